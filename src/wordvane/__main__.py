@@ -1,0 +1,3 @@
+from wordvane.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command. Only this package prints or exits."""

@@ -1,0 +1,28 @@
+"""`wordvane analogy`."""
+
+from typing import Annotated
+
+import typer
+
+from wordvane.cli import options
+from wordvane.cli.output import hits_as_json, print_hits, print_json
+
+
+def analogy(
+    model: options.Model,
+    words: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Such as: man king woman.")],
+    top: options.Top = 10,
+    method: options.AnalogyMethod = "3cosadd",
+    among: options.Among = None,
+    vectors: options.Vectors = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """A is to B as C is to what?"""
+    loaded = options.open_model(model, vectors, encoding)
+    a, b, c = (options.as_key(loaded, word) for word in words)
+    hits = loaded.analogy(a, b, c, top, method=method, among=options.read_candidates(loaded, among, encoding))
+    if as_json:
+        print_json({"words": [a, b, c], "method": method, "answers": hits_as_json(hits)})
+    else:
+        print_hits(f"{a} is to {b} as {c} is to", hits)

@@ -1,0 +1,64 @@
+"""The `wordvane` command, and how its errors end."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+import wordvane
+from wordvane.cli import analogy, convert, demo, evaluate, info, similar, train
+from wordvane.cli.output import note
+from wordvane.errors import SettingsError, WordvaneError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+for command in (train.train, similar.similar, analogy.analogy, evaluate.evaluate, info.info, convert.convert, demo.demo):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"wordvane {wordvane.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Turn text into word vectors, then query and judge them."""
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(status)
+
+
+def _terminate(number: int, _frame: object) -> NoReturn:
+    sys.exit(128 + number)  # by an exception, so that half-written files are removed
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack Chinese, and a key may hold raw bytes
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        try:
+            app(prog_name="wordvane")
+        finally:
+            sys.stdout.flush()
+    except WordvaneError as error:
+        _fail(str(error), 2 if isinstance(error, SettingsError) else 1)
+    except MemoryError:
+        _fail("Out of memory. Close other programs, or shrink the job with a lower --dim or a higher --min-count.")
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try to flush it again
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    except SystemExit as stop:
+        if stop.code == 128 + signal.SIGINT:
+            note("Interrupted.")
+        raise

@@ -1,0 +1,35 @@
+"""`wordvane demo`."""
+
+from typing import Annotated
+
+import typer
+
+import wordvane
+from wordvane.cli import options
+from wordvane.cli.monitor import Monitor
+from wordvane.cli.output import hits_as_json, note, print_json, print_table
+
+_WORDS = ("violin", "france", "happy", "wolf", "wine", "physics", "red")
+
+
+def demo(
+    output: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="Keep the model in this file.")] = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train on WordNet's definitions, and show some neighbours."""
+    from wordvane.text.wordnet import glosses
+
+    if output:
+        options.check_output(output, [], force)
+    with Monitor(epoch_lines=False) as monitor:
+        model = wordvane.train(glosses(), progress=monitor)
+    if output:
+        model.save(output)
+    monitor.summarize(model, output)
+    neighbours = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
+    if as_json:
+        print_json({word: hits_as_json(hits) for word, hits in neighbours.items()})
+        return
+    note("")
+    print_table([(word, ", ".join(str(near) for near, _ in hits)) for word, hits in neighbours.items()], "<<")

@@ -1,0 +1,71 @@
+"""The options, and the handling of files, that commands share."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import wordvane
+from wordvane.cli.output import note
+from wordvane.errors import InputError, OutputError
+from wordvane.outputs import check_writable
+
+if TYPE_CHECKING:
+    from wordvane.embeddings.embeddings import Embeddings
+
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A wordvane, word2vec or GloVe file.")]
+Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Top = Annotated[int, typer.Option("-k", "--top", help="How many words to show.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of text files without a byte-order mark. [default: utf-8]")]
+Vectors = Annotated[Literal["input", "output", "mean"] | None, typer.Option(help="Which table to answer from.")]
+Format = Annotated[
+    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"],
+    typer.Option("--format", help="Of the output. Only wordvane's own keeps more than words and vectors."),
+]
+Among = Annotated[str | None, typer.Option(metavar="FILE", help="Choose only among the words in this file, one a line.")]
+AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]
+
+
+def open_model(path: str, vectors: Literal["input", "output", "mean"] | None = None, encoding: str | None = None) -> "Embeddings":
+    model = wordvane.load(path, encoding=encoding)
+    for remark in model.notes:
+        note(f"Note: {remark}")
+    return model.using(vectors) if vectors else model
+
+
+def as_key(model: "Embeddings", word: str) -> str | int:
+    """A command line has no integers, but a model of items may."""
+    return int(word) if word not in model and re.fullmatch("-?[0-9]{1,40}", word) and int(word) in model else word
+
+
+def read_candidates(model: "Embeddings", path: str | None, encoding: str | None) -> list[str | int] | None:
+    if path is None:
+        return None
+    from wordvane.text.decoding import read_text
+
+    words = [as_key(model, line.strip()) for line in read_text(path, encoding).split("\n") if line.strip()]
+    known = [word for word in words if word in model]
+    if not known:
+        raise InputError(f"The model knows none of the {len(words):,} candidates in {path}. Put one word on each line.")
+    if unknown := [word for word in words if word not in model]:
+        note(f"Note: {len(unknown):,} of {len(words):,} candidates are not in the vocabulary: {', '.join(map(repr, unknown[:5]))}")
+    return known
+
+
+def check_output(path: str, inputs: Iterable[Path], force: bool) -> None:
+    """Find out before the work whether its result can be kept."""
+    output = os.path.expanduser(path)
+    if os.path.isfile(output):
+        for source in inputs:
+            with suppress(OSError):  # reading it will say what is wrong
+                if os.path.samestat(os.stat(output), os.stat(0 if str(source) == "-" else source)):
+                    raise OutputError(f"The output {path} is also an input, which would be lost. Choose another name or folder.")
+        if not force:
+            raise OutputError(f"{path} exists already. Pass --force to replace it.")
+    check_writable(path)

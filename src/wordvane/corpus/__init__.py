@@ -1,0 +1,1 @@
+"""Text stored as token ids."""

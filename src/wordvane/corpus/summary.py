@@ -1,0 +1,62 @@
+"""What was read, for people."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wordvane.text import chinese
+from wordvane.text.tokenizer import Tokenizer
+
+_UNSEGMENTED = {"Japanese": ("\u3041", "\u30ff"), "Thai or Lao": ("\u0e01", "\u0eff"), "Khmer": ("\u1780", "\u17ff"), "Burmese": ("\u1000", "\u109f")}
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    files: int
+    documents: int  # files, texts and token lists that hold a word
+    units: int  # lines, paragraphs or files, which windows stay inside
+    unit: str
+    tokens: int
+    distinct_words: int
+    fingerprint: str  # of the words and ids: equal for the same text, however it was stored
+    notes: tuple[str, ...]
+
+
+def name_unit(unit: str, seen: Counter[str]) -> str:
+    if not seen["files"] and not seen["texts"]:
+        return "token list"
+    if unit != "auto":
+        return unit
+    wrapped = seen["hard-wrapped"]
+    return "line" if not wrapped else "paragraph" if wrapped == seen["files"] + seen["texts"] else "line or paragraph"
+
+
+def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence[str | int]) -> tuple[str, ...]:
+    """The decisions taken while reading, and what looks wrong in the commonest words."""
+    notes = []
+    if wrapped := seen["hard-wrapped"]:
+        share = f" ({wrapped:,} of {seen['files'] + seen['texts']:,} documents)" * (seen["files"] + seen["texts"] > 1)
+        notes.append(f"Hard-wrapped prose{share} was read by paragraph; --unit line reads it by line.")
+    if seen["replaced"]:
+        notes.append(f"{seen['replaced']:,} undecodable characters were replaced.")
+    if seen["chinese cut"]:
+        notes.append("Chinese text was segmented into words.")
+    if seen["chinese kept"]:
+        notes.append("Chinese text was taken as already segmented, and keeps its words; --segment cuts it again.")
+    common = [word for word in words[:50_000] if isinstance(word, str) and not word.isascii()]
+    if tokenizer and tokenizer.kind == "words":
+        if not tokenizer.simplify and (pairs := chinese.both_scripts(common)):
+            notes.append(
+                f"{len(pairs):,} of the commonest words occur in both traditional and simplified characters, such as "
+                f"{pairs[0][0]} and {pairs[0][1]}; --simplify folds them together."
+            )
+        initials = Counter(word[0] for word in common)
+        for script, (first, last) in _UNSEGMENTED.items():
+            if 10 * sum(number for initial, number in initials.items() if first <= initial <= last) > len(words[:50_000]):
+                notes.append(
+                    f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "
+                    "segment it first and pass --tokenizer whitespace."
+                )
+    elif tokenizer and 2 * sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in common) > len(words[:50_000]):
+        notes.append("Most words look like whole Chinese sentences; --tokenizer words segments them.")
+    return tuple(notes)

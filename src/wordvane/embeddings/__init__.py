@@ -1,0 +1,1 @@
+"""Words with their vectors, and what can be asked of them."""

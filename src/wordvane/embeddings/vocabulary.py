@@ -1,0 +1,88 @@
+"""Keys, and how a query finds its row."""
+
+import difflib
+from collections.abc import Iterable
+from functools import cached_property, partial
+from numbers import Integral
+
+from wordvane.errors import SettingsError, UnknownWordError
+from wordvane.text.chinese import find_han
+from wordvane.text.tokenizer import Tokenizer
+
+Key = str | int  # a word or an item's id; never a row number
+
+_SEARCHED_FOR_SPELLINGS = 200_000
+
+
+def is_key(value: object) -> bool:
+    return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+class Vocabulary:
+    """An exact key always wins. Otherwise a word is folded as the training text was, if there is a tokenizer."""
+
+    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None) -> None:
+        self.words, self.tokenizer = list(words), tokenizer
+        if not set(map(type, self.words)) <= {str, int}:
+            if bad := [word for word in self.words if not is_key(word)]:
+                raise SettingsError(f"Words must be strings or integers, not {bad[0]!r:.60}.")
+            self.words = [str(word) if isinstance(word, str) else int(word) for word in self.words]
+        self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
+        if len(self._rows) < len(self.words):
+            repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
+            raise SettingsError(f"The word {repeated!r} is listed twice.")
+
+    def find(self, word: Key) -> int | None:
+        if not is_key(word):
+            return None
+        row = self._rows.get(word)
+        if row is None and self.tokenizer and isinstance(word, str):
+            return self._rows.get(self.tokenizer.fold(word))
+        return row
+
+    def row(self, word: Key) -> int:
+        row = self.find(word)
+        if row is not None:
+            return row
+        if not is_key(word):
+            raise SettingsError(f"A word is a string or an integer id, not {word!r:.60}.")
+        raise UnknownWordError(word, partial(self.near_spellings, word))
+
+    def split(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[Key]:
+        """The tokens of a text, known or not. A piece between spaces that is a known word stays whole."""
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
+            raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
+        if not isinstance(text, str):
+            return list(text)
+        tokenizer = tokenizer or self.tokenizer
+        tokens: list[Key] = []
+        for piece in text.split():
+            if piece in self._rows or tokenizer is None:
+                tokens.append(piece)
+                continue
+            words = tokenizer.words(piece)
+            if tokenizer.segment is not False and not piece.isascii() and not all(word in self._rows for word in words):
+                words = tokenizer.words(tokenizer.space_out(piece))
+            tokens += words
+        return tokens
+
+    def known_rows(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[int]:
+        return [row for token in self.split(text, tokenizer) if (row := self.find(token)) is not None]
+
+    @cached_property
+    def _spellings(self) -> dict[str, Key]:
+        return {str(word).lower(): word for word in reversed(self.words[:_SEARCHED_FOR_SPELLINGS])}
+
+    def near_spellings(self, word: Key, limit: int = 3) -> list[Key]:
+        """Known words that are spelt much like `word`: the closest first, then the commonest."""
+        wanted = str(word).lower()[:100]
+        letters, cutoff = set(wanted), 0.5 if find_han(wanted) >= 0 else 0.7
+        matcher, scored = difflib.SequenceMatcher(b=wanted), []
+        for spelling, key in self._spellings.items():
+            if abs(len(spelling) - len(wanted)) <= 2 and len(letters.symmetric_difference(spelling)) <= 3:
+                matcher.set_seq1(spelling)
+                if matcher.quick_ratio() >= cutoff and (ratio := matcher.ratio()) >= cutoff:
+                    # Swapped letters are one slip, which the ratio counts as two. Common words are likelier.
+                    closeness = max(ratio, 0.95 * (sorted(spelling) == sorted(wanted))) - 0.01 * self._rows[key].bit_length()
+                    scored.append((spelling != wanted, -closeness, self._rows[key]))
+        return [self.words[row] for *_, row in sorted(scored)[:limit]]

@@ -1,0 +1,65 @@
+"""The exceptions. Each message says what was found, where, and what to do."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+
+class WordvaneError(Exception):
+    """Every error that wordvane raises."""
+
+
+class SettingsError(WordvaneError, ValueError):
+    """An argument or a setting that makes no sense."""
+
+
+class InputError(WordvaneError):
+    """A corpus, word list or evaluation set that cannot be read or used."""
+
+
+class FormatError(InputError):
+    """A model file that is damaged, or in a format that is not read."""
+
+
+class OutputError(WordvaneError):
+    """Something could not be written. What was there before is unchanged."""
+
+
+class TrainingError(WordvaneError):
+    """Training cannot give usable vectors."""
+
+
+class UnknownWordError(WordvaneError, KeyError):
+    """A word that the model lacks. Near spellings are looked for only when asked for, so catching it is cheap."""
+
+    def __init__(self, word: object, suggest: Callable[[], list[str | int]] = list) -> None:
+        super().__init__(word)
+        self.word, self._suggest = word, suggest
+
+    @cached_property
+    def suggestions(self) -> list[str | int]:
+        return self._suggest()
+
+    def __str__(self) -> str:
+        near = ", ".join(map(repr, self.suggestions))
+        advice = f"Did you mean {near}?" if near else "It may be absent from the corpus, or below the minimum count."
+        return f"{self.word!r} is not in the vocabulary. {advice}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.word, self.suggestions.copy)
+
+
+def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise SettingsError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def require_whole(name: str, value: object, least: int, most: int | None = None) -> int:
+    """`value` as a plain int, if it is a whole number in range."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if least <= number and (most is None or number <= most):
+            return number
+    bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+    raise SettingsError(f"{name} must be a whole number {bounds}, not {value!r}.")

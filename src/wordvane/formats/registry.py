@@ -1,0 +1,112 @@
+"""`load` and `export`: telling the formats apart."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import IO, Literal, get_args
+
+from wordvane import storage
+from wordvane.embeddings import native
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.errors import FormatError, InputError, SettingsError, require_choice
+from wordvane.outputs import PathLike, replacing
+
+Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"]
+
+_PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_UNREAD = {
+    b"\xba\x16\x4f\x2f": "a fastText model, which is not read. Load its .vec file",
+    **dict.fromkeys(
+        [b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
+        "a pickle, such as a gensim model, which is not read. In gensim, write it with save_word2vec_format",
+    ),
+    b"\x93NUMPY": "a NumPy array, which has no words. Use wordvane.Embeddings(words, numpy.load(path))",
+}
+
+
+def load(path: PathLike, *, encoding: str | None = None) -> Embeddings:
+    """Open a native model, word2vec text or binary, or headerless text, by its content and whatever its name.
+
+    The other tools' files may be compressed. `encoding` is for text that is not UTF-8 and has no byte-order mark.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise SettingsError(f"A model is loaded from a path, not from a {type(path).__name__}.")
+    path = Path(os.path.expanduser(path))
+    try:
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                if storage.is_container(file.read(16)):
+                    return Embeddings.from_parts(native.read(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+    from wordvane.text.files import open_contents
+
+    with closing(open_contents(path)) as contents:
+        models = (_load_foreign(name, chunks, encoding) for name, chunks in contents)
+        model = next(models, None)
+        if model is None or next(contents, None):
+            raise FormatError(f"{path} must hold exactly one file. Unpack it, and load the one that you want.")
+        return model
+
+
+def _load_foreign(name: str, chunks: Iterator[bytes], encoding: str | None) -> Embeddings:
+    import webencodings
+
+    from wordvane.formats import word2vec_binary, word2vec_text
+    from wordvane.formats.rows import HEADER
+    from wordvane.text.decoding import find_encoding
+
+    head = next(chunks, b"")
+    if storage.is_container(head):
+        raise FormatError(f"{name} is a wordvane model, which is memory-mapped and so must be a plain file. Unpack it first.")
+    for magic, what in _UNREAD.items():
+        if head.startswith(magic):
+            raise FormatError(f"{name} is {what}.")
+    text = webencodings.decode(head, find_encoding(encoding), "replace")[0]
+    first, second, *_ = (*text.lstrip(" \t\r\n").split("\n", 2), "")
+    if header := HEADER.fullmatch(first):
+        # Floats' bytes can spell anything for a moment, but not a whole line of numbers and then only text.
+        is_text = word2vec_text.count_numbers(second) == int(header[2]) or _is_plain(text[:4096])
+        if not is_text or "\0" in text:
+            return word2vec_binary.read(name, chain([head.partition(b"\n")[2]], chunks), int(header[1]), int(header[2]))
+    elif "\0" in text or not word2vec_text.count_numbers(first):
+        raise FormatError(
+            f"{name} is not a model: it {f'begins with {first[:40]!r}' if head else 'is empty'}. Readable are wordvane's own files, "
+            "word2vec text and binary, and lines of a word and its numbers. To make a model from text, use wordvane train."
+        )
+    return word2vec_text.read(name, chain([head], chunks), encoding)
+
+
+def _is_plain(text: str) -> bool:
+    return not any(character == "\ufffd" or (character < " " and character not in "\t\r\n") for character in text)
+
+
+def expected_size(words: int, dim: int, path: PathLike, format: Format) -> int:  # noqa: A002
+    """About how many bytes a trained model of this shape takes."""
+    if format == "wordvane":
+        return words * (8 * dim + 16)
+    is_plain_text = format != "word2vec-binary" and Path(path).suffix.lower() not in _PACKINGS
+    return words * ((12 if is_plain_text else 4) * dim + 8)
+
+
+def export(model: Embeddings, path: PathLike, format: Format) -> None:  # noqa: A002
+    """Write the model. The other tools' formats hold only its words and `vectors`, and are compressed if so named."""
+    require_choice("format", format, get_args(Format))
+    if format == "wordvane":
+        model.save(path)
+        return
+
+    from xopen import xopen
+
+    from wordvane.formats import word2vec_binary, word2vec_text
+
+    packing = _PACKINGS.get(Path(path).suffix.lower())
+    file: IO[bytes]
+    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=packing) as file:
+        if format == "word2vec-binary":
+            word2vec_binary.write(model, file)
+        else:
+            word2vec_text.write(model, file, header=format == "word2vec-text")

@@ -1,0 +1,118 @@
+"""Every random choice of a stretch of training, made before it, so that its rows can be fetched ahead.
+
+A choice is a hash of a seed and a position. It does not depend on how the corpus is cut into stretches,
+so windows run across the cuts.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.kernels.jit import inline, kernel
+from wordvane.kernels.vector import Pointer, pointer
+
+_LOW, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
+
+
+class Windows(NamedTuple):
+    """The tokens that survive subsampling. Token i's context is words[starts[i]:stops[i]], less itself."""
+
+    words: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    stops: NDArray[np.int32]
+
+
+@inline
+def _random_bits(seed: int, position: int) -> Any:
+    """SplitMix64."""
+    x = np.uint64(seed) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@inline
+def _below(bits: Any, limit: int) -> Any:
+    """A uniform integer in [0, limit), from the upper 32 bits."""
+    return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)
+
+
+@inline
+def _survives(word: int, bits: Any, keep: Pointer, vocabulary: int) -> Any:
+    return (word < vocabulary) & ((bits & _LOW) <= keep[min(word, vocabulary - 1)])
+
+
+@inline
+def _margin(ids: Any, position: int, direction: int, keep: Any, window: int, seed: int) -> tuple[int, int]:
+    """Walk on until `window` tokens have survived or the unit ends. Gives the last survivor's place and their number."""
+    edge, found = position - direction, 0
+    while found < window and 0 <= position < len(ids) and ids[position] >= 0:
+        if _survives(ids[position], _random_bits(seed, position), pointer(keep), len(keep)):
+            edge, found = position, found + 1
+        position += direction
+    return edge, found
+
+
+@kernel
+def plan_windows(
+    windows: Windows, ids: Any, start: int, stop: int, keep: Any, window: int, dynamic: bool, seed: int
+) -> tuple[int, int]:
+    """Fill `windows` for ids[start:stop], and give the range of its centres; around them lies context only.
+
+    Negative ids end a unit, and ids from len(keep) on are too rare. A word survives with chance (keep + 1) / 2^32.
+    `windows` needs room for stop - start + 2 * window + 1 tokens.
+    """
+    tokens, chances, vocabulary = pointer(ids), pointer(keep), len(keep)
+    words, starts, stops = pointer(windows.words), pointer(windows.starts), pointer(windows.stops)
+    while start < stop and tokens[start] >= vocabulary:
+        start += 1
+    if start == stop:  # no centre here, so no reason to walk out along a run of rare words
+        return 0, 0
+    begin, before = _margin(ids, start - 1, -1, keep, window, seed)
+    end, after = _margin(ids, stop, 1, keep, window, seed)
+    count = unit_start = 0
+    for position in range(begin, end + 2):
+        word = tokens[position] if position <= end else -1
+        if word < 0:
+            for i in range(max(unit_start, count - window), count):
+                stops[i] = min(stops[i], count)
+            unit_start = count
+            continue
+        # A neighbour at distance k counts with chance (window - k + 1) / window, as in word2vec. There both sides
+        # share a radius; here they have opposite ones, so that every window has window + 1 words and fills its tiles.
+        bits = _random_bits(seed, position)
+        left = 1 + _below(bits, window) if dynamic else window
+        right = window + 1 - left if dynamic else window
+        words[count], starts[count], stops[count] = word, max(unit_start, count - left), count + right + 1
+        count += _survives(word, bits, chances, vocabulary)
+    return before, count - after
+
+
+@kernel
+def fill_alias_table(table: Any, shares: Any) -> None:
+    """Walker's method, with `shares` of mean 1 (used up). Slot i yields i with chance table[i, 0] / 2^32, else table[i, 1]."""
+    size, donor = len(shares), 0
+    for i in range(size):
+        table[i, 0], table[i, 1] = 0xFFFFFFFF, i
+    for i in range(size):
+        slot = i
+        while shares[slot] < 1 and table[slot, 1] == slot:
+            while donor < size and shares[donor] < 1:
+                donor += 1
+            if donor == size:  # only rounding is left
+                return
+            table[slot, 0], table[slot, 1] = int(shares[slot] * 2.0**32), donor
+            shares[donor] -= 1 - shares[slot]
+            slot = donor  # which may now be short itself
+
+
+@kernel
+def draw_noise(noise: Any, table: Any, seed: int) -> None:
+    """Fill `noise` with draws from an alias table."""
+    slots, drawn = pointer(table), pointer(noise)
+    for i in range(len(noise)):
+        bits = _random_bits(seed, i)
+        slot = _below(bits, len(table))
+        alias = np.int64(slots[2 * slot + 1])
+        drawn[i] = alias + (slot - alias) * ((bits & _LOW) < slots[2 * slot])  # a branch would be mispredicted

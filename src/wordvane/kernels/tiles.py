@@ -1,0 +1,88 @@
+"""The arithmetic of training: a few input rows against six output rows, as small matrix products in registers.
+
+Rows are passed as tuples of pointers. Cell i * WIDTH + j of a tile belongs to input i and output j.
+"""
+
+from functools import reduce
+from operator import add
+
+from wordvane.kernels.jit import inline
+from wordvane.kernels.vector import LANES, LINE, Code, Pointer, Value, Vector, advance, operation
+
+WIDTH = 6  # output rows in a tile: a word and the usual five negatives
+HEIGHT = 3  # input rows in a tile, at most
+CELLS = 32  # floats set aside for a tile's cells: HEIGHT * WIDTH, in whole vectors
+EVERY_INPUT = sum(1 << i * WIDTH for i in range(HEIGHT))  # multiplying by it repeats one input's bits for all
+
+
+@inline
+def three_rows(table: Pointer, rows: Pointer, stride: int) -> tuple[Pointer, ...]:
+    return advance(table, rows[0] * stride), advance(table, rows[1] * stride), advance(table, rows[2] * stride)
+
+
+@inline
+def six_rows(table: Pointer, rows: Pointer, stride: int) -> tuple[Pointer, ...]:
+    return three_rows(table, rows, stride) + three_rows(table, advance(rows, 3), stride)
+
+
+@operation
+def prefetch_row(code: Code, row: Value, stride: Value) -> None:
+    with code.along(stride, step=LINE) as d:
+        code.prefetch(row, d)
+
+
+@operation
+def score_tile(code: Code, scores: Value, inputs: Value, outputs: Value, stride: Value) -> None:
+    """scores[i, j] = inputs[i] · outputs[j]."""
+    inputs, outputs = code.unpack(inputs), code.unpack(outputs)
+    sums = [code.splat(0.0)] * (len(inputs) * WIDTH)
+    with code.along(stride, sums) as d:
+        vs = [code.load(row, d) for row in inputs]
+        for j, row in enumerate(outputs):
+            u = code.load(row, d)
+            for i, v in enumerate(vs):
+                sums[i * WIDTH + j] += v * u
+    for k, totals in enumerate(code.totals(sums)):
+        code.store(scores, k * LANES, totals)
+
+
+@operation
+def logistic_steps(code: Code, steps: Value, scores: Value, inputs: Value, labels: Value, live: Value, rate: Value) -> None:
+    """steps = rate * (label - sigmoid(scores)) in live cells, else 0. `labels` and `live` have a bit for each cell."""
+    zero, one, rates = code.splat(0.0), code.splat(1.0), code.splat(rate)
+    for cell in range(0, len(code.unpack(inputs)) * WIDTH, LANES):
+        missing = rates / (one + code.exp(code.load(scores, cell)))  # rate * (1 - sigmoid)
+        code.store(steps, cell, code.where(live, cell, missing - code.where(labels, cell, zero, rates), zero))
+
+
+@operation
+def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, stride: Value) -> None:
+    """inputs += steps @ outputs and outputs += steps.T @ inputs."""
+    inputs, outputs = code.unpack(inputs), code.unpack(outputs)
+    cells = [code.splat(code.item(steps, cell)) for cell in range(len(inputs) * WIDTH)]
+    with code.along(stride) as d:
+        vs = [code.load(row, d) for row in inputs]
+        changes: list[list[Vector]] = [[] for _ in inputs]
+        # A row is loaded after the last was stored, so the changes to a row that is listed twice add up.
+        for j, row in enumerate(outputs):
+            u = moved = code.load(row, d)
+            for i, v in enumerate(vs):
+                changes[i].append(cells[i * WIDTH + j] * u)
+                moved += cells[i * WIDTH + j] * v
+            code.store(row, d, moved)
+        for row, terms in zip(inputs, changes, strict=True):
+            code.store(row, d, reduce(add, terms, code.load(row, d)))
+
+
+@operation
+def scale_row(code: Code, target: Value, factor: Value, row: Value, stride: Value) -> None:
+    """target = factor * row."""
+    with code.along(stride) as d:
+        code.store(target, d, code.splat(factor) * code.load(row, d))
+
+
+@operation
+def add_row(code: Code, target: Value, factor: Value, row: Value, stride: Value) -> None:
+    """target += factor * row."""
+    with code.along(stride) as d:
+        code.store(target, d, code.splat(factor) * code.load(row, d) + code.load(target, d))

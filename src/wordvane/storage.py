@@ -1,0 +1,74 @@
+"""The container of everything that wordvane saves: a safetensors file with one entry of JSON metadata."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.errors import FormatError
+from wordvane.outputs import PathLike, replacing
+
+_KEY = "wordvane"
+_DTYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
+_MAX_HEADER = 100_000_000  # safetensors' own limit
+
+
+def is_container(head: bytes) -> bool:
+    return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER
+
+
+def save(path: PathLike, kind: str, version: int, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    # One key of sorted JSON, as safetensors writes several in random order. It saves strided arrays wrongly.
+    metadata = {_KEY: json.dumps({"kind": kind, "version": version, **facts}, sort_keys=True)}
+    with replacing(path) as draft:
+        try:
+            save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft, metadata)
+        except SafetensorError as error:
+            raise OSError(str(error).removeprefix("Error while serializing: ")) from error
+
+
+def load(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """The facts and the read-only, memory-mapped arrays of a file of this kind and at most this version."""
+    size = os.path.getsize(path)
+    with open(path, "rb") as file:
+        start = 8 + int.from_bytes(file.read(8), "little")
+        _require_size(path, size, start)
+        try:
+            header = json.loads(file.read(start - 8))
+            metadata = header.pop("__metadata__", {})
+            if _KEY not in metadata:
+                raise FormatError(f"{path} is a safetensors file from another program, not a wordvane model.")
+            facts = json.loads(metadata[_KEY])
+            if facts["kind"] != kind:
+                raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.")
+            if facts["version"] > version:
+                raise FormatError(f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it.")
+            _require_size(path, size, start + max(entry["data_offsets"][1] for entry in header.values()))
+            data = np.asarray(np.memmap(file, np.uint8, "r"))[start:]
+            return facts, {name: _view(data, entry) for name, entry in header.items()}
+        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+            raise damaged(path, "its header cannot be read") from error
+
+
+def damaged(path: PathLike, reason: str) -> FormatError:
+    return FormatError(f"{path} is damaged: {reason}. Copy or save it again.")
+
+
+def _require_size(path: PathLike, size: int, promised: int) -> None:
+    if size < promised:
+        raise FormatError(f"{path} is cut off: it has {size:,} bytes of at least {promised:,}. Copy or save it again.")
+
+
+def _view(data: NDArray[np.uint8], entry: dict[str, Any]) -> NDArray[Any]:
+    begin, end = entry["data_offsets"]
+    array = data[begin:end].view(_DTYPES[entry["dtype"]])
+    if begin < 0 or array.size != math.prod(entry["shape"]):
+        raise ValueError("offsets and shape disagree")
+    return array.reshape(entry["shape"])

@@ -1,0 +1,1 @@
+"""Reading and tokenizing text. Nothing here needs Numba."""

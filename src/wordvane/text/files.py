@@ -1,0 +1,83 @@
+"""Finding and opening the files that a user names."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from wordvane.errors import InputError, WordvaneError
+from wordvane.outputs import PathLike
+
+STANDARD_INPUT = Path("-")
+_CHUNK = 1 << 20
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def find_files(path: PathLike) -> list[Path]:
+    """The file at `path`, or those in and below a folder, in order of name, less the hidden ones."""
+    path = Path(os.path.expanduser(path))
+    if path == STANDARD_INPUT:
+        return [path]
+    if not os.path.exists(path):
+        shown = str(path) if len(str(path)) < 200 else f"{str(path)[:60]}…"
+        raise InputError(f"There is no file or folder {shown!r}. Check the path; in Python, give texts in a list.")
+    if not path.is_dir():
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+    found: list[Path] = []
+    visited = {os.path.realpath(path)}
+    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
+        inside = {os.path.realpath(Path(folder, name)): name for name in sorted(folders) if not _is_clutter(name)}
+        folders[:] = [name for real, name in inside.items() if real not in visited]  # links can form a ring
+        visited.update(inside)
+        found += [Path(folder, name) for name in sorted(names) if not _is_clutter(name)]
+    if not found:
+        raise InputError(f"The folder {path} holds no files to read.")
+    return found
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (WordvaneError, MemoryError):
+        raise
+    except Exception as error:  # every decompressor has exceptions of its own
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+        raise InputError(f"Cannot unpack {name}: {error}. It may be cut off or damaged; copy it again.") from error
+
+
+def _chunks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+    with _reading(name):
+        while chunk := stream.read(_CHUNK):
+            yield chunk
+
+
+def open_contents(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """The name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip file."""
+    import zipfile
+
+    from xopen import xopen
+
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    with _reading(name), open(sys.stdin.fileno() if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file:
+        if file.peek(4)[:4] == b"PK\x03\x04":
+            with zipfile.ZipFile(file) as archive:
+                if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+                    raise InputError(f"{name} is an office document or an e-book, not text. Save it as plain text.")
+                for member in sorted(archive.namelist()):
+                    if not member.endswith("/") and not any(map(_is_clutter, member.split("/"))):
+                        with archive.open(member) as stream:
+                            yield f"{name}/{member}", _chunks(f"{name}/{member}", stream)
+        else:
+            with xopen(file, "rb", threads=0) as stream:
+                yield name, _chunks(name, stream)

@@ -1,0 +1,114 @@
+"""Text to words."""
+
+import os
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from wordvane.errors import SettingsError, require_choice
+from wordvane.outputs import PathLike
+from wordvane.text import chinese
+
+_LETTERS = r"[[\p{L}\p{N}]--\p{Extended_Pictographic}][[\p{L}\p{N}\p{M}]--\p{Extended_Pictographic}]*+"
+_WORD = rf"""
+    {_LETTERS}
+    (?: (?: _++ | ['\u200c\u200d\u05f4]          # new_york, don't; joiners of Persian and Indic, Hebrew acronyms
+          | (?<=\d) \. (?=\d)                    # usb3.0
+          | (?<=\d) , (?=\d{{3}}(?!\d))          # 1,000
+          | (?<=l) · (?=l)                       # Catalan l·l
+        ) {_LETTERS} )*+
+    (?: (?<=[A-Za-z]) \+\+ \d* (?![+\p{{L}}]) | (?<=\b[A-Ga-gJj]) \# (?!\w) )?   # c++, c#
+  | (?! [©®™] (?!\ufe0f) ) (?= [\p{{Extended_Pictographic}}\p{{Regional_Indicator}}] | [\#*] \ufe0f ) \X   # an emoji
+  | \n
+"""
+_INVISIBLE = "[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"  # soft hyphens, direction marks, joiners
+
+
+@cache
+def _pattern(source: str) -> Any:
+    import regex
+
+    return regex.compile(source, regex.VERSION1 | regex.VERBOSE)
+
+
+def _fold_width(text: str) -> str:
+    """Full-width letters, ligatures and split accents in their plain form (NFKC), and one kind of apostrophe."""
+    if text.isascii():
+        return text
+    text = _pattern(_INVISIBLE).sub("", text)
+    # NFKC would spell ™ and ‼ in letters and punctuation, and make a space of the acute that is typed for an apostrophe.
+    parts = _pattern("([™℠‼⁉ℹⓂ㊗㊙🈁-🉑])").split(_pattern("[\u2019\u02bc\u00b4]").sub("'", text))
+    parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
+    return "".join(parts)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """How text becomes words. It is saved with a model, so that queries are treated as the corpus was.
+
+    Args:
+        kind: `words` suits raw prose; `whitespace` splits at spaces and changes nothing.
+        keep_case: Do not fold to lower case.
+        segment: Whether to cut Chinese into words. By default, yes, unless it is already.
+        simplify: Fold traditional Chinese characters to simplified ones.
+        user_words: Words that the Chinese segmenter should keep whole.
+    """
+
+    kind: Literal["words", "whitespace"] = "words"
+    keep_case: bool = False
+    segment: bool | None = None
+    simplify: bool = False
+    user_words: Iterable[str] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("tokenizer", self.kind, ("words", "whitespace"))
+        if isinstance(self.user_words, str | os.PathLike):
+            raise SettingsError("user_words is a list of words. For a file, pass wordvane.read_user_words(path).")
+        words = tuple(self.user_words)
+        if not all(isinstance(word, str) and word.strip() for word in words):
+            raise SettingsError("user_words must be strings, and not blank.")
+        object.__setattr__(self, "user_words", tuple(dict.fromkeys(_fold_width(word.strip()) for word in words)))
+        if self.kind == "whitespace" and (self.keep_case or self.segment or self.simplify or words):
+            raise SettingsError(
+                "The whitespace tokenizer changes nothing, so the options for case and Chinese do not apply to it."
+            )
+        if words and self.segment is False:
+            raise SettingsError("A user dictionary has no effect when segmenting is turned off.")
+
+    def __call__(self, text: str) -> list[str]:
+        """The words of `text`."""
+        cut = self.segment if self.segment is not None else not chinese.judge_spacing(text)[0]
+        return self.words(self.space_out(text) if cut else text)
+
+    def fold(self, text: str) -> str:
+        """The form in which a word is kept."""
+        if self.kind == "whitespace":
+            return text
+        text = _fold_width(text)
+        if self.simplify:
+            text = chinese.simplify(text)
+        return text if self.keep_case else text.replace("İ", "i").lower()
+
+    def space_out(self, text: str) -> str:
+        """Put spaces between Chinese words. After this, each piece between spaces can be tokenized on its own."""
+        if self.kind == "whitespace" or text.isascii() or not chinese.needs_spaces(text):
+            return text
+        return chinese.segment(_fold_width(text), tuple(self.user_words))
+
+    def words(self, text: str) -> list[str]:
+        """The words of spaced-out text."""
+        return [word for word in self.words_and_newlines(text) if word != "\n"]
+
+    def words_and_newlines(self, text: str) -> list[str]:
+        found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind == "whitespace" else _WORD).findall(self.fold(text))
+        return found
+
+
+def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:
+    """The words of a user dictionary: one a line. What follows on the line, such as jieba's count and tag, is ignored."""
+    from wordvane.text.decoding import read_text
+
+    lines = (_pattern(r"[^\s,;\"]+").search(line) for line in read_text(path, encoding).split("\n"))
+    return [found[0] for found in lines if found and not found[0].startswith("#")]

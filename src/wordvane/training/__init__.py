@@ -1,0 +1,1 @@
+"""The training methods, and the one loop that runs them."""

@@ -1,0 +1,50 @@
+"""Tables as kernels need them: rows of whole cache lines."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.errors import TrainingError
+from wordvane.kernels.vector import LINE
+from wordvane.machine import describe_bytes, usable_memory
+
+_BLOCK = 1 << 20  # numbers handled at a time
+
+
+def stride_for(dim: int) -> int:
+    return -(-dim // LINE) * LINE
+
+
+def memory_needed(words: int, dim: int) -> int:
+    """Two tables, and the vectors that are made from them."""
+    return 3 * 4 * words * stride_for(dim)
+
+
+def too_big(words: int, dim: int) -> TrainingError:
+    return TrainingError(
+        f"{words:,} words of dimension {dim:,} need {describe_bytes(memory_needed(words, dim))} of memory, which is more than is to be had "
+        f"(this machine has {describe_bytes(usable_memory())} in all). Lower --dim, or raise --min-count."
+    )
+
+
+def zeros(rows: int, stride: int) -> NDArray[np.float32]:
+    """Starting on a cache line. NumPy asks the system for huge pages, which spare random rows a page-table walk."""
+    flat = np.zeros(rows * stride + LINE, np.float32)
+    skip = -flat.ctypes.data // 4 % LINE
+    return flat[skip : skip + rows * stride].reshape(rows, stride)
+
+
+def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
+    step = max(1, _BLOCK // table.shape[1])
+    for start in range(0, len(table), step):
+        block = table[start : start + step]
+        block[:] = (random.random(block.shape, np.float32) - np.float32(0.5)) * np.float32(2 * bound)
+
+
+def unpad(table: NDArray[np.float32], rows: int, dim: int) -> NDArray[np.float32]:
+    """The first rows without their padding, moved together in the same memory."""
+    packed = table.reshape(-1)[: rows * dim].reshape(rows, dim)
+    step = max(1, _BLOCK // dim)
+    for start in range(0, rows, step):
+        stop = min(rows, start + step)
+        packed[start:stop] = table[start:stop, :dim]  # NumPy buffers where the two overlap
+    return packed

@@ -1,0 +1,130 @@
+"""Skip-gram and CBOW: the tables and chances that the kernels run on."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.embeddings import huffman
+from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
+from wordvane.embeddings.tables import Tables
+from wordvane.errors import SettingsError
+from wordvane.kernels import word2vec as kernels
+from wordvane.kernels.sampling import draw_noise, fill_alias_table, plan_windows
+from wordvane.training import padded
+from wordvane.training.loop import Stretch, Tally, diverged
+from wordvane.training.recipe import Recipe
+
+MAX_SOFTMAX_WORK = 2e14  # multiply-adds
+_MULTIPLY_ADDS_A_SECOND = 1e10  # of the softmax on one ordinary core, for the advice only
+_STRETCH_WORK, _LONGEST_STRETCH = 6e8, 50_000  # multiply-adds, about 10 ms; and positions
+_LOSS_SAMPLES = 100_000  # windows an epoch whose loss is computed
+_HOT_ROWS, _HOT_VISITS = 256, 5_000
+
+
+def _tree_objective(links: huffman.Links) -> kernels.Objective:
+    words = len(links) // 2 + 1
+    depths = np.zeros(words, np.int64)
+    for climbing, _, _ in huffman.climb(links):
+        depths[climbing] += 1
+    if depths.max() > kernels.MAX_DEPTH:  # takes over 10^13 tokens
+        raise SettingsError("The counts are too skewed for the hierarchical loss. Use negative sampling.")
+    starts = np.concatenate([[0], np.cumsum(depths)])
+    nodes, labels = np.empty(starts[-1], np.int32), np.zeros(words, np.int64)
+    for step, (climbing, reached, turns) in enumerate(huffman.climb(links)):
+        nodes[starts[climbing] + step] = reached
+        labels[climbing] |= turns << step
+    return kernels.Objective(kernels.HIERARCHICAL, int(depths.max()), starts, nodes, labels)
+
+
+def _flat_objective(kind: int, size: int) -> kernels.Objective:
+    return kernels.Objective(kind, size, np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64))
+
+
+class Word2VecTrainer:
+    """`ids` index `counts`, but for rarer words beyond them and the negative ids that end units."""
+
+    def __init__(
+        self, ids: NDArray[np.int32], counts: NDArray[np.int64], recipe: Recipe, cbow: bool, threads: int, random: np.random.Generator
+    ) -> None:
+        self._ids, self._words, self._recipe = ids, len(counts), recipe
+        self._train = kernels.train_cbow if cbow else kernels.train_skipgram
+        self.positions, self.tokens = len(ids), int(counts.sum())
+
+        keep = keep_probabilities(counts, recipe.sample, recipe.sample_rule)
+        self._keep = np.clip(np.round(keep * 2.0**32) - 1, 0, 2**32 - 1).astype(np.uint32)
+        visits = keep * counts  # in an epoch
+        self._measure_every = max(1, int(visits.sum() / _LOSS_SAMPLES))
+
+        self._tree = huffman.build_tree(counts) if recipe.loss == "hierarchical" else None
+        self._alias = np.zeros((self._words, 2), np.uint32)
+        if self._tree is not None:
+            self._objective, self.untrained_loss = _tree_objective(self._tree), math.log(2 * self._words)
+        elif recipe.negatives and recipe.noise_exponent is not None:
+            self._objective = _flat_objective(kernels.NEGATIVE, recipe.negatives)
+            self.untrained_loss = (1 + recipe.negatives) * math.log(2)
+            fill_alias_table(self._alias, noise_probabilities(counts, recipe.noise_exponent) * self._words)
+        else:
+            self._objective, self.untrained_loss = _flat_objective(kernels.SOFTMAX, self._words), math.log(self._words)
+
+        stride = padded.stride_for(recipe.dim)
+        context = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
+        work = 3 * stride * (self._objective.size + 1 + context if cbow else (self._objective.size + 1) * context)
+        if recipe.loss == "softmax":
+            self._refuse_slow_softmax(work * visits.sum() * recipe.epochs)
+        # Short enough to stop soon, and many enough that the order of the text does not matter.
+        self.stretch = max(1, min(int(_STRETCH_WORK / work), _LONGEST_STRETCH, max(2_000, self.positions // 256)))
+        self.threads = min(threads, math.ceil(self.positions / self.stretch))
+
+        # Threads would pass the commonest rows from core to core all the time, so each trains its own copies.
+        # A row qualifies if one thread's share of its visits is enough to learn it.
+        often = int(np.count_nonzero(visits * recipe.epochs >= _HOT_VISITS * self.threads))
+        self._hot = min(_HOT_ROWS, often) if self.threads > 1 else 0
+        try:
+            self._inputs, self._outputs = (padded.zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2))
+        except MemoryError:
+            raise padded.too_big(self._words, recipe.dim) from None
+        padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
+
+    def _refuse_slow_softmax(self, work: float) -> None:
+        if work > MAX_SOFTMAX_WORK:
+            hours = work / _MULTIPLY_ADDS_A_SECOND / 3600
+            raise SettingsError(
+                f"The full softmax scores all {self._words:,} words for every example, which here would take about "
+                f"{f'{hours / 24:,.0f} days' if hours > 48 else f'{hours:.0f} hours'} of processor time. Use --loss negative "
+                "or --loss hierarchical, or shrink the job with a higher --min-count or fewer --epochs."
+            )
+
+    def worker(self, thread: int) -> Callable[[Stretch], Tally]:
+        window, dynamic, objective = self._recipe.window, self._recipe.dynamic_window, self._objective
+        tables = kernels.Tables(self._inputs, self._outputs, self._hot, self._words + 2 * self._hot * thread)
+        windows, scratch = kernels.allocate(self.stretch, window, self._inputs.shape[1], objective)
+        # Each copy of a hot row gets all the way to its optimum between merges, so whole changes would overshoot.
+        share = 1 / (self.threads - 0.5)
+
+        def merge(share: float) -> None:
+            for table in (tables.inputs, tables.outputs):
+                kernels.merge_hot_rows(table, tables.hot, tables.shift, share)
+
+        def train(stretch: Stretch) -> Tally:
+            centres = plan_windows(windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed)
+            if objective.kind == kernels.NEGATIVE:
+                noise = scratch.noise[: kernels.noise_needed(centres[1], objective.size)]
+                draw_noise(noise, self._alias, stretch.seed + 1 + stretch.start)
+            merge(0.0)
+            tally = self._train(windows, centres, window, tables, objective, scratch, stretch.rates, self._measure_every)
+            merge(share)
+            return Tally(*tally)
+
+        train(Stretch(0, 0, (0.0, 0.0), 0))  # compiles, or loads from the cache, on the caller's thread
+        return train
+
+    def finish(self) -> Tables:
+        """The trained tables. The trainer is used up."""
+        recipe = self._recipe
+        inputs = padded.unpad(self._inputs, self._words, recipe.dim)
+        outputs = padded.unpad(self._outputs, self._words - (self._tree is not None), recipe.dim)
+        if not all(-1e6 < table.min() <= table.max() < 1e6 for table in (inputs, outputs)):  # NaN too
+            raise diverged("some vectors blew up", recipe.lr)
+        return Tables(inputs, outputs, self._tree, recipe.vectors, recipe.centre)
