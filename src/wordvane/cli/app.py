@@ -1,5 +1,6 @@
 """The `wordvane` command, and how its errors end."""
 
+import gc
 import io
 import os
 import signal
@@ -44,10 +45,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack Chinese, and a key may hold raw bytes
     signal.signal(signal.SIGTERM, _terminate)
+    gc.set_threshold(200_000)  # imports and vocabularies make many objects and little garbage
     try:
         try:
             app(prog_name="wordvane")
         finally:
+            gc.freeze()  # spares the exit a last collection
             sys.stdout.flush()
     except WordvaneError as error:
         _fail(str(error), 2 if isinstance(error, SettingsError) else 1)

@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,10 +41,11 @@ def inline(function: Function) -> Function:
 
 class _CompileListener(event.Listener):
     def __init__(self, notify: Callable[[], None]) -> None:
-        self._tell = notify
+        self._tell, self._thread = notify, threading.current_thread()
 
     def on_start(self, event: event.Event) -> None:
-        self._tell()
+        if threading.current_thread() is self._thread:
+            self._tell()
 
     def on_end(self, event: event.Event) -> None:
         pass

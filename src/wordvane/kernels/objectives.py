@@ -7,7 +7,13 @@ from wordvane.kernels.jit import inline
 from wordvane.kernels.tiles import CELLS, EVERY_INPUT, WIDTH, logistic_steps, score_tile, six_rows, update_tile
 from wordvane.kernels.vector import Pointer, advance
 
-Rows = tuple[Pointer, ...]
+
+class Inputs(NamedTuple):
+    """One tile's input rows, of which `size` are real and the rest padding. Their changes are added to `learners`."""
+
+    rows: tuple[Pointer, ...]
+    learners: tuple[Pointer, ...]
+    size: int
 
 
 class Targets(NamedTuple):
@@ -17,6 +23,7 @@ class Targets(NamedTuple):
     stride: int
     rows: Pointer
     size: int
+    truth: int  # for the logistic step, bit j is target j's label; for the softmax, the number of the right target
 
 
 @inline
@@ -31,33 +38,36 @@ def _logistic_loss(scores: Pointer, labels: int, live: int) -> float:
 
 
 @inline
-def logistic_step(
-    upper: Rows, lower: Rows, size: int, targets: Targets, labels: int, rate: float, cells: Pointer, measure: bool
-) -> float:
-    """Teach the first `size` of the rows upper + lower that target j is true if bit j of `labels` is set.
+def _cells_of(inputs: Inputs) -> int:
+    return (1 << max(0, min(inputs.size, len(inputs.rows))) * WIDTH) - 1
 
-    Negative sampling and hierarchical softmax differ only in their targets. Gives the loss, if asked to measure it.
+
+@inline
+def logistic_step(upper: Inputs, lower: Inputs, targets: Targets, rate: float, cells: Pointer, measure: bool) -> float:
+    """Teach two tiles of inputs which targets are true. Gives the loss, if asked to measure it.
+
+    Negative sampling and hierarchical softmax differ only in their targets.
     """
-    stride, height, loss = targets.stride, len(upper), 0.0
+    stride, loss = targets.stride, 0.0
     lower_cells, steps, lower_steps = advance(cells, CELLS), advance(cells, 2 * CELLS), advance(cells, 3 * CELLS)
-    for j in range(0, targets.size, WIDTH):
+    j = 0
+    while j < targets.size:
         outputs = six_rows(targets.table, advance(targets.rows, j), stride)
-        true = (labels & (1 << WIDTH) - 1) * EVERY_INPUT
-        labels >>= WIDTH
+        labels = (targets.truth >> min(j, 63) & (1 << WIDTH) - 1) * EVERY_INPUT
         columns = ((1 << min(targets.size - j, WIDTH)) - 1) * EVERY_INPUT
-        live = columns & (1 << min(size, height) * WIDTH) - 1
-        lower_live = columns & (1 << max(size - height, 0) * WIDTH) - 1
-        # Both halves are scored before either is updated, which hides the wait for the sigmoids.
-        score_tile(cells, upper, outputs, stride)
-        logistic_steps(steps, cells, upper, true, live, rate)
-        if lower_live:
-            score_tile(lower_cells, lower, outputs, stride)
-            logistic_steps(lower_steps, lower_cells, lower, true, lower_live, rate)
-        update_tile(steps, upper, outputs, stride)
-        if lower_live:
-            update_tile(lower_steps, lower, outputs, stride)
+        live, lower_live = columns & _cells_of(upper), columns & _cells_of(lower)
+        # Both tiles are scored before either is updated, which hides the wait for the sigmoids.
+        score_tile(cells, upper.rows, outputs, stride)
+        logistic_steps(steps, cells, upper.rows, labels, live, rate)
+        if lower.size > 0:
+            score_tile(lower_cells, lower.rows, outputs, stride)
+            logistic_steps(lower_steps, lower_cells, lower.rows, labels, lower_live, rate)
+        update_tile(steps, upper.rows, outputs, upper.learners, stride)
+        if lower.size > 0:
+            update_tile(lower_steps, lower.rows, outputs, lower.learners, stride)
         if measure:
-            loss += _logistic_loss(cells, true, live) + _logistic_loss(lower_cells, true, lower_live)
+            loss += _logistic_loss(cells, labels, live) + _logistic_loss(lower_cells, labels, lower_live)
+        j += WIDTH
     return loss
 
 
@@ -67,20 +77,20 @@ def _cell(target: int) -> int:
 
 
 @inline
-def softmax_step(inputs: Rows, size: int, targets: Targets, true: int, rate: float, cells: Pointer) -> float:
-    """Teach the first `size` of `inputs` to pick target number `true` out of all. Gives the loss."""
+def softmax_step(inputs: Inputs, targets: Targets, rate: float, cells: Pointer) -> float:
+    """Teach one tile of inputs to pick the right target out of all. Gives the loss."""
     stride, loss = targets.stride, 0.0
     tiles = (targets.size + WIDTH - 1) // WIDTH
     for tile in range(tiles):
         outputs = six_rows(targets.table, advance(targets.rows, tile * WIDTH), stride)
-        score_tile(advance(cells, tile * CELLS), inputs, outputs, stride)
-    for i in range(len(inputs)):
-        row, used = advance(cells, i * WIDTH), targets.size if i < size else 0
+        score_tile(advance(cells, tile * CELLS), inputs.rows, outputs, stride)
+    for i in range(len(inputs.rows)):
+        row, used = advance(cells, i * WIDTH), targets.size if i < inputs.size else 0
         if used:
             top, total = row[0], 0.0
             for j in range(used):
                 top = max(top, row[_cell(j)])
-            loss += top - row[_cell(true)]
+            loss += top - row[_cell(targets.truth)]
             for j in range(used):
                 row[_cell(j)] = math.exp(row[_cell(j)] - top)
                 total += row[_cell(j)]
@@ -88,10 +98,10 @@ def softmax_step(inputs: Rows, size: int, targets: Targets, true: int, rate: flo
             factor = -rate / total
             for j in range(used):  # step = rate * (label - probability)
                 row[_cell(j)] *= factor
-            row[_cell(true)] += rate
+            row[_cell(targets.truth)] += rate
         for j in range(used, tiles * WIDTH):
             row[_cell(j)] = 0
     for tile in range(tiles):
         outputs = six_rows(targets.table, advance(targets.rows, tile * WIDTH), stride)
-        update_tile(advance(cells, tile * CELLS), inputs, outputs, stride)
+        update_tile(advance(cells, tile * CELLS), inputs.rows, outputs, inputs.learners, stride)
     return loss

@@ -6,44 +6,62 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.vector import Pointer, advance, pointer
+from wordvane.kernels.tiles import prefetch_row
+from wordvane.kernels.vector import Pointer, advance, eight_bytes, pointer
 
 UNIT_END, DOCUMENT_END = -1, -2  # in the bytes, a line feed and a NUL
-_SEPARATORS = 1 << 0 | 1 << 9 | 1 << 10 | 1 << 32  # a bit for each of NUL, tab, line feed and space
+SLACK = 16  # bytes that may be read past the end of a text
+
+_IS_SEPARATOR = np.isin(np.arange(256), list(b"\0\t\n ")).astype(np.uint8)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64).view(np.int64)
+_EXACT = 12  # bytes that a key holds; a longer piece's key is a hash, and its bytes are compared
+_MIX = -0x61C8864680B583EB
+_AHEAD = 16  # pieces between fetching a slot and using it
 
 
 class PieceTable(NamedTuple):
-    slots: NDArray[np.int64]  # (a power of two, 2): a piece's key, then its length << 32 | its number; or zeros
+    slots: NDArray[np.int64]  # (a power of two, 2): the key's head, then its tail << 32 | the piece's number + 1
     spellings: NDArray[np.uint8]  # the pieces in order, each followed by a line feed
     starts: NDArray[np.int32]  # where each begins in `spellings`, and where the next will
 
 
 @inline
-def _is_separator(byte: int) -> Any:
-    return byte <= 32 and _SEPARATORS >> byte & 1 == 1
+def _key(piece: Pointer, length: int) -> tuple[int, int]:
+    head = eight_bytes(piece) & _FIRST_BYTES[min(length, 8)]
+    if length <= _EXACT:
+        return head, (eight_bytes(advance(piece, 8)) & _FIRST_BYTES[max(length - 8, 0)]) << 32
+    for i in range(8, length):
+        head = (head ^ head >> 29) * _MIX + piece[i]
+    return head, (0xFF000000 | length & 0xFFFFFF) << 32  # no exact key looks so, as UTF-8 has no byte FF
 
 
 @inline
-def _same(a: Pointer, b: Pointer, length: int) -> bool:
-    difference = 0
-    for i in range(length):
-        difference |= a[i] ^ b[i]
-    return difference == 0
+def _first_slot(head: int, tail: int, table: PieceTable) -> int:
+    mixed = (head ^ tail >> 32) * _MIX
+    return (mixed ^ mixed >> 32) * _MIX >> 32 & len(table.slots) - 1
 
 
 @inline
-def _number_of(piece: Pointer, length: int, key: int, table: PieceTable, known: int) -> int:
+def _spells(known: Pointer, piece: Pointer, length: int) -> bool:
+    i = 0
+    while i < length and known[i] == piece[i]:
+        i += 1
+    return bool(i == length and known[i] == 10)
+
+
+@inline
+def _number_of(piece: Pointer, length: int, table: PieceTable, known: int) -> int:
     """The piece's number. A new piece is entered, with the number `known`."""
     slots, spellings, starts = pointer(table.slots), pointer(table.spellings), pointer(table.starts)
-    mask = len(table.slots) - 1
-    slot = (key * -0x61C8864680B583EB >> 40) & mask
+    head, tail = _key(piece, length)
+    slot = _first_slot(head, tail, table)
     while slots[2 * slot + 1] != 0:
-        number: int = slots[2 * slot + 1] & 0xFFFFFFFF
-        if slots[2 * slot] == key and slots[2 * slot + 1] >> 32 == length:  # noqa: SIM102
-            if length < 8 or _same(piece, advance(spellings, starts[number]), length):
-                return number
-        slot = (slot + 1) & mask
-    slots[2 * slot], slots[2 * slot + 1] = key, length << 32 | known
+        number: int = (slots[2 * slot + 1] & 0xFFFFFFFF) - 1
+        same_key = slots[2 * slot] == head and slots[2 * slot + 1] == tail + number + 1
+        if same_key and (length <= _EXACT or _spells(advance(spellings, starts[number]), piece, length)):
+            return number
+        slot = (slot + 1) & len(table.slots) - 1
+    slots[2 * slot], slots[2 * slot + 1] = head, tail + known + 1
     for i in range(length):
         spellings[starts[known] + i] = piece[i]
     spellings[starts[known] + length] = 10
@@ -52,25 +70,30 @@ def _number_of(piece: Pointer, length: int, key: int, table: PieceTable, known: 
 
 
 @kernel
-def number_pieces(numbers: Any, text: Any, table: PieceTable, known: int) -> tuple[int, int]:
+def number_pieces(numbers: Any, bounds: Any, text: Any, table: PieceTable, known: int) -> tuple[int, int]:
     """Write the number of each piece of `text`, and its ends. Gives how many were written and how many are known now.
 
-    `text` must end with a separator, and the table must have room for all of it.
+    `text` ends with a separator and is followed by `SLACK` readable bytes. `numbers` is as long as the text, the
+    scratch space `bounds` two longer, and the table has room for every piece.
     """
-    source, found, written, position = pointer(text), pointer(numbers), 0, 0
-    while position < len(text):
-        start, key = position, 0
-        while not _is_separator(source[position]):
-            key = key * 257 + source[position]  # exact up to 7 bytes; beyond, the bytes are compared
-            position += 1
-        if position > start:
-            number = _number_of(advance(source, start), position - start, key, table, known)
+    source, found, starts, count, written = pointer(text), pointer(numbers), pointer(bounds), 0, 0
+    starts[0] = 0
+    for position in range(len(text)):  # without a branch, which would be mispredicted once a word
+        starts[count + 1] = position + 1
+        count += _IS_SEPARATOR[source[position]]
+    for i in range(count):
+        later = min(i + _AHEAD, count - 1)
+        head, tail = _key(advance(source, starts[later]), min(starts[later + 1] - starts[later] - 1, _EXACT))
+        prefetch_row(advance(pointer(table.slots), 2 * _first_slot(head, tail, table)), 1)
+        length = starts[i + 1] - starts[i] - 1
+        if length:
+            number = _number_of(advance(source, starts[i]), length, table, known)
             found[written] = number
             written, known = written + 1, known + (number == known)
-        if source[position] == 10 or source[position] == 0:
-            found[written] = UNIT_END if source[position] else DOCUMENT_END
+        separator = source[starts[i + 1] - 1]
+        if separator == 10 or separator == 0:
+            found[written] = UNIT_END if separator else DOCUMENT_END
             written += 1
-        position += 1
     return written, known
 
 
@@ -95,12 +118,12 @@ def expand_pieces(ids: Any, numbers: Any, starts: Any, words: Any) -> int:
 
 
 @kernel
-def count_ids(ids: Any, counts: Any, previous: int) -> tuple[int, int, int]:
+def count_ids(ids: Any, counts: Any, previous: int) -> tuple[int, int, int, int]:
     """Add the words to `counts`, and drop in place the ends of empty units and documents.
 
-    `previous` is the id before these. Gives the number of ids left, of units and of documents.
+    `previous` is the id before these. Gives the number of ids left, and of tokens, of units and of documents.
     """
-    tokens, totals, written, units, documents = pointer(ids), pointer(counts), 0, 0, 0
+    tokens, totals, written, ends, units, documents = pointer(ids), pointer(counts), 0, 0, 0, 0
     for i in range(len(ids)):
         token = tokens[i]
         if token >= 0:
@@ -108,8 +131,9 @@ def count_ids(ids: Any, counts: Any, previous: int) -> tuple[int, int, int]:
         elif token >= previous:
             continue
         else:
+            ends += 1
             units += previous >= 0
             documents += token == DOCUMENT_END
         tokens[written] = previous = token
         written += 1
-    return written, units, documents
+    return written, written - ends, units, documents

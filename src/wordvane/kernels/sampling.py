@@ -84,35 +84,44 @@ def plan_windows(
         bits = _random_bits(seed, position)
         left = 1 + _below(bits, window) if dynamic else window
         right = window + 1 - left if dynamic else window
-        words[count], starts[count], stops[count] = word, max(unit_start, count - left), count + right + 1
+        starts[count], stops[count] = max(unit_start, count - left), count + right + 1
+        words[count] = min(word, vocabulary - 1)  # a dropped word may stay behind as padding, so it must have a row
         count += _survives(word, bits, chances, vocabulary)
     return before, count - after
 
 
 @kernel
 def fill_alias_table(table: Any, shares: Any) -> None:
-    """Walker's method, with `shares` of mean 1 (used up). Slot i yields i with chance table[i, 0] / 2^32, else table[i, 1]."""
+    """Walker's method, with `shares` of mean 1 (used up).
+
+    A row (t, a, b) of the table yields a with chance t / 2^32, else b.
+    """
     size, donor = len(shares), 0
     for i in range(size):
-        table[i, 0], table[i, 1] = 0xFFFFFFFF, i
+        table[i, 0], table[i, 1], table[i, 2] = 0, i, i
     for i in range(size):
         slot = i
-        while shares[slot] < 1 and table[slot, 1] == slot:
+        while shares[slot] < 1 and table[slot, 2] == slot:
             while donor < size and shares[donor] < 1:
                 donor += 1
             if donor == size:  # only rounding is left
                 return
-            table[slot, 0], table[slot, 1] = int(shares[slot] * 2.0**32), donor
+            table[slot, 0], table[slot, 2] = int(shares[slot] * 2.0**32), donor
             shares[donor] -= 1 - shares[slot]
             slot = donor  # which may now be short itself
 
 
 @kernel
 def draw_noise(noise: Any, table: Any, seed: int) -> None:
-    """Fill `noise` with draws from an alias table."""
-    slots, drawn = pointer(table), pointer(noise)
+    """Fill `noise` with draws from an alias table.
+
+    Draw i takes its slot from the ith equal part of the table, and goes to a random place (Fisher and Yates).
+    That is unbiased, and reads the table in order, where independent draws would each miss the cache.
+    """
+    slots, drawn, part = pointer(table), pointer(noise), len(table) / len(noise)
     for i in range(len(noise)):
-        bits = _random_bits(seed, i)
-        slot = _below(bits, len(table))
-        alias = np.int64(slots[2 * slot + 1])
-        drawn[i] = alias + (slot - alias) * ((bits & _LOW) < slots[2 * slot])  # a branch would be mispredicted
+        bits, more = _random_bits(seed, 2 * i), _random_bits(seed, 2 * i + 1)
+        slot = min(int((i + np.int64(more & _LOW) / 2.0**32) * part), len(table) - 1)
+        place = _below(bits, i + 1)
+        drawn[i] = drawn[place]
+        drawn[place] = slots[3 * slot + 1 + ((bits & _LOW) >= slots[3 * slot])]  # a branch would be mispredicted

@@ -6,6 +6,9 @@ Rows are passed as tuples of pointers. Cell i * WIDTH + j of a tile belongs to i
 from functools import reduce
 from operator import add
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wordvane.kernels.jit import inline
 from wordvane.kernels.vector import LANES, LINE, Code, Pointer, Value, Vector, advance, operation
 
@@ -13,6 +16,13 @@ WIDTH = 6  # output rows in a tile: a word and the usual five negatives
 HEIGHT = 3  # input rows in a tile, at most
 CELLS = 32  # floats set aside for a tile's cells: HEIGHT * WIDTH, in whole vectors
 EVERY_INPUT = sum(1 << i * WIDTH for i in range(HEIGHT))  # multiplying by it repeats one input's bits for all
+
+
+def aligned_zeros(rows: int, stride: int) -> NDArray[np.float32]:
+    """Starting on a cache line. NumPy asks the system for huge pages, which spare random rows a page-table walk."""
+    flat = np.zeros(rows * stride + LINE, np.float32)
+    skip = -flat.ctypes.data // 4 % LINE
+    return flat[skip : skip + rows * stride].reshape(rows, stride)
 
 
 @inline
@@ -56,9 +66,9 @@ def logistic_steps(code: Code, steps: Value, scores: Value, inputs: Value, label
 
 
 @operation
-def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, stride: Value) -> None:
-    """inputs += steps @ outputs and outputs += steps.T @ inputs."""
-    inputs, outputs = code.unpack(inputs), code.unpack(outputs)
+def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, learners: Value, stride: Value) -> None:
+    """learners += steps @ outputs and outputs += steps.T @ inputs. The learners may be the inputs themselves."""
+    inputs, outputs, learners = code.unpack(inputs), code.unpack(outputs), code.unpack(learners)
     cells = [code.splat(code.item(steps, cell)) for cell in range(len(inputs) * WIDTH)]
     with code.along(stride) as d:
         vs = [code.load(row, d) for row in inputs]
@@ -70,19 +80,38 @@ def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, stride:
                 changes[i].append(cells[i * WIDTH + j] * u)
                 moved += cells[i * WIDTH + j] * v
             code.store(row, d, moved)
-        for row, terms in zip(inputs, changes, strict=True):
+        for row, terms in zip(learners, changes, strict=True):
             code.store(row, d, reduce(add, terms, code.load(row, d)))
 
 
-@operation
-def scale_row(code: Code, target: Value, factor: Value, row: Value, stride: Value) -> None:
-    """target = factor * row."""
-    with code.along(stride) as d:
-        code.store(target, d, code.splat(factor) * code.load(row, d))
+def _weights(code: Code, count: Value, weight: Value, rows: int) -> list[Vector]:
+    """`weight` for each of the first `count` rows, and 0 for the padding."""
+    used = (code.builder.icmp_signed(">", count, count.type(i)) for i in range(rows))
+    return [code.splat(code.builder.select(flag, weight, weight.type(0))) for flag in used]
 
 
 @operation
-def add_row(code: Code, target: Value, factor: Value, row: Value, stride: Value) -> None:
-    """target += factor * row."""
+def gather_rows(code: Code, total: Value, earlier: Value, rows: Value, count: Value, weight: Value, stride: Value) -> None:
+    """total = earlier + weight * the sum of the first `count` rows."""
+    rows = code.unpack(rows)
+    weights = _weights(code, count, weight, len(rows))
     with code.along(stride) as d:
-        code.store(target, d, code.splat(factor) * code.load(row, d) + code.load(target, d))
+        terms = (factor * code.load(row, d) for factor, row in zip(weights, rows, strict=True))
+        code.store(total, d, reduce(add, terms, code.load(earlier, d)))
+
+
+@operation
+def spread_row(code: Code, change: Value, rows: Value, count: Value, weight: Value, stride: Value) -> None:
+    """Add weight * change to each of the first `count` rows."""
+    rows = code.unpack(rows)
+    weights = _weights(code, count, weight, len(rows))
+    with code.along(stride) as d:
+        step = code.load(change, d)
+        for factor, row in zip(weights, rows, strict=True):
+            code.store(row, d, factor * step + code.load(row, d))
+
+
+@operation
+def clear_row(code: Code, row: Value, stride: Value) -> None:
+    with code.along(stride) as d:
+        code.store(row, d, code.splat(0.0))

@@ -173,3 +173,13 @@ def pointer(_: Any, array: Any) -> Any:
 def advance(_: Any, start: Any, items: Any) -> Any:
     """A pointer moved on by a number of items, counted in 64 bits."""
     return start(start, types.int64), lambda _context, builder, _, arguments: builder.gep(arguments[0], arguments[1:])
+
+
+@intrinsic
+def eight_bytes(_: Any, start: Any) -> Any:
+    """The little-endian integer at any address."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Value:
+        return builder.load(builder.bitcast(arguments[0], _I64.as_pointer()), align=1)
+
+    return types.int64(start), generate

@@ -2,6 +2,9 @@
 
 As in word2vec.c, a window's context words are the inputs and its centre is what they predict. They all face the
 same output rows, so a window is a few tiles.
+
+The objective is negative sampling if `noise` is given, hierarchical softmax if `paths` is, and else the full softmax.
+Numba compiles each case apart.
 """
 
 from typing import Any, NamedTuple
@@ -10,18 +13,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.objectives import Targets, logistic_step, softmax_step
+from wordvane.kernels.objectives import Inputs, Targets, logistic_step, softmax_step
 from wordvane.kernels.sampling import Windows
-from wordvane.kernels.tiles import CELLS, HEIGHT, WIDTH, add_row, prefetch_row, scale_row, three_rows
+from wordvane.kernels.tiles import (
+    CELLS,
+    HEIGHT,
+    WIDTH,
+    aligned_zeros,
+    clear_row,
+    gather_rows,
+    prefetch_row,
+    six_rows,
+    spread_row,
+    three_rows,
+)
 from wordvane.kernels.vector import Pointer, advance, pointer
 
-NEGATIVE, HIERARCHICAL, SOFTMAX = range(3)
 MAX_DEPTH = 62  # a path's turns are the bits of one integer
 
 # A noise word serves REUSE windows while its row is in the cache. They lie GAP tokens apart, further than a window
-# of 5 reaches: when one input met the same noise word repeatedly, analogies fell by 3 points.
+# of 5 reaches: an input that meets the same noise word repeatedly scores 3 points less on analogies.
 REUSE, GAP = 5, 11
 AHEAD = 3  # windows between fetching a row and using it
+_BLOCK = 2 * HEIGHT  # context words handled at a time
 
 
 class Tables(NamedTuple):
@@ -29,40 +43,54 @@ class Tables(NamedTuple):
 
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
+    words: int
     hot: int
     shift: int
 
 
-class Objective(NamedTuple):
-    kind: int
-    size: int  # negatives for each window; the most nodes on a path; or the words of the softmax
-    path_starts: NDArray[np.int64]  # word w's path is path_nodes[path_starts[w]:path_starts[w + 1]]
-    path_nodes: NDArray[np.int32]
-    path_turns: NDArray[np.int64]  # bit j is the label at the path's node j
+class Noise(NamedTuple):
+    negatives: int
+    words: NDArray[np.int32]  # at least `noise_needed` draws
+
+
+class Paths(NamedTuple):
+    """Word w's path through the tree is nodes[starts[w]:starts[w + 1]], and bit j of turns[w] is its label at node j."""
+
+    starts: NDArray[np.int64]
+    nodes: NDArray[np.int32]
+    turns: NDArray[np.int64]
+
+
+class Job(NamedTuple):
+    """Train the centres from `first` up to `last`, at a rate that falls evenly from one value to the other."""
+
+    first: int
+    last: int
+    first_rate: float
+    last_rate: float
+    window: int
+    measure_every: int  # the loss is computed for one window in so many
 
 
 class Scratch(NamedTuple):
-    noise: NDArray[np.int32]
     context: NDArray[np.int64]
     targets: NDArray[np.int64]
     cells: NDArray[np.float32]
-    hidden: NDArray[np.float32]
+    rows: NDArray[np.float32]
 
 
 def noise_needed(tokens: int, negatives: int) -> int:
     return (tokens + AHEAD + REUSE * GAP) * -(-negatives // REUSE)
 
 
-def allocate(tokens: int, window: int, stride: int, objective: Objective) -> tuple[Windows, Scratch]:
-    """One thread's room for stretches of up to `tokens` ids. Zeros, as reading ahead must find valid words."""
-    room, targets = tokens + 2 * window + 1, objective.size + 1 + WIDTH
-    windows = Windows(*(np.zeros(room + window + AHEAD + 2 * HEIGHT, np.int32) for _ in range(3)))
+def allocate(ids: int, window: int, targets: int, stride: int) -> tuple[Windows, Scratch]:
+    """One thread's room for stretches of up to `ids` ids. Zeros, as padding and reading ahead must find valid words."""
+    windows = Windows(*(np.zeros(ids + 3 * window + 1 + AHEAD + _BLOCK, np.int32) for _ in range(3)))
     return windows, Scratch(
-        noise=np.zeros(noise_needed(room, objective.size if objective.kind == NEGATIVE else 0), np.int32),
-        context=np.zeros(2 * window + 2 * HEIGHT, np.int64),
-        targets=np.zeros(targets, np.int64),
-        cells=np.zeros(CELLS * (4 + targets // WIDTH), np.float32),
-        hidden=np.zeros(2 * stride, np.float32),
+        context=np.zeros(2 * window + _BLOCK, np.int64),
+        targets=np.zeros(targets + WIDTH, np.int64),
+        cells=aligned_zeros(4 + targets // WIDTH, CELLS),
+        rows=aligned_zeros(2, stride),
     )
 
 
@@ -72,134 +100,118 @@ def _row(word: int, tables: Tables) -> int:
 
 
 @inline
-def _fetch(table: Pointer, word: int, tables: Tables) -> None:
+def _fetch(table: Any, word: int, tables: Tables) -> None:
     stride = tables.inputs.shape[1]
-    prefetch_row(advance(table, _row(word, tables) * stride), stride)
+    prefetch_row(advance(pointer(table), _row(word, tables) * stride), stride)
 
 
 @inline
-def _list_targets(at: int, words: Pointer, tables: Tables, objective: Objective, scratch: Scratch) -> tuple[int, int]:
-    """List the output rows for the centre at `at` and fetch a later centre's. Gives their number and their labels."""
-    outputs, rows = pointer(tables.outputs), pointer(scratch.targets)
+def _list_all_words(tables: Tables, scratch: Scratch) -> None:
+    """The softmax keeps this one list of targets. For the others, it makes the padding valid."""
+    for j in range(len(scratch.targets)):
+        scratch.targets[j] = _row(min(j, tables.words - 1), tables)
+
+
+@inline
+def _list_targets(at: int, words: Pointer, tables: Tables, noise: Noise | None, paths: Paths | None, rows: Pointer) -> Targets:
+    """List the output rows for the centre at `at`, and fetch those of a later centre."""
     word, later = words[at], words[at + AHEAD]
-    if objective.kind == NEGATIVE:
-        streams = (objective.size + REUSE - 1) // REUSE
-        noise = advance(pointer(scratch.noise), at * streams)
-        _fetch(outputs, later, tables)
+    size, truth = tables.words, word
+    if noise is not None:
+        streams = (noise.negatives + REUSE - 1) // REUSE
+        drawn = advance(pointer(noise.words), at * streams)
+        _fetch(tables.outputs, later, tables)
         rows[0] = _row(word, tables)
         for stream in range(streams):
-            _fetch(outputs, noise[(AHEAD + (REUSE - 1) * GAP) * streams + stream], tables)
+            _fetch(tables.outputs, drawn[(AHEAD + (REUSE - 1) * GAP) * streams + stream], tables)
             for use in range(REUSE):  # the surplus is padding
-                rows[1 + stream * REUSE + use] = _row(noise[(REUSE - 1 - use) * GAP * streams + stream], tables)
-        return objective.size + 1, 1
-    if objective.kind == HIERARCHICAL:
-        starts, nodes = pointer(objective.path_starts), pointer(objective.path_nodes)
+                rows[1 + stream * REUSE + use] = _row(drawn[(REUSE - 1 - use) * GAP * streams + stream], tables)
+        size, truth = 1 + noise.negatives, 1
+    if paths is not None:
+        starts, nodes = pointer(paths.starts), pointer(paths.nodes)
         for i in range(starts[later], starts[later + 1]):
-            if nodes[i] >= 256:  # the top of the tree never leaves the cache
-                _fetch(outputs, nodes[i], tables)
-        depth = starts[word + 1] - starts[word]
-        for j in range(depth):
+            if nodes[i] < 256:  # the top of the tree never leaves the cache
+                break
+            _fetch(tables.outputs, nodes[i], tables)
+        size, truth = starts[word + 1] - starts[word], pointer(paths.turns)[word]
+        for j in range(size):
             rows[j] = _row(nodes[starts[word] + j], tables)
-        return depth, pointer(objective.path_turns)[word]
-    return objective.size, word
-
-
-@inline
-def _begin(tables: Tables, objective: Objective, scratch: Scratch) -> None:
-    """The softmax has one list of targets for all windows. For the others, this makes the padding valid."""
-    for j in range(len(scratch.targets)):
-        scratch.targets[j] = _row(j if objective.kind == SOFTMAX and j < objective.size else 0, tables)
+    return Targets(pointer(tables.outputs), tables.outputs.shape[1], rows, size, truth)
 
 
 @inline
 def _list_context(at: int, windows: Windows, window: int, tables: Tables, context: Pointer) -> int:
-    """List the input rows around `at`, padded to whole pairs of tiles with the words that follow."""
+    """List the input rows around `at`, padded to whole blocks with the words that follow, and fetch a later one."""
     words, start = pointer(windows.words), pointer(windows.starts)[at]
-    size = pointer(windows.stops)[at] - start - 1
-    _fetch(pointer(tables.inputs), words[at + window + AHEAD], tables)
-    for block in range(0, size, 2 * HEIGHT):
-        for i in range(2 * HEIGHT):
+    size: int = pointer(windows.stops)[at] - start - 1
+    _fetch(tables.inputs, words[at + window + AHEAD], tables)
+    block = 0
+    while block < size:
+        for i in range(_BLOCK):
             other = start + block + i
             context[block + i] = _row(words[other + (other >= at)], tables)
-    return int(size)
+        block += _BLOCK
+    return size
 
 
 @kernel
 def train_skipgram(
-    windows: Windows,
-    centres: tuple[int, int],
-    window: int,
-    tables: Tables,
-    objective: Objective,
-    scratch: Scratch,
-    rates: tuple[float, float],
-    measure_every: int,
+    job: Job, windows: Windows, tables: Tables, noise: Noise | None, paths: Paths | None, scratch: Scratch
 ) -> tuple[int, int, float]:
-    """Train the centres in a range, at a rate that falls from rates[0] to rates[1].
-
-    Gives the number of pairs trained, the number whose loss was measured, and the sum of those losses.
-    """
+    """Gives the number of pairs trained, the number whose loss was measured, and the sum of those losses."""
     inputs, stride = pointer(tables.inputs), tables.inputs.shape[1]
-    context, cells = pointer(scratch.context), pointer(scratch.cells)
-    rate, decay = rates[0], (rates[0] - rates[1]) / (centres[1] - centres[0])
+    context, cells, exact = pointer(scratch.context), pointer(scratch.cells), noise is None and paths is None
+    rate, decay = job.first_rate, (job.first_rate - job.last_rate) / (job.last - job.first)
     trained, measured, loss, wait = 0, 0, 0.0, 0
-    _begin(tables, objective, scratch)
-    for at in range(centres[0], centres[1]):
-        size = _list_context(at, windows, window, tables, context)
-        count, labels = _list_targets(at, pointer(windows.words), tables, objective, scratch)
-        targets = Targets(pointer(tables.outputs), stride, pointer(scratch.targets), count)
-        measure = wait == 0 or objective.kind == SOFTMAX
-        wait = (wait or measure_every) - 1
-        if objective.kind == SOFTMAX:
-            for i in range(0, size, HEIGHT):
-                rows = three_rows(inputs, advance(context, i), stride)
-                loss += softmax_step(rows, size - i, targets, labels, rate, cells)
-        else:
-            for i in range(0, size, 2 * HEIGHT):
-                upper = three_rows(inputs, advance(context, i), stride)
-                lower = three_rows(inputs, advance(context, i + HEIGHT), stride)
-                loss += logistic_step(upper, lower, min(size - i, 2 * HEIGHT), targets, labels, rate, cells, measure)
+    _list_all_words(tables, scratch)
+    for at in range(job.first, job.last):
+        size = _list_context(at, windows, job.window, tables, context)
+        targets = _list_targets(at, pointer(windows.words), tables, noise, paths, pointer(scratch.targets))
+        measure, wait = wait == 0 or exact, (wait or job.measure_every) - 1
+        i = 0
+        while i < size:
+            first, second = (
+                three_rows(inputs, advance(context, i), stride),
+                three_rows(inputs, advance(context, i + HEIGHT), stride),
+            )
+            upper, lower = Inputs(first, first, size - i), Inputs(second, second, size - i - HEIGHT)
+            if exact:
+                loss += softmax_step(upper, targets, rate, cells)
+            else:
+                loss += logistic_step(upper, lower, targets, rate, cells, measure)
+            i += HEIGHT if exact else _BLOCK
         trained, measured, rate = trained + size, measured + size * measure, rate - decay
     return trained, measured, loss
 
 
 @kernel
 def train_cbow(
-    windows: Windows,
-    centres: tuple[int, int],
-    window: int,
-    tables: Tables,
-    objective: Objective,
-    scratch: Scratch,
-    rates: tuple[float, float],
-    measure_every: int,
+    job: Job, windows: Windows, tables: Tables, noise: Noise | None, paths: Paths | None, scratch: Scratch
 ) -> tuple[int, int, float]:
     """As `train_skipgram`, but the mean of a context predicts the centre, and windows are counted, not pairs."""
     inputs, stride = pointer(tables.inputs), tables.inputs.shape[1]
-    context, cells = pointer(scratch.context), pointer(scratch.cells)
-    hidden, before = pointer(scratch.hidden), advance(pointer(scratch.hidden), stride)
-    rate, decay = rates[0], (rates[0] - rates[1]) / (centres[1] - centres[0])
+    context, cells, exact = pointer(scratch.context), pointer(scratch.cells), noise is None and paths is None
+    hidden, change = pointer(scratch.rows), advance(pointer(scratch.rows), stride)
+    rate, decay = job.first_rate, (job.first_rate - job.last_rate) / (job.last - job.first)
     trained, measured, loss, wait = 0, 0, 0.0, 0
-    _begin(tables, objective, scratch)
-    for at in range(centres[0], centres[1]):
-        size = _list_context(at, windows, window, tables, context)
-        count, labels = _list_targets(at, pointer(windows.words), tables, objective, scratch)
+    _list_all_words(tables, scratch)
+    for at in range(job.first, job.last):
+        size = _list_context(at, windows, job.window, tables, context)
+        targets = _list_targets(at, pointer(windows.words), tables, noise, paths, pointer(scratch.targets))
         if size:
-            targets = Targets(pointer(tables.outputs), stride, pointer(scratch.targets), count)
-            measure = wait == 0 or objective.kind == SOFTMAX
-            wait = (wait or measure_every) - 1
-            scale_row(hidden, 1 / size, advance(inputs, context[0] * stride), stride)
-            for i in range(1, size):
-                add_row(hidden, 1 / size, advance(inputs, context[i] * stride), stride)
-            scale_row(before, 1.0, hidden, stride)
-            if objective.kind == SOFTMAX:
-                loss += softmax_step((hidden,), 1, targets, labels, rate, cells)
+            measure, wait = wait == 0 or exact, (wait or job.measure_every) - 1
+            clear_row(change, stride)
+            for i in range(0, size, _BLOCK):
+                rows = six_rows(inputs, advance(context, i), stride)
+                gather_rows(hidden, hidden if i else change, rows, size - i, 1 / size, stride)
+            mean = Inputs((hidden,), (change,), 1)
+            if exact:
+                loss += softmax_step(mean, targets, rate, cells)
             else:
-                loss += logistic_step((hidden,), (hidden,), 1, targets, labels, rate, cells, measure)
-            # As in word2vec.c, each context word moves as far as the mean did, not by its share.
-            add_row(hidden, -1.0, before, stride)
-            for i in range(size):
-                add_row(advance(inputs, context[i] * stride), 1.0, hidden, stride)
+                loss += logistic_step(mean, Inputs((hidden,), (change,), 0), targets, rate, cells, measure)
+            # As in word2vec.c, each context word gets the mean's whole change, not its share.
+            for i in range(0, size, _BLOCK):
+                spread_row(change, six_rows(inputs, advance(context, i), stride), size - i, 1.0, stride)
             trained, measured = trained + 1, measured + measure
         rate -= decay
     return trained, measured, loss

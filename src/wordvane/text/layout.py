@@ -61,7 +61,7 @@ def _last_cut(text: str, at_punctuation: bool) -> int:
     if at_punctuation:
         places.append(r"(?<=[。，；！？])\S")
     # Failing those, any space will do: at worst a word that was split over two lines stays split.
-    for pattern, reach in (("|".join(places), 2_000), ("|".join(places), BLOCK), (r"\s", len(text))):
+    for pattern, reach in (("|".join(places), 200), ("|".join(places), BLOCK), (r"\s", len(text))):
         found = [place.start() for place in re.compile(pattern).finditer(text, max(1, len(text) - reach))]
         if found:
             return found[-1]

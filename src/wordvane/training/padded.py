@@ -26,13 +26,6 @@ def too_big(words: int, dim: int) -> TrainingError:
     )
 
 
-def zeros(rows: int, stride: int) -> NDArray[np.float32]:
-    """Starting on a cache line. NumPy asks the system for huge pages, which spare random rows a page-table walk."""
-    flat = np.zeros(rows * stride + LINE, np.float32)
-    skip = -flat.ctypes.data // 4 % LINE
-    return flat[skip : skip + rows * stride].reshape(rows, stride)
-
-
 def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
     step = max(1, _BLOCK // table.shape[1])
     for start in range(0, len(table), step):

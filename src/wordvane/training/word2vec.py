@@ -12,6 +12,7 @@ from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError
 from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.sampling import draw_noise, fill_alias_table, plan_windows
+from wordvane.kernels.tiles import aligned_zeros
 from wordvane.training import padded
 from wordvane.training.loop import Stretch, Tally, diverged
 from wordvane.training.recipe import Recipe
@@ -23,7 +24,7 @@ _LOSS_SAMPLES = 100_000  # windows an epoch whose loss is computed
 _HOT_ROWS, _HOT_VISITS = 256, 5_000
 
 
-def _tree_objective(links: huffman.Links) -> kernels.Objective:
+def tree_paths(links: huffman.Links) -> kernels.Paths:
     words = len(links) // 2 + 1
     depths = np.zeros(words, np.int64)
     for climbing, _, _ in huffman.climb(links):
@@ -35,11 +36,7 @@ def _tree_objective(links: huffman.Links) -> kernels.Objective:
     for step, (climbing, reached, turns) in enumerate(huffman.climb(links)):
         nodes[starts[climbing] + step] = reached
         labels[climbing] |= turns << step
-    return kernels.Objective(kernels.HIERARCHICAL, int(depths.max()), starts, nodes, labels)
-
-
-def _flat_objective(kind: int, size: int) -> kernels.Objective:
-    return kernels.Objective(kind, size, np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64))
+    return kernels.Paths(starts, nodes, labels)
 
 
 class Word2VecTrainer:
@@ -57,20 +54,21 @@ class Word2VecTrainer:
         visits = keep * counts  # in an epoch
         self._measure_every = max(1, int(visits.sum() / _LOSS_SAMPLES))
 
-        self._tree = huffman.build_tree(counts) if recipe.loss == "hierarchical" else None
-        self._alias = np.zeros((self._words, 2), np.uint32)
-        if self._tree is not None:
-            self._objective, self.untrained_loss = _tree_objective(self._tree), math.log(2 * self._words)
+        self._tree = self._paths = None
+        if recipe.loss == "hierarchical":
+            self._tree = huffman.build_tree(counts)
+            self._paths = tree_paths(self._tree)
+            self._targets, self.untrained_loss = int(np.diff(self._paths.starts).max()), math.log(2 * self._words)
         elif recipe.negatives and recipe.noise_exponent is not None:
-            self._objective = _flat_objective(kernels.NEGATIVE, recipe.negatives)
-            self.untrained_loss = (1 + recipe.negatives) * math.log(2)
+            self._alias = np.zeros((self._words, 3), np.uint32)
             fill_alias_table(self._alias, noise_probabilities(counts, recipe.noise_exponent) * self._words)
+            self._targets, self.untrained_loss = 1 + recipe.negatives, (1 + recipe.negatives) * math.log(2)
         else:
-            self._objective, self.untrained_loss = _flat_objective(kernels.SOFTMAX, self._words), math.log(self._words)
+            self._targets, self.untrained_loss = self._words, math.log(self._words)
 
         stride = padded.stride_for(recipe.dim)
         context = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
-        work = 3 * stride * (self._objective.size + 1 + context if cbow else (self._objective.size + 1) * context)
+        work = 3 * stride * (self._targets + context if cbow else self._targets * context)
         if recipe.loss == "softmax":
             self._refuse_slow_softmax(work * visits.sum() * recipe.epochs)
         # Short enough to stop soon, and many enough that the order of the text does not matter.
@@ -82,7 +80,7 @@ class Word2VecTrainer:
         often = int(np.count_nonzero(visits * recipe.epochs >= _HOT_VISITS * self.threads))
         self._hot = min(_HOT_ROWS, often) if self.threads > 1 else 0
         try:
-            self._inputs, self._outputs = (padded.zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2))
+            self._inputs, self._outputs = (aligned_zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2))
         except MemoryError:
             raise padded.too_big(self._words, recipe.dim) from None
         padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
@@ -97,9 +95,13 @@ class Word2VecTrainer:
             )
 
     def worker(self, thread: int) -> Callable[[Stretch], Tally]:
-        window, dynamic, objective = self._recipe.window, self._recipe.dynamic_window, self._objective
-        tables = kernels.Tables(self._inputs, self._outputs, self._hot, self._words + 2 * self._hot * thread)
-        windows, scratch = kernels.allocate(self.stretch, window, self._inputs.shape[1], objective)
+        window, dynamic, negatives = self._recipe.window, self._recipe.dynamic_window, self._recipe.negatives
+        shift = self._words + 2 * self._hot * thread
+        tables = kernels.Tables(self._inputs, self._outputs, self._words, self._hot, shift)
+        windows, scratch = kernels.allocate(self.stretch, window, self._targets, self._inputs.shape[1])
+        noise = None
+        if negatives:
+            noise = kernels.Noise(negatives, np.zeros(kernels.noise_needed(len(windows.words), negatives), np.int32))
         # Each copy of a hot row gets all the way to its optimum between merges, so whole changes would overshoot.
         share = 1 / (self.threads - 0.5)
 
@@ -108,12 +110,12 @@ class Word2VecTrainer:
                 kernels.merge_hot_rows(table, tables.hot, tables.shift, share)
 
         def train(stretch: Stretch) -> Tally:
-            centres = plan_windows(windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed)
-            if objective.kind == kernels.NEGATIVE:
-                noise = scratch.noise[: kernels.noise_needed(centres[1], objective.size)]
-                draw_noise(noise, self._alias, stretch.seed + 1 + stretch.start)
+            first, last = plan_windows(windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed)
+            if noise:
+                draw_noise(noise.words[: kernels.noise_needed(last, noise.negatives)], self._alias, stretch.seed + 1 + stretch.start)
+            job = kernels.Job(first, last, *stretch.rates, window, self._measure_every)
             merge(0.0)
-            tally = self._train(windows, centres, window, tables, objective, scratch, stretch.rates, self._measure_every)
+            tally = self._train(job, windows, tables, noise, self._paths, scratch)
             merge(share)
             return Tally(*tally)
 

@@ -1,0 +1,90 @@
+"""The temporary file that holds a corpus's ids."""
+
+import hashlib
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.encoder import Batch, Ids
+from wordvane.errors import OutputError
+from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
+
+_SPAN = 1 << 18  # ids rewritten at a time
+_WAITING = 3  # batches, at most
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"Cannot store the corpus in the temporary folder {tempfile.tempdir or ''}: {error.strerror}. "
+            "It needs 4 bytes a token; free space, or set TMPDIR to another folder."
+        ) from error
+
+
+class IdFile:
+    """Counts and stores ids on a thread of its own. The file has no name, so it goes however the process ends."""
+
+    def __enter__(self) -> Self:
+        with _disk_errors():
+            self._file = tempfile.TemporaryFile(prefix="wordvane-", buffering=0)
+        self._writer, self._waiting = ThreadPoolExecutor(1, "wordvane"), deque[Future[None]]()
+        self._counts, self._words, self._previous = np.zeros(1 << 16, np.int64), 0, DOCUMENT_END
+        self.tokens = self.units = self.documents = 0
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.shutdown(cancel_futures=True)
+        self._file.close()
+
+    def append(self, batch: Batch, words: int) -> None:
+        """Add ids that are all below `words`."""
+        if self._words:
+            self._waiting.append(self._writer.submit(self._store, batch, words))
+        else:  # compiling happens here, where Ctrl-C reaches it
+            self._store(batch, words)
+        self._words = words
+        if len(self._waiting) > _WAITING:
+            self._waiting.popleft().result()
+
+    def _store(self, batch: Batch, words: int) -> None:
+        ids = batch()
+        if words > len(self._counts):
+            self._counts = np.pad(self._counts, (0, words))
+        size, tokens, units, documents = count_ids(ids, self._counts, self._previous)
+        self.tokens, self.units, self.documents = self.tokens + tokens, self.units + units, self.documents + documents
+        self._previous = int(ids[size - 1]) if size else self._previous
+        self._write(ids[:size])
+
+    def _write(self, ids: Ids) -> None:
+        rest = ids.view(np.uint8)
+        with _disk_errors():
+            while len(rest):
+                rest = rest[self._file.write(rest.data) :]
+
+    def finish(self) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
+        """Renumber the words by falling count, so that a minimum count is one comparison.
+
+        Gives their old numbers in the new order, their counts, the mapped ids, and the SHA-256 of those.
+        """
+        for stored in self._waiting:
+            stored.result()
+        order = np.argsort(-self._counts[: self._words], kind="stable")
+        rank = np.empty(len(order) + 2, np.int32)
+        rank[order], rank[UNIT_END], rank[DOCUMENT_END] = np.arange(len(order)), UNIT_END, DOCUMENT_END
+        digest = hashlib.sha256()
+        self._file.seek(0)
+        while data := self._file.read(4 * _SPAN):
+            ids = rank.take(np.frombuffer(data, np.int32))
+            digest.update(ids.data)
+            self._file.seek(-len(data), 1)
+            self._write(ids)
+        return order, self._counts[order], np.asarray(np.memmap(self._file, np.int32, "r")), digest
