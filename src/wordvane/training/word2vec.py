@@ -84,6 +84,8 @@ class Word2VecTrainer:
         except MemoryError:
             raise padded.too_big(self._words, recipe.dim) from None
         padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
+        if cbow:  # from zeros, as in word2vec.c, CBOW is slow to get going and ends 3 points lower on analogies
+            padded.fill_uniform(self._outputs[: self._words, : recipe.dim], 1 / math.sqrt(recipe.dim), random)
 
     def _refuse_slow_softmax(self, work: float) -> None:
         if work > MAX_SOFTMAX_WORK:
