@@ -36,7 +36,9 @@ def _draft_beside(path: PathLike) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}. Free space or choose another place.") from error
+        raise OutputError(
+            f"Cannot write {path}: {error.strerror or error}. Free space or choose another place."
+        ) from error
 
 
 def check_writable(path: PathLike, size: int = 0) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from wordvane.errors import SettingsError
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -17,5 +19,7 @@ class Progress:
 OnProgress = Callable[[Progress], object]
 
 
-def ignore(progress: Progress) -> None:
-    """The callback of callers who gave none."""
+def reporter(progress: OnProgress | None) -> OnProgress:
+    if progress is not None and not callable(progress):
+        raise SettingsError(f"progress must be a function that takes a Progress, such as print, not {progress!r}.")
+    return progress or (lambda _: None)

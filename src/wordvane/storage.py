@@ -49,7 +49,9 @@ def load(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[
             if facts["kind"] != kind:
                 raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.")
             if facts["version"] > version:
-                raise FormatError(f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it.")
+                raise FormatError(
+                    f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it."
+                )
             _require_size(path, size, start + max(entry["data_offsets"][1] for entry in header.values()))
             data = np.asarray(np.memmap(file, np.uint8, "r"))[start:]
             return facts, {name: _view(data, entry) for name, entry in header.items()}

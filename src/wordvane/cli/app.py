@@ -14,8 +14,22 @@ from wordvane.cli import analogy, convert, demo, evaluate, info, similar, train
 from wordvane.cli.output import note
 from wordvane.errors import SettingsError, WordvaneError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-for command in (train.train, similar.similar, analogy.analogy, evaluate.evaluate, info.info, convert.convert, demo.demo):
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    train.train,
+    similar.similar,
+    analogy.analogy,
+    evaluate.evaluate,
+    info.info,
+    convert.convert,
+    demo.demo,
+):
     app.command()(command)
 
 
@@ -27,7 +41,9 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    _version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Turn text into word vectors, then query and judge them."""
 

@@ -13,7 +13,9 @@ _WORDS = ("violin", "france", "happy", "wolf", "wine", "physics", "red")
 
 
 def demo(
-    output: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="Keep the model in this file.")] = None,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="FILE", help="Keep the model in this file.")
+    ] = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:

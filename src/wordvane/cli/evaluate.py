@@ -25,7 +25,9 @@ def evaluate(
     ] = None,
     restrict: Annotated[int, typer.Option(help="Use only this many of the model's first words; 0 for all.")] = 300_000,
     match_case: Annotated[bool, typer.Option("--match-case", help="Tell Paris from paris.")] = False,
-    unknown: Annotated[Literal["skip", "wrong"], typer.Option(help="What an item with an unknown word counts as.")] = "skip",
+    unknown: Annotated[
+        Literal["skip", "wrong"], typer.Option(help="What an item with an unknown word counts as.")
+    ] = "skip",
     method: options.AnalogyMethod = "3cosadd",
     vectors: options.Vectors = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the sets' files. [default: utf-8]")] = None,
@@ -49,7 +51,7 @@ def evaluate(
             rows += [_row(score, ""), *(_row(part, "  ") for part in score.sections if len(score.sections) > 1)]
         print_table(rows, "<<>>>>")
     if thin := [score.name for score in scores.values() if score.coverage < 0.5]:
-        note(f"Note: the model knows under half of the items in {', '.join(thin)}, so those scores say little about the whole set.")
+        note(f"Note: the model knows under half of the items in {', '.join(thin)}, so those scores say little.")
 
 
 def _as_json(score: "Score") -> dict[str, Any]:

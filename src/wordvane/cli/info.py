@@ -30,7 +30,13 @@ def info(
     if as_json:
         print_json(facts)
         return
-    rows = [(fact["word"], *(format(value, ".4g" if isinstance(value, float) else ",") for value in list(fact.values())[1:])) for fact in facts]
+    rows = [
+        (
+            fact["word"],
+            *(format(value, ".4g" if isinstance(value, float) else ",") for value in list(fact.values())[1:]),
+        )
+        for fact in facts
+    ]
     print_table([[name.replace("_", " ").capitalize() for name in facts[0]], *rows], "<" + ">" * (len(facts[0]) - 1))
 
 
@@ -57,15 +63,24 @@ def _describe_word(model: "Embeddings", word: str | int) -> dict[str, Any]:
 
 def _model_rows(model: "Embeddings") -> list[tuple[str, str]]:
     tables, record = model.parts.tables, model.training
-    rows = [("Vectors", f"{count(len(model), 'word')} × {model.dim}"), ("First words", " ".join(map(str, model.words[:12])))]
+    rows = [
+        ("Vectors", f"{count(len(model), 'word')} × {model.dim}"),
+        ("First words", " ".join(map(str, model.words[:12]))),
+    ]
     if tokenizer := model.tokenizer:
-        changes = [name.replace("_", " ") for name in ("keep_case", "simplify", "user_words") if getattr(tokenizer, name)]
+        changes = [
+            name.replace("_", " ") for name in ("keep_case", "simplify", "user_words") if getattr(tokenizer, name)
+        ]
         rows.append(("Tokenizer", ", ".join([tokenizer.kind, *changes])))
     if record:
-        shown = {name: value for name, value in record.settings.items() if value is not None and name not in ("vectors", "centre")}
+        shown = {
+            name: value
+            for name, value in record.settings.items()
+            if value is not None and name not in ("vectors", "centre")
+        }
         rows += [
             ("Answers from", f"{tables.use} vectors{', centred' * tables.centre}"),
-            ("Corpus", f"{count(record.corpus['tokens'], 'token')} in {count(record.corpus['units'], 'unit')} (by {record.corpus['unit']})"),
+            ("Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"),
             ("Method", f"{record.method}, seed {record.seed}, {count(record.threads, 'thread')}"),
             *((f"  {name}", str(value)) for name, value in shown.items()),
             ("Loss by epoch", " ".join("-" if loss is None else f"{loss:.3f}" for loss in record.losses)),

@@ -62,7 +62,8 @@ class Monitor:
         status = f"{progress.tokens:,} tokens, {_speed(progress.tokens, seconds)}"
         if progress.total:
             left = seconds * (progress.total - progress.tokens) / max(1, progress.tokens)
-            status = f"{100 * progress.tokens // progress.total}%, {_speed(progress.tokens, seconds)}, {_duration(left)} left"
+            done = 100 * progress.tokens // progress.total
+            status = f"{done}%, {_speed(progress.tokens, seconds)}, {_duration(left)} left"
         while self._epoch_lines and self._epochs_shown < len(progress.losses):
             loss, self._epochs_shown = progress.losses[self._epochs_shown], self._epochs_shown + 1
             # Small corpora get many epochs, and about twenty lines tell their story.
@@ -71,7 +72,13 @@ class Monitor:
                 note(f"{epoch}  loss {'-' if loss is None else f'{loss:.4f}'}{'' if self._bar else f'  ({status})'}")
                 self._logged = now
         if self._bar:
-            self._bar.update(self._task, description=progress.stage.capitalize(), completed=progress.tokens, total=progress.total, status=status)
+            self._bar.update(
+                self._task,
+                description=progress.stage.capitalize(),
+                completed=progress.tokens,
+                total=progress.total,
+                status=status,
+            )
         elif now - self._logged > _LOG_EVERY:
             note(f"{progress.stage.capitalize()}: {status}")
             self._logged = now
@@ -83,10 +90,16 @@ class Monitor:
         corpus, settings = record.corpus, record.settings
         source = count(corpus["files"], "file") if corpus["files"] else count(corpus["documents"], "text")
         units = count(corpus["units"], corpus["unit"] if " " not in corpus["unit"] else "unit")
-        loss = f"{settings['negatives']} negatives" if settings["negatives"] else f"{settings['loss'].replace('softmax', 'full')} softmax"
-        note(f"Read     {count(corpus['tokens'], 'token')} in {units} from {source}, in {_duration(self._seconds['reading'])}")
+        loss = (
+            f"{settings['negatives']} negatives"
+            if settings["negatives"]
+            else f"{settings['loss'].replace('softmax', 'full')} softmax"
+        )
+        distinct = count(corpus["distinct_words"], "word")
+        reading = _duration(self._seconds["reading"])
+        note(f"Read     {count(corpus['tokens'], 'token')} in {units} from {source}, in {reading}")
         note(
-            f"Kept     {len(model):,} of {count(corpus['distinct_words'], 'word')} (minimum count {settings['min_count']}), "
+            f"Kept     {len(model):,} of {distinct} (minimum count {settings['min_count']}), "
             f"which are {kept / corpus['tokens']:.1%} of the tokens"
         )
         note(

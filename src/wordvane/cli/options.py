@@ -22,17 +22,23 @@ Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Top = Annotated[int, typer.Option("-k", "--top", help="How many words to show.")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of text files without a byte-order mark. [default: utf-8]")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of text files without a byte-order mark. [default: utf-8]")
+]
 Vectors = Annotated[Literal["input", "output", "mean"] | None, typer.Option(help="Which table to answer from.")]
 Format = Annotated[
     Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"],
     typer.Option("--format", help="Of the output. Only wordvane's own keeps more than words and vectors."),
 ]
-Among = Annotated[str | None, typer.Option(metavar="FILE", help="Choose only among the words in this file, one a line.")]
+Among = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Choose only among the words in this file, one a line.")
+]
 AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]
 
 
-def open_model(path: str, vectors: Literal["input", "output", "mean"] | None = None, encoding: str | None = None) -> "Embeddings":
+def open_model(
+    path: str, vectors: Literal["input", "output", "mean"] | None = None, encoding: str | None = None
+) -> "Embeddings":
     model = wordvane.load(path, encoding=encoding)
     for remark in model.notes:
         note(f"Note: {remark}")
@@ -54,7 +60,8 @@ def read_candidates(model: "Embeddings", path: str | None, encoding: str | None)
     if not known:
         raise InputError(f"The model knows none of the {len(words):,} candidates in {path}. Put one word on each line.")
     if unknown := [word for word in words if word not in model]:
-        note(f"Note: {len(unknown):,} of {len(words):,} candidates are not in the vocabulary: {', '.join(map(repr, unknown[:5]))}")
+        examples = ", ".join(map(repr, unknown[:5]))
+        note(f"Note: {len(unknown):,} of {len(words):,} candidates are not in the vocabulary: {examples}")
     return known
 
 
@@ -65,7 +72,9 @@ def check_output(path: str, inputs: Iterable[Path], force: bool) -> None:
         for source in inputs:
             with suppress(OSError):  # reading it will say what is wrong
                 if os.path.samestat(os.stat(output), os.stat(0 if str(source) == "-" else source)):
-                    raise OutputError(f"The output {path} is also an input, which would be lost. Choose another name or folder.")
+                    raise OutputError(
+                        f"The output {path} is also an input, which would be lost. Choose another name or folder."
+                    )
         if not force:
             raise OutputError(f"{path} exists already. Pass --force to replace it.")
     check_writable(path)

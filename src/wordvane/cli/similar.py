@@ -28,7 +28,9 @@ def similar(
     if each and not subtracted:
         answers = loaded.most_similar_each(added, top, among=candidates, metric=metric)
     else:
-        answers = [loaded.most_similar(query, top, minus=subtracted, among=candidates, metric=metric) for query in queries]
+        answers = [
+            loaded.most_similar(query, top, minus=subtracted, among=candidates, metric=metric) for query in queries
+        ]
     results = list(zip(queries, answers, strict=True))
     if as_json:
         print_json([{"words": query, "minus": subtracted, "neighbours": hits_as_json(hits)} for query, hits in results])

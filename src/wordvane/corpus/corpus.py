@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from wordvane.corpus.encoder import Encoder
 from wordvane.corpus.id_file import IdFile
 from wordvane.corpus.summary import CorpusSummary, name_unit, write_notes
-from wordvane.errors import InputError, SettingsError
+from wordvane.errors import InputError
 from wordvane.kernels.jit import when_compiling
-from wordvane.progress import OnProgress, Progress, ignore
+from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.sources import Reader, Source, Unit
 from wordvane.text.tokenizer import Tokenizer
 
@@ -60,8 +60,7 @@ class Corpus:
         """
         if not isinstance(tokenizer, Tokenizer):
             tokenizer = Tokenizer(tokenizer)  # type: ignore[arg-type]  # it checks the name
-        if not callable(progress := progress or ignore):
-            raise SettingsError(f"progress must be a function that takes a Progress, not {progress!r}.")
+        progress = reporter(progress)
         reader, encoder = Reader(tokenizer, unit, encoding, encoding_errors), Encoder(tokenizer)
         with when_compiling(lambda: progress(Progress("compiling"))), IdFile() as file:
             for batch in encoder.encode(reader.passages(source)):
@@ -70,7 +69,9 @@ class Corpus:
             unsorted = list(encoder.numbers)
             if not unsorted:
                 what = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
-                raise InputError(f"The corpus is empty: {what} holds no words. Check the source, and that no iterator was used up.")
+                raise InputError(
+                    f"The corpus is empty: {what} holds no words. Check the source, and that no iterator was used up."
+                )
             if not set(map(type, unsorted)) <= {str, int}:
                 unsorted = [_as_key(token) for token in unsorted]
             order, counts, ids, digest = file.finish()
@@ -112,4 +113,6 @@ class Corpus:
 def _as_key(token: Any) -> str | int:
     if isinstance(token, str | Integral) and not isinstance(token, bool):
         return str(token) if isinstance(token, str) else int(token)
-    raise InputError(f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers.")
+    raise InputError(
+        f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers."
+    )

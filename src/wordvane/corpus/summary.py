@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from wordvane.text import chinese
 from wordvane.text.tokenizer import Tokenizer
 
-_UNSEGMENTED = {"Japanese": ("\u3041", "\u30ff"), "Thai or Lao": ("\u0e01", "\u0eff"), "Khmer": ("\u1780", "\u17ff"), "Burmese": ("\u1000", "\u109f")}
+_UNSEGMENTED = {
+    "Japanese": ("\u3041", "\u30ff"),
+    "Thai or Lao": ("\u0e01", "\u0eff"),
+    "Khmer": ("\u1780", "\u17ff"),
+    "Burmese": ("\u1000", "\u109f"),
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,9 @@ def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence
             )
         initials = Counter(word[0] for word in common)
         for script, (first, last) in _UNSEGMENTED.items():
-            if 10 * sum(number for initial, number in initials.items() if first <= initial <= last) > len(words[:50_000]):
+            if 10 * sum(number for initial, number in initials.items() if first <= initial <= last) > len(
+                words[:50_000]
+            ):
                 notes.append(
                     f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "
                     "segment it first and pass --tokenizer whitespace."

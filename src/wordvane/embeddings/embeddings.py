@@ -42,7 +42,11 @@ def _as_floats(values: ArrayLike) -> Floats:
 def _several(queries: Any) -> list[Any]:
     """One query, or several, as a list. An array of floats with one axis is a vector; one of integers is ids."""
     is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
-    return [queries] if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable) else list(queries)
+    return (
+        [queries]
+        if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable)
+        else list(queries)
+    )
 
 
 class Embeddings:
@@ -59,7 +63,9 @@ class Embeddings:
     def __init__(self, words: Iterable[Key], vectors: ArrayLike, *, tokenizer: Tokenizer | None = None) -> None:
         vocabulary, matrix = Vocabulary(words, tokenizer), _as_floats(vectors)
         if matrix.ndim != 2 or len(matrix) != len(vocabulary.words) or not matrix.size:
-            raise SettingsError(f"{len(vocabulary.words):,} words need a matrix with a row for each, not shape {matrix.shape}.")
+            raise SettingsError(
+                f"{len(vocabulary.words):,} words need a matrix with a row for each, not shape {matrix.shape}."
+            )
         self._adopt(native.Parts(vocabulary, Tables(matrix)), ())
 
     @classmethod
@@ -86,7 +92,7 @@ class Embeddings:
     @cached_property
     def vectors(self) -> Floats:
         """(words, dim), read-only: what every query uses."""
-        vectors = self._tables.vectors()
+        vectors = self._tables.vectors(self.counts)
         if not np.isfinite(vectors.sum(dtype=np.float64)):
             raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
         return _read_only(vectors)
@@ -107,7 +113,11 @@ class Embeddings:
 
     def using(self, vectors: Table | None = None, *, centre: bool | None = None) -> Self:
         """The same model, answering from its `input` or `output` vectors or their `mean`, centred on zero or not."""
-        tables = replace(self._tables, use=vectors or self._tables.use, centre=self._tables.centre if centre is None else bool(centre))
+        tables = replace(
+            self._tables,
+            use=vectors or self._tables.use,
+            centre=self._tables.centre if centre is None else bool(centre),
+        )
         return self.from_parts(self.parts._replace(tables=tables), self.notes)
 
     def index(self, word: Key) -> int:
@@ -116,12 +126,15 @@ class Embeddings:
 
     def one_hot(self, word: Key) -> Floats:
         """A 1 at the word's row, among zeros: `one_hot(word) @ vectors` is its vector."""
-        return np.eye(1, len(self), self.index(word), np.float32)[0]
+        vector = np.zeros(len(self), np.float32)
+        vector[self.index(word)] = 1
+        return vector
 
     def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
         """A copy of a word's vector, or a matrix for a list of words."""
         rows = [self.index(word) for word in _several(words)]
-        return self.vectors[rows][0] if is_key(words) else self.vectors[rows]
+        found: Floats = self.vectors[rows][0] if is_key(words) else self.vectors[rows]
+        return found
 
     def __contains__(self, word: Key) -> bool:
         return self._vocabulary.find(word) is not None
@@ -173,7 +186,14 @@ class Embeddings:
         return self._search(partial(Index.scores, metric=metric), vectors, [[row] for row in rows], k, among)
 
     def analogy(
-        self, a: Query, b: Query, c: Query, k: int = 10, *, method: AnalogyMethod = "3cosadd", among: Iterable[Key] | None = None
+        self,
+        a: Query,
+        b: Query,
+        c: Query,
+        k: int = 10,
+        *,
+        method: AnalogyMethod = "3cosadd",
+        among: Iterable[Key] | None = None,
     ) -> Hits:
         """The best answers to "a is to b as c is to what?", other than those three."""
         require_choice("method", method, ("3cosadd", "3cosmul"))
@@ -187,7 +207,9 @@ class Embeddings:
         rows = [-1 if isinstance(query, np.ndarray) else self.index(query) for query in queries]
         for i, (query, row) in enumerate(zip(queries, rows, strict=True)):
             if row < 0 and query.shape != (self.dim,):
-                raise SettingsError(f"This model's vectors have {self.dim} numbers, but the query has shape {query.shape}.")
+                raise SettingsError(
+                    f"This model's vectors have {self.dim} numbers, but the query has shape {query.shape}."
+                )
             vectors[i] = _as_floats(query) if row < 0 else self.vectors[row]
         return unit(vectors) if metric == "cosine" else vectors, rows
 
@@ -196,7 +218,12 @@ class Embeddings:
         return Index(self.vectors)
 
     def _search(
-        self, score: Callable[[Index, Floats], Floats], queries: Floats, own_rows: list[list[int]], k: int, among: Iterable[Key] | None
+        self,
+        score: Callable[[Index, Floats], Floats],
+        queries: Floats,
+        own_rows: list[list[int]],
+        k: int,
+        among: Iterable[Key] | None,
     ) -> list[Hits]:
         k, index, words = require_whole("k", k, 1), self._index, self.words
         if among is not None:
@@ -204,7 +231,9 @@ class Embeddings:
             index, words = Index(self.vectors[list(places)]), [words[row] for row in places]
             own_rows = [[places.get(row, -1) for row in rows] for rows in own_rows]
         found = index.best(partial(score, index), queries, [[row for row in rows if row >= 0] for rows in own_rows], k)
-        return [list(zip([words[row] for row in rows.tolist()], scores.tolist(), strict=True)) for rows, scores in found]
+        return [
+            list(zip([words[row] for row in rows.tolist()], scores.tolist(), strict=True)) for rows, scores in found
+        ]
 
     # Texts
 
@@ -250,12 +279,18 @@ class Embeddings:
         """The examples that a sentence gives once unknown words are dropped, if subsampling keeps all the rest."""
         record, _ = self._trained()
         words = [self.words[row] for row in self._vocabulary.known_rows(sentence)]
-        return sampling.training_pairs(words, record.settings["window"], record.settings["dynamic_window"], record.method == "cbow")
+        return sampling.training_pairs(
+            words, record.settings["window"], record.settings["dynamic_window"], record.method == "cbow"
+        )
 
     def keep_probability(self, word: Key) -> float:
         """The chance that subsampling kept an occurrence of the word."""
         record, counts = self._trained()
-        return float(sampling.keep_probabilities(counts, record.settings["sample"], record.settings["sample_rule"])[self.index(word)])
+        return float(
+            sampling.keep_probabilities(counts, record.settings["sample"], record.settings["sample_rule"])[
+                self.index(word)
+            ]
+        )
 
     def noise_probability(self, word: Key) -> float:
         """The chance that a negative sample was this word; 0 if training drew none."""

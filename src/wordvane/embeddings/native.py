@@ -70,7 +70,7 @@ def _fit_together(parts: Parts) -> bool:
     size, tables = len(parts.vocabulary.words), parts.tables
     if tables.inputs.ndim != 2 or len(tables.inputs) != size or tables.inputs.dtype != np.float32:
         return False
-    if parts.counts is not None and parts.counts.shape != (size,):
+    if parts.counts is not None and (parts.counts.shape != (size,) or parts.counts.min() < 1):
         return False
     if tables.outputs is None:
         return tables.tree is None

@@ -39,7 +39,9 @@ def training_pairs(words: Sequence[Key], window: int, dynamic: bool, pooled: boo
         if pooled:
             shapes = [(left, window + 1 - left) for left in range(1, window + 1)] if dynamic else [(window, window)]
             contexts = [(*words[max(0, at - left) : at], *words[at + 1 : at + 1 + right]) for left, right in shapes]
-            pairs += [Pair(centre, found, contexts.count(found) / len(shapes)) for found in dict.fromkeys(contexts) if found]
+            pairs += [
+                Pair(centre, found, contexts.count(found) / len(shapes)) for found in dict.fromkeys(contexts) if found
+            ]
             continue
         for other in range(max(0, at - window), min(len(words), at + window + 1)):
             if other != at:

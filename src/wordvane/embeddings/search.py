@@ -30,7 +30,7 @@ def unit(vectors: Floats) -> Floats:
 def top_rows(scores: NDArray[np.floating], k: int) -> Rows:
     """Where the k highest scores are, best first and ties in order, leaving out -inf."""
     if k == 1:
-        best = scores.argmax(keepdims=True) if len(scores) else np.empty(0, np.intp)
+        best: Rows = np.array([scores.argmax()] if len(scores) else [], np.intp)
     else:
         # The kth best of a sample is a floor that few scores reach, which spares sorting the rest.
         sample = scores[:: max(1, int((len(scores) / k) ** 0.5) // 4)]
@@ -63,8 +63,10 @@ class Index:
         a, b, c = np.moveaxis(unit(questions), 1, 0)
         if method == "3cosadd":
             return self.scores(b - a + c)
-        near_a, near_b, near_c = (np.maximum(1 + self.scores(word), 0) / 2 for word in (a, b, c))  # Levy and Goldberg 2014
-        scores: Floats = near_b * near_c / (near_a + _EPSILON)
+        near_a, near_b, near_c = (
+            np.maximum(1 + self.scores(word), 0) / 2 for word in (a, b, c)
+        )  # Levy and Goldberg 2014
+        scores: Floats = np.divide(near_b * near_c, near_a + _EPSILON, dtype=np.float32)
         return scores
 
     def best(
@@ -73,7 +75,9 @@ class Index:
         """For each query, its k best candidates but for the excluded ones, and their scores."""
         batch = max(1, _CELLS // max(1, len(self.vectors)))
         for start in range(0, len(queries), batch):
-            for scores, skipped in zip(score(queries[start : start + batch]), excluded[start : start + batch], strict=True):
+            for scores, skipped in zip(
+                score(queries[start : start + batch]), excluded[start : start + batch], strict=True
+            ):
                 scores[list(skipped)] = -np.inf
                 rows = top_rows(scores, k)
                 yield rows, scores[rows]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.embeddings.huffman import Links
 from wordvane.embeddings.search import Floats
@@ -27,15 +28,22 @@ class Tables:
 
     def word_outputs(self) -> Floats:
         if self.outputs is None:
-            raise SettingsError("This model has input vectors only, as files from other tools do. Train one to get both tables.")
+            raise SettingsError(
+                "This model has input vectors only, as files from other tools do. Train one to get both tables."
+            )
         if self.tree is not None:
-            raise SettingsError("With hierarchical softmax, output rows belong to the tree's nodes, not to words. Use the input vectors.")
+            raise SettingsError(
+                "With hierarchical softmax, output rows belong to the tree's nodes, not to words. Use `input`."
+            )
         return self.outputs
 
-    def vectors(self) -> Floats:
+    def vectors(self, counts: NDArray[np.int64] | None) -> Floats:
         vectors = self.word_outputs() if self.use == "output" else self.inputs
         if self.use == "mean":
             vectors = (vectors + self.word_outputs()) / 2
-        if self.centre:  # all trained vectors share one large component, which blurs cosines (Mu and Viswanath 2018)
-            vectors = vectors - vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        if self.centre:
+            # Trained vectors share one large component, which blurs cosines. Weights of √count keep the long tail
+            # of barely trained words from deciding where it lies.
+            weights = np.ones(len(vectors)) if counts is None else np.sqrt(counts)
+            vectors = vectors - (weights / weights.sum()).astype(np.float32) @ vectors
         return vectors

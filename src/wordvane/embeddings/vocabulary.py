@@ -74,15 +74,16 @@ class Vocabulary:
         return {str(word).lower(): word for word in reversed(self.words[:_SEARCHED_FOR_SPELLINGS])}
 
     def near_spellings(self, word: Key, limit: int = 3) -> list[Key]:
-        """Known words that are spelt much like `word`: the closest first, then the commonest."""
+        """Known words that are spelt much like `word`: the closest first, with a leaning to common ones."""
         wanted = str(word).lower()[:100]
         letters, cutoff = set(wanted), 0.5 if find_han(wanted) >= 0 else 0.7
         matcher, scored = difflib.SequenceMatcher(b=wanted), []
         for spelling, key in self._spellings.items():
             if abs(len(spelling) - len(wanted)) <= 2 and len(letters.symmetric_difference(spelling)) <= 3:
                 matcher.set_seq1(spelling)
-                if matcher.quick_ratio() >= cutoff and (ratio := matcher.ratio()) >= cutoff:
-                    # Swapped letters are one slip, which the ratio counts as two. Common words are likelier.
-                    closeness = max(ratio, 0.95 * (sorted(spelling) == sorted(wanted))) - 0.01 * self._rows[key].bit_length()
-                    scored.append((spelling != wanted, -closeness, self._rows[key]))
+                if matcher.quick_ratio() >= cutoff:
+                    swapped = sorted(spelling) == sorted(wanted)  # one slip, which the ratio counts as two
+                    closeness, row = matcher.ratio() + 0.15 * swapped, self._rows[key]
+                    if closeness >= cutoff:
+                        scored.append((spelling != wanted, 0.01 * row.bit_length() - closeness, row))
         return [self.words[row] for *_, row in sorted(scored)[:limit]]

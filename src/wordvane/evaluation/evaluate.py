@@ -34,7 +34,7 @@ def evaluate(
     """Score a model on similarity and analogy sets. The defaults are gensim's conventions, and give its numbers.
 
     Args:
-        sets: Names of public sets, a language (`en`, `zh`) for its usual ones, or files. By default, the model's language.
+        sets: Files, names of public sets, or `en` or `zh` for a language's usual ones; by default, the model's.
         restrict: Use only this many of the model's first words, for questions and answers.
         match_case: Tell `Paris` from `paris`.
         unknown: Whether items with an unknown word are skipped, or count as wrong (as a cosine of 0, for pairs).
@@ -74,5 +74,7 @@ def _locate(wanted: PathLike) -> dict[str, Path]:
         if names := _USUAL.get(wanted) or (plain and (plain,)):
             return {name: fetch(named_sets()[name]) for name in names}
     if not os.path.exists(os.path.expanduser(wanted)):
-        raise InputError(f"{str(wanted)!r} is neither a file nor a named set. The names are: {', '.join(named_sets())}.")
+        raise InputError(
+            f"{str(wanted)!r} is neither a file nor a named set. The names are: {', '.join(named_sets())}."
+        )
     return {str(wanted): Path(wanted)}

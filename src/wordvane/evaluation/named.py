@@ -36,7 +36,9 @@ def fetch(entry: NamedSet) -> Path:
 
     import pooch
 
-    store = pooch.create(pooch.os_cache("wordvane"), "", registry={entry.file: entry.sha256}, urls={entry.file: entry.url})
+    store = pooch.create(
+        pooch.os_cache("wordvane"), "", registry={entry.file: entry.sha256}, urls={entry.file: entry.url}
+    )
     pooch.get_logger().setLevel("WARNING")
     try:
         return Path(store.fetch(entry.file))

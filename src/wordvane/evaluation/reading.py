@@ -48,14 +48,19 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _split(text: str) -> list[Row]:
     """By the first delimiter that gives most lines three cells or more. Empty lines and comments go."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\u3000')]
-    sample = [line for _, line in lines[:2000] if not line.lstrip(' "').startswith(("#", ":"))] or [line for _, line in lines[:2000]]
-    delimiter = next((mark for mark in "\t;|," if 2 * sum(len(_cells(line, mark)) >= 3 for line in sample) >= len(sample)), " ")
+    sample = [line for _, line in lines[:2000] if not line.lstrip(' "').startswith(("#", ":"))] or [
+        line for _, line in lines[:2000]
+    ]
+    delimiter = next(
+        (mark for mark in "\t;|," if 2 * sum(len(_cells(line, mark)) >= 3 for line in sample) >= len(sample)), " "
+    )
     rows = [(number, _cells(line, delimiter)) for number, line in lines]
     # A line that starts with # is a comment, unless it is a hashtag with a score.
     return [
         (number, cells)
         for number, cells in rows
-        if cells and not (cells[0].startswith("#") and not (re.fullmatch(r"#\w+", cells[0]) and _number(cells[-1]) is not None))
+        if cells
+        and not (cells[0].startswith("#") and not (re.fullmatch(r"#\w+", cells[0]) and _number(cells[-1]) is not None))
     ]
 
 
@@ -70,7 +75,11 @@ def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | Ana
         raise InputError(f"{path} holds no pairs or questions. {_SHAPES}")
     width = widths.most_common(1)[0][0]
     full = [cells for _, cells in rows if len(cells) == width]
-    numeric = [i for i in range(width) if 2 * sum(_number(cells[i]) is not None for cells in full if i < len(cells)) >= len(full)]
+    numeric = [
+        i
+        for i in range(width)
+        if 2 * sum(_number(cells[i]) is not None for cells in full if i < len(cells)) >= len(full)
+    ]
     if width == 4 and (not numeric or any(_is_section(cells) for _, cells in rows)):
         return _analogies(path, rows)
     if not numeric:
@@ -80,13 +89,17 @@ def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | Ana
 
 def _analogies(path: PathLike, rows: list[Row]) -> AnalogySet:
     sections: dict[str, list[tuple[str, ...]]] = {}
-    start = next((i for i, (_, cells) in enumerate(rows) if _is_section(cells) or len(cells) == 4), 0)  # after any title
+    start = next(
+        (i for i, (_, cells) in enumerate(rows) if _is_section(cells) or len(cells) == 4), 0
+    )  # after any title
     name = "questions"
     for number, cells in rows[start:]:
         if _is_section(cells):
             name = " ".join(cells).lstrip(": ")
         elif len(cells) != 4 or not all(cells):
-            raise InputError(f"{path}, line {number}: expected four words or `: section`, found {' '.join(cells)[:60]!r}.")
+            raise InputError(
+                f"{path}, line {number}: expected four words or `: section`, found {' '.join(cells)[:60]!r}."
+            )
         elif number != rows[start][0] or not all(map(_WORD_HEADING.fullmatch, cells)):
             sections.setdefault(name, []).append(tuple(cells))
     if not sections:
@@ -96,9 +109,15 @@ def _analogies(path: PathLike, rows: list[Row]) -> AnalogySet:
 
 def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> SimilaritySet:
     # Titles and a header come before the first line with a number where the numbers are.
-    start = next(i for i, (_, cells) in enumerate(rows) if len(cells) == width and any(_number(cells[j]) is not None for j in numeric))
+    start = next(
+        i
+        for i, (_, cells) in enumerate(rows)
+        if len(cells) == width and any(_number(cells[j]) is not None for j in numeric)
+    )
     header = rows[start - 1][1] if start and len(rows[start - 1][1]) == width else []
-    scores = [i for i in numeric if header and _SCORE_HEADING.fullmatch(header[i])] or (numeric[-1:] if width == 3 else numeric)
+    scores = [i for i in numeric if header and _SCORE_HEADING.fullmatch(header[i])] or (
+        numeric[-1:] if width == 3 else numeric
+    )
     if len(scores) > 1:
         raise InputError(f"{path} has {len(scores)} columns of numbers. Keep one, or head the right one `score`.")
     others = [i for i in range(width) if i != scores[0]]
@@ -112,6 +131,6 @@ def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> S
         if score is None or not all(cells[i] for i in words):
             if cells == header:  # files that were joined end to end
                 continue
-            raise InputError(f"{path}, line {number}: expected two words and a score, found {' '.join(cells)[:60]!r}. Mend or delete it.")
+            raise InputError(f"{path}, line {number}: expected two words and a score, found {' '.join(cells)[:60]!r}.")
         pairs.append((cells[words[0]], cells[words[1]], score))
     return SimilaritySet(pairs)

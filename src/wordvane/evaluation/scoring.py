@@ -72,20 +72,36 @@ def score_pairs(name: str, pairs: SimilaritySet, matcher: Matcher, count_unknown
     return Score(name, "spearman", rho, interval, covered, len(pairs.pairs), metrics.pearson(human, cosines))
 
 
-def _accuracy(name: str, right: int, covered: int, total: int, count_unknown: bool, sections: Sequence[Score] = ()) -> Score:
+def _accuracy(
+    name: str, right: int, covered: int, total: int, count_unknown: bool, sections: Sequence[Score] = ()
+) -> Score:
     asked = total if count_unknown else covered
     if not asked:
         return Score(name, "accuracy", None, None, covered, total, sections=tuple(sections))
-    return Score(name, "accuracy", right / asked, metrics.proportion_interval(right, asked), covered, total, sections=tuple(sections))
+    return Score(
+        name,
+        "accuracy",
+        right / asked,
+        metrics.proportion_interval(right, asked),
+        covered,
+        total,
+        sections=tuple(sections),
+    )
 
 
-def score_analogies(name: str, analogies: AnalogySet, matcher: Matcher, count_unknown: bool, method: AnalogyMethod) -> Score:
+def score_analogies(
+    name: str, analogies: AnalogySet, matcher: Matcher, count_unknown: bool, method: AnalogyMethod
+) -> Score:
     index, sections, all_right = Index(matcher.vectors), [], 0
     for section, questions in analogies.sections.items():
         known = [found for question in questions if all(found := [matcher.rows(word) for word in question])]
         asked = matcher.vectors[np.array([[a[0], b[0], c[0]] for a, b, c, _ in known], np.intp).reshape(-1, 3)]
-        answers = index.best(partial(index.analogy_scores, method=method), asked, [a + b + c for a, b, c, _ in known], 1)
-        right = sum(bool(len(rows)) and int(rows[0]) in question[3] for (rows, _), question in zip(answers, known, strict=True))
+        answers = index.best(
+            partial(index.analogy_scores, method=method), asked, [a + b + c for a, b, c, _ in known], 1
+        )
+        right = sum(
+            bool(len(rows)) and int(rows[0]) in question[3] for (rows, _), question in zip(answers, known, strict=True)
+        )
         sections.append(_accuracy(section, right, len(known), len(questions), count_unknown))
         all_right += right
     covered, total = sum(part.covered for part in sections), sum(part.total for part in sections)

@@ -61,21 +61,26 @@ def _load_foreign(name: str, chunks: Iterator[bytes], encoding: str | None) -> E
 
     head = next(chunks, b"")
     if storage.is_container(head):
-        raise FormatError(f"{name} is a wordvane model, which is memory-mapped and so must be a plain file. Unpack it first.")
+        raise FormatError(
+            f"{name} is a wordvane model, which is memory-mapped and so must be a plain file. Unpack it first."
+        )
     for magic, what in _UNREAD.items():
         if head.startswith(magic):
             raise FormatError(f"{name} is {what}.")
     text = webencodings.decode(head, find_encoding(encoding), "replace")[0]
-    first, second, *_ = (*text.lstrip(" \t\r\n").split("\n", 2), "")
+    first, second, _ = (text.lstrip(" \t\r\n") + "\n\n").split("\n", 2)
     if header := HEADER.fullmatch(first):
         # Floats' bytes can spell anything for a moment, but not a whole line of numbers and then only text.
         is_text = word2vec_text.count_numbers(second) == int(header[2]) or _is_plain(text[:4096])
         if not is_text or "\0" in text:
-            return word2vec_binary.read(name, chain([head.partition(b"\n")[2]], chunks), int(header[1]), int(header[2]))
+            return word2vec_binary.read(
+                name, chain([head.partition(b"\n")[2]], chunks), int(header[1]), int(header[2]), encoding
+            )
     elif "\0" in text or not word2vec_text.count_numbers(first):
+        found = f"begins with {first[:40]!r}" if head else "is empty"
         raise FormatError(
-            f"{name} is not a model: it {f'begins with {first[:40]!r}' if head else 'is empty'}. Readable are wordvane's own files, "
-            "word2vec text and binary, and lines of a word and its numbers. To make a model from text, use wordvane train."
+            f"{name} is not a model: it {found}. Readable are wordvane's own files, word2vec text and binary, "
+            "and lines of a word and its numbers. To make a model from text, use wordvane train."
         )
     return word2vec_text.read(name, chain([head], chunks), encoding)
 
@@ -84,7 +89,7 @@ def _is_plain(text: str) -> bool:
     return not any(character == "\ufffd" or (character < " " and character not in "\t\r\n") for character in text)
 
 
-def expected_size(words: int, dim: int, path: PathLike, format: Format) -> int:  # noqa: A002
+def expected_size(words: int, dim: int, path: PathLike, format: Format) -> int:
     """About how many bytes a trained model of this shape takes."""
     if format == "wordvane":
         return words * (8 * dim + 16)
@@ -92,7 +97,7 @@ def expected_size(words: int, dim: int, path: PathLike, format: Format) -> int: 
     return words * ((12 if is_plain_text else 4) * dim + 8)
 
 
-def export(model: Embeddings, path: PathLike, format: Format) -> None:  # noqa: A002
+def export(model: Embeddings, path: PathLike, format: Format) -> None:
     """Write the model. The other tools' formats hold only its words and `vectors`, and are compressed if so named."""
     require_choice("format", format, get_args(Format))
     if format == "wordvane":

@@ -13,6 +13,7 @@ from wordvane.embeddings.vocabulary import Key, Vocabulary
 from wordvane.errors import FormatError, OutputError
 
 HEADER = re.compile(r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t\r]*")  # words, then dimension
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Rows:
@@ -31,7 +32,7 @@ class Rows:
         if not finite.all():
             row = int(finite.argmin())
             raise FormatError(
-                f"{self.name}: the vector of {words[row]!r} (word {len(self.words) + row + 1:,}) holds NaN or infinity. "
+                f"{self.name}: the vector of {words[row]!r} (word {len(self.words) + row + 1:,}) is NaN or infinite. "
                 "The file is damaged, or its training diverged."
             )
         self.words += words
@@ -39,7 +40,9 @@ class Rows:
 
     def cut_off(self) -> FormatError:
         promise = f"of the {self.promised:,} that its header promises" if self.promised else "and part of another"
-        return FormatError(f"{self.name} is cut off: it has {len(self.words):,} whole vectors {promise}. Copy it again.")
+        return FormatError(
+            f"{self.name} is cut off: it has {len(self.words):,} whole vectors {promise}. Copy it again."
+        )
 
     def finish(self) -> Embeddings:
         words, vectors = self.words, np.frombuffer(self._numbers, np.float32).reshape(-1, self.dim)
@@ -49,9 +52,15 @@ class Rows:
             raise FormatError(f"{self.name} holds no vectors.")
         if self.promised is not None and len(words) > self.promised:
             self.notes.append(f"The header promises {self.promised:,} vectors; all {len(words):,} were read.")
+        if raw := sum(bool(_RAW_BYTE.search(word)) for word in words if not word.isascii()):
+            self.notes.append(
+                f"Words that are not valid text, and keep their bytes: {raw:,}. If that is many, pass --encoding."
+            )
         first_rows = dict(zip(reversed(words), reversed(range(len(words))), strict=True))
         if len(first_rows) < len(words):
-            self.notes.append(f"Repeated words keep their first vector; rows dropped: {len(words) - len(first_rows):,}.")
+            self.notes.append(
+                f"Repeated words keep their first vector; rows dropped: {len(words) - len(first_rows):,}."
+            )
             rows = sorted(first_rows.values())
             words, vectors = [words[row] for row in rows], vectors[rows]
         return Embeddings.from_parts(Parts(Vocabulary(words, None), Tables(vectors)), self.notes)
@@ -67,5 +76,7 @@ def encode_words(words: Sequence[Key]) -> list[bytes]:
             f"({len(bad):,} in all). Save the native file, or rename those keys."
         )
     if len(set(spelt)) < len(spelt):
-        raise OutputError("This format cannot tell the id 7 from the word '7', and the model has such keys. Save the native file.")
+        raise OutputError(
+            "This format cannot tell the id 7 from the word '7', and the model has such keys. Save the native file."
+        )
     return [word.encode("utf-8", "surrogateescape") for word in spelt]

@@ -8,23 +8,26 @@ import numpy as np
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import FormatError
 from wordvane.formats.rows import Rows, encode_words
+from wordvane.text.decoding import find_encoding
 
 _LONGEST_WORD = 1 << 20  # bytes
 
 
-def read(name: str, chunks: Iterable[bytes], promised: int, dim: int) -> Embeddings:
+def read(name: str, chunks: Iterable[bytes], promised: int, dim: int, encoding: str | None) -> Embeddings:
     """`chunks` begin after the header."""
-    rows, pending = Rows(name, dim, promised), bytearray()
+    rows, pending, codec = Rows(name, dim, promised), bytearray(), find_encoding(encoding).codec_info.name
     for chunk in chunks:
         pending += chunk
         words, numbers, start = [], [], 0
         while (space := pending.find(b" ", start)) >= 0 and (end := space + 1 + 4 * dim) <= len(pending):
-            words.append(pending[start:space].lstrip(b"\n").decode("utf-8", "surrogateescape"))
+            words.append(pending[start:space].lstrip(b"\n").decode(codec, "surrogateescape"))
             numbers.append(pending[space + 1 : end])
             start = end
         del pending[:start]
         if (space < 0 and len(pending) > _LONGEST_WORD) or any("\0" in word for word in words):
-            raise FormatError(f"{name} is damaged after word {len(rows.words):,}, or its vectors are not {dim:,} numbers long.")
+            raise FormatError(
+                f"{name} is damaged after word {len(rows.words):,}, or its vectors are not {dim:,} numbers long."
+            )
         if words:
             rows.add(words, np.frombuffer(b"".join(numbers), "<f4").reshape(-1, dim))
     if len(rows.words) > promised or (len(rows.words) == promised and pending.strip()):

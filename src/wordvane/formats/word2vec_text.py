@@ -35,7 +35,9 @@ def _line_batches(name: str, chunks: Iterable[bytes], encoding: str | None) -> I
         for text in webencodings.iter_decode(chunks, find_encoding(encoding), "surrogateescape")[0]:
             *lines, pending = (pending + text).split("\n")
             if len(pending) > _LONGEST_LINE:
-                raise FormatError(f"{name} has a line of over {_LONGEST_LINE:,} characters, so it is not a file of vectors.")
+                raise FormatError(
+                    f"{name} has a line of over {_LONGEST_LINE:,} characters, so it is not a file of vectors."
+                )
             yield lines
     except UnicodeDecodeError as error:
         raise FormatError(f"{name} is cut off or damaged: it is not valid {error.encoding}. Copy it again.") from None
@@ -79,13 +81,17 @@ def read(name: str, chunks: Iterable[bytes], encoding: str | None) -> Embeddings
             if parsed := _parse_plain(list(lines.values()), rows.dim):
                 rows.add(*parsed)
                 continue
-            words, fields = zip(*(_parse_line(name, number, line, rows.dim) for number, line in lines.items()), strict=True)
+            words, fields = zip(
+                *(_parse_line(name, number, line, rows.dim) for number, line in lines.items()), strict=True
+            )
             with np.errstate(over="ignore"):
                 rows.add(words, np.array(fields, np.float32))
     if rows is None:
         raise FormatError(f"{name} holds no vectors.")
     if batch[-1].strip():
-        rows.notes.append("The last line has no line end. If the file was cut off, its last number may be short of digits.")
+        rows.notes.append(
+            "The last line has no line end. If the file was cut off, its last number may be short of digits."
+        )
     return rows.finish()
 
 

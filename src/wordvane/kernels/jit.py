@@ -39,8 +39,8 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-class _CompileListener(event.Listener):
-    def __init__(self, notify: Callable[[], None]) -> None:
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Callable[[], object]) -> None:
         self._tell, self._thread = notify, threading.current_thread()
 
     def on_start(self, event: event.Event) -> None:
@@ -52,7 +52,7 @@ class _CompileListener(event.Listener):
 
 
 @contextmanager
-def when_compiling(notify: Callable[[], None]) -> Iterator[None]:
+def when_compiling(notify: Callable[[], object]) -> Iterator[None]:
     """Call `notify` whenever a function has to be compiled because the cache does not hold it."""
     with event.install_listener("numba:compile", _CompileListener(notify)):
         yield

@@ -45,7 +45,7 @@ def _survives(word: int, bits: Any, keep: Pointer, vocabulary: int) -> Any:
 
 @inline
 def _margin(ids: Any, position: int, direction: int, keep: Any, window: int, seed: int) -> tuple[int, int]:
-    """Walk on until `window` tokens have survived or the unit ends. Gives the last survivor's place and their number."""
+    """Walk on until `window` tokens have survived or the unit ends. Gives the last one's place and their number."""
     edge, found = position - direction, 0
     while found < window and 0 <= position < len(ids) and ids[position] >= 0:
         if _survives(ids[position], _random_bits(seed, position), pointer(keep), len(keep)):

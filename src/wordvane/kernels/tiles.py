@@ -57,7 +57,9 @@ def score_tile(code: Code, scores: Value, inputs: Value, outputs: Value, stride:
 
 
 @operation
-def logistic_steps(code: Code, steps: Value, scores: Value, inputs: Value, labels: Value, live: Value, rate: Value) -> None:
+def logistic_steps(
+    code: Code, steps: Value, scores: Value, inputs: Value, labels: Value, live: Value, rate: Value
+) -> None:
     """steps = rate * (label - sigmoid(scores)) in live cells, else 0. `labels` and `live` have a bit for each cell."""
     zero, one, rates = code.splat(0.0), code.splat(1.0), code.splat(rate)
     for cell in range(0, len(code.unpack(inputs)) * WIDTH, LANES):
@@ -91,7 +93,9 @@ def _weights(code: Code, count: Value, weight: Value, rows: int) -> list[Vector]
 
 
 @operation
-def gather_rows(code: Code, total: Value, earlier: Value, rows: Value, count: Value, weight: Value, stride: Value) -> None:
+def gather_rows(
+    code: Code, total: Value, earlier: Value, rows: Value, count: Value, weight: Value, stride: Value
+) -> None:
     """total = earlier + weight * the sum of the first `count` rows."""
     rows = code.unpack(rows)
     weights = _weights(code, count, weight, len(rows))

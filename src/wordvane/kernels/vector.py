@@ -9,7 +9,8 @@ from functools import wraps
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba import types
+from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
@@ -118,7 +119,9 @@ class Code:
             ]
             odd = [lane + run for lane in even]
             level += level[-1:] * (len(level) % 2)
-            level = [self._pick(a, b, even) + self._pick(a, b, odd) for a, b in zip(level[::2], level[1::2], strict=True)]
+            level = [
+                self._pick(a, b, even) + self._pick(a, b, odd) for a, b in zip(level[::2], level[1::2], strict=True)
+            ]
         return level
 
     def exp(self, x: Vector) -> Vector:
@@ -145,7 +148,9 @@ def operation(write: Callable[..., None]) -> Callable[..., None]:
     """Make `write(code, *arguments)` a step that kernels call without `code`. Numbers arrive as int64 or float32."""
 
     def widened(kind: Any) -> Any:
-        return types.int64 if isinstance(kind, types.Integer) else types.float32 if isinstance(kind, types.Float) else kind
+        return (
+            types.int64 if isinstance(kind, types.Integer) else types.float32 if isinstance(kind, types.Float) else kind
+        )
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Value:
         write(Code(builder), *arguments)

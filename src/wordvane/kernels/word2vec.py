@@ -54,7 +54,7 @@ class Noise(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """Word w's path through the tree is nodes[starts[w]:starts[w + 1]], and bit j of turns[w] is its label at node j."""
+    """Word w's path up the tree is nodes[starts[w]:starts[w + 1]], and bit j of turns[w] is its label at node j."""
 
     starts: NDArray[np.int64]
     nodes: NDArray[np.int32]
@@ -113,7 +113,9 @@ def _list_all_words(tables: Tables, scratch: Scratch) -> None:
 
 
 @inline
-def _list_targets(at: int, words: Pointer, tables: Tables, noise: Noise | None, paths: Paths | None, rows: Pointer) -> Targets:
+def _list_targets(
+    at: int, words: Pointer, tables: Tables, noise: Noise | None, paths: Paths | None, rows: Pointer
+) -> Targets:
     """List the output rows for the centre at `at`, and fetch those of a later centre."""
     word, later = words[at], words[at + AHEAD]
     size, truth = tables.words, word

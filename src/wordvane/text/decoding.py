@@ -35,7 +35,9 @@ def decode(name: str, chunks: Iterable[bytes], encoding: str | None = None, erro
         except UnicodeDecodeError as error:
             if b"\0" in chunk and not decoder.encoding.name.startswith("utf-16"):
                 raise _binary(name) from None
-            line += newlines.decode(error.object[: error.start].decode(error.encoding.replace("charmap", "latin-1"), "replace"), True).count("\n")
+            line += newlines.decode(
+                error.object[: error.start].decode(error.encoding.replace("charmap", "latin-1"), "replace"), True
+            ).count("\n")
             raise InputError(
                 f"{name}, line {line}: the bytes {error.object[error.start : error.end].hex(' ')} are not "
                 f"{decoder.encoding.name} text. Name the file's encoding (--encoding gb18030 for Chinese, "

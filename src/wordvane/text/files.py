@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -62,14 +62,17 @@ def _chunks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-def open_contents(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
     """The name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip file."""
     import zipfile
 
     from xopen import xopen
 
     name = "standard input" if path == STANDARD_INPUT else str(path)
-    with _reading(name), open(sys.stdin.fileno() if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file:
+    with (
+        _reading(name),
+        open(sys.stdin.fileno() if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file,
+    ):
         if file.peek(4)[:4] == b"PK\x03\x04":
             with zipfile.ZipFile(file) as archive:
                 if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():

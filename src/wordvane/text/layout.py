@@ -29,7 +29,10 @@ def is_hard_wrapped(text: str) -> bool:
     if not 30 <= margin <= 140:
         return False
     next_words = [1 if find_han(following[:1]) == 0 else len(following.split()[0]) for _, following in breaks]
-    full = sum(0.85 * margin <= width + 1 + word and width <= 1.15 * margin for width, word in zip(widths, next_words, strict=True))
+    full = sum(
+        0.85 * margin <= width + 1 + word and width <= 1.15 * margin
+        for width, word in zip(widths, next_words, strict=True)
+    )
     finished = sum(line.rstrip(_CLOSERS).endswith(tuple(_STOPS)) for line, _ in breaks)
     # Lists of ids can be just as even. Prose also has paragraphs, or sentences that end within a line.
     paragraphs = sum(bool(line) and not following for line, following in pairwise("\n".join(lines).strip().split("\n")))

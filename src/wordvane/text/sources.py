@@ -52,7 +52,7 @@ class Reader:
                 self.seen["texts"] += 1
                 text = item.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")
                 if short:
-                    texts.append(self._join(text, self._unit_of(text)) + "\0")
+                    texts.append(self._join(text, self._unit_of(text)).rstrip("\n") + "\0")
                     waiting += len(text) + 1
                 else:
                     yield from self._document(f"Text {number}", [text])
@@ -76,7 +76,7 @@ class Reader:
         first = next(blocks)
         unit = self._unit_of(first)
         yield from self._spaced(self._join(block, unit) for block in chain([first], blocks))
-        yield "\0"
+        yield "\n\0"
 
     def _unit_of(self, text: str) -> Unit:
         if self.unit != "auto":
@@ -133,4 +133,8 @@ def _items(source: Source) -> Iterator[Any]:
 def _is_file_name(text: str) -> bool:
     if len(text) > 1000 or "\n" in text:
         return False
-    return bool(_FILE_NAME.fullmatch(text)) or os.path.isfile(text) or (os.sep in text.strip(os.sep) and os.path.isdir(text))
+    return (
+        bool(_FILE_NAME.fullmatch(text))
+        or os.path.isfile(text)
+        or (os.sep in text.strip(os.sep) and os.path.isdir(text))
+    )

@@ -38,8 +38,11 @@ def _fold_width(text: str) -> str:
     if text.isascii():
         return text
     text = _pattern(_INVISIBLE).sub("", text)
-    # NFKC would spell ™ and ‼ in letters and punctuation, and make a space of the acute that is typed for an apostrophe.
-    parts = _pattern("([™℠‼⁉ℹⓂ㊗㊙🈁-🉑])").split(_pattern("[\u2019\u02bc\u00b4]").sub("'", text))
+    # NFKC would spell out ™ and ‼, and make a space of the acute accent that is typed for an apostrophe.
+    # It is also much quicker on parts that need no change, so Chinese is handed over by the sentence, its marks done.
+    for wide, narrow in zip("，：；（）！？", ",:;()!?", strict=True):
+        text = text.replace(wide, narrow)
+    parts = _pattern("([™℠‼⁉ℹⓂ㊗㊙🈁-🉑。])").split(_pattern("[\u2019\u02bc\u00b4]").sub("'", text))
     parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
     return "".join(parts)
 
@@ -102,12 +105,14 @@ class Tokenizer:
         return [word for word in self.words_and_newlines(text) if word != "\n"]
 
     def words_and_newlines(self, text: str) -> list[str]:
-        found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind == "whitespace" else _WORD).findall(self.fold(text))
+        found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind == "whitespace" else _WORD).findall(
+            self.fold(text)
+        )
         return found
 
 
 def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:
-    """The words of a user dictionary: one a line. What follows on the line, such as jieba's count and tag, is ignored."""
+    """The words of a user dictionary: one a line. What follows, such as jieba's count and tag, is ignored."""
     from wordvane.text.decoding import read_text
 
     lines = (_pattern(r"[^\s,;\"]+").search(line) for line in read_text(path, encoding).split("\n"))

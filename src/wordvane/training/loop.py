@@ -51,7 +51,9 @@ class History:
 
 
 def diverged(reason: str, lr: float) -> TrainingError:
-    return TrainingError(f"Training diverged: {reason}. The rate {lr:g} is too high for this corpus; try --lr {min(lr / 4, 0.05):g}.")
+    return TrainingError(
+        f"Training diverged: {reason}. The rate {lr:g} is too high for this corpus; try --lr {min(lr / 4, 0.05):g}."
+    )
 
 
 def _schedule(trainer: Trainer, epochs: int, lr: float, random: np.random.Generator) -> Iterator[tuple[int, Stretch]]:
@@ -91,13 +93,19 @@ class _Run:
         self.done += stretch.stop - stretch.start
         self.history.examples += tally.examples
         positions, measured, loss = self._open_epochs.get(epoch, (0, 0, 0.0))
-        self._open_epochs[epoch] = positions + stretch.stop - stretch.start, measured + tally.measured, loss + tally.loss
+        self._open_epochs[epoch] = (
+            positions + stretch.stop - stretch.start,
+            measured + tally.measured,
+            loss + tally.loss,
+        )
         while self._open_epochs.get(oldest := len(self.history.losses), (0,))[0] == self.trainer.positions:
             _, measured, loss = self._open_epochs.pop(oldest)
             self.history.losses.append(loss / measured if measured else None)
 
 
-def run(trainer: Trainer, epochs: int, lr: float, threads: int, random: np.random.Generator, progress: OnProgress) -> History:
+def run(
+    trainer: Trainer, epochs: int, lr: float, threads: int, random: np.random.Generator, progress: OnProgress
+) -> History:
     """Train, calling `progress` from this thread. Any exception, Ctrl-C included, stops the others and is passed on."""
     shared, workers = _Run(trainer, epochs, lr, random), [trainer.worker(thread) for thread in range(threads)]
 

@@ -21,7 +21,8 @@ def memory_needed(words: int, dim: int) -> int:
 
 def too_big(words: int, dim: int) -> TrainingError:
     return TrainingError(
-        f"{words:,} words of dimension {dim:,} need {describe_bytes(memory_needed(words, dim))} of memory, which is more than is to be had "
+        f"{words:,} words of dimension {dim:,} need {describe_bytes(memory_needed(words, dim))} of memory, "
+        f"more than is to be had "
         f"(this machine has {describe_bytes(usable_memory())} in all). Lower --dim, or raise --min-count."
     )
 

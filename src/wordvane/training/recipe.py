@@ -1,26 +1,18 @@
 """The defaults, which follow the corpus's size. docs/training.md explains them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Table
 from wordvane.errors import InputError
 from wordvane.machine import usable_memory
 from wordvane.training.padded import memory_needed, too_big
 from wordvane.training.settings import Word2Vec
 
-_RATES = {
-    ("skipgram", "negative"): 0.05,
-    ("skipgram", "hierarchical"): 0.025,
-    ("skipgram", "softmax"): 0.025,
-    ("cbow", "negative"): 0.05,
-    ("cbow", "hierarchical"): 0.05,
-    ("cbow", "softmax"): 0.05,
-}
-_SAMPLE, _LEAST_KEPT = 1e-4, 0.3
+_LARGE = 10_000_000  # tokens
 
 
 @dataclass(frozen=True)
@@ -43,41 +35,53 @@ class Recipe:
 
 
 def _min_count(tokens: int) -> int:
-    return 5 if tokens >= 10_000_000 else 3 if tokens >= 1_000_000 else 2 if tokens >= 20_000 else 1
+    return 5 if tokens >= _LARGE else 3 if tokens >= 1_000_000 else 2 if tokens >= 20_000 else 1
 
 
 def _epochs(tokens: int) -> int:
-    """15 for 17M tokens, and half as many for each tenfold of that."""
-    return int(np.clip(round(15 * (17e6 / tokens) ** 0.3), 3, 200))
+    """15 for 17M tokens, halved for each tenfold. Over 20 overfit, but a tiny corpus needs them to learn at all."""
+    return round(max(3, min(20, 15 * (17e6 / tokens) ** 0.3), min(200, 2e6 / tokens)))
 
 
-def _sample(counts: NDArray[np.int64], rule: str) -> float:
-    """The usual threshold suits natural text. Where all words are frequent, it would leave too little to pair up."""
-    sample = _SAMPLE
-    while keep_probabilities(counts, sample, rule) @ counts < _LEAST_KEPT * counts.sum():
-        sample *= 2
-    return sample
+def _rate(method: Word2Vec, epochs: int) -> float:
+    """The fewer the epochs, the higher."""
+    if method.loss == "hierarchical":
+        return 0.025
+    return round(min(0.05, max(0.035 if method.name == "cbow" else 0.03, 0.45 / epochs)), 3)
+
+
+def _sample(words: int) -> float:
+    """In a small vocabulary every word is frequent, and only those well above the average should be thinned."""
+    return float(f"{min(1, max(1e-4, 2 / words)):.1g}")
+
+
+def _too_few_words(counts: NDArray[np.int64], min_count: int) -> InputError:
+    advice = f", or lower --min-count to {counts[1]:,}" if len(counts) > 1 else ""
+    return InputError(
+        f"{'Only one word' if counts[0] >= min_count else 'No word'} reaches the minimum count of {min_count:,}, and "
+        f"training needs two; the highest count is {counts[0]:,}. Give more text{advice}."
+    )
 
 
 def complete(method: Word2Vec, all_counts: NDArray[np.int64]) -> tuple[Recipe, NDArray[np.int64]]:
     """The settings with their defaults filled in, and the counts of the words that reach the minimum."""
-    min_count = method.min_count or _min_count(int(all_counts.sum()))
+    tokens = int(all_counts.sum())
+    min_count = method.min_count or _min_count(tokens)
     counts = all_counts[all_counts >= min_count]
     if len(counts) < 2:
-        advice = "Give more text." if len(all_counts) < 2 else f"Give more text, or lower --min-count to {all_counts[1]} or less."
-        raise InputError(
-            f"{'Only one word' if len(counts) else 'No word'} reaches the minimum count of {min_count}, "
-            f"and training needs two; the commonest occurs {all_counts[0]:,} time{'s' * (all_counts[0] > 1)}. {advice}"
-        )
+        raise _too_few_words(all_counts, min_count)
     if memory_needed(len(counts), method.dim) > usable_memory():
         raise too_big(len(counts), method.dim)
-    defaults = {
+    epochs = method.epochs or _epochs(int(counts.sum()))
+    defaults: dict[str, Any] = {
         "min_count": min_count,
-        "epochs": _epochs(int(counts.sum())),
-        "lr": _RATES[method.name, method.loss],
-        "sample": _sample(counts, method.sample_rule),
+        "epochs": epochs,
+        "window": 5 if tokens >= _LARGE else 8,
+        "lr": _rate(method, epochs),
+        "vectors": "mean" if method.name == "cbow" and method.loss != "hierarchical" else "input",
+        "sample": _sample(len(counts)),
+        "negatives": 5 if method.loss == "negative" else None,
+        "noise_exponent": 0.75 if method.loss == "negative" else None,
     }
-    if method.loss == "negative":
-        defaults |= {"negatives": 5, "noise_exponent": 0.75}
-    given = {field.name: getattr(method, field.name) for field in fields(Recipe)}
-    return Recipe(**{name: defaults.get(name) if value is None else value for name, value in given.items()}), counts  # type: ignore[arg-type]
+    given = {name: value for name, value in asdict(method).items() if value is not None}
+    return Recipe(**defaults | given), counts

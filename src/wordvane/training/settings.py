@@ -7,7 +7,13 @@ from typing import ClassVar, Literal
 from wordvane.embeddings.tables import Table
 from wordvane.errors import SettingsError, require_choice, require_whole
 
-_WHOLE = {"dim": (1, 100_000), "window": (1, 10_000), "epochs": (1, 1_000_000), "min_count": (1, None), "negatives": (1, 10_000)}
+_WHOLE = {
+    "dim": (1, 100_000),
+    "window": (1, 10_000),
+    "epochs": (1, 1_000_000),
+    "min_count": (1, None),
+    "negatives": (1, 10_000),
+}
 _REAL = {"lr": (1e-9, 1e6), "noise_exponent": (-10.0, 10.0), "sample": (0.0, 1.0)}
 _LEAST_SAMPLE = 1e-8
 
@@ -28,14 +34,14 @@ class Word2Vec:
         sample: The threshold t for subsampling frequent words; 0 turns it off.
         sample_rule: A word of frequency f is kept with chance √(t/f) (`paper`) or √(t/f) + t/f (`word2vec`).
         dynamic_window: Draw each window's reach at random, so that near words count more.
-        vectors: Which table the model answers from. Both are kept.
+        vectors: Which table the model answers from: by default `input`, or `mean` for CBOW. Both are kept.
         centre: Subtract the mean vector from the vectors that the model answers from.
     """
 
     name: ClassVar[str]
 
     dim: int = 100
-    window: int = 5
+    window: int | None = None
     epochs: int | None = None
     min_count: int | None = None
     lr: float | None = None
@@ -45,12 +51,12 @@ class Word2Vec:
     sample: float | None = None
     sample_rule: Literal["paper", "word2vec"] = "paper"
     dynamic_window: bool = True
-    vectors: Table = "input"
+    vectors: Table | None = None
     centre: bool = True
 
     def __post_init__(self) -> None:
         for name, (least, most) in _WHOLE.items():
-            if (value := getattr(self, name)) is not None or name in ("dim", "window"):
+            if (value := getattr(self, name)) is not None or name == "dim":
                 object.__setattr__(self, name, require_whole(name, value, least, most))
         for name, (low, high) in _REAL.items():
             if (value := getattr(self, name)) is not None:
@@ -58,18 +64,24 @@ class Word2Vec:
                     raise SettingsError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
                 object.__setattr__(self, name, float(value))
         if self.sample and self.sample < _LEAST_SAMPLE:
-            raise SettingsError(f"sample {self.sample:g} would discard nearly every token. Usual values are 1e-5 to 1e-3.")
+            raise SettingsError(
+                f"sample {self.sample:g} would discard nearly every token. Usual values are 1e-5 to 1e-3."
+            )
         require_choice("loss", self.loss, ("negative", "hierarchical", "softmax"))
         require_choice("sample_rule", self.sample_rule, ("paper", "word2vec"))
-        require_choice("vectors", self.vectors, ("input", "output", "mean"))
+        require_choice("vectors", self.vectors or "input", ("input", "output", "mean"))
         for name in ("dynamic_window", "centre"):
             require_choice(name, getattr(self, name), (True, False))
             object.__setattr__(self, name, bool(getattr(self, name)))
         for name in ("negatives", "noise_exponent"):
             if self.loss != "negative" and getattr(self, name) is not None:
-                raise SettingsError(f"{name} applies only to negative sampling, not to the {self.loss} loss. Leave it out.")
-        if self.loss == "hierarchical" and self.vectors != "input":
-            raise SettingsError("With the hierarchical loss, output rows belong to the tree's nodes, so vectors must be 'input'.")
+                raise SettingsError(
+                    f"{name} applies only to negative sampling, not to the {self.loss} loss. Leave it out."
+                )
+        if self.loss == "hierarchical" and self.vectors in ("output", "mean"):
+            raise SettingsError(
+                "With the hierarchical loss, output rows belong to the tree's nodes, so vectors must be 'input'."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from wordvane.embeddings.vocabulary import Vocabulary
 from wordvane.errors import InputError, SettingsError
 from wordvane.kernels.jit import when_compiling
 from wordvane.machine import usable_cores
-from wordvane.progress import OnProgress, Progress, ignore
+from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.sources import Source
 from wordvane.training import loop
 from wordvane.training.recipe import complete
@@ -41,7 +41,7 @@ def train(
     if not isinstance(method, SkipGram | CBOW):
         raise SettingsError(f"method must be wordvane.SkipGram(...) or wordvane.CBOW(...), not {method!r}.")
     seed, threads = check_run(seed, usable_cores() if threads is None else threads)
-    report = progress or ignore
+    report = reporter(progress)
     corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
     recipe, counts = complete(method, corpus.counts)
     if corpus.summary.units == corpus.summary.tokens:
@@ -55,8 +55,12 @@ def train(
         raise _no_pairs(f"no two words share a {corpus.summary.unit} once rare and subsampled words are gone")
 
     facts = {**asdict(corpus.summary), "notes": list(corpus.summary.notes)}
-    record = TrainingRecord(method.name, asdict(recipe), seed, trainer.threads, tuple(history.losses), history.examples, facts)
-    return Embeddings.from_parts(Parts(Vocabulary(corpus.words[: len(counts)], corpus.tokenizer), trainer.finish(), counts, record))
+    record = TrainingRecord(
+        method.name, asdict(recipe), seed, trainer.threads, tuple(history.losses), history.examples, facts
+    )
+    return Embeddings.from_parts(
+        Parts(Vocabulary(corpus.words[: len(counts)], corpus.tokenizer), trainer.finish(), counts, record)
+    )
 
 
 def _no_pairs(cause: str) -> InputError:

@@ -43,7 +43,13 @@ class Word2VecTrainer:
     """`ids` index `counts`, but for rarer words beyond them and the negative ids that end units."""
 
     def __init__(
-        self, ids: NDArray[np.int32], counts: NDArray[np.int64], recipe: Recipe, cbow: bool, threads: int, random: np.random.Generator
+        self,
+        ids: NDArray[np.int32],
+        counts: NDArray[np.int64],
+        recipe: Recipe,
+        cbow: bool,
+        threads: int,
+        random: np.random.Generator,
     ) -> None:
         self._ids, self._words, self._recipe = ids, len(counts), recipe
         self._train = kernels.train_cbow if cbow else kernels.train_skipgram
@@ -80,7 +86,9 @@ class Word2VecTrainer:
         often = int(np.count_nonzero(visits * recipe.epochs >= _HOT_VISITS * self.threads))
         self._hot = min(_HOT_ROWS, often) if self.threads > 1 else 0
         try:
-            self._inputs, self._outputs = (aligned_zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2))
+            self._inputs, self._outputs = (
+                aligned_zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2)
+            )
         except MemoryError:
             raise padded.too_big(self._words, recipe.dim) from None
         padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
@@ -90,10 +98,11 @@ class Word2VecTrainer:
     def _refuse_slow_softmax(self, work: float) -> None:
         if work > MAX_SOFTMAX_WORK:
             hours = work / _MULTIPLY_ADDS_A_SECOND / 3600
+            duration = f"{hours / 24:,.0f} days" if hours > 48 else f"{hours:.0f} hours"
             raise SettingsError(
                 f"The full softmax scores all {self._words:,} words for every example, which here would take about "
-                f"{f'{hours / 24:,.0f} days' if hours > 48 else f'{hours:.0f} hours'} of processor time. Use --loss negative "
-                "or --loss hierarchical, or shrink the job with a higher --min-count or fewer --epochs."
+                f"{duration} of processor time. Use --loss negative or --loss hierarchical, or shrink the job with "
+                "a higher --min-count or fewer --epochs."
             )
 
     def worker(self, thread: int) -> Callable[[Stretch], Tally]:
@@ -112,9 +121,15 @@ class Word2VecTrainer:
                 kernels.merge_hot_rows(table, tables.hot, tables.shift, share)
 
         def train(stretch: Stretch) -> Tally:
-            first, last = plan_windows(windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed)
+            first, last = plan_windows(
+                windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed
+            )
             if noise:
-                draw_noise(noise.words[: kernels.noise_needed(last, noise.negatives)], self._alias, stretch.seed + 1 + stretch.start)
+                draw_noise(
+                    noise.words[: kernels.noise_needed(last, noise.negatives)],
+                    self._alias,
+                    stretch.seed + 1 + stretch.start,
+                )
             job = kernels.Job(first, last, *stretch.rates, window, self._measure_every)
             merge(0.0)
             tally = self._train(job, windows, tables, noise, self._paths, scratch)

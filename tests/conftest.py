@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from planted import topic_lines
+
+import wordvane as wv
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def _folder_from(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name a folder of {what}")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def data():
+    return _folder_from("WORDVANE_DATA", "corpora and evaluation sets")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return _folder_from("WORDVANE_SAMPLES", "other tools' model files")
+
+
+@pytest.fixture(scope="session")
+def topic_corpus():
+    return wv.Corpus.read(topic_lines(40))
+
+
+@pytest.fixture(scope="session")
+def model(topic_corpus):
+    return wv.train(topic_corpus, wv.SkipGram(dim=20, epochs=5), threads=1)
+
+
+@pytest.fixture
+def animals():
+    return wv.Embeddings(["cat", "dog", "apple"], [[0.2, -0.4, 0.7], [0.6, 0.1, 0.5], [0.8, -0.2, -0.3]])

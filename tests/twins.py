@@ -1,0 +1,60 @@
+"""Slow, obvious NumPy versions of the kernels."""
+
+import numpy as np
+
+
+def logistic(hidden, outputs, labels):
+    """The loss, and its gradients for the hidden vector and the output rows."""
+    scores = outputs @ hidden
+    errors = 1 / (1 + np.exp(-scores)) - labels
+    return np.logaddexp(0, np.where(labels, -scores, scores)).sum(), errors @ outputs, np.outer(errors, hidden)
+
+
+def softmax(hidden, outputs, labels):
+    shares = np.exp(outputs @ hidden) / np.exp(outputs @ hidden).sum()
+    return -np.log(shares @ labels), (shares - labels) @ outputs, np.outer(shares - labels, hidden)
+
+
+def window(inputs, outputs, context, targets, labels, objective, cbow):
+    """One window's loss, and its gradients for both tables."""
+    loss, input_gradient, output_gradient = 0.0, np.zeros_like(inputs), np.zeros_like(outputs)
+    for group in [context] if cbow else [[word] for word in context]:
+        part, for_hidden, for_targets = objective(inputs[group].mean(axis=0), outputs[targets], labels)
+        loss += part
+        np.add.at(input_gradient, group, for_hidden / len(group))
+        np.add.at(output_gradient, targets, for_targets)
+    return loss, input_gradient, output_gradient
+
+
+def path(links, word):
+    """The nodes from a word up to the root of a tree, and their turns."""
+    nodes, turns, link = [], [], links[len(links) // 2 + word]
+    while link >= 0:
+        nodes.append(link // 2)
+        turns.append(link % 2)
+        link = links[link // 2]
+    return nodes, np.array(turns)
+
+
+def random_bits(seed, position):
+    x = (seed + position * 0x9E3779B97F4A7C15) % 2**64
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return x ^ x >> 31
+
+
+def windows(ids, keep, reach, dynamic, seed):
+    """(centre, context) for every surviving token of a whole corpus."""
+    units = [[]]
+    for position, word in enumerate(ids):
+        bits = random_bits(seed, position)
+        if word < 0:
+            units.append([])
+        elif word < len(keep) and bits % 2**32 <= keep[word]:
+            left = 1 + ((bits >> 32) * reach >> 32)
+            units[-1].append((word, left, reach + 1 - left) if dynamic else (word, reach, reach))
+    return [
+        (word, [near for near, _, _ in unit[max(0, i - left) : i] + unit[i + 1 : i + 1 + right]])
+        for unit in units
+        for i, (word, left, right) in enumerate(unit)
+    ]
