@@ -153,9 +153,8 @@ class Benchmark:
             for _ in range(REPEATS)
         ]
         theirs, ours = map(list, zip(*pairs, strict=True))
-        print(
-            f"Training alone: yardstick {spread(theirs)} s, wordvane {spread(ours)} s, {spread([a / b for a, b in pairs])}×"
-        )
+        ratios = spread([a / b for a, b in pairs])
+        print(f"Training alone: yardstick {spread(theirs)} s, wordvane {spread(ours)} s, {ratios}×")
 
     def chinese(self) -> None:
         if not self.options.chinese:
