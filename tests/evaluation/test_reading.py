@@ -25,9 +25,10 @@ def read(tmp_path):
         "sep=;\nMy pairs;;\n\nA;B;Rating;\ncat;dog;7,5;\n猫;1999;2;\n#tag;sun;-1,25;\n".encode("utf-16"),
         ",word1,word2,similarity\n0,cat,dog,7.5\n1,猫,1999,2\n2,#tag,sun,-1.25\n",
         "word1\tword2\tPOS\tSimLex999\tconc\ncat\tdog\tN\t7.5\t4\n猫\t1999\tN\t2\t3\n#tag\tsun\tA\t-1.25\t1\n",
+        ",cat,,dog,７．５\n,猫,,1999,2\n,#tag,,sun,-1.25\n",
         "7.5|cat|dog\n2|猫|1999\n-1.25|#tag|sun\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_pairs_as_people_save_them(read, content):
     assert read(content).pairs == PAIRS
@@ -66,12 +67,16 @@ def test_analogies_without_sections(read):
         ("a b 1\nc 2\ne f 2\n", "line 2"),
         ("a,b,1\nc,,3\ne,f,2\n", "line 2"),
         ("a b 1\nc d nan\ne f 2\n", "line 2"),
+        ("one,two,score\na,b,high\nc,d,1\ne,f,2\ng,h,3\n", "line 2"),
+        ("a,b,\nc,d,1\ne,f,2\n", "line 1"),
+        ("a b N/A\nc d 1\ne f 2\n", "line 1"),
+        ("a;b;about 3\nc;d;1\ne;f;2\n", "line 1"),
         (": s\na b c d\na b c\na b c d\n", "line 3: expected four words"),
         ("a b 1 2\nc d 3 4\n", "2 columns of numbers"),
         ("a b c\nd e f\n", "none of scores"),
         (b"a b 1\ncaf\xe9 b 2\n", "line 2.*--encoding"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_bad_sets(read, content, message):
     with pytest.raises(wv.InputError, match=message):

@@ -74,13 +74,14 @@ def test_the_original_tools_files(samples):
         TEXT.encode("utf-16"),
         TEXT.replace("\n", " \r\n"),
         TEXT.replace("\n", "\n\n"),
+        TEXT.replace("\n", "\r"),
         "\n" + TEXT.replace(" ", "\t"),
         TEXT.replace(" ", "  "),
         TEXT.replace("café ", "café\t"),
         TEXT.partition("\n")[2].encode("utf-16"),
         gzip.compress(TEXT.encode()),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_text_as_people_save_it(load, content):
     model = load(content)

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 
 _SCORE_HEADING = re.compile(r"score|sim(ilarity|lex\d*)?|rating|gold|mean|human.*|相似度|得分|分数", re.IGNORECASE)
 _WORD_HEADING = re.compile(r"(word|term|item|w|词语?)[ _]?[1-4a-d]|[a-d]", re.IGNORECASE)
+_FAILED_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
 _SHAPES = "Lines must be `word word score`, or `a b c d` for analogies."
 
 
@@ -28,6 +30,7 @@ class AnalogySet:
 
 
 def _number(cell: str) -> float | None:
+    cell = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell):
         value = float(cell.replace(",", ".").replace("−", "-"))
         return value if math.isfinite(value) else None
@@ -39,10 +42,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
         return line.split()
     quoted = re.search(f'(^|{re.escape(delimiter)}) *"[^"]*"', line) and len(line) < csv.field_size_limit()
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if quoted else line.split(delimiter)
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return [cell.strip() for cell in cells]
 
 
 def _split(text: str) -> list[Row]:
@@ -52,16 +52,25 @@ def _split(text: str) -> list[Row]:
         line for _, line in lines[:2000]
     ]
     delimiter = next(
-        (mark for mark in "\t;|," if 2 * sum(len(_cells(line, mark)) >= 3 for line in sample) >= len(sample)), " "
+        (
+            mark
+            for mark in "\t;|,"
+            if 2 * sum(sum(map(bool, _cells(line, mark))) >= 3 for line in sample) >= len(sample)
+        ),
+        " ",
     )
-    rows = [(number, _cells(line, delimiter)) for number, line in lines]
-    # A line that starts with # is a comment, unless it is a hashtag with a score.
-    return [
-        (number, cells)
-        for number, cells in rows
-        if cells
-        and not (cells[0].startswith("#") and not (re.fullmatch(r"#\w+", cells[0]) and _number(cells[-1]) is not None))
-    ]
+    rows = [(number, cells) for number, line in lines if not _is_comment(cells := _cells(line, delimiter))]
+    used = sorted({i for _, cells in rows for i, cell in enumerate(cells) if cell})  # a sheet can have empty columns
+    rows = [(number, [cells[i] for i in used if i < len(cells)]) for number, cells in rows]
+    # A title or a section is one cell, which a spreadsheet pads with empty ones.
+    return [(number, cells if any(cells[1:]) else cells[:1]) for number, cells in rows if any(cells)]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """It starts with #, and is not a hashtag with a score."""
+    first, *rest = [cell for cell in cells if cell] or [""]
+    is_pair = re.fullmatch(r"#\w+", first) and any(_number(cell) is not None for cell in rest[1:])
+    return first.startswith("#") and not is_pair
 
 
 def _is_section(cells: list[str]) -> bool:
@@ -95,7 +104,7 @@ def _analogies(path: PathLike, rows: list[Row]) -> AnalogySet:
     name = "questions"
     for number, cells in rows[start:]:
         if _is_section(cells):
-            name = " ".join(cells).lstrip(": ")
+            name = " ".join(cells).strip(": ")
         elif len(cells) != 4 or not all(cells):
             raise InputError(
                 f"{path}, line {number}: expected four words or `: section`, found {' '.join(cells)[:60]!r}."
@@ -107,13 +116,22 @@ def _analogies(path: PathLike, rows: list[Row]) -> AnalogySet:
     return AnalogySet(sections)
 
 
-def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> SimilaritySet:
-    # Titles and a header come before the first line with a number where the numbers are.
+def _first_pair(rows: list[Row], width: int, numeric: list[int]) -> int:
+    """Where titles and the header end. A first pair whose score is bad must not pass for one of those."""
+    cells = [row for _, row in rows]
     start = next(
-        i
-        for i, (_, cells) in enumerate(rows)
-        if len(cells) == width and any(_number(cells[j]) is not None for j in numeric)
+        i for i, row in enumerate(cells) if len(row) == width and any(_number(row[j]) is not None for j in numeric)
     )
+    for i in reversed(range(start)):
+        if len(cells[i]) == width and any(_SCORE_HEADING.fullmatch(cells[i][j]) for j in numeric):
+            return i + 1
+    while start and len(cells[start - 1]) == width and _FAILED_SCORE.fullmatch(cells[start - 1][numeric[-1]]):
+        start -= 1
+    return start
+
+
+def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> SimilaritySet:
+    start = _first_pair(rows, width, numeric)
     header = rows[start - 1][1] if start and len(rows[start - 1][1]) == width else []
     scores = [i for i in numeric if header and _SCORE_HEADING.fullmatch(header[i])] or (
         numeric[-1:] if width == 3 else numeric

@@ -1,6 +1,7 @@
 """`load` and `export`: telling the formats apart."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
@@ -68,7 +69,7 @@ def _load_foreign(name: str, chunks: Iterator[bytes], encoding: str | None) -> E
         if head.startswith(magic):
             raise FormatError(f"{name} is {what}.")
     text = webencodings.decode(head, find_encoding(encoding), "replace")[0]
-    first, second, _ = (text.lstrip(" \t\r\n") + "\n\n").split("\n", 2)
+    first, second, _ = re.split("\r\n?|\n", text.lstrip(" \t\r\n") + "\n\n\n", maxsplit=2)
     if header := HEADER.fullmatch(first):
         # Floats' bytes can spell anything for a moment, but not a whole line of numbers and then only text.
         is_text = word2vec_text.count_numbers(second) == int(header[2]) or _is_plain(text[:4096])

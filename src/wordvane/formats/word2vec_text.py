@@ -1,8 +1,9 @@
 """A word and its numbers on each line: word2vec text and fastText `.vec` with a header, GloVe without.
 
-Only an ASCII space or a tab parts fields, and only a line feed ends a line: real words hold U+00A0 and U+0085.
+Only an ASCII space or a tab parts fields, and only CR or LF ends a line: real words hold U+00A0 and U+0085.
 """
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -29,11 +30,11 @@ def count_numbers(line: str) -> int:
 
 
 def _line_batches(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterator[list[str]]:
-    """The last batch is what follows the last line feed."""
-    pending = ""
+    """The last line of all is what follows the last line end."""
+    pending, newlines = "", io.IncrementalNewlineDecoder(None, translate=True)
     try:  # word2vec.c cuts words in mid-character: such bytes are kept as they are
         for text in webencodings.iter_decode(chunks, find_encoding(encoding), "surrogateescape")[0]:
-            *lines, pending = (pending + text).split("\n")
+            *lines, pending = (pending + newlines.decode(text)).split("\n")
             if len(pending) > _LONGEST_LINE:
                 raise FormatError(
                     f"{name} has a line of over {_LONGEST_LINE:,} characters, so it is not a file of vectors."
@@ -41,7 +42,7 @@ def _line_batches(name: str, chunks: Iterable[bytes], encoding: str | None) -> I
             yield lines
     except UnicodeDecodeError as error:
         raise FormatError(f"{name} is cut off or damaged: it is not valid {error.encoding}. Copy it again.") from None
-    yield [pending]
+    yield (pending + newlines.decode("", final=True)).split("\n")
 
 
 def _parse_plain(lines: list[str], dim: int) -> tuple[list[str], Floats] | None:
