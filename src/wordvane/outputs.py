@@ -8,14 +8,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wordvane.errors import OutputError
+from wordvane.errors import OutputError, SettingsError
 from wordvane.machine import describe_bytes
 
 PathLike = str | os.PathLike[str]
 
 
+def as_path(path: object) -> Path:
+    """An empty name, as an unset variable gives, must not come to mean the current folder."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
+        raise SettingsError(f"Expected the name of a file, but got {path!r:.60}.")
+    return Path(os.path.expanduser(path))
+
+
 def _destination(path: PathLike) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # a link is written through, not replaced
+    if path == "-":
+        raise OutputError("A model cannot be written to standard output. Give the name of a file.")
+    return Path(os.path.realpath(as_path(path)))  # a link is written through, not replaced
 
 
 @contextmanager

@@ -9,11 +9,13 @@ import signal
 import subprocess
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from planted import purity, topic_lines
 
 import wordvane as wv
+from wordvane.cli.app import app
 
 COMMAND = [sys.executable, "-m", "wordvane"]
 QUICK = ["--dim", "12", "--epochs", "4"]
@@ -99,6 +101,7 @@ def test_standard_input_gives_the_bytes_that_a_file_does(folder):
         (". -o ./model.wv --force", "also an input"),
         ("corpus.txt -o missing/new.wv", "no folder"),
         ("corpus.txt -o .", "folder"),
+        ("corpus.txt -o -", "standard output"),
         ("missing.txt -o new.wv", "no file"),
         ("model.wv -o new.wv", "binary"),
         ("corpus.txt -o new.wv --epochs 0", "epochs"),
@@ -246,3 +249,15 @@ def test_demo():
         pytest.skip("the demo extra is not installed")
     neighbours = json.loads(run("demo", "--json")[0])
     assert {"germany", "spain", "italy", "belgium", "french"} & {hit["word"] for hit in neighbours["france"]}
+
+
+def test_a_name_that_asks_for_text_gets_text(folder):
+    run("train", "corpus.txt", "-o", "vectors.txt", *QUICK)
+    assert (folder / "vectors.txt").read_text().startswith("40 12\nt")
+
+
+def test_too_little_disk_is_found_before_training(folder, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    monkeypatch.setattr("wordvane.train", None, raising=False)
+    with pytest.raises(wv.OutputError, match=r"needs 32\.6 kB and the disk has 1\.0 kB free"):
+        app(["train", "corpus.txt", "-o", "new.wv"], standalone_mode=False)

@@ -118,6 +118,9 @@ def test_a_model_cannot_be_changed_by_accident(animals):
     animals["cat"][:] = 0
     assert animals["cat"].any()
     with pytest.raises(ValueError, match="read-only"):
+        animals.words.sort()
+    assert pickle.loads(pickle.dumps(animals)).words == ["cat", "dog", "apple"]
+    with pytest.raises(ValueError, match="read-only"):
         animals.vectors[0] = 0
 
 
@@ -131,6 +134,9 @@ def test_a_model_cannot_be_changed_by_accident(animals):
         lambda model: model.most_similar(np.full(3, np.nan)),
         lambda model: model.analogy("cat", "dog", "apple", method="add"),
         lambda model: model[None],
+        lambda model: model.save(None),
+        lambda model: model.embed(["cat"], tokenizer="letters"),
+        lambda model: wv.evaluate(model, [("cat", "dog", 3)]),
         lambda model: model.embed([None]),
         lambda model: model.using("output"),
         lambda model: model.predict_context("cat"),

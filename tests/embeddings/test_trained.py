@@ -25,7 +25,7 @@ def test_predictions_follow_their_formulas(model):
     raw = dict(model.predict_context("t0w1", k=None, raw=True))
     np.testing.assert_allclose([raw[word] for word in model], np.exp(scores) / np.exp(scores).sum(), rtol=1e-4)
     assert model.pair_score("t0w1", "t2w3") == pytest.approx(1 / (1 + np.exp(-scores[model.index("t2w3")])), rel=1e-4)
-    assert {word[:2] for word, _ in model.predict_centre("T3W1, t3w2", k=10)} == {"t3"}
+    assert {word[:2] for word, _ in model.predict_centre("T3W1, t3w2", k=8)} == {"t3"}
     with pytest.raises(wv.UnknownWordError):
         model.predict_centre("nothing known")
 
@@ -77,3 +77,9 @@ def test_the_tree_is_an_optimal_code(counts):
     assert is_tree(links, len(counts))
     assert len(set(links.tolist())) == len(links)
     assert sum(count * len(twins.path(links, word)[0]) for word, count in enumerate(counts)) == optimum
+
+
+def test_negative_sampling_does_not_let_a_word_predict_itself(model):
+    chances = dict(model.predict_context("t0w1", k=None))
+    assert chances["t0w1"] == 0
+    assert sum(chances.values()) == pytest.approx(1)

@@ -1,10 +1,14 @@
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import wordvane
+from wordvane.kernels.jit import when_compiling
 
 READ = """
 import wordvane as wv
@@ -42,3 +46,12 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
     blocker = copy_package(tmp_path) / "kernels" / "__pycache__"
     blocker.touch()  # a file in the way stops root too, as permissions would not
     assert run_copy(tmp_path, HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == "True [2, 1]"
+
+
+def test_a_ctrl_c_that_python_drops_during_compiling_is_raised_again():
+    @ctypes.CFUNCTYPE(None)
+    def callback():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), when_compiling(print):
+        callback()

@@ -92,7 +92,15 @@ def test_a_generator_may_reuse_its_list():
 
 
 @pytest.mark.parametrize(
-    "names", [["missing/a.txt", "b.txt.gz"], ["corpus"], ["My notes"], (name for name in ["corpus\n"])]
+    "names",
+    [
+        ["missing/a.txt", "b.txt.gz"],
+        ["corpus"],
+        ["My notes"],
+        ["Chapter 1.txt", "第二章.PDF"],
+        ["data/part-00000", "C:\\x\\y"],
+        (name for name in ["corpus\n"]),
+    ],
 )
 def test_file_names_are_not_prose(saved, monkeypatch, names):
     monkeypatch.chdir(saved(TEXT, "corpus").parent)
@@ -228,3 +236,40 @@ def test_scripts_without_a_segmenter_are_pointed_out():
 def test_home_folder_is_expanded(saved, monkeypatch):
     monkeypatch.setenv("HOME", str(saved(TEXT).parent))
     assert read(Path("~/corpus.txt")) == LINES
+
+
+def test_a_file_that_lists_files_is_not_prose(saved):
+    with pytest.raises(wv.InputError, match=r"list\.txt looks like a list of file names"):
+        read(saved(f"{saved(TEXT, 'a')}\n{saved(TEXT, 'b')}\n", "list.txt"))
+
+
+def test_an_empty_name_is_not_the_current_folder():
+    with pytest.raises(wv.SettingsError, match="name of a file"):
+        read("")
+
+
+@pytest.mark.parametrize("mode", [{"encoding": "utf-16"}, {"mode": "rb"}])
+def test_an_open_file_is_read_as_its_path_is(saved, mode):
+    path = saved(BOOK.encode("utf-16"))
+    with path.open(**mode) as file:
+        assert read(file) == read(path)
+
+
+def test_encodings_that_fail_as_a_whole(saved):
+    with pytest.raises(wv.InputError, match="--encoding"):
+        read(saved(TEXT), encoding="utf_16")
+    with saved(TEXT).open(encoding="ascii") as file, pytest.raises(wv.InputError, match="real encoding"):
+        read(file)
+
+
+def test_paragraphs_may_be_marked_by_indents(saved):
+    assert read(saved("  " + BOOK.replace("\n\n", "\n  "))) == read(saved(BOOK, "spaced.txt"))
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(("cut", "raw"), [(400, 30), (10, 400)])
+def test_segmented_and_raw_chinese_may_be_joined_end_to_end(saved, as_file, cut, raw):
+    lines = ["我 觉得 自然语言处理 是 一 门 很 有趣 的 学问 。"] * cut + ["这家酒店的房间很干净，服务也不错。"] * raw
+    units = read(saved("\n".join(lines)) if as_file else lines)
+    assert units[0] == lines[0].split()[:-1]
+    assert units[-1] == ["这家", "酒店", "的", "房间", "很", "干净", "服务", "也", "不错"]

@@ -25,10 +25,13 @@ Top = Annotated[int, typer.Option("-k", "--top", help="How many words to show.")
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of text files without a byte-order mark. [default: utf-8]")
 ]
-Vectors = Annotated[Literal["input", "output", "mean"] | None, typer.Option(help="Which table to answer from.")]
+Vectors = Annotated[
+    Literal["input", "output", "mean"] | None,
+    typer.Option(help="Which table to answer from. [default: the model's; input, or mean for cbow]"),
+]
 Format = Annotated[
-    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"],
-    typer.Option("--format", help="Of the output. Only wordvane's own keeps more than words and vectors."),
+    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"] | None,
+    typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
 ]
 Among = Annotated[
     str | None, typer.Option(metavar="FILE", help="Choose only among the words in this file, one a line.")

@@ -11,17 +11,14 @@ from wordvane.cli.info import describe
 from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import print_json
 from wordvane.machine import usable_cores
-from wordvane.outputs import check_writable
 
 _AUTO = "[default: to suit the corpus]"
 
 
 def train(
     corpus: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="CORPUS...", help="Text files or folders, compressed or not; - is standard input.", readable=False
-        ),
+        list[str],
+        typer.Argument(metavar="CORPUS...", help="Text files or folders, compressed or not; - is standard input."),
     ],
     output: options.Output,
     method: Annotated[Literal["skipgram", "cbow"], typer.Option(help="What predicts what.")] = "skipgram",
@@ -72,13 +69,13 @@ def train(
     ] = "strict",
     threads: Annotated[int | None, typer.Option(help="[default: all cores]")] = None,
     seed: Annotated[int, typer.Option(help="With one thread, a seed gives the same bytes.")] = 1,
-    file_format: options.Format = "wordvane",
+    file_format: options.Format = None,
     force: options.Force = False,
     quiet: Annotated[bool, typer.Option("-q", "--quiet", help="No progress and no summary.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Train word vectors on text."""
-    from wordvane.formats.registry import expected_size
+    from wordvane.formats.registry import check_export, format_for
     from wordvane.text.files import find_files
     from wordvane.training.recipe import complete
     from wordvane.training.settings import METHODS, check_run
@@ -99,6 +96,7 @@ def train(
         centre=centre,
     )
     seed, threads = check_run(seed, usable_cores() if threads is None else threads)
+    file_format = file_format or format_for(output)
     files = [file for path in corpus for file in find_files(path)]
     options.check_output(output, [*files, user_dict] if user_dict else files, force)
     user_words = wordvane.read_user_words(user_dict, encoding) if user_dict else []
@@ -108,8 +106,7 @@ def train(
         text = wordvane.Corpus.read(
             files, tokenizer=splitter, unit=unit, encoding=encoding, encoding_errors=encoding_errors, progress=monitor
         )
-        words = len(complete(settings, text.counts)[1])
-        check_writable(output, expected_size(words, dim, output, file_format))
+        check_export(text.words[: len(complete(settings, text.counts)[1])], dim, output, file_format)
         model = wordvane.train(text, settings, seed=seed, threads=threads, progress=monitor)
     wordvane.export(model, output, file_format)
     monitor.summarize(model, output)

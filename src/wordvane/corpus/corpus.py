@@ -14,10 +14,11 @@ from wordvane.corpus.encoder import Encoder
 from wordvane.corpus.id_file import IdFile
 from wordvane.corpus.summary import CorpusSummary, name_unit, write_notes
 from wordvane.errors import InputError
+from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.sources import Reader, Source, Unit
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
 _SPAN = 1 << 18  # ids handled at a time
 
@@ -58,9 +59,7 @@ class Corpus:
             encoding: Of files that have no byte-order mark; UTF-8 by default.
             encoding_errors: `strict`, or `replace` to read on past undecodable bytes.
         """
-        if not isinstance(tokenizer, Tokenizer):
-            tokenizer = Tokenizer(tokenizer)  # type: ignore[arg-type]  # it checks the name
-        progress = reporter(progress)
+        tokenizer, progress = as_tokenizer(tokenizer), reporter(progress)
         reader, encoder = Reader(tokenizer, unit, encoding, encoding_errors), Encoder(tokenizer)
         with when_compiling(lambda: progress(Progress("compiling"))), IdFile() as file:
             for batch in encoder.encode(reader.passages(source)):
@@ -89,7 +88,7 @@ class Corpus:
             fingerprint=digest.hexdigest()[:32],
             notes=write_notes(reader.seen, used, words),
         )
-        return cls(words, counts, ids, used, summary)
+        return cls(FrozenList(words), read_only(counts), ids, used, summary)
 
     def __len__(self) -> int:
         """The number of tokens."""

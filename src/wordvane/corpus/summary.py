@@ -44,10 +44,13 @@ def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence
         notes.append(f"Hard-wrapped prose{share} was read by paragraph; --unit line reads it by line.")
     if seen["replaced"]:
         notes.append(f"{seen['replaced']:,} undecodable characters were replaced.")
-    if seen["chinese cut"]:
+    a_few_lines = (seen["chinese cut"] + seen["chinese kept"]) / 100  # in characters
+    if seen["chinese cut"] > a_few_lines:
         notes.append("Chinese text was segmented into words.")
-    if seen["chinese kept"]:
+    if seen["chinese kept"] > a_few_lines:
         notes.append("Chinese text was taken as already segmented, and keeps its words; --segment cuts it again.")
+        if tokenizer and tokenizer.user_words and seen["chinese cut"] <= a_few_lines:
+            notes.append("The user dictionary was therefore not used.")
     common = [word for word in words[:50_000] if isinstance(word, str) and not word.isascii()]
     if tokenizer and tokenizer.kind == "words":
         if not tokenizer.simplify and (pairs := chinese.both_scripts(common)):

@@ -14,18 +14,13 @@ from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, top
 from wordvane.embeddings.tables import Table, Tables
 from wordvane.embeddings.vocabulary import Key, Vocabulary, is_key
 from wordvane.errors import FormatError, SettingsError, require_choice, require_whole
+from wordvane.frozen import read_only
 from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
 
 Query = Key | NDArray[np.floating]  # a word or a vector
 Hits = list[tuple[Key, float]]
 Text = str | Iterable[Key]
-
-
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def _as_floats(values: ArrayLike) -> Floats:
@@ -78,7 +73,7 @@ class Embeddings:
     def _adopt(self, parts: native.Parts, notes: Iterable[str]) -> None:
         self.parts, self._vocabulary, self._tables = parts, parts.vocabulary, parts.tables
         self.words: list[Key] = parts.vocabulary.words
-        self.counts: NDArray[np.int64] | None = None if parts.counts is None else _read_only(parts.counts)
+        self.counts: NDArray[np.int64] | None = None if parts.counts is None else read_only(parts.counts)
         self.tokenizer: Tokenizer | None = parts.vocabulary.tokenizer
         self.training: TrainingRecord | None = parts.training
         self.notes = tuple(notes)
@@ -95,17 +90,17 @@ class Embeddings:
         vectors = self._tables.vectors(self.counts)
         if not np.isfinite(vectors.sum(dtype=np.float64)):
             raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
-        return _read_only(vectors)
+        return read_only(vectors)
 
     @property
     def input_vectors(self) -> Floats:
         """The input table as trained, not centred."""
-        return _read_only(self._tables.inputs)
+        return read_only(self._tables.inputs)
 
     @property
     def output_vectors(self) -> Floats:
         """The output table as trained, not centred."""
-        return _read_only(self._tables.word_outputs())
+        return read_only(self._tables.word_outputs())
 
     @property
     def dim(self) -> int:
@@ -256,10 +251,10 @@ class Embeddings:
     # What training saw, and what the model predicts
 
     def predict_context(self, word: Key, k: int | None = 10, *, raw: bool = False) -> Hits:
-        """The likeliest words around `word`, with P(context word | word) in the subsampled text; all if k is None.
+        """The likeliest words around `word`, with P(context word | word) by the softmax; all words if k is None.
 
-        Negative sampling learns a word's odds against noise, so log P(noise) is added to its score before the
-        softmax. With `raw` it is not, which ranks by association rather than by likelihood.
+        Negative sampling learns a word's odds against noise, so log P(noise) is added to its score. It also leaves
+        a word's score with itself far too high, so that word gets 0. With `raw`, neither is done.
         """
         return self._predict([self.index(word)], k, raw)
 
@@ -314,6 +309,10 @@ class Embeddings:
             chances = prediction.tree_probabilities((tables.outputs @ hidden).astype(float), tables.tree)
         else:
             scores = (tables.word_outputs() @ hidden).astype(float)
-            chances = prediction.softmax(scores if raw or noise is None else scores + np.log(noise))
+            if noise is not None and not raw:
+                scores += np.log(noise)
+                if len(set(rows)) < len(self):
+                    scores[rows] = -np.inf
+            chances = prediction.softmax(scores)
         best = top_rows(chances, len(self) if k is None else require_whole("k", k, 1))
         return [(self.words[row], float(chances[row])) for row in best]

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 from numbers import Integral
 
 from wordvane.errors import SettingsError, UnknownWordError
+from wordvane.frozen import FrozenList
 from wordvane.text.chinese import find_han
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
 Key = str | int  # a word or an item's id; never a row number
 
@@ -22,11 +23,12 @@ class Vocabulary:
     """An exact key always wins. Otherwise a word is folded as the training text was, if there is a tokenizer."""
 
     def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None) -> None:
-        self.words, self.tokenizer = list(words), tokenizer
-        if not set(map(type, self.words)) <= {str, int}:
-            if bad := [word for word in self.words if not is_key(word)]:
+        keys = list(words)
+        if not set(map(type, keys)) <= {str, int}:
+            if bad := [word for word in keys if not is_key(word)]:
                 raise SettingsError(f"Words must be strings or integers, not {bad[0]!r:.60}.")
-            self.words = [str(word) if isinstance(word, str) else int(word) for word in self.words]
+            keys = [str(word) if isinstance(word, str) else int(word) for word in keys]
+        self.words, self.tokenizer = FrozenList(keys), None if tokenizer is None else as_tokenizer(tokenizer)
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         if len(self._rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
@@ -54,7 +56,7 @@ class Vocabulary:
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
         if not isinstance(text, str):
             return list(text)
-        tokenizer = tokenizer or self.tokenizer
+        tokenizer = as_tokenizer(tokenizer) if tokenizer else self.tokenizer
         tokens: list[Key] = []
         for piece in text.split():
             if piece in self._rows or tokenizer is None:

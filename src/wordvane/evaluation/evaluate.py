@@ -12,7 +12,7 @@ from wordvane.errors import InputError, SettingsError, require_choice, require_w
 from wordvane.evaluation.named import fetch, named_sets
 from wordvane.evaluation.reading import SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, Score, score_analogies, score_pairs
-from wordvane.outputs import PathLike
+from wordvane.outputs import PathLike, as_path
 from wordvane.text.chinese import find_han
 
 _USUAL = {
@@ -73,7 +73,7 @@ def _locate(wanted: PathLike) -> dict[str, Path]:
         plain = {re.sub("[-_ ]", "", name): name for name in named_sets()}.get(re.sub("[-_ ]", "", wanted.lower()))
         if names := _USUAL.get(wanted) or (plain and (plain,)):
             return {name: fetch(named_sets()[name]) for name in names}
-    if not os.path.exists(os.path.expanduser(wanted)):
+    if not os.path.exists(as_path(wanted)):
         raise InputError(
             f"{str(wanted)!r} is neither a file nor a named set. The names are: {', '.join(named_sets())}."
         )

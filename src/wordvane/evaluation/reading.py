@@ -136,6 +136,8 @@ def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> S
     scores = [i for i in numeric if header and _SCORE_HEADING.fullmatch(header[i])] or (
         numeric[-1:] if width == 3 else numeric
     )
+    if header and re.fullmatch("id|index|no.?|", header[scores[0]], re.IGNORECASE) and scores == [0]:
+        raise InputError(f"{path} has row numbers but no scores. {_SHAPES}")
     if len(scores) > 1:
         raise InputError(f"{path} has {len(scores)} columns of numbers. Keep one, or head the right one `score`.")
     others = [i for i in range(width) if i != scores[0]]

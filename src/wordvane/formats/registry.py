@@ -1,8 +1,7 @@
 """`load` and `export`: telling the formats apart."""
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import IO, Literal, get_args
 from wordvane import storage
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import FormatError, InputError, SettingsError, require_choice
-from wordvane.outputs import PathLike, replacing
+from wordvane.embeddings.vocabulary import Key
+from wordvane.errors import FormatError, InputError, require_choice
+from wordvane.outputs import PathLike, as_path, check_writable, replacing
 
 Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"]
 
@@ -32,9 +32,7 @@ def load(path: PathLike, *, encoding: str | None = None) -> Embeddings:
 
     The other tools' files may be compressed. `encoding` is for text that is not UTF-8 and has no byte-order mark.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise SettingsError(f"A model is loaded from a path, not from a {type(path).__name__}.")
-    path = Path(os.path.expanduser(path))
+    path = as_path(path)
     try:
         if path.is_file():  # a pipe can be read only once
             with path.open("rb") as file:
@@ -90,12 +88,19 @@ def _is_plain(text: str) -> bool:
     return not any(character == "\ufffd" or (character < " " and character not in "\t\r\n") for character in text)
 
 
-def expected_size(words: int, dim: int, path: PathLike, format: Format) -> int:
-    """About how many bytes a trained model of this shape takes."""
-    if format == "wordvane":
-        return words * (8 * dim + 16)
-    is_plain_text = format != "word2vec-binary" and Path(path).suffix.lower() not in _PACKINGS
-    return words * ((12 if is_plain_text else 4) * dim + 8)
+def format_for(path: PathLike) -> Format:
+    """What a command writes when it is not told: text if the name asks for it, else the native file."""
+    return "word2vec-text" if re.search(r"\.(txt|vec)(\.(gz|bz2|xz|zst))?$", str(path).lower()) else "wordvane"
+
+
+def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format) -> None:
+    """Raise now what exporting a trained model of these words would raise later."""
+    from wordvane.formats.rows import encode_words
+
+    if format != "wordvane":
+        encode_words(words)
+    is_plain_text = format.endswith("text") and Path(path).suffix.lower() not in _PACKINGS
+    check_writable(path, len(words) * (dim * (8 if format == "wordvane" else 12 if is_plain_text else 4) + 16))
 
 
 def export(model: Embeddings, path: PathLike, format: Format) -> None:
@@ -109,7 +114,7 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
 
     from wordvane.formats import word2vec_binary, word2vec_text
 
-    packing = _PACKINGS.get(Path(path).suffix.lower())
+    packing = _PACKINGS.get(as_path(path).suffix.lower())
     file: IO[bytes]
     with replacing(path) as draft, xopen(draft, "wb", threads=0, format=packing) as file:
         if format == "word2vec-binary":

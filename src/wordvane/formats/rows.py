@@ -68,7 +68,7 @@ class Rows:
 
 def encode_words(words: Sequence[Key]) -> list[bytes]:
     """The keys as these formats spell them, or an error if one cannot be read back."""
-    unfit = re.compile("[ \t\r\n\0\ud800-\udc7f\udd00-\udfff]|^$|^\ufeff")  # the other surrogates stand for raw bytes
+    unfit = re.compile("[ \t\r\n\0\ud800-\udc7f\udd00-\udfff]|^$")  # the other surrogates stand for raw bytes
     spelt = [str(word) for word in words]
     if bad := [word for word in spelt if unfit.search(word)]:
         raise OutputError(

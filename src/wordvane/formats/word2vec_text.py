@@ -40,8 +40,8 @@ def _line_batches(name: str, chunks: Iterable[bytes], encoding: str | None) -> I
                     f"{name} has a line of over {_LONGEST_LINE:,} characters, so it is not a file of vectors."
                 )
             yield lines
-    except UnicodeDecodeError as error:
-        raise FormatError(f"{name} is cut off or damaged: it is not valid {error.encoding}. Copy it again.") from None
+    except UnicodeError as error:
+        raise FormatError(f"{name} is damaged, or in another encoding: {error}.") from None
     yield (pending + newlines.decode("", final=True)).split("\n")
 
 

@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,19 +41,37 @@ def inline(function: Function) -> Function:
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
-    def __init__(self, notify: Callable[[], object]) -> None:
-        self._tell, self._thread = notify, threading.current_thread()
+    def __init__(self, tell: Callable[[], object]) -> None:
+        self._tell, self._thread = tell, threading.current_thread()
+        self.usual_hook, self._lost = sys.unraisablehook, list[BaseException]()
+
+    def catch_lost(self, lost: Any) -> None:
+        """Python drops a Ctrl-C that arrives while LLVM is calling back into it."""
+        if isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
+            self._lost.append(lost.exc_value)
+        else:
+            self.usual_hook(lost)
+
+    def raise_lost(self) -> None:
+        if self._lost:
+            raise self._lost[0]
 
     def on_start(self, event: event.Event) -> None:
         if threading.current_thread() is self._thread:
             self._tell()
 
     def on_end(self, event: event.Event) -> None:
-        pass
+        self.raise_lost()
 
 
 @contextmanager
-def when_compiling(notify: Callable[[], object]) -> Iterator[None]:
-    """Call `notify` whenever a function has to be compiled because the cache does not hold it."""
-    with event.install_listener("numba:compile", _CompileListener(notify)):
-        yield
+def when_compiling(tell: Callable[[], object]) -> Iterator[None]:
+    """Call `tell` whenever this thread has to compile a function because the cache does not hold it."""
+    listener = _CompileListener(tell)
+    sys.unraisablehook = listener.catch_lost
+    try:
+        with event.install_listener("numba:compile", listener):
+            yield
+    finally:
+        sys.unraisablehook = listener.usual_hook
+        listener.raise_lost()

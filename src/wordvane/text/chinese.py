@@ -1,13 +1,14 @@
 """Chinese: finding the words, and traditional against simplified characters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA_RUN = "[\u3041-\u309f][\u3041-\u309f\u30fc]*|[\u30a1-\u30fa\u30fc-\u30ff]+"
+_SPACES = (" ", "\t", "\u3000")
 _SAMPLE = 20_000  # characters that a judgement looks at
 
 
@@ -30,16 +31,41 @@ def needs_spaces(text: str) -> bool:
 def judge_spacing(text: str) -> tuple[bool, int]:
     """Whether the Chinese in `text` is already cut into words, and on how many runs of characters that rests.
 
-    Words average under two characters and stand between spaces. Clauses are longer, even where spaces part them.
+    Words stand between spaces, and either many are of one character or few are of four. Clauses are neither, even
+    where spaces part them.
     """
     start = find_han(text)
     if start < 0:
         return False, 0
-    runs = list(islice(_pattern(f"[{HAN}]+").finditer(text, start), _SAMPLE // 10))
+    step = max(_SAMPLE, len(text) - start) // 20
+    sample = "\n".join(text[at : at + _SAMPLE // 20] for at in range(start, len(text), step))
+    runs = list(_pattern(f"[{HAN}]+").finditer(sample))
     lengths = [len(run[0]) for run in runs]
-    spaced = sum(any(text[i : i + 1] in (" ", "\t", "\u3000") for i in (run.start() - 1, run.end())) for run in runs)
-    short = sum(length <= 2 for length in lengths)
-    return 2 * spaced > len(runs) and sum(lengths) < 4 * len(runs) and 3 * short >= len(runs), len(runs)
+    spaced = sum(any(sample[i : i + 1] in _SPACES for i in (run.start() - 1, run.end())) for run in runs)
+    many_short = 7 * lengths.count(1) >= len(runs) and sum(lengths) < 4 * len(runs)
+    few_long = 5 * sum(length >= 4 for length in lengths) <= len(runs)
+    return 2 * spaced > len(runs) and (many_short or few_long), len(runs)
+
+
+def _is_raw(line: str, mostly_segmented: bool) -> bool:
+    """As the text around it, unless the line is plainly otherwise: corpora get joined end to end."""
+    if mostly_segmented:
+        lengths = list(map(len, _pattern(f"[{HAN}]+").findall(line))) if _pattern(f"[{HAN}]{{6}}").search(line) else []
+        return sum(lengths) >= max(8, 5 * len(lengths))
+    if 4 * sum(map(line.count, _SPACES)) < max(32, len(line)):
+        return True
+    segmented, runs = judge_spacing(line)
+    return not segmented or runs < 8
+
+
+def raw_parts(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, str]]:
+    """`text` in parts of whole lines, each with whether it is still to be cut into words."""
+    if find_han(text) < 0:
+        yield not mostly_segmented, text
+        return
+    lines = _pattern("[^\n\0]+[\n\0]*|[\n\0]+").findall(text)
+    for raw, group in groupby(lines, lambda line: _is_raw(line, mostly_segmented)):
+        yield raw, "".join(group)
 
 
 @cache

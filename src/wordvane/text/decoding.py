@@ -4,12 +4,11 @@ import codecs
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
 import webencodings
 
 from wordvane.errors import InputError, SettingsError
-from wordvane.outputs import PathLike
+from wordvane.outputs import PathLike, as_path
 from wordvane.text.files import open_contents
 
 
@@ -43,6 +42,8 @@ def decode(name: str, chunks: Iterable[bytes], encoding: str | None = None, erro
                 f"{decoder.encoding.name} text. Name the file's encoding (--encoding gb18030 for Chinese, "
                 "--encoding cp1252 for Western European), or pass --encoding-errors replace to drop such bytes."
             ) from None
+        except UnicodeError as error:
+            raise InputError(f"{name} cannot be read as {encoding}: {error}. Check --encoding.") from None
         if "\0" in text:
             raise _binary(name)
         line += text.count("\n")
@@ -59,7 +60,7 @@ def _binary(name: str) -> InputError:
 def read_text(path: PathLike, encoding: str | None = None, errors: str = "strict", limit: int = 100_000_000) -> str:
     """The whole of a small file, such as a word list."""
     parts, size = [], 0
-    for name, chunks in open_contents(Path(path).expanduser()):
+    for name, chunks in open_contents(as_path(path)):
         for part in chain(decode(name, chunks, encoding, errors), "\n"):
             parts.append(part)
             size += len(part)

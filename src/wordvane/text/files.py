@@ -5,10 +5,10 @@ import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from wordvane.errors import InputError, WordvaneError
-from wordvane.outputs import PathLike
+from wordvane.outputs import PathLike, as_path
 
 STANDARD_INPUT = Path("-")
 _CHUNK = 1 << 20
@@ -20,7 +20,7 @@ def _is_clutter(name: str) -> bool:
 
 def find_files(path: PathLike) -> list[Path]:
     """The file at `path`, or those in and below a folder, in order of name, less the hidden ones."""
-    path = Path(os.path.expanduser(path))
+    path = as_path(path)
     if path == STANDARD_INPUT:
         return [path]
     if not os.path.exists(path):
@@ -50,16 +50,19 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except (WordvaneError, MemoryError):
         raise
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {name}: {error}. Open it with its real encoding, or pass its path.") from error
     except Exception as error:  # every decompressor has exceptions of its own
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from error
         raise InputError(f"Cannot unpack {name}: {error}. It may be cut off or damaged; copy it again.") from error
 
 
-def _chunks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+def read_stream(name: str, stream: Any) -> Iterator[bytes]:
+    """An open file's bytes; in UTF-8, if it was opened as text."""
     with _reading(name):
         while chunk := stream.read(_CHUNK):
-            yield chunk
+            yield chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk
 
 
 def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
@@ -80,7 +83,7 @@ def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, No
                 for member in sorted(archive.namelist()):
                     if not member.endswith("/") and not any(map(_is_clutter, member.split("/"))):
                         with archive.open(member) as stream:
-                            yield f"{name}/{member}", _chunks(f"{name}/{member}", stream)
+                            yield f"{name}/{member}", read_stream(f"{name}/{member}", stream)
         else:
             with xopen(file, "rb", threads=0) as stream:
-                yield name, _chunks(name, stream)
+                yield name, read_stream(name, stream)

@@ -12,6 +12,8 @@ BLOCK = 1 << 19  # characters handled at a time
 LONGEST_RUN = 1 << 22  # characters without a space, at most
 _STOPS = ".!?。！？…"
 _CLOSERS = "\"'”’)]」』）"
+# An empty line; or, after a sentence, an indented line that an unindented one follows.
+_PARAGRAPH_BREAK = rf"\n\s*\n|\n(?<=[{re.escape(_STOPS + _CLOSERS)}]\n)(?=[ \t\u3000]+\S.*\n\S)"
 
 
 def _width(line: str) -> int:
@@ -54,7 +56,7 @@ def join_lines(text: str, keep_paragraphs: bool, mend_words: bool) -> str:
         )
         if find_han(text) >= 0 and not judge_spacing(text)[0]:
             text = re.sub(f"(?<=[{HAN}])[ \t]*\n[ \t]*(?=[{HAN}])", "", text)
-    paragraphs = re.split(r"\n\s*\n", text) if keep_paragraphs else [text]
+    paragraphs = re.split(_PARAGRAPH_BREAK, text) if keep_paragraphs else [text]
     return "\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
 
 

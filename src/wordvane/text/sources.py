@@ -1,7 +1,7 @@
 """One stream of passages from whatever a user gives as a corpus."""
 
+import io
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
@@ -13,7 +13,8 @@ from wordvane.outputs import PathLike
 from wordvane.text import layout
 from wordvane.text.chinese import judge_spacing
 from wordvane.text.decoding import decode, find_encoding
-from wordvane.text.files import find_files, open_contents
+from wordvane.text.file_names import listed_file
+from wordvane.text.files import find_files, open_contents, read_stream
 from wordvane.text.tokenizer import Tokenizer
 
 Unit = Literal["auto", "line", "paragraph", "file"]
@@ -21,7 +22,6 @@ Source = PathLike | Iterable[Any]
 # Spaced-out text, in which a line feed ends a unit and a NUL ends a document; or one document's tokens.
 Passage = str | list[Any]
 
-_FILE_NAME = re.compile(r"[^\s:]*(:\\)?\S*\.(txt|text|md|csv|tsv|jsonl?|gz|bz2|xz|zst|zip)", re.IGNORECASE)
 _ENOUGH_RUNS = 200  # of Chinese characters, to overrule what the same document showed before
 
 
@@ -61,6 +61,11 @@ class Reader:
                     for name, chunks in open_contents(path):
                         self.seen["files"] += 1
                         yield from self._document(name, decode(name, chunks, self.encoding, self.encoding_errors))
+            elif isinstance(item, io.IOBase):
+                self.seen["files"] += 1
+                name = str(getattr(item, "name", f"File {number}"))
+                encoding = "utf-8" if isinstance(item, io.TextIOBase) else self.encoding
+                yield from self._document(name, decode(name, read_stream(name, item), encoding, self.encoding_errors))
             elif isinstance(item, Iterable) and not isinstance(item, bytes | bytearray | Mapping):
                 self.seen["token lists"] += 1
                 yield item.tolist() if hasattr(item, "tolist") else list(item)
@@ -74,6 +79,11 @@ class Reader:
     def _document(self, name: str, parts: Iterable[str]) -> Iterator[str]:
         blocks = layout.blocks(name, parts, at_punctuation=self.tokenizer.kind == "words")
         first = next(blocks)
+        if listed := listed_file(first[:4000].split("\n")[:64]):
+            raise InputError(
+                f"{name} looks like a list of file names, such as {listed!r}, and not like text. "
+                "Name the files themselves, or their folder without this list."
+            )
         unit = self._unit_of(first)
         yield from self._spaced(self._join(block, unit) for block in chain([first], blocks))
         yield "\n\0"
@@ -99,15 +109,17 @@ class Reader:
             verdict, runs = judge_spacing(block) if self.tokenizer.kind == "words" else (False, 0)
             if runs >= _ENOUGH_RUNS or (runs and segmented is None):
                 segmented = verdict
-            cut = not segmented if self.tokenizer.segment is None else self.tokenizer.segment
-            if runs:
-                self.seen["chinese cut" if cut else "chinese kept"] += 1
-            yield self.tokenizer.space_out(block) if cut else block
+            parts = list(self.tokenizer.parts_to_cut(block, bool(segmented)))
+            for cut, part in parts if runs else ():
+                self.seen["chinese cut" if cut else "chinese kept"] += len(part)
+            yield "".join(self.tokenizer.space_out(part) if cut else part for cut, part in parts)
 
 
 def _items(source: Source) -> Iterator[Any]:
     if isinstance(source, str | os.PathLike):
         return iter(find_files(source))
+    if isinstance(source, io.IOBase):
+        return iter([source])
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or hasattr(source, "columns"):
         raise SettingsError(
             "A corpus is a file, a folder, or an iterable of Paths, texts or token lists (such as one column of a "
@@ -120,21 +132,9 @@ def _items(source: Source) -> Iterator[Any]:
         first.append(item)
         if not isinstance(item, str):
             break
-    texts = [item.strip() for item in first if isinstance(item, str)]
-    names = [text for text in texts if _is_file_name(text)]
-    if names and 2 * len(names) >= len(texts):
+    if name := listed_file([item for item in first if isinstance(item, str)]):
         raise InputError(
-            f"The corpus looks like a list of file names, such as {names[0]!r}, but a string in a list is a text. "
+            f"The corpus looks like a list of file names, such as {name!r}, but a string in a list is a text. "
             "To read the files, pass Paths: [pathlib.Path(name) for name in names]."
         )
     return chain(first, items)
-
-
-def _is_file_name(text: str) -> bool:
-    if len(text) > 1000 or "\n" in text:
-        return False
-    return (
-        bool(_FILE_NAME.fullmatch(text))
-        or os.path.isfile(text)
-        or (os.sep in text.strip(os.sep) and os.path.isdir(text))
-    )

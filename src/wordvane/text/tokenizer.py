@@ -1,6 +1,5 @@
 """Text to words."""
 
-import os
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +19,8 @@ _WORD = rf"""
           | (?<=l) · (?=l)                       # Catalan l·l
         ) {_LETTERS} )*+
     (?: (?<=[A-Za-z]) \+\+ \d* (?![+\p{{L}}]) | (?<=\b[A-Ga-gJj]) \# (?!\w) )?   # c++, c#
-  | (?! [©®™] (?!\ufe0f) ) (?= [\p{{Extended_Pictographic}}\p{{Regional_Indicator}}] | [\#*] \ufe0f ) \X   # an emoji
+  | \p{{Regional_Indicator}}{{2}}                # a flag
+  | (?! [©®™] (?!\ufe0f) ) (?= \p{{Extended_Pictographic}} | [\#*] \ufe0f ) \X   # an emoji
   | \n
 """
 _INVISIBLE = "[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"  # soft hyphens, direction marks, joiners
@@ -38,11 +38,11 @@ def _fold_width(text: str) -> str:
     if text.isascii():
         return text
     text = _pattern(_INVISIBLE).sub("", text)
-    # NFKC would spell out ™ and ‼, and make a space of the acute accent that is typed for an apostrophe.
+    # NFKC would make 102 of 10², spell out ™ and ‼, and make a space of the ´ that is typed for an apostrophe.
     # It is also much quicker on parts that need no change, so Chinese is handed over by the sentence, its marks done.
     for wide, narrow in zip("，：；（）！？", ",:;()!?", strict=True):
         text = text.replace(wide, narrow)
-    parts = _pattern("([™℠‼⁉ℹⓂ㊗㊙🈁-🉑。])").split(_pattern("[\u2019\u02bc\u00b4]").sub("'", text))
+    parts = _pattern("([²³¹⁰-₉¼-¾⅐-⅟™℠‼⁉ℹⓂ㊗㊙🈁-🉑。])").split(_pattern("[\u2019\u02bc\u00b4]").sub("'", text))
     parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
     return "".join(parts)
 
@@ -67,7 +67,7 @@ class Tokenizer:
 
     def __post_init__(self) -> None:
         require_choice("tokenizer", self.kind, ("words", "whitespace"))
-        if isinstance(self.user_words, str | os.PathLike):
+        if isinstance(self.user_words, str) or not isinstance(self.user_words, Iterable):
             raise SettingsError("user_words is a list of words. For a file, pass wordvane.read_user_words(path).")
         words = tuple(self.user_words)
         if not all(isinstance(word, str) and word.strip() for word in words):
@@ -82,8 +82,16 @@ class Tokenizer:
 
     def __call__(self, text: str) -> list[str]:
         """The words of `text`."""
-        cut = self.segment if self.segment is not None else not chinese.judge_spacing(text)[0]
-        return self.words(self.space_out(text) if cut else text)
+        if not isinstance(text, str):
+            raise SettingsError(f"A tokenizer takes a string, not {text!r:.60}.")
+        parts = self.parts_to_cut(text, chinese.judge_spacing(text)[0])
+        return self.words("".join(self.space_out(part) if cut else part for cut, part in parts))
+
+    def parts_to_cut(self, text: str, mostly_segmented: bool) -> Iterable[tuple[bool, str]]:
+        """`text` in parts of whole lines, each with whether it is to be spaced out."""
+        if self.kind == "whitespace" or self.segment is not None:
+            return [(bool(self.segment), text)]
+        return chinese.raw_parts(text, mostly_segmented)
 
     def fold(self, text: str) -> str:
         """The form in which a word is kept."""
@@ -109,6 +117,11 @@ class Tokenizer:
             self.fold(text)
         )
         return found
+
+
+def as_tokenizer(given: Any) -> Tokenizer:
+    """A tokenizer, or the name of a kind."""
+    return given if isinstance(given, Tokenizer) else Tokenizer(given)
 
 
 def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:

@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wordvane.errors import TrainingError
+from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress
 
 _REPORT_EVERY = 0.1  # seconds
@@ -107,7 +108,9 @@ def run(
     trainer: Trainer, epochs: int, lr: float, threads: int, random: np.random.Generator, progress: OnProgress
 ) -> History:
     """Train, calling `progress` from this thread. Any exception, Ctrl-C included, stops the others and is passed on."""
-    shared, workers = _Run(trainer, epochs, lr, random), [trainer.worker(thread) for thread in range(threads)]
+    with when_compiling(lambda: progress(Progress("compiling"))):
+        workers = [trainer.worker(thread) for thread in range(threads)]
+    shared = _Run(trainer, epochs, lr, random)
 
     def report() -> None:
         tokens = shared.done * trainer.tokens // trainer.positions

@@ -50,7 +50,7 @@ def train(
     random = np.random.default_rng(seed)
     with when_compiling(lambda: report(Progress("compiling"))):
         trainer = Word2VecTrainer(corpus.ids, counts, recipe, isinstance(method, CBOW), threads, random)
-        history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, random, report)
+    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, random, report)
     if not history.examples:
         raise _no_pairs(f"no two words share a {corpus.summary.unit} once rare and subsampled words are gone")
 
