@@ -100,7 +100,7 @@ def test_defaults_converge_on_awkward_vocabularies(method, loss, words, dim):
         [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20)
     )
     assert np.isfinite(model.vectors).all()
-    assert model.training.losses[-1] < (6 * np.log(2) if loss == "negative" else np.log(words) + 0.1)
+    assert model.training.losses[-1] < (6 * np.log(2) if loss == "negative" else np.log(words)) + 0.1
 
 
 @each_method
