@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,9 +31,24 @@ def kernel(function: Function) -> Function:
     # Numba's cache misses edits to callees in other files. It files code by name, so the name carries every source.
     function.__qualname__ += f"_{_SOURCES}"
     try:
-        return cast(Function, njit(nogil=True, cache=True, **_OPTIONS)(function))
+        compiled = njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable cache folder
         return cast(Function, njit(nogil=True, **_OPTIONS)(function))
+    _load_without_compiler(compiled)
+    return cast(Function, compiled)
+
+
+def _load_without_compiler(compiled: Any) -> None:
+    """To load from its cache, Numba first imports all that it could compile: 0.4 s that kernels do not need."""
+    cache = getattr(compiled, "_cache", None)
+    if cache is None or not hasattr(cache, "_load_overload"):
+        return
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return cache._load_overload(signature, context)
+
+    cache.load_overload = load
 
 
 def inline(function: Function) -> Function:

@@ -12,7 +12,9 @@ from wordvane.text import chinese
 
 _LETTERS = r"[[\p{L}\p{N}]--\p{Extended_Pictographic}][[\p{L}\p{N}\p{M}]--\p{Extended_Pictographic}]*+"
 _WORD = rf"""
-    {_LETTERS}
+    \n
+  | [a-z0-9]++ (?=\n)                           # only a short cut
+  | {_LETTERS}
     (?: (?: _++ | ['\u200c\u200d\u05f4]          # new_york, don't; joiners of Persian and Indic, Hebrew acronyms
           | (?<=\d) \. (?=\d)                    # usb3.0
           | (?<=\d) , (?=\d{{3}}(?!\d))          # 1,000
@@ -21,7 +23,6 @@ _WORD = rf"""
     (?: (?<=[A-Za-z]) \+\+ \d* (?![+\p{{L}}]) | (?<=\b[A-Ga-gJj]) \# (?!\w) )?   # c++, c#
   | \p{{Regional_Indicator}}{{2}}                # a flag
   | (?! [©®™] (?!\ufe0f) ) (?= \p{{Extended_Pictographic}} | [\#*] \ufe0f ) \X   # an emoji
-  | \n
 """
 _INVISIBLE = "[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"  # soft hyphens, direction marks, joiners
 

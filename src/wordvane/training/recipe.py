@@ -50,9 +50,9 @@ def _rate(method: Word2Vec, epochs: int) -> float:
     return round(min(0.05, max(0.035 if method.name == "cbow" else 0.03, 0.45 / epochs)), 3)
 
 
-def _sample(words: int) -> float:
+def _sample(tokens: int, words: int) -> float:
     """In a small vocabulary every word is frequent, and only those well above the average should be thinned."""
-    return float(f"{min(1, max(1e-4, 2 / words)):.1g}")
+    return float(f"{min(1, max(1e-4 if tokens >= _LARGE else 5e-5, 2 / words)):.1g}")
 
 
 def _too_few_words(counts: NDArray[np.int64], min_count: int) -> InputError:
@@ -79,7 +79,7 @@ def complete(method: Word2Vec, all_counts: NDArray[np.int64]) -> tuple[Recipe, N
         "window": 5 if tokens >= _LARGE else 8,
         "lr": _rate(method, epochs),
         "vectors": "mean" if method.name == "cbow" and method.loss != "hierarchical" else "input",
-        "sample": _sample(len(counts)),
+        "sample": _sample(tokens, len(counts)),
         "negatives": 5 if method.loss == "negative" else None,
         "noise_exponent": 0.75 if method.loss == "negative" else None,
     }

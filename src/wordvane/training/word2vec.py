@@ -92,8 +92,10 @@ class Word2VecTrainer:
         except MemoryError:
             raise padded.too_big(self._words, recipe.dim) from None
         padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
-        if cbow:  # from zeros, as in word2vec.c, CBOW is slow to get going and ends 3 points lower on analogies
-            padded.fill_uniform(self._outputs[: self._words, : recipe.dim], 1 / math.sqrt(recipe.dim), random)
+        # From zeros, as in word2vec.c, training is slow to get going, which costs CBOW and short runs 2 to 3 points on
+        # analogies. Long skip-gram runs need no help, and on a small corpus would keep the noise.
+        spread = min(2, max(1 if cbow else 0, 0.1 / (recipe.lr * recipe.epochs) - 0.25))
+        padded.fill_uniform(self._outputs[: self._words, : recipe.dim], spread / math.sqrt(recipe.dim), random)
 
     def _refuse_slow_softmax(self, work: float) -> None:
         if work > MAX_SOFTMAX_WORK:
