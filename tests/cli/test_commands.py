@@ -248,7 +248,7 @@ def test_demo():
     if not find_spec("wn"):
         pytest.skip("the demo extra is not installed")
     neighbours = json.loads(run("demo", "--json")[0])
-    assert {"germany", "spain", "italy", "belgium", "french"} & {hit["word"] for hit in neighbours["france"]}
+    assert {"wines", "cabernet", "sauvignon", "chardonnay", "chablis"} & {hit["word"] for hit in neighbours["wine"]}
 
 
 def test_a_name_that_asks_for_text_gets_text(folder):
