@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+SUITE ?= word2vec
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -20,7 +21,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 
 benchmark: $(VENV)/.dev
-	$(BIN)/python benchmarks/word2vec.py $(ARGS)
+	$(BIN)/python benchmarks/$(SUITE).py $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wordvane needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -15,7 +15,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    peak_mb: float  # resident, mapped files included
+    peak_mb: float  # resident, mapped files included; of the process or of its largest child
     own_mb: float  # resident, less mapped files; sampled 50 times a second
     output: str
 
@@ -27,9 +27,10 @@ def python(*arguments: object, **environment: str) -> Run:
     def watch(pid: int) -> None:
         while not ended.wait(0.02):
             try:
-                status = Path(f"/proc/{pid}/status").read_text()
-            except OSError:
-                return
+                family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+                status = "".join(Path(f"/proc/{member}/status").read_text() for member in family)
+            except OSError:  # one has just ended
+                continue
             for name, size in re.findall(r"(VmHWM|RssAnon):\s+(\d+)", status):
                 peaks[name] = max(peaks[name], int(size))
 

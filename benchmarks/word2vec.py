@@ -1,25 +1,19 @@
 """wordvane beside gensim, as whole processes from a text file to saved vectors. docs/benchmarks.md has the method."""
 
-import argparse
 import json
 import random
-import statistics
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import measure
-from xopen import xopen
+from common import HERE, REPEATS, SCORES, Bench, Result, make_parser, show_header, show_race, spread
 
 import wordvane as wv
 
-HERE = Path(__file__).parent
-REPEATS = 3
-SIMILARITY = ["wordsim353", "simlex999", "men", "rare-words"]
 # gensim's defaults, spelt out
 GENSIM_SETTINGS = {
     "dim": 100,
@@ -56,34 +50,10 @@ RACES = {
 }
 
 
-def quality(model: wv.Embeddings, words: list[Any]) -> list[float]:
-    """On the same words for both sides, and so on the same items."""
-    shared = wv.Embeddings(words, model[words])
-    scores = wv.evaluate(shared, "google-analogies", restrict=30_000) | wv.evaluate(shared, SIMILARITY)
-    return [100 * (score.value or 0) for score in scores.values()]
-
-
-def show(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
-
-
-def spread(values: list[float], digits: int = 1) -> str:
-    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-
-
-class Benchmark:
-    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
-        self.options, self.folder, self.threads = options, folder, options.threads
-        self.english = self.unpack(options.english, "en.txt")
-        self.sample = folder / "sample.txt"
-        with self.english.open("rb") as lines:
-            self.sample.write_bytes(b"".join(islice(lines, 4000)))
-        self.peer_runs: dict[str, tuple[measure.Run, Path]] = {}
-
-    def unpack(self, source: Path, name: str, copies: int = 1) -> Path:
-        with xopen(source, "rb") as packed, (self.folder / name).open("wb") as plain:
-            plain.writelines([packed.read()] * copies)
-        return self.folder / name
+class Benchmark(Bench):
+    @cached_property
+    def peer_runs(self) -> dict[str, Result]:
+        return {}
 
     @cached_property
     def short_lines(self) -> Path:
@@ -102,23 +72,12 @@ class Benchmark:
             choices, key=lambda choice: min(self.gensim(self.sample, {"sg": 1}, choice)[0].seconds for _ in range(2))
         )
 
-    def gensim(self, corpus: Path, settings: dict[str, Any], blas: dict[str, str]) -> tuple[measure.Run, Path]:
+    def gensim(self, corpus: Path, settings: dict[str, Any], blas: dict[str, str]) -> Result:
         output, given = (
             self.folder / f"gensim{len(self.peer_runs)}.bin",
             json.dumps(settings | {"workers": self.threads}),
         )
         return measure.python(HERE / "gensim_peer.py", corpus, output, given, OPENBLAS_NUM_THREADS="1", **blas), output
-
-    def wordvane(
-        self, corpus: Path, settings: dict[str, Any], seed: int = 1, **environment: str
-    ) -> tuple[measure.Run, Path]:
-        output = self.folder / f"ours{seed}.wv"
-        output.unlink(missing_ok=True)
-        given = settings | {"threads": self.threads, "seed": seed}
-        flags = [
-            f"--no-{name}" if value is False else f"--{name.replace('_', '-')}={value}" for name, value in given.items()
-        ]
-        return measure.python("-m", "wordvane", "train", corpus, "-o", output, *flags, **environment), output
 
     def training_alone(self, corpus: Path, settings: dict[str, Any]) -> measure.Run:
         return measure.python(
@@ -133,13 +92,9 @@ class Benchmark:
         if key not in self.peer_runs:
             self.peer_runs[key] = self.gensim(corpus, race.theirs, self.blas)
         ours += [self.wordvane(corpus, race.ours, seed) for seed in range(2, REPEATS + 1)]
-        (peer, path), models = self.peer_runs[key], [wv.load(output) for _, output in ours]
-        theirs = wv.load(path)
-        words = [word for word in theirs.words if word in models[0]]
-        scores = map(statistics.median, zip(*(quality(model, words) for model in models), strict=True))
-        typical, times = measure.median([run for run, _ in ours]), spread([run.seconds for run, _ in ours])
-        show(name, "gensim", peer.seconds, "", round(peer.peak_mb), *quality(theirs, words))
-        show("", "wordvane", times, f"**{peer.seconds / typical.seconds:.1f}×**", round(typical.peak_mb), *scores)
+        peer, path = self.peer_runs[key]
+        show_race(name, "gensim", peer, wv.load(path), {"wordvane": ours})
+        self.tidy()
 
     def kernel(self) -> None:
         if not self.options.yardstick:
@@ -195,34 +150,14 @@ class Benchmark:
 
 def main() -> None:
     others = ["kernel", "chinese", "scale", "start"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "english", type=Path, help="lower-case text with spaces between words, so both sides see the same"
-    )
-    parser.add_argument("--chinese", type=Path, help="raw Chinese text")
+    parser = make_parser(__doc__, [*RACES, *others])
     parser.add_argument("--yardstick", type=Path, help="a Python script that trains on a corpus and prints its seconds")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--only", nargs="+", choices=[*RACES, *others], default=[*RACES, *others])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(options, Path(folder))
-        versions = ", ".join(f"{name} {version(name)}" for name in ("wordvane", "numba", "gensim"))
-        print(f"{measure.processor()[0]}, {options.threads} threads; {versions}")
+        benchmark = Benchmark(options, Path(folder), ["gensim"])
         if races := [name for name in options.only if name in RACES]:
-            print(f"gensim's BLAS kernel: {benchmark.blas.get('OPENBLAS_CORETYPE', 'its own choice')}\n")
-            show(
-                "Job",
-                "Program",
-                "Seconds",
-                "Speed-up",
-                "Peak MB",
-                "Analogies",
-                "WordSim",
-                "SimLex",
-                "MEN",
-                "Rare Words",
-            )
-            show(*["---"] * 10)
+            print(f"gensim's BLAS kernel: {benchmark.blas.get('OPENBLAS_CORETYPE', 'its own choice')}")
+            show_header("Job", "Program", "Seconds", "Speed-up", "Peak MB", *SCORES)
             for name in races:
                 benchmark.race(name)
             print()

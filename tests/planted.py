@@ -1,6 +1,10 @@
-"""Corpora with a known structure."""
+"""Corpora with a known structure, and other aids."""
+
+import contextlib
+import os
 
 import numpy as np
+import pytest
 
 TOPICS = 4
 
@@ -21,3 +25,14 @@ def purity(model, k=3):
     return np.mean(
         [near[:2] == word[:2] for word, hits in zip(model.words, neighbours, strict=True) for near, _ in hits]
     )
+
+
+def open_temporary_files():
+    """Those of this process. They have no names, so only Linux can list them."""
+    if not os.path.isdir("/proc/self/fd"):
+        pytest.skip("needs /proc")
+    found = set()
+    for number in os.listdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):
+            found.add(os.readlink(f"/proc/self/fd/{number}"))
+    return {name for name in found if name.endswith("(deleted)")}

@@ -58,3 +58,44 @@ def windows(ids, keep, reach, dynamic, seed):
         for unit in units
         for i, (word, left, right) in enumerate(unit)
     ]
+
+
+def cooccurrences(ids, keep, weights, seed=0):
+    """A dense matrix. weights[d - 1] is what a pair at distance d counts."""
+    matrix, unit = np.zeros((len(keep), len(keep))), []
+    for position, word in enumerate(ids):
+        if word < 0:
+            unit = []
+        elif word < len(keep) and random_bits(seed, position) % 2**32 <= keep[word]:
+            for earlier, weight in zip(reversed(unit), weights, strict=False):
+                matrix[word, earlier] += weight
+                matrix[earlier, word] += weight
+            unit.append(word)
+    return matrix
+
+
+def glove(word, context, biases, target, weight):
+    """One cell's loss, and its gradients for the two vectors and for either bias."""
+    error = word @ context + sum(biases) - target
+    return weight * error**2 / 2, weight * error * context, weight * error * word, weight * error
+
+
+def ppmi(counts, smoothing, shift):
+    contexts = counts.sum(axis=0) ** smoothing
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()))
+    return np.where(counts > 0, np.maximum(0, pmi - np.log(shift)), 0)
+
+
+def log_entropy(counts):
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    entropy = -(shares * np.log(np.where(counts > 0, shares, 1))).sum(axis=1, keepdims=True)
+    return np.log1p(counts) * (1 - entropy / np.log(counts.shape[1]))
+
+
+def fnv(text):
+    """fastText's hash."""
+    value = 2166136261
+    for byte in text.encode():
+        value = (value ^ (byte if byte < 128 else 0xFFFFFF00 + byte)) * 16777619 % 2**32
+    return value

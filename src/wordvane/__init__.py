@@ -14,22 +14,27 @@ from wordvane.errors import (
 )
 
 if TYPE_CHECKING:
+    from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.corpus.corpus import Corpus
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.evaluation.evaluate import evaluate
     from wordvane.formats.registry import export, load
     from wordvane.progress import Progress
     from wordvane.text.tokenizer import Tokenizer, read_user_words
-    from wordvane.training.settings import CBOW, SkipGram
+    from wordvane.training.settings import CBOW, SVD, FastText, GloVe, SkipGram
     from wordvane.training.train import train
 
 __version__ = "0.1.0"
 
 __all__ = [
     "CBOW",
+    "SVD",
+    "Cooccurrence",
     "Corpus",
     "Embeddings",
+    "FastText",
     "FormatError",
+    "GloVe",
     "InputError",
     "OutputError",
     "Progress",
@@ -49,8 +54,12 @@ __all__ = [
 # Imported on first use, so that loading and querying never pay for Numba.
 _HOMES = {
     "CBOW": "training.settings",
+    "SVD": "training.settings",
+    "Cooccurrence": "corpus.cooccurrence",
     "Corpus": "corpus.corpus",
     "Embeddings": "embeddings.embeddings",
+    "FastText": "training.settings",
+    "GloVe": "training.settings",
     "Progress": "progress",
     "SkipGram": "training.settings",
     "Tokenizer": "text.tokenizer",

@@ -9,11 +9,12 @@ from wordvane.errors import SettingsError
 
 @dataclass(frozen=True)
 class Progress:
-    stage: Literal["compiling", "reading", "training"]
+    stage: Literal["compiling", "reading", "counting", "merging", "training"]
     tokens: int = 0  # done so far in this stage, over all epochs
     total: int | None = None  # unknown while reading
     epochs: int = 0
     losses: tuple[float | None, ...] = ()  # the mean loss of each finished epoch; None if it had no examples
+    unit: str = "tokens"  # what `tokens` and `total` count: GloVe trains on cells, and SVD makes passes
 
 
 OnProgress = Callable[[Progress], object]

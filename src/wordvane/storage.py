@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from wordvane.errors import FormatError
 from wordvane.outputs import PathLike, replacing
+from wordvane.spill import SpillingArray
 
 _KEY = "wordvane"
-_DTYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
+_DTYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8"}
+_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
+_BLOCK = 1 << 20  # numbers written at a time
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 
 
@@ -21,17 +24,30 @@ def is_container(head: bytes) -> bool:
     return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER
 
 
-def save(path: PathLike, kind: str, version: int, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
-    # One key of sorted JSON, as safetensors writes several in random order. It saves strided arrays wrongly.
-    metadata = {_KEY: json.dumps({"kind": kind, "version": version, **facts}, sort_keys=True)}
-    with replacing(path) as draft:
-        try:
-            save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft, metadata)
-        except SafetensorError as error:
-            raise OSError(str(error).removeprefix("Error while serializing: ")) from error
+def save(
+    path: PathLike,
+    kind: str,
+    version: int,
+    facts: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any] | SpillingArray],
+) -> None:
+    """Arrays are written a block at a time, which safetensors' own writer cannot do, so they need not fit in memory."""
+    header: dict[str, Any] = {
+        "__metadata__": {_KEY: json.dumps({"kind": kind, "version": version, **facts}, sort_keys=True)}
+    }
+    names, end = sorted(arrays, key=lambda name: (-arrays[name].dtype.itemsize, name)), 0  # keeps each one aligned
+    for name in names:
+        dtype, shape = arrays[name].dtype, arrays[name].shape
+        begin, end = end, end + math.prod(shape) * dtype.itemsize
+        header[name] = {"dtype": _NAMES[dtype], "shape": shape, "data_offsets": (begin, end)}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        for array in map(arrays.__getitem__, names):
+            step = max(1, _BLOCK // math.prod(array.shape[1:]))
+            for start in range(0, len(array), step):
+                file.write(np.ascontiguousarray(array[start : start + step]).data)
 
 
 def load(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:

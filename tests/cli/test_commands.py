@@ -7,38 +7,17 @@ import pty
 import resource
 import signal
 import subprocess
-import sys
 from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
-from planted import purity, topic_lines
+from command import COMMAND, files, run
+from planted import purity
 
 import wordvane as wv
 from wordvane.cli.app import app
 
-COMMAND = [sys.executable, "-m", "wordvane"]
 QUICK = ["--dim", "12", "--epochs", "4"]
-
-
-def run(*arguments, fails=False, **options):
-    result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
-    out, err = result.stdout.decode(), result.stderr.decode()
-    assert "Traceback" not in err, err
-    assert bool(result.returncode) == fails, err
-    return out, err
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch, model):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "corpus.txt").write_text("\n".join(topic_lines(40)))
-    model.save("model.wv")
-    return tmp_path
-
-
-def files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_train_reports_on_standard_error():

@@ -70,9 +70,9 @@ class Case:
         windows, scratch = kernels.allocate(len(self.ids), self.window, max(words, self.noise.negatives + 1), stride)
         first, last = plan_windows(windows, self.ids, 0, len(self.ids), self.keep, self.window, True, 5)
         trained, measured, loss = (kernels.train_cbow if self.cbow else kernels.train_skipgram)(
-            kernels.Job(first, last, RATE, RATE, self.window, 1),
+            kernels.Centres(first, last, RATE, RATE, self.window, 1),
             windows,
-            kernels.Tables(*both, words, self.hot, words),
+            kernels.Tables(*both, words, self.dim, self.hot, words),
             self.noise if self.loss == "negative" else None,
             tree_paths(self.links) if self.loss == "hierarchical" else None,
             scratch,

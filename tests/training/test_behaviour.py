@@ -1,6 +1,7 @@
 """What every method must do."""
 
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,148 +9,101 @@ from planted import purity, topic_lines
 
 import wordvane as wv
 
-METHODS = [wv.SkipGram, wv.CBOW]
-LOSSES = ["negative", "hierarchical", "softmax"]
-each_method = pytest.mark.parametrize("method", METHODS)
-each_loss = pytest.mark.parametrize("loss", LOSSES)
+ITERATIVE = {
+    "skipgram": wv.SkipGram,
+    "hierarchical": partial(wv.SkipGram, loss="hierarchical"),
+    "softmax": partial(wv.SkipGram, loss="softmax"),
+    "cbow": wv.CBOW,
+    "cbow-hierarchical": partial(wv.CBOW, loss="hierarchical"),
+    "cbow-softmax": partial(wv.CBOW, loss="softmax"),
+    "fasttext": wv.FastText,
+    "fasttext-cbow": partial(wv.FastText, architecture="cbow"),
+    "glove": wv.GloVe,
+}
+METHODS = ITERATIVE | {"svd": partial(wv.SVD, dim=8), "lsa": partial(wv.SVD, dim=8, contexts="documents")}
 
 
-@each_method
-@each_loss
-@pytest.mark.parametrize("vocabulary", [20, 200, 2000])
-def test_planted_topics_are_recovered(method, loss, vocabulary):
-    model = wv.train(
-        topic_lines(vocabulary, 40_000), method(loss=loss, dim=24, epochs=4 if loss == "softmax" else 10), threads=2
-    )
-    assert len(model) == vocabulary
-    assert purity(model) > 0.98
-    assert model.training.losses[-1] < model.training.losses[0]
+def each(names):
+    return pytest.mark.parametrize("method", [METHODS[name] for name in names], ids=list(names))
 
 
-@each_method
+@each(["skipgram", "cbow", "fasttext", "fasttext-cbow", "glove", "svd", "lsa"])
 @pytest.mark.parametrize("vocabulary", [20, 200, 2000])
 def test_planted_topics_are_recovered_by_the_defaults(method, vocabulary):
-    assert purity(wv.train(topic_lines(vocabulary, 40_000), method())) > 0.98
+    # GloVe learns nothing from empty cells, so it needs a fuller matrix than the others do.
+    tokens = 400_000 if method is wv.GloVe and vocabulary > 200 else 40_000
+    assert purity(wv.train(topic_lines(vocabulary, tokens), method())) > (0.9 if method is wv.GloVe else 0.98)
 
 
-@each_method
-@pytest.mark.parametrize("threads", [2, 16])
-def test_private_copies_of_hot_rows_keep_quality(method, threads):
-    corpus = wv.Corpus.read(topic_lines(20, 400_000))
-    one, many = (wv.train(corpus, method(dim=16, epochs=5, sample=0), threads=count) for count in (1, threads))
-    assert many.training.threads == threads
-    assert purity(many) == 1
-    assert many.training.losses[-1] == pytest.approx(one.training.losses[-1], rel=0.02)
+@each(METHODS)
+def test_one_thread_and_a_seed_give_the_same_bytes(method, tmp_path):
+    corpus = wv.Corpus.read(topic_lines(40 if method().name != "svd" else 1200))
 
-
-@each_method
-@each_loss
-def test_one_thread_and_a_seed_give_the_same_bytes(method, loss, topic_corpus, tmp_path):
     def saved(seed):
-        wv.train(topic_corpus, method(loss=loss, dim=9, epochs=2), seed=seed, threads=1).save(tmp_path / "model")
-        return (tmp_path / "model").read_bytes()
+        settings = method(dim=9) if method().name == "svd" else method(dim=9, epochs=2)
+        model = wv.train(corpus, settings, seed=seed, threads=1)
+        model.save(tmp_path / "model")
+        return (tmp_path / "model").read_bytes(), model.vectors.tobytes()
 
     assert saved(3) == saved(3)
-    assert saved(3)[-2000:] != saved(4)[-2000:]
+    assert saved(3)[1] != saved(4)[1]
 
 
-@each_method
-def test_the_start_depends_on_the_seed_alone(method, topic_corpus):
-    one, ten = (wv.train(topic_corpus, method(epochs=1, lr=1e-9), threads=threads).input_vectors for threads in (1, 10))
-    np.testing.assert_allclose(one, ten, atol=1e-6)
-    assert one.all()
+@each(METHODS)
+def test_a_model_is_whole_after_saving(method, topic_corpus, tmp_path):
+    model = wv.train(topic_corpus, method(dim=6, min_count=1))
+    model.save(tmp_path / "a")
+    loaded = wv.load(tmp_path / "a")
+    assert (type(loaded), loaded.words, loaded.training) == (wv.Embeddings, topic_corpus.words, model.training)
+    assert (loaded.vectors.shape, loaded.vectors.dtype) == ((40, 6), np.float32)
+    assert loaded.most_similar("T1W2") == model.most_similar("t1w2")
+    loaded.save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-@pytest.mark.parametrize("threads", [1, 2, 7])
-def test_every_token_is_trained_once_an_epoch(threads):
-    lengths = [25_000, 3, 2, 1, 8]
-    lines = [[i % 50 for i in range(length)] for length in lengths]
-    settings = {"dim": 4, "window": 2, "dynamic_window": False, "sample": 0, "epochs": 3, "min_count": 1}
-    pairs = sum(2 * max(0, length - distance) for length in lengths for distance in (1, 2))
-    assert wv.train(lines, wv.SkipGram(**settings), threads=threads).training.examples == 3 * pairs
-    assert wv.train(lines, wv.CBOW(**settings), threads=threads).training.examples == 3 * (sum(lengths) - 1)
+@each(METHODS)
+def test_any_source_will_do(method):
+    assert wv.train(["the cat sat", "the dog"], method(dim=2)).words == ["the", "cat", "sat", "dog"]
+    assert wv.train(iter([[7, 8, 9], [7, 5]]), method(dim=2)).words == [7, 8, 9, 5]
 
 
-def test_the_end_of_a_long_line_is_trained():
-    model = wv.train(["a b " * 5000 + "x y " * 20], wv.SkipGram(dim=8, sample=0, epochs=20))
-    assert model.pair_score("x", "y") > 0.8 > 0.3 > model.pair_score("x", "a")
+@each(METHODS)
+def test_nothing_to_train_on(method):
+    with pytest.raises(wv.InputError, match="No word reaches"):
+        wv.train(["a b c"], method(min_count=2))
+    with pytest.raises(wv.InputError, match=r"nothing to train on|no cells"):
+        wv.train(["a", "b", "c"] * 9, method(dim=2))
 
 
-def test_a_one_shot_iterator_is_enough():
-    assert purity(wv.train(map(str.split, topic_lines(40)), wv.SkipGram(dim=16, epochs=5))) == 1
-
-
-def test_strings_in_a_list_are_texts():
-    assert wv.train(["the cat sat"]).words == ["the", "cat", "sat"]
-
-
-@each_method
-@pytest.mark.parametrize(
-    ("loss", "untrained"), [("negative", 6 * np.log(2)), ("hierarchical", np.log(32)), ("softmax", np.log(32))]
-)
-def test_the_loss_is_a_mean_for_each_epoch(method, loss, untrained):
-    model = wv.train([list(range(32)) * 50], method(loss=loss, epochs=3, lr=1e-9))
-    assert model.training.losses == pytest.approx([untrained] * 3, rel=0.01)
-
-
-@each_method
-@each_loss
-@pytest.mark.parametrize(("words", "dim"), [(2, 100), (33, 2), (4000, 1)])
-def test_defaults_converge_on_awkward_vocabularies(method, loss, words, dim):
-    model = wv.train(
-        [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20)
-    )
-    assert np.isfinite(model.vectors).all()
-    assert model.training.losses[-1] < (6 * np.log(2) if loss == "negative" else np.log(words)) + 0.1
-
-
-@each_method
-@each_loss
-def test_divergence_is_an_error(method, loss, topic_corpus):
-    with pytest.raises(wv.TrainingError, match=r"diverged.*--lr"):
-        wv.train(topic_corpus, method(loss=loss, lr=50, epochs=2))
-
-
-def test_negative_sampling_learns_shifted_pmi():
-    """Levy and Goldberg 2014: at the optimum, u·v = log P(c | w) - log(k * noise(c))."""
-    random = np.random.default_rng(0)
-    joint = random.uniform(1, 6, (6, 6)) * np.arange(1, 7)
-    joint = (joint + joint.T) / (2 * joint.sum())
-    pairs = np.column_stack(np.divmod(random.choice(36, 100_000, p=joint.ravel()), 6))
-    model = wv.train(
-        pairs, wv.SkipGram(dim=16, negatives=3, noise_exponent=0.5, sample=0, epochs=10, lr=0.01), threads=1
-    )
-    noise = np.sqrt(joint.sum(axis=0)) / np.sqrt(joint.sum(axis=0)).sum()
-    odds = joint / joint.sum(axis=1, keepdims=True) / (3 * noise)
-    learnt = [[model.pair_score(word, context) for context in range(6)] for word in range(6)]
-    np.testing.assert_allclose(learnt, odds / (1 + odds), atol=0.02)
-
-
-@each_method
-@each_loss
-def test_predictions_are_the_corpus_probabilities(method, loss):
-    lines = [["tea", "cup"]] * 7000 + [["tea", "pot"]] * 2000 + [["tea", "leaf"]] * 1000 + [["oak", "leaf"]] * 3000
-    np.random.default_rng(0).shuffle(lines)
-    model = wv.train(lines, method(loss=loss, dim=16, sample=0, epochs=20, lr=0.02), threads=1)
-    expected = {"cup": 0.7, "pot": 0.2, "leaf": 0.1, "tea": 0, "oak": 0}
-    assert dict(model.predict_context("tea", k=None)) == pytest.approx(expected, abs=0.02)
-    assert model.predict_centre(["leaf", "unheard"], k=1) == [("oak", pytest.approx(0.75, abs=0.03))]
-
-
-def test_progress_counts_up_to_the_total(topic_corpus):
+@each(METHODS)
+def test_progress_counts_up_to_the_total(method, topic_corpus):
     seen = []
-    model = wv.train(topic_corpus, wv.SkipGram(epochs=3), progress=seen.append)
-    assert (seen[-1].stage, seen[-1].tokens, seen[-1].total) == ("training", 90_000, 90_000)
-    assert seen[-1].losses == model.training.losses
-    assert len(seen[-1].losses) == 3
+    model = wv.train(topic_corpus, method(dim=4), progress=seen.append)
+    done = [step.tokens for step in seen if step.stage == "training"]
+    assert done == sorted(done)
+    assert (seen[-1].stage, seen[-1].tokens, seen[-1].losses) == ("training", seen[-1].total, model.training.losses)
 
 
+@each(ITERATIVE)
+def test_the_loss_falls(method, topic_corpus):
+    first, _, last = wv.train(topic_corpus, method(dim=8, epochs=3)).training.losses
+    assert 0 < last < first
+
+
+@each(ITERATIVE)
+def test_divergence_is_an_error(method, topic_corpus):
+    with pytest.raises(wv.TrainingError, match=r"diverged.*--lr"):
+        wv.train(topic_corpus, method(lr=50, epochs=2))
+
+
+@each(["skipgram", "fasttext", "glove", "svd"])
 @pytest.mark.parametrize("exception", [ZeroDivisionError, KeyboardInterrupt])
-def test_an_exception_stops_every_thread_and_reaches_the_caller(topic_corpus, exception):
+def test_an_exception_stops_every_thread_and_reaches_the_caller(method, exception):
     def interrupt(progress):
         if progress.stage == "training" and progress.tokens:
             raise exception
 
+    endless = method(iterations=1000) if method().name == "svd" else method(epochs=1_000_000)
     with pytest.raises(exception):
-        wv.train(topic_corpus, wv.SkipGram(epochs=1_000_000), threads=3, progress=interrupt)
+        wv.train(topic_lines(1200), endless, threads=3, progress=interrupt)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("wordvane")]

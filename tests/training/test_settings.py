@@ -33,6 +33,35 @@ def test_senseless_settings_are_named(settings):
 
 
 @pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        *(
+            (wv.FastText, given)
+            for given in ({"min_n": 0}, {"min_n": 4, "max_n": 3}, {"buckets": None}, {"architecture": "sg"})
+        ),
+        *((wv.GloVe, given) for given in ({"x_max": 0}, {"alpha": -1}, {"memory": "12"}, {"weights": None})),
+        *((wv.SVD, given) for given in ({"shift": 0.5}, {"smoothing": 2}, {"weighting": "tfidf"})),
+        (wv.SVD, {"shift": 5, "weighting": "log"}),
+        *(
+            (wv.SVD, given | {"contexts": "documents"})
+            for given in ({"window": 2}, {"smoothing": 1}, {"vectors": "sum"})
+        ),
+    ],
+    ids=str,
+)
+def test_the_other_methods_settings_are_checked_too(method, settings):
+    with pytest.raises(wv.SettingsError, match=next(iter(settings))):
+        method(**settings)
+
+
+@pytest.mark.parametrize(
+    ("given", "size"), [("256MB", 256e6), ("1.5 g", 1.5e9), ("2MiB", 2**21), (3e6, 3e6), (10**7, 1e7)]
+)
+def test_sizes_as_people_write_them(given, size):
+    assert wv.GloVe(memory=given).memory == size
+
+
+@pytest.mark.parametrize(
     "arguments",
     [{"threads": 0}, {"threads": -1}, {"seed": -1}, {"method": "cbow"}, {"method": wv.CBOW}, {"progress": True}],
     ids=str,
@@ -65,7 +94,7 @@ def test_nothing_to_train_on(source, settings, message):
 
 
 def test_a_model_too_big_for_memory(monkeypatch):
-    monkeypatch.setattr("wordvane.training.recipe.usable_memory", lambda: 8e9)
+    monkeypatch.setattr("wordvane.training.padded.usable_memory", lambda: 8e9)
     with pytest.raises(wv.TrainingError, match=r"10,000 words of dimension 100,000 need 12.0 GB.*--dim"):
         wv.train([range(10_000)], wv.SkipGram(dim=100_000))
 

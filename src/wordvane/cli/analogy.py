@@ -23,6 +23,7 @@ def analogy(
     a, b, c = (options.as_key(loaded, word) for word in words)
     hits = loaded.analogy(a, b, c, top, method=method, among=options.read_candidates(loaded, among, encoding))
     if as_json:
-        print_json({"words": [a, b, c], "method": method, "answers": hits_as_json(hits)})
+        print_json({"words": [a, b, c], "method": method, "composed": hits.composed, "answers": hits_as_json(hits)})
     else:
+        options.note_composed(hits.composed)
         print_hits(f"{a} is to {b} as {c} is to", hits)

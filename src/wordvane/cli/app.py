@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import wordvane
-from wordvane.cli import analogy, convert, demo, evaluate, info, similar, train
+from wordvane.cli import analogy, convert, cooccur, demo, evaluate, info, similar, train
 from wordvane.cli.output import note
 from wordvane.errors import SettingsError, WordvaneError
 
@@ -31,6 +31,7 @@ for command in (
     demo.demo,
 ):
     app.command()(command)
+app.add_typer(cooccur.app, name="cooccur")
 
 
 def _show_version(wanted: bool) -> None:

@@ -23,5 +23,6 @@ def convert(
     loaded = options.open_model(model, vectors, encoding)
     if loaded.training and file_format != "wordvane":
         note(f"Note: {file_format} holds words and vectors only: no tokenizer, counts, settings or second table.")
+    options.note_losses(loaded, file_format)
     wordvane.export(loaded, output, file_format)
     note(f"Wrote {count(len(loaded), 'word')} × {loaded.dim} to {output} as {file_format}.")

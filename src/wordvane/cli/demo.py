@@ -8,6 +8,7 @@ import wordvane
 from wordvane.cli import options
 from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import hits_as_json, note, print_json, print_table
+from wordvane.cli.summary import summarize
 
 _WORDS = ("violin", "france", "happy", "wolf", "wine", "physics", "red")
 
@@ -28,7 +29,7 @@ def demo(
         model = wordvane.train(glosses(), progress=monitor)
     if output:
         model.save(output)
-    monitor.summarize(model, output)
+    summarize(model, monitor, output)
     neighbours = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
     if as_json:
         print_json({word: hits_as_json(hits) for word, hits in neighbours.items()})

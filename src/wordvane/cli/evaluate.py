@@ -28,6 +28,9 @@ def evaluate(
     unknown: Annotated[
         Literal["skip", "wrong"], typer.Option(help="What an item with an unknown word counts as.")
     ] = "skip",
+    compose: Annotated[
+        bool, typer.Option("--compose/--no-compose", help="Let a subword model make vectors for unseen words.")
+    ] = True,
     method: options.AnalogyMethod = "3cosadd",
     vectors: options.Vectors = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the sets' files. [default: utf-8]")] = None,
@@ -40,6 +43,7 @@ def evaluate(
         restrict=restrict or None,
         match_case=match_case,
         unknown=unknown,
+        compose=compose,
         method=method,
         encoding=encoding,
     )
@@ -50,6 +54,8 @@ def evaluate(
         for score in scores.values():
             rows += [_row(score, ""), *(_row(part, "  ") for part in score.sections if len(score.sections) > 1)]
         print_table(rows, "<<>>>>")
+    if made := [f"{score.composed:,} in {score.name}" for score in scores.values() if score.composed]:
+        note(f"Note: some items have an unseen word, composed from n-grams: {', '.join(made)}.")
     if thin := [score.name for score in scores.values() if score.coverage < 0.5]:
         note(f"Note: the model knows under half of the items in {', '.join(thin)}, so those scores say little.")
 

@@ -11,12 +11,21 @@ from wordvane.cli.output import count, print_json, print_table
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
 
+_WORD_FACTS = {
+    "word": "Word",
+    "rank": "Rank",
+    "count": "Count",
+    "keep_probability": "Keep probability",
+    "noise_probability": "Noise probability",
+    "ngrams": "N-grams",
+}
+
 
 def info(
     model: options.Model,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[WORD]...", help="Show instead these words' counts, and their chances in training."),
+        typer.Argument(metavar="[WORD]...", help="Show instead these words' counts, chances in training, and n-grams."),
     ] = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -30,14 +39,17 @@ def info(
     if as_json:
         print_json(facts)
         return
-    rows = [
-        (
-            fact["word"],
-            *(format(value, ".4g" if isinstance(value, float) else ",") for value in list(fact.values())[1:]),
-        )
-        for fact in facts
-    ]
-    print_table([[name.replace("_", " ").capitalize() for name in facts[0]], *rows], "<" + ">" * (len(facts[0]) - 1))
+    names = [name for name in _WORD_FACTS if any(name in fact for fact in facts)]
+    rows = [[_shown(fact.get(name)) for name in names] for fact in facts]
+    align = "".join("<" if name in ("word", "ngrams") else ">" for name in names)
+    print_table([[_WORD_FACTS[name] for name in names], *rows], align)
+    options.note_composed(fact["word"] for fact in facts if fact.get("composed"))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(value)
+    return "-" if value is None else format(value, {float: ".4g", int: ","}.get(type(value), ""))
 
 
 def describe(model: "Embeddings") -> dict[str, Any]:
@@ -52,12 +64,17 @@ def describe(model: "Embeddings") -> dict[str, Any]:
 
 
 def _describe_word(model: "Embeddings", word: str | int) -> dict[str, Any]:
+    if model.composed(word):
+        return {"word": word, "composed": True, "ngrams": model.ngrams(word)}
     row = model.index(word)
     facts: dict[str, Any] = {"word": model.words[row], "rank": row + 1}
     if model.training and model.counts is not None:
         facts["count"] = int(model.counts[row])
         facts["keep_probability"] = model.keep_probability(word)
-        facts["noise_probability"] = model.noise_probability(word)
+        if not model.training.matrix:
+            facts["noise_probability"] = model.noise_probability(word)
+    if model.parts.tables.subwords:
+        facts |= {"composed": False, "ngrams": model.ngrams(word)}
     return facts
 
 
@@ -67,6 +84,8 @@ def _model_rows(model: "Embeddings") -> list[tuple[str, str]]:
         ("Vectors", f"{count(len(model), 'word')} × {model.dim}"),
         ("First words", " ".join(map(str, model.words[:12]))),
     ]
+    if tables.subwords:
+        rows.append(("N-grams", f"{len(tables.subwords.used_buckets):,}"))
     if tokenizer := model.tokenizer:
         changes = [
             name.replace("_", " ") for name in ("keep_case", "simplify", "user_words") if getattr(tokenizer, name)
@@ -83,6 +102,12 @@ def _model_rows(model: "Embeddings") -> list[tuple[str, str]]:
             ("Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"),
             ("Method", f"{record.method}, seed {record.seed}, {count(record.threads, 'thread')}"),
             *((f"  {name}", str(value)) for name, value in shown.items()),
-            ("Loss by epoch", " ".join("-" if loss is None else f"{loss:.3f}" for loss in record.losses)),
         ]
+        if matrix := record.matrix:
+            rows.append(("Matrix", f"{len(model):,} × {matrix.columns:,}, with {count(matrix.cells, 'cell')}"))
+        if matrix and matrix.singular_values:
+            rows.append(("Singular values", " ".join(f"{value:.4g}" for value in matrix.singular_values)))
+            rows.append(("They explain", f"{sum(matrix.explained):.1%} of the sum of the cells' squares"))
+        else:
+            rows.append(("Loss by epoch", " ".join("-" if loss is None else f"{loss:.4f}" for loss in record.losses)))
     return rows

@@ -1,27 +1,24 @@
-"""Progress and the closing summary of a training run, on standard error."""
+"""A long job's progress, on standard error."""
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from wordvane.cli.output import count, note
+from wordvane.cli.output import note
 from wordvane.progress import Progress
-
-if TYPE_CHECKING:
-    from wordvane.embeddings.embeddings import Embeddings
 
 _LOG_EVERY = 30  # seconds between lines, where there is no terminal to draw a bar on
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def _speed(tokens: int, seconds: float) -> str:
-    rate = tokens / max(seconds, 1e-3)
-    return f"{rate / 1e6:.1f}M tokens/s" if rate >= 1e6 else f"{rate:,.0f} tokens/s"
+def speed(done: int, seconds: float, unit: str) -> str:
+    rate = done / max(seconds, 1e-3)
+    return f"{rate / 1e6:.1f}M {unit}/s" if rate >= 1e6 else f"{rate:,.{int(rate < 10)}f} {unit}/s"
 
 
 class Monitor:
@@ -59,11 +56,12 @@ class Monitor:
             return
         now = time.perf_counter()
         seconds = self._seconds[progress.stage] = now - self._began.setdefault(progress.stage, now)
-        status = f"{progress.tokens:,} tokens, {_speed(progress.tokens, seconds)}"
+        pace = speed(progress.tokens, seconds, progress.unit)
+        status = f"{progress.tokens:,} {progress.unit}, {pace}"
         if progress.total:
             left = seconds * (progress.total - progress.tokens) / max(1, progress.tokens)
             done = 100 * progress.tokens // progress.total
-            status = f"{done}%, {_speed(progress.tokens, seconds)}, {_duration(left)} left"
+            status = f"{done}%, {pace}, {duration(left)} left"
         while self._epoch_lines and self._epochs_shown < len(progress.losses):
             loss, self._epochs_shown = progress.losses[self._epochs_shown], self._epochs_shown + 1
             # Small corpora get many epochs, and about twenty lines tell their story.
@@ -83,34 +81,5 @@ class Monitor:
             note(f"{progress.stage.capitalize()}: {status}")
             self._logged = now
 
-    def summarize(self, model: "Embeddings", output: str | None) -> None:
-        if self._quiet or model.training is None or model.counts is None:
-            return
-        record, kept = model.training, int(model.counts.sum())
-        corpus, settings = record.corpus, record.settings
-        source = count(corpus["files"], "file") if corpus["files"] else count(corpus["documents"], "text")
-        units = count(corpus["units"], corpus["unit"] if " " not in corpus["unit"] else "unit")
-        loss = (
-            f"{settings['negatives']} negatives"
-            if settings["negatives"]
-            else f"{settings['loss'].replace('softmax', 'full')} softmax"
-        )
-        distinct = count(corpus["distinct_words"], "word")
-        reading = _duration(self._seconds["reading"])
-        note(f"Read     {count(corpus['tokens'], 'token')} in {units} from {source}, in {reading}")
-        note(
-            f"Kept     {len(model):,} of {distinct} (minimum count {settings['min_count']}), "
-            f"which are {kept / corpus['tokens']:.1%} of the tokens"
-        )
-        note(
-            f"Trained  {record.method}, dimension {model.dim}, window {settings['window']}, {loss}, "
-            f"sample {settings['sample']:g}, rate {settings['lr']:g}"
-        )
-        note(
-            f"         {count(settings['epochs'], 'epoch')} on {count(record.threads, 'thread')} in "
-            f"{_duration(self._seconds['training'])}, {_speed(kept * settings['epochs'], self._seconds['training'])}"
-        )
-        if output:
-            note(f"Saved    {output}")
-        for remark in corpus["notes"]:
-            note(f"Note: {remark}")
+    def seconds(self, *stages: str) -> float:
+        return sum(self._seconds.get(stage, 0) for stage in stages)

@@ -33,7 +33,13 @@ def similar(
         ]
     results = list(zip(queries, answers, strict=True))
     if as_json:
-        print_json([{"words": query, "minus": subtracted, "neighbours": hits_as_json(hits)} for query, hits in results])
+        print_json(
+            [
+                {"words": query, "minus": subtracted, "composed": hits.composed, "neighbours": hits_as_json(hits)}
+                for query, hits in results
+            ]
+        )
         return
+    options.note_composed(word for hits in answers for word in hits.composed)
     for query, hits in results:
         print_hits(" - ".join([" + ".join(map(str, query)), *map(str, subtracted)]), hits)

@@ -1,114 +1,154 @@
 """`wordvane train`."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import wordvane
-from wordvane.cli import options
+from wordvane.cli import options, reading
 from wordvane.cli.info import describe
 from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import print_json
-from wordvane.machine import usable_cores
+from wordvane.cli.summary import summarize
+from wordvane.errors import SettingsError, require_whole
+from wordvane.machine import usable_threads
 
-_AUTO = "[default: to suit the corpus]"
+if TYPE_CHECKING:
+    from wordvane.training.settings import Method
+
+_AUTO = "[default: to suit the method and the corpus]"
+_PREDICTIVE = "skipgram, cbow, fasttext:"
 
 
 def train(
-    corpus: Annotated[
-        list[str],
-        typer.Argument(metavar="CORPUS...", help="Text files or folders, compressed or not; - is standard input."),
-    ],
+    context: typer.Context,
+    corpus: reading.Sources,
     output: options.Output,
-    method: Annotated[Literal["skipgram", "cbow"], typer.Option(help="What predicts what.")] = "skipgram",
-    loss: Annotated[Literal["negative", "hierarchical", "softmax"], typer.Option(help="The objective.")] = "negative",
+    method: Annotated[
+        Literal["skipgram", "cbow", "fasttext", "glove", "svd"], typer.Option(help="How vectors are learnt.")
+    ] = "skipgram",
     dim: Annotated[int, typer.Option(help="Numbers in a vector.")] = 100,
     window: Annotated[int | None, typer.Option(help=f"How far a context reaches on each side. {_AUTO}")] = None,
-    dynamic_window: Annotated[
-        bool, typer.Option("--dynamic-window/--fixed-window", help="Let near words count more.")
-    ] = True,
-    epochs: Annotated[int | None, typer.Option(help=f"Passes over the corpus. {_AUTO}")] = None,
-    min_count: Annotated[int | None, typer.Option(help=f"Leave out rarer words. {_AUTO}")] = None,
-    lr: Annotated[float | None, typer.Option(help="The starting rate. [default: to suit the method]")] = None,
-    negatives: Annotated[int | None, typer.Option(help="Noise words for each example. [default: 5]")] = None,
-    noise_exponent: Annotated[
-        float | None, typer.Option(help="Draw noise by count to this power. [default: 0.75]")
-    ] = None,
+    min_count: reading.MinCount = None,
     sample: Annotated[
         float | None, typer.Option(metavar="T", help=f"Subsample words more frequent than this; 0 for none. {_AUTO}")
     ] = None,
-    sample_rule: Annotated[
-        Literal["paper", "word2vec"], typer.Option(help="Keep with chance sqrt(t/f), or sqrt(t/f) + t/f.")
-    ] = "paper",
+    epochs: Annotated[int | None, typer.Option(help=f"Passes over the corpus; not for svd. {_AUTO}")] = None,
+    lr: Annotated[float | None, typer.Option(help=f"The starting rate; not for svd. {_AUTO}")] = None,
     vectors: options.Vectors = None,
     centre: Annotated[
-        bool, typer.Option("--centre/--no-centre", "--center/--no-center", help="Subtract the mean vector.")
-    ] = True,
-    tokenizer: Annotated[
-        Literal["words", "whitespace"], typer.Option(help="For raw prose, or for text to be left as it is.")
-    ] = "words",
-    keep_case: Annotated[bool, typer.Option("--keep-case", help="Do not fold to lower case.")] = False,
-    segment: Annotated[
         bool | None,
-        typer.Option("--segment/--no-segment", help="Cut Chinese into words. [default: unless it is already]"),
+        typer.Option(
+            "--centre/--no-centre", "--center/--no-center", help="Subtract the mean vector. [default: on, but for svd]"
+        ),
     ] = None,
-    user_dict: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Chinese words to keep whole, one a line.")
+    loss: Annotated[
+        Literal["negative", "hierarchical", "softmax"] | None,
+        typer.Option(help=f"{_PREDICTIVE} the objective. [default: negative]"),
     ] = None,
-    simplify: Annotated[
-        bool, typer.Option("--simplify", help="Fold traditional Chinese characters to simplified.")
-    ] = False,
-    unit: Annotated[
-        Literal["auto", "line", "paragraph", "file"],
-        typer.Option(help="What windows stay inside. auto: the line, or the paragraph in hard-wrapped prose."),
-    ] = "auto",
+    negatives: Annotated[
+        int | None, typer.Option(help=f"{_PREDICTIVE} noise words for each example. [default: 5]")
+    ] = None,
+    noise_exponent: Annotated[
+        float | None, typer.Option(help=f"{_PREDICTIVE} draw noise by count to this power. [default: 0.75]")
+    ] = None,
+    sample_rule: Annotated[
+        Literal["paper", "word2vec"] | None,
+        typer.Option(help=f"{_PREDICTIVE} keep with chance sqrt(t/f), or sqrt(t/f) + t/f. [default: paper]"),
+    ] = None,
+    dynamic_window: Annotated[
+        bool | None,
+        typer.Option("--dynamic-window/--fixed-window", help=f"{_PREDICTIVE} let near words count more. [default: on]"),
+    ] = None,
+    architecture: Annotated[
+        Literal["skipgram", "cbow"] | None, typer.Option(help="fasttext: what predicts what. [default: skipgram]")
+    ] = None,
+    min_n: Annotated[int | None, typer.Option(help="fasttext: the shortest n-grams. [default: by script]")] = None,
+    max_n: Annotated[int | None, typer.Option(help="fasttext: the longest n-grams. [default: by script]")] = None,
+    buckets: Annotated[
+        int | None, typer.Option(help="fasttext: hash n-grams to so many numbers. [default: 2000000]")
+    ] = None,
+    bias_lr: Annotated[
+        float | None, typer.Option(help="glove: the biases' rate. [default: 1; 0.02 on a small corpus]")
+    ] = None,
+    x_max: Annotated[float | None, typer.Option(help="glove: the count that gets full weight. [default: 20]")] = None,
+    alpha: Annotated[
+        float | None, typer.Option(help="glove: smaller counts weigh (x / x_max) to this power. [default: 0.75]")
+    ] = None,
+    weights: Annotated[
+        Literal["flat", "distance", "linear"] | None,
+        typer.Option(
+            help="glove, svd: a pair at distance d counts 1, 1/d, or less in a straight line. "
+            "[default: linear for glove, distance for svd]"
+        ),
+    ] = None,
+    memory: options.Memory = None,
+    contexts: Annotated[
+        Literal["words", "documents"] | None,
+        typer.Option(help="svd: the matrix's columns. documents is LSA, with each --unit as one. [default: words]"),
+    ] = None,
+    weighting: Annotated[
+        Literal["ppmi", "log", "raw", "log-entropy"] | None,
+        typer.Option(help="svd: what the cells hold. [default: ppmi; log-entropy for documents]"),
+    ] = None,
+    smoothing: Annotated[
+        float | None, typer.Option(help="svd: PPMI raises context counts to this power. [default: 0.75]")
+    ] = None,
+    shift: Annotated[float | None, typer.Option(help="svd: PPMI subtracts the log of this. [default: 1]")] = None,
+    exponent: Annotated[
+        float | None, typer.Option(help="svd: scale by singular values to this power. [default: 0.5; 1 for documents]")
+    ] = None,
+    iterations: Annotated[int | None, typer.Option(help="svd: rounds of the randomized solver. [default: 5]")] = None,
+    tokenizer: reading.Kind = "words",
+    keep_case: reading.KeepCase = False,
+    segment: reading.Segment = None,
+    user_dict: reading.UserDict = None,
+    simplify: reading.Simplify = False,
+    unit: reading.Unit = "auto",
     encoding: options.Encoding = None,
-    encoding_errors: Annotated[
-        Literal["strict", "replace"], typer.Option(help="Stop at undecodable bytes, or read on.")
-    ] = "strict",
-    threads: Annotated[int | None, typer.Option(help="[default: all cores]")] = None,
+    encoding_errors: reading.EncodingErrors = "strict",
+    threads: options.Threads = None,
     seed: Annotated[int, typer.Option(help="With one thread, a seed gives the same bytes.")] = 1,
     file_format: options.Format = None,
     force: options.Force = False,
-    quiet: Annotated[bool, typer.Option("-q", "--quiet", help="No progress and no summary.")] = False,
+    quiet: options.Quiet = False,
     as_json: options.Json = False,
 ) -> None:
     """Train word vectors on text."""
     from wordvane.formats.registry import check_export, format_for
-    from wordvane.text.files import find_files
-    from wordvane.training.recipe import complete
-    from wordvane.training.settings import METHODS, check_run
+    from wordvane.training.train import forecast
 
-    settings = METHODS[method](
-        dim=dim,
-        window=window,
-        epochs=epochs,
-        min_count=min_count,
-        lr=lr,
-        loss=loss,
-        negatives=negatives,
-        noise_exponent=noise_exponent,
-        sample=sample,
-        sample_rule=sample_rule,
-        dynamic_window=dynamic_window,
-        vectors=vectors,
-        centre=centre,
-    )
-    seed, threads = check_run(seed, usable_cores() if threads is None else threads)
+    settings = _settings(method, context.params)
+    seed, threads = require_whole("seed", seed, 0), usable_threads(threads)
     file_format = file_format or format_for(output)
-    files = [file for path in corpus for file in find_files(path)]
-    options.check_output(output, [*files, user_dict] if user_dict else files, force)
-    user_words = wordvane.read_user_words(user_dict, encoding) if user_dict else []
-    splitter = wordvane.Tokenizer(tokenizer, keep_case, segment, simplify, user_words)
-
+    how = reading.Reading(tokenizer, keep_case, segment, user_dict, simplify, unit, encoding, encoding_errors)
     with Monitor(quiet) as monitor:
-        text = wordvane.Corpus.read(
-            files, tokenizer=splitter, unit=unit, encoding=encoding, encoding_errors=encoding_errors, progress=monitor
-        )
-        check_export(text.words[: len(complete(settings, text.counts)[1])], dim, output, file_format)
+        text = how.read(corpus, output, force, monitor)
+        words, rows = forecast(text, settings)
+        check_export(text.words[:words], dim, output, file_format, rows)
         model = wordvane.train(text, settings, seed=seed, threads=threads, progress=monitor)
     wordvane.export(model, output, file_format)
-    monitor.summarize(model, output)
+    if not quiet:
+        summarize(model, monitor, output)
+        options.note_losses(model, file_format)
     if as_json:
         print_json(describe(model))
+
+
+def _settings(method: str, parameters: dict[str, Any]) -> "Method":
+    """From the options that were given. Each is named as its setting is."""
+    from wordvane.training.settings import METHODS
+
+    given = {}
+    for name, value in parameters.items():
+        takers = [other for other, kind in METHODS.items() if name in {field.name for field in fields(kind)}]
+        if takers and value is not None:
+            if method not in takers:
+                option = "fixed-window" if value is False else name.replace("_", "-")
+                raise SettingsError(
+                    f"--{option} does not apply to {method}, only to {', '.join(takers)}. "
+                    "Leave it out, or change --method."
+                )
+            given[name] = value
+    return METHODS[method](**given)

@@ -3,31 +3,22 @@
 import hashlib
 import tempfile
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.encoder import Batch, Ids
-from wordvane.errors import OutputError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
+from wordvane.spill import temporary_disk, write_all
 
 _SPAN = 1 << 18  # ids rewritten at a time
 _WAITING = 3  # batches, at most
 
 
-@contextmanager
-def _disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OutputError(
-            f"Cannot store the corpus in the temporary folder {tempfile.tempdir or ''}: {error.strerror}. "
-            "It needs 4 bytes a token; free space, or set TMPDIR to another folder."
-        ) from error
+_disk_errors = partial(temporary_disk, "the corpus", "It needs 4 bytes a token")
 
 
 class IdFile:
@@ -65,10 +56,8 @@ class IdFile:
         self._write(ids[:size])
 
     def _write(self, ids: Ids) -> None:
-        rest = ids.view(np.uint8)
         with _disk_errors():
-            while len(rest):
-                rest = rest[self._file.write(rest.data) :]
+            write_all(self._file, ids)
 
     def finish(self) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
         """Renumber the words by falling count, so that a minimum count is one comparison.

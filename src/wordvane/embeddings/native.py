@@ -1,7 +1,7 @@
 """The native model file. docs/files.md gives the layout."""
 
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from wordvane import storage
 from wordvane.embeddings.huffman import is_tree
 from wordvane.embeddings.record import TrainingRecord
+from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.embeddings.vocabulary import Key, Vocabulary
 from wordvane.outputs import PathLike
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Vocabulary
 
 _KIND, _VERSION = "embeddings", 1
-_BETWEEN, _INTEGER = b"\xff", b"\xfe"  # bytes that UTF-8 never uses
+_TABLES = ("inputs", "outputs", "tree", "biases")
+_SUBWORD_SETTINGS, _SUBWORD_ARRAYS = ("min_n", "max_n", "buckets"), ("used_buckets", "bucket_rows", "rows")
 
 
 class Parts(NamedTuple):
@@ -27,37 +28,32 @@ class Parts(NamedTuple):
     training: TrainingRecord | None = None
 
 
-def _encode(word: Key) -> bytes:
-    return word.encode("utf-8", "surrogatepass") if isinstance(word, str) else b"%b%d" % (_INTEGER, word)
-
-
-def _decode(word: bytes) -> Key:
-    return int(word[1:]) if word[:1] == _INTEGER else word.decode("utf-8", "surrogatepass")
-
-
 def write(path: PathLike, parts: Parts) -> None:
     vocabulary, tables, counts, training = parts
-    facts = {
+    facts: dict[str, Any] = {
         "tokenizer": asdict(vocabulary.tokenizer) if vocabulary.tokenizer else None,
         "training": asdict(training) if training else None,
         "use": tables.use,
         "centre": tables.centre,
     }
-    words = np.frombuffer(_BETWEEN.join(map(_encode, vocabulary.words)), np.uint8)
-    arrays = {"words": words, "counts": counts, "inputs": tables.inputs, "outputs": tables.outputs, "tree": tables.tree}
+    arrays = {"words": vocabulary.packed(), "counts": counts} | {name: getattr(tables, name) for name in _TABLES}
+    if tables.subwords:
+        facts["subwords"] = {name: getattr(tables.subwords, name) for name in _SUBWORD_SETTINGS}
+        arrays |= {name: getattr(tables.subwords, name) for name in _SUBWORD_ARRAYS}
     storage.save(path, _KIND, _VERSION, facts, {name: array for name, array in arrays.items() if array is not None})
 
 
 def read(path: PathLike) -> Parts:
     facts, arrays = storage.load(path, _KIND, _VERSION)
     try:
-        tokenizer, training = facts["tokenizer"], facts["training"]
-        words = map(_decode, arrays["words"].tobytes().split(_BETWEEN))
+        tables: dict[str, Any] = {name: arrays[name] for name in _TABLES if name in arrays}
+        if "subwords" in facts:
+            tables["subwords"] = Subwords(**facts["subwords"] | {name: arrays[name] for name in _SUBWORD_ARRAYS})
         parts = Parts(
-            Vocabulary(words, Tokenizer(**tokenizer) if tokenizer else None),
-            Tables(arrays["inputs"], arrays.get("outputs"), arrays.get("tree"), facts["use"], facts["centre"]),
+            Vocabulary.unpacked(arrays["words"], facts["tokenizer"]),
+            Tables(**tables, use=facts["use"], centre=facts["centre"]),
             arrays.get("counts"),
-            TrainingRecord(**{**training, "losses": tuple(training["losses"])}) if training else None,
+            TrainingRecord.from_json(facts["training"]) if facts["training"] else None,
         )
     except (KeyError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words or settings cannot be read") from error
@@ -71,6 +67,10 @@ def _fit_together(parts: Parts) -> bool:
     if tables.inputs.ndim != 2 or len(tables.inputs) != size or tables.inputs.dtype != np.float32:
         return False
     if parts.counts is not None and (parts.counts.shape != (size,) or parts.counts.min() < 1):
+        return False
+    if tables.biases is not None and tables.biases.shape != (2, size):
+        return False
+    if tables.subwords and not tables.subwords.fit(tables.inputs):
         return False
     if tables.outputs is None:
         return tables.tree is None

@@ -1,7 +1,17 @@
 """What a model remembers of its training."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class MatrixRecord:
+    """The matrix that GloVe or SVD was fitted to. It has a row for each word."""
+
+    columns: int
+    cells: int  # that are not zero
+    singular_values: tuple[float, ...] = ()  # SVD's, falling
+    explained: tuple[float, ...] = ()  # each one's square, as a share of the sum of the cells' squares
 
 
 @dataclass(frozen=True)
@@ -12,6 +22,17 @@ class TrainingRecord:
     settings: dict[str, Any]  # with every default filled in
     seed: int
     threads: int
-    losses: tuple[float | None, ...]  # the mean over each epoch's examples, if it had any
-    examples: int  # pairs for skip-gram, windows for CBOW, over all epochs
+    losses: tuple[float | None, ...]  # the mean over each epoch's examples, if it had any. SVD has no epochs
+    examples: int  # over all epochs: pairs for skip-gram, windows for CBOW, cells for GloVe and SVD
     corpus: dict[str, Any]  # the fields of a CorpusSummary
+    matrix: MatrixRecord | None = None
+
+    @classmethod
+    def from_json(cls, facts: dict[str, Any]) -> Self:
+        def with_tuples(given: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in dict(given).items()}
+
+        facts = with_tuples(facts)
+        if facts.get("matrix"):
+            facts["matrix"] = MatrixRecord(**with_tuples(facts["matrix"]))
+        return cls(**facts)

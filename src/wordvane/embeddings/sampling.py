@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.vocabulary import Key
+from wordvane.text.vocabulary import Key
 
 
 class Pair(NamedTuple):

@@ -28,6 +28,7 @@ def evaluate(
     restrict: int | None = 300_000,
     match_case: bool = False,
     unknown: Literal["skip", "wrong"] = "skip",
+    compose: bool = True,
     method: AnalogyMethod = "3cosadd",
     encoding: str | None = None,
 ) -> dict[str, Score]:
@@ -38,6 +39,7 @@ def evaluate(
         restrict: Use only this many of the model's first words, for questions and answers.
         match_case: Tell `Paris` from `paris`.
         unknown: Whether items with an unknown word are skipped, or count as wrong (as a cosine of 0, for pairs).
+        compose: Let a subword model make vectors for unseen words, which gensim's scoring does not.
         method: How analogies are answered.
         encoding: Of files that have no byte-order mark.
 
@@ -53,7 +55,7 @@ def evaluate(
     wanted = [_language(model)] if sets is None else [sets] if isinstance(sets, str | os.PathLike) else sets
     files = {name: path for one in wanted for name, path in _locate(one).items()}
     items = {name: read_set(path, None if name in named_sets() else encoding) for name, path in files.items()}
-    matcher = Matcher(model, restrict, match_case)
+    matcher = Matcher(model, restrict, match_case, compose)
     return {
         name: score_pairs(name, found, matcher, unknown == "wrong")
         if isinstance(found, SimilaritySet)

@@ -1,7 +1,7 @@
 """Spearman's correlation on similarity sets, and accuracy on analogies."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -10,8 +10,9 @@ import numpy as np
 
 from wordvane import metrics
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.search import AnalogyMethod, Index, unit
+from wordvane.embeddings.search import AnalogyMethod, Floats, Index, unit
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet
+from wordvane.text.vocabulary import Key
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,9 @@ class Score:
     Attributes:
         value: Spearman's rho or the share of right answers; None if too few items are covered to give one.
         interval: Its 95% confidence interval, over the choice of items.
-        covered: The items whose words the model all knows.
+        covered: The items whose words all have vectors.
         total: All items.
+        composed: Those of the covered items that have an unseen word, whose vector a subword model composed.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Score:
     covered: int
     total: int
     pearson: float | None = None
+    composed: int = 0
     sections: tuple["Score", ...] = field(default=(), repr=False)
 
     @property
@@ -42,8 +45,8 @@ class Score:
 class Matcher:
     """Finds a set's words among a model's first ones. As in gensim, the first spelling in any case stands for all."""
 
-    def __init__(self, model: Embeddings, restrict: int | None, match_case: bool) -> None:
-        self._tokenizer, self._match_case = model.tokenizer, match_case
+    def __init__(self, model: Embeddings, restrict: int | None, match_case: bool, compose: bool) -> None:
+        self._model, self._match_case, self._compose = model, match_case, compose
         self.vectors = model.vectors[:restrict]
         self._spellings: defaultdict[str, list[int]] = defaultdict(list)
         for row, word in enumerate(model.words[:restrict]):
@@ -54,55 +57,52 @@ class Matcher:
 
     def rows(self, word: str) -> list[int]:
         found = self._spellings.get(self._key(word))
-        if not found and self._tokenizer:
-            found = self._spellings.get(self._key(self._tokenizer.fold(word)))
+        if not found and self._model.tokenizer:
+            found = self._spellings.get(self._key(self._model.tokenizer.fold(word)))
         return found or []
+
+    def vectors_of(self, words: Iterable[str]) -> dict[Key, Floats]:
+        """For those that have one. Only unseen words are composed, and not known ones that `restrict` cuts off."""
+        rows = {word: self.rows(word) for word in words}
+        composed = self._model.composed([word for word, found in rows.items() if not found]) if self._compose else {}
+        return composed | {word: self.vectors[found[0]] for word, found in rows.items() if found}
 
 
 def score_pairs(name: str, pairs: SimilaritySet, matcher: Matcher, count_unknown: bool) -> Score:
-    human, cosines, covered = [], [], 0
+    vectors = matcher.vectors_of(word for pair in pairs.pairs for word in pair[:2])
+    human, cosines, covered, composed = [], [], 0, 0
     for a, b, score in pairs.pairs:
-        rows = matcher.rows(a)[:1] + matcher.rows(b)[:1]
-        covered += len(rows) == 2
-        if len(rows) == 2 or count_unknown:
+        if known := a in vectors and b in vectors:
+            covered, composed = covered + 1, composed + (not matcher.rows(a) or not matcher.rows(b))
+        if known or count_unknown:
             human.append(score)
-            cosines.append(float(np.dot(*unit(matcher.vectors[rows]))) if len(rows) == 2 else 0.0)
+            cosines.append(float(unit(vectors[a]) @ unit(vectors[b])) if known else 0.0)
     rho = metrics.spearman(human, cosines)
     interval = None if rho is None else metrics.spearman_interval(rho, len(human))
-    return Score(name, "spearman", rho, interval, covered, len(pairs.pairs), metrics.pearson(human, cosines))
+    return Score(name, "spearman", rho, interval, covered, len(pairs.pairs), metrics.pearson(human, cosines), composed)
 
 
-def _accuracy(
-    name: str, right: int, covered: int, total: int, count_unknown: bool, sections: Sequence[Score] = ()
-) -> Score:
+def _accuracy(name: str, tally: Sequence[int], count_unknown: bool, sections: Sequence[Score] = ()) -> Score:
+    right, covered, total, composed = tally
     asked = total if count_unknown else covered
-    if not asked:
-        return Score(name, "accuracy", None, None, covered, total, sections=tuple(sections))
-    return Score(
-        name,
-        "accuracy",
-        right / asked,
-        metrics.proportion_interval(right, asked),
-        covered,
-        total,
-        sections=tuple(sections),
-    )
+    value, interval = (right / asked, metrics.proportion_interval(right, asked)) if asked else (None, None)
+    return Score(name, "accuracy", value, interval, covered, total, composed=composed, sections=tuple(sections))
 
 
 def score_analogies(
     name: str, analogies: AnalogySet, matcher: Matcher, count_unknown: bool, method: AnalogyMethod
 ) -> Score:
-    index, sections, all_right = Index(matcher.vectors), [], 0
+    """A question's three words may be composed, but its answer must be among the candidates."""
+    index, tallies = Index(matcher.vectors), {}
     for section, questions in analogies.sections.items():
-        known = [found for question in questions if all(found := [matcher.rows(word) for word in question])]
-        asked = matcher.vectors[np.array([[a[0], b[0], c[0]] for a, b, c, _ in known], np.intp).reshape(-1, 3)]
-        answers = index.best(
-            partial(index.analogy_scores, method=method), asked, [a + b + c for a, b, c, _ in known], 1
-        )
+        vectors = matcher.vectors_of(word for question in questions for word in question[:3])
+        known = [words for words in questions if matcher.rows(words[3]) and all(word in vectors for word in words[:3])]
+        rows = [[matcher.rows(word) for word in words] for words in known]
+        asked = np.array([[vectors[word] for word in words[:3]] for words in known], np.float32)
+        answers = index.best(partial(index.analogy_scores, method=method), asked, [a + b + c for a, b, c, _ in rows], 1)
         right = sum(
-            bool(len(rows)) and int(rows[0]) in question[3] for (rows, _), question in zip(answers, known, strict=True)
+            bool(len(best)) and int(best[0]) in found[3] for (best, _), found in zip(answers, rows, strict=True)
         )
-        sections.append(_accuracy(section, right, len(known), len(questions), count_unknown))
-        all_right += right
-    covered, total = sum(part.covered for part in sections), sum(part.total for part in sections)
-    return _accuracy(name, all_right, covered, total, count_unknown, sections)
+        tallies[section] = right, len(known), len(questions), sum(not all(found) for found in rows)
+    sections = [_accuracy(section, tally, count_unknown) for section, tally in tallies.items()]
+    return _accuracy(name, [sum(column) for column in zip(*tallies.values(), strict=True)], count_unknown, sections)

@@ -10,9 +10,9 @@ from typing import IO, Literal, get_args
 from wordvane import storage
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.vocabulary import Key
 from wordvane.errors import FormatError, InputError, require_choice
 from wordvane.outputs import PathLike, as_path, check_writable, replacing
+from wordvane.text.vocabulary import Key
 
 Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"]
 
@@ -93,14 +93,16 @@ def format_for(path: PathLike) -> Format:
     return "word2vec-text" if re.search(r"\.(txt|vec)(\.(gz|bz2|xz|zst))?$", str(path).lower()) else "wordvane"
 
 
-def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format) -> None:
-    """Raise now what exporting a trained model of these words would raise later."""
+def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format, rows: int) -> None:
+    """Raise now what exporting a model of these words, with so many rows in all its tables, would raise later."""
     from wordvane.formats.rows import encode_words
 
     if format != "wordvane":
         encode_words(words)
     is_plain_text = format.endswith("text") and Path(path).suffix.lower() not in _PACKINGS
-    check_writable(path, len(words) * (dim * (8 if format == "wordvane" else 12 if is_plain_text else 4) + 16))
+    check_writable(
+        path, dim * (4 * rows if format == "wordvane" else len(words) * (12 if is_plain_text else 4)) + 16 * len(words)
+    )
 
 
 def export(model: Embeddings, path: PathLike, format: Format) -> None:

@@ -9,8 +9,8 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.tables import Tables
-from wordvane.embeddings.vocabulary import Key, Vocabulary
 from wordvane.errors import FormatError, OutputError
+from wordvane.text.vocabulary import Key, Vocabulary
 
 HEADER = re.compile(r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t\r]*")  # words, then dimension
 _RAW_BYTE = re.compile("[\udc80-\udcff]")

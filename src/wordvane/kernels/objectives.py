@@ -21,6 +21,7 @@ class Targets(NamedTuple):
 
     table: Pointer
     stride: int
+    dim: int  # the rest of a row is zeros
     rows: Pointer
     size: int
     truth: int  # for the logistic step, bit j is target j's label; for the softmax, the number of the right target
@@ -57,14 +58,14 @@ def logistic_step(upper: Inputs, lower: Inputs, targets: Targets, rate: float, c
         columns = ((1 << min(targets.size - j, WIDTH)) - 1) * EVERY_INPUT
         live, lower_live = columns & _cells_of(upper), columns & _cells_of(lower)
         # Both tiles are scored before either is updated, which hides the wait for the sigmoids.
-        score_tile(cells, upper.rows, outputs, stride)
+        score_tile(cells, upper.rows, outputs, targets.dim)
         logistic_steps(steps, cells, upper.rows, labels, live, rate)
         if lower.size > 0:
-            score_tile(lower_cells, lower.rows, outputs, stride)
+            score_tile(lower_cells, lower.rows, outputs, targets.dim)
             logistic_steps(lower_steps, lower_cells, lower.rows, labels, lower_live, rate)
-        update_tile(steps, upper.rows, outputs, upper.learners, stride)
+        update_tile(steps, upper.rows, outputs, upper.learners, targets.dim)
         if lower.size > 0:
-            update_tile(lower_steps, lower.rows, outputs, lower.learners, stride)
+            update_tile(lower_steps, lower.rows, outputs, lower.learners, targets.dim)
         if measure:
             loss += _logistic_loss(cells, labels, live) + _logistic_loss(lower_cells, labels, lower_live)
         j += WIDTH
@@ -83,7 +84,7 @@ def softmax_step(inputs: Inputs, targets: Targets, rate: float, cells: Pointer) 
     tiles = (targets.size + WIDTH - 1) // WIDTH
     for tile in range(tiles):
         outputs = six_rows(targets.table, advance(targets.rows, tile * WIDTH), stride)
-        score_tile(advance(cells, tile * CELLS), inputs.rows, outputs, stride)
+        score_tile(advance(cells, tile * CELLS), inputs.rows, outputs, targets.dim)
     for i in range(len(inputs.rows)):
         row, used = advance(cells, i * WIDTH), targets.size if i < inputs.size else 0
         if used:
@@ -103,5 +104,5 @@ def softmax_step(inputs: Inputs, targets: Targets, rate: float, cells: Pointer) 
             row[_cell(j)] = 0
     for tile in range(tiles):
         outputs = six_rows(targets.table, advance(targets.rows, tile * WIDTH), stride)
-        update_tile(advance(cells, tile * CELLS), inputs.rows, outputs, inputs.learners, stride)
+        update_tile(advance(cells, tile * CELLS), inputs.rows, outputs, inputs.learners, targets.dim)
     return loss

@@ -24,7 +24,7 @@ class Windows(NamedTuple):
 
 
 @inline
-def _random_bits(seed: int, position: int) -> Any:
+def random_bits(seed: int, position: int) -> Any:
     """SplitMix64."""
     x = np.uint64(seed) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -33,13 +33,13 @@ def _random_bits(seed: int, position: int) -> Any:
 
 
 @inline
-def _below(bits: Any, limit: int) -> Any:
+def random_below(bits: Any, limit: int) -> Any:
     """A uniform integer in [0, limit), from the upper 32 bits."""
     return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)
 
 
 @inline
-def _survives(word: int, bits: Any, keep: Pointer, vocabulary: int) -> Any:
+def survives(word: int, bits: Any, keep: Pointer, vocabulary: int) -> Any:
     return (word < vocabulary) & ((bits & _LOW) <= keep[min(word, vocabulary - 1)])
 
 
@@ -48,7 +48,7 @@ def _margin(ids: Any, position: int, direction: int, keep: Any, window: int, see
     """Walk on until `window` tokens have survived or the unit ends. Gives the last one's place and their number."""
     edge, found = position - direction, 0
     while found < window and 0 <= position < len(ids) and ids[position] >= 0:
-        if _survives(ids[position], _random_bits(seed, position), pointer(keep), len(keep)):
+        if survives(ids[position], random_bits(seed, position), pointer(keep), len(keep)):
             edge, found = position, found + 1
         position += direction
     return edge, found
@@ -81,12 +81,12 @@ def plan_windows(
             continue
         # A neighbour at distance k counts with chance (window - k + 1) / window, as in word2vec. There both sides
         # share a radius; here they have opposite ones, so that every window has window + 1 words and fills its tiles.
-        bits = _random_bits(seed, position)
-        left = 1 + _below(bits, window) if dynamic else window
+        bits = random_bits(seed, position)
+        left = 1 + random_below(bits, window) if dynamic else window
         right = window + 1 - left if dynamic else window
         starts[count], stops[count] = max(unit_start, count - left), count + right + 1
         words[count] = min(word, vocabulary - 1)  # a dropped word may stay behind as padding, so it must have a row
-        count += _survives(word, bits, chances, vocabulary)
+        count += survives(word, bits, chances, vocabulary)
     return before, count - after
 
 
@@ -120,8 +120,8 @@ def draw_noise(noise: Any, table: Any, seed: int) -> None:
     """
     slots, drawn, part = pointer(table), pointer(noise), len(table) / len(noise)
     for i in range(len(noise)):
-        bits, more = _random_bits(seed, 2 * i), _random_bits(seed, 2 * i + 1)
+        bits, more = random_bits(seed, 2 * i), random_bits(seed, 2 * i + 1)
         slot = min(int((i + np.int64(more & _LOW) / 2.0**32) * part), len(table) - 1)
-        place = _below(bits, i + 1)
+        place = random_below(bits, i + 1)
         drawn[i] = drawn[place]
         drawn[place] = slots[3 * slot + 1 + ((bits & _LOW) >= slots[3 * slot])]  # a branch would be mispredicted

@@ -41,17 +41,24 @@ def prefetch_row(code: Code, row: Value, stride: Value) -> None:
         code.prefetch(row, d)
 
 
+def _passes(inputs: list[Value]) -> list[range]:
+    """The output rows to handle in each pass. AVX-512's 32 registers hold a whole tile; 16 hold half of one."""
+    return [range(WIDTH)] if LANES == 16 or len(inputs) == 1 else [range(WIDTH // 2), range(WIDTH // 2, WIDTH)]
+
+
 @operation
-def score_tile(code: Code, scores: Value, inputs: Value, outputs: Value, stride: Value) -> None:
+def score_tile(code: Code, scores: Value, inputs: Value, outputs: Value, dim: Value) -> None:
     """scores[i, j] = inputs[i] · outputs[j]."""
-    inputs, outputs = code.unpack(inputs), code.unpack(outputs)
-    sums = [code.splat(0.0)] * (len(inputs) * WIDTH)
-    with code.along(stride, sums) as d:
-        vs = [code.load(row, d) for row in inputs]
-        for j, row in enumerate(outputs):
-            u = code.load(row, d)
-            for i, v in enumerate(vs):
-                sums[i * WIDTH + j] += v * u
+    inputs, outputs, by_cell = code.unpack(inputs), code.unpack(outputs), dict[int, Vector]()
+    for columns in _passes(inputs):
+        cells = [(i, j) for j in columns for i in range(len(inputs))]
+        partial = [code.splat(0.0)] * len(cells)
+        with code.along(dim, partial) as d:
+            vs, us = [code.load(row, d) for row in inputs], {j: code.load(outputs[j], d) for j in columns}
+            for k, (i, j) in enumerate(cells):
+                partial[k] += vs[i] * us[j]
+        by_cell |= {i * WIDTH + j: total for (i, j), total in zip(cells, partial, strict=True)}
+    sums = [by_cell[cell] for cell in sorted(by_cell)]
     for k, totals in enumerate(code.totals(sums)):
         code.store(scores, k * LANES, totals)
 
@@ -68,22 +75,19 @@ def logistic_steps(
 
 
 @operation
-def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, learners: Value, stride: Value) -> None:
+def update_tile(code: Code, steps: Value, inputs: Value, outputs: Value, learners: Value, dim: Value) -> None:
     """learners += steps @ outputs and outputs += steps.T @ inputs. The learners may be the inputs themselves."""
     inputs, outputs, learners = code.unpack(inputs), code.unpack(outputs), code.unpack(learners)
-    cells = [code.splat(code.item(steps, cell)) for cell in range(len(inputs) * WIDTH)]
-    with code.along(stride) as d:
-        vs = [code.load(row, d) for row in inputs]
-        changes: list[list[Vector]] = [[] for _ in inputs]
-        # A row is loaded after the last was stored, so the changes to a row that is listed twice add up.
-        for j, row in enumerate(outputs):
-            u = moved = code.load(row, d)
-            for i, v in enumerate(vs):
-                changes[i].append(cells[i * WIDTH + j] * u)
-                moved += cells[i * WIDTH + j] * v
-            code.store(row, d, moved)
-        for row, terms in zip(learners, changes, strict=True):
-            code.store(row, d, reduce(add, terms, code.load(row, d)))
+    for columns in _passes(inputs):
+        cells = {(i, j): code.splat(code.item(steps, i * WIDTH + j)) for i in range(len(inputs)) for j in columns}
+        with code.along(dim) as d:
+            vs, us = [code.load(row, d) for row in inputs], dict[int, Vector]()
+            # A row is loaded after the last was stored, so the changes to a row that is listed twice add up.
+            for j in columns:
+                us[j] = code.load(outputs[j], d)
+                code.store(outputs[j], d, reduce(add, (cells[i, j] * v for i, v in enumerate(vs)), us[j]))
+            for i, row in enumerate(learners):
+                code.store(row, d, reduce(add, (cells[i, j] * us[j] for j in columns), code.load(row, d)))
 
 
 def _weights(code: Code, count: Value, weight: Value, rows: int) -> list[Vector]:

@@ -188,3 +188,14 @@ def eight_bytes(_: Any, start: Any) -> Any:
         return builder.load(builder.bitcast(arguments[0], _I64.as_pointer()), align=1)
 
     return types.int64(start), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _context, builder, _, given: builder.cttz(given[0], ir.IntType(1)(1))
+
+
+@operation
+def prefetch(code: Code, address: Value) -> None:
+    code.prefetch(address, 0)

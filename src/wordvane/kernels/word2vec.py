@@ -44,6 +44,7 @@ class Tables(NamedTuple):
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
     words: int
+    dim: int
     hot: int
     shift: int
 
@@ -61,7 +62,7 @@ class Paths(NamedTuple):
     turns: NDArray[np.int64]
 
 
-class Job(NamedTuple):
+class Centres(NamedTuple):
     """Train the centres from `first` up to `last`, at a rate that falls evenly from one value to the other."""
 
     first: int
@@ -138,7 +139,7 @@ def _list_targets(
         size, truth = starts[word + 1] - starts[word], pointer(paths.turns)[word]
         for j in range(size):
             rows[j] = _row(nodes[starts[word] + j], tables)
-    return Targets(pointer(tables.outputs), tables.outputs.shape[1], rows, size, truth)
+    return Targets(pointer(tables.outputs), tables.outputs.shape[1], tables.dim, rows, size, truth)
 
 
 @inline
@@ -158,18 +159,23 @@ def _list_context(at: int, windows: Windows, window: int, tables: Tables, contex
 
 @kernel
 def train_skipgram(
-    job: Job, windows: Windows, tables: Tables, noise: Noise | None, paths: Paths | None, scratch: Scratch
+    centres: Centres,
+    windows: Windows,
+    tables: Tables,
+    noise: Noise | None,
+    paths: Paths | None,
+    scratch: Scratch,
 ) -> tuple[int, int, float]:
     """Gives the number of pairs trained, the number whose loss was measured, and the sum of those losses."""
     inputs, stride = pointer(tables.inputs), tables.inputs.shape[1]
     context, cells, exact = pointer(scratch.context), pointer(scratch.cells), noise is None and paths is None
-    rate, decay = job.first_rate, (job.first_rate - job.last_rate) / (job.last - job.first)
+    rate, decay = centres.first_rate, (centres.first_rate - centres.last_rate) / (centres.last - centres.first)
     trained, measured, loss, wait = 0, 0, 0.0, 0
     _list_all_words(tables, scratch)
-    for at in range(job.first, job.last):
-        size = _list_context(at, windows, job.window, tables, context)
+    for at in range(centres.first, centres.last):
+        size = _list_context(at, windows, centres.window, tables, context)
         targets = _list_targets(at, pointer(windows.words), tables, noise, paths, pointer(scratch.targets))
-        measure, wait = wait == 0 or exact, (wait or job.measure_every) - 1
+        measure, wait = wait == 0 or exact, (wait or centres.measure_every) - 1
         i = 0
         while i < size:
             first, second = (
@@ -188,20 +194,25 @@ def train_skipgram(
 
 @kernel
 def train_cbow(
-    job: Job, windows: Windows, tables: Tables, noise: Noise | None, paths: Paths | None, scratch: Scratch
+    centres: Centres,
+    windows: Windows,
+    tables: Tables,
+    noise: Noise | None,
+    paths: Paths | None,
+    scratch: Scratch,
 ) -> tuple[int, int, float]:
     """As `train_skipgram`, but the mean of a context predicts the centre, and windows are counted, not pairs."""
     inputs, stride = pointer(tables.inputs), tables.inputs.shape[1]
     context, cells, exact = pointer(scratch.context), pointer(scratch.cells), noise is None and paths is None
     hidden, change = pointer(scratch.rows), advance(pointer(scratch.rows), stride)
-    rate, decay = job.first_rate, (job.first_rate - job.last_rate) / (job.last - job.first)
+    rate, decay = centres.first_rate, (centres.first_rate - centres.last_rate) / (centres.last - centres.first)
     trained, measured, loss, wait = 0, 0, 0.0, 0
     _list_all_words(tables, scratch)
-    for at in range(job.first, job.last):
-        size = _list_context(at, windows, job.window, tables, context)
+    for at in range(centres.first, centres.last):
+        size = _list_context(at, windows, centres.window, tables, context)
         targets = _list_targets(at, pointer(windows.words), tables, noise, paths, pointer(scratch.targets))
         if size:
-            measure, wait = wait == 0 or exact, (wait or job.measure_every) - 1
+            measure, wait = wait == 0 or exact, (wait or centres.measure_every) - 1
             clear_row(change, stride)
             for i in range(0, size, _BLOCK):
                 rows = six_rows(inputs, advance(context, i), stride)

@@ -23,6 +23,11 @@ def find_han(text: str) -> int:
     return found.start() if found else -1
 
 
+def has_dense_script(word: str) -> bool:
+    """Whether it has Chinese characters, kana or Hangul, where one character is a syllable or more."""
+    return find_han(word) >= 0 or bool(_pattern("[\u3041-\u30ff\uac00-\ud7a3]").search(word))
+
+
 def needs_spaces(text: str) -> bool:
     """Whether there is any Chinese character or kana, half-width included."""
     return bool(_pattern(f"[{HAN}\u3041-\u30ff\uff66-\uff9f]").search(text))

@@ -5,12 +5,13 @@ It owns the rate, the loss history, progress and stopping. A method supplies the
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.errors import TrainingError
 from wordvane.kernels.jit import when_compiling
@@ -38,6 +39,7 @@ class Tally(NamedTuple):
 class Trainer(Protocol):
     positions: int  # in one epoch
     tokens: int  # that those stand for
+    unit: str  # what `tokens` counts
     stretch: int  # positions that take well under 100 ms
     untrained_loss: float
 
@@ -55,6 +57,11 @@ def diverged(reason: str, lr: float) -> TrainingError:
     return TrainingError(
         f"Training diverged: {reason}. The rate {lr:g} is too high for this corpus; try --lr {min(lr / 4, 0.05):g}."
     )
+
+
+def require_bounded(tables: Iterable[NDArray[np.float32]], lr: float) -> None:
+    if not all(-1e6 < table.min() <= table.max() < 1e6 for table in tables):  # NaN too
+        raise diverged("some vectors blew up", lr)
 
 
 def _schedule(trainer: Trainer, epochs: int, lr: float, random: np.random.Generator) -> Iterator[tuple[int, Stretch]]:
@@ -85,7 +92,7 @@ class _Run:
             if job is None:
                 return
             tally = train(job[1])
-            if not tally.loss <= 1000 * self.trainer.untrained_loss * tally.measured:  # NaN too
+            if not tally.loss <= 1000 * max(1, self.trainer.untrained_loss) * tally.measured:  # NaN too
                 raise diverged(f"the loss blew up in epoch {job[0] + 1}", self.lr)
             with self._lock:
                 self._record(*job, tally)
@@ -114,7 +121,9 @@ def run(
 
     def report() -> None:
         tokens = shared.done * trainer.tokens // trainer.positions
-        progress(Progress("training", tokens, epochs * trainer.tokens, epochs, tuple(shared.history.losses)))
+        progress(
+            Progress("training", tokens, epochs * trainer.tokens, epochs, tuple(shared.history.losses), trainer.unit)
+        )
 
     report()
     with ThreadPoolExecutor(threads, "wordvane") as pool:

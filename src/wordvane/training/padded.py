@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import TrainingError
+from wordvane.kernels.tiles import aligned_zeros
 from wordvane.kernels.vector import LINE
 from wordvane.machine import describe_bytes, usable_memory
 
@@ -14,17 +15,24 @@ def stride_for(dim: int) -> int:
     return -(-dim // LINE) * LINE
 
 
-def memory_needed(words: int, dim: int) -> int:
-    """Two tables, and the vectors that are made from them."""
-    return 3 * 4 * words * stride_for(dim)
-
-
-def too_big(words: int, dim: int) -> TrainingError:
+def _too_big(rows: int, words: int, dim: int) -> TrainingError:
     return TrainingError(
-        f"{words:,} words of dimension {dim:,} need {describe_bytes(memory_needed(words, dim))} of memory, "
-        f"more than is to be had "
-        f"(this machine has {describe_bytes(usable_memory())} in all). Lower --dim, or raise --min-count."
+        f"{words:,} words of dimension {dim:,} need {describe_bytes(4 * rows * stride_for(dim))} of memory, more than "
+        f"is to be had (this machine has {describe_bytes(usable_memory())} in all). Lower --dim, or raise --min-count."
     )
+
+
+def require_memory(words: int, dim: int, more_rows: int = 0) -> None:
+    """For two tables, and the vectors that are made from them."""
+    if 4 * (3 * words + more_rows) * stride_for(dim) > usable_memory():
+        raise _too_big(3 * words + more_rows, words, dim)
+
+
+def zeros(rows: int, words: int, dim: int) -> NDArray[np.float32]:
+    try:
+        return aligned_zeros(rows, stride_for(dim))
+    except MemoryError:
+        raise _too_big(rows + 2 * words, words, dim) from None
 
 
 def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:

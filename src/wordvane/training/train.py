@@ -8,21 +8,20 @@ from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.embeddings.vocabulary import Vocabulary
-from wordvane.errors import InputError, SettingsError
-from wordvane.kernels.jit import when_compiling
-from wordvane.machine import usable_cores
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.errors import SettingsError, require_whole
+from wordvane.machine import memory_budget, usable_threads
+from wordvane.progress import OnProgress, reporter
 from wordvane.text.sources import Source
-from wordvane.training import loop
-from wordvane.training.recipe import complete
-from wordvane.training.settings import CBOW, SkipGram, Word2Vec, check_run
-from wordvane.training.word2vec import Word2VecTrainer
+from wordvane.text.vocabulary import Vocabulary
+from wordvane.training import fasttext, glove, word2vec
+from wordvane.training.job import Job, Outcome
+from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
+from wordvane.training.settings import METHODS, Method, SkipGram
 
 
 def train(
     source: Corpus | Source,
-    method: Word2Vec | None = None,
+    method: Method | None = None,
     *,
     seed: int = 1,
     threads: int | None = None,
@@ -32,39 +31,45 @@ def train(
 
     Args:
         source: A `Corpus`, or anything that `Corpus.read` takes, which is then read with its defaults.
-        method: `SkipGram(...)`, the default, or `CBOW(...)`.
+        method: `SkipGram(...)`, the default, `CBOW(...)`, `FastText(...)`, `GloVe(...)` or `SVD(...)`.
         seed: With one thread, the same seed gives the same bytes. Several threads race, so their runs differ slightly.
         threads: All usable cores by default.
         progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
     """
     method = SkipGram() if method is None else method
-    if not isinstance(method, SkipGram | CBOW):
-        raise SettingsError(f"method must be wordvane.SkipGram(...) or wordvane.CBOW(...), not {method!r}.")
-    seed, threads = check_run(seed, usable_cores() if threads is None else threads)
-    report = reporter(progress)
+    if not isinstance(method, tuple(METHODS.values())):
+        known = ", ".join(f"wordvane.{each.__name__}(...)" for each in METHODS.values())
+        raise SettingsError(f"method must be one of {known}, not {method!r}.")
+    seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
     corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
-    recipe, counts = complete(method, corpus.counts)
-    if corpus.summary.units == corpus.summary.tokens:
-        raise _no_pairs(f"every {corpus.summary.unit} holds one word")
-
-    random = np.random.default_rng(seed)
-    with when_compiling(lambda: report(Progress("compiling"))):
-        trainer = Word2VecTrainer(corpus.ids, counts, recipe, isinstance(method, CBOW), threads, random)
-    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, random, report)
-    if not history.examples:
-        raise _no_pairs(f"no two words share a {corpus.summary.unit} once rare and subsampled words are gone")
+    recipe, counts = complete(method, corpus.counts, corpus.words)
+    memory = memory_budget(getattr(method, "memory", None))
+    outcome = _fit(method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report))
 
     facts = {**asdict(corpus.summary), "notes": list(corpus.summary.notes)}
     record = TrainingRecord(
-        method.name, asdict(recipe), seed, trainer.threads, tuple(history.losses), history.examples, facts
+        method.name, asdict(recipe), seed, outcome.threads, outcome.losses, outcome.examples, facts, outcome.matrix
     )
-    return Embeddings.from_parts(
-        Parts(Vocabulary(corpus.words[: len(counts)], corpus.tokenizer), trainer.finish(), counts, record)
-    )
+    vocabulary = Vocabulary(corpus.words[: len(counts)], corpus.tokenizer)
+    return Embeddings.from_parts(Parts(vocabulary, outcome.tables, counts, record))
 
 
-def _no_pairs(cause: str) -> InputError:
-    return InputError(
-        f"There is nothing to train on: {cause}, so no word has a context. Put a sentence or more on each line "
-        "(in Python, in each text or token list), widen --unit, lower --min-count, or pass --sample 0."
-    )
+def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:
+    """How many words the model will have, and how many rows in all its tables."""
+    recipe, counts = complete(method, corpus.counts, corpus.words)
+    if not isinstance(recipe, FastTextRecipe):
+        return len(counts), 2 * len(counts)
+    return len(counts), 2 * len(counts) + fasttext.lay_out(corpus.words[: len(counts)], recipe).size
+
+
+def _fit(name: str, recipe: Recipe, job: Job) -> Outcome:
+    if isinstance(recipe, SVDRecipe):
+        from wordvane.training import svd  # scikit-learn takes a second to import
+
+        return svd.fit(recipe, job)
+    if isinstance(recipe, GloVeRecipe):
+        return glove.fit(recipe, job)
+    if isinstance(recipe, FastTextRecipe):
+        return word2vec.fit(fasttext.FastTextTrainer, recipe, recipe.architecture == "cbow", job)
+    assert isinstance(recipe, Word2VecRecipe)
+    return word2vec.fit(word2vec.Word2VecTrainer, recipe, name == "cbow", job)

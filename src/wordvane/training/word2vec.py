@@ -4,18 +4,20 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wordvane.corpus.windows import keep_thresholds
 from wordvane.embeddings import huffman
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
 from wordvane.embeddings.tables import Tables
-from wordvane.errors import SettingsError
+from wordvane.errors import InputError, SettingsError
 from wordvane.kernels import word2vec as kernels
+from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.sampling import draw_noise, fill_alias_table, plan_windows
-from wordvane.kernels.tiles import aligned_zeros
-from wordvane.training import padded
-from wordvane.training.loop import Stretch, Tally, diverged
-from wordvane.training.recipe import Recipe
+from wordvane.progress import Progress
+from wordvane.training import loop, padded
+from wordvane.training.job import Job, Outcome
+from wordvane.training.loop import Stretch, Tally
+from wordvane.training.recipe import Word2VecRecipe
 
 MAX_SOFTMAX_WORK = 2e14  # multiply-adds
 _MULTIPLY_ADDS_A_SECOND = 1e10  # of the softmax on one ordinary core, for the advice only
@@ -40,24 +42,17 @@ def tree_paths(links: huffman.Links) -> kernels.Paths:
 
 
 class Word2VecTrainer:
-    """`ids` index `counts`, but for rarer words beyond them and the negative ids that end units."""
+    unit = "tokens"
 
-    def __init__(
-        self,
-        ids: NDArray[np.int32],
-        counts: NDArray[np.int64],
-        recipe: Recipe,
-        cbow: bool,
-        threads: int,
-        random: np.random.Generator,
-    ) -> None:
+    def __init__(self, recipe: Word2VecRecipe, cbow: bool, job: Job) -> None:
+        ids, counts, threads, random = job.corpus.ids, job.counts, job.threads, job.random
         self._ids, self._words, self._recipe = ids, len(counts), recipe
         self._train = kernels.train_cbow if cbow else kernels.train_skipgram
         self.positions, self.tokens = len(ids), int(counts.sum())
 
         keep = keep_probabilities(counts, recipe.sample, recipe.sample_rule)
-        self._keep = np.clip(np.round(keep * 2.0**32) - 1, 0, 2**32 - 1).astype(np.uint32)
-        visits = keep * counts  # in an epoch
+        self._keep = keep_thresholds(keep)
+        visits = self.visits = keep * counts  # in an epoch
         self._measure_every = max(1, int(visits.sum() / _LOSS_SAMPLES))
 
         self._tree = self._paths = None
@@ -73,7 +68,7 @@ class Word2VecTrainer:
             self._targets, self.untrained_loss = self._words, math.log(self._words)
 
         stride = padded.stride_for(recipe.dim)
-        context = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
+        context = self.context = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
         work = 3 * stride * (self._targets + context if cbow else self._targets * context)
         if recipe.loss == "softmax":
             self._refuse_slow_softmax(work * visits.sum() * recipe.epochs)
@@ -85,12 +80,8 @@ class Word2VecTrainer:
         # A row qualifies if one thread's share of its visits is enough to learn it.
         often = int(np.count_nonzero(visits * recipe.epochs >= _HOT_VISITS * self.threads))
         self._hot = min(_HOT_ROWS, often) if self.threads > 1 else 0
-        try:
-            self._inputs, self._outputs = (
-                aligned_zeros(self._words + 2 * self._hot * self.threads, stride) for _ in range(2)
-            )
-        except MemoryError:
-            raise padded.too_big(self._words, recipe.dim) from None
+        rows = self._words + 2 * self._hot * self.threads
+        self._inputs, self._outputs = (padded.zeros(rows, self._words, recipe.dim) for _ in range(2))
         padded.fill_uniform(self._inputs[: self._words, : recipe.dim], 1 / recipe.dim, random)
         # From zeros, as in word2vec.c, training is slow to get going, which costs CBOW and short runs 2 to 3 points on
         # analogies. Long skip-gram runs need no help, and on a small corpus would keep the noise.
@@ -110,7 +101,7 @@ class Word2VecTrainer:
     def worker(self, thread: int) -> Callable[[Stretch], Tally]:
         window, dynamic, negatives = self._recipe.window, self._recipe.dynamic_window, self._recipe.negatives
         shift = self._words + 2 * self._hot * thread
-        tables = kernels.Tables(self._inputs, self._outputs, self._words, self._hot, shift)
+        tables = kernels.Tables(self._inputs, self._outputs, self._words, self._recipe.dim, self._hot, shift)
         windows, scratch = kernels.allocate(self.stretch, window, self._targets, self._inputs.shape[1])
         noise = None
         if negatives:
@@ -132,9 +123,9 @@ class Word2VecTrainer:
                     self._alias,
                     stretch.seed + 1 + stretch.start,
                 )
-            job = kernels.Job(first, last, *stretch.rates, window, self._measure_every)
+            centres = kernels.Centres(first, last, *stretch.rates, window, self._measure_every)
             merge(0.0)
-            tally = self._train(job, windows, tables, noise, self._paths, scratch)
+            tally = self._train(centres, windows, tables, noise, self._paths, scratch)
             merge(share)
             return Tally(*tally)
 
@@ -146,6 +137,24 @@ class Word2VecTrainer:
         recipe = self._recipe
         inputs = padded.unpad(self._inputs, self._words, recipe.dim)
         outputs = padded.unpad(self._outputs, self._words - (self._tree is not None), recipe.dim)
-        if not all(-1e6 < table.min() <= table.max() < 1e6 for table in (inputs, outputs)):  # NaN too
-            raise diverged("some vectors blew up", recipe.lr)
+        loop.require_bounded((inputs, outputs), recipe.lr)
         return Tables(inputs, outputs, self._tree, recipe.vectors, recipe.centre)
+
+
+def fit(kind: type[Word2VecTrainer], recipe: Word2VecRecipe, cbow: bool, job: Job) -> Outcome:
+    summary = job.corpus.summary
+    if summary.units == summary.tokens:
+        raise _no_pairs(f"every {summary.unit} holds one word")
+    with when_compiling(lambda: job.progress(Progress("compiling"))):
+        trainer = kind(recipe, cbow, job)
+    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, job.progress)
+    if not history.examples:
+        raise _no_pairs(f"no two words share a {summary.unit} once rare and subsampled words are gone")
+    return Outcome(trainer.finish(), trainer.threads, tuple(history.losses), history.examples)
+
+
+def _no_pairs(cause: str) -> InputError:
+    return InputError(
+        f"There is nothing to train on: {cause}, so no word has a context. Put a sentence or more on each line "
+        "(in Python, in each text or token list), widen --unit, lower --min-count, or pass --sample 0."
+    )

@@ -4,6 +4,10 @@ import difflib
 from collections.abc import Iterable
 from functools import cached_property, partial
 from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.frozen import FrozenList
@@ -13,10 +17,19 @@ from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 Key = str | int  # a word or an item's id; never a row number
 
 _SEARCHED_FOR_SPELLINGS = 200_000
+_BETWEEN, _INTEGER = b"\xff", b"\xfe"  # bytes that UTF-8 never uses
 
 
 def is_key(value: object) -> bool:
     return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+
+def _encode(word: Key) -> bytes:
+    return word.encode("utf-8", "surrogatepass") if isinstance(word, str) else b"%b%d" % (_INTEGER, word)
+
+
+def _decode(word: bytes) -> Key:
+    return int(word[1:]) if word[:1] == _INTEGER else word.decode("utf-8", "surrogatepass")
 
 
 class Vocabulary:
@@ -33,6 +46,14 @@ class Vocabulary:
         if len(self._rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
             raise SettingsError(f"The word {repeated!r} is listed twice.")
+
+    def packed(self) -> NDArray[np.uint8]:
+        """The words, as files hold them."""
+        return np.frombuffer(_BETWEEN.join(map(_encode, self.words)), np.uint8)
+
+    @classmethod
+    def unpacked(cls, words: NDArray[np.uint8], tokenizer: dict[str, Any] | None) -> Self:
+        return cls(map(_decode, words.tobytes().split(_BETWEEN)), Tokenizer(**tokenizer) if tokenizer else None)
 
     def find(self, word: Key) -> int | None:
         if not is_key(word):

@@ -1,0 +1,31 @@
+"""Independent jobs on threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def for_each(
+    jobs: Iterable[Job], work: Callable[[Job], Result], take: Callable[[Job, Result], object], threads: int
+) -> None:
+    """`take` each job's result, in order and on this thread. At most two results a thread are held at a time."""
+    pool, waiting = ThreadPoolExecutor(threads, "wordvane"), deque[tuple[Job, Future[Result]]]()
+
+    def finished(keep: int) -> Iterator[tuple[Job, Result]]:
+        while len(waiting) > keep:
+            job, future = waiting.popleft()
+            yield job, future.result()
+
+    try:
+        for job in jobs:
+            waiting.append((job, pool.submit(work, job)))
+            for done in finished(2 * threads - 1):
+                take(*done)
+        for done in finished(0):
+            take(*done)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,111 @@
+"""fastText: word2vec on vectors that are the mean of a word's own row and its n-grams' rows."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.embeddings.ngrams import buckets_of
+from wordvane.embeddings.subwords import Subwords
+from wordvane.embeddings.tables import Tables
+from wordvane.kernels.subwords import Rows, settle_words
+from wordvane.kernels.tiles import aligned_zeros
+from wordvane.text.vocabulary import Key
+from wordvane.training import padded
+from wordvane.training.job import Job
+from wordvane.training.loop import Stretch, Tally
+from wordvane.training.recipe import FastTextRecipe
+from wordvane.training.word2vec import Word2VecTrainer
+
+_VISITS_BETWEEN, _LEAST_SWEEPS = 8, 40  # an average word settles after so many visits; and in a run at least so often
+_STIFFNESS = 1 / 3  # the share of an error that one pair undoes, over the rate
+_GAIN, _CROWD_GAIN = 0.6, 2.0  # at most, from one word and from all of a row's words. Over 2, a correction overshoots
+_WORDS_AT_A_TIME = 10_000  # so that Ctrl-C is noticed
+
+
+class Layout(NamedTuple):
+    """Where n-grams lie in the table, which starts with a row for each word. `Rows` explains the last three."""
+
+    size: int
+    used_buckets: NDArray[np.int32]
+    bucket_rows: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    shared: NDArray[np.int32]
+    copies: NDArray[np.int32]
+
+
+def lay_out(words: Sequence[Key], recipe: FastTextRecipe) -> Layout:
+    """An n-gram of one word alone would get the very updates of that word's own row, so the two are one row."""
+    starts, found = buckets_of(words, recipe.min_n, recipe.max_n, recipe.buckets)
+    used, places, uses = np.unique(found, return_inverse=True, return_counts=True)
+    rows = (len(words) - 1 + np.cumsum(uses > 1)).astype(np.int32)
+    alone = np.flatnonzero(uses[places] == 1)
+    rows[places[alone]] = np.searchsorted(starts, alone, "right") - 1
+    alone_before = np.searchsorted(alone, starts)
+    copies = (1 + np.diff(alone_before)).astype(np.int32)
+    size = len(words) + int(np.count_nonzero(uses > 1))
+    return Layout(size, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
+
+
+def _gains(layout: Layout, responses: NDArray[np.float64]) -> NDArray[np.float32]:
+    """How much of a word's change each row takes. Between sweeps, word w undoes responses[w] of an error.
+
+    All the words that share a row undo its error unaware of each other, so together they may give it only so much.
+    """
+    crowds = np.bincount(layout.shared, np.repeat(responses, np.diff(layout.starts)), layout.size)
+    gains: NDArray[np.float32] = (_CROWD_GAIN / np.maximum(crowds, _CROWD_GAIN / _GAIN)).astype(np.float32)
+    return gains
+
+
+class FastTextTrainer(Word2VecTrainer):
+    _recipe: FastTextRecipe
+
+    def __init__(self, recipe: FastTextRecipe, cbow: bool, job: Job) -> None:
+        self._layout = layout = lay_out(job.corpus.words[: len(job.counts)], recipe)
+        padded.require_memory(len(job.counts), recipe.dim, layout.size)
+        super().__init__(recipe, cbow, job)
+        wanted = max(self.visits.mean() / _VISITS_BETWEEN, _LEAST_SWEEPS / recipe.epochs)
+        self._sweeps = min(wanted, math.ceil(self.positions / self.stretch) / self.threads)  # in an epoch
+        responses = -np.expm1(-self.visits / self._sweeps * recipe.lr * self.context * _STIFFNESS)
+
+        words = self._words
+        table, self._settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
+        padded.fill_uniform(table[:, : recipe.dim], 1 / recipe.dim, job.random)
+        self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses))
+        self._inputs[:words] = 0
+        self._settle(0, words)
+        self._trained, self._lock = 0, threading.Lock()
+
+    def _settle(self, first: int, last: int) -> None:
+        """Words are numbered on from one sweep of the vocabulary to the next."""
+        scratch = aligned_zeros(2, self._inputs.shape[1])
+        while first < last:
+            start = first % self._words
+            stop = min(self._words, start + last - first, start + _WORDS_AT_A_TIME)
+            settle_words(start, stop, self._inputs, self._settled, self._rows, self._recipe.dim, scratch)
+            first += stop - start
+
+    def worker(self, thread: int) -> Callable[[Stretch], Tally]:
+        train_vectors, pace = super().worker(thread), self._sweeps * self._words / self.positions
+
+        def train(stretch: Stretch) -> Tally:
+            tally = train_vectors(stretch)
+            with self._lock:
+                before, after = self._trained, self._trained + stretch.stop - stretch.start
+                self._trained = after
+            self._settle(math.floor(pace * before), math.floor(pace * after))
+            return tally
+
+        return train
+
+    def finish(self) -> Tables:
+        for _ in range(2):  # the second time no row moves, so every vector is exactly its rows' mean
+            self._settle(0, self._words)
+        recipe, layout = self._recipe, self._layout
+        rows = padded.unpad(self._rows.table, layout.size, recipe.dim)
+        subwords = Subwords(recipe.min_n, recipe.max_n, recipe.buckets, layout.used_buckets, layout.bucket_rows, rows)
+        return replace(super().finish(), subwords=subwords)

@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+import twins
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wordvane as wv
+from wordvane.embeddings.ngrams import buckets_of, ngrams
+
+FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpet", "melody", "orchestra"]
+
+
+@pytest.fixture(scope="module")
+def subwords():
+    random = np.random.default_rng(0)
+    lines = [" ".join(random.choice(topic, 8)) for topic in [FOOD, MUSIC] * 500]
+    return wv.train(lines, wv.FastText(dim=16, epochs=10), threads=1)
+
+
+def test_the_ngrams_of_eating(subwords):
+    expected = {3: "<ea eat ati tin ing ng>", 4: "<eat eati atin ting ing>", 5: "<eati eatin ating ting>"}
+    assert {n: " ".join(subwords.ngrams("eating", n)) for n in expected} == expected
+    assert subwords.ngrams("EATING") == [*" ".join(expected.values()).split(), "<eatin", "eating", "ating>"]
+    assert subwords.ngrams("Né") == ["<né", "né>", "<né>"]
+    assert ngrams("ab", 1, 3) == ["a", "b", "<a", "ab", "b>", "<ab", "ab>"]
+    with pytest.raises(wv.SettingsError, match="from 3 to 6"):
+        subwords.ngrams("eating", 2)
+
+
+@pytest.mark.parametrize(
+    ("word", "length", "bucket"),
+    [
+        ("a", 1, 2220),
+        ("where", 7, 1392596),
+        ("é", 1, 1043777),
+        ("мир", 3, 743496),
+        ("日本語", 3, 35559),
+        ("😀", 1, 31496),
+    ],
+)
+def test_known_hashes(word, length, bucket):
+    assert bucket in buckets_of([word], length, length, 2_000_000)[1]
+
+
+@given(
+    st.lists(st.text("ab<>\0é语😀", max_size=9) | st.integers(0, 99), max_size=5), st.integers(1, 5), st.integers(0, 9)
+)
+def test_hashing_matches_the_twin(words, shortest, more):
+    starts, found = buckets_of(words, shortest, shortest + more, 1009)
+    assert len(starts) == len(words) + 1
+    for i, word in enumerate(words):
+        expected = [twins.fnv(gram) % 1009 for gram in ngrams(word, shortest, shortest + more)]
+        assert sorted(found[starts[i] : starts[i + 1]]) == sorted(expected)
+
+
+def test_buckets_are_fasttexts_own(tmp_path):
+    fasttext = pytest.importorskip("fasttext")
+    (tmp_path / "text").write_text("a b\n" * 9)
+    peer = fasttext.train_unsupervised(str(tmp_path / "text"), dim=1, minn=1, maxn=4, bucket=99_991, epoch=0, verbose=0)
+    for word in ("where", "词向量", "naïve😀"):
+        grams, rows = peer.get_subwords(word)
+        assert sorted(grams) == sorted(ngrams(word, 1, 4))
+        assert (rows - len(peer.words)).tolist() == buckets_of([word], 1, 4, 99_991)[1].tolist()
+
+
+def test_a_vector_is_the_mean_of_its_rows(subwords):
+    parts, raw = subwords.parts.tables.subwords, subwords.using(centre=False)
+    rows = dict(zip(parts.used_buckets.tolist(), parts.rows[parts.bucket_rows], strict=True))
+
+    def rows_of(word):
+        return [rows.get(twins.fnv(gram) % 2_000_000, np.zeros(16)) for gram in subwords.ngrams(word)]
+
+    assert set(rows) == {twins.fnv(gram) % 2_000_000 for word in FOOD + MUSIC for gram in subwords.ngrams(word)}
+    own = parts.rows[subwords.index("eating")]
+    np.testing.assert_allclose(raw["eating"], np.mean([own, *rows_of("eating")], axis=0), atol=1e-6)
+    np.testing.assert_allclose(raw["eatingeating"], np.mean(rows_of("eatingeating"), axis=0), atol=1e-6)
+
+
+def test_centring_moves_a_composed_vector_by_the_share_of_its_rows_that_exist(subwords):
+    raw = subwords.using(centre=False)
+    known = [gram for gram in subwords.ngrams("violinist") if gram in [*subwords.ngrams("violin"), "st>"]]  # breakfast
+    shift = (raw["violin"] - subwords["violin"]) * len(known) / len(subwords.ngrams("violinist"))
+    np.testing.assert_allclose(subwords["violinist"], raw["violinist"] - shift, atol=1e-6)
+
+
+def test_unseen_words_work_everywhere_and_are_declared(subwords):
+    assert "violinn" not in subwords
+    assert list(subwords.composed(["violin", "violinn", "Trumpets", "qqqq", 7])) == ["violinn", "Trumpets"]
+    np.testing.assert_array_equal(subwords[["VIOLINN", "melody"]], [subwords["violinn"], subwords["melody"]])
+    assert subwords.similarity("violinn", "trumpet") > 0.5 > subwords.similarity("violinn", "sandwiches")
+    for hits, composed in [
+        (subwords.most_similar("violinn", 3), ("violinn",)),
+        (subwords.most_similar("melody", 3), ()),
+        (subwords.most_similar("melody", 3, minus="sandwiches"), ("sandwiches",)),
+        (subwords.most_similar_each(["eating", "violinn"], 3)[1], ("violinn",)),
+        (subwords.analogy("eating", "violinn", "cooking", 3), ("violinn",)),
+        (subwords.predict_context("violinn", 3), ("violinn",)),
+        (subwords.predict_centre("qqqq violinn trumpets", 3), ("violinn", "trumpets")),
+    ]:
+        assert {word for word, _ in hits} < set(MUSIC)
+        assert hits.composed == composed
+        assert ("composed" in repr(hits)) == bool(composed)
+    assert subwords.pair_score("violinn", "melody") > subwords.pair_score("violinn", "cooking")
+    np.testing.assert_allclose(
+        subwords.embed("Violinn, melody qqqq"), subwords[["violinn", "melody"]].mean(axis=0), 1e-5
+    )
+
+
+def test_unseen_candidates(subwords):
+    hits = subwords.most_similar("violinn", among=["sandwiches", "trumpets", "Trumpets", "VIOLINN", "cooking"])
+    assert (hits[0][0], len(hits)) == ("trumpets", 3)
+    assert hits.composed == ("violinn", "trumpets", "sandwiches")
+
+
+@pytest.mark.parametrize("word", ["qqqq", "", " ", 7, "\ud800"])
+def test_a_word_without_any_known_ngram_is_unknown(subwords, word):
+    with pytest.raises(wv.UnknownWordError):
+        subwords[word]
+
+
+def test_only_the_output_table_composes_nothing(subwords, model):
+    assert subwords.using("mean").most_similar("violinn", 1)[0][0] in MUSIC
+    assert subwords.using("output").composed("violinn") == model.composed("t0w1x") == {}
+    with pytest.raises(wv.SettingsError, match="no n-grams"):
+        model.ngrams("t0w1")
+
+
+def test_evaluation_composes_and_counts_it(subwords, tmp_path):
+    (tmp_path / "pairs").write_text("violinn melody 9\nviolin cooking 1\neating sandwiches 8\nqqqq violin 3\n")
+    (tmp_path / "analogies").write_text("eating violinn cooking melody\neating violin cooking melodies\n")
+    sets = [tmp_path / "pairs", tmp_path / "analogies"]
+    assert [(score.covered, score.composed) for score in wv.evaluate(subwords, sets).values()] == [(3, 2), (1, 1)]
+    assert [score.covered for score in wv.evaluate(subwords, sets, compose=False).values()] == [1, 0]
+
+
+def test_a_saved_model_composes_the_same_and_its_size_follows_its_data(subwords, tmp_path):
+    subwords.save(tmp_path / "m")
+    np.testing.assert_array_equal(wv.load(tmp_path / "m")["violinn"], subwords["violinn"])
+    assert (tmp_path / "m").stat().st_size < 20_000
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "lengths"),
+    [
+        ("the cat sat on 北京", {}, (3, 6)),
+        ("我爱北京天安门 ok", {}, (1, 3)),
+        ("the cat sat", {"max_n": 2}, (2, 2)),
+        ("我爱北京天安门", {"min_n": 4}, (4, 4)),
+    ],
+)
+def test_ngram_lengths_suit_the_script(text, given, lengths):
+    settings = wv.train([text], wv.FastText(dim=2, epochs=1, **given)).training.settings
+    assert (settings["min_n"], settings["max_n"]) == lengths
+
+
+def test_an_unseen_chinese_word():
+    random, topics = np.random.default_rng(0), [["火车", "汽车", "车站", "道路"], ["苹果", "水果", "果汁", "香蕉"]]
+    model = wv.train([random.choice(topic, 8) for topic in topics * 500], wv.FastText(dim=8), threads=1)
+    assert model.similarity("卡车", "道路") > 0.5 > model.similarity("卡车", "香蕉")
+
+
+def test_integer_ids_have_only_their_own_row():
+    model = wv.train([[1, 2, 3]] * 9, wv.FastText(dim=4, epochs=1))
+    assert model.ngrams(2) == []
+    np.testing.assert_array_equal(model.input_vectors, model.parts.tables.subwords.rows)
+    assert model.composed("two") == {}
