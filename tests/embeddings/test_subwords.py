@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import wordvane as wv
 from wordvane.embeddings.ngrams import buckets_of, ngrams
+from wordvane.training.train import forecast
 
 FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpet", "melody", "orchestra"]
 
@@ -164,3 +165,8 @@ def test_integer_ids_have_only_their_own_row():
     assert model.ngrams(2) == []
     np.testing.assert_array_equal(model.input_vectors, model.parts.tables.subwords.rows)
     assert model.composed("two") == {}
+
+
+def test_the_check_for_disk_space_knows_how_many_rows_there_will_be(topic_corpus):
+    method = wv.FastText(dim=2, epochs=1)
+    assert forecast(topic_corpus, method) == (40, 80 + len(wv.train(topic_corpus, method).parts.tables.subwords.rows))

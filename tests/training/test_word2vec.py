@@ -113,3 +113,7 @@ def test_words_that_share_nearly_all_their_ngrams_train_as_steadily_as_without(l
     plain, subwords = (wv.train(lines, method(loss=loss, dim=24, epochs=10)).training.losses for method in METHODS[::2])
     assert max(subwords) < 1.3 * max(plain)
     assert subwords[-1] < 1.05 * plain[-1]
+
+
+def test_a_long_cbow_run_does_not_drown_topics_in_shared_ngrams():
+    assert purity(wv.train(topic_lines(2000, 400_000), wv.FastText(architecture="cbow"))) > 0.98

@@ -224,13 +224,12 @@ class Cooccurrence:
     def ratios(self, a: Key, b: Key, probes: Key | Iterable[Key] | None = None, k: int = 5) -> list[Ratio]:
         """P(probe | a) / P(probe | b) for each probe; by default for the k that speak most surely for each side."""
         (counts_a, shares_a), (counts_b, shares_b) = self._shares(a), self._shares(b)
-        # The log ratio over its standard error, with 1 added to each count so that empty cells have a place.
-        evidence = np.log((counts_a + 1) / (counts_b + 1) * (counts_b.sum() + 1) / (counts_a.sum() + 1))
-        evidence /= np.sqrt(1 / (counts_a + 1) + 1 / (counts_b + 1))
-        evidence[[self.index(a), self.index(b)]] = 0
-        order, k = np.argsort(-evidence, kind="stable"), require_whole("k", k, 1)
-        for_a = order[((evidence > 0) & (shares_a > shares_b))[order]][:k]
-        for_b = order[((evidence < 0) & (shares_a < shares_b))[order]][-k:]
+        # The log ratio, held back by two standard errors. Each count gains 1, so that empty cells have a place.
+        logs = np.log((counts_a + 1) / (counts_b + 1) * (counts_b.sum() + 1) / (counts_a.sum() + 1))
+        order = np.argsort(2 * np.sqrt(1 / (counts_a + 1) + 1 / (counts_b + 1)) - np.abs(logs), kind="stable")
+        order, k = order[~np.isin(order, [self.index(a), self.index(b)])], require_whole("k", k, 1)
+        for_a = order[((logs > 0) & (shares_a > shares_b))[order]][:k]
+        for_b = order[((logs < 0) & (shares_a < shares_b))[order]][:k][::-1]
         with np.errstate(divide="ignore", invalid="ignore"):
             table = np.column_stack([counts_a, counts_b, shares_a, shares_b, shares_a / shares_b])
         columns = [*for_a, *for_b] if probes is None else self._columns(probes)

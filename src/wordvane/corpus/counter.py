@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus
+from wordvane.corpus.id_file import release
 from wordvane.corpus.windows import Weights, keep_thresholds
 from wordvane.errors import InputError
 from wordvane.kernels import counting as kernels
@@ -81,7 +82,7 @@ class Counter:
         self._threads = min(threads, max(2, memory // (4 * _WORKING_BYTES * band_cells)))
         affordable = int(_INDEX_SHARE * memory / _INDEX_BYTES)
         self._span = min(len(corpus.ids), affordable, _CHUNK_TOKENS, _CHUNK_STEPS // window)
-        self.spare = float(memory - _INDEX_BYTES * self._span - (self._threads - 2) * _WORKING_BYTES * band_cells)
+        self.spare = float(memory - _INDEX_BYTES * self._span - self._threads * _WORKING_BYTES * band_cells)
         if self._span < len(corpus.ids):
             self.spare /= 2  # the other half holds the pieces
 
@@ -129,6 +130,7 @@ class Counter:
         for start in range(0, len(ids), self._span):
             stop = min(len(ids), start + self._span)
             kernels.fill_chunk(chunk, ids, start, stop, self._keep, self._seed)
+            release(ids)
             for_each(self._bands, lambda rows: finish(rows, count(rows)), taken, self._threads)
 
     def _count_and_merge(

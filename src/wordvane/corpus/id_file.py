@@ -1,6 +1,7 @@
 """The temporary file that holds a corpus's ids."""
 
 import hashlib
+import mmap
 import tempfile
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +20,13 @@ _WAITING = 3  # batches, at most
 
 
 _disk_errors = partial(temporary_disk, "the corpus", "It needs 4 bytes a token")
+
+
+def release(ids: Ids) -> None:
+    """Leave the pages that have been read to the system's cache, so that they stop counting as this process's."""
+    mapping = getattr(ids.base, "obj", None)
+    if hasattr(mapping, "madvise"):
+        mapping.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
 
 
 class IdFile:
@@ -76,4 +84,9 @@ class IdFile:
             digest.update(ids.data)
             self._file.seek(-len(data), 1)
             self._write(ids)
-        return order, self._counts[order], np.asarray(np.memmap(self._file, np.int32, "r")), digest
+        return (
+            order,
+            self._counts[order],
+            np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32),
+            digest,
+        )

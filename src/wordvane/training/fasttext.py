@@ -51,13 +51,14 @@ def lay_out(words: Sequence[Key], recipe: FastTextRecipe) -> Layout:
     return Layout(size, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
 
 
-def _gains(layout: Layout, responses: NDArray[np.float64]) -> NDArray[np.float32]:
+def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArray[np.float32]:
     """How much of a word's change each row takes. Between sweeps, word w undoes responses[w] of an error.
 
     All the words that share a row undo its error unaware of each other, so together they may give it only so much.
     """
     crowds = np.bincount(layout.shared, np.repeat(responses, np.diff(layout.starts)), layout.size)
-    gains: NDArray[np.float32] = (_CROWD_GAIN / np.maximum(crowds, _CROWD_GAIN / _GAIN)).astype(np.float32)
+    most = _CROWD_GAIN / 2 if cbow else _CROWD_GAIN  # in CBOW, a whole context undoes each error
+    gains: NDArray[np.float32] = (most / np.maximum(crowds, most / _GAIN)).astype(np.float32)
     return gains
 
 
@@ -75,7 +76,7 @@ class FastTextTrainer(Word2VecTrainer):
         words = self._words
         table, self._settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
         padded.fill_uniform(table[:, : recipe.dim], 1 / recipe.dim, job.random)
-        self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses))
+        self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses, cbow))
         self._inputs[:words] = 0
         self._settle(0, words)
         self._trained, self._lock = 0, threading.Lock()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from wordvane.corpus.id_file import release
 from wordvane.corpus.windows import keep_thresholds
 from wordvane.embeddings import huffman
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
@@ -147,7 +148,12 @@ def fit(kind: type[Word2VecTrainer], recipe: Word2VecRecipe, cbow: bool, job: Jo
         raise _no_pairs(f"every {summary.unit} holds one word")
     with when_compiling(lambda: job.progress(Progress("compiling"))):
         trainer = kind(recipe, cbow, job)
-    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, job.progress)
+
+    def report(progress: Progress) -> None:
+        release(job.corpus.ids)
+        job.progress(progress)
+
+    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, report)
     if not history.examples:
         raise _no_pairs(f"no two words share a {summary.unit} once rare and subsampled words are gone")
     return Outcome(trainer.finish(), trainer.threads, tuple(history.losses), history.examples)
