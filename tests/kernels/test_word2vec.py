@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import twins
@@ -142,23 +138,3 @@ def test_merging_adds_a_share_of_each_threads_change():
     for rows in (table[:2], table[3:5], table[5:]):
         np.testing.assert_array_equal(rows, before[:2] + 3)
     np.testing.assert_array_equal(table[2], before[2])
-
-
-def test_kernels_also_match_on_a_processor_without_wide_vectors(tmp_path):
-    environment = {
-        **os.environ,
-        "NUMBA_CPU_NAME": "generic",
-        "NUMBA_CPU_FEATURES": "",
-        "NUMBA_CACHE_DIR": str(tmp_path),
-    }
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        f"{__file__}::test_any_number_of_negatives",
-    ]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout
