@@ -64,6 +64,11 @@ BUDGET = {"memory": "256MB"}
 RACE_HEADER = ["Job", "Program", "Seconds", "Speed-up", "Peak MB", *SCORES]
 
 
+def show_steps(stanford: measure.Run) -> None:
+    lines = stanford.output.split("\n")
+    print("\nStanford's", ", ".join(line for line in lines if line.endswith(" s") or line.startswith("Read ")))
+
+
 class Benchmark(Bench):
     def around(
         self, peer: Callable[[], measure.Run], **ours: dict[str, Any]
@@ -78,10 +83,10 @@ class Benchmark(Bench):
                 results[name].append(self.wordvane(self.english, settings, seed))
         return run, results
 
-    def stanford(self, settings: dict[str, Any]) -> measure.Run:
+    def stanford(self, settings: dict[str, Any], programs: Path | None = None) -> measure.Run:
         if not self.options.glove:
             sys.exit("This job needs --glove, the folder that holds Stanford's four programs.")
-        arguments = self.options.glove, self.english, self.folder, self.threads, json.dumps(settings)
+        arguments = programs or self.options.glove, self.english, self.folder, self.threads, json.dumps(settings)
         return measure.python(HERE / "glove_peer.py", *arguments)
 
     def fasttext(self) -> None:
@@ -112,7 +117,7 @@ class Benchmark(Bench):
         )
         show_header(*RACE_HEADER)
         show_race("GloVe", "Stanford", run, wv.load(self.folder / "vectors.txt"), ours)
-        print("\nStanford's", ", ".join(line for line in run.output.split("\n") if line.endswith(" s")))
+        show_steps(run)
         cells = {wv.load(path).training.matrix.cells for _, path in ours["wordvane"] + ours["budget"]}
         print(
             f"Cells, with the budget and without: {cells}; "
@@ -120,9 +125,12 @@ class Benchmark(Bench):
         )
 
     def glove_defaults(self) -> None:
-        run, ours = self.around(lambda: self.stanford(STANFORD_DEFAULTS), defaults={"method": "glove"})
+        run, ours = self.around(
+            lambda: self.stanford(STANFORD_DEFAULTS, self.options.glove_fast), defaults={"method": "glove"}
+        )
         show_header(*RACE_HEADER)
         show_race("GloVe's defaults", "Stanford", run, wv.load(self.folder / "vectors.txt"), ours)
+        show_steps(run)
 
     def counting(self) -> None:
         settings = COUNTING | {"tokenizer": "whitespace"}
@@ -211,6 +219,7 @@ class Benchmark(Bench):
 def main() -> None:
     parser = make_parser(__doc__, ["counting", "svd", "svd-defaults", "choice", "fasttext", "glove", "glove-defaults"])
     parser.add_argument("--glove", type=Path, help="the folder with Stanford's vocab_count, cooccur, shuffle and glove")
+    parser.add_argument("--glove-fast", type=Path, help="the same built with -Ofast, to shorten glove-defaults")
     parser.add_argument("--hyperwords", type=Path, nargs=2, metavar=("PYTHON2", "FOLDER"), help="for svd-defaults")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

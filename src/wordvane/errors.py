@@ -33,9 +33,9 @@ class TrainingError(WordvaneError):
 class UnknownWordError(WordvaneError, KeyError):
     """A word that the model lacks. Near spellings are looked for only when asked for, so catching it is cheap."""
 
-    def __init__(self, word: object, suggest: Callable[[], list[str | int]] = list) -> None:
+    def __init__(self, word: object, suggest: Callable[[], list[str | int]] = list, remark: str = "") -> None:
         super().__init__(word)
-        self.word, self._suggest = word, suggest
+        self.word, self._suggest, self._remark = word, suggest, remark
 
     @cached_property
     def suggestions(self) -> list[str | int]:
@@ -44,10 +44,10 @@ class UnknownWordError(WordvaneError, KeyError):
     def __str__(self) -> str:
         near = ", ".join(map(repr, self.suggestions))
         advice = f"Did you mean {near}?" if near else "It may be absent from the corpus, or below the minimum count."
-        return f"{self.word!r} is not in the vocabulary. {advice}"
+        return f"{self.word!r} is not in the vocabulary{self._remark}. {advice}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.word, self.suggestions.copy)
+        return type(self), (self.word, self.suggestions.copy, self._remark)
 
 
 def require_choice(name: str, value: object, choices: Sequence[object]) -> None:

@@ -46,10 +46,6 @@ class SpillingArray:
     def shape(self) -> tuple[int]:
         return (self.size,)
 
-    @property
-    def spilled(self) -> bool:
-        return self._file is not None
-
     def __len__(self) -> int:
         return self.size
 
@@ -84,6 +80,9 @@ class SpillingArray:
     def whole(self) -> NDArray[Any]:
         """All of it, mapped if it is on disk. Writing to a mapped one leaves the file as it is."""
         return self[:] if self._file is None else np.asarray(np.memmap(self._file, self.dtype, "c"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self.whole(),)
 
     def close(self) -> None:
         """Give the space back now; an exception's traceback could otherwise hold on to it."""

@@ -16,6 +16,7 @@ from wordvane.spill import SpillingArray
 _KEY = "wordvane"
 _DTYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8"}
 _NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
+_USES = {"co-occurrences": " Query it with wordvane cooccur."}
 _BLOCK = 1 << 20  # numbers written at a time
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 
@@ -63,7 +64,7 @@ def load(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[
                 raise FormatError(f"{path} is a safetensors file from another program, not a wordvane model.")
             facts = json.loads(metadata[_KEY])
             if facts["kind"] != kind:
-                raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.")
+                raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.{_USES.get(facts['kind'], '')}")
             if facts["version"] > version:
                 raise FormatError(
                     f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it."

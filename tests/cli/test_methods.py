@@ -55,6 +55,7 @@ def test_each_method_takes_its_options_and_reports(method, settings, summary, in
         ("--method cbow --memory 1GB", "--memory does not apply"),
         ("--method glove --memory 256", "such as 256MB"),
         ("--method glove --lr 1000", "diverged"),
+        ("--method glove --bias-lr 1000", "try --bias-lr 1"),
         ("--method svd", "above the rank"),
     ],
 )
@@ -82,6 +83,11 @@ def test_composed_words_are_declared(folder):
     assert "numba" not in run("similar", "sub.wv", "t1w2x", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})[1]
 
 
+def test_the_summary_names_words_with_zero_vectors(folder):
+    (folder / "short.txt").write_text("a b c\nheading\n")
+    assert "1 word such as 'heading'" in run("train", "short.txt", "-o", "new.wv", "--method", "glove")[1]
+
+
 def test_cooccur(folder):
     (folder / "love.txt").write_text("I love you.\nI fall in love with you.\n")
     assert "Counted  22 cells" in run("cooccur", "count", "love.txt", "-o", "counts", "--window", 2)[1]
@@ -102,5 +108,6 @@ def test_cooccur(folder):
     assert "numba" not in imports
     ratios = json.loads(run("cooccur", "ratio", "counts", "fall", "with", "--json")[0])["ratios"]
     assert [(row["word"], row["count_a"], row["ratio"]) for row in ratios] == [("i", 1, None), ("you", 0, 0)]
+    assert "wordvane cooccur" in run("info", "counts", fails=True)[1]
     assert "--force" in run("cooccur", "count", "love.txt", "-o", "counts", fails=True)[1]
     assert "cooccur count" in run("cooccur", "given", "love.txt", "love", fails=True)[1]

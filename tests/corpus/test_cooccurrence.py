@@ -1,6 +1,7 @@
 import contextlib
 import math
 import os
+import pickle
 import resource
 import tempfile
 import threading
@@ -121,6 +122,8 @@ def test_a_tiny_budget_gives_the_same_file_and_needs_few_open_files(big_corpus, 
     loaded = wv.Cooccurrence.load(tmp_path / "free")
     assert (loaded.matrix != tight.matrix).nnz == 0
     assert loaded.contexts("T1W2") == tight.contexts("t1w2")
+    assert (pickle.loads(pickle.dumps(tight)).matrix != tight.matrix).nnz == 0
+    assert list(loaded) == tight.words
     assert loaded.settings == {"window": 5, "weights": "distance", "min_count": 2}
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wordvane as wv
-from wordvane.embeddings.ngrams import buckets_of, ngrams
+from wordvane.embeddings.ngrams import buckets_of, hashes_of, ngrams
 from wordvane.training.train import forecast
 
 FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpet", "melody", "orchestra"]
@@ -40,18 +40,18 @@ def test_the_ngrams_of_eating(subwords):
     ],
 )
 def test_known_hashes(word, length, bucket):
-    assert bucket in buckets_of([word], length, length, 2_000_000)[1]
+    assert bucket in buckets_of(hashes_of([word], length, length)[1], 2_000_000)
 
 
 @given(
     st.lists(st.text("ab<>\0é语😀", max_size=9) | st.integers(0, 99), max_size=5), st.integers(1, 5), st.integers(0, 9)
 )
 def test_hashing_matches_the_twin(words, shortest, more):
-    starts, found = buckets_of(words, shortest, shortest + more, 1009)
+    starts, found = hashes_of(words, shortest, shortest + more)
     assert len(starts) == len(words) + 1
     for i, word in enumerate(words):
-        expected = [twins.fnv(gram) % 1009 for gram in ngrams(word, shortest, shortest + more)]
-        assert sorted(found[starts[i] : starts[i + 1]]) == sorted(expected)
+        expected = [twins.fnv(gram) for gram in ngrams(word, shortest, shortest + more)]
+        assert sorted(found.view(np.uint32)[starts[i] : starts[i + 1]]) == sorted(expected)
 
 
 def test_buckets_are_fasttexts_own(tmp_path):
@@ -61,7 +61,7 @@ def test_buckets_are_fasttexts_own(tmp_path):
     for word in ("where", "词向量", "naïve😀"):
         grams, rows = peer.get_subwords(word)
         assert sorted(grams) == sorted(ngrams(word, 1, 4))
-        assert (rows - len(peer.words)).tolist() == buckets_of([word], 1, 4, 99_991)[1].tolist()
+        assert (rows - len(peer.words)).tolist() == buckets_of(hashes_of([word], 1, 4)[1], 99_991).tolist()
 
 
 def test_a_vector_is_the_mean_of_its_rows(subwords):
@@ -119,8 +119,20 @@ def test_a_word_without_any_known_ngram_is_unknown(subwords, word):
         subwords[word]
 
 
+def test_a_bucket_shared_by_chance_gives_no_vector():
+    crowded = wv.train([FOOD + MUSIC] * 9, wv.FastText(dim=2, epochs=1, buckets=5))
+    assert list(crowded.composed(["достопримечательность", "violinn"])) == ["violinn"]
+    with pytest.raises(wv.UnknownWordError, match="none of its n-grams"):
+        crowded["достопримечательность"]
+
+
 def test_only_the_output_table_composes_nothing(subwords, model):
     assert subwords.using("mean").most_similar("violinn", 1)[0][0] in MUSIC
+    np.testing.assert_allclose(
+        subwords.using("sum")[["violinn", "violin"]], 2 * subwords.using("mean")[["violinn", "violin"]], atol=1e-6
+    )
+    with pytest.raises(wv.UnknownWordError, match="no output vectors"):
+        subwords.using("output")["violinn"]
     assert subwords.using("output").composed("violinn") == model.composed("t0w1x") == {}
     with pytest.raises(wv.SettingsError, match="no n-grams"):
         model.ngrams("t0w1")

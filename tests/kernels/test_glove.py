@@ -67,7 +67,10 @@ def test_tiles_hold_every_cell_once_and_in_random_order():
     keys, orders = rows << 32 | columns, []
     for seed in (1, 2):
         cells, ends = np.zeros(len(keys), kernels.CELL), np.zeros((4 * 4, 2), int)
-        kernels.scatter_to_tiles(cells, keys, rows.astype("f4"), columns.astype("f4"), 16, 4, ends, seed)
+        kernels.scatter_to_tiles(
+            cells, keys, rows.astype("f4"), columns.astype("f4"), 16, 4, ends, seen := np.zeros(62, bool), seed
+        )
+        assert seen.tolist() == [True] * 60 + [False] * 2
         assert sorted(cells.tolist()) == list(zip(rows, columns, rows, columns, strict=True))
         assert (np.diff((cells["row"] - 10) // 16 * 4 + cells["column"] % 4) >= 0).all()
         assert np.mean(np.diff(cells["row"]) < 0) > 0.35

@@ -4,7 +4,7 @@ import twins
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordvane.kernels.sampling import draw_noise, fill_alias_table, plan_windows
+from wordvane.kernels.sampling import draw_noise, fill_alias_table, mark_accompanied, plan_windows
 from wordvane.kernels.word2vec import allocate
 
 KEEP = np.array([2**30, 2**31, 2**32 - 1, 2**32 - 1], np.uint32)
@@ -69,3 +69,11 @@ def test_every_place_in_the_noise_follows_the_distribution(size):
         draw_noise(row, table, seed)
     for column in (draws[:, 0], draws[:, size // 2], draws[:, -1]):
         np.testing.assert_allclose(np.bincount(column) / len(column), weights / weights.sum(), atol=0.01)
+
+
+@given(st.lists(st.integers(-2, 6), max_size=20), st.integers(0, 20))
+def test_accompanied_words_match_the_twin(ids, cut):
+    marks, array = np.zeros(5, bool), np.array(ids, np.int32)
+    mark_accompanied(marks, array[cut:], mark_accompanied(marks, array[:cut], -1))
+    centres = twins.windows(ids, [2**32] * 5, 1, False, 0)
+    assert set(np.flatnonzero(marks)) == {word for word, context in centres if context}

@@ -75,6 +75,12 @@ def test_nothing_to_train_on(method):
         wv.train(["a", "b", "c"] * 9, method(dim=2))
 
 
+@each([name for name in METHODS if "fasttext" not in name and name != "lsa"])
+def test_a_word_that_never_has_a_neighbour_gets_a_zero_vector(method):
+    model = wv.train([*topic_lines(40, 3000), *["heading"] * 50, "heading rare"], method(dim=4, min_count=2))
+    assert [word for word in model if not model[word].any()] == ["heading"]
+
+
 @each(METHODS)
 def test_progress_counts_up_to_the_total(method, topic_corpus):
     seen = []

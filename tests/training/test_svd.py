@@ -124,6 +124,12 @@ def test_a_weighting_that_leaves_no_cells():
 
 
 @pytest.mark.usefixtures("solver")
-def test_a_word_without_cells_has_a_zero_vector():
-    model = wv.train([*topic_lines(40, 2000), *["alone"] * 500], wv.SVD(dim=4))
-    assert not model["alone"].any()
+def test_words_outside_the_kept_directions_have_zero_vectors():
+    model = wv.train([*topic_lines(400, 20_000), *["zork blat quux"] * 5], wv.SVD(dim=4))
+    assert [word for word in model if not model[word].any()] == ["zork", "blat", "quux"]
+
+
+def test_a_solver_that_would_not_fit_in_memory(monkeypatch):
+    monkeypatch.setattr(svd, "usable_memory", lambda: 1.3e6)
+    with pytest.raises(wv.TrainingError, match=r"needs about 2.\d MB.*--dim"):
+        wv.train(topic_lines(40), wv.SVD(dim=30, contexts="documents"))

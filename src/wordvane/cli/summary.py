@@ -1,5 +1,6 @@
 """The closing summary of a run, on standard error."""
 
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from wordvane.cli.monitor import Monitor, duration, speed
@@ -70,5 +71,8 @@ def summarize(model: "Embeddings", monitor: Monitor, output: str | None) -> None
         note(f"         {count(settings['epochs'], 'epoch')} {took}, {pace}")
     if output:
         note(f"Saved    {output}")
+    if blank := list(compress(model.words, ~model.input_vectors.any(axis=1).ravel())):
+        examples = ", ".join(map(repr, blank[:3]))
+        note(f"Note: zero vectors, as no context told anything, for {count(len(blank), 'word')} such as {examples}.")
     for remark in record.corpus["notes"]:
         note(f"Note: {remark}")

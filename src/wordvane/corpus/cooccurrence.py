@@ -1,6 +1,6 @@
 """How often words occur near each other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cached_property
@@ -197,6 +197,9 @@ class Cooccurrence:
     def __contains__(self, word: Key) -> bool:
         return self._vocabulary.find(word) is not None
 
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.words)
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -232,7 +235,7 @@ class Cooccurrence:
         for_b = order[((logs < 0) & (shares_a < shares_b))[order]][:k][::-1]
         with np.errstate(divide="ignore", invalid="ignore"):
             table = np.column_stack([counts_a, counts_b, shares_a, shares_b, shares_a / shares_b])
-        columns = [*for_a, *for_b] if probes is None else self._columns(probes)
+        columns = sorted([*for_a, *for_b], key=lambda i: -table[i, -1]) if probes is None else self._columns(probes)
         return [Ratio(self.words[i], *table[i].tolist()) for i in columns]
 
     def _shares(self, word: Key) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -156,12 +156,20 @@ class Lookup:
         if not unseen:
             return {}
         vectors = subwords.compose(list(map(self._fold, unseen)), self._origin * (not as_trained))
-        return {word: _intact(vector) for word, vector in zip(unseen, vectors, strict=True) if vector is not None}
+        scale = np.float32(2 if self._tables.use == "sum" and not as_trained else 1)  # the input stands in for both
+        return {
+            word: _intact(scale * vector) for word, vector in zip(unseen, vectors, strict=True) if vector is not None
+        }
 
     def _look_up(self, words: Sequence[Any], as_trained: bool = False) -> tuple[Floats, list[int]]:
         """The words' vectors, or input vectors `as_trained`, and their rows: -1 where a vector was composed."""
-        composed = self._compose(words, as_trained)
-        rows = [-1 if isinstance(word, str) and word in composed else self.index(word) for word in words]
+        composed, remark = self._compose(words, as_trained), ""
+        if self._tables.subwords:
+            has_none = self._tables.use == "output" and not as_trained
+            remark = ", and n-grams have no output vectors" if has_none else ", and training saw none of its n-grams"
+        rows = [
+            -1 if isinstance(word, str) and word in composed else self._vocabulary.row(word, remark) for word in words
+        ]
         vectors = (self._tables.inputs if as_trained else self.vectors)[rows]
         for i in np.flatnonzero(np.less(rows, 0)).tolist():
             vectors[i] = composed[words[i]]

@@ -16,7 +16,10 @@ from wordvane.text.vocabulary import Vocabulary
 
 _KIND, _VERSION = "embeddings", 1
 _TABLES = ("inputs", "outputs", "tree", "biases")
-_SUBWORD_SETTINGS, _SUBWORD_ARRAYS = ("min_n", "max_n", "buckets"), ("used_buckets", "bucket_rows", "rows")
+_SUBWORD_SETTINGS, _SUBWORD_ARRAYS = (
+    ("min_n", "max_n", "buckets"),
+    ("used_buckets", "bucket_rows", "rows", "seen_hashes"),
+)
 
 
 class Parts(NamedTuple):

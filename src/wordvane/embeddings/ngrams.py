@@ -29,10 +29,12 @@ def _wrapped(word: Key) -> bytes:
         return f"<{word}>".encode("utf-8", "surrogatepass")
 
 
-def buckets_of(
-    words: Sequence[Key], shortest: int, longest: int, buckets: int
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """(starts, found): the buckets of word w's n-grams are found[starts[w]:starts[w + 1]].
+def buckets_of(hashes: NDArray[np.int32], buckets: int) -> NDArray[np.int32]:
+    return (hashes.view(np.uint32) % np.uint32(buckets)).view(np.int32)
+
+
+def hashes_of(words: Sequence[Key], shortest: int, longest: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """(starts, hashes): those of word w's n-grams are hashes[starts[w]:starts[w + 1]].
 
     The hash is 32-bit FNV-1a over UTF-8, with each byte sign-extended as fastText has it.
     """
@@ -51,7 +53,7 @@ def buckets_of(
             if byte:
                 growing = np.flatnonzero(widths[k:] > byte)
             running[growing] = (running[growing] ^ text[offsets[k:][growing] + byte].astype(np.uint32)) * _FNV_PRIME
-        hashes[:, k] = running % np.uint32(buckets)
+        hashes[:, k] = running.view(np.int32)
     lengths = np.arange(1, longest + 1)
     wanted = (lengths >= shortest) & (lengths <= room[:, None])
     wanted[room == 1, 0] = wanted[edges[:-1][np.diff(edges) > 0], 0] = False

@@ -46,7 +46,7 @@ class Tables:
         if not self.centre:
             return vectors
         centred = vectors - self.origin(vectors, counts)
-        centred[~vectors.any(axis=1)] = 0  # a word that SVD knows nothing about must not gain a direction
+        centred[~vectors.any(axis=1)] = 0  # a word that training learnt nothing about must not gain a direction
         return centred
 
     def origin(self, vectors: Floats, counts: NDArray[np.int64] | None) -> Floats:

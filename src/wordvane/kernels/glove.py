@@ -24,11 +24,12 @@ _AHEAD = 8  # cells between fetching rows and using them
 
 @kernel
 def scatter_to_tiles(
-    cells: Any, keys: Any, targets: Any, weights: Any, rows: int, columns: int, ends: Any, seed: int
+    cells: Any, keys: Any, targets: Any, weights: Any, rows: int, columns: int, ends: Any, seen: Any, seed: int
 ) -> None:
     """Group cells by (row // rows, column % columns), each group in random order. `columns` is a power of two.
 
     A group's vectors fit in the cache. `ends` is zeros, with two places for each group of the rows in `keys`.
+    Words that have a cell are marked in `seen`.
     """
     top = keys[0] >> 32 if len(keys) else 0
     for key in keys:
@@ -46,6 +47,8 @@ def scatter_to_tiles(
         cell = cells[place]
         cell.row, cell.column, cell.target, cell.weight = keys[i] >> 32, keys[i] & 0xFFFFFFFF, targets[i], weights[i]
         ends[tile, 1] += 1
+        if not (seen[cell.row] and seen[cell.column]):  # threads share it, so it is not written needlessly
+            seen[cell.row] = seen[cell.column] = True
 
 
 @operation

@@ -125,3 +125,16 @@ def draw_noise(noise: Any, table: Any, seed: int) -> None:
         place = random_below(bits, i + 1)
         drawn[i] = drawn[place]
         drawn[place] = slots[3 * slot + 1 + ((bits & _LOW) >= slots[3 * slot])]  # a branch would be mispredicted
+
+
+@kernel
+def mark_accompanied(marks: Any, ids: Any, previous: int) -> int:
+    """Mark the words below len(marks) that share a unit with such a word. `previous`, or -1, is the last one so far."""
+    for word in ids:
+        if word < 0:
+            previous = -1
+        elif word < len(marks):
+            if previous >= 0:
+                marks[previous] = marks[word] = True
+            previous = word
+    return previous

@@ -63,13 +63,13 @@ class Vocabulary:
             return self._rows.get(self.tokenizer.fold(word))
         return row
 
-    def row(self, word: Key) -> int:
+    def row(self, word: Key, remark: str = "") -> int:
         row = self.find(word)
         if row is not None:
             return row
         if not is_key(word):
             raise SettingsError(f"A word is a string or an integer id, not {word!r:.60}.")
-        raise UnknownWordError(word, partial(self.near_spellings, word))
+        raise UnknownWordError(word, partial(self.near_spellings, word), remark)
 
     def split(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[Key]:
         """The tokens of a text, known or not. A piece between spaces that is a known word stays whole."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.ngrams import buckets_of
+from wordvane.embeddings.ngrams import buckets_of, hashes_of
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.kernels.subwords import Rows, settle_words
@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     """Where n-grams lie in the table, which starts with a row for each word. `Rows` explains the last three."""
 
     size: int
+    seen_hashes: NDArray[np.int32]
     used_buckets: NDArray[np.int32]
     bucket_rows: NDArray[np.int32]
     starts: NDArray[np.int64]
@@ -40,15 +41,17 @@ class Layout(NamedTuple):
 
 def lay_out(words: Sequence[Key], recipe: FastTextRecipe) -> Layout:
     """An n-gram of one word alone would get the very updates of that word's own row, so the two are one row."""
-    starts, found = buckets_of(words, recipe.min_n, recipe.max_n, recipe.buckets)
-    used, places, uses = np.unique(found, return_inverse=True, return_counts=True)
+    starts, hashes = hashes_of(words, recipe.min_n, recipe.max_n)
+    used, places, uses = np.unique(buckets_of(hashes, recipe.buckets), return_inverse=True, return_counts=True)
     rows = (len(words) - 1 + np.cumsum(uses > 1)).astype(np.int32)
     alone = np.flatnonzero(uses[places] == 1)
     rows[places[alone]] = np.searchsorted(starts, alone, "right") - 1
     alone_before = np.searchsorted(alone, starts)
     copies = (1 + np.diff(alone_before)).astype(np.int32)
     size = len(words) + int(np.count_nonzero(uses > 1))
-    return Layout(size, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
+    hashes.sort()
+    seen = np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
+    return Layout(size, seen, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
 
 
 def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArray[np.float32]:
@@ -108,5 +111,16 @@ class FastTextTrainer(Word2VecTrainer):
             self._settle(0, self._words)
         recipe, layout = self._recipe, self._layout
         rows = padded.unpad(self._rows.table, layout.size, recipe.dim)
-        subwords = Subwords(recipe.min_n, recipe.max_n, recipe.buckets, layout.used_buckets, layout.bucket_rows, rows)
+        subwords = Subwords(
+            recipe.min_n,
+            recipe.max_n,
+            recipe.buckets,
+            layout.used_buckets,
+            layout.bucket_rows,
+            rows,
+            layout.seen_hashes,
+        )
         return replace(super().finish(), subwords=subwords)
+
+    def _lonely_words(self) -> NDArray[np.intp]:
+        return np.empty(0, np.intp)  # their n-grams give them vectors

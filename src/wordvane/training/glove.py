@@ -11,6 +11,7 @@ from wordvane.corpus.counter import Band, Counter
 from wordvane.embeddings.record import MatrixRecord
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
+from wordvane.errors import TrainingError
 from wordvane.kernels import glove as kernels
 from wordvane.kernels.jit import when_compiling
 from wordvane.progress import Progress
@@ -26,7 +27,7 @@ _START = 8  # vectors start within ±8/dim. The reference's ±0.5/dim is slow to
 _COOLING = 0.25  # the last share of the run, in which the rate falls to zero
 
 
-def _tile(band: Band, recipe: GloVeRecipe, seed: int) -> tuple[NDArray[Any], int, float]:
+def _tile(band: Band, recipe: GloVeRecipe, seen: NDArray[np.bool_], seed: int) -> tuple[NDArray[Any], int, float]:
     """The band's cells in the order of training, how many lie on the diagonal, and the loss of predicting zeros."""
     targets = np.log(band.values, dtype=np.float32)
     weights = np.exp(np.minimum(0, np.float32(recipe.alpha) * (targets - np.float32(np.log(recipe.x_max)))))
@@ -34,7 +35,7 @@ def _tile(band: Band, recipe: GloVeRecipe, seed: int) -> tuple[NDArray[Any], int
         np.empty(len(targets), kernels.CELL),
         np.zeros((-(-len(band.rows) // _TILE_ROWS) * _TILE_COLUMNS, 2), int),
     )
-    kernels.scatter_to_tiles(cells, band.keys, targets, weights, _TILE_ROWS, _TILE_COLUMNS, ends, seed)
+    kernels.scatter_to_tiles(cells, band.keys, targets, weights, _TILE_ROWS, _TILE_COLUMNS, ends, seen, seed)
     return cells, int(np.count_nonzero(cells["row"] == cells["column"])), float((weights * targets**2).sum() / 2)
 
 
@@ -43,6 +44,7 @@ class GloVeTrainer:
 
     def __init__(self, counter: Counter, cells: SpillingArray, recipe: GloVeRecipe, job: Job) -> None:
         self._cells, self._recipe, self._words = cells, recipe, len(job.counts)
+        self._seen = np.zeros(self._words, bool)
         self.tokens, self.untrained_loss, seed = 0, 0.0, int(job.random.integers(2**62))
 
         def take(tiled: tuple[NDArray[Any], int, float]) -> None:
@@ -53,8 +55,8 @@ class GloVeTrainer:
             )
 
         with when_compiling(lambda: job.progress(Progress("compiling"))):
-            _tile(Band(range(0), np.empty(0, np.int64), np.empty(0)), recipe, seed)
-        counter.count(lambda band: _tile(band, recipe, seed), take, job.progress)
+            _tile(Band(range(0), np.empty(0, np.int64), np.empty(0)), recipe, self._seen, seed)
+        counter.count(lambda band: _tile(band, recipe, self._seen, seed), take, job.progress)
         self.positions = len(cells)
         self.untrained_loss = max(0.1, self.untrained_loss / self.positions)  # counts of 1 would make it 0
         self.stretch = max(1, min(_STRETCH, _STRETCH * 1000 // recipe.dim, max(1_000, self.positions // 256)))
@@ -84,6 +86,7 @@ class GloVeTrainer:
         contexts = self._table[1::2, : recipe.dim].copy()
         words = padded.unpad(self._table.reshape(self._words, -1), self._words, recipe.dim)
         biases = np.ascontiguousarray(self._state[:, kernels.BIAS].reshape(-1, 2).T)
+        words[~self._seen] = contexts[~self._seen] = 0  # their random start would pass for a meaning
         loop.require_bounded((words, contexts, biases), recipe.lr)
         return Tables(words, contexts, use=recipe.vectors, centre=recipe.centre, biases=biases)
 
@@ -102,6 +105,11 @@ def fit(recipe: GloVeRecipe, job: Job) -> Outcome:
     )
     with closing(SpillingArray(kernels.CELL, counter.most_cells, counter.spare)) as cells:
         trainer = GloVeTrainer(counter, cells, recipe, job)
-        history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, job.progress)
+        try:
+            history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, job.progress)
+        except TrainingError as error:
+            if recipe.bias_lr <= 1:
+                raise
+            raise TrainingError(f"{error} Or the biases' rate {recipe.bias_lr:g} is: try --bias-lr 1.") from None
     matrix = MatrixRecord(len(job.counts), trainer.tokens)
     return Outcome(trainer.finish(), trainer.threads, tuple(history.losses), history.examples, matrix)

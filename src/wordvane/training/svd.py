@@ -16,10 +16,11 @@ from wordvane.corpus.counter import Counter
 from wordvane.embeddings.record import MatrixRecord
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
-from wordvane.errors import InputError, SettingsError
+from wordvane.errors import InputError, SettingsError, TrainingError
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.sparse import multiply_rows
 from wordvane.kernels.tiles import WIDTH, aligned_zeros
+from wordvane.machine import describe_bytes, usable_memory
 from wordvane.parallel import for_each
 from wordvane.progress import Progress
 from wordvane.training import padded, weighting
@@ -31,7 +32,10 @@ Pair = tuple["csr_array[np.float32]", "csr_array[np.float32]"]  # a matrix and i
 
 _EXACT_CELLS = 1_000_000  # a matrix that is no larger, zeros included, is factorized exactly
 _BAND_WORK, _PANEL = 1 << 28, 512  # multiply-adds in one call; columns that share the cache, at least
+_DENSE_COPIES, _BYTES_A_TOKEN = 4, 40  # that the solver holds of its factors; that building LSA's matrix takes
 _OVERSAMPLES = 10  # directions that the solver tracks beyond those asked for
+_LEAST_KEPT = 1e-6  # of a row's squared length
+_THREADED_NUMBERS = 2_000_000  # in a dense factor; below it, LAPACK's threads only wait for each other
 _NEGLIGIBLE = 2e-6  # a singular value below this share of the first is float32's rounding
 
 
@@ -101,6 +105,14 @@ def _solve(pair: Pair, recipe: SVDRecipe, job: Job) -> tuple[Floats, ...]:
     return tuple(part.astype(np.float32) for part in (left, values[: recipe.dim], right))
 
 
+def _require_memory(size: int) -> None:
+    if size > usable_memory():
+        raise TrainingError(
+            f"This SVD needs about {describe_bytes(size)} of memory, and the machine has "
+            f"{describe_bytes(usable_memory())}. Lower --dim or --window, raise --min-count, or use another --method."
+        )
+
+
 def _weighted_counts(recipe: SVDRecipe, job: Job) -> Pair:
     if not recipe.window or not recipe.weights:
         if job.corpus.summary.units == len(job.corpus):
@@ -108,12 +120,14 @@ def _weighted_counts(recipe: SVDRecipe, job: Job) -> Pair:
                 f"There is nothing to train on: every {job.corpus.summary.unit} holds one word, so no two share a "
                 "document. Put a document on each line, or widen --unit."
             )
+        _require_memory(_BYTES_A_TOKEN * int(job.counts.sum()))
         return weighting.weigh(*weighting.count_documents(job.corpus.ids, len(job.counts)), recipe, job.threads)
     keep, seed = keep_probabilities(job.counts, recipe.sample or 0, "paper"), int(job.random.integers(2**62))
     counter = Counter(
         job.corpus, keep, recipe.window, recipe.weights, memory=job.memory, threads=job.threads, seed=seed
     )
     with closing(count_rows(counter, job.progress)) as counts:
+        _require_memory(16 * len(counts.values))
         return weighting.weigh(counts, counts, recipe, job.threads)
 
 
@@ -134,22 +148,20 @@ def fit(recipe: SVDRecipe, job: Job) -> Outcome:
     if recipe.dim > min(words, columns) and words * columns > _EXACT_CELLS:
         most = min(words, columns)
         raise _above_rank(recipe, f"at most {most:,} ({words:,} words × {columns:,} {recipe.contexts})", most, job)
-    with threadpool_limits(job.threads):
+    _require_memory(16 * matrix.nnz + 4 * _DENSE_COPIES * (words + columns) * (recipe.dim + _OVERSAMPLES))
+    with threadpool_limits(job.threads if max(words, columns) * recipe.dim > _THREADED_NUMBERS else 1):
         left, values, right = _solve(pair, recipe, job)
     if (rank := int(np.count_nonzero(values > _NEGLIGIBLE * values[0]))) < recipe.dim:
         raise _above_rank(recipe, f"{rank:,} ({words:,} words × {columns:,} {recipe.contexts})", rank, job)
 
-    def scaled(vectors: Floats, cells: "csr_array[np.float32]") -> Floats:
-        """An empty row gets zeros, and not the direction of its rounding errors."""
-        return np.ascontiguousarray(
-            vectors * values ** np.float32(recipe.exponent) * (np.diff(cells.indptr) > 0)[:, None]
-        )
+    def scaled(vectors: Floats, squares: NDArray[np.float64]) -> Floats:
+        """A row that is empty, or lies outside the kept directions, gets zeros and not the solver's residue."""
+        kept = (squares > 0) & (vectors**2 @ values**2 > _LEAST_KEPT * squares)
+        return np.ascontiguousarray(vectors * values ** np.float32(recipe.exponent) * kept[:, None])
 
-    outputs = scaled(right.T, pair[1]) if recipe.contexts == "words" else None
-    tables = Tables(scaled(left, matrix), outputs, use=recipe.vectors, centre=recipe.centre)
-    squares = sum(
-        float(np.square(part).sum(dtype=float)) for part in np.array_split(matrix.data, matrix.nnz // 2**18 + 1)
-    )
-    shares = values.astype(float) ** 2 / squares
+    squares = weighting.row_squares(matrix)
+    outputs = scaled(right.T, weighting.row_squares(pair[1])) if recipe.contexts == "words" else None
+    tables = Tables(scaled(left, squares), outputs, use=recipe.vectors, centre=recipe.centre)
+    shares = values.astype(float) ** 2 / squares.sum()
     record = MatrixRecord(columns, matrix.nnz, tuple(values.tolist()), tuple(shares.tolist()))
     return Outcome(tables, job.threads, (), matrix.nnz, record)

@@ -7,7 +7,7 @@ import numpy as np
 from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
-from wordvane.embeddings.ngrams import buckets_of
+from wordvane.embeddings.ngrams import buckets_of, hashes_of
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.errors import SettingsError, require_whole
 from wordvane.machine import memory_budget, usable_threads
@@ -60,7 +60,7 @@ def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:
     recipe, counts = complete(method, corpus.counts, corpus.words)
     if not isinstance(recipe, FastTextRecipe):
         return len(counts), 2 * len(counts)
-    found = np.sort(buckets_of(corpus.words[: len(counts)], recipe.min_n, recipe.max_n, recipe.buckets)[1])
+    found = np.sort(buckets_of(hashes_of(corpus.words[: len(counts)], recipe.min_n, recipe.max_n)[1], recipe.buckets))
     repeated = found[1:][found[1:] == found[:-1]]
     return len(counts), 3 * len(counts) + int(np.count_nonzero(np.diff(repeated, prepend=-1)))
 

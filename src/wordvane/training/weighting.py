@@ -22,6 +22,16 @@ def bands(starts: NDArray[Any], cells: int = _BAND) -> list[range]:
     return [range(*ends) for ends in pairwise([0, *edges, len(starts) - 1]) if ends[0] < ends[1]]
 
 
+def row_squares(matrix: "csr_array[np.float32]") -> NDArray[np.float64]:
+    squares = np.zeros(matrix.shape[0])
+    for rows in bands(matrix.indptr):
+        starts = matrix.indptr[rows.start : rows.stop + 1]
+        filled = np.flatnonzero(np.diff(starts))
+        cells = np.square(matrix.data[starts[0] : starts[-1]], dtype=float)
+        squares[rows.start + filled] = np.add.reduceat(cells, starts[filled] - starts[0])
+    return squares
+
+
 def _rows_of(matrix: "csr_array[Any]") -> Rows:
     return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data, matrix.sum(axis=1))
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.corpus.id_file import release
 from wordvane.corpus.windows import keep_thresholds
@@ -13,7 +14,7 @@ from wordvane.embeddings.tables import Tables
 from wordvane.errors import InputError, SettingsError
 from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.sampling import draw_noise, fill_alias_table, plan_windows
+from wordvane.kernels.sampling import draw_noise, fill_alias_table, mark_accompanied, plan_windows
 from wordvane.progress import Progress
 from wordvane.training import loop, padded
 from wordvane.training.job import Job, Outcome
@@ -24,6 +25,7 @@ MAX_SOFTMAX_WORK = 2e14  # multiply-adds
 _MULTIPLY_ADDS_A_SECOND = 1e10  # of the softmax on one ordinary core, for the advice only
 _STRETCH_WORK, _LONGEST_STRETCH = 6e8, 50_000  # multiply-adds, about 10 ms; and positions
 _LOSS_SAMPLES = 100_000  # windows an epoch whose loss is computed
+_SPAN = 1 << 22  # ids scanned at a time
 _HOT_ROWS, _HOT_VISITS = 256, 5_000
 
 
@@ -51,6 +53,7 @@ class Word2VecTrainer:
         self._train = kernels.train_cbow if cbow else kernels.train_skipgram
         self.positions, self.tokens = len(ids), int(counts.sum())
 
+        self._lonely = self._lonely_words()
         keep = keep_probabilities(counts, recipe.sample, recipe.sample_rule)
         self._keep = keep_thresholds(keep)
         visits = self.visits = keep * counts  # in an epoch
@@ -133,12 +136,23 @@ class Word2VecTrainer:
         train(Stretch(0, 0, (0.0, 0.0), 0))  # compiles, or loads from the cache, on the caller's thread
         return train
 
+    def _lonely_words(self) -> NDArray[np.intp]:
+        """Those that never have a neighbour, and so are never trained."""
+        marks, previous = np.zeros(self._words, bool), -1
+        for start in range(0, len(self._ids), _SPAN):
+            previous = mark_accompanied(marks, self._ids[start : start + _SPAN], previous)
+            release(self._ids)
+        return np.flatnonzero(~marks)
+
     def finish(self) -> Tables:
         """The trained tables. The trainer is used up."""
         recipe = self._recipe
         inputs = padded.unpad(self._inputs, self._words, recipe.dim)
         outputs = padded.unpad(self._outputs, self._words - (self._tree is not None), recipe.dim)
         loop.require_bounded((inputs, outputs), recipe.lr)
+        inputs[self._lonely] = 0  # their random start would pass for a meaning
+        if self._tree is None:
+            outputs[self._lonely] = 0
         return Tables(inputs, outputs, self._tree, recipe.vectors, recipe.centre)
 
 
