@@ -199,6 +199,7 @@ class Benchmark(Bench):
         """Every method with its defaults, one run each."""
         methods = {name: {"method": name} for name in ("skipgram", "cbow", "fasttext", "glove", "svd")}
         methods["lsa"] = {"method": "svd", "contexts": "documents"}
+        methods = {name: methods[name] for name in self.options.methods or methods}
         chinese = ["cwe-analogies", "ca8-morphological", "ca8-semantic", "wordsim240", "wordsim297"]
 
         def chinese_quality(model: wv.Embeddings) -> list[float]:
@@ -221,6 +222,7 @@ def main() -> None:
     parser.add_argument("--glove", type=Path, help="the folder with Stanford's vocab_count, cooccur, shuffle and glove")
     parser.add_argument("--glove-fast", type=Path, help="the same built with -Ofast, to shorten glove-defaults")
     parser.add_argument("--hyperwords", type=Path, nargs=2, metavar=("PYTHON2", "FOLDER"), help="for svd-defaults")
+    parser.add_argument("--methods", nargs="+", help="for choice, only these")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(options, Path(folder), ["fasttext", "scikit-learn"])

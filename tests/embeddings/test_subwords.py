@@ -15,7 +15,7 @@ FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpe
 def subwords():
     random = np.random.default_rng(0)
     lines = [" ".join(random.choice(topic, 8)) for topic in [FOOD, MUSIC] * 500]
-    return wv.train(lines, wv.FastText(dim=16, epochs=10), threads=1)
+    return wv.train(lines, wv.FastText(dim=16, epochs=10, centre=True), threads=1)
 
 
 def test_the_ngrams_of_eating(subwords):

@@ -34,7 +34,7 @@ def test_settling_matches_a_twin_that_keeps_a_row_for_every_bucket(dim, buckets)
         expected[i] = np.mean(parts, axis=0)
 
     parts = Rows(table, layout.starts, layout.shared, layout.copies, gains)
-    settle_words(1, 8, vectors, settled, parts, dim, aligned_zeros(2, stride_for(dim)))
+    settle_words(np.arange(1, 8), vectors, settled, parts, dim, aligned_zeros(2, stride_for(dim)))
     np.testing.assert_allclose(vectors, expected, atol=1e-4)
     np.testing.assert_array_equal(settled[1:], vectors[1:])
     np.testing.assert_allclose(table[list(places.values())], list(rows.values()), atol=1e-4)

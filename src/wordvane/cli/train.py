@@ -40,7 +40,9 @@ def train(
     centre: Annotated[
         bool | None,
         typer.Option(
-            "--centre/--no-centre", "--center/--no-center", help="Subtract the mean vector. [default: on, but for svd]"
+            "--centre/--no-centre",
+            "--center/--no-center",
+            help="Subtract the mean vector. [default: on, but for fasttext and svd]",
         ),
     ] = None,
     loss: Annotated[

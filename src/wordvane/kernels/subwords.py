@@ -47,11 +47,11 @@ def _push_and_pull(code: Code, row: Value, change: Value, gain: Value, total: Va
 
 
 @kernel
-def settle_words(first: int, last: int, vectors: Any, settled: Any, rows: Rows, dim: int, scratch: Any) -> None:
+def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, dim: int, scratch: Any) -> None:
     """`settled` holds each word's vector as it was when it last settled. `scratch` has two rows."""
     table, stride, shared = pointer(rows.table), rows.table.shape[1], pointer(rows.shared)
     change, total = pointer(scratch), advance(pointer(scratch), stride)
-    for word in range(first, last):
+    for word in words:
         vector, before = advance(pointer(vectors), word * stride), advance(pointer(settled), word * stride)
         _combine(change, vector, 1.0, before, -1.0, dim)
         own, copies = advance(table, word * stride), rows.copies[word]

@@ -21,9 +21,10 @@ from wordvane.training.loop import Stretch, Tally
 from wordvane.training.recipe import FastTextRecipe
 from wordvane.training.word2vec import Word2VecTrainer
 
-_VISITS_BETWEEN, _LEAST_SWEEPS = 8, 40  # an average word settles after so many visits; and in a run at least so often
+_VISITS_A_ROUND, _LEAST_ROUNDS = 12, 15  # the rarest words settle once a round: in so many visits to an average word
+_MOST_TURNS, _AVERAGE_TURNS = 16, 5.5  # in a round, a word settles in proportion to the root of its visits
 _STIFFNESS = 1 / 3  # the share of an error that one pair undoes, over the rate
-_GAIN, _CROWD_GAIN = 0.6, 2.0  # at most, from one word and from all of a row's words. Over 2, a correction overshoots
+_GAIN, _CROWD_GAIN = 0.5, 2.0  # at most, from one word and from all of a row's words. Over 2, a correction overshoots
 _WORDS_AT_A_TIME = 10_000  # so that Ctrl-C is noticed
 
 
@@ -55,7 +56,7 @@ def lay_out(words: Sequence[Key], recipe: FastTextRecipe) -> Layout:
 
 
 def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArray[np.float32]:
-    """How much of a word's change each row takes. Between sweeps, word w undoes responses[w] of an error.
+    """How much of a word's change each row takes. Between its turns, word w undoes responses[w] of an error.
 
     All the words that share a row undo its error unaware of each other, so together they may give it only so much.
     """
@@ -65,6 +66,13 @@ def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArra
     return gains
 
 
+def _order_of_turns(turns: NDArray[np.int64]) -> NDArray[np.int64]:
+    """One round, in which word w comes turns[w] times, evenly spaced."""
+    words = np.repeat(np.arange(len(turns)), turns)
+    earlier = np.arange(len(words)) - (np.cumsum(turns) - turns)[words]
+    return words[np.argsort((earlier + words / len(turns)) / turns[words], kind="stable")]
+
+
 class FastTextTrainer(Word2VecTrainer):
     _recipe: FastTextRecipe
 
@@ -72,43 +80,44 @@ class FastTextTrainer(Word2VecTrainer):
         self._layout = layout = lay_out(job.corpus.words[: len(job.counts)], recipe)
         padded.require_memory(len(job.counts), recipe.dim, layout.size)
         super().__init__(recipe, cbow, job)
-        wanted = max(self.visits.mean() / _VISITS_BETWEEN, _LEAST_SWEEPS / recipe.epochs)
-        self._sweeps = min(wanted, math.ceil(self.positions / self.stretch) / self.threads)  # in an epoch
-        responses = -np.expm1(-self.visits / self._sweeps * recipe.lr * self.context * _STIFFNESS)
+        # Words settle between stretches, which limits how often they usefully can in an epoch.
+        limit, average = math.ceil(self.positions / self.stretch) / self.threads, self.visits.mean()
+        self._rounds = min(limit, max(average / _VISITS_A_ROUND, _LEAST_ROUNDS / recipe.epochs))
+        turns = np.round(_AVERAGE_TURNS * np.sqrt(self.visits / average))
+        turns = np.clip(turns, 1, min(_MOST_TURNS, limit // self._rounds)).astype(np.int64)
+        self._order = _order_of_turns(turns)
+        responses = -np.expm1(-self.visits / (self._rounds * turns) * recipe.lr * self.context * _STIFFNESS)
 
         words = self._words
         table, self._settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
         padded.fill_uniform(table[:, : recipe.dim], 1 / recipe.dim, job.random)
         self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses, cbow))
         self._inputs[:words] = 0
-        self._settle(0, words)
+        self._settle(np.arange(words))
         self._trained, self._lock = 0, threading.Lock()
 
-    def _settle(self, first: int, last: int) -> None:
-        """Words are numbered on from one sweep of the vocabulary to the next."""
+    def _settle(self, words: NDArray[np.int64]) -> None:
         scratch = aligned_zeros(2, self._inputs.shape[1])
-        while first < last:
-            start = first % self._words
-            stop = min(self._words, start + last - first, start + _WORDS_AT_A_TIME)
-            settle_words(start, stop, self._inputs, self._settled, self._rows, self._recipe.dim, scratch)
-            first += stop - start
+        for start in range(0, len(words), _WORDS_AT_A_TIME):
+            some = words[start : start + _WORDS_AT_A_TIME]
+            settle_words(some, self._inputs, self._settled, self._rows, self._recipe.dim, scratch)
 
     def worker(self, thread: int) -> Callable[[Stretch], Tally]:
-        train_vectors, pace = super().worker(thread), self._sweeps * self._words / self.positions
+        train_vectors, pace = super().worker(thread), self._rounds * len(self._order) / self.positions
 
         def train(stretch: Stretch) -> Tally:
             tally = train_vectors(stretch)
             with self._lock:
                 before, after = self._trained, self._trained + stretch.stop - stretch.start
                 self._trained = after
-            self._settle(math.floor(pace * before), math.floor(pace * after))
+            self._settle(self._order[np.arange(math.floor(pace * before), math.floor(pace * after)) % len(self._order)])
             return tally
 
         return train
 
     def finish(self) -> Tables:
         for _ in range(2):  # the second time no row moves, so every vector is exactly its rows' mean
-            self._settle(0, self._words)
+            self._settle(np.arange(self._words))
         recipe, layout = self._recipe, self._layout
         rows = padded.unpad(self._rows.table, layout.size, recipe.dim)
         subwords = Subwords(

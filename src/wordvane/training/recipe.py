@@ -86,7 +86,8 @@ def _for_word2vec(method: Word2Vec, counts: NDArray[np.int64], large: bool) -> d
     epochs, least_rate = _epochs(int(counts.sum())), 0.035 if cbow else 0.03
     if isinstance(method, FastText):
         # Words learn from each other, so they need fewer epochs, and overfit sooner; but rows take only part of a step.
-        epochs, least_rate = max(3, round(epochs * 2 / 3)) if large else min(epochs, max(20, epochs // 3)), 0.05
+        epochs = max(3, round(epochs * 2 / 3)) if large else min(epochs, max(20, epochs // 3))
+        least_rate = least_rate if cbow else 0.05
     epochs = method.epochs or epochs
     rate = round(min(0.05, max(least_rate, 0.45 / epochs)), 3)  # the fewer the epochs, the higher
     return {

@@ -159,6 +159,7 @@ class FastText(Word2Vec):
 
     name: ClassVar[str] = "fasttext"
 
+    centre: bool = False
     architecture: Literal["skipgram", "cbow"] = "skipgram"
     min_n: int | None = None
     max_n: int | None = None
