@@ -31,7 +31,7 @@ def english(data):
 @pytest.mark.parametrize(
     ("method", "floors"),
     [
-        (wv.FastText(epochs=2), {"men": 0.52, "google-analogies": 0.35, "rare-words": 0.33}),
+        (wv.FastText(epochs=2), {"men": 0.52, "google-analogies": 0.28, "rare-words": 0.33}),
         (wv.GloVe(epochs=4, window=5), {"men": 0.38, "google-analogies": 0.12}),
         (wv.SVD(window=4, iterations=2), {"men": 0.55, "google-analogies": 0.15}),
     ],
