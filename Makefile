@@ -3,6 +3,9 @@ VENV ?= .venv
 SUITE ?= word2vec
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+COMMA := ,
+# Without a C++ compiler, the tests that need fasttext skip.
+PEERS := $(if $(shell command -v c++),$(COMMA)peers)
 
 .PHONY: demo test format benchmark
 
@@ -32,5 +35,5 @@ $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[demo,dev]'
+	$(INSTALL) --editable '.[demo,tables,neural,dev$(PEERS)]'
 	@touch $@

@@ -1,5 +1,7 @@
 """Slow, obvious NumPy versions of the kernels."""
 
+from collections import Counter
+
 import numpy as np
 
 
@@ -43,7 +45,7 @@ def random_bits(seed, position):
     return x ^ x >> 31
 
 
-def windows(ids, keep, reach, dynamic, seed):
+def windows(ids, keep, reach, dynamic, seed, flow=0):
     """(centre, context) for every surviving token of a whole corpus."""
     units = [[]]
     for position, word in enumerate(ids):
@@ -54,7 +56,13 @@ def windows(ids, keep, reach, dynamic, seed):
             left = 1 + ((bits >> 32) * reach >> 32)
             units[-1].append((word, left, reach + 1 - left) if dynamic else (word, reach, reach))
     return [
-        (word, [near for near, _, _ in unit[max(0, i - left) : i] + unit[i + 1 : i + 1 + right]])
+        (
+            word,
+            [
+                near
+                for near, _, _ in unit[max(0, i - left * (flow >= 0)) : i] + unit[i + 1 : i + 1 + right * (flow <= 0)]
+            ],
+        )
         for unit in units
         for i, (word, left, right) in enumerate(unit)
     ]
@@ -99,3 +107,34 @@ def fnv(text):
     for byte in text.encode():
         value = (value ^ (byte if byte < 128 else 0xFFFFFF00 + byte)) * 16777619 % 2**32
     return value
+
+
+def joined_phrases(lines, settings):
+    """One pass of learning and joining."""
+    counts, pairs = Counter(word for line in lines for word in line), Counter()
+
+    def candidate(line, start):
+        end = start + 1
+        while end < len(line) and line[end] in settings.connectors:
+            end += 1
+        words = tuple(line[start : end + 1])
+        return words if end < len(line) and line[start] not in settings.connectors and len(words) <= 5 else None
+
+    def is_phrase(words):
+        if not words or pairs[words] < settings.min_count:
+            return False
+        chance = counts[words[0]] * counts[words[-1]] / counts.total()
+        if settings.score == "npmi":
+            return np.log(pairs[words] / chance) / np.log(counts.total() / pairs[words]) > settings.threshold
+        return (pairs[words] - settings.min_count + 1) / chance > settings.threshold
+
+    pairs.update(candidate(line, start) for line in lines for start in range(len(line)))
+    result = []
+    for line in lines:
+        result.append([])
+        start = 0
+        while start < len(line):
+            words = candidate(line, start) if is_phrase(candidate(line, start)) else line[start : start + 1]
+            result[-1].append("_".join(words))
+            start += len(words)
+    return result

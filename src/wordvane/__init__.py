@@ -14,13 +14,22 @@ from wordvane.errors import (
 )
 
 if TYPE_CHECKING:
+    from wordvane.adapters.pytorch import to_torch
+    from wordvane.adapters.scikit_learn import TextVectorizer
+    from wordvane.analysis.examples import find_examples
+    from wordvane.analysis.groups import group_words
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.corpus.corpus import Corpus
+    from wordvane.corpus.phrase_settings import Phrases
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.evaluation.evaluate import evaluate
-    from wordvane.formats.registry import export, load
+    from wordvane.evaluation.next_item import hit_rate
+    from wordvane.formats.exporting import export, lost_in
+    from wordvane.formats.loading import load
     from wordvane.progress import Progress
+    from wordvane.reports.spreadsheets import write_table
     from wordvane.text.tokenizer import Tokenizer, read_user_words
+    from wordvane.text.word_lists import read_words
     from wordvane.training.settings import CBOW, SVD, FastText, GloVe, SkipGram
     from wordvane.training.train import train
 
@@ -37,42 +46,62 @@ __all__ = [
     "GloVe",
     "InputError",
     "OutputError",
+    "Phrases",
     "Progress",
     "SettingsError",
     "SkipGram",
+    "TextVectorizer",
     "Tokenizer",
     "TrainingError",
     "UnknownWordError",
     "WordvaneError",
     "evaluate",
     "export",
+    "find_examples",
+    "group_words",
+    "hit_rate",
     "load",
+    "lost_in",
     "read_user_words",
+    "read_words",
+    "to_torch",
     "train",
+    "write_table",
 ]
 
 # Imported on first use, so that loading and querying never pay for Numba.
 _HOMES = {
     "CBOW": "training.settings",
-    "SVD": "training.settings",
     "Cooccurrence": "corpus.cooccurrence",
     "Corpus": "corpus.corpus",
     "Embeddings": "embeddings.embeddings",
     "FastText": "training.settings",
     "GloVe": "training.settings",
+    "Phrases": "corpus.phrase_settings",
     "Progress": "progress",
+    "SVD": "training.settings",
     "SkipGram": "training.settings",
+    "TextVectorizer": "adapters.scikit_learn",
     "Tokenizer": "text.tokenizer",
     "evaluate": "evaluation.evaluate",
-    "export": "formats.registry",
-    "load": "formats.registry",
+    "export": "formats.exporting",
+    "find_examples": "analysis.examples",
+    "group_words": "analysis.groups",
+    "hit_rate": "evaluation.next_item",
+    "load": "formats.loading",
+    "lost_in": "formats.exporting",
     "read_user_words": "text.tokenizer",
+    "read_words": "text.word_lists",
+    "to_torch": "adapters.pytorch",
     "train": "training.train",
+    "write_table": "reports.spreadsheets",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "gensim":
+            return import_module("wordvane.gensim")
         if name not in _HOMES:
             raise AttributeError(f"module 'wordvane' has no attribute {name!r}")
         return getattr(import_module(f"wordvane.{_HOMES[name]}"), name)

@@ -1,7 +1,7 @@
 """Independent jobs on threads."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,17 +15,15 @@ def for_each(
     """`take` each job's result, in order and on this thread. At most two results a thread are held at a time."""
     pool, waiting = ThreadPoolExecutor(threads, "wordvane"), deque[tuple[Job, Future[Result]]]()
 
-    def finished(keep: int) -> Iterator[tuple[Job, Result]]:
+    def take_all_but(keep: int) -> None:
         while len(waiting) > keep:
             job, future = waiting.popleft()
-            yield job, future.result()
+            take(job, future.result())
 
     try:
         for job in jobs:
             waiting.append((job, pool.submit(work, job)))
-            for done in finished(2 * threads - 1):
-                take(*done)
-        for done in finished(0):
-            take(*done)
+            take_all_but(2 * threads - 1)
+        take_all_but(0)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +12,10 @@ from wordvane.errors import FormatError
 from wordvane.outputs import PathLike, replacing
 from wordvane.spill import SpillingArray
 
+Contents = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # the facts and the arrays
+
 _KEY = "wordvane"
-_DTYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8"}
+_DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 _USES = {"co-occurrences": " Query it with wordvane cooccur."}
 _BLOCK = 1 << 20  # numbers written at a time
@@ -51,29 +52,33 @@ def save(
                 file.write(np.ascontiguousarray(array[start : start + step]).data)
 
 
-def load(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def load(path: PathLike, kind: str, version: int) -> Contents:
     """The facts and the read-only, memory-mapped arrays of a file of this kind and at most this version."""
-    size = os.path.getsize(path)
-    with open(path, "rb") as file:
-        start = 8 + int.from_bytes(file.read(8), "little")
-        _require_size(path, size, start)
-        try:
-            header = json.loads(file.read(start - 8))
-            metadata = header.pop("__metadata__", {})
-            if _KEY not in metadata:
-                raise FormatError(f"{path} is a safetensors file from another program, not a wordvane model.")
-            facts = json.loads(metadata[_KEY])
-            if facts["kind"] != kind:
-                raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.{_USES.get(facts['kind'], '')}")
-            if facts["version"] > version:
-                raise FormatError(
-                    f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it."
-                )
-            _require_size(path, size, start + max(entry["data_offsets"][1] for entry in header.values()))
-            data = np.asarray(np.memmap(file, np.uint8, "r"))[start:]
-            return facts, {name: _view(data, entry) for name, entry in header.items()}
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
-            raise damaged(path, "its header cannot be read") from error
+    return parse(path, np.asarray(np.memmap(path, np.uint8, "r")), kind, version)
+
+
+def parse(path: PathLike, content: NDArray[np.uint8], kind: str, version: int) -> Contents:
+    start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    _require_size(path, len(content), start)
+    try:
+        header = json.loads(content[8:start].tobytes())
+        metadata = header.pop("__metadata__", {})
+        if _KEY not in metadata:
+            raise FormatError(
+                f"{path} is a safetensors file from another program, such as model2vec or a Transformer, whose rows "
+                "belong to word pieces. It is not read."
+            )
+        facts = json.loads(metadata[_KEY])
+        if facts["kind"] != kind:
+            raise FormatError(f"{path} holds {facts['kind']!r}, not {kind!r}.{_USES.get(facts['kind'], '')}")
+        if facts["version"] > version:
+            raise FormatError(
+                f"{path} has format version {facts['version']}, which is newer than this wordvane. Upgrade it."
+            )
+        _require_size(path, len(content), start + max(entry["data_offsets"][1] for entry in header.values()))
+        return facts, {name: _view(content[start:], entry) for name, entry in header.items()}
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        raise damaged(path, "its header cannot be read") from error
 
 
 def damaged(path: PathLike, reason: str) -> FormatError:

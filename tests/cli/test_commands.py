@@ -42,6 +42,8 @@ def test_train_passes_its_options_on(folder):
         "epochs": 1,
         "min_count": 7,
         "lr": 0.01,
+        "final_lr": 0.005,
+        "direction": "forward",
         "negatives": 2,
         "noise_exponent": 0.5,
         "sample": 0.1,
@@ -151,7 +153,11 @@ def test_similar(folder, model):
     out, _ = run("similar", "model.wv", "T1W2", "-k", "2")
     assert out.split() == [
         "T1W2",
-        *(cell for word, score in model.most_similar("t1w2", 2) for cell in (word, f"{score:.3f}")),
+        *(
+            cell
+            for word, score in model.most_similar("t1w2", 2)
+            for cell in (word, f"{score:.3f}", f"{model.counts[model.index(word)]}×")
+        ),
     ]
     (pooled,) = json.loads(
         run(

@@ -197,7 +197,7 @@ def test_files_that_are_not_counts_or_are_damaged(love, animals, tmp_path):
         with pytest.raises(wv.FormatError, match=message):
             wv.Cooccurrence.load(path)
     love.save(path)
-    facts, arrays = storage.load(path, "co-occurrences", 1)
+    facts, arrays = storage.load(path, "co-occurrences", 2)
     for name, value in [("starts", 99), ("columns", 6), ("columns", -1)]:
         broken = arrays[name].copy()
         broken[1] = value

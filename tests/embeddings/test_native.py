@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,6 +65,16 @@ def test_the_layout_is_as_documented(tmp_path):
     assert model["CAFÉ"].tolist() == [1, 0.5]
 
 
+def test_a_file_that_version_1_wrote_opens_whole():
+    model = wv.load(Path(__file__).parent / "stored" / "version-1.wv")
+    assert model.words == ["the", "sat", "on", "cat", "mat", "a", "dog", "log", "房间"]
+    assert model.counts.tolist() == [60, 40, 40, 20, 20, 20, 20, 20, 20]
+    np.testing.assert_allclose(model["Cat"], [-0.0503082, -0.0219663, 0.0482289, -0.4220664], atol=1e-6)
+    np.testing.assert_allclose(model["cats"], [-0.0398368, 0.0317884, -0.0363320, -0.1092140], atol=1e-6)
+    np.testing.assert_allclose(model.output_vectors[0], [0.2822449, 0.5610689, -1.3898466, -0.4411096], atol=1e-6)
+    assert [pair.context for pair in model.training_pairs("cat sat")] == ["sat", "cat"]
+
+
 def test_it_is_a_safetensors_file(saved, model):
     np.testing.assert_array_equal(load_file(saved)["inputs"], model.input_vectors)
 
@@ -97,7 +108,7 @@ def test_a_damaged_header_loads_or_is_our_error(saved, position, byte):
 def test_other_kinds_and_newer_versions(tmp_path):
     arrays = {"x": np.zeros(1, np.float32)}
     for write, message in [
-        (lambda path: storage.save(path, "embeddings", 2, {}, arrays), "newer.*Upgrade"),
+        (lambda path: storage.save(path, "embeddings", 3, {}, arrays), "newer.*Upgrade"),
         (lambda path: storage.save(path, "tagger", 1, {}, arrays), "holds 'tagger'"),
         (lambda path: save_file(arrays, path), "another program"),
     ]:

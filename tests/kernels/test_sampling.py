@@ -10,11 +10,13 @@ from wordvane.kernels.word2vec import allocate
 KEEP = np.array([2**30, 2**31, 2**32 - 1, 2**32 - 1], np.uint32)
 
 
-def planned(ids, keep, window, dynamic, seed, stretch):
+def planned(ids, keep, window, dynamic, seed, stretch, flow=0):
     ids, found = np.array(ids, np.int32), []
     windows, _ = allocate(stretch, window, 1, 16)
     for start in range(0, len(ids), stretch):
-        first, last = plan_windows(windows, ids, start, min(len(ids), start + stretch), keep, window, dynamic, seed)
+        first, last = plan_windows(
+            windows, ids, start, min(len(ids), start + stretch), keep, window, dynamic, seed, flow
+        )
         assert 0 <= windows.words.min() <= windows.words.max() < len(keep)  # padding is read too
         words = windows.words.tolist()
         found += [
@@ -29,10 +31,11 @@ def planned(ids, keep, window, dynamic, seed, stretch):
     st.booleans(),
     st.integers(0, 2**62),
     st.integers(1, 40),
+    st.integers(-1, 1),
 )
-def test_windows_match_the_twin_however_the_corpus_is_cut(ids, window, dynamic, seed, stretch):
-    assert planned(ids, KEEP, window, dynamic, seed, stretch) == twins.windows(
-        ids, KEEP.tolist(), window, dynamic, seed
+def test_windows_match_the_twin_however_the_corpus_is_cut(ids, window, dynamic, seed, stretch, flow):
+    assert planned(ids, KEEP, window, dynamic, seed, stretch, flow) == twins.windows(
+        ids, KEEP.tolist(), window, dynamic, seed, flow
     )
 
 
@@ -73,7 +76,8 @@ def test_every_place_in_the_noise_follows_the_distribution(size):
 
 @given(st.lists(st.integers(-2, 6), max_size=20), st.integers(0, 20))
 def test_accompanied_words_match_the_twin(ids, cut):
-    marks, array = np.zeros(5, bool), np.array(ids, np.int32)
+    marks, array = np.zeros((5, 2), bool), np.array(ids, np.int32)
     mark_accompanied(marks, array[cut:], mark_accompanied(marks, array[:cut], -1))
-    centres = twins.windows(ids, [2**32] * 5, 1, False, 0)
-    assert set(np.flatnonzero(marks)) == {word for word, context in centres if context}
+    for side, flow in enumerate((-1, 1)):
+        centres = twins.windows(ids, [2**32] * 5, 1, False, 0, flow)
+        assert set(np.flatnonzero(marks[:, side])) == {word for word, context in centres if context}

@@ -31,7 +31,7 @@ class Case:
     def examples(self):
         streams = -(-self.noise.negatives // kernels.REUSE)
         for at, (centre, context) in enumerate(
-            twins.windows(self.ids.tolist(), self.keep.tolist(), self.window, True, 5)
+            twins.windows(self.ids.tolist(), self.keep.tolist(), self.window, True, 5, 0)
         ):
             if not context:
                 continue
@@ -64,7 +64,7 @@ class Case:
             table[-2:] = np.nan  # would spread if a row past the end were read
             kernels.merge_hot_rows(table, self.hot, words, 0.0)
         windows, scratch = kernels.allocate(len(self.ids), self.window, max(words, self.noise.negatives + 1), stride)
-        first, last = plan_windows(windows, self.ids, 0, len(self.ids), self.keep, self.window, True, 5)
+        first, last = plan_windows(windows, self.ids, 0, len(self.ids), self.keep, self.window, True, 5, 0)
         trained, measured, loss = (kernels.train_cbow if self.cbow else kernels.train_skipgram)(
             kernels.Centres(first, last, RATE, RATE, self.window, 1),
             windows,

@@ -114,10 +114,10 @@ def test_a_text_may_mention_a_file():
 
 
 @pytest.mark.parametrize(
-    "source", [["fine", None], ["fine", b"bytes"], [[1.5, 2]], [[["nested"]]], [{"a": 1}], 7, {"a": "b"}]
+    "source", [["fine", 1.5], ["fine", b"bytes"], [[1.5, 2]], [[["nested"]]], [{"a": 1}], 7, {"a": "b"}]
 )
 def test_what_is_not_text_is_refused(source):
-    with pytest.raises(wv.WordvaneError, match=r"Item \d|token list|A corpus is"):
+    with pytest.raises(wv.WordvaneError, match=r"Item \d|token list|A corpus is|Name the column"):
         read(source)
 
 

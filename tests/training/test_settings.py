@@ -39,7 +39,7 @@ def test_senseless_settings_are_named(settings):
             (wv.FastText, given)
             for given in ({"min_n": 0}, {"min_n": 4, "max_n": 3}, {"buckets": None}, {"architecture": "sg"})
         ),
-        *((wv.GloVe, given) for given in ({"x_max": 0}, {"alpha": -1}, {"memory": "12"}, {"weights": None})),
+        *((wv.GloVe, given) for given in ({"x_max": 0}, {"alpha": -1}, {"memory": "12"}, {"weights": "near"})),
         *((wv.SVD, given) for given in ({"shift": 0.5}, {"smoothing": 2}, {"weighting": "tfidf"})),
         (wv.SVD, {"shift": 5, "weighting": "log"}),
         *(

@@ -10,7 +10,8 @@ from typing import Annotated, NoReturn
 import typer
 
 import wordvane
-from wordvane.cli import analogy, convert, cooccur, demo, evaluate, info, similar, train
+from wordvane.cli import analogy, convert, cooccur, demo, evaluate, groups, hit_rate, info, similar, train
+from wordvane.cli.grouping import with_groups
 from wordvane.cli.output import note
 from wordvane.errors import SettingsError, WordvaneError
 
@@ -25,12 +26,14 @@ for command in (
     train.train,
     similar.similar,
     analogy.analogy,
+    groups.groups,
     evaluate.evaluate,
+    hit_rate.hit_rate,
     info.info,
     convert.convert,
     demo.demo,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
 app.add_typer(cooccur.app, name="cooccur")
 
 

@@ -8,8 +8,10 @@ import typer
 
 import wordvane
 from wordvane.cli import options, reading
+from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import note, print_json, print_table
+from wordvane.cli.sheet import Sheet
 from wordvane.cli.summary import summarize_counting, summarize_reading
 from wordvane.errors import require_whole
 from wordvane.machine import memory_budget, usable_threads
@@ -23,9 +25,11 @@ Probes = Annotated[list[str] | None, typer.Argument(metavar="[K]...", help="The 
 
 
 @app.command()
+@with_groups
 def count(
     corpus: reading.Sources,
     output: options.Output,
+    *,
     window: Annotated[int, typer.Option(help="How far apart a pair may be.")] = 5,
     weights: Annotated[
         Literal["flat", "distance", "linear"],
@@ -33,14 +37,7 @@ def count(
     ] = "flat",
     min_count: reading.MinCount = None,
     memory: options.Memory = None,
-    tokenizer: reading.Kind = "words",
-    keep_case: reading.KeepCase = False,
-    segment: reading.Segment = None,
-    user_dict: reading.UserDict = None,
-    simplify: reading.Simplify = False,
-    unit: reading.Unit = "auto",
-    encoding: options.Encoding = None,
-    encoding_errors: reading.EncodingErrors = "strict",
+    how: reading.Reading,
     threads: options.Threads = None,
     force: options.Force = False,
     quiet: options.Quiet = False,
@@ -52,16 +49,15 @@ def count(
     require_whole("window", window, 1, MAX_WINDOW)
     require_whole("min_count", 1 if min_count is None else min_count, 1)
     budget, threads = memory_budget(memory), usable_threads(threads)
-    how = reading.Reading(tokenizer, keep_case, segment, user_dict, simplify, unit, encoding, encoding_errors)
     with Monitor(quiet) as monitor:
-        text = how.read(corpus, output, force, monitor)
+        text = how.read(corpus, [output], force, monitor)
         counts = wordvane.Cooccurrence.count(
             text, window=window, weights=weights, min_count=min_count, memory=budget, threads=threads, progress=monitor
         )
     counts.save(output)
     if not quiet:
         kept = int(text.counts[: len(counts)].sum())
-        summarize_reading(asdict(text.summary), len(counts), kept, counts.settings["min_count"], monitor)
+        summarize_reading(asdict(text.summary), len(counts), kept, counts.settings["min_count"], monitor, text.phrases)
         summarize_counting(counts.cells, counts.settings, monitor)
         note(f"Saved    {output}")
         for remark in text.summary.notes:
@@ -71,17 +67,22 @@ def count(
 
 
 @app.command()
+@with_groups
 def given(
     counts: Counts,
     word: Annotated[str, typer.Argument(metavar="WORD")],
     probes: Probes = None,
     top: Annotated[int, typer.Option("-k", "--top", help="Without K, show so many of the commonest.")] = 10,
+    *,
+    sheet: Sheet,
     as_json: options.Json = False,
 ) -> None:
     """Show P(k | WORD)."""
+    sheet.check(counts)
     loaded = wordvane.Cooccurrence.load(counts)
     key, *keys = (options.as_key(loaded, one) for one in (word, *(probes or ())))
     found = loaded.contexts(key, keys or None, top)
+    sheet.write(("Word", "Count", f"P(k | {word})"), ((str(near), *numbers) for near, *numbers in found))
     if as_json:
         print_json({"word": key, "contexts": [context._asdict() for context in found]})
     else:
@@ -90,23 +91,29 @@ def given(
 
 
 @app.command()
+@with_groups
 def ratio(
     counts: Counts,
     a: Annotated[str, typer.Argument(metavar="A")],
     b: Annotated[str, typer.Argument(metavar="B")],
     probes: Probes = None,
     top: Annotated[int, typer.Option("-k", "--top", help="Without K, show so many telling words for each side.")] = 5,
+    *,
+    sheet: Sheet,
     as_json: options.Json = False,
 ) -> None:
     """Show P(k | A) / P(k | B), with the counts behind it."""
+    sheet.check(counts)
     loaded = wordvane.Cooccurrence.load(counts)
     first, second, *keys = (options.as_key(loaded, one) for one in (a, b, *(probes or ())))
     found = loaded.ratios(first, second, keys or None, top)
+    headings = (f"With {a}", f"With {b}", f"P(k | {a})", f"P(k | {b})", "Ratio")
+    sheet.write(("Word", *headings), ((str(near), *numbers) for near, *numbers in found))
     if as_json:  # which has no infinity or NaN
         rows = [row._asdict() | {"ratio": row.ratio if math.isfinite(row.ratio) else None} for row in found]
         print_json({"a": first, "b": second, "ratios": rows})
         return
-    table = [("k", f"With {a}", f"With {b}", f"P(k | {a})", f"P(k | {b})", "Ratio")]
+    table = [("k", *headings)]
     for word, count_a, count_b, share_a, share_b, quotient in found:
         shown = "-" if math.isnan(quotient) else f"{quotient:,.0f}" if quotient >= 100 else f"{quotient:.3g}"
         table.append((str(word), _amount(count_a), _amount(count_b), f"{share_a:.2e}", f"{share_b:.2e}", shown))

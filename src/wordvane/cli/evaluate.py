@@ -8,6 +8,7 @@ import typer
 import wordvane
 from wordvane.cli import options
 from wordvane.cli.output import note, print_json, print_table
+from wordvane.cli.sheet import Sheet
 
 if TYPE_CHECKING:
     from wordvane.evaluation.scoring import Score
@@ -23,6 +24,7 @@ def evaluate(
             "usual sets. [default: the model's language]",
         ),
     ] = None,
+    *,
     restrict: Annotated[int, typer.Option(help="Use only this many of the model's first words; 0 for all.")] = 300_000,
     match_case: Annotated[bool, typer.Option("--match-case", help="Tell Paris from paris.")] = False,
     unknown: Annotated[
@@ -34,9 +36,11 @@ def evaluate(
     method: options.AnalogyMethod = "3cosadd",
     vectors: options.Vectors = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the sets' files. [default: utf-8]")] = None,
+    sheet: Sheet,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on similarity and analogy sets."""
+    sheet.check(model, *sets or ())
     scores = wordvane.evaluate(
         options.open_model(model, vectors),
         sets or None,
@@ -46,6 +50,22 @@ def evaluate(
         compose=compose,
         method=method,
         encoding=encoding,
+    )
+    sheet.write(
+        ("Set", "Section", "Metric", "Score", "From", "To", "Covered", "Items"),
+        (
+            (
+                score.name,
+                None if part is score else part.name,
+                part.metric,
+                part.value,
+                *(part.interval or (None, None)),
+                part.covered,
+                part.total,
+            )
+            for score in scores.values()
+            for part in (score, *score.sections)
+        ),
     )
     if as_json:
         print_json([_as_json(score) for score in scores.values()])

@@ -58,6 +58,8 @@ def describe(model: "Embeddings") -> dict[str, Any]:
         "dim": model.dim,
         "vectors": model.parts.tables.use,
         "centred": model.parts.tables.centre,
+        "precision": model.parts.tables.precision,
+        "phrases": len(model.phrases),
         "tokenizer": asdict(model.tokenizer) if model.tokenizer else None,
         "training": asdict(model.training) if model.training else None,
     }
@@ -68,12 +70,13 @@ def _describe_word(model: "Embeddings", word: str | int) -> dict[str, Any]:
         return {"word": word, "composed": True, "ngrams": model.ngrams(word)}
     row = model.index(word)
     facts: dict[str, Any] = {"word": model.words[row], "rank": row + 1}
-    if model.training and model.counts is not None:
+    if model.counts is not None:
         facts["count"] = int(model.counts[row])
+    if model.training and model.counts is not None:
         facts["keep_probability"] = model.keep_probability(word)
         if not model.training.matrix:
             facts["noise_probability"] = model.noise_probability(word)
-    if model.parts.tables.subwords:
+    if model.parts.tables.subwords and model.parts.tables.subwords.max_n:
         facts |= {"composed": False, "ngrams": model.ngrams(word)}
     return facts
 
@@ -81,11 +84,16 @@ def _describe_word(model: "Embeddings", word: str | int) -> dict[str, Any]:
 def _model_rows(model: "Embeddings") -> list[tuple[str, str]]:
     tables, record = model.parts.tables, model.training
     rows = [
-        ("Vectors", f"{count(len(model), 'word')} × {model.dim}"),
+        (
+            "Vectors",
+            f"{count(len(model), 'word')} × {model.dim}" + f", {tables.precision}" * (tables.precision != "float32"),
+        ),
         ("First words", " ".join(map(str, model.words[:12]))),
     ]
     if tables.subwords:
         rows.append(("N-grams", f"{len(tables.subwords.used_buckets):,}"))
+    if phrases := model.phrases:
+        rows.append(("Phrases", f"{len(phrases):,}: {' '.join(phrases[:8])}"))
     if tokenizer := model.tokenizer:
         changes = [
             name.replace("_", " ") for name in ("keep_case", "simplify", "user_words") if getattr(tokenizer, name)

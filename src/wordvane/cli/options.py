@@ -1,24 +1,23 @@
 """The options, and the handling of files, that commands share."""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import wordvane
 from wordvane.cli.output import note
 from wordvane.errors import InputError, OutputError
-from wordvane.outputs import check_writable
+from wordvane.outputs import as_path, check_writable
 
 if TYPE_CHECKING:
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.embeddings.embeddings import Embeddings
 
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A wordvane, word2vec or GloVe file.")]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file of wordvane, word2vec, GloVe, fastText or gensim.")]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -44,52 +43,83 @@ Memory = Annotated[
     ),
 ]
 Format = Annotated[
-    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text"] | None,
+    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"] | None,
     typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
 ]
-Among = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Choose only among the words in this file, one a line.")
-]
+Among = Annotated[str | None, typer.Option(metavar="FILE", help="Choose only among the words that this file lists.")]
+Limit = Annotated[int | None, typer.Option(metavar="N", help="Load only the model's first N words.")]
 AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]
 
 
-def open_model(path: str, vectors: Vectors = None, encoding: str | None = None) -> "Embeddings":
-    model = wordvane.load(path, encoding=encoding)
+def open_model(
+    path: str, vectors: Vectors = None, encoding: str | None = None, limit: int | None = None
+) -> "Embeddings":
+    if vectors and limit is not None:  # a limit keeps only the table that the model answers from
+        return open_model(path, vectors, encoding).shrink(words=limit)
+    model = wordvane.load(path, encoding=encoding, limit=limit)
     for remark in model.notes:
         note(f"Note: {remark}")
     return model.using(vectors) if vectors else model
 
 
 def as_key(model: "Embeddings | Cooccurrence", word: str) -> str | int:
-    """A command line has no integers, but a model of items may."""
-    return int(word) if word not in model and re.fullmatch("-?[0-9]{1,40}", word) and int(word) in model else word
+    from wordvane.text import vocabulary
+
+    return vocabulary.as_key(model, word)
+
+
+def known_words(model: "Embeddings", given: Iterable[str], what: str) -> tuple[list[str | int], list[str | int]]:
+    """Those that have vectors, and the others, which a note names. If none has one, that is an error."""
+    words = [as_key(model, word) for word in given]
+    composed = model.composed(words)
+    known, unknown = ([word for word in words if (word in model or word in composed) == has] for has in (True, False))
+    if len(unknown) == len(words) == 1:
+        model[unknown]  # raises the error that suggests spellings
+    if not known:
+        raise InputError(
+            f"The model knows none of the {len(words):,} {what}: {_some(unknown)}. "
+            "Check their spelling, and list one on each line."
+        )
+    if unknown:
+        note(
+            f"Note: {len(unknown):,} of {len(words):,} {what} are not in the vocabulary, and were left out: "
+            f"{_some(unknown, 50)}"
+        )
+    return known, unknown
 
 
 def read_candidates(model: "Embeddings", path: str | None, encoding: str | None) -> list[str | int] | None:
-    if path is None:
-        return None
-    from wordvane.text.decoding import read_text
+    return None if path is None else known_words(model, wordvane.read_words(path, encoding), "candidates")[0]
 
-    words = [as_key(model, line.strip()) for line in read_text(path, encoding).split("\n") if line.strip()]
-    composed = model.composed(words)
-    known = [word for word in words if word in model or word in composed]
-    if not known:
-        raise InputError(f"The model knows none of the {len(words):,} candidates in {path}. Put one word on each line.")
-    if unknown := [word for word in words if word not in model and word not in composed]:
-        examples = ", ".join(map(repr, unknown[:5]))
-        note(f"Note: {len(unknown):,} of {len(words):,} candidates are not in the vocabulary: {examples}")
-    return known
+
+def _some(words: list[str | int], most: int = 10) -> str:
+    return ", ".join(map(repr, words[:most])) + (f" and {len(words) - most:,} more" * (len(words) > most))
 
 
 def note_composed(words: Iterable[str | int]) -> None:
     if distinct := list(dict.fromkeys(words)):
-        shown = ", ".join(map(repr, distinct[:10])) + (f" and {len(distinct) - 10:,} more" * (len(distinct) > 10))
-        note(f"Note: not in the vocabulary, and composed from n-grams: {shown}")
+        note(f"Note: not in the vocabulary, and composed from n-grams: {_some(distinct)}")
 
 
-def note_losses(model: "Embeddings", file_format: str) -> None:
-    if model.parts.tables.subwords and file_format != "wordvane":
-        note(f"Note: {file_format} holds no n-grams, so that file has no vectors for unseen words.")
+def count_of(model: "Embeddings", word: str | int) -> int | None:
+    """None if the model has no counts; 0 for a word that it composed."""
+    return None if model.counts is None else int(model.counts[model.index(word)]) if word in model else 0
+
+
+def note_losses(model: "Embeddings", file_format: Any) -> None:
+    for loss in wordvane.lost_in(model, file_format):
+        note(f"Note: {loss}")
+
+
+def files_of(output: str, file_format: str) -> list[str]:
+    """Those that `check_output` is to check. The projector's lie in a folder, which need not exist yet."""
+    from wordvane.formats import projector
+
+    return (
+        list(map(str, projector.files_in(output)))
+        if file_format == "projector" and as_path(output).is_dir()
+        else [output]
+    )
 
 
 def check_output(path: str, inputs: Iterable[Path], force: bool) -> None:

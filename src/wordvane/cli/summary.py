@@ -11,11 +11,22 @@ if TYPE_CHECKING:
     from wordvane.embeddings.record import TrainingRecord
 
 
-def summarize_reading(corpus: dict[str, Any], words: int, kept: int, min_count: int, monitor: Monitor) -> None:
+def summarize_reading(
+    corpus: dict[str, Any], words: int, kept: int, min_count: int, monitor: Monitor, phrases: list[str]
+) -> None:
     source = count(corpus["files"], "file") if corpus["files"] else count(corpus["documents"], "text")
     units = count(corpus["units"], corpus["unit"] if " " not in corpus["unit"] else "unit")
     seconds = duration(monitor.seconds("reading"))
     note(f"Read     {count(corpus['tokens'], 'token')} in {units} from {source}, in {seconds}")
+    repeated = corpus["unit"].split()[0] if corpus["repeats_are_units"] else "document"
+    if corpus["repeats"]:
+        about = "" if corpus["repeats_are_exact"] else "about "
+        note(f"Found    {about}{count(corpus['repeats'], f'repeated {repeated}')}, which --drop-repeats leaves out")
+    if corpus["repeats_dropped"]:
+        note(f"Dropped  {count(corpus['repeats_dropped'], f'repeated {repeated}')}")
+    if corpus["phrases"] is not None:
+        shown = f", such as {', '.join(phrases[:4])}" if phrases else "; a lower --phrase-threshold finds more"
+        note(f"Joined   {count(corpus['phrases'], 'phrase')} in {duration(monitor.seconds('phrases'))}{shown}")
     note(
         f"Kept     {words:,} of {count(corpus['distinct_words'], 'word')} (minimum count {min_count}), "
         f"which are {kept / corpus['tokens']:.1%} of the tokens"
@@ -42,7 +53,7 @@ def _method(record: "TrainingRecord") -> list[str]:
             if "min_n" in settings
             else []
         ),
-        f"window {settings['window']}",
+        f"window {settings['window']}{'' if settings['direction'] == 'both' else ' ' + settings['direction']}",
         f"{settings['negatives']} negatives" if settings["negatives"] else loss,
     ]
 
@@ -52,7 +63,7 @@ def summarize(model: "Embeddings", monitor: Monitor, output: str | None) -> None
     assert model.counts is not None
     record, kept, seconds = model.training, int(model.counts.sum()), monitor.seconds("training")
     settings, matrix = record.settings, record.matrix
-    summarize_reading(record.corpus, len(model), kept, settings["min_count"], monitor)
+    summarize_reading(record.corpus, len(model), kept, settings["min_count"], monitor, model.phrases)
     if matrix and settings["window"]:
         summarize_counting(matrix.cells, settings, monitor)
     rates = [

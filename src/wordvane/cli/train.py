@@ -1,5 +1,6 @@
 """`wordvane train`."""
 
+import re
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -25,17 +26,21 @@ def train(
     context: typer.Context,
     corpus: reading.Sources,
     output: options.Output,
+    *,
     method: Annotated[
         Literal["skipgram", "cbow", "fasttext", "glove", "svd"], typer.Option(help="How vectors are learnt.")
     ] = "skipgram",
     dim: Annotated[int, typer.Option(help="Numbers in a vector.")] = 100,
-    window: Annotated[int | None, typer.Option(help=f"How far a context reaches on each side. {_AUTO}")] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="N|all", help=f"How far a context reaches on each side. {_AUTO}")
+    ] = None,
     min_count: reading.MinCount = None,
     sample: Annotated[
         float | None, typer.Option(metavar="T", help=f"Subsample words more frequent than this; 0 for none. {_AUTO}")
     ] = None,
     epochs: Annotated[int | None, typer.Option(help=f"Passes over the corpus; not for svd. {_AUTO}")] = None,
     lr: Annotated[float | None, typer.Option(help=f"The starting rate; not for svd. {_AUTO}")] = None,
+    final_lr: Annotated[float | None, typer.Option(help=f"{_PREDICTIVE} the last rate. [default: 0]")] = None,
     vectors: options.Vectors = None,
     centre: Annotated[
         bool | None,
@@ -62,6 +67,10 @@ def train(
     dynamic_window: Annotated[
         bool | None,
         typer.Option("--dynamic-window/--fixed-window", help=f"{_PREDICTIVE} let near words count more. [default: on]"),
+    ] = None,
+    direction: Annotated[
+        Literal["both", "forward", "backward"] | None,
+        typer.Option(help=f"{_PREDICTIVE} forward, words predict only later ones. [default: both]"),
     ] = None,
     architecture: Annotated[
         Literal["skipgram", "cbow"] | None, typer.Option(help="fasttext: what predicts what. [default: skipgram]")
@@ -102,14 +111,10 @@ def train(
         float | None, typer.Option(help="svd: scale by singular values to this power. [default: 0.5; 1 for documents]")
     ] = None,
     iterations: Annotated[int | None, typer.Option(help="svd: rounds of the randomized solver. [default: 5]")] = None,
-    tokenizer: reading.Kind = "words",
-    keep_case: reading.KeepCase = False,
-    segment: reading.Segment = None,
-    user_dict: reading.UserDict = None,
-    simplify: reading.Simplify = False,
-    unit: reading.Unit = "auto",
-    encoding: options.Encoding = None,
-    encoding_errors: reading.EncodingErrors = "strict",
+    how: reading.Reading,
+    hold_out: Annotated[
+        bool, typer.Option("--hold-out", help="Leave out each sequence's last item, for wordvane hit-rate.")
+    ] = False,
     threads: options.Threads = None,
     seed: Annotated[int, typer.Option(help="With one thread, a seed gives the same bytes.")] = 1,
     file_format: options.Format = None,
@@ -118,24 +123,29 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train word vectors on text."""
-    from wordvane.formats.registry import check_export, format_for
+    from wordvane.formats.exporting import check_export, format_for
     from wordvane.training.train import forecast
 
-    settings = _settings(method, context.params)
+    settings = _settings(method, context.params | {"window": _window(window)})
     seed, threads = require_whole("seed", seed, 0), usable_threads(threads)
     file_format = file_format or format_for(output)
-    how = reading.Reading(tokenizer, keep_case, segment, user_dict, simplify, unit, encoding, encoding_errors)
     with Monitor(quiet) as monitor:
-        text = how.read(corpus, output, force, monitor)
+        text = how.read(corpus, options.files_of(output, file_format), force, monitor)
+        text = text.without_last() if hold_out else text
         words, rows = forecast(text, settings)
-        check_export(text.words[:words], dim, output, file_format, rows)
+        check_export(text.words[:words], dim, output, file_format, rows, getattr(settings, "buckets", 0))
         model = wordvane.train(text, settings, seed=seed, threads=threads, progress=monitor)
+    if not quiet:
+        options.note_losses(model, file_format)
     wordvane.export(model, output, file_format)
     if not quiet:
         summarize(model, monitor, output)
-        options.note_losses(model, file_format)
     if as_json:
         print_json(describe(model))
+
+
+def _window(given: str | None) -> int | str | None:
+    return int(given) if given and re.fullmatch(r"-?[0-9]{1,18}", given) else given
 
 
 def _settings(method: str, parameters: dict[str, Any]) -> "Method":

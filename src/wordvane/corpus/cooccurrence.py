@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
@@ -24,9 +23,9 @@ if TYPE_CHECKING:
 
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.counter import Band, Counter
-    from wordvane.text.sources import Source
+    from wordvane.text.documents import Source
 
-_KIND, _VERSION = "co-occurrences", 1
+_KIND, _VERSION = "co-occurrences", 2
 
 
 class Context(NamedTuple):
@@ -130,14 +129,13 @@ class Cooccurrence:
         corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
         min_count, counts = frequent_words(corpus.counts, min_count)
         counter = Counter(corpus, np.ones(len(counts)), window, weights, memory=memory, threads=threads)
-        vocabulary = Vocabulary(corpus.words[: len(counts)], corpus.tokenizer)
+        vocabulary = corpus.vocabulary(len(counts))
         settings = {"window": window, "weights": weights, "min_count": min_count}
         return cls(vocabulary, count_rows(counter, progress), settings)
 
     def save(self, path: PathLike) -> None:
-        tokenizer = self._vocabulary.tokenizer
-        facts = {"tokenizer": asdict(tokenizer) if tokenizer else None, "settings": self.settings}
-        storage.save(path, _KIND, _VERSION, facts, {"words": self._vocabulary.packed(), **self._rows._asdict()})
+        facts, arrays = self._vocabulary.stored()
+        storage.save(path, _KIND, _VERSION, facts | {"settings": self.settings}, arrays | self._rows._asdict())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -151,8 +149,8 @@ class Cooccurrence:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         try:
-            vocabulary = Vocabulary.unpacked(arrays.pop("words"), facts["tokenizer"])
-            rows, settings = Rows(**arrays), dict(facts["settings"])
+            vocabulary = Vocabulary.restored(facts, arrays)
+            rows, settings = Rows(**{name: arrays[name] for name in Rows._fields}), dict(facts["settings"])
         except (KeyError, TypeError, ValueError) as error:
             raise storage.damaged(path, "its words or settings cannot be read") from error
         words, cells = len(vocabulary.words), len(rows.values)

@@ -2,25 +2,31 @@
 
 import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.encoder import Encoder
-from wordvane.corpus.id_file import IdFile
+from wordvane.corpus import phrases as phrase_learning
+from wordvane.corpus.encoder import Encoder, Ids
+from wordvane.corpus.id_file import IdFile, spans
+from wordvane.corpus.phrase_settings import Phrases
+from wordvane.corpus.repeats import count_repeats, without_repeats
 from wordvane.corpus.summary import CorpusSummary, name_unit, write_notes
-from wordvane.errors import InputError
+from wordvane.errors import InputError, SettingsError
 from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.text.sources import Reader, Source, Unit
+from wordvane.text.delimited import Column
+from wordvane.text.documents import Opener, Source
+from wordvane.text.passages import Reader, Unit
+from wordvane.text.phrases import Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
-
-_SPAN = 1 << 18  # ids handled at a time
+from wordvane.text.vocabulary import Key, Vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,11 +40,12 @@ class Corpus:
         tokenizer: What made the words, or None if all came from token lists.
     """
 
-    words: list[str | int]
+    words: list[Key]
     counts: NDArray[np.int64]
     ids: NDArray[np.int32]
     tokenizer: Tokenizer | None
     summary: CorpusSummary
+    joiner: Joiner | None = None
 
     @classmethod
     def read(
@@ -47,20 +54,30 @@ class Corpus:
         *,
         tokenizer: Tokenizer | str = "words",
         unit: Unit = "auto",
+        column: Column | Sequence[Column] | None = None,
+        plain: bool = False,
+        drop_repeats: bool = False,
+        phrases: Phrases | bool = False,
         encoding: str | None = None,
         encoding_errors: str = "strict",
         progress: OnProgress | None = None,
     ) -> Self:
-        """Read a file, a folder, standard input (`-`), or an iterable of Paths, texts or token lists.
+        """Read a file, a folder, standard input (`-`), a table, or an iterable of Paths, texts or token lists.
 
         Args:
             tokenizer: A `Tokenizer`, or the name of its kind. Token lists are taken as they are.
             unit: What windows stay inside. `auto` is the line, or the paragraph in hard-wrapped prose.
+            column: The column, or columns, of a table that hold the text. In CSV and TSV it may be a number, from 1.
+            plain: Read files as prose even if they look like tables.
+            drop_repeats: Leave out documents that repeat an earlier one; lines, in one file or with `unit="line"`.
+            phrases: Learn phrases and join them, with the default `Phrases` or with those given.
             encoding: Of files that have no byte-order mark; UTF-8 by default.
             encoding_errors: `strict`, or `replace` to read on past undecodable bytes.
         """
         tokenizer, progress = as_tokenizer(tokenizer), reporter(progress)
-        reader, encoder = Reader(tokenizer, unit, encoding, encoding_errors), Encoder(tokenizer)
+        settings = None if phrases is False else _as_phrases(phrases)
+        opener = Opener(encoding, encoding_errors, column, plain, are_ids=tokenizer.kind == "items")
+        reader, encoder, seen = Reader(opener, tokenizer, unit), Encoder(tokenizer), opener.seen
         with when_compiling(lambda: progress(Progress("compiling"))), IdFile() as file:
             for batch in encoder.encode(reader.passages(source)):
                 file.append(batch, len(encoder.numbers))
@@ -73,32 +90,81 @@ class Corpus:
                 )
             if not set(map(type, unsorted)) <= {str, int}:
                 unsorted = [_as_key(token) for token in unsorted]
-            order, counts, ids, digest = file.finish()
-        words = [unsorted[i] for i in order.tolist()]
-        digest.update(json.dumps(words).encode())
+            words, counts, ids, sizes = _finish(file, unsorted)
+            by_unit = bool(seen["files"]) and (file.documents == 1 or unit == "line" or opener.are_ids)
+            repeats, are_exact = count_repeats(ids, by_unit)
+            used = tokenizer if seen["files"] or seen["texts"] or opener.are_ids else None
+            summary = CorpusSummary(
+                files=seen["files"] + seen["tables"],
+                unit=name_unit(unit, seen),
+                notes=write_notes(seen, used, words),
+                repeats=repeats,
+                repeats_are_exact=are_exact,
+                repeats_are_units=by_unit,
+                **sizes,
+            )
+            corpus = cls(words, counts, ids, used, summary)
+            if drop_repeats and (repeats or not are_exact):
+                repeats, kept = without_repeats(ids, by_unit)
+                corpus = corpus._rewritten(kept, words, repeats=0, repeats_are_exact=True, repeats_dropped=repeats)
         progress(Progress("reading", file.tokens))
-        used = tokenizer if reader.seen["files"] or reader.seen["texts"] else None
-        summary = CorpusSummary(
-            files=reader.seen["files"],
-            documents=file.documents,
-            units=file.units,
-            unit=name_unit(unit, reader.seen),
-            tokens=file.tokens,
-            distinct_words=len(words),
-            fingerprint=digest.hexdigest()[:32],
-            notes=write_notes(reader.seen, used, words),
-        )
-        return cls(FrozenList(words), read_only(counts), ids, used, summary)
+        return corpus.with_phrases(settings, progress) if settings else corpus
+
+    def with_phrases(self, phrases: Phrases | None = None, progress: OnProgress | None = None) -> Self:
+        """The same text with its phrases learnt and joined. A model that is trained on it joins them in queries too."""
+        corpus, settings, report = self, _as_phrases(phrases or True), reporter(progress)
+        report(Progress("phrases", 0, len(self.ids)))
+        with when_compiling(lambda: report(Progress("compiling"))):
+            for _ in range(settings.passes):
+                found = phrase_learning.learn(corpus.ids, corpus.words, corpus.counts, settings, report)
+                if not found.phrases:
+                    break
+                joiner = Joiner((*(corpus.joiner.passes if corpus.joiner else ()), found.phrases))
+                corpus = replace(corpus._rewritten(found.ids, found.words), joiner=joiner)
+        report(Progress("phrases", len(self.ids), len(self.ids)))
+        return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
+
+    @property
+    def phrases(self) -> list[str]:
+        """The words that were joined from several, commonest first."""
+        return self.joiner.among(self.words) if self.joiner else []
+
+    def without_last(self) -> Self:
+        """Without the last token of each unit, which `hit_rate` is then to find."""
+
+        def is_followed(start: int, span: Ids) -> NDArray[np.bool_]:
+            return np.resize(self.ids[start + 1 : start + 1 + len(span)] >= 0, len(span))
+
+        return self._keeping(is_followed)
+
+    def with_only(self, words: Container[Key]) -> Self:
+        """Without the other words. Windows reach past where those stood."""
+        is_kept = np.array([word in words for word in self.words] + [True, True])
+        return self if is_kept.all() else self._keeping(lambda _, span: is_kept[span])
+
+    def _keeping(self, is_kept: Callable[[int, Ids], NDArray[np.bool_]]) -> Self:
+        return self._rewritten((span[is_kept(start, span) | (span < 0)] for start, span in spans(self.ids)), self.words)
+
+    def _rewritten(self, ids: Iterable[Ids], words: list[Key], **facts: Any) -> Self:
+        with IdFile() as file:
+            for span in ids:
+                file.append(partial(np.asarray, span), len(words))
+            words, counts, new_ids, sizes = _finish(file, words)
+        return replace(self, words=words, counts=counts, ids=new_ids, summary=replace(self.summary, **sizes, **facts))
+
+    def vocabulary(self, size: int) -> Vocabulary:
+        """Of its first words, for a model."""
+        return Vocabulary(self.words[:size], self.tokenizer, self.joiner)
 
     def __len__(self) -> int:
         """The number of tokens."""
         return self.summary.tokens
 
-    def __iter__(self) -> Iterator[list[str | int]]:
+    def __iter__(self) -> Iterator[list[Key]]:
         """The words of each unit."""
-        unit: list[str | int] = []
-        for start in range(0, len(self.ids), _SPAN):
-            for token in self.ids[start : start + _SPAN].tolist():
+        unit: list[Key] = []
+        for _, span in spans(self.ids):
+            for token in span.tolist():
                 if token >= 0:
                     unit.append(self.words[token])
                 elif unit:
@@ -109,7 +175,22 @@ class Corpus:
         return f"<Corpus: {len(self):,} tokens, {len(self.words):,} distinct words>"
 
 
-def _as_key(token: Any) -> str | int:
+def _finish(file: IdFile, unsorted: list[Key]) -> tuple[list[Key], NDArray[np.int64], Ids, dict[str, Any]]:
+    """The words, their counts, the ids, and what the summary says of their number."""
+    order, counts, ids, digest = file.finish()
+    words = FrozenList(unsorted[i] for i in order.tolist())
+    digest.update(json.dumps(words).encode())
+    sizes = {"documents": file.documents, "units": file.units, "tokens": file.tokens, "distinct_words": len(words)}
+    return words, read_only(counts), ids, sizes | {"fingerprint": digest.hexdigest()[:32]}
+
+
+def _as_phrases(given: object) -> Phrases:
+    if given is not True and not isinstance(given, Phrases):
+        raise SettingsError(f"phrases must be True, False or wordvane.Phrases(...), not {given!r:.60}.")
+    return given if isinstance(given, Phrases) else Phrases()
+
+
+def _as_key(token: Any) -> Key:
     if isinstance(token, str | Integral) and not isinstance(token, bool):
         return str(token) if isinstance(token, str) else int(token)
     raise InputError(

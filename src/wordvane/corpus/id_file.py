@@ -4,6 +4,7 @@ import hashlib
 import mmap
 import tempfile
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self
@@ -12,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.encoder import Batch, Ids
+from wordvane.errors import InputError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
 from wordvane.spill import temporary_disk, write_all
 
-_SPAN = 1 << 18  # ids rewritten at a time
+_SPAN = 1 << 18  # ids handled at a time
 _WAITING = 3  # batches, at most
 
 
@@ -27,6 +29,13 @@ def release(ids: Ids) -> None:
     mapping = getattr(ids.base, "obj", None)
     if hasattr(mapping, "madvise"):
         mapping.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
+
+
+def spans(ids: Ids) -> Iterator[tuple[int, Ids]]:
+    """Short runs of the ids, each with its start."""
+    for start in range(0, len(ids), _SPAN):
+        yield start, ids[start : start + _SPAN]
+        release(ids)
 
 
 class IdFile:
@@ -70,10 +79,12 @@ class IdFile:
     def finish(self) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
         """Renumber the words by falling count, so that a minimum count is one comparison.
 
-        Gives their old numbers in the new order, their counts, the mapped ids, and the SHA-256 of those.
+        Gives the old numbers of those that occur, in the new order; their counts; the mapped ids; and their SHA-256.
         """
         for stored in self._waiting:
             stored.result()
+        if not self.tokens:
+            raise InputError("The corpus is empty: none of its words is left.")
         order = np.argsort(-self._counts[: self._words], kind="stable")
         rank = np.empty(len(order) + 2, np.int32)
         rank[order], rank[UNIT_END], rank[DOCUMENT_END] = np.arange(len(order)), UNIT_END, DOCUMENT_END
@@ -85,8 +96,8 @@ class IdFile:
             self._file.seek(-len(data), 1)
             self._write(ids)
         return (
-            order,
-            self._counts[order],
+            order[: np.count_nonzero(self._counts)],
+            self._counts[order[: np.count_nonzero(self._counts)]],
             np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32),
             digest,
         )

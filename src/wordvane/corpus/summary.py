@@ -25,9 +25,16 @@ class CorpusSummary:
     distinct_words: int
     fingerprint: str  # of the words and ids: equal for the same text, however it was stored
     notes: tuple[str, ...]
+    repeats: int = 0  # documents with the very words of an earlier one
+    repeats_are_exact: bool = True  # or estimated, in a large corpus
+    repeats_are_units: bool = False  # in a single file, each line or paragraph counts as a document
+    repeats_dropped: int = 0
+    phrases: int | None = None  # how many occur, if they were learnt
 
 
 def name_unit(unit: str, seen: Counter[str]) -> str:
+    if unit == "auto" and any(what.startswith("split at") for what in seen):
+        return "sequence"
     if not seen["files"] and not seen["texts"]:
         return "token list"
     if unit != "auto":
@@ -42,6 +49,11 @@ def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence
     if wrapped := seen["hard-wrapped"]:
         share = f" ({wrapped:,} of {seen['files'] + seen['texts']:,} documents)" * (seen["files"] + seen["texts"] > 1)
         notes.append(f"Hard-wrapped prose{share} was read by paragraph; --unit line reads it by line.")
+    if seen["same file"]:
+        notes.append(f"Files that were reached twice, as through a link, were read once: {seen['same file']:,}.")
+    if seen["missing"]:
+        notes.append(f"Rows with no text were skipped: {seen['missing']:,}.")
+    notes += [f"Items were {what}." for what in sorted(seen) if what.startswith("split at") and "spaces" not in what]
     if seen["replaced"]:
         notes.append(f"{seen['replaced']:,} undecodable characters were replaced.")
     a_few_lines = (seen["chinese cut"] + seen["chinese kept"]) / 100  # in characters
@@ -67,6 +79,10 @@ def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence
                     f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "
                     "segment it first and pass --tokenizer whitespace."
                 )
-    elif tokenizer and 2 * sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in common) > len(words[:50_000]):
+    elif (
+        tokenizer
+        and tokenizer.kind == "whitespace"
+        and 2 * sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in common) > len(words[:50_000])
+    ):
         notes.append("Most words look like whole Chinese sentences; --tokenizer words segments them.")
     return tuple(notes)

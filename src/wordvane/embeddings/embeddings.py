@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordvane.embeddings import native
+from wordvane.embeddings import native, pooling, shrinking
 from wordvane.embeddings.lookup import Hits, Text, several
+from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, unit
 from wordvane.embeddings.tables import Tables
@@ -56,6 +57,31 @@ class Embeddings(Predictor):
     def save(self, path: PathLike) -> None:
         """Write the native file, which holds everything. `wordvane.export` writes other tools' formats."""
         native.write(path, self.parts)
+
+    def shrink(
+        self,
+        *,
+        words: int | None = None,
+        dim: int | None = None,
+        precision: Precision | None = None,
+        ngrams: bool = True,
+    ) -> Self:
+        """A smaller model that only answers queries: it has no second table and no record of its training.
+
+        Args:
+            words: Keep only so many of the first words, and only their n-grams.
+            dim: Keep only so many of the vectors' main directions.
+            precision: How `save` stores a number. The vectors are rounded now, so they are those that will be loaded.
+            ngrams: Whether a subword model keeps its n-grams, which are most of its size.
+        """
+        precision = precision or self._tables.precision
+        require_choice("precision", precision, get_args(Precision))
+        words = None if words is None else require_whole("words", words, 1)
+        dim = self.dim if dim is None else require_whole("dim", dim, 1, self.dim)
+        return self.from_parts(shrinking.shrunk(self, words, dim, precision, ngrams))
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self
 
     def __repr__(self) -> str:
         return f"<Embeddings: {len(self):,} words × {self.dim}{f', {self.training.method}' if self.training else ''}>"
@@ -154,27 +180,35 @@ class Embeddings(Predictor):
             folded = ([self._fold(own) if isinstance(own, str) else own for own in query] for query in owns)
             excluded = [[places[own] for own in query if own in places] for query in folded]
         answers = []
-        for query, (best, scores) in zip(owns, index.best(partial(score, index), queries, excluded, k), strict=True):
+        for query, (best, scores) in zip(owns, index.best(score, queries, excluded, k), strict=True):
             found = [words[row] for row in best.tolist()]
             composed = chain((own for own in query if isinstance(own, str)), filter(unseen.__contains__, found))
             answers.append(Hits(zip(found, scores.tolist(), strict=True), composed))
         return answers
 
-    def embed(self, texts: str | Iterable[Text], *, tokenizer: Tokenizer | None = None) -> Floats:
+    def embed(
+        self, texts: str | Iterable[Text], *, tokenizer: Tokenizer | None = None, weights: ArrayLike | None = None
+    ) -> Floats:
         """A row for each text or token list: the mean over its words that have vectors, or zeros if none has.
 
-        One string gives one vector. `tokenizer` is for models from other tools, which otherwise split at spaces.
+        One string gives one vector. A model from fastText's files gives fastText's sentence vectors.
+
+        Args:
+            tokenizer: For models from other tools, which otherwise split at spaces.
+            weights: One for each of the model's words, to make it a weighted mean. A composed word weighs 1.
         """
-        given = [texts] if isinstance(texts, str) else several(texts)
+        shares = None if weights is None else _as_floats(weights)
+        if shares is not None and (shares.shape != (len(self),) or shares.min() < 0):
+            raise SettingsError(f"weights must be {len(self):,} numbers of at least 0, one for each word.")
+        given, rule = several(texts), self._tables.pooling if weights is None else "mean"
+        if rule != "mean" and tokenizer is None:
+            given = [pooling.fasttext_tokens(text) if isinstance(text, str) else text for text in given]
         means = np.zeros((len(given), self.dim), np.float32)
         for start in range(0, len(given), _TEXTS_AT_A_TIME):
-            batch = [self._vocabulary.split(text, tokenizer) for text in given[start : start + _TEXTS_AT_A_TIME]]
-            composed = self._compose(chain.from_iterable(batch), as_trained=False)
-            for i, tokens in enumerate(batch, start):
-                rows = self._vocabulary.known_rows(tokens)
-                unseen = [composed[token] for token in tokens if isinstance(token, str) and token in composed]
-                if rows or unseen:
-                    means[i] = (self.vectors[rows].sum(axis=0, dtype=np.float64) + sum(unseen)) / (
-                        len(rows) + len(unseen)
-                    )
+            span = slice(start, start + _TEXTS_AT_A_TIME)
+            batch = [self._vocabulary.split(text, tokenizer) for text in given[span]]
+            if rule == "rows":
+                means[span] = pooling.row_means(self, batch)
+            else:
+                means[span] = pooling.word_means(self, batch, shares, as_units=rule == "unit")
         return means[0] if isinstance(texts, str) else means

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordvane.embeddings import native
 from wordvane.embeddings.ngrams import ngrams
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.embeddings.search import Floats
+from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.tables import Table
 from wordvane.errors import FormatError, SettingsError, require_whole
 from wordvane.frozen import read_only
@@ -43,7 +43,7 @@ def several(queries: Any) -> list[Any]:
 
 
 def _intact(vectors: Floats) -> Floats:
-    if not np.isfinite(vectors.sum(dtype=np.float64)):
+    if not is_finite(vectors):
         raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
     return vectors
 
@@ -87,6 +87,11 @@ class Lookup:
         return None if self._tables.biases is None else read_only(self._tables.biases)
 
     @property
+    def phrases(self) -> list[str]:
+        """The words that were joined from several, commonest first."""
+        return self._vocabulary.phrases.among(self.words) if self._vocabulary.phrases else []
+
+    @property
     def dim(self) -> int:
         return int(self._tables.inputs.shape[1])
 
@@ -126,7 +131,7 @@ class Lookup:
 
     def ngrams(self, word: Key, n: int | None = None) -> list[str]:
         """The character n-grams that a subword model sees in the word, shortest first; or those of length `n`."""
-        if (subwords := self._tables.subwords) is None:
+        if (subwords := self._tables.subwords) is None or not subwords.max_n:
             raise SettingsError("This model has no n-grams. Train one with --method fasttext.")
         lengths = (subwords.min_n, subwords.max_n)
         if n is not None:
@@ -164,7 +169,7 @@ class Lookup:
     def _look_up(self, words: Sequence[Any], as_trained: bool = False) -> tuple[Floats, list[int]]:
         """The words' vectors, or input vectors `as_trained`, and their rows: -1 where a vector was composed."""
         composed, remark = self._compose(words, as_trained), ""
-        if self._tables.subwords:
+        if self._tables.subwords and self._tables.subwords.max_n:
             has_none = self._tables.use == "output" and not as_trained
             remark = ", and n-grams have no output vectors" if has_none else ", and training saw none of its n-grams"
         rows = [

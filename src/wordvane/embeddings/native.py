@@ -8,18 +8,17 @@ from numpy.typing import NDArray
 
 from wordvane import storage
 from wordvane.embeddings.huffman import is_tree
+from wordvane.embeddings.precision import packed, unpacked
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
-_KIND, _VERSION = "embeddings", 1
-_TABLES = ("inputs", "outputs", "tree", "biases")
-_SUBWORD_SETTINGS, _SUBWORD_ARRAYS = (
-    ("min_n", "max_n", "buckets"),
-    ("used_buckets", "bucket_rows", "rows", "seen_hashes"),
-)
+KIND, VERSION = "embeddings", 2
+_TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases")
+_SUBWORD_SETTINGS = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
+_SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
 
 
 class Parts(NamedTuple):
@@ -29,36 +28,40 @@ class Parts(NamedTuple):
     tables: Tables
     counts: NDArray[np.int64] | None = None
     training: TrainingRecord | None = None
+    imported: dict[str, Any] | None = None  # the settings of gensim or fastText, under gensim's names
 
 
 def write(path: PathLike, parts: Parts) -> None:
-    vocabulary, tables, counts, training = parts
-    facts: dict[str, Any] = {
-        "tokenizer": asdict(vocabulary.tokenizer) if vocabulary.tokenizer else None,
-        "training": asdict(training) if training else None,
-        "use": tables.use,
-        "centre": tables.centre,
-    }
-    arrays = {"words": vocabulary.packed(), "counts": counts} | {name: getattr(tables, name) for name in _TABLES}
-    if tables.subwords:
-        facts["subwords"] = {name: getattr(tables.subwords, name) for name in _SUBWORD_SETTINGS}
-        arrays |= {name: getattr(tables.subwords, name) for name in _SUBWORD_ARRAYS}
-    storage.save(path, _KIND, _VERSION, facts, {name: array for name, array in arrays.items() if array is not None})
+    vocabulary, tables, counts, training, imported = parts
+    facts, arrays = vocabulary.stored()
+    facts |= {"training": asdict(training) if training else None, "imported": imported}
+    facts |= {name: getattr(tables, name) for name in _TABLE_SETTINGS}
+    arrays |= packed("inputs", tables.inputs, tables.precision) | {name: getattr(tables, name) for name in _TABLES}
+    if counts is not None:
+        arrays["counts"] = counts.astype(np.int32) if counts.max() < 2**31 else counts
+    if subwords := tables.subwords:
+        facts["subwords"] = {name: getattr(subwords, name) for name in _SUBWORD_SETTINGS}
+        arrays |= packed("rows", subwords.rows, tables.precision)
+        arrays |= {name: getattr(subwords, name) for name in _SUBWORD_ARRAYS}
+    storage.save(path, KIND, VERSION, facts, {name: array for name, array in arrays.items() if array is not None})
 
 
-def read(path: PathLike) -> Parts:
-    facts, arrays = storage.load(path, _KIND, _VERSION)
+def restored(path: PathLike, contents: storage.Contents) -> Parts:
+    facts, arrays = contents
     try:
         tables: dict[str, Any] = {name: arrays[name] for name in _TABLES if name in arrays}
+        tables |= {name: facts[name] for name in _TABLE_SETTINGS if name in facts}
         if "subwords" in facts:
-            tables["subwords"] = Subwords(**facts["subwords"] | {name: arrays[name] for name in _SUBWORD_ARRAYS})
+            lookups = {name: arrays[name] for name in _SUBWORD_ARRAYS if name in arrays}
+            tables["subwords"] = Subwords(**facts["subwords"] | lookups, rows=unpacked("rows", arrays))
         parts = Parts(
-            Vocabulary.unpacked(arrays["words"], facts["tokenizer"]),
-            Tables(**tables, use=facts["use"], centre=facts["centre"]),
-            arrays.get("counts"),
+            Vocabulary.restored(facts, arrays),
+            Tables(unpacked("inputs", arrays), **tables),
+            arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
             TrainingRecord.from_json(facts["training"]) if facts["training"] else None,
+            dict(facts["imported"]) if facts.get("imported") else None,
         )
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words or settings cannot be read") from error
     if not _fit_together(parts):
         raise storage.damaged(path, "its tables do not fit its words")

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from wordvane.text.vocabulary import Key
 
+LINE_END = "</s>"
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 
 
@@ -20,25 +21,47 @@ def ngrams(word: Key, shortest: int, longest: int) -> list[str]:
     ]
 
 
-def _wrapped(word: Key) -> bytes:
-    if not isinstance(word, str):
-        return b""
+def spelling(word: str, encoding: str) -> bytes:
+    """The bytes that are hashed. A key's invalid bytes are as they were."""
     try:
-        return f"<{word}>".encode("utf-8", "surrogateescape")  # a key's invalid bytes are hashed as they were
+        return word.encode(encoding, "surrogateescape")
     except UnicodeEncodeError:
-        return f"<{word}>".encode("utf-8", "surrogatepass")
+        return word.encode("utf-8", "surrogatepass")
+
+
+def as_fasttext_sees(words: Sequence[Key]) -> list[Key]:
+    """fastText gives its line end no n-grams, as we give an integer none."""
+    return [0 if word == LINE_END else word for word in words]
+
+
+def word_ngram_buckets(words: Sequence[str], longest: int, buckets: int, encoding: str) -> list[int]:
+    """Those of the runs of 2 to `longest` words, which a supervised fastText model has rows for."""
+    hashes = []
+    for word in words:
+        running = _FNV_START
+        for byte in np.frombuffer(spelling(word, encoding), np.int8).tolist():
+            running = (running ^ byte) * int(_FNV_PRIME) % 2**32
+        hashes.append(running - (running >> 31 << 32))  # read as signed
+    found = []
+    for start, running in enumerate(hashes):
+        for following in hashes[start + 1 : start + longest]:
+            running = (running * 116049371 + following) % 2**64
+            found.append(running % buckets)
+    return found
 
 
 def buckets_of(hashes: NDArray[np.int32], buckets: int) -> NDArray[np.int32]:
     return (hashes.view(np.uint32) % np.uint32(buckets)).view(np.int32)
 
 
-def hashes_of(words: Sequence[Key], shortest: int, longest: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+def hashes_of(
+    words: Sequence[Key], shortest: int, longest: int, encoding: str = "utf-8"
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """(starts, hashes): those of word w's n-grams are hashes[starts[w]:starts[w + 1]].
 
-    The hash is 32-bit FNV-1a over UTF-8, with each byte sign-extended as fastText has it.
+    The hash is 32-bit FNV-1a, with each byte sign-extended as fastText has it.
     """
-    wrapped = [_wrapped(word) for word in words]
+    wrapped = [spelling(f"<{word}>", encoding) if isinstance(word, str) else b"" for word in words]
     text = np.frombuffer(b"".join(wrapped) + b"\0", np.int8)
     offsets = np.flatnonzero(text >= -64)  # of characters: any byte but 10xxxxxx. The last is the added zero
     edges = np.searchsorted(offsets, np.cumsum([0, *map(len, wrapped)]))  # of words, in characters
@@ -56,5 +79,5 @@ def hashes_of(words: Sequence[Key], shortest: int, longest: int) -> tuple[NDArra
         hashes[:, k] = running.view(np.int32)
     lengths = np.arange(1, longest + 1)
     wanted = (lengths >= shortest) & (lengths <= room[:, None])
-    wanted[room == 1, 0] = wanted[edges[:-1][np.diff(edges) > 0], 0] = False
+    wanted[room == 1, :1] = wanted[edges[:-1][np.diff(edges) > 0], :1] = False
     return np.concatenate([[0], np.cumsum(wanted.sum(axis=1))])[edges], hashes[wanted]

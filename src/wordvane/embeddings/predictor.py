@@ -43,7 +43,8 @@ class Predictor(Lookup):
         record, _ = self._predictive()
         words = [self.words[row] for row in self._vocabulary.known_rows(sentence)]
         cbow = record.settings.get("architecture", record.method) == "cbow"
-        return sampling.training_pairs(words, record.settings["window"], record.settings["dynamic_window"], cbow)
+        window, dynamic = record.settings["window"], record.settings["dynamic_window"]
+        return sampling.training_pairs(words, window, dynamic, cbow, record.settings.get("direction", "both"))
 
     def keep_probability(self, word: Key) -> float:
         """The chance that subsampling kept an occurrence of the word."""
@@ -60,7 +61,7 @@ class Predictor(Lookup):
 
     def _trained(self) -> tuple[TrainingRecord, NDArray[np.int64]]:
         if self.training is None or self.counts is None:
-            raise SettingsError("This needs a model that wordvane trained; other tools' files hold only the vectors.")
+            raise SettingsError("This needs a whole model that wordvane trained, not a shrunk one or another tool's.")
         return self.training, self.counts
 
     def _predictive(self) -> tuple[TrainingRecord, NDArray[np.int64]]:

@@ -32,18 +32,25 @@ def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[n
     return shares
 
 
-def training_pairs(words: Sequence[Key], window: int, dynamic: bool, pooled: bool) -> list[Pair]:
-    """Each centre with each of its neighbours (skip-gram) or, if `pooled`, with each window it can get (CBOW)."""
+def training_pairs(words: Sequence[Key], window: int, dynamic: bool, pooled: bool, direction: str) -> list[Pair]:
+    """Each centre with each of its neighbours (skip-gram) or, if `pooled`, with each window it can get (CBOW).
+
+    Forward, a centre predicts the words after it, or the words before it are pooled to predict it.
+    """
+    before, after = (direction != ("backward" if pooled == is_before else "forward") for is_before in (True, False))
     pairs = []
     for at, centre in enumerate(words):
         if pooled:
             shapes = [(left, window + 1 - left) for left in range(1, window + 1)] if dynamic else [(window, window)]
-            contexts = [(*words[max(0, at - left) : at], *words[at + 1 : at + 1 + right]) for left, right in shapes]
+            contexts = [
+                (*words[max(0, at - left * before) : at], *words[at + 1 : at + 1 + right * after])
+                for left, right in shapes
+            ]
             pairs += [
                 Pair(centre, found, contexts.count(found) / len(shapes)) for found in dict.fromkeys(contexts) if found
             ]
             continue
-        for other in range(max(0, at - window), min(len(words), at + window + 1)):
+        for other in range(max(0, at - window * before), min(len(words), at + window * after + 1)):
             if other != at:
                 pairs.append(Pair(centre, words[other], (window + 1 - abs(other - at)) / window if dynamic else 1.0))
     return pairs

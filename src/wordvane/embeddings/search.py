@@ -12,8 +12,12 @@ Rows = NDArray[np.intp]
 Metric = Literal["cosine", "dot"]
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 
-_CELLS = 1 << 24  # scores held at a time
+_CELLS, _LEAST_TILE = 1 << 22, 4_096  # scores held at a time; candidates that a batch of queries meets at a time
 _EPSILON = 1e-6  # in 3CosMul's divisor, as in gensim
+
+
+def is_finite(table: Floats) -> bool:
+    return bool(np.isfinite([table.min(initial=0), table.max(initial=0)]).all())
 
 
 def _inverse_lengths(vectors: Floats) -> Floats:
@@ -38,6 +42,33 @@ def top_rows(scores: NDArray[np.floating], k: int) -> Rows:
         best = np.flatnonzero(scores >= floor)
         best = best[np.argsort(-scores[best], kind="stable")[:k]]
     return best[scores[best] > -np.inf]
+
+
+class _Leaders:
+    """For each query, the best candidates so far, best first and ties in order."""
+
+    def __init__(self, scores: Floats, size: int) -> None:
+        self.rows, self.scores = np.zeros((len(scores), size), np.intp), np.full((len(scores), size), -np.inf, "f4")
+        for query, found in enumerate(scores):
+            rows = top_rows(found, size)
+            self.rows[query, : len(rows)], self.scores[query, : len(rows)] = rows, found[rows]
+        self._waiting: list[tuple[Rows, Rows, Floats]] = []
+
+    def meet(self, scores: Floats, first_row: int) -> None:
+        """Few scores beat a query's last leader, and only those are sorted."""
+        cells = np.flatnonzero(scores > self.scores[:, -1:])
+        queries, columns = np.divmod(cells, scores.shape[1])
+        self._waiting.append((queries, first_row + columns, scores[queries, columns]))
+        if sum(len(waiting[0]) for waiting in self._waiting) > self.rows.size // 2:
+            self.settle()
+
+    def settle(self) -> None:
+        count, size = self.rows.shape
+        leaders = np.repeat(np.arange(count), size), self.rows.ravel(), self.scores.ravel()
+        queries, rows, scores = map(np.concatenate, zip(leaders, *self._waiting, strict=True))
+        order = np.lexsort((-scores, queries))
+        best = order[np.searchsorted(queries[order], np.arange(count))[:, None] + np.arange(size)]
+        self.rows, self.scores, self._waiting = rows[best], scores[best], []
 
 
 class Index:
@@ -69,15 +100,31 @@ class Index:
         scores: Floats = np.divide(near_b * near_c, near_a + _EPSILON, dtype=np.float32)
         return scores
 
+    def part(self, start: int, stop: int) -> "Index":
+        part = Index(self.vectors[start:stop])
+        part._scales = self._scales[start:stop]
+        return part
+
     def best(
-        self, score: Callable[[Floats], Floats], queries: Floats, excluded: Sequence[Sequence[int]], k: int
+        self, score: Callable[["Index", Floats], Floats], queries: Floats, excluded: Sequence[Sequence[int]], k: int
     ) -> Iterator[tuple[Rows, Floats]]:
-        """For each query, its k best candidates but for the excluded ones, and their scores."""
-        batch = max(1, _CELLS // max(1, len(self.vectors)))
+        """For each query, its k best candidates but for the excluded ones, and their scores.
+
+        Many queries meet a tile of candidates at a time, so the matrix is read once for all of them.
+        """
+        candidates = max(1, len(self.vectors))
+        size = min(candidates, k + max(map(len, excluded), default=0))
+        tile = min(candidates, max(_LEAST_TILE, 16 * size, _CELLS // max(1, len(queries))))
+        batch = max(1, _CELLS // tile)
         for start in range(0, len(queries), batch):
-            for scores, skipped in zip(
-                score(queries[start : start + batch]), excluded[start : start + batch], strict=True
+            some = queries[start : start + batch]
+            leaders = _Leaders(score(self.part(0, tile), some), size)
+            for first in range(tile, candidates, tile):
+                leaders.meet(score(self.part(first, first + tile), some), first)
+            if tile < candidates:
+                leaders.settle()
+            for rows, scores, skipped in zip(
+                leaders.rows, leaders.scores, excluded[start : start + batch], strict=True
             ):
-                scores[list(skipped)] = -np.inf
-                rows = top_rows(scores, k)
-                yield rows, scores[rows]
+                kept = np.flatnonzero((scores > -np.inf) & ~np.isin(rows, skipped))[:k]
+                yield rows[kept], scores[kept]

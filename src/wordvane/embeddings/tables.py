@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.huffman import Links
+from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.subwords import Subwords
 from wordvane.errors import SettingsError, require_choice
 
 Table = Literal["input", "output", "mean", "sum"]
+# How words make a text: their vectors' mean; or, as in fastText, that of vectors of length 1 or of a classifier's rows.
+Pooling = Literal["mean", "unit", "rows"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +26,21 @@ class Tables:
     centre: bool = False
     subwords: Subwords | None = None
     biases: Floats | None = None  # GloVe's: (2, words), for the words and then for the contexts
+    pooling: Pooling = "mean"
+    precision: Precision = "float32"  # of `inputs` and the n-grams' rows, in a file
 
     def __post_init__(self) -> None:
         require_choice("vectors", self.use, get_args(Table))
+        require_choice("pooling", self.pooling, get_args(Pooling))
+        require_choice("precision", self.precision, get_args(Precision))
         if self.use != "input":
             self.word_outputs()
 
     def word_outputs(self) -> Floats:
         if self.outputs is None:
-            raise SettingsError("This model has input vectors only, as LSA and files from other tools do. Use `input`.")
+            raise SettingsError(
+                "This model has input vectors only, as LSA, shrunk models and most other tools' files do. Use `input`."
+            )
         if self.tree is not None:
             raise SettingsError(
                 "With hierarchical softmax, output rows belong to the tree's nodes, not to words. Use `input`."

@@ -47,7 +47,7 @@ class Matcher:
 
     def __init__(self, model: Embeddings, restrict: int | None, match_case: bool, compose: bool) -> None:
         self._model, self._match_case, self._compose = model, match_case, compose
-        self.vectors = model.vectors[:restrict]
+        self.index = Index(model.vectors[:restrict])
         self._spellings: defaultdict[str, list[int]] = defaultdict(list)
         for row, word in enumerate(model.words[:restrict]):
             self._spellings[self._key(str(word))].append(row)
@@ -65,18 +65,25 @@ class Matcher:
         """For those that have one. Only unseen words are composed, and not known ones that `restrict` cuts off."""
         rows = {word: self.rows(word) for word in words}
         composed = self._model.composed([word for word, found in rows.items() if not found]) if self._compose else {}
-        return composed | {word: self.vectors[found[0]] for word, found in rows.items() if found}
+        return composed | {word: self.index.vectors[found[0]] for word, found in rows.items() if found}
+
+
+def pair_cosines(pairs: SimilaritySet, matcher: Matcher) -> list[float | None]:
+    """None for a pair with an unknown word."""
+    vectors = matcher.vectors_of(word for pair in pairs.pairs for word in pair[:2])
+    return [
+        float(unit(vectors[a]) @ unit(vectors[b])) if a in vectors and b in vectors else None for a, b, _ in pairs.pairs
+    ]
 
 
 def score_pairs(name: str, pairs: SimilaritySet, matcher: Matcher, count_unknown: bool) -> Score:
-    vectors = matcher.vectors_of(word for pair in pairs.pairs for word in pair[:2])
     human, cosines, covered, composed = [], [], 0, 0
-    for a, b, score in pairs.pairs:
-        if known := a in vectors and b in vectors:
+    for (a, b, score), cosine in zip(pairs.pairs, pair_cosines(pairs, matcher), strict=True):
+        if cosine is not None:
             covered, composed = covered + 1, composed + (not matcher.rows(a) or not matcher.rows(b))
-        if known or count_unknown:
+        if cosine is not None or count_unknown:
             human.append(score)
-            cosines.append(float(unit(vectors[a]) @ unit(vectors[b])) if known else 0.0)
+            cosines.append(cosine or 0.0)
     rho = metrics.spearman(human, cosines)
     interval = None if rho is None else metrics.spearman_interval(rho, len(human))
     return Score(name, "spearman", rho, interval, covered, len(pairs.pairs), metrics.pearson(human, cosines), composed)
@@ -89,20 +96,31 @@ def _accuracy(name: str, tally: Sequence[int], count_unknown: bool, sections: Se
     return Score(name, "accuracy", value, interval, covered, total, composed=composed, sections=tuple(sections))
 
 
+def mark_analogies(
+    questions: Sequence[tuple[str, ...]], matcher: Matcher, method: AnalogyMethod
+) -> list[tuple[tuple[str, ...], bool]]:
+    """The covered questions, with whether each was answered right.
+
+    A question's three words may be composed, but its answer must be among the candidates.
+    """
+    vectors = matcher.vectors_of(word for question in questions for word in question[:3])
+    known = [words for words in questions if matcher.rows(words[3]) and all(word in vectors for word in words[:3])]
+    asked = np.array([[vectors[word] for word in words[:3]] for words in known], np.float32)
+    excluded = [[row for word in words[:3] for row in matcher.rows(word)] for words in known]
+    answers = matcher.index.best(partial(Index.analogy_scores, method=method), asked, excluded, 1)
+    return [
+        (words, bool(len(best)) and int(best[0]) in matcher.rows(words[3]))
+        for words, (best, _) in zip(known, answers, strict=True)
+    ]
+
+
 def score_analogies(
     name: str, analogies: AnalogySet, matcher: Matcher, count_unknown: bool, method: AnalogyMethod
 ) -> Score:
-    """A question's three words may be composed, but its answer must be among the candidates."""
-    index, tallies = Index(matcher.vectors), {}
+    tallies = {}
     for section, questions in analogies.sections.items():
-        vectors = matcher.vectors_of(word for question in questions for word in question[:3])
-        known = [words for words in questions if matcher.rows(words[3]) and all(word in vectors for word in words[:3])]
-        rows = [[matcher.rows(word) for word in words] for words in known]
-        asked = np.array([[vectors[word] for word in words[:3]] for words in known], np.float32)
-        answers = index.best(partial(index.analogy_scores, method=method), asked, [a + b + c for a, b, c, _ in rows], 1)
-        right = sum(
-            bool(len(best)) and int(best[0]) in found[3] for (best, _), found in zip(answers, rows, strict=True)
-        )
-        tallies[section] = right, len(known), len(questions), sum(not all(found) for found in rows)
+        marked = mark_analogies(questions, matcher, method)
+        composed = sum(not all(map(matcher.rows, words)) for words, _ in marked)
+        tallies[section] = sum(right for _, right in marked), len(marked), len(questions), composed
     sections = [_accuracy(section, tally, count_unknown) for section, tally in tallies.items()]
     return _accuracy(name, [sum(column) for column in zip(*tallies.values(), strict=True)], count_unknown, sections)

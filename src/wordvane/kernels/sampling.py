@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.vector import Pointer, pointer
 
+BOTH, FORWARD, BACKWARD = 0, 1, -1  # forward, words predict later ones, so a context lies before its centre
 _LOW, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
 
 
@@ -56,7 +57,7 @@ def _margin(ids: Any, position: int, direction: int, keep: Any, window: int, see
 
 @kernel
 def plan_windows(
-    windows: Windows, ids: Any, start: int, stop: int, keep: Any, window: int, dynamic: bool, seed: int
+    windows: Windows, ids: Any, start: int, stop: int, keep: Any, window: int, dynamic: bool, seed: int, flow: int
 ) -> tuple[int, int]:
     """Fill `windows` for ids[start:stop], and give the range of its centres; around them lies context only.
 
@@ -84,6 +85,8 @@ def plan_windows(
         bits = random_bits(seed, position)
         left = 1 + random_below(bits, window) if dynamic else window
         right = window + 1 - left if dynamic else window
+        if flow != BOTH:
+            left, right = (left, 0) if flow == FORWARD else (0, right)
         starts[count], stops[count] = max(unit_start, count - left), count + right + 1
         words[count] = min(word, vocabulary - 1)  # a dropped word may stay behind as padding, so it must have a row
         count += survives(word, bits, chances, vocabulary)
@@ -129,12 +132,15 @@ def draw_noise(noise: Any, table: Any, seed: int) -> None:
 
 @kernel
 def mark_accompanied(marks: Any, ids: Any, previous: int) -> int:
-    """Mark the words below len(marks) that share a unit with such a word. `previous`, or -1, is the last one so far."""
+    """Of the words below len(marks), set marks[w, 0] if one follows w in a unit, and marks[w, 1] if one precedes it.
+
+    `previous`, or -1, is the last such word so far.
+    """
     for word in ids:
         if word < 0:
             previous = -1
         elif word < len(marks):
             if previous >= 0:
-                marks[previous] = marks[word] = True
+                marks[previous, 0] = marks[word, 1] = True
             previous = word
     return previous

@@ -4,11 +4,15 @@ import os
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any
 
 from wordvane.errors import InputError, WordvaneError
 from wordvane.outputs import PathLike, as_path
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 STANDARD_INPUT = Path("-")
 _CHUNK = 1 << 20
@@ -45,7 +49,7 @@ def find_files(path: PathLike) -> list[Path]:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (WordvaneError, MemoryError):
@@ -60,30 +64,63 @@ def _reading(name: str) -> Iterator[None]:
 
 def read_stream(name: str, stream: Any) -> Iterator[bytes]:
     """An open file's bytes; in UTF-8, if it was opened as text."""
-    with _reading(name):
+    with reading_errors(name):
         while chunk := stream.read(_CHUNK):
             yield chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk
 
 
-def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
-    """The name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip file."""
-    import zipfile
+@contextmanager
+def open_plain(path: Path) -> Iterator[BufferedReader]:
+    """By its descriptor, so that it has no name for `decompressed` to go by."""
+    is_piped = path == STANDARD_INPUT
+    with reading_errors(name_of(path)):
+        descriptor = os.dup(sys.stdin.fileno()) if is_piped else os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    with open(descriptor, "rb") as file:
+        yield file
 
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def decompressed(file: IO[bytes]) -> IO[bytes]:
+    """What is inside gzip, bzip2, xz or zstd; or the file itself."""
     from xopen import xopen
 
-    name = "standard input" if path == STANDARD_INPUT else str(path)
-    with (
-        _reading(name),
-        open(sys.stdin.fileno() if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file,
-    ):
-        if file.peek(4)[:4] == b"PK\x03\x04":
-            with zipfile.ZipFile(file) as archive:
-                if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-                    raise InputError(f"{name} is an office document or an e-book, not text. Save it as plain text.")
-                for member in sorted(archive.namelist()):
-                    if not member.endswith("/") and not any(map(_is_clutter, member.split("/"))):
-                        with archive.open(member) as stream:
-                            yield f"{name}/{member}", read_stream(f"{name}/{member}", stream)
+    return xopen(file, "rb", threads=0)
+
+
+def is_zip(file: Any) -> bool:
+    return bool(file.peek(4)[:4] == b"PK\x03\x04")
+
+
+def members(name: str, archive: "ZipFile") -> list[str]:
+    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+        raise InputError(f"{name} is an office document or an e-book. Save it as plain text, or a sheet as CSV.")
+    return [
+        member
+        for member in sorted(archive.namelist())
+        if not member.endswith("/") and not any(map(_is_clutter, member.split("/")))
+    ]
+
+
+def open_member(archive: "ZipFile", member: str) -> IO[bytes]:
+    file: Any = archive.open(member)
+    file.name = ""  # as in `open_plain`
+    return decompressed(file)
+
+
+def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
+    """The name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip file."""
+    from zipfile import ZipFile
+
+    name = name_of(path)
+    with reading_errors(name), open_plain(path) as file:
+        if is_zip(file):
+            with ZipFile(file) as archive:
+                for member in members(name, archive):
+                    with open_member(archive, member) as stream:
+                        yield f"{name}/{member}", read_stream(f"{name}/{member}", stream)
         else:
-            with xopen(file, "rb", threads=0) as stream:
+            with decompressed(file) as stream:
                 yield name, read_stream(name, stream)

@@ -53,30 +53,31 @@ class Tokenizer:
     """How text becomes words. It is saved with a model, so that queries are treated as the corpus was.
 
     Args:
-        kind: `words` suits raw prose; `whitespace` splits at spaces and changes nothing.
+        kind: `words` suits raw prose; `whitespace` splits at spaces and changes nothing; `items` is that for
+            sequences of ids, which may also stand between commas, semicolons, bars or tabs.
         keep_case: Do not fold to lower case.
         segment: Whether to cut Chinese into words. By default, yes, unless it is already.
         simplify: Fold traditional Chinese characters to simplified ones.
         user_words: Words that the Chinese segmenter should keep whole.
     """
 
-    kind: Literal["words", "whitespace"] = "words"
+    kind: Literal["words", "whitespace", "items"] = "words"
     keep_case: bool = False
     segment: bool | None = None
     simplify: bool = False
     user_words: Iterable[str] = ()
 
     def __post_init__(self) -> None:
-        require_choice("tokenizer", self.kind, ("words", "whitespace"))
+        require_choice("tokenizer", self.kind, ("words", "whitespace", "items"))
         if isinstance(self.user_words, str) or not isinstance(self.user_words, Iterable):
             raise SettingsError("user_words is a list of words. For a file, pass wordvane.read_user_words(path).")
         words = tuple(self.user_words)
         if not all(isinstance(word, str) and word.strip() for word in words):
             raise SettingsError("user_words must be strings, and not blank.")
         object.__setattr__(self, "user_words", tuple(dict.fromkeys(_fold_width(word.strip()) for word in words)))
-        if self.kind == "whitespace" and (self.keep_case or self.segment or self.simplify or words):
+        if self.kind != "words" and (self.keep_case or self.segment or self.simplify or words):
             raise SettingsError(
-                "The whitespace tokenizer changes nothing, so the options for case and Chinese do not apply to it."
+                f"The {self.kind} tokenizer changes nothing, so the options for case and Chinese do not apply to it."
             )
         if words and self.segment is False:
             raise SettingsError("A user dictionary has no effect when segmenting is turned off.")
@@ -90,13 +91,13 @@ class Tokenizer:
 
     def parts_to_cut(self, text: str, mostly_segmented: bool) -> Iterable[tuple[bool, str]]:
         """`text` in parts of whole lines, each with whether it is to be spaced out."""
-        if self.kind == "whitespace" or self.segment is not None:
+        if self.kind != "words" or self.segment is not None:
             return [(bool(self.segment), text)]
         return chinese.raw_parts(text, mostly_segmented)
 
     def fold(self, text: str) -> str:
         """The form in which a word is kept."""
-        if self.kind == "whitespace":
+        if self.kind != "words":
             return text
         text = _fold_width(text)
         if self.simplify:
@@ -105,7 +106,7 @@ class Tokenizer:
 
     def space_out(self, text: str) -> str:
         """Put spaces between Chinese words. After this, each piece between spaces can be tokenized on its own."""
-        if self.kind == "whitespace" or text.isascii() or not chinese.needs_spaces(text):
+        if self.kind != "words" or text.isascii() or not chinese.needs_spaces(text):
             return text
         return chinese.segment(_fold_width(text), tuple(self.user_words))
 
@@ -114,9 +115,7 @@ class Tokenizer:
         return [word for word in self.words_and_newlines(text) if word != "\n"]
 
     def words_and_newlines(self, text: str) -> list[str]:
-        found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind == "whitespace" else _WORD).findall(
-            self.fold(text)
-        )
+        found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind != "words" else _WORD).findall(self.fold(text))
         return found
 
 

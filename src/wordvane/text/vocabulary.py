@@ -1,7 +1,9 @@
 """Keys, and how a query finds its row."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Self
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.frozen import FrozenList
 from wordvane.text.chinese import find_han
+from wordvane.text.phrases import JOINT, Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
 Key = str | int  # a word or an item's id; never a row number
@@ -24,6 +27,14 @@ def is_key(value: object) -> bool:
     return isinstance(value, str | Integral) and not isinstance(value, bool)
 
 
+def as_key(known: Any, word: Key) -> Key:
+    """A command line or a file has no integers, but a model of items may; or it has strings for a caller's integers."""
+    if word in known or not re.fullmatch("0|-?[1-9][0-9]{0,40}", str(word)):
+        return word
+    other = int(word) if isinstance(word, str) else str(word)
+    return other if other in known else word
+
+
 def _encode(word: Key) -> bytes:
     return word.encode("utf-8", "surrogatepass") if isinstance(word, str) else b"%b%d" % (_INTEGER, word)
 
@@ -33,34 +44,52 @@ def _decode(word: bytes) -> Key:
 
 
 class Vocabulary:
-    """An exact key always wins. Otherwise a word is folded as the training text was, if there is a tokenizer."""
+    """An exact key always wins. Otherwise a query is folded and joined into a phrase as the training text was."""
 
-    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None) -> None:
-        keys = list(words)
+    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None, phrases: Joiner | None = None) -> None:
+        keys = FrozenList(words)
         if not set(map(type, keys)) <= {str, int}:
             if bad := [word for word in keys if not is_key(word)]:
                 raise SettingsError(f"Words must be strings or integers, not {bad[0]!r:.60}.")
-            keys = [str(word) if isinstance(word, str) else int(word) for word in keys]
-        self.words, self.tokenizer = FrozenList(keys), None if tokenizer is None else as_tokenizer(tokenizer)
+            keys = FrozenList(str(word) if isinstance(word, str) else int(word) for word in keys)
+        self.words, self.tokenizer = keys, None if tokenizer is None else as_tokenizer(tokenizer)
+        self.phrases = phrases
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         if len(self._rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
             raise SettingsError(f"The word {repeated!r} is listed twice.")
 
-    def packed(self) -> NDArray[np.uint8]:
-        """The words, as files hold them."""
-        return np.frombuffer(_BETWEEN.join(map(_encode, self.words)), np.uint8)
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """The facts and the arrays that a file holds."""
+        arrays = {"words": np.frombuffer(_BETWEEN.join(map(_encode, self.words)), np.uint8)}
+        if self.phrases:
+            arrays["phrases"] = np.frombuffer(self.phrases.packed(), np.uint8)
+        return {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}, arrays
 
     @classmethod
-    def unpacked(cls, words: NDArray[np.uint8], tokenizer: dict[str, Any] | None) -> Self:
-        return cls(map(_decode, words.tobytes().split(_BETWEEN)), Tokenizer(**tokenizer) if tokenizer else None)
+    def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(
+            map(_decode, arrays["words"].tobytes().split(_BETWEEN)),
+            Tokenizer(**facts["tokenizer"]) if facts["tokenizer"] else None,
+            Joiner.unpacked(arrays["phrases"].tobytes()) if "phrases" in arrays else None,
+        )
+
+    def first(self, size: int) -> Self:
+        return type(self)(self.words[:size], self.tokenizer, self.phrases)
 
     def find(self, word: Key) -> int | None:
         if not is_key(word):
             return None
         row = self._rows.get(word)
         if row is None and self.tokenizer and isinstance(word, str):
-            return self._rows.get(self.tokenizer.fold(word))
+            row = self._rows.get(self.tokenizer.fold(word))
+        if (
+            row is None
+            and self.phrases
+            and isinstance(word, str)
+            and len(words := self._words(word, self.tokenizer)) > 1
+        ):
+            row = self._rows.get(JOINT.join(map(str, words)))
         return row
 
     def row(self, word: Key, remark: str = "") -> int:
@@ -75,9 +104,11 @@ class Vocabulary:
         """The tokens of a text, known or not. A piece between spaces that is a known word stays whole."""
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
-        if not isinstance(text, str):
-            return list(text)
         tokenizer = as_tokenizer(tokenizer) if tokenizer else self.tokenizer
+        tokens = self._words(text, tokenizer) if isinstance(text, str) else list(text)
+        return self.phrases.join(tokens, self._rows.__contains__) if self.phrases else tokens
+
+    def _words(self, text: str, tokenizer: Tokenizer | None) -> list[Key]:
         tokens: list[Key] = []
         for piece in text.split():
             if piece in self._rows or tokenizer is None:

@@ -40,16 +40,17 @@ class Layout(NamedTuple):
     copies: NDArray[np.int32]
 
 
-def lay_out(words: Sequence[Key], recipe: FastTextRecipe) -> Layout:
-    """An n-gram of one word alone would get the very updates of that word's own row, so the two are one row."""
-    starts, hashes = hashes_of(words, recipe.min_n, recipe.max_n)
+def lay_out(words: Sequence[Key], recipe: FastTextRecipe, start: Subwords | None = None) -> Layout:
+    """From a fresh start, an n-gram of one word alone would get the updates of that word's own row, and so is it."""
+    starts, hashes = hashes_of(words, recipe.min_n, recipe.max_n, start.encoding if start else "utf-8")
     used, places, uses = np.unique(buckets_of(hashes, recipe.buckets), return_inverse=True, return_counts=True)
-    rows = (len(words) - 1 + np.cumsum(uses > 1)).astype(np.int32)
-    alone = np.flatnonzero(uses[places] == 1)
+    has_row = uses > (0 if start else 1)
+    rows = (len(words) - 1 + np.cumsum(has_row)).astype(np.int32)
+    alone = np.flatnonzero(~has_row[places])
     rows[places[alone]] = np.searchsorted(starts, alone, "right") - 1
     alone_before = np.searchsorted(alone, starts)
     copies = (1 + np.diff(alone_before)).astype(np.int32)
-    size = len(words) + int(np.count_nonzero(uses > 1))
+    size = len(words) + int(np.count_nonzero(has_row))
     hashes.sort()
     seen = np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
     return Layout(size, seen, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
@@ -77,7 +78,8 @@ class FastTextTrainer(Word2VecTrainer):
     _recipe: FastTextRecipe
 
     def __init__(self, recipe: FastTextRecipe, cbow: bool, job: Job) -> None:
-        self._layout = layout = lay_out(job.corpus.words[: len(job.counts)], recipe)
+        spellings, start = job.corpus.words[: len(job.counts)], job.start.subwords if job.start else None
+        self._layout = layout = lay_out(spellings, recipe, start)
         padded.require_memory(len(job.counts), recipe.dim, layout.size)
         super().__init__(recipe, cbow, job)
         # Words settle between stretches, which limits how often they usefully can in an epoch.
@@ -91,6 +93,10 @@ class FastTextTrainer(Word2VecTrainer):
         words = self._words
         table, self._settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
         padded.fill_uniform(table[:, : recipe.dim], 1 / recipe.dim, job.random)
+        if job.start and start:
+            rows, found = start.rows_of(layout.used_buckets)
+            table[:words, : recipe.dim], table[words:] = start.own_rows(spellings, job.start.inputs), 0
+            table[layout.bucket_rows[found], : recipe.dim] = start.rows[rows]
         self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses, cbow))
         self._inputs[:words] = 0
         self._settle(np.arange(words))
@@ -131,5 +137,5 @@ class FastTextTrainer(Word2VecTrainer):
         )
         return replace(super().finish(), subwords=subwords)
 
-    def _lonely_words(self) -> NDArray[np.intp]:
-        return np.empty(0, np.intp)  # their n-grams give them vectors
+    def _lonely_words(self) -> NDArray[np.bool_]:
+        return np.zeros((self._words, 2), bool)  # their n-grams give them vectors

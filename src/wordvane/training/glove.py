@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.counter import Band, Counter
 from wordvane.embeddings.record import MatrixRecord
-from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import TrainingError
 from wordvane.kernels import glove as kernels
@@ -92,17 +91,7 @@ class GloVeTrainer:
 
 
 def fit(recipe: GloVeRecipe, job: Job) -> Outcome:
-    keep, seed = keep_probabilities(job.counts, recipe.sample, "paper"), int(job.random.integers(2**62))
-    counter = Counter(
-        job.corpus,
-        keep,
-        recipe.window,
-        recipe.weights,
-        triangle=True,
-        memory=job.memory,
-        threads=job.threads,
-        seed=seed,
-    )
+    counter = job.counter(recipe.window, recipe.weights, recipe.sample, triangle=True)
     with closing(SpillingArray(kernels.CELL, counter.most_cells, counter.spare)) as cells:
         trainer = GloVeTrainer(counter, cells, recipe, job)
         try:

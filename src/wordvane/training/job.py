@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus
+from wordvane.corpus.counter import Counter
+from wordvane.corpus.windows import Weights
 from wordvane.embeddings.record import MatrixRecord
+from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
 from wordvane.progress import OnProgress
 
@@ -18,6 +21,13 @@ class Job(NamedTuple):
     memory: int  # the budget for counts, in bytes
     random: np.random.Generator
     progress: OnProgress
+    start: Tables | None = None  # of those words, to go on from. Rows of zeros start afresh
+
+    def counter(self, window: int, weights: Weights, sample: float, triangle: bool) -> Counter:
+        keep, seed = keep_probabilities(self.counts, sample, "paper"), int(self.random.integers(2**62))
+        return Counter(
+            self.corpus, keep, window, weights, triangle=triangle, memory=self.memory, threads=self.threads, seed=seed
+        )
 
 
 class Outcome(NamedTuple):

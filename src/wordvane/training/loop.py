@@ -64,14 +64,16 @@ def require_bounded(tables: Iterable[NDArray[np.float32]], lr: float) -> None:
         raise diverged("some vectors blew up", lr)
 
 
-def _schedule(trainer: Trainer, epochs: int, lr: float, random: np.random.Generator) -> Iterator[tuple[int, Stretch]]:
+def _schedule(
+    trainer: Trainer, epochs: int, lr: float, final_lr: float, random: np.random.Generator
+) -> Iterator[tuple[int, Stretch]]:
     done, total = 0, epochs * trainer.positions
     for epoch in range(epochs):
         seed = int(random.integers(2**62))
         for number in random.permutation(math.ceil(trainer.positions / trainer.stretch)):
             start = int(number) * trainer.stretch
             stop = min(start + trainer.stretch, trainer.positions)
-            first, last = (lr * max(_LAST_RATE, 1 - position / total) for position in (done, done + stop - start))
+            first, last = (lr + (final_lr - lr) * min(1 - _LAST_RATE, at / total) for at in (done, done + stop - start))
             done += stop - start
             yield epoch, Stretch(start, stop, (first, last), seed)
 
@@ -79,10 +81,10 @@ def _schedule(trainer: Trainer, epochs: int, lr: float, random: np.random.Genera
 class _Run:
     """What the threads share, behind one lock."""
 
-    def __init__(self, trainer: Trainer, epochs: int, lr: float, random: np.random.Generator) -> None:
+    def __init__(self, trainer: Trainer, lr: float, schedule: Iterator[tuple[int, Stretch]]) -> None:
         self.trainer, self.lr, self.history, self.done = trainer, lr, History(), 0
         self.stop, self._lock = threading.Event(), threading.Lock()
-        self._schedule = _schedule(trainer, epochs, lr, random)
+        self._schedule = schedule
         self._open_epochs: dict[int, tuple[int, int, float]] = {}  # positions done, examples measured, their loss
 
     def work(self, train: Callable[[Stretch], Tally]) -> None:
@@ -112,12 +114,18 @@ class _Run:
 
 
 def run(
-    trainer: Trainer, epochs: int, lr: float, threads: int, random: np.random.Generator, progress: OnProgress
+    trainer: Trainer,
+    epochs: int,
+    lr: float,
+    threads: int,
+    random: np.random.Generator,
+    progress: OnProgress,
+    final_lr: float = 0,
 ) -> History:
     """Train, calling `progress` from this thread. Any exception, Ctrl-C included, stops the others and is passed on."""
     with when_compiling(lambda: progress(Progress("compiling"))):
         workers = [trainer.worker(thread) for thread in range(threads)]
-    shared = _Run(trainer, epochs, lr, random)
+    shared = _Run(trainer, lr, _schedule(trainer, epochs, lr, final_lr, random))
 
     def report() -> None:
         tokens = shared.done * trainer.tokens // trainer.positions

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.windows import LARGE, Weights, frequent_words
+from wordvane.corpus.id_file import spans
+from wordvane.corpus.windows import LARGE, MAX_WINDOW, Weights, frequent_words
 from wordvane.embeddings.tables import Table
+from wordvane.errors import SettingsError
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.vocabulary import Key
 from wordvane.training.padded import require_memory
-from wordvane.training.settings import SVD, FastText, GloVe, Method, Weighting, Word2Vec
+from wordvane.training.settings import SVD, Direction, FastText, GloVe, Method, Weighting, Word2Vec
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Word2VecRecipe(Recipe):
     sample: float
     sample_rule: str
     dynamic_window: bool
+    direction: Direction
+    final_lr: float | None
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ def _for_word2vec(method: Word2Vec, counts: NDArray[np.int64], large: bool) -> d
     return {
         "epochs": epochs,
         "window": 5 if large else 8,
+        "dynamic_window": method.window != "all",
+        "final_lr": None,
         "lr": 0.025 if method.loss == "hierarchical" else rate,
         "vectors": "mean" if method.name == "cbow" and method.loss != "hierarchical" else "input",
         "sample": _sample(1e-4 if large else 5e-5, len(counts)),
@@ -115,26 +121,42 @@ def _sample_for_counts(counts: NDArray[np.int64]) -> float:
     return _sample(1e-4 if tokens >= 5_000_000 else 1e-3, len(counts)) if tokens >= 1_000_000 else 0.0
 
 
-def _for_glove(counts: NDArray[np.int64]) -> dict[str, Any]:
+def _for_glove(method: GloVe, counts: NDArray[np.int64]) -> dict[str, Any]:
     epochs = round(max(15, min(40, 15 * (5e6 / counts.sum()) ** 0.5)))
     # Where groups of words never meet, as in small and made-up corpora, quick biases would explain all that a group
     # has in common, and leave its vectors nothing.
     bias_lr = 1.0 if counts.sum() >= 1_000_000 else 0.02
-    return {"window": 10, "sample": _sample_for_counts(counts), "epochs": epochs, "bias_lr": bias_lr, "vectors": "sum"}
+    weights, sample = "flat" if method.window == "all" else "linear", _sample_for_counts(counts)
+    return {"window": 10, "weights": weights, "sample": sample, "epochs": epochs, "bias_lr": bias_lr, "vectors": "sum"}
 
 
 def _for_svd(method: SVD, counts: NDArray[np.int64]) -> dict[str, Any]:
     defaults: dict[str, Any] = {"weighting": "log-entropy", "exponent": 1.0, "vectors": "input"}
     if method.contexts == "words":
-        defaults |= {"weighting": "ppmi", "exponent": 0.5, "window": 10, "weights": "distance"}
+        defaults |= {"weighting": "ppmi", "exponent": 0.5, "window": 10}
+        defaults["weights"] = "flat" if method.window == "all" else "distance"
         defaults["sample"] = _sample_for_counts(counts)
     return defaults | (
         {"smoothing": 0.75, "shift": 1.0} if (method.weighting or defaults["weighting"]) == "ppmi" else {}
     )
 
 
+def _whole_window(ids: NDArray[np.int32]) -> int:
+    """One that spans the longest unit."""
+    longest, last_end = 0, -1
+    for start, span in spans(ids):
+        ends = np.concatenate([[last_end], start + np.flatnonzero(span < 0)])
+        longest, last_end = max(longest, int(np.diff(ends).max(initial=0)) - 1), int(ends[-1])
+    if longest > MAX_WINDOW:
+        raise SettingsError(
+            f"--window all takes sequences of up to {MAX_WINDOW:,} items, and the longest has {longest:,}. "
+            "Give a number, or cut the sequences."
+        )
+    return max(1, longest - 1)
+
+
 def complete(
-    method: Method, all_counts: NDArray[np.int64], words: Sequence[Key] = ()
+    method: Method, all_counts: NDArray[np.int64], words: Sequence[Key] = (), ids: NDArray[np.int32] | None = None
 ) -> tuple[Recipe, NDArray[np.int64]]:
     """The settings with their defaults filled in, and the counts of the words that reach the minimum."""
     min_count, counts = frequent_words(all_counts, method.min_count)
@@ -142,8 +164,10 @@ def complete(
     # The memory budget changes no result, so it is no part of the recipe.
     given = {name: value for name, value in asdict(method).items() if value is not None and name != "memory"}
     given["min_count"] = min_count
+    if method.window == "all" and ids is not None:
+        given["window"] = _whole_window(ids)
     if isinstance(method, GloVe):
-        return GloVeRecipe(**_for_glove(counts) | given), counts
+        return GloVeRecipe(**_for_glove(method, counts) | given), counts
     if isinstance(method, SVD):
         return SVDRecipe(**_for_svd(method, counts) | given), counts
     assert isinstance(method, Word2Vec)

@@ -11,6 +11,7 @@ from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.machine import memory_budget
 
 Weighting = Literal["ppmi", "log", "raw", "log-entropy"]
+Direction = Literal["both", "forward", "backward"]
 
 _WHOLE = {
     "dim": (1, 100_000),
@@ -25,6 +26,7 @@ _WHOLE = {
 }
 _REAL = {
     "lr": (1e-9, 1e6),
+    "final_lr": (0.0, 1e6),
     "bias_lr": (0.0, 1e6),
     "noise_exponent": (-10.0, 10.0),
     "sample": (0.0, 1.0),
@@ -42,6 +44,7 @@ _CHOICES = {
     "weights": get_args(Weights),
     "weighting": get_args(Weighting),
     "contexts": ("words", "documents"),
+    "direction": get_args(Direction),
     "dynamic_window": (True, False),
     "centre": (True, False),
 }
@@ -52,6 +55,9 @@ def _checked(name: str, value: object) -> object:
     """The value as a plain int, float, str or bool."""
     if name == "memory":
         return memory_budget(value)
+    if name == "window" and isinstance(value, str):
+        require_choice("window, if not a number,", value, ("all",))
+        return value
     if name in _WHOLE:
         return require_whole(name, value, *_WHOLE[name])
     if name in _CHOICES:
@@ -71,7 +77,7 @@ class Method:
 
     Args:
         dim: Numbers in a vector.
-        window: How far a context reaches on each side.
+        window: How far a context reaches on each side. With `all`, every word of a unit counts the same.
         min_count: Rarer words are left out.
         sample: The threshold t for subsampling frequent words; 0 turns it off.
         vectors: What the model answers from: the `input` (word) or `output` (context) table, or their `mean` or `sum`.
@@ -81,7 +87,7 @@ class Method:
     name: ClassVar[str]
 
     dim: int = 100
-    window: int | None = None
+    window: int | Literal["all"] | None = None
     min_count: int | None = None
     sample: float | None = None
     vectors: Table | None = None
@@ -108,21 +114,25 @@ class Word2Vec(Method):
 
     Args:
         epochs: Passes over the corpus.
-        lr: The starting rate, which falls to zero in a straight line.
+        lr: The starting rate, which falls in a straight line.
+        final_lr: Where it ends; at zero by default.
         loss: Negative sampling, hierarchical softmax, or the exact softmax (for small vocabularies).
         negatives: Noise words for each example; 5 by default.
         noise_exponent: Noise words are drawn by count to this power; 0.75 by default.
         sample_rule: A word of frequency f is kept with chance √(t/f) (`paper`) or √(t/f) + t/f (`word2vec`).
-        dynamic_window: Draw each window's reach at random, so that near words count more.
+        dynamic_window: Draw each window's reach at random, so that near words count more; by default, yes.
+        direction: Use one side only: words predict later ones (`forward`), or earlier ones (`backward`).
     """
 
     epochs: int | None = None
     lr: float | None = None
+    final_lr: float | None = None
     loss: Literal["negative", "hierarchical", "softmax"] = "negative"
     negatives: int | None = None
     noise_exponent: float | None = None
     sample_rule: Literal["paper", "word2vec"] = "paper"
-    dynamic_window: bool = True
+    dynamic_window: bool | None = None
+    direction: Direction = "both"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -192,7 +202,7 @@ class GloVe(Method):
     bias_lr: float | None = None
     x_max: float = 20.0
     alpha: float = 0.75
-    weights: Weights = "linear"
+    weights: Weights | None = None
     memory: int | str | None = None
 
 

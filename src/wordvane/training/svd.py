@@ -12,9 +12,8 @@ from sklearn.utils.extmath import randomized_range_finder, svd_flip
 from threadpoolctl import threadpool_limits
 
 from wordvane.corpus.cooccurrence import count_rows
-from wordvane.corpus.counter import Counter
 from wordvane.embeddings.record import MatrixRecord
-from wordvane.embeddings.sampling import keep_probabilities
+from wordvane.embeddings.search import Floats
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import InputError, SettingsError, TrainingError
 from wordvane.kernels.jit import when_compiling
@@ -27,7 +26,6 @@ from wordvane.training import padded, weighting
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import SVDRecipe
 
-Floats = NDArray[np.float32]
 Pair = tuple["csr_array[np.float32]", "csr_array[np.float32]"]  # a matrix and its transpose
 
 _EXACT_CELLS = 1_000_000  # a matrix that is no larger, zeros included, is factorized exactly
@@ -122,10 +120,7 @@ def _weighted_counts(recipe: SVDRecipe, job: Job) -> Pair:
             )
         _require_memory(_BYTES_A_TOKEN * int(job.counts.sum()))
         return weighting.weigh(*weighting.count_documents(job.corpus.ids, len(job.counts)), recipe, job.threads)
-    keep, seed = keep_probabilities(job.counts, recipe.sample or 0, "paper"), int(job.random.integers(2**62))
-    counter = Counter(
-        job.corpus, keep, recipe.window, recipe.weights, memory=job.memory, threads=job.threads, seed=seed
-    )
+    counter = job.counter(recipe.window, recipe.weights, recipe.sample or 0, triangle=False)
     with closing(count_rows(counter, job.progress)) as counts:
         _require_memory(16 * len(counts.values))
         return weighting.weigh(counts, counts, recipe, job.threads)

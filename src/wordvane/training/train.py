@@ -7,13 +7,12 @@ import numpy as np
 from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
-from wordvane.embeddings.ngrams import buckets_of, hashes_of
 from wordvane.embeddings.record import TrainingRecord
+from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError, require_whole
 from wordvane.machine import memory_budget, usable_threads
 from wordvane.progress import OnProgress, reporter
-from wordvane.text.sources import Source
-from wordvane.text.vocabulary import Vocabulary
+from wordvane.text.documents import Source
 from wordvane.training import fasttext, glove, word2vec
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
@@ -43,26 +42,29 @@ def train(
         raise SettingsError(f"method must be one of {known}, not {method!r}.")
     seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
     corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
-    recipe, counts = complete(method, corpus.counts, corpus.words)
-    memory = memory_budget(getattr(method, "memory", None))
-    outcome = _fit(method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report))
+    return Embeddings.from_parts(run(corpus, method, seed, threads, report))
 
+
+def run(
+    corpus: Corpus, method: Method, seed: int, threads: int, report: OnProgress, start: Tables | None = None
+) -> Parts:
+    recipe, counts = complete(method, corpus.counts, corpus.words, corpus.ids)
+    memory = memory_budget(getattr(method, "memory", None))
+    outcome = _fit(
+        method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report, start)
+    )
     facts = {**asdict(corpus.summary), "notes": list(corpus.summary.notes)}
     record = TrainingRecord(
         method.name, asdict(recipe), seed, outcome.threads, outcome.losses, outcome.examples, facts, outcome.matrix
     )
-    vocabulary = Vocabulary(corpus.words[: len(counts)], corpus.tokenizer)
-    return Embeddings.from_parts(Parts(vocabulary, outcome.tables, counts, record))
+    return Parts(corpus.vocabulary(len(counts)), outcome.tables, counts, record)
 
 
 def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:
     """How many words the model will have, and how many rows in all its tables."""
-    recipe, counts = complete(method, corpus.counts, corpus.words)
-    if not isinstance(recipe, FastTextRecipe):
-        return len(counts), 2 * len(counts)
-    found = np.sort(buckets_of(hashes_of(corpus.words[: len(counts)], recipe.min_n, recipe.max_n)[1], recipe.buckets))
-    repeated = found[1:][found[1:] == found[:-1]]
-    return len(counts), 3 * len(counts) + int(np.count_nonzero(np.diff(repeated, prepend=-1)))
+    recipe, counts = complete(method, corpus.counts, corpus.words, corpus.ids)
+    ngram_rows = fasttext.lay_out(corpus.words[: len(counts)], recipe).size if isinstance(recipe, FastTextRecipe) else 0
+    return len(counts), 2 * len(counts) + ngram_rows
 
 
 def _fit(name: str, recipe: Recipe, job: Job) -> Outcome:

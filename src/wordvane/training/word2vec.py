@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.id_file import release
+from wordvane.corpus.id_file import release, spans
 from wordvane.corpus.windows import keep_thresholds
 from wordvane.embeddings import huffman
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
@@ -14,7 +14,15 @@ from wordvane.embeddings.tables import Tables
 from wordvane.errors import InputError, SettingsError
 from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.sampling import draw_noise, fill_alias_table, mark_accompanied, plan_windows
+from wordvane.kernels.sampling import (
+    BACKWARD,
+    BOTH,
+    FORWARD,
+    draw_noise,
+    fill_alias_table,
+    mark_accompanied,
+    plan_windows,
+)
 from wordvane.progress import Progress
 from wordvane.training import loop, padded
 from wordvane.training.job import Job, Outcome
@@ -25,7 +33,6 @@ MAX_SOFTMAX_WORK = 2e14  # multiply-adds
 _MULTIPLY_ADDS_A_SECOND = 1e10  # of the softmax on one ordinary core, for the advice only
 _STRETCH_WORK, _LONGEST_STRETCH = 6e8, 50_000  # multiply-adds, about 10 ms; and positions
 _LOSS_SAMPLES = 100_000  # windows an epoch whose loss is computed
-_SPAN = 1 << 22  # ids scanned at a time
 _HOT_ROWS, _HOT_VISITS = 256, 5_000
 
 
@@ -53,6 +60,7 @@ class Word2VecTrainer:
         self._train = kernels.train_cbow if cbow else kernels.train_skipgram
         self.positions, self.tokens = len(ids), int(counts.sum())
 
+        self._flow = {"both": BOTH, "forward": FORWARD, "backward": BACKWARD}[recipe.direction]
         self._lonely = self._lonely_words()
         keep = keep_probabilities(counts, recipe.sample, recipe.sample_rule)
         self._keep = keep_thresholds(keep)
@@ -72,7 +80,8 @@ class Word2VecTrainer:
             self._targets, self.untrained_loss = self._words, math.log(self._words)
 
         stride = padded.stride_for(recipe.dim)
-        context = self.context = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
+        both_sides = recipe.window + 1 if recipe.dynamic_window else 2 * recipe.window
+        context = self.context = both_sides if self._flow == BOTH else both_sides // 2
         work = 3 * stride * (self._targets + context if cbow else self._targets * context)
         if recipe.loss == "softmax":
             self._refuse_slow_softmax(work * visits.sum() * recipe.epochs)
@@ -91,6 +100,10 @@ class Word2VecTrainer:
         # analogies. Long skip-gram runs need no help, and on a small corpus would keep the noise.
         spread = min(2, max(1 if cbow else 0, 0.1 / (recipe.lr * recipe.epochs) - 0.25))
         padded.fill_uniform(self._outputs[: self._words, : recipe.dim], spread / math.sqrt(recipe.dim), random)
+        if job.start:
+            for table, given in ((self._inputs, job.start.inputs), (self._outputs, job.start.outputs)):
+                if given is not None:
+                    np.copyto(table[: len(given), : recipe.dim], given, where=given.any(axis=1, keepdims=True))
 
     def _refuse_slow_softmax(self, work: float) -> None:
         if work > MAX_SOFTMAX_WORK:
@@ -119,7 +132,7 @@ class Word2VecTrainer:
 
         def train(stretch: Stretch) -> Tally:
             first, last = plan_windows(
-                windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed
+                windows, self._ids, stretch.start, stretch.stop, self._keep, window, dynamic, stretch.seed, self._flow
             )
             if noise:
                 draw_noise(
@@ -136,13 +149,12 @@ class Word2VecTrainer:
         train(Stretch(0, 0, (0.0, 0.0), 0))  # compiles, or loads from the cache, on the caller's thread
         return train
 
-    def _lonely_words(self) -> NDArray[np.intp]:
-        """Those that never have a neighbour, and so are never trained."""
-        marks, previous = np.zeros(self._words, bool), -1
-        for start in range(0, len(self._ids), _SPAN):
-            previous = mark_accompanied(marks, self._ids[start : start + _SPAN], previous)
-            release(self._ids)
-        return np.flatnonzero(~marks)
+    def _lonely_words(self) -> NDArray[np.bool_]:
+        """(words, 2): whether a word's input row, and its output row, never has a neighbour and so is not trained."""
+        marks, previous = np.zeros((self._words, 2), bool), -1
+        for _, span in spans(self._ids):
+            previous = mark_accompanied(marks, span, previous)
+        return ~(marks | marks[:, ::-1] if self._flow == BOTH else marks[:, :: self._flow])
 
     def finish(self) -> Tables:
         """The trained tables. The trainer is used up."""
@@ -150,9 +162,9 @@ class Word2VecTrainer:
         inputs = padded.unpad(self._inputs, self._words, recipe.dim)
         outputs = padded.unpad(self._outputs, self._words - (self._tree is not None), recipe.dim)
         loop.require_bounded((inputs, outputs), recipe.lr)
-        inputs[self._lonely] = 0  # their random start would pass for a meaning
+        inputs[self._lonely[:, 0]] = 0  # their random start would pass for a meaning
         if self._tree is None:
-            outputs[self._lonely] = 0
+            outputs[self._lonely[:, 1]] = 0
         return Tables(inputs, outputs, self._tree, recipe.vectors, recipe.centre)
 
 
@@ -167,7 +179,7 @@ def fit(kind: type[Word2VecTrainer], recipe: Word2VecRecipe, cbow: bool, job: Jo
         release(job.corpus.ids)
         job.progress(progress)
 
-    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, report)
+    history = loop.run(trainer, recipe.epochs, recipe.lr, trainer.threads, job.random, report, recipe.final_lr or 0)
     if not history.examples:
         raise _no_pairs(f"no two words share a {summary.unit} once rare and subsampled words are gone")
     return Outcome(trainer.finish(), trainer.threads, tuple(history.losses), history.examples)

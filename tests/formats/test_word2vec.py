@@ -1,14 +1,9 @@
-import contextlib
 import gzip
-import json
 import pickle
-import zipfile
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
-from hypothesis import given
-from hypothesis import strategies as st
 
 import wordvane as wv
 
@@ -54,19 +49,6 @@ def test_gensim_and_we_read_each_other(form, shape, tmp_path):
     np.testing.assert_array_equal(again.vectors, ours.vectors)
 
 
-def test_the_original_tools_files(samples):
-    expected = json.loads((samples / "expected.json").read_text("utf-8"))
-    names = [name for name, entry in expected.items() if entry["format"] in FORMATS]
-    assert len(names) >= 9
-    for name in names:
-        model, entry = wv.load(samples / name), expected[name]
-        assert (len(model), model.dim, model.words[0], model.words[-1]) == tuple(
-            entry[key] for key in ("word_count", "dim", "first_word", "last_word")
-        )
-        for word, start in entry["vectors"].items():
-            np.testing.assert_allclose(model[word][:4], start, atol=1e-5)
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -104,22 +86,12 @@ def test_repairs_are_reported(load):
     assert [note.split()[1] for note in model.notes] == ["last", "header", "words"]
 
 
-def test_a_zip_file_of_one_model(tmp_path):
-    with zipfile.ZipFile(tmp_path / "z", "w") as archive:
-        archive.writestr("a.txt", TEXT)
-    assert len(wv.load(tmp_path / "z")) == 2
-    with zipfile.ZipFile(tmp_path / "z", "a") as archive:
-        archive.writestr("b.txt", TEXT)
-    with pytest.raises(wv.FormatError, match="exactly one"):
-        wv.load(tmp_path / "z")
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "is empty"),
         ("Call me Ishmael.\n", "not a model.*wordvane train"),
-        ("3 2\na 1 2\n", "cut off.*1 whole vectors of the 3"),
+        ("3 2\na 1 2\n", "cut off.*after 1 of the 3"),
         ("2 2\na 1 2\nb 1", "line 3: expected a word and 2 numbers, found 1"),
         ("a 1 2\nb 1 2 3\n", "line 2.*found 3"),
         ("2 3\na 1 2\nb 3 4\n", "line 2.*3 numbers, found 2"),
@@ -131,24 +103,13 @@ def test_a_zip_file_of_one_model(tmp_path):
         (b"1 99999999999\nword " + bytes(1200), "cut off"),
         (b"1 2\na " + bytes(8) + b"b " + bytes(8), "goes on after"),
         (pickle.dumps({}), "pickle"),
-        (b"\xba\x16\x4f\x2f" + bytes(99), "fastText"),
+        (b"\xba\x16\x4f\x2f" + bytes(99), "fastText model of version 0"),
     ],
     ids=range(15),
 )
 def test_bad_files(load, content, message):
     with pytest.raises(wv.FormatError, match=message):
         load(content)
-
-
-@pytest.mark.parametrize("form", FORMATS)
-@given(position=st.integers(0, 330), byte=st.sampled_from(b"\0\n \t9e-\xff"), cut=st.booleans())
-def test_damage_ends_in_a_load_or_our_error(odd, tmp_path_factory, form, position, byte, cut):
-    path = tmp_path_factory.mktemp("damage") / "file"
-    wv.export(odd, path, form)
-    content = path.read_bytes()
-    path.write_bytes(content[:position] + (b"" if cut else bytes([byte]) + content[position + 1 :]))
-    with contextlib.suppress(wv.WordvaneError):
-        assert np.isfinite(wv.load(path).vectors).all()
 
 
 @pytest.mark.parametrize("form", FORMATS)

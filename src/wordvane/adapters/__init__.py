@@ -1,0 +1,1 @@
+"""The interfaces of scikit-learn and PyTorch."""

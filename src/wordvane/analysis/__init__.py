@@ -1,0 +1,1 @@
+"""Looking into a model: groups of words, and sentences that use them."""

@@ -1,0 +1,112 @@
+"""`wordvane.find_examples`: a sentence that uses each word, as the corpus has it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.lookup import several
+from wordvane.text import layout
+from wordvane.text.chinese import has_dense_script
+from wordvane.text.delimited import Column
+from wordvane.text.documents import Opener, Source, TextFile
+from wordvane.text.phrases import JOINT
+from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Key, as_key
+
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD]r\.)\s+(?![a-z\d])|(?<=[。！？])(?![”」』）])")
+_ENOUGH_WORDS = 6  # for a sentence to show a word in use; a shorter one serves only if there is no other
+_MOST_SHORT_ONES = 50  # that are passed over
+_REACH = 80  # characters shown on each side of the word
+
+
+def _blocks(opener: Opener, source: Source) -> Iterator[str]:
+    """The text, with a paragraph or a document on each line."""
+
+    def unwrapped(text: str) -> str:
+        return layout.join_lines(text, True, True) if "\n" in text and layout.is_hard_wrapped(text) else text
+
+    waiting, size = list[str](), 0
+    for document in opener.documents(source):
+        if isinstance(document, TextFile):
+            parts: Iterable[str] = layout.blocks(*document, at_punctuation=True)
+        else:
+            parts = [document if isinstance(document, str) else " ".join(map(str, document))]
+        for part in parts:
+            waiting.append(unwrapped(part))
+            if (size := size + len(part) + 1) > layout.BLOCK // 4:
+                yield "\n".join(waiting)
+                waiting, size = [], 0
+    yield "\n".join(waiting)
+
+
+class _Search:
+    def __init__(self, model: Embeddings) -> None:
+        self._model, self._tokenizer = model, model.tokenizer or Tokenizer()
+        self._short_ones: dict[Key, int] = {}
+        self.found: dict[Key, str] = {}
+
+    def folded(self, text: str) -> str:
+        return self._tokenizer.fold(text).lower()
+
+    def pattern(self, word: Key) -> re.Pattern[str]:
+        """It finds the word's letters in folded text. Whether they are that word, the tokenizer decides."""
+        parts = (
+            self.folded(str(word)).split(JOINT) if self._model.parts.vocabulary.phrases else [self.folded(str(word))]
+        )
+        first, rest = re.escape(parts[0]), "".join(rf"[\W_]*{re.escape(part)}" for part in parts[1:])
+        return re.compile(first + rest if has_dense_script(str(word)) else rf"{first}(?<![a-z]{first}){rest}(?![a-z])")
+
+    def _clipped(self, sentence: str, pattern: re.Pattern[str]) -> str:
+        sentence = " ".join(sentence.split())
+        found, reach = pattern.search(self.folded(sentence)), _REACH // (1 + has_dense_script(sentence))
+        if not found or len(sentence) <= 3 * reach:
+            return sentence[: 3 * reach]
+        start, stop = max(0, found.start() - reach), found.end() + reach
+        start += max(0, sentence[start : start + 20].find(" ") + 1) if start else 0
+        stop += max(0, sentence[stop : stop + 20].find(" "))
+        return "…" * bool(start) + sentence[start:stop] + "…" * (stop < len(sentence))
+
+    def look(self, word: Key, pattern: re.Pattern[str], lines: Sequence[str], folded: str) -> bool:
+        """Whether a good sentence for the word has now been found."""
+        at, line, model = 0, 0, self._model
+        while found := pattern.search(folded, at):
+            line += folded.count("\n", at, found.start())
+            for sentence in _BETWEEN_SENTENCES.split(lines[line]):
+                if not pattern.search(self.folded(sentence)):
+                    continue
+                tokens = [as_key(model, token) for token in model.parts.vocabulary.split(sentence, self._tokenizer)]
+                if word in tokens:
+                    if len(tokens) >= _ENOUGH_WORDS or word not in self.found:
+                        self.found[word] = self._clipped(sentence, pattern)
+                    self._short_ones[word] = self._short_ones.get(word, 0) + 1
+                    if len(tokens) >= _ENOUGH_WORDS or self._short_ones[word] > _MOST_SHORT_ONES:
+                        return True
+            if not (at := folded.find("\n", found.start()) + 1):
+                break
+            line += 1
+        return False
+
+
+def find_examples(
+    model: Embeddings,
+    words: Iterable[Key],
+    source: Source,
+    *,
+    column: Column | Sequence[Column] | None = None,
+    plain: bool = False,
+    encoding: str | None = None,
+    encoding_errors: str = "strict",
+) -> dict[Key, str]:
+    """For those of the words that `source` has, the first full sentence with each. The options are `Corpus.read`'s."""
+    search, keys = (
+        _Search(model),
+        {word: model.words[model.index(word)] if word in model else word for word in several(words)},
+    )
+    wanted = {key: search.pattern(key) for key in keys.values()}
+    are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
+    for block in _blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):
+        lines, folded = block.split("\n"), search.folded(block)
+        wanted = {word: pattern for word, pattern in wanted.items() if not search.look(word, pattern, lines, folded)}
+        if not wanted:
+            break
+    return {word: search.found[key] for word, key in keys.items() if key in search.found}

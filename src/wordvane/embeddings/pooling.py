@@ -1,0 +1,53 @@
+"""From the tokens of texts to a vector for each text."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from wordvane.embeddings.lookup import Lookup
+from wordvane.embeddings.ngrams import LINE_END, as_fasttext_sees, word_ngram_buckets
+from wordvane.embeddings.search import Floats, unit
+from wordvane.text.vocabulary import Key
+
+_LABEL = "__label__"
+
+
+def fasttext_tokens(text: str) -> list[Key]:
+    """Only ASCII parts them: fastText's words can hold a no-break space."""
+    return re.findall(r"[^ \t-\r\0]+", text)
+
+
+def word_means(model: Lookup, texts: Sequence[list[Key]], weights: Floats | None, as_units: bool) -> Floats:
+    """The mean over the words that have vectors. `weights` has one for each row, and a composed word's is 1."""
+    composed, means = model.composed(list(chain.from_iterable(texts))), np.zeros((len(texts), model.dim), np.float32)
+    for i, tokens in enumerate(texts):
+        rows = [row for row in map(model.parts.vocabulary.find, tokens) if row is not None]
+        unseen = [composed[token] for token in tokens if isinstance(token, str) and token in composed]
+        vectors, shares = np.vstack([model.vectors[rows], *unseen]), np.ones(len(rows) + len(unseen))
+        if weights is not None:
+            shares[: len(rows)] = weights[rows]
+        if as_units:
+            vectors, shares = unit(vectors), shares * vectors.any(axis=1)
+        if shares.any():
+            means[i] = shares @ vectors / shares.sum()
+    return means
+
+
+def row_means(model: Lookup, texts: Sequence[list[Key]]) -> Floats:
+    """A fastText classifier's: one mean over the rows of all words, of their n-grams, and of the runs of words."""
+    subwords, means = model.parts.tables.subwords, np.zeros((len(texts), model.dim), np.float32)
+    for i, tokens in enumerate(texts):
+        words = [word for word in map(str, tokens) if not word.startswith(_LABEL)] + [LINE_END]
+        known = np.array([word in model for word in words])
+        totals, sizes = np.zeros((len(words), model.dim), np.float32), np.zeros((len(words), 1), np.float32)
+        runs = totals[:0]
+        if subwords:
+            totals, _, sizes, _ = subwords.sums(as_fasttext_sees(words))
+            buckets = word_ngram_buckets(words, subwords.word_ngrams, subwords.buckets, subwords.encoding)
+            runs = subwords.rows[subwords.rows_of(np.array(buckets, np.int32))[0]]
+        sizes[known] += 1
+        totals[known] = model[[word for word in words if word in model]] * sizes[known]
+        means[i] = (totals.sum(axis=0) + runs.sum(axis=0)) / max(1, sizes.sum() + len(runs))
+    return means

@@ -1,0 +1,102 @@
+"""`wordvane.export`, and what each format cannot hold."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Literal, get_args
+
+from xopen import xopen
+
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.errors import SettingsError, require_choice
+from wordvane.formats import fasttext_writer, projector, word2vec_binary, word2vec_text
+from wordvane.formats.rows import spell_word2vec
+from wordvane.machine import describe_bytes
+from wordvane.outputs import PathLike, as_path, check_writable, replacing
+from wordvane.text.vocabulary import Key
+
+Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
+
+_PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_BYTES_A_NUMBER = {"word2vec-text": 12, "glove-text": 12, "projector": 12, "word2vec-binary": 4, "fasttext-bin": 8}
+
+
+def format_for(path: PathLike) -> Format:
+    """What a command writes when it is not told: text if the name asks for it, else the native file."""
+    return "word2vec-text" if re.search(r"\.(txt|vec)(\.(gz|bz2|xz|zst))?$", str(path).lower()) else "wordvane"
+
+
+def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format, rows: int, buckets: int = 0) -> None:
+    """Raise now what exporting would raise later, for a model with so many rows in all its tables."""
+    size = dim * (4 * rows if format == "wordvane" else len(words) * _BYTES_A_NUMBER[format]) + 16 * len(words)
+    if format == "projector":
+        projector.require_fit(dim, path)
+        path = projector.files_in(path)[0] if as_path(path).is_dir() else as_path(path)
+    elif format == "fasttext-bin":
+        fasttext_writer.spell_fasttext(words)
+        size += 4 * dim * buckets
+    elif format != "wordvane":
+        spell_word2vec(words)
+    check_writable(path, 4 * dim * len(words) if Path(path).suffix.lower() in _PACKINGS else size)
+
+
+def lost_in(model: Embeddings, format: Format) -> list[str]:
+    """What the model has and the format cannot hold, a sentence for each kind."""
+    _require_arguments(model, format)
+    if format == "wordvane":
+        return []
+    tables, is_fasttext = model.parts.tables, format == "fasttext-bin"
+    keeps_outputs = is_fasttext and tables.use == "input" and not tables.centre and tables.tree is None
+    has = {
+        "tokenizer (so other tools will not fold case)": model.tokenizer,
+        "phrases (so only the joined words, such as new_york, are found)": model.parts.vocabulary.phrases,
+        "counts": model.counts is not None and format not in ("fasttext-bin", "projector"),
+        "settings": model.training or model.parts.imported,
+        "second table": tables.outputs is not None and not keeps_outputs,
+    }
+    losses = [f"{format} holds no {', '.join(lost)}."] if (lost := [what for what in has if has[what]]) else []
+    if subwords := tables.subwords:
+        if not is_fasttext or not fasttext_writer.can_hold(subwords):
+            kind = "pruned " * (is_fasttext and subwords.pruned) + "n-grams" + " of words" * (not subwords.max_n)
+            losses.append(f"{format} holds no {kind}, so that file has no vectors for unseen words.")
+        elif empty := subwords.buckets - len(subwords.used_buckets):
+            losses.append(f"{format} holds every bucket, so {describe_bytes(4 * model.dim * empty)} of it is zeros.")
+    if tables.pooling != ("unit" if is_fasttext else "mean") and format != "projector":
+        losses.append(f"{format} makes the vectors of texts by another rule.")
+    if tables.precision != "float32":
+        losses.append(f"{format} holds no {tables.precision}, so the rounded numbers take their full size.")
+    if ids := sum(isinstance(word, int) for word in model.words):
+        losses.append(f"{format} holds no integers, so {ids:,} ids become strings.")
+    if format == "projector" and (escaped := projector.count_escaped(model.words)):
+        losses.append(
+            f"{format} holds no blank labels, tabs or line ends, so {escaped:,} words are written with escapes."
+        )
+    return losses
+
+
+def _require_arguments(model: Embeddings, format: Format) -> None:
+    if not isinstance(model, Embeddings):
+        raise SettingsError(f"Expected a model, not a {type(model).__name__}. Open a file with wordvane.load.")
+    require_choice("format", format, get_args(Format))
+
+
+def export(model: Embeddings, path: PathLike, format: Format) -> None:
+    """Write the model, compressed if another tool's file is so named. `lost_in` tells what the format cannot hold."""
+    _require_arguments(model, format)
+    if format == "wordvane":
+        model.save(path)
+        return
+    subwords = model.parts.tables.subwords
+    check_export(model.words, model.dim, path, format, 0, subwords.buckets if subwords else 0)
+    if format == "projector":
+        projector.write(model, path)
+        return
+    file: IO[bytes]
+    packing = _PACKINGS.get(as_path(path).suffix.lower())
+    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=packing) as file:
+        if format == "fasttext-bin":
+            fasttext_writer.write(model, file)
+        elif format == "word2vec-binary":
+            word2vec_binary.write(model, file)
+        else:
+            word2vec_text.write(model, file, header=format == "word2vec-text")

@@ -1,0 +1,67 @@
+"""`wordvane.load`."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from wordvane import storage
+from wordvane.embeddings import native, shrinking
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.errors import FormatError, InputError, require_whole
+from wordvane.outputs import PathLike, as_path
+
+
+def load(path: PathLike, *, encoding: str | None = None, limit: int | None = None) -> Embeddings:
+    """Open a model of wordvane, word2vec, GloVe, fastText or gensim, by its content and whatever its name.
+
+    Args:
+        path: It may be compressed or a zip file. Of several models in one, name one: `glove.6B.zip/glove.6B.50d.txt`.
+        encoding: Of the words, if they are not UTF-8 and there is no byte-order mark.
+        limit: Load only so many of the first words, and only what queries use.
+    """
+    path, limit = as_path(path), None if limit is None else require_whole("limit", limit, 1)
+    try:
+        if os.path.isfile(path):  # a pipe can be read only once
+            with path.open("rb") as file:
+                if storage.is_container(file.read(16)):
+                    return _native(path, storage.load(path, native.KIND, native.VERSION), limit)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return _from_stream(path, encoding, limit)
+
+
+def _native(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
+    model = Embeddings.from_parts(native.restored(path, contents))
+    return Embeddings.from_parts(shrinking.answering_part(model, limit)) if limit and limit < len(model) else model
+
+
+def _from_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
+    from wordvane.formats import fasttext_reader, gensim_reader, sniffing, word2vec_binary, word2vec_text
+    from wordvane.formats.places import Place
+    from wordvane.formats.stream import Stream
+    from wordvane.text.decoding import find_encoding
+
+    def is_model(stream: Stream) -> bool:
+        try:
+            kind = sniffing.kind_of(stream, encoding)
+        except FormatError:
+            return False
+        return kind != "text" or word2vec_text.opens_like_vectors(stream, encoding)
+
+    if os.path.isdir(path):
+        raise sniffing.refuse_folder(path)
+    codec = find_encoding(encoding).codec_info.name
+    with Place.of(path).open(is_model) as (place, stream):
+        match sniffing.kind_of(stream, encoding):
+            case "wordvane":
+                content = np.frombuffer(b"".join(stream.chunks()), np.uint8)
+                return _native(stream.name, storage.parse(stream.name, content, native.KIND, native.VERSION), limit)
+            case "fasttext":
+                return fasttext_reader.read(stream, codec, limit)
+            case "pickle":
+                return gensim_reader.read(place, stream, codec, limit)
+            case "binary":
+                return word2vec_binary.read(stream, codec, limit)
+            case "text":
+                return word2vec_text.read(stream, encoding, limit)

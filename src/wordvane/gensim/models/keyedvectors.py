@@ -1,0 +1,231 @@
+"""As `gensim.models.keyedvectors`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from wordvane.embeddings.lookup import several
+from wordvane.embeddings.search import Floats, top_rows, unit
+from wordvane.errors import InputError, SettingsError, require_choice
+from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
+from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
+from wordvane.formats.exporting import export
+from wordvane.formats.loading import load
+from wordvane.gensim.keyed import Keyed
+from wordvane.outputs import PathLike, replacing
+from wordvane.text.vocabulary import Key, is_key
+
+Neighbours = list[tuple[Key, float]] | Floats  # all the scores, if `topn` is None
+
+
+def _listed(queries: Any) -> list[Any]:
+    return [] if queries is None else several(queries)
+
+
+def _with_weight(query: Any, sign: int) -> tuple[Any, Any]:
+    is_pair = isinstance(query, tuple | list) and len(query) == 2 and not isinstance(query[0], float)
+    return (query[0], query[1]) if is_pair else (query, sign)
+
+
+class KeyedVectors(Keyed):
+    """gensim's queries and files, with its arguments and its results."""
+
+    def _vector(self, query: Any, norm: bool = True) -> Floats:
+        """A key's is at length 1; a given one is as it is."""
+        return self.get_vector(query, norm) if is_key(query) else np.asarray(query, np.float32)
+
+    def _best(self, scores: Floats, queries: list[Any], topn: int | None) -> Neighbours:
+        if topn is None:
+            return scores
+        own = [row for query in queries if is_key(query) and 0 <= (row := self.get_index(query, -1)) < len(scores)]
+        scores[own] = -np.inf
+        return [(self.index_to_key[row], float(scores[row])) for row in top_rows(scores, topn)] if topn > 0 else []
+
+    def most_similar(
+        self, positive: Any = None, negative: Any = None, topn: int | None = 10, *, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Each query is a key or a vector, or a pair of one and its weight."""
+        sides = ((positive, 1), (negative, -1))
+        weighted = [_with_weight(query, sign) for given, sign in sides for query in _listed(given)]
+        if not weighted:
+            raise SettingsError("Give at least one word to find neighbours for.")
+        pooled = np.sum([np.float32(weight) * self._vector(query) for query, weight in weighted], axis=0)
+        scores = self._index.part(0, restrict_vocab or len(self)).scores(pooled[None])[0]
+        return self._best(scores, [query for query, _ in weighted], topn)
+
+    def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(self, vector: Floats, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        return self.similar_by_key(np.asarray(vector, np.float32), topn, restrict_vocab)
+
+    def most_similar_cosmul(self, positive: Any = None, negative: Any = None, topn: int | None = 10) -> Neighbours:
+        added, subtracted = _listed(positive), _listed(negative)
+        if not added:
+            raise SettingsError("Give at least one positive word.")
+        near = (1 + self._index.scores(np.array([self._vector(query) for query in added + subtracted]))) / 2
+        scores = near[: len(added)].prod(axis=0) / (near[len(added) :].prod(axis=0) + np.float32(1e-6))
+        return self._best(scores, added + subtracted, topn)
+
+    @staticmethod
+    def cosine_similarities(vector_1: Floats, vectors_all: Floats) -> Floats:
+        return np.asarray(unit(np.asarray(vectors_all, np.float32)) @ unit(np.asarray(vector_1, np.float32)))
+
+    def similarity(self, w1: Key, w2: Key) -> np.float32:
+        return np.float32(self._vector(w1) @ self._vector(w2))
+
+    def distance(self, w1: Key, w2: Key) -> np.float32:
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Any, other_words: Sequence[Key] = ()) -> Floats:
+        return 1 - self.cosine_similarities(
+            self._vector(word_or_vector), self[other_words] if len(other_words) else self.vectors
+        )
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Key]:
+        distances, own = self.distances(key1), self.get_index(key1)
+        return [
+            self.index_to_key[row] for row in np.flatnonzero(distances < distances[self.get_index(key2)]) if row != own
+        ]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        return len(self.closer_than(key1, key2)) + 1
+
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        return keys_list[int(self.distances(key1, keys_list).argmin())]
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        if not len(keys) or (weights is not None and len(weights) != len(keys)):
+            raise SettingsError("A mean needs at least one key, and as many weights as keys.")
+        used = [i for i, key in enumerate(keys) if not (ignore_missing and is_key(key) and key not in self)]
+        shares = np.array([1 if weights is None else weights[i] for i in used], np.float32)
+        vectors = np.array([self._vector(keys[i], pre_normalize) for i in used], np.float32)
+        mean: Floats = shares @ vectors.reshape(-1, self.vector_size) / (np.abs(shares).sum() or np.float32(1))
+        return unit(mean) if post_normalize else mean
+
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
+        first, second = (self.get_mean_vector(words, pre_normalize=False, post_normalize=True) for words in (ws1, ws2))
+        return np.float32(first @ second)
+
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
+        known = [word for word in words if word in self]
+        return known[int(self.distances(self.get_mean_vector(known), known).argmax())]
+
+    def wmdistance(self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True) -> float:
+        """The least total distance that moves one text's words onto the other's; infinite if one has no known word."""
+        from scipy import optimize, sparse, spatial
+
+        bags = [Counter(word for word in document if word in self) for document in (document1, document2)]
+        if not all(bags):
+            return math.inf
+        costs = spatial.distance.cdist(*([self._vector(word, norm) for word in bag] for bag in bags))  # type: ignore[call-overload]
+        rows, columns = costs.shape
+        sums = [
+            sparse.kron(sparse.eye(rows), np.ones((1, columns))),
+            sparse.kron(np.ones((1, rows)), sparse.eye(columns)),
+        ]
+        shares = [count / bag.total() for bag in bags for count in bag.values()]
+        flows: Any = sparse.vstack(sums)
+        return float(optimize.linprog(costs.ravel(), A_eq=flows, b_eq=shares).fun or 0)
+
+    def _matcher(self, restrict_vocab: int, case_insensitive: bool) -> Matcher:
+        return Matcher(self.to_embeddings(), restrict_vocab, not case_insensitive, compose=False)
+
+    def evaluate_word_pairs(
+        self,
+        pairs: PathLike,
+        delimiter: str = "\t",
+        encoding: str | None = None,
+        restrict_vocab: int = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Pearson's and Spearman's results, and the percentage of unknown pairs. The delimiter is found by itself."""
+        from scipy import stats
+
+        if not isinstance(found := read_set(pairs, encoding), SimilaritySet):
+            raise InputError(f"{pairs} holds analogies. Use evaluate_word_analogies.")
+        cosines = pair_cosines(found, self._matcher(restrict_vocab, case_insensitive))
+        used = [
+            (pair[2], cosine or 0)
+            for pair, cosine in zip(found.pairs, cosines, strict=True)
+            if cosine is not None or dummy4unknown
+        ]
+        if len(used) < 2:
+            raise SettingsError(f"The model knows under two of the pairs in {pairs}.")
+        human, ours = np.transpose(used)
+        return stats.pearsonr(human, ours), stats.spearmanr(human, ours), 100 * cosines.count(None) / len(cosines)
+
+    def evaluate_word_analogies(
+        self,
+        analogies: PathLike,
+        restrict_vocab: int = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[float, list[dict[str, Any]]]:
+        """The accuracy, and each section's `correct` and `incorrect` questions; the last section is all of them."""
+        if not isinstance(found := read_set(analogies), AnalogySet):
+            raise InputError(f"{analogies} holds pairs. Use evaluate_word_pairs.")
+        matcher, sections = self._matcher(restrict_vocab, case_insensitive), list[dict[str, Any]]()
+        total: dict[str, Any] = {"section": "Total accuracy", "correct": [], "incorrect": []}
+        for name, questions in found.sections.items():
+            marks = dict(mark_analogies(questions, matcher, "3cosadd"))
+            sections.append({"section": name, "correct": [], "incorrect": []})
+            for question in questions if dummy4unknown else filter(marks.__contains__, questions):
+                for section in (sections[-1], total):
+                    spelt = tuple(map(str.upper, question)) if case_insensitive else question
+                    section["correct" if marks.get(question) else "incorrect"].append(spelt)
+        return len(total["correct"]) / max(1, len(total["correct"]) + len(total["incorrect"])), [*sections, total]
+
+    def save(self, fname_or_handle: PathLike, **_side_files: object) -> None:
+        """Write wordvane's native file, and not a pickle."""
+        self.to_embeddings().save(fname_or_handle)
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """Open any file that `wordvane.load` does."""
+        return cls.from_embeddings(load(fname))
+
+    def save_word2vec_format(
+        self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
+    ) -> None:
+        if binary and not write_header:
+            raise SettingsError("The binary format cannot be read without its header. Leave write_header on.")
+        export(
+            self.to_embeddings(),
+            fname,
+            "word2vec-binary" if binary else "word2vec-text" if write_header else "glove-text",
+        )
+        if fvocab is not None:
+            with replacing(fvocab) as draft:
+                lines = "".join(f"{key} {self.get_vecattr(key, 'count')}\n" for key in self.index_to_key)
+                draft.write_text(lines, "utf-8", "surrogateescape", newline="\n")
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: PathLike,
+        *,
+        binary: bool = False,
+        encoding: str | None = None,
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: object = np.float32,
+        no_header: bool = False,
+    ) -> Self:
+        """The content tells `binary` and `no_header`. Words that are not valid text keep their bytes."""
+        require_choice("datatype", np.dtype(datatype).name, ("float32",))  # type: ignore[call-overload]
+        return cls.from_embeddings(load(fname, encoding=encoding, limit=limit or None))

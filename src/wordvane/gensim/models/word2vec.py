@@ -1,0 +1,297 @@
+"""As `gensim.models.word2vec`."""
+
+import math
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.huffman import Links
+from wordvane.embeddings.native import Parts
+from wordvane.embeddings.prediction import softmax
+from wordvane.embeddings.sampling import keep_probabilities
+from wordvane.embeddings.search import Floats, top_rows
+from wordvane.errors import SettingsError, require_choice, require_whole
+from wordvane.formats.loading import load
+from wordvane.gensim.models.callbacks import CallbackAny2Vec
+from wordvane.gensim.models.keyedvectors import KeyedVectors
+from wordvane.gensim.sentences import LineSentence, read_sentences
+from wordvane.machine import usable_threads
+from wordvane.outputs import PathLike
+
+if TYPE_CHECKING:
+    from wordvane.corpus.corpus import Corpus
+    from wordvane.training.settings import Word2Vec as Settings
+
+__all__ = ["LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
+PathLineSentences = Text8Corpus = LineSentence
+
+_LEAST_VISITS = 1_000  # in a whole run. If subsampling would leave fewer, it is turned off
+
+
+@dataclass(eq=False, repr=False)
+class _Arguments:
+    """gensim's, with its defaults. The last four bear only on how gensim itself works."""
+
+    vector_size: int = 100
+    alpha: float = 0.025
+    window: int = 5
+    min_count: int = 5
+    sample: float = 1e-3
+    seed: int | None = 1
+    workers: int = 3
+    min_alpha: float = 0.0001
+    sg: int = 0
+    hs: int = 0
+    negative: int = 5
+    ns_exponent: float = 0.75
+    cbow_mean: int = 1
+    epochs: int = 5
+    sorted_vocab: int = 1
+    shrink_windows: bool = True
+    compute_loss: bool = False
+    max_final_vocab: int | None = None
+    trim_rule: None = None
+    max_vocab_size: int | None = None
+    batch_words: int = 10_000
+    comment: Any = None
+    hashfxn: Any = None
+
+
+_RENAMED = {"size": "vector_size", "iter": "epochs"}  # in gensim 4
+_OUR_NAMES = {"alpha": "lr", "negative": "negatives", "ns_exponent": "noise_exponent"} | {
+    name: name for name in ("window", "min_count", "sample", "epochs")
+}
+
+
+class Word2Vec(_Arguments):
+    """gensim's class, trained by wordvane's kernels. Its vectors are `wv`."""
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: PathLike | None = None,
+        *,
+        callbacks: Sequence[CallbackAny2Vec] = (),
+        **arguments: Any,
+    ) -> None:
+        for name in arguments.keys() - {one.name for one in fields(self)}:
+            advice = f"gensim 4 calls it {_RENAMED[name]}" if name in _RENAMED else "Leave it out"
+            raise SettingsError(f"{type(self).__name__} takes no argument {name}. {advice}.")
+        self.__dict__.update(arguments)
+        self.wv, self.corpus_count, self.corpus_total_words = KeyedVectors(self.vector_size), 0, 0
+        self.syn1neg: Floats | None = None  # with hs, the rows of the tree's nodes
+        self._tree: Links | None = None
+        self._is_trained, self._steps, self.running_training_loss = False, 0, 0.0
+        if sentences is not None or corpus_file is not None:
+            self._method(self.epochs, self.alpha, self.min_alpha, 0)  # finds bad arguments before the reading
+            corpus = read_sentences(sentences, corpus_file)
+            self._add_words(corpus)
+            self._train(corpus, self.epochs, self.alpha, self.min_alpha, callbacks)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+
+    def _settings(self, **settings: Any) -> "Settings":
+        from wordvane.training.settings import CBOW, SkipGram
+
+        return (SkipGram if self.sg else CBOW)(**settings)
+
+    def _method(self, epochs: int, first_rate: float, last_rate: float, sample: float) -> "Settings":
+        require_whole("workers", self.workers, 1)
+        require_choice("trim_rule", self.trim_rule, (None,))
+        require_choice("sorted_vocab", self.sorted_vocab, (1,))
+        require_choice("cbow_mean", 1 if self.sg else self.cbow_mean, (1,))
+        noise = (
+            {"loss": "hierarchical"} if self.hs else {"negatives": self.negative, "noise_exponent": self.ns_exponent}
+        )
+        return self._settings(
+            dim=self.vector_size,
+            window=self.window,
+            dynamic_window=bool(self.shrink_windows),
+            epochs=epochs,
+            lr=first_rate,
+            final_lr=last_rate,
+            sample=sample,
+            sample_rule="word2vec",
+            vectors="input",
+            centre=False,
+            **noise,
+        )
+
+    def _random(self) -> np.random.Generator:
+        """Another for each step of a script, and the same each time that it runs."""
+        self._steps += 1
+        return np.random.default_rng([secrets.randbits(32) if self.seed is None else abs(self.seed), self._steps])
+
+    def _add_words(self, corpus: "Corpus") -> None:
+        self.corpus_count, self.corpus_total_words = corpus.summary.units, len(corpus)
+        least = self.min_count
+        if self.max_final_vocab is not None and self.max_final_vocab < len(corpus.words):
+            least = max(least, int(corpus.counts[self.max_final_vocab]) + 1)
+        known = np.array([word in self.wv.key_to_index for word in corpus.words])
+        new = [word for word, is_new in zip(corpus.words, ~known & (corpus.counts >= least), strict=True) if is_new]
+        if not new and not len(self.wv):
+            raise SettingsError(
+                f"No word occurs {least:,} times; the commonest has {corpus.counts[0]:,}. Lower min_count."
+            )
+        counts = np.pad(np.ones(len(self.wv), np.int64) if self.wv.counts is None else self.wv.counts, (0, len(new)))
+        self.wv.add_vectors(
+            new, (2 * self._random().random((len(new), self.vector_size), np.float32) - 1) / self.vector_size
+        )
+        counted = np.flatnonzero(known | (corpus.counts >= least))
+        counts[[self.wv.key_to_index[corpus.words[row]] for row in counted.tolist()]] += corpus.counts[counted]
+        self.wv.counts = counts
+
+    def build_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: PathLike | None = None,
+        update: bool = False,
+        progress_per: int = 0,
+    ) -> None:
+        if update != bool(len(self.wv)):
+            raise SettingsError(
+                "Pass update=True to add to a vocabulary, and only then. To start again, make a new model."
+            )
+        self._add_words(read_sentences(corpus_iterable, corpus_file))
+
+    def _parts(self) -> Parts:
+        parts = self.wv.to_embeddings().parts
+        outputs, tree = self.syn1neg, self._tree
+        if tree is not None and len(tree) != 2 * len(self.wv) - 1:  # words were added since
+            outputs = tree = None
+        elif outputs is not None and tree is None:
+            outputs = np.pad(outputs, ((0, len(self.wv) - len(outputs)), (0, 0)))
+        stored = {one.name: getattr(self, one.name) for one in fields(self)}
+        stored |= {"corpus_count": self.corpus_count, "corpus_total_words": self.corpus_total_words}
+        stored = {
+            name: np.asarray(value).item()
+            for name, value in stored.items()
+            if isinstance(value, int | float | np.number)
+        }
+        tables = replace(parts.tables, outputs=outputs, tree=tree)
+        return parts._replace(tables=tables, imported=stored | {"is_trained": self._is_trained})
+
+    def _threshold(self, corpus: "Corpus", epochs: int) -> float:
+        sample = (
+            self.sample if self.sample < 1 else min(1, self.sample * (3 + math.sqrt(5)) / 2 / len(corpus))
+        )  # a count
+        visits = keep_probabilities(corpus.counts, sample, "word2vec") @ corpus.counts
+        return sample if visits * epochs >= _LEAST_VISITS else 0
+
+    def _train(
+        self, corpus: "Corpus", epochs: int, first: float, last: float, callbacks: Sequence[Any]
+    ) -> tuple[int, int]:
+        from wordvane.training.continuing import go_on
+
+        def tell(event: str) -> None:
+            for callback in callbacks:
+                getattr(callback, event)(self)
+
+        known = corpus.with_only(self.wv.key_to_index)
+        # Callbacks see the model between epochs, so each is then a run of its own, over its part of the rates.
+        runs = require_whole("epochs", epochs, 1) if callbacks else 1
+        rates, self.running_training_loss = np.linspace(first, last, runs + 1).tolist(), 0.0
+        tell("on_train_begin")
+        for run in range(runs):
+            tell("on_epoch_begin")
+            start = self._parts()
+            if self._is_trained and start.tables.outputs is None:
+                raise SettingsError(
+                    "Training cannot go on: this model has no output weights that fit its words. "
+                    "Train a new one, without hs."
+                )
+            method = self._method(epochs // runs, rates[run], rates[run + 1], self._threshold(known, epochs // runs))
+            parts = go_on(
+                start, known, method, int(self._random().integers(2**62)), min(self.workers, usable_threads(None))
+            )
+            self._adopt(parts, True)
+            assert parts.training
+            if self.compute_loss:
+                self.running_training_loss += parts.training.examples * float(
+                    np.mean([loss or 0 for loss in parts.training.losses])
+                )
+            tell("on_epoch_end")
+        tell("on_train_end")
+        return epochs * len(known), epochs * len(corpus)
+
+    def _adopt(self, parts: Parts, is_trained: bool) -> None:
+        self.wv.adopt(parts)
+        self.syn1neg, self._tree, self._is_trained = parts.tables.outputs, parts.tables.tree, is_trained
+
+    def train(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: PathLike | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        *,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Sequence[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Gives the number of known words, and of all words, that it went through. It counts the totals itself."""
+        if not len(self.wv):
+            raise SettingsError("The model has no words yet. Call build_vocab first.")
+        self.compute_loss, self.epochs = compute_loss, self.epochs if epochs is None else epochs
+        self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
+        return self._train(
+            read_sentences(corpus_iterable, corpus_file), self.epochs, self.alpha, self.min_alpha, callbacks
+        )
+
+    def get_latest_training_loss(self) -> float:
+        """The sum over all examples since `train` was called, if `compute_loss` is on."""
+        return self.running_training_loss
+
+    def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
+        rows = [self.wv.key_to_index[word] for word in context_words_list if word in self.wv.key_to_index]
+        outputs = self._parts().tables.word_outputs()
+        if not rows:
+            return None
+        chances = softmax((outputs @ self.wv.vectors[rows].mean(axis=0)).astype(float))
+        return [(self.wv.index_to_key[row], float(chances[row])) for row in top_rows(chances, topn)]
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)
+
+    def save(self, fname_or_handle: PathLike, **_side_files: object) -> None:
+        """Write wordvane's native file, and not a pickle."""
+        self.to_embeddings().save(fname_or_handle)
+
+    def to_embeddings(self) -> Embeddings:
+        """A copy, for the rest of wordvane."""
+        return Embeddings.from_parts(self._parts())
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """Open any file that `wordvane.load` does. Training can go on if it has output weights."""
+        return cls.from_embeddings(load(fname))
+
+    @classmethod
+    def from_embeddings(cls, loaded: Embeddings) -> Self:
+        stored: dict[str, Any] = loaded.parts.imported or {}
+        if record := loaded.training:
+            stored = {
+                theirs: record.settings[ours]
+                for theirs, ours in _OUR_NAMES.items()
+                if record.settings.get(ours) is not None
+            }
+            stored |= {
+                "sg": "cbow" not in (record.method, record.settings.get("architecture")),
+                "hs": loaded.parts.tables.tree is not None,
+            }
+        stored = stored | {"vector_size": loaded.dim}
+        model = cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
+        model.corpus_count, model.corpus_total_words = (
+            stored.get("corpus_count", 0),
+            stored.get("corpus_total_words", 0),
+        )
+        model._adopt(loaded.parts, stored.get("is_trained", True))
+        return model
