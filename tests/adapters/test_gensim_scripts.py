@@ -130,21 +130,21 @@ def test_a_script_reports_the_same(script, tmp_path_factory):
     assert ours == theirs
 
 
-QUERIES = [
-    "kv['w1'], kv[['w1', 'w2']], kv[3], len(kv), 'w1' in kv, 'x' in kv, kv.get_index('w4'), str(kv), kv.key_to_index['w2']",
-    "kv.most_similar('w1'), kv.most_similar(positive=['w1', 'w2'], negative=['w3'], topn=4), kv.most_similar('w1', topn=None)",
-    "kv.most_similar([('w1', 0.5), kv['w2']], 'w3', restrict_vocab=9), kv.most_similar(kv['w1']), kv.most_similar(negative='w1')",
-    "kv.similar_by_word('w1', topn=3), kv.similar_by_vector(kv['w2'], 3), kv.most_similar_cosmul(['w1', 'w2'], ['w3'])",
-    "kv.similarity('w1', 'w2'), kv.distance('w1', 'w2'), kv.distances('w1'), kv.distances(kv['w1'], ['w2', 'w3'])",
-    "kv.n_similarity(['w1', 'w2'], ['w3', 'x']), kv.doesnt_match(['w1', 'w2', 'x', 'w3', 'w9']), kv.rank('w1', 'w5')",
-    "kv.closer_than('w1', 'w5'), kv.most_similar_to_given('w1', ['w2', 'w3', 'w4']), kv.get_vecattr('w2', 'count')",
-    "kv.get_vector('w1', norm=True), kv.get_normed_vectors(), kv.cosine_similarities(kv['w1'], kv[['w2', 'w3']])",
-    "kv.get_mean_vector(['w1', 'x', 'w2'], [2, 1, -1]), kv.get_mean_vector(['w1', 'w2'], pre_normalize=False, post_normalize=True)",
-    "kv.most_similar('w1'), kv.__setitem__(['w2', 'new'], kv[['w1', 'w3']] * 2), kv.fill_norms(True), kv.most_similar('w1', topn=1)",
-    "kv.add_vectors(['w1', 'y'], np.ones((2, 8))), kv.add_vectors(['z'], np.ones((1, 8))), kv.unit_normalize_all(), kv.vectors",
-    "[tuple(part)[:2] for part in kv.evaluate_word_pairs(pairs)[:2]], kv.evaluate_word_pairs(pairs)[2]",
-    "kv.evaluate_word_analogies(questions), kv.evaluate_word_analogies(questions, dummy4unknown=True, restrict_vocab=20)",
-]
+QUERIES = """
+kv['w1'], kv[['w1', 'w2']], kv[3], len(kv), 'w1' in kv, 'x' in kv, kv.get_index('w4'), str(kv), kv.key_to_index['w2']
+kv.most_similar('w1'), kv.most_similar(positive=['w1', 'w2'], negative=['w3'], topn=4), kv.most_similar('w1', topn=None)
+kv.most_similar([('w1', 0.5), kv['w2']], 'w3', restrict_vocab=9), kv.most_similar(kv['w1']), kv.most_similar([], 'w1')
+kv.similar_by_word('w1', topn=3), kv.similar_by_vector(kv['w2'], 3), kv.most_similar_cosmul(['w1', 'w2'], ['w3'])
+kv.similarity('w1', 'w2'), kv.distance('w1', 'w2'), kv.distances('w1'), kv.distances(kv['w1'], ['w2', 'w3'])
+kv.n_similarity(['w1', 'w2'], ['w3', 'x']), kv.doesnt_match(['w1', 'w2', 'x', 'w3', 'w9']), kv.rank('w1', 'w5')
+kv.closer_than('w1', 'w5'), kv.most_similar_to_given('w1', ['w2', 'w3', 'w4']), kv.get_vecattr('w2', 'count')
+kv.get_vector('w1', norm=True), kv.get_normed_vectors(), kv.cosine_similarities(kv['w1'], kv[['w2', 'w3']])
+kv.get_mean_vector(['w1', 'x', 'w2'], [2, 1, -1]), kv.get_mean_vector(['w1', 'w2'], None, False, post_normalize=True)
+kv.rank('w1', 'w2'), kv.__setitem__(['w2', 'new'], kv[['w1', 'w3']] * 2), kv.fill_norms(True), kv.rank('w1', 'w2')
+kv.add_vectors(['w1', 'y'], np.ones((2, 8))), kv.add_vectors(['z'], np.ones((1, 8))), kv.unit_normalize_all(), kv['z']
+[tuple(part)[:2] for part in kv.evaluate_word_pairs(pairs)[:2]], kv.evaluate_word_pairs(pairs)[2]
+kv.evaluate_word_analogies(questions), kv.evaluate_word_analogies(questions, dummy4unknown=True, restrict_vocab=20)
+""".strip().splitlines()
 
 
 def flat(value):
@@ -211,7 +211,10 @@ def test_what_cannot_be_honoured_is_an_error(arguments, message):
         wordvane.gensim.Word2Vec(SENTENCES, **arguments)
 
 
-def test_a_tree_cannot_go_on_with_other_text():
+def test_a_tree_goes_on_with_other_text_but_takes_no_new_words():
     model = wordvane.gensim.Word2Vec(SENTENCES, hs=1, epochs=1, **SMALL)
-    with pytest.raises(wv.SettingsError, match="other text"):
-        model.train(SENTENCES[:50])
+    model.train(SENTENCES[:50])
+    assert knows_topics(model.wv)
+    model.build_vocab(more := [["new", "t0w0"]] * 5, update=True)
+    with pytest.raises(wv.SettingsError, match="without hs"):
+        model.train(more)

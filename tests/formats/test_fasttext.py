@@ -7,7 +7,7 @@ from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
 import wordvane as wv
 
 UNSEEN = ["walks", "naïvely", "日本", "миры", "cats"]
-TEXTS = ["the cat walks  on\tthe 日本語 mat", "__label__1 café zzz\u00a0q", "a"]
+TEXTS = ["the cat walks  on\tthe 日本語 mat", "café zzz\u00a0q", "a"]
 
 
 def assert_agree(ours, theirs, unseen=UNSEEN):
@@ -29,14 +29,14 @@ def assert_agree(ours, theirs, unseen=UNSEEN):
     ],
 )
 def test_we_read_what_fasttext_writes(train_fasttext, supervised, settings, quantizing, tmp_path):
-    theirs = train_fasttext(supervised, **settings)
+    theirs, texts = train_fasttext(supervised, **settings), TEXTS + ["__label__1 cat"] * supervised
     if quantizing:
         theirs.quantize(**quantizing)
     theirs.save_model(str(tmp_path / "model"))
     wv.load(tmp_path / "model").save(tmp_path / "native")
     for ours in (wv.load(tmp_path / "model"), wv.load(tmp_path / "native")):
         assert_agree(ours, theirs, UNSEEN if theirs.f.getArgs().maxn else ())
-        np.testing.assert_allclose(ours.embed(TEXTS), [theirs.get_sentence_vector(text) for text in TEXTS], atol=2e-6)
+        np.testing.assert_allclose(ours.embed(texts), [theirs.get_sentence_vector(text) for text in texts], atol=2e-6)
         assert ours.counts.tolist() == theirs.get_words(include_freq=True)[1].tolist()
 
 

@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from numbers import Integral
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from wordvane.corpus.summary import CorpusSummary, name_unit, write_notes
 from wordvane.errors import InputError, SettingsError
 from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
+from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.delimited import Column
 from wordvane.text.documents import Opener, Source
@@ -27,6 +29,8 @@ from wordvane.text.passages import Reader, Unit
 from wordvane.text.phrases import Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
+
+_DROPPED = -3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,24 +136,24 @@ class Corpus:
     def without_last(self) -> Self:
         """Without the last token of each unit, which `hit_rate` is then to find."""
 
-        def is_followed(start: int, span: Ids) -> NDArray[np.bool_]:
-            return np.resize(self.ids[start + 1 : start + 1 + len(span)] >= 0, len(span))
+        def kept(start: int, span: Ids) -> Ids:
+            is_followed = np.resize(self.ids[start + 1 : start + 1 + len(span)] >= 0, len(span))
+            return span[is_followed | (span < 0)]
 
-        return self._keeping(is_followed)
+        return self._rewritten(starmap(kept, spans(self.ids)), self.words)
 
-    def with_only(self, words: Container[Key]) -> Self:
-        """Without the other words. Windows reach past where those stood."""
-        is_kept = np.array([word in words for word in self.words] + [True, True])
-        return self if is_kept.all() else self._keeping(lambda _, span: is_kept[span])
+    def in_terms_of(self, vocabulary: Vocabulary) -> Self:
+        """For training a model further: with its words in its order, even those that do not occur, and no others."""
+        rows = [vocabulary.find(word) for word in self.words]
+        numbers = np.array([_DROPPED if row is None else row for row in rows] + [DOCUMENT_END, UNIT_END], np.int32)
+        renumbered = (numbers[span] for _, span in spans(self.ids))
+        return self._rewritten((span[span != _DROPPED] for span in renumbered), vocabulary.words, by_count=False)
 
-    def _keeping(self, is_kept: Callable[[int, Ids], NDArray[np.bool_]]) -> Self:
-        return self._rewritten((span[is_kept(start, span) | (span < 0)] for start, span in spans(self.ids)), self.words)
-
-    def _rewritten(self, ids: Iterable[Ids], words: list[Key], **facts: Any) -> Self:
+    def _rewritten(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, **facts: Any) -> Self:
         with IdFile() as file:
             for span in ids:
                 file.append(partial(np.asarray, span), len(words))
-            words, counts, new_ids, sizes = _finish(file, words)
+            words, counts, new_ids, sizes = _finish(file, words, by_count)
         return replace(self, words=words, counts=counts, ids=new_ids, summary=replace(self.summary, **sizes, **facts))
 
     def vocabulary(self, size: int) -> Vocabulary:
@@ -175,9 +179,11 @@ class Corpus:
         return f"<Corpus: {len(self):,} tokens, {len(self.words):,} distinct words>"
 
 
-def _finish(file: IdFile, unsorted: list[Key]) -> tuple[list[Key], NDArray[np.int64], Ids, dict[str, Any]]:
+def _finish(
+    file: IdFile, unsorted: list[Key], by_count: bool = True
+) -> tuple[list[Key], NDArray[np.int64], Ids, dict[str, Any]]:
     """The words, their counts, the ids, and what the summary says of their number."""
-    order, counts, ids, digest = file.finish()
+    order, counts, ids, digest = file.finish(by_count)
     words = FrozenList(unsorted[i] for i in order.tolist())
     digest.update(json.dumps(words).encode())
     sizes = {"documents": file.documents, "units": file.units, "tokens": file.tokens, "distinct_words": len(words)}

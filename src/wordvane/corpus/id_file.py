@@ -76,17 +76,18 @@ class IdFile:
         with _disk_errors():
             write_all(self._file, ids)
 
-    def finish(self) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
-        """Renumber the words by falling count, so that a minimum count is one comparison.
+    def finish(self, by_count: bool) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
+        """`by_count`, renumber the words that occur by falling count, so that a minimum count is one comparison.
 
-        Gives the old numbers of those that occur, in the new order; their counts; the mapped ids; and their SHA-256.
+        Gives the old numbers in the new order, their counts, the mapped ids, and the SHA-256 of those.
         """
         for stored in self._waiting:
             stored.result()
         if not self.tokens:
             raise InputError("The corpus is empty: none of its words is left.")
-        order = np.argsort(-self._counts[: self._words], kind="stable")
-        rank = np.empty(len(order) + 2, np.int32)
+        order, rank = np.arange(self._words), np.empty(self._words + 2, np.int32)
+        if by_count:
+            order = np.argsort(-self._counts[: self._words], kind="stable")[: np.count_nonzero(self._counts)]
         rank[order], rank[UNIT_END], rank[DOCUMENT_END] = np.arange(len(order)), UNIT_END, DOCUMENT_END
         digest = hashlib.sha256()
         self._file.seek(0)
@@ -96,8 +97,8 @@ class IdFile:
             self._file.seek(-len(data), 1)
             self._write(ids)
         return (
-            order[: np.count_nonzero(self._counts)],
-            self._counts[order[: np.count_nonzero(self._counts)]],
+            order,
+            self._counts[order],
             np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32),
             digest,
         )

@@ -17,7 +17,7 @@ def packed(name: str, table: Floats, precision: Precision) -> dict[str, NDArray[
     """In int8, a row is whole numbers from -127 to 127, times a scale of its own."""
     if precision == "float32":
         return {name: table}
-    peaks = np.maximum(table.max(axis=1), -table.min(axis=1))
+    peaks = np.maximum(np.abs(table.max(axis=1)), np.abs(table.min(axis=1)))
     if precision == "float16":
         if peaks.max(initial=0) > np.finfo(np.float16).max:
             raise SettingsError(f"The vectors reach {peaks.max():g}, which float16 cannot hold. Use int8 or float32.")

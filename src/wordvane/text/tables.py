@@ -17,8 +17,10 @@ Row = list[Any]  # the chosen cells
 
 _PACKED = r"(\.(gz|bz2|xz|zst))?$"
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_SCALAR = rf"(?:{_STRING}|-?\d+)"
 _JSON = re.compile(
-    rf"\s*(?:\[\s*)?\{{\s*{_STRING}\s*:|\s*(?:\[\s*){{1,2}}(?:{_STRING}|-?\d+)\s*,\s*(?:{_STRING}|-?\d+)\s*[,\]]"
+    rf"\s*(?:\[\s*)?\{{\s*{_STRING}\s*:"  # objects
+    rf"|\s*(?:\[\s*){{1,2}}(?:{_SCALAR}\s*,\s*){{1,20}}(?:{_SCALAR}\s*(?:,|\](?=[ \t]*(?:[,\]\n]|$))))"  # lists
 )
 _BETWEEN_VALUES, _CLOSING = re.compile(r"[\s,\ufeff]*"), re.compile(r"\](\s*\[)?")  # another array may follow
 
@@ -78,12 +80,14 @@ def mapping_rows(name: str, values: Iterable[Any], columns: Sequence[Column], wh
 
 def _json_values(name: str, head: str, parts: Iterator[str]) -> Iterator[Any]:
     """Values end to end, as in JSON Lines; or the items of the one array that the file is."""
-    opening = re.match(r"\s*\[(?=\s*[\[{]|\s*\n)", head)
+    is_one_line = "\n" not in head.strip()
+    opening = re.match(r"\s*\[" if is_one_line and '"' in head else r"\s*\[(?=\s*[\[{\n])", head)
+    is_open = bool(opening)
     text, at, line, decode = head, opening.end() if opening else 0, 1, json.JSONDecoder(strict=False).raw_decode
     while True:
         at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
         if opening and (closing := _CLOSING.match(text, at)):
-            at = closing.end()
+            at, is_open = closing.end(), bool(closing[1])
             continue
         try:
             value, at = decode(text, at)
@@ -96,7 +100,7 @@ def _json_values(name: str, head: str, parts: Iterator[str]) -> Iterator[Any]:
                     more += part
             if more:
                 text, at, line = text[at:] + more, 0, line + text.count("\n", 0, at)
-            elif at == len(text):
+            elif at == len(text) and not is_open:
                 return
             else:
                 raise InputError(

@@ -16,7 +16,7 @@ from wordvane.progress import OnProgress
 
 class Job(NamedTuple):
     corpus: Corpus
-    counts: NDArray[np.int64]  # of its first words: those that reach the minimum
+    counts: NDArray[np.int64]  # of its first words: those that reach the minimum. With `start`, the model's own
     threads: int
     memory: int  # the budget for counts, in bytes
     random: np.random.Generator

@@ -8,7 +8,6 @@ from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError, require_whole
 from wordvane.machine import memory_budget, usable_threads
 from wordvane.progress import OnProgress, reporter
@@ -46,12 +45,14 @@ def train(
 
 
 def run(
-    corpus: Corpus, method: Method, seed: int, threads: int, report: OnProgress, start: Tables | None = None
+    corpus: Corpus, method: Method, seed: int, threads: int, report: OnProgress, start: Parts | None = None
 ) -> Parts:
-    recipe, counts = complete(method, corpus.counts, corpus.words, corpus.ids)
+    all_counts, tables = (corpus.counts, None) if start is None else (start.counts, start.tables)
+    assert all_counts is not None
+    recipe, counts = complete(method, all_counts, corpus.words, corpus.ids)
     memory = memory_budget(getattr(method, "memory", None))
     outcome = _fit(
-        method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report, start)
+        method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report, tables)
     )
     facts = {**asdict(corpus.summary), "notes": list(corpus.summary.notes)}
     record = TrainingRecord(

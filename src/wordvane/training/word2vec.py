@@ -58,18 +58,19 @@ class Word2VecTrainer:
         ids, counts, threads, random = job.corpus.ids, job.counts, job.threads, job.random
         self._ids, self._words, self._recipe = ids, len(counts), recipe
         self._train = kernels.train_cbow if cbow else kernels.train_skipgram
-        self.positions, self.tokens = len(ids), int(counts.sum())
+        occurrences = job.corpus.counts[: len(counts)]
+        self.positions, self.tokens = len(ids), int(occurrences.sum())
 
         self._flow = {"both": BOTH, "forward": FORWARD, "backward": BACKWARD}[recipe.direction]
-        self._lonely = self._lonely_words()
+        self._lonely = np.zeros((self._words, 2), bool) if job.start else self._lonely_words()
         keep = keep_probabilities(counts, recipe.sample, recipe.sample_rule)
         self._keep = keep_thresholds(keep)
-        visits = self.visits = keep * counts  # in an epoch
+        visits = self.visits = keep * occurrences  # in an epoch
         self._measure_every = max(1, int(visits.sum() / _LOSS_SAMPLES))
 
         self._tree = self._paths = None
         if recipe.loss == "hierarchical":
-            self._tree = huffman.build_tree(counts)
+            self._tree = job.start.tree if job.start and job.start.tree is not None else huffman.build_tree(counts)
             self._paths = tree_paths(self._tree)
             self._targets, self.untrained_loss = int(np.diff(self._paths.starts).max()), math.log(2 * self._words)
         elif recipe.negatives and recipe.noise_exponent is not None:

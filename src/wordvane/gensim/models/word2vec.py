@@ -4,9 +4,11 @@ import math
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.huffman import Links
@@ -21,6 +23,7 @@ from wordvane.gensim.models.keyedvectors import KeyedVectors
 from wordvane.gensim.sentences import LineSentence, read_sentences
 from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
+from wordvane.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
@@ -90,7 +93,7 @@ class Word2Vec(_Arguments):
             self._method(self.epochs, self.alpha, self.min_alpha, 0)  # finds bad arguments before the reading
             corpus = read_sentences(sentences, corpus_file)
             self._add_words(corpus)
-            self._train(corpus, self.epochs, self.alpha, self.min_alpha, callbacks)
+            self._train(corpus, callbacks)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
@@ -176,48 +179,44 @@ class Word2Vec(_Arguments):
         tables = replace(parts.tables, outputs=outputs, tree=tree)
         return parts._replace(tables=tables, imported=stored | {"is_trained": self._is_trained})
 
-    def _threshold(self, corpus: "Corpus", epochs: int) -> float:
-        sample = (
-            self.sample if self.sample < 1 else min(1, self.sample * (3 + math.sqrt(5)) / 2 / len(corpus))
-        )  # a count
-        visits = keep_probabilities(corpus.counts, sample, "word2vec") @ corpus.counts
+    def _threshold(self, corpus: "Corpus", counts: NDArray[np.int64], epochs: int) -> float:
+        as_share = min(1, self.sample * (3 + math.sqrt(5)) / 2 / counts.sum())  # from 1 up, gensim takes it for a count
+        sample = self.sample if self.sample < 1 else as_share
+        visits = keep_probabilities(counts, sample, "word2vec") @ corpus.counts
         return sample if visits * epochs >= _LEAST_VISITS else 0
 
-    def _train(
-        self, corpus: "Corpus", epochs: int, first: float, last: float, callbacks: Sequence[Any]
-    ) -> tuple[int, int]:
+    def _run(self, corpus: "Corpus", epochs: int, first_rate: float, last_rate: float) -> None:
         from wordvane.training.continuing import go_on
 
+        self.wv.counts = counts = np.maximum(1, corpus.counts) if self.wv.counts is None else self.wv.counts
+        start, seed = self._parts(), int(self._random().integers(2**62))
+        if self._is_trained and start.tables.outputs is None:
+            raise SettingsError(
+                "Training cannot go on: this model has no output weights that fit its words. "
+                "Train a new one, without hs."
+            )
+        method = self._method(epochs, first_rate, last_rate, self._threshold(corpus, counts, epochs))
+        parts = go_on(start, corpus, method, seed, min(self.workers, usable_threads(None)))
+        self._adopt(parts, True)
+        if self.compute_loss and (record := parts.training):
+            self.running_training_loss += record.examples * sum(filter(None, record.losses)) / epochs
+
+    def _train(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
         def tell(event: str) -> None:
             for callback in callbacks:
                 getattr(callback, event)(self)
 
-        known = corpus.with_only(self.wv.key_to_index)
+        known = corpus.in_terms_of(Vocabulary(self.wv.index_to_key, None))
         # Callbacks see the model between epochs, so each is then a run of its own, over its part of the rates.
-        runs = require_whole("epochs", epochs, 1) if callbacks else 1
-        rates, self.running_training_loss = np.linspace(first, last, runs + 1).tolist(), 0.0
+        runs = require_whole("epochs", self.epochs, 1) if callbacks else 1
+        self.running_training_loss = 0.0
         tell("on_train_begin")
-        for run in range(runs):
+        for rates in pairwise(np.linspace(self.alpha, self.min_alpha, runs + 1).tolist()):
             tell("on_epoch_begin")
-            start = self._parts()
-            if self._is_trained and start.tables.outputs is None:
-                raise SettingsError(
-                    "Training cannot go on: this model has no output weights that fit its words. "
-                    "Train a new one, without hs."
-                )
-            method = self._method(epochs // runs, rates[run], rates[run + 1], self._threshold(known, epochs // runs))
-            parts = go_on(
-                start, known, method, int(self._random().integers(2**62)), min(self.workers, usable_threads(None))
-            )
-            self._adopt(parts, True)
-            assert parts.training
-            if self.compute_loss:
-                self.running_training_loss += parts.training.examples * float(
-                    np.mean([loss or 0 for loss in parts.training.losses])
-                )
+            self._run(known, self.epochs // runs, *rates)
             tell("on_epoch_end")
         tell("on_train_end")
-        return epochs * len(known), epochs * len(corpus)
+        return self.epochs * len(known), self.epochs * len(corpus)
 
     def _adopt(self, parts: Parts, is_trained: bool) -> None:
         self.wv.adopt(parts)
@@ -242,9 +241,7 @@ class Word2Vec(_Arguments):
             raise SettingsError("The model has no words yet. Call build_vocab first.")
         self.compute_loss, self.epochs = compute_loss, self.epochs if epochs is None else epochs
         self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
-        return self._train(
-            read_sentences(corpus_iterable, corpus_file), self.epochs, self.alpha, self.min_alpha, callbacks
-        )
+        return self._train(read_sentences(corpus_iterable, corpus_file), callbacks)
 
     def get_latest_training_loss(self) -> float:
         """The sum over all examples since `train` was called, if `compute_loss` is on."""
@@ -283,10 +280,9 @@ class Word2Vec(_Arguments):
                 for theirs, ours in _OUR_NAMES.items()
                 if record.settings.get(ours) is not None
             }
-            stored |= {
-                "sg": "cbow" not in (record.method, record.settings.get("architecture")),
-                "hs": loaded.parts.tables.tree is not None,
-            }
+            stored["sg"] = "cbow" not in (record.method, record.settings.get("architecture"))
+        if loaded.parts.tables.outputs is not None:  # of a model with both objectives, only the words' rows are read
+            stored = stored | {"hs": int(loaded.parts.tables.tree is not None)}
         stored = stored | {"vector_size": loaded.dim}
         model = cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
         model.corpus_count, model.corpus_total_words = (
