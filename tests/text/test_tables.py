@@ -157,6 +157,11 @@ def test_regular_prose_is_no_table(read, content):
     assert list(read(content)) == list(read(content, plain=True))
 
 
+def test_a_title_does_not_make_prose_of_json(read):
+    with pytest.raises(wv.InputError, match="line 1 is not valid JSON"):
+        read("Exported today\n" + JSON_LINES)
+
+
 def test_labelled_lines_and_names_tell_a_table_and_plain_overrules_them(read):
     labelled = "".join(f"{'pos' if i % 2 else 'neg'}\tfilm number {i}\n" for i in range(20))
     for content, name in [(labelled, "data"), ("text\na b\n", "one.CSV")]:
@@ -197,7 +202,7 @@ def test_a_file_that_is_reached_twice_is_read_once(tmp_path):
     [
         ("SKU-1 007 a.B\n007 SKU-1\n", None),
         ("SKU-1,007,a.B\n007, SKU-1,\n", None),
-        ('SKU-1;"007";a.B\r\n\r\n007;SKU-1', None),
+        ('sep=;\r\n# Exported today\r\nSKU-1;"007";a.B\r\n\r\n007;SKU-1', None),
         ("SKU-1\t007\ta.B\n007\tSKU-1\n", None),
         ("user,items\n1,SKU-1 007 a.B\n2,007 SKU-1\n", "items"),
         (pd.DataFrame({"items": [["SKU-1", "007", "a.B"], ["007", "SKU-1"]]}).to_csv(), "items"),

@@ -16,7 +16,7 @@ from wordvane.text.chinese import find_han
 Column = str | int  # a name, or a number from 1
 
 LONGEST_ROW = 100_000_000  # characters
-_DELIMITERS, _NONE = "\t,;|", "\x1f"  # the last stands for a table of one column
+_DELIMITERS, _NONE = "\t;|,", "\x1f"  # the last stands for a table of one column
 _SAMPLE_ROWS, _TITLE_ROWS, _QUOTED_LINES = 200, 30, 10_000
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/TZ +-]*")  # or a date
 _NAME = re.compile(r"(?:[^\W\d]|#)[\w #().:/-]{0,40}")
@@ -111,6 +111,10 @@ def _shapes(head: str, delimiters: str) -> Iterator[Shape]:
 
 def likeliest_shape(head: str) -> Shape | None:
     """By the delimiter that gives the most regular rows, from the first row that is as wide as most."""
+
+    def merit(shape: Shape) -> tuple[float, int]:
+        return (len(shape.rows[0]) > 1) * round(shape.agreement, 1), -shape.first_line
+
     best: dict[str, Shape] = {}
     for shape in _shapes(head, _DELIMITERS):
         if shape.delimiter not in best:
@@ -118,7 +122,7 @@ def likeliest_shape(head: str) -> Shape | None:
             filled = sum(map(bool, shape.rows[0]))  # a sheet pads its title with empty cells
             if len(shape.rows[0]) == width and (filled > 1 or width == 1 or not shape.rows[0][0]):
                 best[shape.delimiter] = shape
-    return max(best.values(), key=lambda shape: (len(shape.rows[0]) > 1) * shape.agreement, default=None)
+    return max(best.values(), key=merit, default=None)
 
 
 def place_of(name: str, column: Column, names: Sequence[str]) -> int | None:

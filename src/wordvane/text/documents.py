@@ -154,6 +154,7 @@ class Opener:
         head, parts = "", decode(name, chain([first], chunks) if first else (), encoding, self.encoding_errors)
         while len(head) < _HEAD and (part := next(parts, None)) is not None:
             head += part
+        head = items.without_preamble(head) if self.are_ids and not self._columns else head
         rows = None if self.plain else tables.text_rows(name, head, parts, self._columns, self.are_ids)
         self.seen["files" if rows is None else "tables"] += 1
         if rows is not None:

@@ -1,6 +1,7 @@
 """Sequences of item ids that are typed as lines."""
 
 import csv
+import re
 from collections.abc import Sequence
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -10,6 +11,11 @@ def find_separator(lines: Sequence[str]) -> str:
     """The first that most lines of several items have. Any but a space lets an id have spaces in it."""
     several = [line for line in map(str.strip, lines) if any(mark in line for mark in _SEPARATORS)]
     return next((mark for mark in _SEPARATORS if 2 * sum(mark in line for line in several) > len(several)), " ")
+
+
+def without_preamble(head: str) -> str:
+    """Without the comments, and Excel's `sep=` line, that open a file."""
+    return re.sub(r"\A(?:(?:\"?# .*|sep=.?|[ \t]*)\n)+", "", head)
 
 
 def name_separator(separator: str) -> str:

@@ -113,7 +113,11 @@ def text_rows(
     name: str, head: str, rest: Iterator[str], columns: Sequence[Column], are_ids: bool
 ) -> Iterator[Row] | None:
     """The rows of a text file, or None if it is no table. `head` is its first part. Ids may be between commas."""
-    if _JSON.match(head) or (re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()):
+    first_lines = head.split("\n", 10)[:10]  # a title above rows of JSON must not make prose of them
+    has_objects = 2 * sum(line.startswith('{"') and line.rstrip().endswith("}") for line in first_lines) > len(
+        first_lines
+    )
+    if _JSON.match(head) or has_objects or (re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()):
         return mapping_rows(name, _json_values(name, head, rest), columns, "JSON")
     if not head.strip():
         return None

@@ -1,6 +1,7 @@
 """Lists of words, as people type them and as they come back from a spreadsheet."""
 
 import re
+from itertools import takewhile
 
 from wordvane.outputs import PathLike
 from wordvane.text import delimited, items
@@ -13,14 +14,17 @@ _HEADINGS = ("word", "words", "term", "terms", "keyword", "keywords", "seed", "s
 def _table_column(name: str, text: str) -> list[str] | None:
     """That headed as words, or the first of texts beside one of numbers."""
     shape = delimited.likeliest_shape(text)
-    if shape is None or len(shape.rows[0]) < 2 or len(shape.rows) < 2 or shape.agreement < 0.9:
+    if shape is None or len(shape.rows[0]) < 2 or len(shape.rows) < 2:
         return None
-    headings = [cell.strip() for cell in shape.rows[0] if cell.strip().lower() in _HEADINGS]
     numeric = list(map(delimited.mostly_numbers, shape.columns))
-    if not headings and (all(numeric) or not any(numeric)):
+    titles = takewhile(lambda row: not any(map(delimited.mostly_numbers, zip(row))), shape.rows[:3])
+    if headings := [cell.strip() for row in titles for cell in row if cell.strip().lower() in _HEADINGS]:
+        column: delimited.Column = headings[0]
+    elif shape.agreement >= 0.9 and any(numeric) and not all(numeric):
+        column = numeric.index(False) + 1
+    else:
         return None
-    rows = delimited.read_columns(name, text, (), [headings[0] if headings else numeric.index(False) + 1])
-    return [cell for (cell,) in rows or ()]
+    return [cell for (cell,) in delimited.read_columns(name, text, (), [column]) or ()]
 
 
 def read_words(path: PathLike, encoding: str | None = None) -> list[str]:
