@@ -100,8 +100,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "gensim":
-            return import_module("wordvane.gensim")
+        if name in ("gensim", "tagger"):
+            return import_module(f"wordvane.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'wordvane' has no attribute {name!r}")
         return getattr(import_module(f"wordvane.{_HOMES[name]}"), name)

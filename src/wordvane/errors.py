@@ -18,6 +18,14 @@ class InputError(WordvaneError):
     """A corpus, word list or evaluation set that cannot be read or used."""
 
 
+class NothingToTrainError(InputError):
+    """A corpus with no words, or none that have neighbours."""
+
+
+class MissingFileError(InputError, FileNotFoundError):
+    """A file that is not there."""
+
+
 class FormatError(InputError):
     """A model file that is damaged, or in a format that is not read."""
 

@@ -27,6 +27,11 @@ def spearman(a: ArrayLike, b: ArrayLike) -> float | None:
     return pearson(_ranks(a), _ranks(b))
 
 
+def f1(right: ArrayLike, predicted: ArrayLike, true: ArrayLike) -> NDArray[np.float64]:
+    """From counts; 0 where there is nothing to find and nothing was found."""
+    return np.asarray(2 * np.asarray(right) / np.maximum(1e-9, np.add(predicted, true)))
+
+
 def spearman_interval(rho: float, items: int) -> tuple[float, float]:
     """Fisher's transform, with Bonett and Wright's variance (1 + rho²/2) / (n - 3)."""
     if items <= 3:

@@ -15,6 +15,7 @@ class Progress:
     epochs: int = 0
     losses: tuple[float | None, ...] = ()  # the mean loss of each finished epoch; None if it had no examples
     unit: str = "tokens"  # what `tokens` and `total` count: GloVe trains on cells, and SVD makes passes
+    scores: tuple[float, ...] = ()  # a tagger's F1 on its dev split, for each finished epoch
 
 
 OnProgress = Callable[[Progress], object]

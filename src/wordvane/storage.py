@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.errors import FormatError
-from wordvane.outputs import PathLike, replacing
+from wordvane.errors import FormatError, InputError
+from wordvane.outputs import PathLike, as_path, replacing
 from wordvane.spill import SpillingArray
 
 Contents = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # the facts and the arrays
@@ -17,7 +17,7 @@ Contents = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # the facts and the a
 _KEY = "wordvane"
 _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
-_USES = {"co-occurrences": " Query it with wordvane cooccur."}
+_USES = {"co-occurrences": " Query it with wordvane cooccur.", "tagger": " Use it with wordvane tag."}
 _BLOCK = 1 << 20  # numbers written at a time
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 
@@ -47,7 +47,7 @@ def save(
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(len(text).to_bytes(8, "little") + text)
         for array in map(arrays.__getitem__, names):
-            step = max(1, _BLOCK // math.prod(array.shape[1:]))
+            step = max(1, _BLOCK // max(1, math.prod(array.shape[1:])))
             for start in range(0, len(array), step):
                 file.write(np.ascontiguousarray(array[start : start + step]).data)
 
@@ -55,6 +55,18 @@ def save(
 def load(path: PathLike, kind: str, version: int) -> Contents:
     """The facts and the read-only, memory-mapped arrays of a file of this kind and at most this version."""
     return parse(path, np.asarray(np.memmap(path, np.uint8, "r")), kind, version)
+
+
+def open_kind(path: PathLike, kind: str, version: int, what: str) -> Contents:
+    """`load` for a file that a user names. `what` ends the sentence "It is not ..."."""
+    path = as_path(path)
+    try:
+        with path.open("rb") as file:
+            if not is_container(file.read(16)):
+                raise FormatError(f"{path} is not {what}.")
+        return load(path, kind, version)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def parse(path: PathLike, content: NDArray[np.uint8], kind: str, version: int) -> Contents:

@@ -34,6 +34,7 @@ def node2vec(gensim, folder):
     edges.add_vectors(
         keys=[str(("t0w0", node)) for node in nodes], weights=[model.wv["t0w0"] * model.wv[node] for node in nodes]
     )
+    edges.save_word2vec_format(str(folder / "edges.emb"))
     return knows_topics(model.wv), model.wv[nodes].shape, edges.index_to_key, (folder / "nodes.emb").read_text()[:6]
 
 
@@ -118,13 +119,34 @@ def toy(gensim, folder):
         gensim.utils.simple_preprocess(text, deacc=True) for text in ["A café, an _x 2go!", "Human café interface"]
     ]
     model = gensim.models.Word2Vec(sentences=texts, vector_size=100, window=5, min_count=1, workers=4)
-    return texts, model.train([["hello", "an", "cafe"]], total_examples=1, epochs=1)[1], model.wv["cafe"].shape
+    return texts, model.train([["hello", "world"]], total_examples=1, epochs=1), model.wv["cafe"].shape
+
+
+def item2vec_with_a_cache(gensim, folder):
+    try:
+        model = gensim.models.Word2Vec.load(str(folder / "model"))
+    except FileNotFoundError:
+        model = gensim.models.Word2Vec(SENTENCES, window=9999999, sg=1, epochs=1, **SMALL)
+    model.save(str(folder / "model"))
+    model.wv.save_word2vec_format(str(folder / "vectors"), str(folder / "counts"), True)
+    again = gensim.models.KeyedVectors.load_word2vec_format(str(folder / "vectors"), str(folder / "counts"), True)
+    return knows_topics(gensim.models.KeyedVectors.load(str(folder / "model")).wv), counts(again)
 
 
 @pytest.mark.parametrize(
     "script",
-    [node2vec, integer_nodes, word2vec_tutorial, fasttext_tutorial, epoch_logger, hierarchical_and_capped, toy],
+    [
+        node2vec,
+        integer_nodes,
+        word2vec_tutorial,
+        fasttext_tutorial,
+        epoch_logger,
+        hierarchical_and_capped,
+        toy,
+        item2vec_with_a_cache,
+    ],
 )
+@pytest.mark.filterwarnings("ignore:.*(keys with spaces|model is unchanged)")
 def test_a_script_reports_the_same(script, tmp_path_factory):
     theirs, ours = (script(module, tmp_path_factory.mktemp("script")) for module in (gensim, wordvane.gensim))
     assert ours == theirs
@@ -190,9 +212,12 @@ def test_training_goes_on_from_a_model_that_gensim_saved(kind, tmp_path):
     )
     theirs.save(str(tmp_path / "model"))
     ours = getattr(wordvane.gensim, kind).load(tmp_path / "model")
-    assert (ours.sg, ours.window, ours.sample) == (1, 3, 0)
+    assert (ours.sg, ours.window, ours.sample, ours.corpus_count) == (1, 3, 0, len(SENTENCES))
     ours.train(SENTENCES[:300], epochs=1, start_alpha=1e-4, end_alpha=1e-5)
     assert 0 < abs(ours.wv.vectors - theirs.wv.vectors).max() < 0.02
+    ours.wv.vectors_lockf = np.zeros(len(ours.wv))
+    with pytest.raises(wv.SettingsError, match="cannot be locked"):
+        ours.train(SENTENCES)
 
 
 @pytest.mark.parametrize(

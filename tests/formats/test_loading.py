@@ -125,6 +125,8 @@ def test_formats_that_are_not_read_are_named(tmp_path):
     (tmp_path / "web page").write_text("<!DOCTYPE html>\n<title>404</title>")
     (tmp_path / "sparse matrix").write_text("2 50000\n的 0:1.5 7:0.25\n了 3:2\n", "utf-8")
     np.random.default_rng(0).normal(size=99).tofile(tmp_path / "binary parameters")
+    np.savetxt(tmp_path / "matrix without words", np.random.default_rng(0).normal(size=(20, 3)))
+    (tmp_path / "list with a count").write_text("".join(f"w{i} {99 - i}\n" for i in range(20)))
     (tmp_path / "folder").mkdir()
     for path in tmp_path.iterdir():
         with pytest.raises(wv.FormatError, match=f" is .*{path.stem}"):

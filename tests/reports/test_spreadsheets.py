@@ -30,6 +30,7 @@ def test_xlsx_keeps_text_as_text(tmp_path):
     rows = list(openpyxl.load_workbook(tmp_path / "table.XLSX").active)
     assert [[cell.value for cell in row] for row in rows] == [HEADER, *map(list, ROWS), [r"\udcff", "nan", "inf", None]]
     assert {(row[0].data_type, row[0].number_format, row[0].hyperlink) for row in rows} == {("s", "@", None)}
+    assert {"08", "2-3", "=1+1", "房间"} < set(wv.read_words(tmp_path / "table.XLSX"))
 
 
 def test_csv_has_a_mark_and_no_formulas_and_is_read_back(tmp_path):

@@ -65,8 +65,10 @@ def test_a_table_gives_the_texts_of_its_column_and_is_never_prose(read, kind):
         (pa.array(TEXTS), None),
         (ROWS, "text"),
         ([{"review": row} for row in ROWS], "review.text"),
+        ([FRAME[:1], FRAME[1:]], "text"),
+        (FRAME.to_numpy(), 2),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_tables_in_memory(source, column):
     assert list(wv.Corpus.read(source, column=column)) == list(wv.Corpus.read(TEXTS))
@@ -74,7 +76,10 @@ def test_tables_in_memory(source, column):
 
 def test_a_frame_needs_a_column_and_texts_have_none():
     with pytest.raises(wv.InputError, match="Its columns are 'id', 'Text', 'stars'"):
-        wv.train(FRAME)
+        wv.train([FRAME])
+    with pytest.raises(wv.InputError, match="tokens are whole texts"):
+        wv.train([[i % 2, f"one of the films of {i}"] for i in range(9)])
+    assert "plain" in wv.train(FRAME, wv.SkipGram(dim=2, epochs=1), column="text")
     with pytest.raises(wv.SettingsError, match="column applies to tables"):
         wv.Corpus.read(TEXTS, column="text")
 
@@ -106,8 +111,17 @@ def test_missing_values_are_skipped_and_counted(read):
         ('["a", "b"]\n["c", "D"]\n', None, [["a", "b"], ["c", "D"]]),
         ("[[1, 2],\n [3, 4]]", None, [[1, 2], [3, 4]]),
         ("[3, 4]\n[5]\n", None, [[3, 4], [5]]),
+        ('1,"a, b",drama|comedy\n2,"c d",action|crime\n', 2, [["a", "b"], ["c", "d"]]),
+        ("1,a b,drama;comedy\n2,c d,action;crime\n", 2, [["a", "b"], ["c", "d"]]),
+        ("1;a, b\n2;c, d\n", 2, [["a", "b"], ["c", "d"]]),
+        ("a b,\nc d\ne f,pos\ng h,neg\n", 1, [["a", "b"], ["c", "d"], ["e", "f"], ["g", "h"]]),
+        ("ham\tOk\nspam\tWin a prize\nham\tI am late\n", 2, [["ok"], ["win", "a", "prize"], ["i", "am", "late"]]),
+        ('[0, "A b."]\n[1, "C d."]\n', 2, [["a", "b"], ["c", "d"]]),
+        ('{"version": 1, "data": [{"text": "A b."}, {"text": "C d."}]}', "text", [["a", "b"], ["c", "d"]]),
+        (pd.DataFrame({"id": [5, 6], "text": ["A b.", "C d."]}).to_json(), "text", [["a", "b"], ["c", "d"]]),
+        ("__label__1 A b\nC __label__x d\n", None, [["a", "b"], ["c", "d"]]),
     ],
-    ids=range(11),
+    ids=range(20),
 )
 def test_shapes_of_tables(read, content, column, expected):
     assert list(read(content, column=column)) == expected
@@ -128,7 +142,7 @@ def test_json_of_texts(read, content):
         (JSON_LINES + '{"text": oops}\n' + JSON_LINES, "line 5 is not valid JSON"),
         (JSON_LINES[:-20], "line 4 is not valid JSON"),
         ('[{"text": "a"},\n{"text": "b"}', "cut off"),
-        ('{"text": {"0": "a"}}', "Row 1 .* of type dict"),
+        ('{"text": {"en": "a"}}', "Row 1 .* of type dict"),
         (FRAME.to_parquet()[:-9], "cut off"),
         ("Just prose.\n", "is not a table"),
     ],
@@ -150,8 +164,10 @@ def test_bad_tables(read, content, message):
         "1\t2\t3\n4\t5\t6\n7\t8\t9\n1\t5\t9\n",
         "\tAn indented line.\n\tAnd another one.\n\tAnd a third.\n\tThe end of it.\n",
         "In 1999, 5 men came\nIn 2001, 7 men left\n",
+        "\tIt was late\n" + "\tThe rain had not stopped since morning, it seemed.\n" * 9,
+        "第一章,开端\n那天早上我们去了公园,看到很多人在跑步\n",
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_regular_prose_is_no_table(read, content):
     assert list(read(content)) == list(read(content, plain=True))
@@ -164,10 +180,12 @@ def test_a_title_does_not_make_prose_of_json(read):
 
 def test_labelled_lines_and_names_tell_a_table_and_plain_overrules_them(read):
     labelled = "".join(f"{'pos' if i % 2 else 'neg'}\tfilm number {i}\n" for i in range(20))
-    for content, name in [(labelled, "data"), ("text\na b\n", "one.CSV")]:
+    for content, name in [(labelled, "data"), ("label,text\npos\nneg\n", "data"), ("text\na b\n", "one.CSV")]:
         with pytest.raises(wv.InputError, match=r"is a table.*--plain"):
             read(content, name)
-        assert list(read(content, name, plain=True)) == [line.split() for line in content.splitlines()]
+        assert list(read(content, name, plain=True)) == [
+            line.replace(",", " ").split() for line in content.splitlines()
+        ]
 
 
 CELLS = st.lists(st.text('ab ,;|\t\n"房', min_size=1, max_size=9).filter(str.strip), min_size=1, max_size=8)
@@ -220,5 +238,6 @@ def test_items_are_left_untouched(read, content, column):
 def test_items_may_have_spaces_and_a_log_of_events_is_no_list_of_sequences(read):
     corpus = read("whole milk,eggs\nwhole milk\neggs,ham\n", tokenizer="items")
     assert (corpus.words, corpus.summary.notes) == (["whole milk", "eggs", "ham"], ("Items were split at commas.",))
-    with pytest.raises(wv.InputError, match="whole sequence"):
-        read("user,item,time\n1,5,1700\n1,6,1701\n", tokenizer="items")
+    for log in ["user_id,item_id\nu0,B0\nu0,B7\n", "1\t5\t3\t1700000000\n1\t6\t4\t1700000009\n", "u1\t12 7\nu2\t9 4\n"]:
+        with pytest.raises(wv.InputError, match="whole sequence"):
+            read(log, tokenizer="items")

@@ -14,6 +14,7 @@ WORDS = ["cat", "New York", "房间", "-ing"]
         'Word\n"cat"\n"New York"\n房间\n\'-ing\n',
         "Our terms,,\nscore,Term,note\n1,cat,a pet\n2,New York,\n3,房间,\n4,'-ing,\n",
         "Details;;\nWord;Score;Count\ncat;0,5;1 200\nNew York;0,4;3\n房间;0,3;2\n-ing;0,2;1\n",
+        "Term\ncat, New York\n房间、-ing\n",
         "cat\t5\nNew York\t4\n房间\t3\n-ing\t2\n",
     ],
 )

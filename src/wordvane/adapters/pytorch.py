@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.extras import missing_extra
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ def to_torch(model: Embeddings, *, freeze: bool = True, padding: bool = False) -
         freeze: Keep the rows from being trained.
         padding: Add a last row of zeros, `layer.padding_idx`, for padding and unknown words.
     """
+    require_model(model)
     try:
         import torch
     except ImportError:

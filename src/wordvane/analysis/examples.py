@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
+from wordvane.errors import SettingsError
 from wordvane.text import layout
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.delimited import Column
 from wordvane.text.documents import Opener, Source, TextFile
 from wordvane.text.phrases import JOINT
 from wordvane.text.tokenizer import Tokenizer
-from wordvane.text.vocabulary import Key, as_key
+from wordvane.text.vocabulary import Key, as_key, is_key
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD]r\.)\s+(?![a-z\d])|(?<=[。！？])(?![”」』）])")
 _ENOUGH_WORDS = 6  # for a sentence to show a word in use; a shorter one serves only if there is no other
@@ -98,10 +99,12 @@ def find_examples(
     encoding_errors: str = "strict",
 ) -> dict[Key, str]:
     """For those of the words that `source` has, the first full sentence with each. The options are `Corpus.read`'s."""
-    search, keys = (
-        _Search(model),
-        {word: model.words[model.index(word)] if word in model else word for word in several(words)},
-    )
+    require_model(model)
+    words = several(words)
+    if bad := [word for word in words if not is_key(word)]:
+        raise SettingsError(f"A word is a string or an integer id, not {bad[0]!r:.60}.")
+    search = _Search(model)
+    keys = {word: model.words[model.index(word)] if word in model else word for word in words}
     wanted = {key: search.pattern(key) for key in keys.values()}
     are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
     for block in _blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
 from wordvane.embeddings.search import Floats, unit
 from wordvane.errors import InputError, require_whole
@@ -56,6 +56,7 @@ def group_words(
     Returns:
         The groups, largest first. Each has its words with their cosines to its centre, the most typical first.
     """
+    require_model(model)
     seed = require_whole("seed", seed, 0, 2**32 - 1)
     if words is None:
         keys, vectors = model.words, model.vectors

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from wordvane import storage
 from wordvane.corpus.windows import MAX_WINDOW, Weights, frequent_words
-from wordvane.errors import FormatError, InputError, SettingsError, require_choice, require_whole
+from wordvane.errors import FormatError, SettingsError, require_choice, require_whole
 from wordvane.frozen import read_only
 from wordvane.machine import memory_budget, usable_threads
-from wordvane.outputs import PathLike, as_path
+from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, reporter
 from wordvane.spill import SpillingArray
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
@@ -140,14 +140,9 @@ class Cooccurrence:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open what `save` or `wordvane cooccur count` wrote. It is memory-mapped."""
-        path = as_path(path)
-        try:
-            with path.open("rb") as file:
-                if not storage.is_container(file.read(16)):
-                    raise FormatError(f"{path} is not a file of counts. Make one with wordvane cooccur count.")
-            facts, arrays = storage.load(path, _KIND, _VERSION)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        facts, arrays = storage.open_kind(
+            path, _KIND, _VERSION, "a file of counts. Make one with wordvane cooccur count"
+        )
         try:
             vocabulary = Vocabulary.restored(facts, arrays)
             rows, settings = Rows(**{name: arrays[name] for name in Rows._fields}), dict(facts["settings"])

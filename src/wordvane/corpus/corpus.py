@@ -17,8 +17,8 @@ from wordvane.corpus.encoder import Encoder, Ids
 from wordvane.corpus.id_file import IdFile, spans
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.corpus.repeats import count_repeats, without_repeats
-from wordvane.corpus.summary import CorpusSummary, name_unit, write_notes
-from wordvane.errors import InputError, SettingsError
+from wordvane.corpus.summary import CorpusSummary, name_unit, refuse_sentences_as_words, write_notes
+from wordvane.errors import InputError, NothingToTrainError, SettingsError
 from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
@@ -89,12 +89,14 @@ class Corpus:
             unsorted = list(encoder.numbers)
             if not unsorted:
                 what = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
-                raise InputError(
+                raise NothingToTrainError(
                     f"The corpus is empty: {what} holds no words. Check the source, and that no iterator was used up."
                 )
             if not set(map(type, unsorted)) <= {str, int}:
                 unsorted = [_as_key(token) for token in unsorted]
             words, counts, ids, sizes = _finish(file, unsorted)
+            if seen["token lists"] and tokenizer.kind == "words":
+                refuse_sentences_as_words(words, counts)
             by_unit = bool(seen["files"]) and (file.documents == 1 or unit == "line" or opener.are_ids)
             repeats, are_exact = count_repeats(ids, by_unit)
             used = tokenizer if seen["files"] or seen["texts"] or opener.are_ids else None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.encoder import Batch, Ids
-from wordvane.errors import InputError
+from wordvane.errors import NothingToTrainError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
 from wordvane.spill import temporary_disk, write_all
 
@@ -84,7 +84,7 @@ class IdFile:
         for stored in self._waiting:
             stored.result()
         if not self.tokens:
-            raise InputError("The corpus is empty: none of its words is left.")
+            raise NothingToTrainError("The corpus is empty: none of its words is left.")
         order, rank = np.arange(self._words), np.empty(self._words + 2, np.int32)
         if by_count:
             order = np.argsort(-self._counts[: self._words], kind="stable")[: np.count_nonzero(self._counts)]

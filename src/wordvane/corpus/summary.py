@@ -1,9 +1,14 @@
 """What was read, for people."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.errors import InputError
 from wordvane.text import chinese
 from wordvane.text.tokenizer import Tokenizer
 
@@ -43,6 +48,17 @@ def name_unit(unit: str, seen: Counter[str]) -> str:
     return "line" if not wrapped else "paragraph" if wrapped == seen["files"] + seen["texts"] else "line or paragraph"
 
 
+def refuse_sentences_as_words(words: Sequence[str | int], counts: NDArray[np.int64]) -> None:
+    """The rows of a table look like token lists, but few of their long cells ever recur."""
+    single = [word for word in words[int((counts > 1).sum()) :][:10_000] if isinstance(word, str)]
+    texts = [word for word in single if word.count(" ") >= 5 or (len(word) > 10 and re.search("[，。！？]", word))]
+    if len(texts) > max(2, 0.2 * min(len(words), 10_000)):
+        raise InputError(
+            f"The corpus has lists whose tokens are whole texts, such as {texts[0]!r:.60}. If they are a table's rows, "
+            "give the text's column by its number (--column 2). If they are items, pass --tokenizer items."
+        )
+
+
 def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence[str | int]) -> tuple[str, ...]:
     """The decisions taken while reading, and what looks wrong in the commonest words."""
     notes = []
@@ -51,6 +67,8 @@ def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence
         notes.append(f"Hard-wrapped prose{share} was read by paragraph; --unit line reads it by line.")
     if seen["same file"]:
         notes.append(f"Files that were reached twice, as through a link, were read once: {seen['same file']:,}.")
+    if seen["labels"]:
+        notes.append(f"fastText's labels were left out: {seen['labels']:,}.")
     if seen["missing"]:
         notes.append(f"Rows with no text were skipped: {seen['missing']:,}.")
     notes += [f"Items were {what}." for what in sorted(seen) if what.startswith("split at") and "spaces" not in what]

@@ -212,3 +212,9 @@ class Embeddings(Predictor):
             else:
                 means[span] = pooling.word_means(self, batch, shares, as_units=rule == "unit")
         return means[0] if isinstance(texts, str) else means
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, Embeddings):
+        advice = "Call its to_embeddings()" if hasattr(model, "to_embeddings") else "Open a file with wordvane.load"
+        raise SettingsError(f"Expected a model, not a {type(model).__name__}. {advice}.")

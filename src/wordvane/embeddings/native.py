@@ -32,6 +32,10 @@ class Parts(NamedTuple):
 
 
 def write(path: PathLike, parts: Parts) -> None:
+    storage.save(path, KIND, VERSION, *stored(parts))
+
+
+def stored(parts: Parts) -> storage.Contents:
     vocabulary, tables, counts, training, imported = parts
     facts, arrays = vocabulary.stored()
     facts |= {"training": asdict(training) if training else None, "imported": imported}
@@ -43,7 +47,7 @@ def write(path: PathLike, parts: Parts) -> None:
         facts["subwords"] = {name: getattr(subwords, name) for name in _SUBWORD_SETTINGS}
         arrays |= packed("rows", subwords.rows, tables.precision)
         arrays |= {name: getattr(subwords, name) for name in _SUBWORD_ARRAYS}
-    storage.save(path, KIND, VERSION, facts, {name: array for name, array in arrays.items() if array is not None})
+    return facts, {name: array for name, array in arrays.items() if array is not None}
 
 
 def restored(path: PathLike, contents: storage.Contents) -> Parts:

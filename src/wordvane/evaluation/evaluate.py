@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.search import AnalogyMethod
-from wordvane.errors import InputError, SettingsError, require_choice, require_whole
+from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.evaluation.named import fetch, named_sets
 from wordvane.evaluation.reading import SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, Score, score_analogies, score_pairs
@@ -46,8 +46,7 @@ def evaluate(
     Returns:
         A score for each set, under its name or its path.
     """
-    if not isinstance(model, Embeddings):
-        raise SettingsError(f"evaluate takes a model, not a {type(model).__name__}. Open a file with wordvane.load.")
+    require_model(model)
     require_choice("unknown", unknown, ("skip", "wrong"))
     require_choice("method", method, ("3cosadd", "3cosmul"))
     if restrict is not None:

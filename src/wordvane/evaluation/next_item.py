@@ -10,10 +10,10 @@ from typing import Any, Literal
 import numpy as np
 
 from wordvane import metrics
-from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, unit
-from wordvane.errors import InputError, SettingsError, require_choice, require_whole
+from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.text.delimited import Column, lines_of
 from wordvane.text.documents import Opener, Source, TextFile
 from wordvane.text.vocabulary import Key, as_key, is_key
@@ -98,8 +98,7 @@ def hit_rate(
         ranking: By `cosine`, as `most_similar` does; or by word2vec's `prediction`, as `predict_centre` does.
         repeats: Whether an item that the sequence has already may be recommended.
     """
-    if not isinstance(model, Embeddings):
-        raise SettingsError(f"hit_rate takes a model, not a {type(model).__name__}. Open a file with wordvane.load.")
+    require_model(model)
     k, history = require_whole("k", k, 1), require_whole("history", history, 1)
     require_choice("ranking", ranking, ("cosine", "prediction"))
     if ranking == "prediction":

@@ -1,14 +1,15 @@
 """`wordvane.export`, and what each format cannot hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal, get_args
 
 from xopen import xopen
 
-from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import SettingsError, require_choice
+from wordvane.embeddings.embeddings import Embeddings, require_model
+from wordvane.errors import require_choice
 from wordvane.formats import fasttext_writer, projector, word2vec_binary, word2vec_text
 from wordvane.formats.rows import spell_word2vec
 from wordvane.machine import describe_bytes
@@ -75,9 +76,16 @@ def lost_in(model: Embeddings, format: Format) -> list[str]:
 
 
 def _require_arguments(model: Embeddings, format: Format) -> None:
-    if not isinstance(model, Embeddings):
-        raise SettingsError(f"Expected a model, not a {type(model).__name__}. Open a file with wordvane.load.")
+    require_model(model)
     require_choice("format", format, get_args(Format))
+
+
+@contextmanager
+def packing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that is compressed as its name says, and takes the place of `path` if all goes well."""
+    kind = _PACKINGS.get(as_path(path).suffix.lower())
+    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=kind) as file:
+        yield file
 
 
 def export(model: Embeddings, path: PathLike, format: Format) -> None:
@@ -91,9 +99,7 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
     if format == "projector":
         projector.write(model, path)
         return
-    file: IO[bytes]
-    packing = _PACKINGS.get(as_path(path).suffix.lower())
-    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=packing) as file:
+    with packing(path) as file:
         if format == "fasttext-bin":
             fasttext_writer.write(model, file)
         elif format == "word2vec-binary":

@@ -27,6 +27,7 @@ from wordvane.text.vocabulary import Key
 
 _WORD_LISTS = ("index_to_key", "index2word", "index2entity")
 _SETTINGS = "sg hs negative ns_exponent window shrink_windows alpha min_alpha sample min_count epochs cbow_mean seed"
+_SIZES = "corpus_count corpus_total_words"
 _PACKED = r"\.(gz|bz2|xz|zst)$"
 
 
@@ -130,7 +131,7 @@ def _subwords(holder: _Owner, notes: list[str]) -> Subwords | None:
 
 def _settings(model: _Owner) -> dict[str, Any]:
     state = {"epochs": model.get("iter")} | model.inner("vocabulary").state | model.state
-    found = {name: plain(state.get(name)) for name in _SETTINGS.split()}
+    found = {name: plain(state.get(name)) for name in f"{_SETTINGS} {_SIZES}".split()}
     return {name: value for name, value in found.items() if isinstance(value, int | float) and math.isfinite(value)}
 
 

@@ -119,12 +119,15 @@ class Rows:
         self.words += words
         self._numbers.add(vectors)
 
+    def vectors(self) -> Floats:
+        return self._numbers.whole().view(np.float32).reshape(-1, self.dim)
+
     def finish(self) -> Embeddings:
         if len(self.words) < self.wanted:
             raise self.stream.cut_off(f"it ends after {len(self.words):,} of {self.promise}")
         if self.promised is not None and len(self.words) > self.promised:
             self.notes.append(f"The header promises {self.promised:,} vectors; all {len(self.words):,} were read.")
-        tables = Tables(self._numbers.whole().view(np.float32).reshape(-1, self.dim))
+        tables = Tables(self.vectors())
         return _repaired(self.stream.name, self.words, Parts(Vocabulary((), None), tables), self.notes)
 
 
@@ -144,5 +147,5 @@ def spell_words(words: Sequence[Key], unfit: str, what: str, encoding: str = "ut
     return [word.encode(encoding, "surrogateescape") for word in spelt]
 
 
-def spell_word2vec(words: Sequence[Key]) -> list[bytes]:
-    return spell_words(words, "[ \t\r\n\0]|^$", "empty or have spaces or line ends")
+def spell_word2vec(words: Sequence[Key], spaces: bool = False) -> list[bytes]:
+    return spell_words(words, "[\t\r\n\0]|^$|" + ("^ | $" if spaces else " "), "empty or have spaces or line ends")

@@ -110,6 +110,20 @@ def _add_irregular(rows: Rows, block: bytes, first_number: int) -> None:
         rows.add(words, np.array(fields, np.float32))
 
 
+def _refuse_lookalikes(rows: Rows) -> None:
+    """Other files end their lines with numbers too."""
+    words, numbers = rows.words[:1_000], rows.vectors()[:1_000]
+    if len(words) < 10:
+        return
+    if all(_NUMBER.fullmatch(word) and not word.isdecimal() for word in words if word not in ("0", "1")):
+        what = "a matrix without words, such as the projector's. Use wordvane.Embeddings(words, numpy.loadtxt(path))"
+    elif rows.dim == 1 and (all(" " in word for word in words) or (numbers == np.round(numbers)).all()):
+        what = "a list with a count or a score on each line, and not a model"
+    else:
+        return
+    raise FormatError(f"{rows.stream.name} is {what}.")
+
+
 def read(stream: Stream, encoding: str | None, limit: int | None) -> Embeddings:
     blocks = _blocks(stream, encoding)
     first = next(blocks)
@@ -137,11 +151,17 @@ def read(stream: Stream, encoding: str | None, limit: int | None) -> Embeddings:
     for_each(
         wanted, lambda block: decimals.parse_lines(block, rows.dim), take, min(_MOST_THREADS, usable_threads(None))
     )
+    if not header:
+        _refuse_lookalikes(rows)
     return rows.finish()
 
 
-def write(model: Embeddings, file: IO[bytes], header: bool) -> None:
-    words, numbers = spell_word2vec(model.words), b" %.9g" * model.dim + b"\n"  # nine digits restore any float32
+def write(model: Embeddings, file: IO[bytes], header: bool, spaces: bool = False) -> None:
+    """With `spaces`, a key may have those inside it, which `read` recovers and other tools do not."""
+    words, numbers = (
+        spell_word2vec(model.words, spaces),
+        b" %.9g" * model.dim + b"\n",
+    )  # nine digits restore any float32
     if header:
         file.write(b"%d %d\n" % model.vectors.shape)
     file.writelines(word + numbers % tuple(vector.tolist()) for word, vector in zip(words, model.vectors, strict=True))

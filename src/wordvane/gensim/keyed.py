@@ -21,14 +21,22 @@ from wordvane.text.vocabulary import Key, Vocabulary, is_key
 class Keyed:
     def __init__(self, vector_size: int, count: int = 0, dtype: object = np.float32) -> None:
         """`count` only reserves room in gensim. Vectors are always float32."""
-        if np.dtype(dtype) != np.float32:  # type: ignore[call-overload]
-            raise SettingsError("Vectors are float32. To store fewer bytes, see Embeddings.shrink.")
         self.vector_size = vector_size
         self.index_to_key: list[Key] = []
         self.key_to_index: dict[Key, int] = {}
         self.vectors: Floats = np.zeros((0, vector_size), np.float32)
         self.counts: NDArray[np.int64] | None = None
         self.subwords: Subwords | None = None
+        self.vectors_lockf: Floats = np.ones(1, np.float32)
+
+    @property
+    def wv(self) -> Self:
+        """gensim's `KeyedVectors.load` gives a whole model if the file holds one, so scripts ask it for this."""
+        return self
+
+    @property
+    def norms(self) -> Floats:
+        return np.asarray(np.linalg.norm(self.vectors, axis=1))
 
     @classmethod
     def from_embeddings(cls, model: Embeddings) -> Self:

@@ -26,12 +26,21 @@ class LineSentence:
             self.source.seek(0)
         return self.source
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def _runs(self) -> Iterator[list[str]]:
         files = (found for found in Opener(plain=True).documents(self.rewound()) if isinstance(found, TextFile))
-        for line in islice((line for file in files for line in lines_of(*file)), self.limit):
-            words = line.split()
+        yield from map(str.split, islice((line for file in files for line in lines_of(*file)), self.limit))
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for words in self._runs():
             for start in range(0, len(words), self.max_sentence_length):
                 yield words[start : start + self.max_sentence_length]
+
+
+class Text8Corpus(LineSentence):
+    """A file as one stream of words, whatever its lines."""
+
+    def _runs(self) -> Iterator[list[str]]:
+        yield [word for words in super()._runs() for word in words]
 
 
 def read_sentences(sentences: Any, corpus_file: Any) -> "Corpus":
@@ -41,7 +50,8 @@ def read_sentences(sentences: Any, corpus_file: Any) -> "Corpus":
         raise SettingsError("Give either sentences or corpus_file.")
     if isinstance(sentences, str | os.PathLike):
         raise SettingsError(f"Sentences are lists of words, not {sentences!r:.60}. For a file, pass corpus_file.")
-    if type(sentences) is LineSentence and sentences.limit is None:
+    unit: Any = "file" if type(sentences) is Text8Corpus else "line"
+    if type(sentences) in (LineSentence, Text8Corpus) and sentences.limit is None:
         sentences, corpus_file = None, sentences.rewound()
     source = Path(corpus_file) if isinstance(corpus_file, str) else corpus_file if sentences is None else sentences
-    return Corpus.read(source, tokenizer="whitespace", unit="line", plain=True)
+    return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True)

@@ -120,6 +120,11 @@ def _cut(text: str, segmenter: Any) -> list[str]:
     return list(segmenter.cut(text))
 
 
+def cut(text: str, user_words: tuple[str, ...] = ()) -> list[str]:
+    """`text` in pieces that add up to it: Chinese words, and whatever lies between. Lone surrogates become spaces."""
+    return _cut(_pattern("[\ud800-\udfff]").sub(" ", text), _segmenter(user_words))
+
+
 def segment(text: str, user_words: tuple[str, ...] = ()) -> str:
     """`text` with a space at each word boundary next to a Chinese character, and around each run of kana."""
     if find_han(text) >= 0:

@@ -19,7 +19,13 @@ LONGEST_ROW = 100_000_000  # characters
 _DELIMITERS, _NONE = "\t;|,", "\x1f"  # the last stands for a table of one column
 _SAMPLE_ROWS, _TITLE_ROWS, _QUOTED_LINES = 200, 30, 10_000
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/TZ +-]*")  # or a date
-_NAME = re.compile(r"(?:[^\W\d]|#)[\w #().:/-]{0,40}")
+_NAME = re.compile(r"(?:[^\W\d]|#)[\w#().:/-]{0,30}(?: [\w#().:/-]{1,20}){0,3}(?<!\.)")
+_USUAL_NAME = re.compile(
+    r"(\w+[ _])?(id|text|sentence|review|body|content|comment|title|label|category|tweet|word|term)s?(_\w+)?"
+    "|文本|内容|评论|标题|正文|标签|类别|词语?",
+    re.IGNORECASE,
+)
+_EVENT_NAME = re.compile(r"(user|session|customer|visitor|order|time|rating).*|用户.*", re.IGNORECASE)
 
 
 class Shape(NamedTuple):
@@ -39,21 +45,38 @@ class Shape(NamedTuple):
         return list(zip(*(row for row in self.rows[1:] if len(row) == len(self.rows[0])), strict=True))
 
     def has_header(self) -> bool:
-        """Short names, above a column of numbers or of longer texts."""
-        names = [name for name in self.rows[0] if name]
-        if len(set(names)) < max(1, len(names)) or not all(map(_NAME.fullmatch, names)):
+        """Short names that do not recur below: above numbers, or usual ones, or single words above many texts."""
+        names = [name.strip() for name in self.rows[0]]
+        named = list(filter(None, names))
+        if len(set(named)) < max(1, len(named)) or not all(map(_NAME.fullmatch, named)):
             return False
-        return any(
-            mostly_numbers(cells) or (_mostly_texts(cells) and statistics.median(map(len, cells)) > 2 * len(name))
-            for name, cells in zip(self.rows[0], self.columns, strict=False)
-        )
+        below = list(zip(names, self.columns, strict=False))
+        if any(name and cells.count(name) > len(cells) / 20 for name, cells in below):
+            return False
+        if any(mostly_numbers(cells) for _, cells in below) or all(map(_USUAL_NAME.fullmatch, named)):
+            return True
+        are_words = len(named) > 1 and not any(" " in name or _mostly_texts([name]) for name in named)
+        has_usual = any(map(_USUAL_NAME.fullmatch, named))
+        return (has_usual or (are_words and len(self.rows) > 5)) and any(_mostly_texts(cells) for _, cells in below)
 
-    def is_evident(self, needs_header: bool) -> bool:
+    def is_log(self) -> bool:
+        """Whether rows of ids are events or labelled sequences, and not the sequences themselves."""
+        if len(self.rows[0]) < 2 or len(self.rows) < 2 or self.agreement < 0.9:
+            return False
+        times = [
+            all(re.fullmatch(r"1\d{9}(\d{3})?|\d{4}-\d\d-\d\d.*", cell) for cell in cells) for cells in self.columns
+        ]
+        spaced = [2 * sum(" " in cell.strip() for cell in cells) > len(cells) for cells in self.columns]
+        is_named = all(map(_NAME.fullmatch, self.rows[0])) and any(map(_EVENT_NAME.fullmatch, self.rows[0]))
+        is_named &= not any(map(_EVENT_NAME.fullmatch, self.rows[1]))
+        return self.has_header() or is_named or (any(times) and not all(times)) or spaced == [False, True]
+
+    def is_evident(self) -> bool:
         """Verse and lists of ids can be as regular as a table, but have no header, and no texts beside labels."""
         if len(self.rows[0]) < 2 or self.agreement < 0.9:
             return False
-        if self.has_header() or needs_header:
-            return self.has_header()
+        if self.has_header():
+            return True
         texts = [cells for cells in self.columns if _mostly_texts(cells) and 2 * len(set(cells)) > len(cells)]
         labels = [
             cells
@@ -112,8 +135,13 @@ def _shapes(head: str, delimiters: str) -> Iterator[Shape]:
 def likeliest_shape(head: str) -> Shape | None:
     """By the delimiter that gives the most regular rows, from the first row that is as wide as most."""
 
-    def merit(shape: Shape) -> tuple[float, int]:
-        return (len(shape.rows[0]) > 1) * round(shape.agreement, 1), -shape.first_line
+    def merit(shape: Shape) -> tuple[float, ...]:
+        """Another delimiter leaves quotes inside the cells; and prose has a space after its commas."""
+        cells = [cell for row in shape.rows for cell in row]
+        is_misquoted = any(re.search(f'[{_DELIMITERS}]"[^"]*"([{_DELIMITERS}]|$)', cell) for cell in cells)
+        is_spaced = all(cell.startswith(" ") for row in shape.rows for cell in row[1:])
+        fit = (len(shape.rows[0]) > 1) * round(shape.agreement, 1)
+        return fit, shape.delimiter == "\t", not is_misquoted, not is_spaced, len(shape.rows[0]), -shape.first_line
 
     best: dict[str, Shape] = {}
     for shape in _shapes(head, _DELIMITERS):
@@ -123,6 +151,12 @@ def likeliest_shape(head: str) -> Shape | None:
             if len(shape.rows[0]) == width and (filled > 1 or width == 1 or not shape.rows[0][0]):
                 best[shape.delimiter] = shape
     return max(best.values(), key=merit, default=None)
+
+
+def opens_with_names(head: str) -> Shape | None:
+    """A first line of usual names makes a table, even if unquoted commas make its rows ragged."""
+    shapes = (shape for shape in _shapes(head, _DELIMITERS) if not shape.first_line and len(shape.rows[0]) > 1)
+    return next((shape for shape in shapes if all(map(_USUAL_NAME.fullmatch, shape.rows[0]))), None)
 
 
 def place_of(name: str, column: Column, names: Sequence[str]) -> int | None:
@@ -154,7 +188,8 @@ def _find_columns(name: str, head: str, columns: Sequence[Column]) -> tuple[Shap
     shape = likeliest_shape(head)  # type: ignore[assignment]
     if shape and all(str(column).isdecimal() and 1 <= int(column) <= len(shape.rows[0]) for column in columns):
         shape = shape if len(shape.rows[0]) > 1 else shape._replace(delimiter=_NONE)
-        return shape, [int(column) - 1 for column in columns], shape.has_header()
+        is_headed = shape.has_header()  # without a header, no line is a title
+        return shape if is_headed else shape._replace(first_line=0), [int(column) - 1 for column in columns], is_headed
     return None
 
 

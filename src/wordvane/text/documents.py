@@ -37,6 +37,10 @@ def is_missing(value: Any) -> bool:
     )
 
 
+def _is_frame(value: Any) -> bool:
+    return hasattr(value, "columns") or hasattr(value, "column_names")
+
+
 def _as_columns(column: Column | Sequence[Column] | None) -> tuple[Column, ...]:
     columns = () if column is None else tuple(column) if isinstance(column, list | tuple) else (column,)
     if not all(type(one) is int or isinstance(one, str) for one in columns):
@@ -67,9 +71,6 @@ class Opener:
         return self._as_sequences(found) if self.are_ids else found
 
     def _documents(self, source: Source) -> Iterator[Document]:
-        if hasattr(source, "columns") or hasattr(source, "column_names"):
-            yield from self._cells("The corpus", tables.frame_rows(source, self._columns))
-            return
         for are_rows, group in groupby(enumerate(_items(source), 1), lambda pair: isinstance(pair[1], Mapping)):
             if are_rows:
                 rows = tables.mapping_rows("The corpus", (item for _, item in group), self._columns, "a list of rows")
@@ -85,10 +86,10 @@ class Opener:
             return self._file(
                 name, read_stream(name, item), "utf-8" if isinstance(item, io.TextIOBase) else self.encoding
             )
+        if _is_frame(item):
+            return self._cells("The corpus", tables.frame_rows(item, self._columns))
         if self._columns:
-            raise SettingsError(
-                f"column applies to tables, but item {number} of the corpus is a {type(item).__name__}."
-            )
+            return self._cells("The corpus", [tables.by_number("The corpus", item, self._columns)])
         if (document := self._value(item, "Item", number, "the corpus")) is None:
             self.seen["missing"] += 1
         return () if document is None else (document,)
@@ -190,7 +191,7 @@ def _begins_with(path: Path, start: bytes) -> bool:
 def _items(source: Source) -> Iterator[Any]:
     if isinstance(source, str | os.PathLike):
         return iter(find_files(source))
-    if isinstance(source, io.IOBase):
+    if isinstance(source, io.IOBase) or _is_frame(source):
         return iter([source])
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise SettingsError(

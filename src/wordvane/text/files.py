@@ -8,7 +8,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from wordvane.errors import InputError, WordvaneError
+from wordvane.errors import InputError, MissingFileError, WordvaneError
 from wordvane.outputs import PathLike, as_path
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ def find_files(path: PathLike) -> list[Path]:
         return [path]
     if not os.path.exists(path):
         shown = str(path) if len(str(path)) < 200 else f"{str(path)[:60]}…"
-        raise InputError(f"There is no file or folder {shown!r}. Check the path; in Python, give texts in a list.")
+        raise MissingFileError(
+            f"There is no file or folder {shown!r}. Check the path; in Python, give texts in a list."
+        )
     if not path.is_dir():
         return [path]
 
@@ -58,7 +60,8 @@ def reading_errors(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {error}. Open it with its real encoding, or pass its path.") from error
     except Exception as error:  # every decompressor has exceptions of its own
         if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+            kind = MissingFileError if isinstance(error, FileNotFoundError) else InputError
+            raise kind(f"Cannot read {name}: {error.strerror}.") from error
         raise InputError(f"Cannot unpack {name}: {error}. It may be cut off or damaged; copy it again.") from error
 
 

@@ -1,5 +1,6 @@
 """Documents to passages: text with its units marked and its Chinese spaced out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -76,6 +77,9 @@ class Reader:
     def _join(self, text: str, unit: Unit) -> str:
         if self.opener.encoding_errors == "replace":
             self.seen["replaced"] += text.count("\ufffd")
+        if self.tokenizer.kind == "words" and "__label__" in text:
+            text, labels = re.subn(r"(?<!\S)__label__\S+", "", text)
+            self.seen["labels"] += labels
         if unit == "line":
             return text
         return layout.join_lines(text, keep_paragraphs=unit == "paragraph", mend_words=self.tokenizer.kind == "words")

@@ -3,11 +3,11 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
-from wordvane.errors import InputError
+from wordvane.errors import InputError, SettingsError
 from wordvane.extras import missing_extra
 from wordvane.text import delimited
 from wordvane.text.delimited import LONGEST_ROW, Column, place_of
@@ -57,12 +57,35 @@ def _field(name: str, row: Any, column: Column) -> Any:
     return _field(name, _field(name, row, outer), inner)
 
 
+def by_number(name: str, row: Any, columns: Sequence[Column]) -> Row:
+    """The cells of a row that has no names."""
+    size = len(row) if isinstance(row, Sized) and not isinstance(row, str | bytes) else 0
+    if not all(str(column).isdecimal() and 1 <= int(column) <= size for column in columns):
+        raise SettingsError(
+            f"{name} has no column {columns[0]!r}: column applies to tables, and by number to rows that are lists. "
+            f"This is {row!r:.60}."
+        )
+    return [row[int(column) - 1] for column in columns]
+
+
+def _unwrapped(value: Any, columns: Sequence[Column]) -> Iterable[Any]:
+    """The rows of {"data": [rows]}, or of the {column: {row: cell}} that pandas writes; else the value itself."""
+    if not isinstance(value, dict) or not value:
+        return [value]
+    if all(isinstance(cells, dict) and "0" in cells for cells in value.values()):
+        return ({name: cells.get(row) for name, cells in value.items()} for row in next(iter(value.values())))
+    inner = [rows for rows in value.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+    own = {key.casefold() for key, cell in value.items() if isinstance(cell, str) and (columns or len(cell) > 40)}
+    is_row = any(str(column).casefold() in own for column in columns) if columns else own
+    return inner[0] if len(inner) == 1 and not is_row else [value]
+
+
 def mapping_rows(name: str, values: Iterable[Any], columns: Sequence[Column], what: str) -> Iterator[Row]:
     """A row may lack a column, but not all rows. Values that are not mappings are texts or token lists themselves."""
     unmet, first = set(columns), None
     for value in values:
         if not isinstance(value, Mapping):
-            yield [value]
+            yield by_number(name, value, columns) if columns else [value]
             continue
         first, row = first or value, list[Any]()
         if not columns:
@@ -113,26 +136,28 @@ def text_rows(
     name: str, head: str, rest: Iterator[str], columns: Sequence[Column], are_ids: bool
 ) -> Iterator[Row] | None:
     """The rows of a text file, or None if it is no table. `head` is its first part. Ids may be between commas."""
-    first_lines = head.split("\n", 10)[:10]  # a title above rows of JSON must not make prose of them
-    has_objects = 2 * sum(line.startswith('{"') and line.rstrip().endswith("}") for line in first_lines) > len(
-        first_lines
-    )
-    if _JSON.match(head) or has_objects or (re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()):
-        return mapping_rows(name, _json_values(name, head, rest), columns, "JSON")
+    is_json = _JSON.match(head) or re.match(r'(.*\n){1,3}(\{".*\}[ \t]*(\n|$)){2}', head[:100_000])  # below a title
+    if is_json or (re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()):
+        values = (row for value in _json_values(name, head, rest) for row in _unwrapped(value, columns))
+        return mapping_rows(name, values, columns, "JSON")
     if not head.strip():
         return None
     if columns and (rows := delimited.read_columns(name, head, rest, columns)):
         return rows
-    shape = delimited.likeliest_shape(head[:200_000])
+    headed = delimited.opens_with_names(head[:20_000])
+    shape = headed or delimited.likeliest_shape(head[:200_000])
     is_named_so = re.search(rf"\.[ct]sv{_PACKED}", name.lower()) and not are_ids
-    if not columns and not (shape and (is_named_so or shape.is_evident(needs_header=are_ids))):
+    if not columns and not (shape and (is_named_so or headed or (shape.is_log() if are_ids else shape.is_evident()))):
         return None
     if shape is None or (columns and len(shape.rows[0]) == 1 and not is_named_so):
         raise InputError(f"{name} is not a table, so it has no column {columns[0]!r}. Leave out the file, or --column.")
     names = [cell.strip() for cell in shape.rows[0]] if shape.has_header() else []
     likeliest = names[shape.likeliest_text()] if names else shape.likeliest_text() + 1
     error = _no_column(name, "a table", columns, names, likeliest)
-    other = "Each row must be a whole sequence." if are_ids else "To read it as prose all the same, pass --plain."
+    other = (
+        "A cell must be a whole sequence, so group a log by user first. " * are_ids
+        + "To read it as it is, pass --plain."
+    )
     raise error if columns else InputError(f"{error} {other}")
 
 

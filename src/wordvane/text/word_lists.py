@@ -1,11 +1,16 @@
 """Lists of words, as people type them and as they come back from a spreadsheet."""
 
+import csv
+import io
 import re
+from contextlib import closing
 from itertools import takewhile
 
-from wordvane.outputs import PathLike
+from wordvane.extras import missing_extra
+from wordvane.outputs import PathLike, as_path
 from wordvane.text import delimited, items
 from wordvane.text.decoding import read_text
+from wordvane.text.files import reading_errors
 
 FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"  # what a spreadsheet takes for the start of one
 _HEADINGS = ("word", "words", "term", "terms", "keyword", "keywords", "seed", "seeds", "词", "词语", "关键词")
@@ -27,15 +32,39 @@ def _table_column(name: str, text: str) -> list[str] | None:
     return [cell for (cell,) in delimited.read_columns(name, text, (), [column]) or ()]
 
 
+def _sheet_as_text(path: PathLike) -> str:
+    try:
+        import openpyxl
+    except ImportError:
+        raise missing_extra("tables", "Reading .xlsx (unlike .csv) needs openpyxl") from None
+    text = io.StringIO()
+    with (
+        reading_errors(str(path)),
+        closing(openpyxl.load_workbook(as_path(path), read_only=True, data_only=True)) as book,
+    ):
+        csv.writer(text, "excel-tab", lineterminator="\n").writerows(book.worksheets[0].values)
+    return text.getvalue()
+
+
+def _typed_words(text: str, is_sheet: bool) -> list[str]:
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    if lines and lines[0].strip('"').lower() in _HEADINGS and (is_sheet or not lines[0].islower()):
+        del lines[0]
+    separator = items.find_separator(lines)
+    if separator != " " and 2 * sum(separator in line for line in lines) > len(lines):
+        lines = [word for line in lines for word in items.split_items(line, separator)]
+    quoted = (re.fullmatch('"([^"]+)"', line) for line in lines)
+    return [
+        word
+        for line, found in zip(lines, quoted, strict=True)
+        for word in ([found[1]] if found else re.split(r"(?<=\S)(?:[,;] |[，、；])", line))
+    ]
+
+
 def read_words(path: PathLike, encoding: str | None = None) -> list[str]:
     """One on each line, or between commas; or the column of words in a table, such as `write_table` makes."""
-    text = read_text(path, encoding)
+    ending = as_path(path).suffix.lower()
+    text = _sheet_as_text(path) if ending == ".xlsx" else read_text(path, encoding)
     if (words := _table_column(str(path), text)) is None:
-        lines = [line for line in map(str.strip, text.split("\n")) if line]
-        separator = items.find_separator(lines)
-        if separator == " " or 2 * sum(separator in line for line in lines) <= len(lines):
-            words = [line[1:-1] if re.fullmatch('"[^"]+"', line) else line for line in lines]
-        else:
-            words = [word for line in lines for word in items.split_items(line, separator)]
-        words = words[1:] if words[:1] == ["Word"] else words  # our own heading
+        words = _typed_words(text, ending in (".csv", ".xlsx"))
     return list(dict.fromkeys(re.sub(f"^'(?={FORMULA})", "", word.strip()) for word in words if word.strip()))

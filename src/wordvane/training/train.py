@@ -1,6 +1,8 @@
 """`wordvane.train`."""
 
 from dataclasses import asdict
+from inspect import signature
+from typing import Any
 
 import numpy as np
 
@@ -25,22 +27,29 @@ def train(
     seed: int = 1,
     threads: int | None = None,
     progress: OnProgress | None = None,
+    **reading: Any,
 ) -> Embeddings:
     """Train word vectors.
 
     Args:
-        source: A `Corpus`, or anything that `Corpus.read` takes, which is then read with its defaults.
+        source: A `Corpus`, or anything that `Corpus.read` takes.
         method: `SkipGram(...)`, the default, `CBOW(...)`, `FastText(...)`, `GloVe(...)` or `SVD(...)`.
         seed: With one thread, the same seed gives the same bytes. Several threads race, so their runs differ slightly.
         threads: All usable cores by default.
         progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
+        reading: Options of `Corpus.read`, such as `column` and `phrases`.
     """
     method = SkipGram() if method is None else method
     if not isinstance(method, tuple(METHODS.values())):
         known = ", ".join(f"wordvane.{each.__name__}(...)" for each in METHODS.values())
         raise SettingsError(f"method must be one of {known}, not {method!r}.")
     seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
-    corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
+    for name in reading.keys() - (set() if isinstance(source, Corpus) else signature(Corpus.read).parameters.keys()):
+        raise SettingsError(
+            f"train takes no {name} here. A method's settings go in wordvane.SkipGram(...) and the like, "
+            "and a Corpus has been read already."
+        )
+    corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
     return Embeddings.from_parts(run(corpus, method, seed, threads, report))
 
 

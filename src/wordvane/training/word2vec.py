@@ -11,7 +11,7 @@ from wordvane.corpus.windows import keep_thresholds
 from wordvane.embeddings import huffman
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
 from wordvane.embeddings.tables import Tables
-from wordvane.errors import InputError, SettingsError
+from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.sampling import (
@@ -186,8 +186,8 @@ def fit(kind: type[Word2VecTrainer], recipe: Word2VecRecipe, cbow: bool, job: Jo
     return Outcome(trainer.finish(), trainer.threads, tuple(history.losses), history.examples)
 
 
-def _no_pairs(cause: str) -> InputError:
-    return InputError(
+def _no_pairs(cause: str) -> NothingToTrainError:
+    return NothingToTrainError(
         f"There is nothing to train on: {cause}, so no word has a context. Put a sentence or more on each line "
         "(in Python, in each text or token list), widen --unit, lower --min-count, or pass --sample 0."
     )

@@ -1,6 +1,8 @@
 """As `gensim.models.keyedvectors`."""
 
 import math
+import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -9,13 +11,15 @@ import numpy as np
 
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats, top_rows, unit
-from wordvane.errors import InputError, SettingsError, require_choice
+from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
-from wordvane.formats.exporting import export
+from wordvane.formats import word2vec_text
+from wordvane.formats.exporting import export, packing
 from wordvane.formats.loading import load
 from wordvane.gensim.keyed import Keyed
 from wordvane.outputs import PathLike, replacing
+from wordvane.text.decoding import read_text
 from wordvane.text.vocabulary import Key, is_key
 
 Neighbours = list[tuple[Key, float]] | Floats  # all the scores, if `topn` is None
@@ -45,9 +49,15 @@ class KeyedVectors(Keyed):
         return [(self.index_to_key[row], float(scores[row])) for row in top_rows(scores, topn)] if topn > 0 else []
 
     def most_similar(
-        self, positive: Any = None, negative: Any = None, topn: int | None = 10, *, restrict_vocab: int | None = None
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+        indexer: object = None,
     ) -> Neighbours:
-        """Each query is a key or a vector, or a pair of one and its weight."""
+        """Each query is a key or a vector, or a pair of one and its weight. The search is exact, whatever `indexer`."""
         sides = ((positive, 1), (negative, -1))
         weighted = [_with_weight(query, sign) for given, sign in sides for query in _listed(given)]
         if not weighted:
@@ -65,20 +75,22 @@ class KeyedVectors(Keyed):
     def similar_by_vector(self, vector: Floats, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
         return self.similar_by_key(np.asarray(vector, np.float32), topn, restrict_vocab)
 
-    def most_similar_cosmul(self, positive: Any = None, negative: Any = None, topn: int | None = 10) -> Neighbours:
+    def most_similar_cosmul(
+        self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
         added, subtracted = _listed(positive), _listed(negative)
         if not added:
             raise SettingsError("Give at least one positive word.")
         near = (1 + self._index.scores(np.array([self._vector(query) for query in added + subtracted]))) / 2
         scores = near[: len(added)].prod(axis=0) / (near[len(added) :].prod(axis=0) + np.float32(1e-6))
-        return self._best(scores, added + subtracted, topn)
+        return self._best(scores[:restrict_vocab], added + subtracted, topn)
 
     @staticmethod
     def cosine_similarities(vector_1: Floats, vectors_all: Floats) -> Floats:
         return np.asarray(unit(np.asarray(vectors_all, np.float32)) @ unit(np.asarray(vector_1, np.float32)))
 
     def similarity(self, w1: Key, w2: Key) -> np.float32:
-        return np.float32(self._vector(w1) @ self._vector(w2))
+        return np.float32(unit(self._vector(w1)) @ unit(self._vector(w2)))
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         return 1 - self.similarity(w1, w2)
@@ -115,6 +127,9 @@ class KeyedVectors(Keyed):
         vectors = np.array([self._vector(keys[i], pre_normalize) for i in used], np.float32)
         mean: Floats = shares @ vectors.reshape(-1, self.vector_size) / (np.abs(shares).sum() or np.float32(1))
         return unit(mean) if post_normalize else mean
+
+    def get_sentence_vector(self, sentence: Sequence[Key]) -> Floats:
+        return self.get_mean_vector(sentence)
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
         first, second = (self.get_mean_vector(words, pre_normalize=False, post_normalize=True) for words in (ws1, ws2))
@@ -204,11 +219,13 @@ class KeyedVectors(Keyed):
     ) -> None:
         if binary and not write_header:
             raise SettingsError("The binary format cannot be read without its header. Leave write_header on.")
-        export(
-            self.to_embeddings(),
-            fname,
-            "word2vec-binary" if binary else "word2vec-text" if write_header else "glove-text",
-        )
+        if binary:
+            export(self.to_embeddings(), fname, "word2vec-binary")
+        else:
+            with packing(fname) as file:
+                word2vec_text.write(self.to_embeddings(), file, write_header, spaces=True)
+            if any(" " in str(key) for key in self.index_to_key):  # as node2vec's edges have
+                warnings.warn(f"{fname} has keys with spaces, which wordvane reads and gensim does not.", stacklevel=2)
         if fvocab is not None:
             with replacing(fvocab) as draft:
                 lines = "".join(f"{key} {self.get_vecattr(key, 'count')}\n" for key in self.index_to_key)
@@ -218,7 +235,7 @@ class KeyedVectors(Keyed):
     def load_word2vec_format(
         cls,
         fname: PathLike,
-        *,
+        fvocab: PathLike | None = None,
         binary: bool = False,
         encoding: str | None = None,
         unicode_errors: str = "strict",
@@ -227,5 +244,10 @@ class KeyedVectors(Keyed):
         no_header: bool = False,
     ) -> Self:
         """The content tells `binary` and `no_header`. Words that are not valid text keep their bytes."""
-        require_choice("datatype", np.dtype(datatype).name, ("float32",))  # type: ignore[call-overload]
-        return cls.from_embeddings(load(fname, encoding=encoding, limit=limit or None))
+        vectors = cls.from_embeddings(load(fname, encoding=encoding, limit=limit or None))
+        if fvocab is not None:
+            counts = dict(
+                re.findall(r"^(.*) (\d{1,18})$", read_text(fvocab, encoding, "surrogateescape"), re.MULTILINE)
+            )
+            vectors.counts = np.array([max(1, int(counts.get(key, 1))) for key in vectors.index_to_key])
+        return vectors

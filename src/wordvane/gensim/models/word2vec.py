@@ -2,7 +2,9 @@
 
 import math
 import secrets
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -16,11 +18,11 @@ from wordvane.embeddings.native import Parts
 from wordvane.embeddings.prediction import softmax
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.search import Floats, top_rows
-from wordvane.errors import SettingsError, require_choice, require_whole
+from wordvane.errors import NothingToTrainError, SettingsError, require_choice, require_whole
 from wordvane.formats.loading import load
 from wordvane.gensim.models.callbacks import CallbackAny2Vec
 from wordvane.gensim.models.keyedvectors import KeyedVectors
-from wordvane.gensim.sentences import LineSentence, read_sentences
+from wordvane.gensim.sentences import LineSentence, Text8Corpus, read_sentences
 from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
@@ -30,14 +32,15 @@ if TYPE_CHECKING:
     from wordvane.training.settings import Word2Vec as Settings
 
 __all__ = ["LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
-PathLineSentences = Text8Corpus = LineSentence
+PathLineSentences = LineSentence
 
+_WHOLE_WINDOW = 1_000  # a wider one is how scripts ask for the whole sequence
 _LEAST_VISITS = 1_000  # in a whole run. If subsampling would leave fewer, it is turned off
 
 
 @dataclass(eq=False, repr=False)
 class _Arguments:
-    """gensim's, with its defaults. The last four bear only on how gensim itself works."""
+    """gensim's, with its defaults. The last five bear only on how gensim itself works."""
 
     vector_size: int = 100
     alpha: float = 0.025
@@ -61,6 +64,7 @@ class _Arguments:
     max_vocab_size: int | None = None
     batch_words: int = 10_000
     comment: Any = None
+    null_word: int = 0
     hashfxn: Any = None
 
 
@@ -98,6 +102,10 @@ class Word2Vec(_Arguments):
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
 
+    @property
+    def layer1_size(self) -> int:
+        return self.vector_size
+
     def _settings(self, **settings: Any) -> "Settings":
         from wordvane.training.settings import CBOW, SkipGram
 
@@ -105,6 +113,9 @@ class Word2Vec(_Arguments):
 
     def _method(self, epochs: int, first_rate: float, last_rate: float, sample: float) -> "Settings":
         require_whole("workers", self.workers, 1)
+        is_whole = require_whole("window", self.window, 1) > _WHOLE_WINDOW
+        if (np.asarray(self.wv.vectors_lockf) != 1).any():
+            raise SettingsError("Vectors cannot be locked: vectors_lockf must be all ones.")
         require_choice("trim_rule", self.trim_rule, (None,))
         require_choice("sorted_vocab", self.sorted_vocab, (1,))
         require_choice("cbow_mean", 1 if self.sg else self.cbow_mean, (1,))
@@ -113,8 +124,8 @@ class Word2Vec(_Arguments):
         )
         return self._settings(
             dim=self.vector_size,
-            window=self.window,
-            dynamic_window=bool(self.shrink_windows),
+            window="all" if is_whole else self.window,
+            dynamic_window=bool(self.shrink_windows) and not is_whole,
             epochs=epochs,
             lr=first_rate,
             final_lr=last_rate,
@@ -155,12 +166,24 @@ class Word2Vec(_Arguments):
         corpus_file: PathLike | None = None,
         update: bool = False,
         progress_per: int = 0,
+        keep_raw_vocab: bool = False,
     ) -> None:
         if update != bool(len(self.wv)):
             raise SettingsError(
                 "Pass update=True to add to a vocabulary, and only then. To start again, make a new model."
             )
-        self._add_words(read_sentences(corpus_iterable, corpus_file))
+        with self._unless_empty():
+            self._add_words(read_sentences(corpus_iterable, corpus_file))
+
+    @contextmanager
+    def _unless_empty(self) -> Iterator[None]:
+        """A batch with nothing in it must not end an online loop. Before the first training, it is an error."""
+        try:
+            yield
+        except NothingToTrainError as error:
+            if not self._is_trained:
+                raise
+            warnings.warn(f"The model is unchanged. {error}", stacklevel=4)
 
     def _parts(self) -> Parts:
         parts = self.wv.to_embeddings().parts
@@ -232,6 +255,7 @@ class Word2Vec(_Arguments):
         start_alpha: float | None = None,
         end_alpha: float | None = None,
         *,
+        word_count: int = 0,
         report_delay: float = 1.0,
         compute_loss: bool = False,
         callbacks: Sequence[CallbackAny2Vec] = (),
@@ -241,7 +265,11 @@ class Word2Vec(_Arguments):
             raise SettingsError("The model has no words yet. Call build_vocab first.")
         self.compute_loss, self.epochs = compute_loss, self.epochs if epochs is None else epochs
         self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
-        return self._train(read_sentences(corpus_iterable, corpus_file), callbacks)
+        seen = 0
+        with self._unless_empty():
+            seen = self.epochs * len(corpus := read_sentences(corpus_iterable, corpus_file))
+            return self._train(corpus, callbacks)
+        return 0, seen
 
     def get_latest_training_loss(self) -> float:
         """The sum over all examples since `train` was called, if `compute_loss` is on."""
