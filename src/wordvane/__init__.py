@@ -16,17 +16,23 @@ from wordvane.errors import (
 if TYPE_CHECKING:
     from wordvane.adapters.pytorch import to_torch
     from wordvane.adapters.scikit_learn import TextVectorizer
+    from wordvane.analysis.alignment import align
+    from wordvane.analysis.axes import Axis
     from wordvane.analysis.examples import find_examples
     from wordvane.analysis.groups import group_words
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.phrase_settings import Phrases
     from wordvane.embeddings.embeddings import Embeddings
+    from wordvane.evaluation.classification import classify
+    from wordvane.evaluation.comparison import compare
     from wordvane.evaluation.evaluate import evaluate
     from wordvane.evaluation.next_item import hit_rate
+    from wordvane.evaluation.tasks import Classification, Tagging
     from wordvane.formats.exporting import export, lost_in
     from wordvane.formats.loading import load
     from wordvane.progress import Progress
+    from wordvane.reports.comparison_page import write_report
     from wordvane.reports.spreadsheets import write_table
     from wordvane.text.tokenizer import Tokenizer, read_user_words
     from wordvane.text.word_lists import read_words
@@ -38,6 +44,8 @@ __version__ = "0.1.0"
 __all__ = [
     "CBOW",
     "SVD",
+    "Axis",
+    "Classification",
     "Cooccurrence",
     "Corpus",
     "Embeddings",
@@ -50,11 +58,15 @@ __all__ = [
     "Progress",
     "SettingsError",
     "SkipGram",
+    "Tagging",
     "TextVectorizer",
     "Tokenizer",
     "TrainingError",
     "UnknownWordError",
     "WordvaneError",
+    "align",
+    "classify",
+    "compare",
     "evaluate",
     "export",
     "find_examples",
@@ -66,12 +78,15 @@ __all__ = [
     "read_words",
     "to_torch",
     "train",
+    "write_report",
     "write_table",
 ]
 
 # Imported on first use, so that loading and querying never pay for Numba.
 _HOMES = {
+    "Axis": "analysis.axes",
     "CBOW": "training.settings",
+    "Classification": "evaluation.tasks",
     "Cooccurrence": "corpus.cooccurrence",
     "Corpus": "corpus.corpus",
     "Embeddings": "embeddings.embeddings",
@@ -81,8 +96,12 @@ _HOMES = {
     "Progress": "progress",
     "SVD": "training.settings",
     "SkipGram": "training.settings",
+    "Tagging": "evaluation.tasks",
     "TextVectorizer": "adapters.scikit_learn",
     "Tokenizer": "text.tokenizer",
+    "align": "analysis.alignment",
+    "classify": "evaluation.classification",
+    "compare": "evaluation.comparison",
     "evaluate": "evaluation.evaluate",
     "export": "formats.exporting",
     "find_examples": "analysis.examples",
@@ -94,6 +113,7 @@ _HOMES = {
     "read_words": "text.word_lists",
     "to_torch": "adapters.pytorch",
     "train": "training.train",
+    "write_report": "reports.comparison_page",
     "write_table": "reports.spreadsheets",
 }
 

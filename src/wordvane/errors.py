@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -71,3 +71,9 @@ def require_whole(name: str, value: object, least: int, most: int | None = None)
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise SettingsError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def require_real(name: str, value: object, low: float, high: float) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not low <= float(value) <= high:
+        raise SettingsError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    return float(value)

@@ -9,7 +9,7 @@ from wordvane.errors import SettingsError
 
 @dataclass(frozen=True)
 class Progress:
-    stage: Literal["compiling", "reading", "phrases", "counting", "merging", "training"]
+    stage: Literal["compiling", "reading", "phrases", "counting", "merging", "training", "comparing"]
     tokens: int = 0  # done so far in this stage, over all epochs
     total: int | None = None  # unknown while reading
     epochs: int = 0

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.pooling import frequency_weights
 from wordvane.embeddings.search import Floats, unit
 from wordvane.errors import SettingsError, require_choice
 from wordvane.formats.loading import load
@@ -95,14 +96,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return as_tokenizer(self.tokenizer)
         return None if self.model_.tokenizer else Tokenizer()
 
-    def _weights(self, texts: list[Any]) -> NDArray[np.float64]:
+    def _weights(self, texts: list[Any]) -> Floats:
         if not isinstance(self.smoothing, int | float) or not self.smoothing > 0:
             raise SettingsError(f"smoothing must be a number above 0, such as 0.001, not {self.smoothing!r}.")
-        if (counts := self.model_.counts) is None:
-            vocabulary, tokenizer = self.model_.parts.vocabulary, self._tokenizer()
-            rows = np.fromiter((row for text in texts for row in vocabulary.known_rows(text, tokenizer)), np.intp)
-            counts = np.bincount(rows, minlength=len(self.model_))
-        return np.asarray(self.smoothing / (self.smoothing + counts / max(1, counts.sum())))
+        vocabulary, tokenizer = self.model_.parts.vocabulary, self._tokenizer()
+        return frequency_weights(self.model_, (vocabulary.split(text, tokenizer) for text in texts), self.smoothing)
 
     def fit(self, X: Any, y: object = None) -> Self:
         require_choice("weighting", self.weighting, ("mean", "frequency"))

@@ -10,7 +10,23 @@ from typing import Annotated, NoReturn
 import typer
 
 import wordvane
-from wordvane.cli import analogy, convert, cooccur, demo, evaluate, groups, hit_rate, info, similar, train
+from wordvane.cli import (
+    align,
+    analogy,
+    axis,
+    classify,
+    compare,
+    convert,
+    cooccur,
+    demo,
+    evaluate,
+    groups,
+    hit_rate,
+    info,
+    similar,
+    tag,
+    train,
+)
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.output import note
 from wordvane.errors import SettingsError, WordvaneError
@@ -29,12 +45,17 @@ for command in (
     groups.groups,
     evaluate.evaluate,
     hit_rate.hit_rate,
+    classify.classify,
+    compare.compare,
+    align.align,
+    axis.axis,
     info.info,
     convert.convert,
     demo.demo,
 ):
     app.command()(with_groups(command))
 app.add_typer(cooccur.app, name="cooccur")
+app.add_typer(tag.app, name="tag")
 
 
 def _show_version(wanted: bool) -> None:

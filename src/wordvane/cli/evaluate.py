@@ -7,7 +7,7 @@ import typer
 
 import wordvane
 from wordvane.cli import options
-from wordvane.cli.output import note, print_json, print_table
+from wordvane.cli.output import note, percents, print_json, print_table
 from wordvane.cli.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def evaluate(
         ),
     ] = None,
     *,
-    restrict: Annotated[int, typer.Option(help="Use only this many of the model's first words; 0 for all.")] = 300_000,
+    restrict: options.Restrict = 300_000,
     match_case: Annotated[bool, typer.Option("--match-case", help="Tell Paris from paris.")] = False,
     unknown: Annotated[
         Literal["skip", "wrong"], typer.Option(help="What an item with an unknown word counts as.")
@@ -89,7 +89,7 @@ def _row(score: "Score", indent: str) -> tuple[str, str, str, str, str, str]:
         indent + score.name,
         "" if indent else score.metric,
         "-" if score.value is None else f"{100 * score.value:.1f}",
-        "-" if score.interval is None else " to ".join(f"{100 * end:4.1f}" for end in score.interval),
+        "-" if score.interval is None else percents(score.interval),
         f"{score.covered:,} of {score.total:,}",
         f"{int(100 * score.coverage)}%",
     )

@@ -35,9 +35,7 @@ def groups(
         given = [*(words or ()), *(() if word_list is None else wordvane.read_words(word_list, encoding))]
         known, unknown = options.known_words(loaded, given, "words")
     found = list(enumerate(wordvane.group_words(loaded, known, groups=groups, seed=seed), 1))
-    rows = [
-        (str(word), number, score, options.count_of(loaded, word)) for number, hits in found for word, score in hits
-    ]
+    rows = [(str(word), number, score, loaded.count(word)) for number, hits in found for word, score in hits]
     sheet.write(("Word", "Group", "Score", "Count"), [*rows, *((str(word), None, None, None) for word in unknown)])
     if as_json:
         print_json({"groups": [hits_as_json(hits) for _, hits in found], "unknown": unknown})

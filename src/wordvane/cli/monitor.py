@@ -65,9 +65,15 @@ class Monitor:
         while self._epoch_lines and self._epochs_shown < len(progress.losses):
             loss, self._epochs_shown = progress.losses[self._epochs_shown], self._epochs_shown + 1
             # Small corpora get many epochs, and about twenty lines tell their story.
-            if self._epochs_shown % -(-progress.epochs // 20) == 0 or self._epochs_shown in (1, progress.epochs):
+            if (
+                progress.scores
+                or self._epochs_shown % -(-progress.epochs // 20) == 0
+                or self._epochs_shown in (1, progress.epochs)
+            ):
                 epoch = f"Epoch {self._epochs_shown:>{len(str(progress.epochs))}}/{progress.epochs}"
-                note(f"{epoch}  loss {'-' if loss is None else f'{loss:.4f}'}{'' if self._bar else f'  ({status})'}")
+                scored = f"  dev F1 {100 * progress.scores[self._epochs_shown - 1]:.1f}" if progress.scores else ""
+                scored += "" if self._bar else f"  ({status})"
+                note(f"{epoch}  loss {'-' if loss is None else f'{loss:.4f}'}{scored}")
                 self._logged = now
         if self._bar:
             self._bar.update(

@@ -47,6 +47,7 @@ Format = Annotated[
     typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
 ]
 Among = Annotated[str | None, typer.Option(metavar="FILE", help="Choose only among the words that this file lists.")]
+Restrict = Annotated[int, typer.Option(help="Use only this many of a model's first words; 0 for all.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Load only the model's first N words.")]
 AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]
 
@@ -99,11 +100,6 @@ def _some(words: list[str | int], most: int = 10) -> str:
 def note_composed(words: Iterable[str | int]) -> None:
     if distinct := list(dict.fromkeys(words)):
         note(f"Note: not in the vocabulary, and composed from n-grams: {_some(distinct)}")
-
-
-def count_of(model: "Embeddings", word: str | int) -> int | None:
-    """None if the model has no counts; 0 for a word that it composed."""
-    return None if model.counts is None else int(model.counts[model.index(word)]) if word in model else 0
 
 
 def note_losses(model: "Embeddings", file_format: Any) -> None:

@@ -49,3 +49,7 @@ def hits_as_json(hits: Sequence[tuple[object, float]]) -> list[dict[str, object]
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percents(interval: Sequence[float]) -> str:
+    return " to ".join(f"{100 * end:4.1f}" for end in interval)

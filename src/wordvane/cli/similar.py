@@ -62,7 +62,7 @@ def similar(
 
     def facts(word: str | int, score: float) -> dict[str, Any]:
         known: dict[str, Any] = {"word": word, "score": round(score, 6)}
-        known |= {} if loaded.counts is None else {"count": options.count_of(loaded, word)}
+        known |= {} if loaded.counts is None else {"count": loaded.count(word)}
         return known if examples is None else known | {"example": examples.get(word)}
 
     tables = [[facts(*hit) for hit in hits] for hits in answers]

@@ -108,6 +108,10 @@ class Lookup:
         """The word's row."""
         return self._vocabulary.row(word)
 
+    def count(self, word: Key) -> int | None:
+        """How often the word occurred: 0 if it is not in the vocabulary, and None if the model has no counts."""
+        return None if self.counts is None else int(self.counts[self.index(word)]) if word in self else 0
+
     def one_hot(self, word: Key) -> Floats:
         """A 1 at the word's row, among zeros: `one_hot(word) @ vectors` is its vector."""
         vector = np.zeros(len(self), np.float32)

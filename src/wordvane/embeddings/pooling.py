@@ -1,7 +1,7 @@
 """From the tokens of texts to a vector for each text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -17,6 +17,14 @@ _LABEL = "__label__"
 def fasttext_tokens(text: str) -> list[Key]:
     """Only ASCII parts them: fastText's words can hold a no-break space."""
     return re.findall(r"[^ \t-\r\0]+", text)
+
+
+def frequency_weights(model: Lookup, texts: Iterable[list[Key]], smoothing: float = 1e-3) -> Floats:
+    """smoothing / (smoothing + a word's share of the tokens), as in Arora et al. 2017; by the texts if need be."""
+    if (counts := model.counts) is None:
+        rows = (row for row in map(model.parts.vocabulary.find, chain.from_iterable(texts)) if row is not None)
+        counts = np.bincount(np.fromiter(rows, np.intp), minlength=len(model))
+    return np.asarray(smoothing / (smoothing + counts / max(1, counts.sum())), np.float32)
 
 
 def word_means(model: Lookup, texts: Sequence[list[Key]], weights: Floats | None, as_units: bool) -> Floats:

@@ -51,8 +51,8 @@ def evaluate(
     require_choice("method", method, ("3cosadd", "3cosmul"))
     if restrict is not None:
         require_whole("restrict", restrict, 1)
-    wanted = [_language(model)] if sets is None else [sets] if isinstance(sets, str | os.PathLike) else sets
-    files = {name: path for one in wanted for name, path in _locate(one).items()}
+    wanted = [language_of(model)] if sets is None else [sets] if isinstance(sets, str | os.PathLike) else sets
+    files = {name: path for one in wanted for name, path in locate(one).items()}
     items = {name: read_set(path, None if name in named_sets() else encoding) for name, path in files.items()}
     matcher = Matcher(model, restrict, match_case, compose)
     return {
@@ -63,12 +63,12 @@ def evaluate(
     }
 
 
-def _language(model: Embeddings) -> str:
+def language_of(model: Embeddings) -> str:
     common = model.words[:2000]
     return "zh" if 3 * sum(find_han(str(word)) >= 0 for word in common) > len(common) else "en"
 
 
-def _locate(wanted: PathLike) -> dict[str, Path]:
+def locate(wanted: PathLike) -> dict[str, Path]:
     """A name wins over a file that is called the same, which `./name` or a Path reaches."""
     if isinstance(wanted, str):
         plain = {re.sub("[-_ ]", "", name): name for name in named_sets()}.get(re.sub("[-_ ]", "", wanted.lower()))

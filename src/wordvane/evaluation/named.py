@@ -3,6 +3,7 @@
 import hashlib
 import os
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +19,22 @@ class NamedSet(NamedTuple):
     sha256: str
 
 
+def _entries(table: str) -> list[NamedSet]:
+    _, *lines = Path(__file__).with_name(table).read_text("utf-8").splitlines()
+    return [NamedSet(*line.split("\t")) for line in lines]
+
+
 @cache
 def named_sets() -> dict[str, NamedSet]:
-    _, *lines = Path(__file__).with_name("sets.tsv").read_text("utf-8").splitlines()
-    return {entry.name: entry for entry in (NamedSet(*line.split("\t")) for line in lines)}
+    return {entry.name: entry for entry in _entries("sets.tsv")}
+
+
+@cache
+def named_tasks() -> dict[str, tuple[str, list[NamedSet]]]:
+    """Each one's kind, and its splits in order."""
+    groups = groupby(_entries("tasks.tsv"), lambda entry: entry.name)
+    splits = {name: list(entries) for name, entries in groups}
+    return {name: ("ner" if len(files) == 3 else "classify", files) for name, files in splits.items()}
 
 
 def fetch(entry: NamedSet) -> Path:

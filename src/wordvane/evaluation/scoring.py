@@ -52,6 +52,15 @@ class Matcher:
         for row, word in enumerate(model.words[:restrict]):
             self._spellings[self._key(str(word))].append(row)
 
+    def within(self, matchers: Sequence["Matcher"]) -> "Matcher":
+        """With only the words that all of those have."""
+        shared = [rows for key, rows in self._spellings.items() if all(other.rows(key) for other in matchers)]
+        rows = sorted(row for spellings in shared for row in spellings)
+        words = [self._model.words[row] for row in rows]
+        return Matcher(
+            Embeddings(words, self.index.vectors[rows], tokenizer=self._model.tokenizer), None, self._match_case, False
+        )
+
     def _key(self, word: str) -> str:
         return word if self._match_case else word.upper()
 

@@ -24,10 +24,16 @@ def find_encoding(label: str | None) -> webencodings.Encoding:
         raise SettingsError(f"Unknown encoding {label!r}. Usual ones are utf-8, utf-16, gb18030 and cp1252.") from None
 
 
-def decode(name: str, chunks: Iterable[bytes], encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
-    """The text of a file, in parts, with every kind of line end as a line feed."""
+def decode(
+    name: str,
+    chunks: Iterable[bytes],
+    encoding: str | None = None,
+    errors: str = "strict",
+    keep_line_ends: bool = False,
+) -> Iterator[str]:
+    """The text of a file, in parts, with every kind of line end as a line feed unless they are kept."""
     decoder = webencodings.IncrementalDecoder(find_encoding(encoding), errors)
-    newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+    newlines, line = io.IncrementalNewlineDecoder(None, translate=not keep_line_ends), 1
     for chunk in chain(chunks, [b""]):
         try:
             text = newlines.decode(decoder.decode(chunk, final=not chunk), final=not chunk)
@@ -57,13 +63,21 @@ def _binary(name: str) -> InputError:
     )
 
 
-def read_text(path: PathLike, encoding: str | None = None, errors: str = "strict", limit: int = 100_000_000) -> str:
+def read_text(
+    path: PathLike,
+    encoding: str | None = None,
+    errors: str = "strict",
+    limit: int = 100_000_000,
+    keep_line_ends: bool = False,
+) -> str:
     """The whole of a small file, such as a word list."""
     parts, size = [], 0
     for name, chunks in open_contents(as_path(path)):
-        for part in chain(decode(name, chunks, encoding, errors), "\n"):
+        for part in chain(decode(name, chunks, encoding, errors, keep_line_ends), "\n"):
             parts.append(part)
             size += len(part)
             if size > limit:
-                raise InputError(f"{path} has over {limit:,} characters, too many for a list. Is it the right file?")
+                raise InputError(
+                    f"{path} has over {limit:,} characters, too many to read at once. Is it the right file?"
+                )
     return "".join(parts)

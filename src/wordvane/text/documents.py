@@ -37,7 +37,7 @@ def is_missing(value: Any) -> bool:
     )
 
 
-def _is_frame(value: Any) -> bool:
+def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") or hasattr(value, "column_names")
 
 
@@ -86,7 +86,7 @@ class Opener:
             return self._file(
                 name, read_stream(name, item), "utf-8" if isinstance(item, io.TextIOBase) else self.encoding
             )
-        if _is_frame(item):
+        if is_frame(item):
             return self._cells("The corpus", tables.frame_rows(item, self._columns))
         if self._columns:
             return self._cells("The corpus", [tables.by_number("The corpus", item, self._columns)])
@@ -191,7 +191,7 @@ def _begins_with(path: Path, start: bytes) -> bool:
 def _items(source: Source) -> Iterator[Any]:
     if isinstance(source, str | os.PathLike):
         return iter(find_files(source))
-    if isinstance(source, io.IOBase) or _is_frame(source):
+    if isinstance(source, io.IOBase) or is_frame(source):
         return iter([source])
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
         raise SettingsError(

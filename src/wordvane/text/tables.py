@@ -132,14 +132,22 @@ def _json_values(name: str, head: str, parts: Iterator[str]) -> Iterator[Any]:
                 ) from None
 
 
+def is_json(name: str, head: str) -> bool:
+    is_below_title = re.match(r'(.*\n){1,3}(\{".*\}[ \t]*(\n|$)){2}', head[:100_000])
+    is_named_so = re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()
+    return bool(_JSON.match(head) or is_below_title or is_named_so)
+
+
+def json_rows(name: str, head: str, rest: Iterator[str], columns: Sequence[Column]) -> Iterator[Any]:
+    return (row for value in _json_values(name, head, rest) for row in _unwrapped(value, columns))
+
+
 def text_rows(
     name: str, head: str, rest: Iterator[str], columns: Sequence[Column], are_ids: bool
 ) -> Iterator[Row] | None:
     """The rows of a text file, or None if it is no table. `head` is its first part. Ids may be between commas."""
-    is_json = _JSON.match(head) or re.match(r'(.*\n){1,3}(\{".*\}[ \t]*(\n|$)){2}', head[:100_000])  # below a title
-    if is_json or (re.search(rf"\.(jsonl?|ndjson){_PACKED}", name.lower()) and head.strip()):
-        values = (row for value in _json_values(name, head, rest) for row in _unwrapped(value, columns))
-        return mapping_rows(name, values, columns, "JSON")
+    if is_json(name, head):
+        return mapping_rows(name, json_rows(name, head, rest, columns), columns, "JSON")
     if not head.strip():
         return None
     if columns and (rows := delimited.read_columns(name, head, rest, columns)):

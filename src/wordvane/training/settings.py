@@ -1,13 +1,12 @@
 """Each method's settings: small, frozen, and checked once."""
 
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import ClassVar, Literal, get_args
 
 from wordvane.corpus.windows import MAX_WINDOW, Weights
 from wordvane.embeddings.subwords import MAX_BUCKETS, MAX_NGRAM
 from wordvane.embeddings.tables import Table
-from wordvane.errors import SettingsError, require_choice, require_whole
+from wordvane.errors import SettingsError, require_choice, require_real, require_whole
 from wordvane.machine import memory_budget
 
 Weighting = Literal["ppmi", "log", "raw", "log-entropy"]
@@ -63,12 +62,10 @@ def _checked(name: str, value: object) -> object:
     if name in _CHOICES:
         require_choice(name, value, _CHOICES[name])
         return _CHOICES[name][_CHOICES[name].index(value)]
-    low, high = _REAL[name]
-    if not isinstance(value, Real) or isinstance(value, bool) or not low <= float(value) <= high:
-        raise SettingsError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
-    if name == "sample" and 0 < float(value) < _LEAST_SAMPLE:
-        raise SettingsError(f"sample {value:g} would discard nearly every token. Usual values are 1e-5 to 1e-3.")
-    return float(value)
+    number = require_real(name, value, *_REAL[name])
+    if name == "sample" and 0 < number < _LEAST_SAMPLE:
+        raise SettingsError(f"sample {number:g} would discard nearly every token. Usual values are 1e-5 to 1e-3.")
+    return number
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,194 @@
+"""The tasks of a comparison. Each is read once, and then tries all the models on the same items."""
+
+import os
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import metrics
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.errors import SettingsError
+from wordvane.evaluation import classification
+from wordvane.evaluation.evaluate import locate
+from wordvane.evaluation.named import fetch, named_sets, named_tasks
+from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
+from wordvane.evaluation.resampling import LEAST_UNITS, Numbers, Statistic, rank_correlation, share_right
+from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
+from wordvane.outputs import PathLike
+from wordvane.text.delimited import Column
+from wordvane.text.labelled import Labelled
+
+
+@dataclass(frozen=True)
+class Classification:
+    """Accuracy of a linear classifier on pooled vectors. The arguments are those of `wordvane.classify`."""
+
+    train: Labelled
+    test: Labelled | None = None
+    text_column: Column | None = None
+    label_column: Column | None = None
+    name: str = "classify"
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """Entity F1 of a tagger that has only the frozen vectors and capitals to go by, unless `settings` say otherwise."""
+
+    train: Any
+    dev: Any
+    test: Any
+    settings: Any = None
+    name: str = "ner"
+
+
+Task = PathLike | Classification | Tagging
+
+
+class Conditions(NamedTuple):
+    models: Sequence[Embeddings]
+    seeds: Sequence[int]
+    restrict: int | None
+    threads: int | None
+    tick: Callable[[], object]  # called after each model or run
+
+
+class Trial(NamedTuple):
+    metric: str
+    items: str  # what they are
+    total: int
+    units: NDArray[np.intp]  # of the items that are scored, as `resampling.estimate` takes them
+    statistics: list[list[Statistic]]  # for each model, for each run
+    coverage: list[float]
+
+
+class Prepared(NamedTuple):
+    name: str
+    is_trained: bool
+    run: Callable[[Conditions], Trial]
+
+
+def _numbered(units: Iterable[Sequence[Hashable]], width: int) -> NDArray[np.intp]:
+    numbers: dict[Hashable, int] = {}
+    return np.array([[numbers.setdefault(unit, len(numbers)) for unit in item] for item in units], np.intp).reshape(
+        -1, width
+    )
+
+
+def _similarity(found: SimilaritySet, given: Conditions) -> Trial:
+    """Pairs that have a word in common err together, so they are resampled by their words."""
+    cosines = [pair_cosines(found, Matcher(model, given.restrict, False, True)) for model in given.models]
+    shared = [i for i, row in enumerate(zip(*cosines, strict=True)) if None not in row]
+    pairs = [(a.upper(), b.upper()) for a, b, _ in map(found.pairs.__getitem__, shared)]
+    human = np.array([found.pairs[i][2] for i in shared])
+    return Trial(
+        "spearman",
+        "pairs",
+        len(found.pairs),
+        _numbered(pairs, 2),
+        [[rank_correlation(human, np.array([own[i] for i in shared], float))] for own in cosines],
+        [1 - own.count(None) / len(own) for own in cosines],
+    )
+
+
+def _analogies(found: AnalogySet, given: Conditions) -> Trial:
+    """The candidates are the words of all models, as fewer would make it easier. Questions share pairs of words."""
+    questions = [question for section in found.sections.values() for question in section]
+    matchers = [Matcher(model, given.restrict, False, False) for model in given.models]
+    covered = [[all(map(matcher.rows, question)) for question in questions] for matcher in matchers]
+    shared = [question for question, *marks in zip(questions, *covered, strict=True) if all(marks)]
+    statistics = []
+    for matcher in matchers if shared else ():
+        marked = mark_analogies(shared, matcher.within(matchers), "3cosadd")
+        statistics.append([share_right(np.array([is_right for _, is_right in marked]))])
+    units = _numbered(((frozenset(question[:2]), frozenset(question[2:])) for question in shared), 2)
+    return Trial("accuracy", "questions", len(questions), units, statistics, [float(np.mean(own)) for own in covered])
+
+
+def _classification(split: classification.Split, given: Conditions) -> Trial:
+    statistics, coverage = [], []
+    for model in given.models:
+        probe, runs = classification.Probe(model, split), []
+        for seed in given.seeds:
+            runs.append(share_right(probe.predictions(seed) == split.test_labels))
+            given.tick()
+        statistics.append(runs)
+        coverage.append(probe.coverage)
+    return Trial(
+        "accuracy", "texts", len(split.test) + split.overlap, np.arange(len(split.test))[:, None], statistics, coverage
+    )
+
+
+def _entity_f1(tallies: NDArray[np.int64], weights: Numbers) -> Numbers:
+    return metrics.f1(*(weights @ tallies).T)
+
+
+def _tagging(splits: Sequence[Any], settings: Any, given: Conditions) -> Trial:
+    from wordvane import tagger
+
+    (train, dev, test), statistics, coverage = splits, list[list[Statistic]](), []
+    sentences, true, documents = zip(*test, strict=True)
+    words = [token for tokens in sentences for token in tokens if any(map(str.isalnum, token))]
+    for model in given.models:
+        statistics.append([])
+        for seed in given.seeds:
+            found = tagger.train(train, dev, model, settings, seed=seed, threads=given.threads).spans(
+                sentences, documents
+            )
+            tallies = [
+                (len({*wanted} & {*spans}), len(spans), len(wanted)) for wanted, spans in zip(true, found, strict=True)
+            ]
+            statistics[-1].append(partial(_entity_f1, np.array(tallies)))
+            given.tick()
+        coverage.append(sum(word in model or word.lower() in model for word in words) / max(1, len(words)))
+    units = _numbered(zip(documents if len(set(documents)) >= LEAST_UNITS else range(len(test))), 1)
+    return Trial("f1", "sentences", len(test), units, statistics, coverage)
+
+
+def _from_words(task: str) -> Task:
+    """`sst2`, `classify:TRAIN[,TEST]` and `ner:TRAIN,DEV,TEST`; anything else names a set."""
+    files: list[Any]
+    if named := named_tasks().get(task.lower()):
+        kind, files, name = named[0], list(map(fetch, named[1])), task.lower()
+    elif found := re.fullmatch("(classify|ner):(.+)", task):
+        kind, files = found[1], found[2].split(",")
+        name = f"{kind}:{Path(files[0]).name}"
+    else:
+        return task
+    if len(files) not in ((3,) if kind == "ner" else (1, 2)):
+        raise SettingsError(
+            f"Cannot use the task {task!r}. Write classify:TRAIN, classify:TRAIN,TEST or ner:TRAIN,DEV,TEST."
+        )
+    return (
+        Tagging(files[0], files[1], files[2], name=name)
+        if kind == "ner"
+        else Classification(files[0], (*files, None)[1], name=name)
+    )
+
+
+def prepare(task: Task, encoding: str | None) -> Iterator[Prepared]:
+    """Reads its files, so that a bad one is found before any work. `en` and `zh` stand for several."""
+    task = _from_words(task) if isinstance(task, str) else task
+    if isinstance(task, Classification):
+        split = classification.read_split(task.train, task.test, task.text_column, task.label_column, encoding)
+        yield Prepared(task.name, True, partial(_classification, split))
+    elif isinstance(task, Tagging):
+        from wordvane import tagger
+
+        train = tagger.read_tagged(task.train, encoding=encoding)
+        types = sorted({span.type for sentence in train for span in sentence.spans})
+        splits = [train, *(tagger.read_tagged(one, encoding=encoding, types=types) for one in (task.dev, task.test))]
+        settings = task.settings or tagger.Settings.probe()
+        yield Prepared(task.name, True, partial(_tagging, splits, settings))
+    elif isinstance(task, str | os.PathLike):
+        for name, path in locate(task).items():
+            found = read_set(path, None if name in named_sets() else encoding)
+            run = partial(_similarity, found) if isinstance(found, SimilaritySet) else partial(_analogies, found)
+            yield Prepared(name, False, run)
+    else:
+        raise SettingsError(f"A task is a name, a file, a Classification or a Tagging, not {task!r:.60}.")

@@ -1,0 +1,92 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted import topic_lines
+from sklearn.metrics import f1_score
+
+import wordvane as wv
+from wordvane.evaluation.classification import Probe, read_split
+from wordvane.text.labelled import read_labelled
+
+PAIRS = [
+    ("a fine film, really", "pos"),
+    ("房间很差", "neg"),
+    ("too long; dull", "neg"),
+    ("great fun for all", "pos"),
+] * 3
+FRAME = pd.DataFrame([(i, text, label) for i, (text, label) in enumerate(PAIRS)], columns=["id", "Review", "mood"])
+TOPICS = [(line, line[:2]) for line in topic_lines(40, 4_000, seed=3)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FRAME.to_csv(index=False),
+        FRAME.to_csv(sep=";").encode("utf-16"),
+        FRAME[["mood", "Review"]].to_csv(index=False, header=False, sep="\t"),
+        FRAME[["Review", "mood"]].to_csv(index=False, header=False),
+        "".join(json.dumps({"label": label.upper(), "text": text, "n": 1}) + "\n" for text, label in PAIRS),
+        "".join(f"{label} {text}\r\n\r\n" for text, label in PAIRS),
+        "".join(f"__label__{label} {text}\n" for text, label in PAIRS),
+    ],
+    ids=range(7),
+)
+def test_labelled_files(content, tmp_path):
+    (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
+    assert read_labelled(tmp_path / "file") == read_labelled(FRAME) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (FRAME.assign(stars=[1, 2] * 6).to_csv(index=False), "--label-column with one of 'id', 'mood', 'stars'"),
+        ("label,text\npos,good film\n,bad film\n", "example 2, 'bad film', needs one label"),
+        ("__label__a __label__b text\n", "line 1 has several labels"),
+        ("One line of prose.\nAnd another.\nThen a third.\n", "3 labels for 3 texts"),
+        ("a one\na two\n", "1 labels"),
+        ("\n", "is empty"),
+    ],
+    ids=range(6),
+)
+def test_bad_files(model, content, message, tmp_path):
+    (tmp_path / "file").write_text(content, "utf-8")
+    with pytest.raises(wv.InputError, match=message):
+        wv.classify(model, tmp_path / "file")
+
+
+def test_vectors_carry_over_to_words_that_training_lacks(model):
+    def only(digits):
+        return [(" ".join(word for word in text.split() if word[-1] in digits), label) for text, label in TOPICS]
+
+    score = wv.classify(model, only("01234"), only("56789"))
+    assert (score.vectors.accuracy, score.vectors.macro_f1, score.coverage) == (1, 1, 1)
+    assert max(score.bag_of_words.accuracy, score.majority.accuracy) < 0.35
+
+
+def test_test_texts_that_training_has_are_left_out_and_counted(model):
+    copies = [(f" {text.upper()}!", "t0") for text, _ in TOPICS[:30]]
+    score = wv.classify(model, TOPICS[:300], TOPICS[300:] + copies)
+    assert (score.train, score.test, score.overlap, score.vectors.accuracy) == (300, 100, 30, 1)
+    assert wv.classify(model, TOPICS).test == pytest.approx(80, abs=3)
+    with pytest.raises(wv.InputError, match="No text is left"):
+        wv.classify(model, TOPICS, TOPICS)
+    with pytest.raises(wv.InputError, match="has the label 'new'"):
+        wv.classify(model, TOPICS, [("a text", "new")])
+
+
+def test_macro_f1_is_scikit_learns(model):
+    noise = wv.Embeddings(model.words, np.random.default_rng(0).normal(size=(40, 2)))
+    split = read_split(TOPICS, None)
+    expected = f1_score(split.test_labels, Probe(noise, split).predictions(1), average="macro")
+    assert wv.classify(noise, TOPICS).vectors.macro_f1 == pytest.approx(expected)
+    assert 0.3 < expected < 0.95
+
+
+def test_the_published_sets(data):
+    folder = data / "tasks" / "sentiment"
+    assert len(read_labelled(folder / "sst2" / "stsa.binary.train")) == 6_920
+    split = read_split(folder / "chnsenticorp" / "train.tsv", folder / "chnsenticorp" / "test.tsv")
+    assert (len(split.train), len(split.test) + split.overlap, split.names) == (9_600, 1_200, ["0", "1"])
+    assert split.overlap >= 331

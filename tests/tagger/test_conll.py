@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from seqeval.metrics import classification_report
+
+import wordvane as wv
+from wordvane.tagger import read_tagged
+from wordvane.tagger.schemes import spans_of
+from wordvane.tagger.scores import score_entities
+
+TOKENS = [["Ann", "Lee", "Bo", "#", '"'], ["#in", "北京"]]
+SPANS = [[(0, 2, "PER"), (2, 3, "PER")], [(1, 2, "LOC")]]
+BIO = "B-PER I-PER B-PER O O O B-LOC"
+
+
+def written(tags=BIO, line="{token} {tag}\n", between="\n"):
+    tags = iter(tags.split())
+    return between.join(
+        "".join(line.format(number=i, token=token, tag=next(tags)) for i, token in enumerate(tokens, 1))
+        for tokens in TOKENS
+    )
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_tagged(tmp_path / "file", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        written(),
+        written("I-PER I-PER B-PER O O O I-LOC"),
+        written("B-PER E-PER S-PER O O O S-LOC"),
+        written("b-PER L-PER U-PER o O O U-LOC"),
+        "-DOCSTART- -X- O O\n\n" + written(line="{token} NN I-NP {tag}\n", between="\n-DOCSTART- -X- O O\n\n"),
+        "# text = x\n" + written(line="{number}\t{token}\t{tag}\t-\n", between="\n# sent_id = 2\n"),
+        written(line="{token}\t{tag} \r\n", between="\t\r\n\r\n").encode("utf-16"),
+        "word,tag\n" + written(line="{token},{tag}\n", between=",\n").replace('"', '""""'),
+        written(line="{tag}  {token}\n"),
+    ],
+    ids=range(9),
+)
+def test_schemes_and_layouts(read, content):
+    assert [sentence[:2] for sentence in read(content)] == list(zip(TOKENS, SPANS, strict=True))
+
+
+def test_characters_with_their_places_in_words(read):
+    assert read("北0\tB-LOC\n京1\tI-LOC\n好0\tO\n50\tO\n") == [(list("北京好5"), [(0, 2, "LOC")], 0)]
+
+
+def test_documents(read):
+    assert [sentence.document for sentence in read("a O\n\nb O\n\n-DOCSTART- O\n\nc O\n")] == [0, 0, 1]
+    assert len({sentence.document for sentence in read("a O\n\nb O\n")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (written().replace("Bo ", ""), {}, "line 3: expected 2 columns, found 1"),
+        (written().replace("Bo ", "Bo Li "), {}, "line 3: expected 2 columns, found 3"),
+        (written().replace("I-PER", "PER"), {}, "line 2: unknown tag 'PER'"),
+        (written(), {"types": ["PER"]}, "line 8: unknown tag 'B-LOC'.*types PER"),
+        ("\n-DOCSTART- O\n\n", {}, "is empty"),
+        ("Just some prose here.\n", {}, "no column of tags"),
+    ],
+    ids=range(6),
+)
+def test_bad_files(read, content, options, message):
+    with pytest.raises(wv.InputError, match=message):
+        read(content, **options)
+
+
+def test_another_column_of_tags(read):
+    assert read("a B-X B-Y\n", tag_column=2)[0].spans == [(0, 1, "X")]
+
+
+@pytest.mark.parametrize(
+    ("name", "sentences", "tokens"),
+    [
+        ("conll2003/eng.testb", 3_453, 46_435),
+        ("wnut17/wnut17train.conll", 3_394, 62_730),
+        ("weibo/weiboNER_2nd_conll.train", 1_350, 73_778),
+        ("uner_zh/zh_gsdsimp-ud-train.iob2", 3_997, 98_616),
+    ],
+)
+def test_the_published_sets(data, name, sentences, tokens):
+    found = read_tagged(data / "tasks" / "ner" / name)
+    assert (len(found), sum(len(sentence.tokens) for sentence in found)) == (sentences, tokens)
+
+
+TAG = st.sampled_from(["O", "O", *(f"{prefix}-{kind}" for prefix in "BIES" for kind in ("A", "B-C"))])
+
+
+@given(st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=8), min_size=1, max_size=5))
+def test_scores_are_seqevals(sentences):
+    true, predicted = ([["S-A"]] + [[pair[side] for pair in one] for one in sentences] for side in (0, 1))
+    ours = score_entities(map(spans_of, true), map(spans_of, predicted))
+    theirs = classification_report(true, predicted, output_dict=True, zero_division=0)
+    assert set(theirs) - set(ours.types) == {"micro avg", "macro avg", "weighted avg"}
+    for name, score in (ours.types | {"micro avg": ours}).items():
+        assert [score.precision, score.recall, score.f1, score.entities] == pytest.approx(list(theirs[name].values()))
