@@ -120,7 +120,7 @@ class Tasks(common.Bench):
                 model.dim,
                 *(100 * statistics.fmean(column) for column in zip(*columns, strict=True)),
                 scores[0].test,
-                scores[0].overlap,
+                scores[0].overlap + scores[0].repeats,
             )
 
     def translation(self) -> None:

@@ -69,11 +69,16 @@ def test_changes_planted_in_half_of_a_real_corpus(data):
 
 
 @pytest.mark.parametrize(
-    "content", ["cat 猫\n\ndog 狗\n", 'A list\nEnglish,Chinese\ncat,猫\n"dog",狗,\n', "cat\t猫\r\ndog\t狗"]
+    "content", ["cat 猫\n\ndog 狗\n", 'A list\nEnglish,Chinese\ncat,猫\n"dog",狗,\n', "cat\t猫\tnote\r\ndog\t狗"]
 )
 def test_dictionaries(content, tmp_path):
     (tmp_path / "file").write_text(content, "utf-8-sig", newline="")
     assert read_pairs(tmp_path / "file") == [("cat", "猫"), ("dog", "狗")]
+
+
+def test_several_translations_in_a_cell(tmp_path):
+    (tmp_path / "file").write_text("cat\t猫, 猫咪\n", "utf-8")
+    assert read_pairs(tmp_path / "file") == [("cat", "猫"), ("cat", "猫咪")]
 
 
 def test_bad_requests(animals, tmp_path):

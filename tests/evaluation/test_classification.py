@@ -30,12 +30,16 @@ TOPICS = [(line, line[:2]) for line in topic_lines(40, 4_000, seed=3)]
         "".join(json.dumps({"label": label.upper(), "text": text, "n": 1}) + "\n" for text, label in PAIRS),
         "".join(f"{label} {text}\r\n\r\n" for text, label in PAIRS),
         "".join(f"__label__{label} {text}\n" for text, label in PAIRS),
+        "".join(f"{text} __label__{label}\n" for text, label in PAIRS),
+        "".join(f"{label},{text}\n" for text, label in PAIRS),
+        "label text\n" + "".join(f"{label} {text}\n" for text, label in PAIRS),
+        FRAME.assign(url=[f"http://example.org/{'x' * 40}{i}" for i in range(12)]).to_csv(index=False),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_labelled_files(content, tmp_path):
     (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
-    assert read_labelled(tmp_path / "file") == read_labelled(FRAME) == PAIRS
+    assert read_labelled(tmp_path / "file") == read_labelled(FRAME) == read_labelled(FRAME.to_dict("records")) == PAIRS
 
 
 @pytest.mark.parametrize(
@@ -67,8 +71,8 @@ def test_vectors_carry_over_to_words_that_training_lacks(model):
 
 def test_test_texts_that_training_has_are_left_out_and_counted(model):
     copies = [(f" {text.upper()}!", "t0") for text, _ in TOPICS[:30]]
-    score = wv.classify(model, TOPICS[:300], TOPICS[300:] + copies)
-    assert (score.train, score.test, score.overlap, score.vectors.accuracy) == (300, 100, 30, 1)
+    score = wv.classify(model, TOPICS[:300], 2 * TOPICS[300:] + copies)
+    assert (score.train, score.test, score.overlap, score.repeats, score.vectors.accuracy) == (300, 100, 30, 100, 1)
     assert wv.classify(model, TOPICS).test == pytest.approx(80, abs=3)
     with pytest.raises(wv.InputError, match="No text is left"):
         wv.classify(model, TOPICS, TOPICS)
@@ -88,5 +92,9 @@ def test_the_published_sets(data):
     folder = data / "tasks" / "sentiment"
     assert len(read_labelled(folder / "sst2" / "stsa.binary.train")) == 6_920
     split = read_split(folder / "chnsenticorp" / "train.tsv", folder / "chnsenticorp" / "test.tsv")
-    assert (len(split.train), len(split.test) + split.overlap, split.names) == (9_600, 1_200, ["0", "1"])
+    assert (len(split.train), len(split.test) + split.overlap + split.repeats, split.names) == (
+        9_600,
+        1_200,
+        ["0", "1"],
+    )
     assert split.overlap >= 331

@@ -42,8 +42,13 @@ def read(tmp_path):
         written(line="{token}\t{tag} \r\n", between="\t\r\n\r\n").encode("utf-16"),
         "word,tag\n" + written(line="{token},{tag}\n", between=",\n").replace('"', '""""'),
         written(line="{tag}  {token}\n"),
+        written(line='"{token}"\t"{tag}"\n').replace('"""', '""""'),
+        written(line="doc0\t0.{number}\t{token}\t{tag}\tO\n"),
+        written(line="{token} {tag} B-NP\n"),
+        "Sentence #,Word,POS,Tag\nSentence: 1"
+        + written(line=",{token},NN,{tag}\n", between="Sentence: 2").replace('"', '""""'),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_schemes_and_layouts(read, content):
     assert [sentence[:2] for sentence in read(content)] == list(zip(TOKENS, SPANS, strict=True))
@@ -67,8 +72,10 @@ def test_documents(read):
         (written(), {"types": ["PER"]}, "line 8: unknown tag 'B-LOC'.*types PER"),
         ("\n-DOCSTART- O\n\n", {}, "is empty"),
         ("Just some prose here.\n", {}, "no column of tags"),
+        (written().replace("I-PER", "I-per"), {}, "line 2: .* in two ways"),
+        (written().replace("#in O", "#in B_X"), {}, "line 7: unknown tag"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_bad_files(read, content, options, message):
     with pytest.raises(wv.InputError, match=message):

@@ -97,6 +97,11 @@ def test_chinese(by_character, tmp_path):
     assert found.predict("他在 乌鲁木齐工作。我们在上海工作。") == [("乌鲁木齐", "LOC", 3, 7), ("上海", "LOC", 13, 15)]
 
 
+def test_marks_that_training_never_saw_stand_as_plain_ones(vectors):
+    features = Features(vectors, tagger.Settings(), False, ["。"], [])
+    assert " ".join(map(features.familiar, "“ ’s — 😀 。 café".split())) == "\" 's -- - 。 café"  # noqa: SIM905
+
+
 def test_unknown_words_get_vectors_from_their_parts():
     model = wv.Embeddings(["anglo", "french", "北", "京"], np.eye(4))
     made, plain = (Features(model, tagger.Settings(unseen=on), False, [], []) for on in (True, False))

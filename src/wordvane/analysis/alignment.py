@@ -280,6 +280,7 @@ def align(
     pairs: list[Any] = list(dictionary.items() if isinstance(dictionary, Mapping) else dictionary)
     if bad := [pair for pair in pairs if isinstance(pair, str) or len(pair) != 2]:
         raise SettingsError(f"A dictionary holds pairs of words, not {bad[0]!r:.60}.")
+    pairs = [(word, translation) for word, translations in pairs for translation in several(translations)]
     return _by_dictionary(
         source, target, pairs, None if limit is None else require_whole("limit", limit, _LEAST_WORDS), rarity
     )

@@ -16,8 +16,8 @@ def classify(
         str, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines, or lines that begin with a label.")
     ],
     test: Annotated[str | None, typer.Option(metavar="FILE", help="[default: a fifth of FILE, held out]")] = None,
-    text_column: Annotated[str | None, typer.Option(metavar="NAME", help="[default: the longest texts]")] = None,
-    label_column: Annotated[str | None, typer.Option(metavar="NAME", help="[default: the one named so]")] = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
     seed: Annotated[int, typer.Option(help="Of the folds that choose the classifier's penalty.")] = 1,
     vectors: options.Vectors = None,
     encoding: Annotated[
@@ -35,12 +35,13 @@ def classify(
         encoding=encoding,
         seed=seed,
     )
-    note(
-        f"Trained on {count(score.train, 'text')} with {len(score.labels):,} labels, and tested on {score.test:,}; "
-        f"{score.coverage:.0%} of their words have vectors."
-    )
+    labels = ", ".join(score.labels[:8]) + ", …" * (len(score.labels) > 8)
+    note(f"Trained on {count(score.train, 'text')} with the labels {labels}.")
+    note(f"Tested on {score.test:,}, in which {score.coverage:.0%} of the words have vectors.")
     if score.overlap:
         note(f"Note: test texts that also occur in training were left out: {score.overlap:,}.")
+    if score.repeats:
+        note(f"Note: test texts that repeat another were left out: {score.repeats:,}.")
     if as_json:
         print_json(asdict(score))
         return

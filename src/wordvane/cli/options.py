@@ -47,6 +47,8 @@ Format = Annotated[
     typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
 ]
 Among = Annotated[str | None, typer.Option(metavar="FILE", help="Choose only among the words that this file lists.")]
+TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="[default: the one named so, or the longest]")]
+LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="[default: the one named so, or of few values]")]
 Restrict = Annotated[int, typer.Option(help="Use only this many of a model's first words; 0 for all.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Load only the model's first N words.")]
 AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]

@@ -32,6 +32,7 @@ class Split(NamedTuple):
     test_labels: Labels
     names: list[str]
     overlap: int
+    repeats: int
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class ClassificationScore:
 
     Attributes:
         overlap: Test texts that also occur in training, and were left out of every score.
+        repeats: Test texts that repeat another, and were left out too: they would make a score seem surer.
         coverage: The share of the test texts' tokens that have a vector.
     """
 
@@ -57,6 +59,7 @@ class ClassificationScore:
     train: int
     test: int
     overlap: int
+    repeats: int
     coverage: float
 
 
@@ -77,8 +80,9 @@ def _held_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
 def read_split(train: Labelled, test: Labelled | None, *columns: Any) -> Split:
     """`columns` are the other arguments of `read_labelled`."""
     examples = read_labelled(train, *columns)
-    names = sorted({example.label for example in examples})
-    if not 2 <= len(names) <= max(2, len(examples) / 2):
+    uses = Counter(example.label for example in examples)
+    names, single = sorted(uses), list(uses.values()).count(1)
+    if not 2 <= len(names) <= max(2, len(examples) / 2) or single > max(5, 0.4 * len(names)):
         raise InputError(
             f"The training data has {len(names):,} labels for {len(examples):,} texts, such as {names[0]!r:.40}. "
             "It needs at least two, each with several texts. Is the label first on each line, or --label-column right?"
@@ -89,13 +93,14 @@ def read_split(train: Labelled, test: Labelled | None, *columns: Any) -> Split:
             f"The test data has the label {unknown[0]!r:.40}, and the training data only {', '.join(names[:20])}."
         )
     seen, numbers = {_identity(example.text) for example in fitted}, {name: i for i, name in enumerate(names)}
-    if not (tested := [example for example in given if _identity(example.text) not in seen]):
+    unseen = [example for example in given if _identity(example.text) not in seen]
+    if not (tested := list({(_identity(one.text), one.label): one for one in unseen}.values())):
         raise InputError("No text is left to test on: there are too few, or all of them occur in training too.")
     texts, labels = (
         [[one.text for one in side] for side in (fitted, tested)],
         [np.array([numbers[one.label] for one in side]) for side in (fitted, tested)],
     )
-    return Split(texts[0], labels[0], texts[1], labels[1], names, len(given) - len(tested))
+    return Split(texts[0], labels[0], texts[1], labels[1], names, len(given) - len(unseen), len(unseen) - len(tested))
 
 
 def _predictions(features: Any, labels: Labels, tested: Any, kind: str, seed: int) -> Labels:
@@ -178,5 +183,13 @@ def classify(
         for found in (probe.predictions(seed), commonest, _bag_of_words(split, seed))
     )
     return ClassificationScore(
-        vectors, majority, words, tuple(split.names), len(split.train), len(split.test), split.overlap, probe.coverage
+        vectors,
+        majority,
+        words,
+        tuple(split.names),
+        len(split.train),
+        len(split.test),
+        split.overlap,
+        split.repeats,
+        probe.coverage,
     )

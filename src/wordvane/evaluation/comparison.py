@@ -15,6 +15,7 @@ from wordvane.evaluation.tasks import Classification, Conditions, Tagging, Task,
 from wordvane.formats.loading import load
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.text.delimited import Column
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ def compare(
     by: str | None = None,
     seeds: int = 3,
     restrict: int | None = 300_000,
+    text_column: Column | None = None,
+    label_column: Column | None = None,
     encoding: str | None = None,
     threads: int | None = None,
     progress: OnProgress | None = None,
@@ -154,7 +157,7 @@ def compare(
     restrict = None if restrict is None else require_whole("restrict", restrict, 1)
     tasks = language_of(next(iter(named.values()))) if tasks is None else tasks
     wanted = [tasks] if isinstance(tasks, str | os.PathLike | Classification | Tagging) else tasks
-    prepared = [one for task in wanted for one in prepare(task, encoding)]
+    prepared = [one for task in wanted for one in prepare(task, encoding, (text_column, label_column))]
     if not (names := [task.name for task in prepared]) or len(set(names)) < len(names):
         raise SettingsError(f"Give at least one task, and none twice or under the same name: {', '.join(names)}.")
     by, done = _chosen(by, names), count()

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from wordvane import metrics
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import SettingsError
+from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation import classification
 from wordvane.evaluation.evaluate import locate
 from wordvane.evaluation.named import fetch, named_sets, named_tasks
@@ -120,7 +119,12 @@ def _classification(split: classification.Split, given: Conditions) -> Trial:
         statistics.append(runs)
         coverage.append(probe.coverage)
     return Trial(
-        "accuracy", "texts", len(split.test) + split.overlap, np.arange(len(split.test))[:, None], statistics, coverage
+        "accuracy",
+        "texts",
+        len(split.test) + split.overlap + split.repeats,
+        np.arange(len(split.test))[:, None],
+        statistics,
+        coverage,
     )
 
 
@@ -131,7 +135,10 @@ def _entity_f1(tallies: NDArray[np.int64], weights: Numbers) -> Numbers:
 def _tagging(splits: Sequence[Any], settings: Any, given: Conditions) -> Trial:
     from wordvane import tagger
 
-    (train, dev, test), statistics, coverage = splits, list[list[Statistic]](), []
+    (train, dev, whole), statistics, coverage = splits, list[list[Statistic]](), []
+    seen = {tuple(sentence.tokens) for sentence in train}
+    if not (test := [sentence for sentence in whole if tuple(sentence.tokens) not in seen]):
+        raise InputError("No sentence is left to test the tagger on: all of them occur in training too.")
     sentences, true, documents = zip(*test, strict=True)
     words = [token for tokens in sentences for token in tokens if any(map(str.isalnum, token))]
     for model in given.models:
@@ -147,7 +154,7 @@ def _tagging(splits: Sequence[Any], settings: Any, given: Conditions) -> Trial:
             given.tick()
         coverage.append(sum(word in model or word.lower() in model for word in words) / max(1, len(words)))
     units = _numbered(zip(documents if len(set(documents)) >= LEAST_UNITS else range(len(test))), 1)
-    return Trial("f1", "sentences", len(test), units, statistics, coverage)
+    return Trial("f1", "sentences", len(whole), units, statistics, coverage)
 
 
 def _from_words(task: str) -> Task:
@@ -157,7 +164,7 @@ def _from_words(task: str) -> Task:
         kind, files, name = named[0], list(map(fetch, named[1])), task.lower()
     elif found := re.fullmatch("(classify|ner):(.+)", task):
         kind, files = found[1], found[2].split(",")
-        name = f"{kind}:{Path(files[0]).name}"
+        name = task
     else:
         return task
     if len(files) not in ((3,) if kind == "ner" else (1, 2)):
@@ -171,11 +178,13 @@ def _from_words(task: str) -> Task:
     )
 
 
-def prepare(task: Task, encoding: str | None) -> Iterator[Prepared]:
-    """Reads its files, so that a bad one is found before any work. `en` and `zh` stand for several."""
+def prepare(task: Task, encoding: str | None, columns: tuple[Column | None, Column | None]) -> Iterator[Prepared]:
+    """Reads its files, so that a bad one is found before any work. `columns` are of texts and labels."""
     task = _from_words(task) if isinstance(task, str) else task
     if isinstance(task, Classification):
-        split = classification.read_split(task.train, task.test, task.text_column, task.label_column, encoding)
+        split = classification.read_split(
+            task.train, task.test, task.text_column or columns[0], task.label_column or columns[1], encoding
+        )
         yield Prepared(task.name, True, partial(_classification, split))
     elif isinstance(task, Tagging):
         from wordvane import tagger

@@ -18,6 +18,9 @@ from wordvane.text.tokenizer import Tokenizer
 
 UNKNOWN, EDGE = 0, 1  # the first rows of every table: for what training did not see, and for beyond a sentence
 CAPITALS = 8  # rows: those two, and the kinds of `_capitals`
+_TYPED = str.maketrans(
+    dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’", "'") | {"—": "--", "…": "...", "€": "$", "£": "$"}
+)
 _LEAST_USES = 2  # of an affix, in distinct tokens
 
 
@@ -117,6 +120,13 @@ class Features:
     def _tokenizer(self) -> Tokenizer:
         own = self.model.tokenizer
         return own if own and own.kind == "words" else Tokenizer()
+
+    def familiar(self, token: str) -> str:
+        """A mark that training never saw would pass for an unknown name, so it stands as a plain one."""
+        if token.isascii() or token.lower() in self._numbers[0]:
+            return token
+        typed = token.translate(_TYPED)
+        return typed if typed.isascii() or any(map(str.isalnum, typed)) else "-"
 
     def vectors_of(self, texts: Sequence[str]) -> Floats:
         """At length 1, so that any model's scale will do; zeros for a word that has none."""

@@ -22,6 +22,7 @@ from wordvane.tagger.schemes import Span, spans_of, tag_set, tags_of
 from wordvane.tagger.scores import EntityScore, score_entities
 from wordvane.tagger.settings import Settings
 from wordvane.tagger.splitting import split_sentences
+from wordvane.text.documents import is_frame
 
 _KIND, _VERSION, _MODEL = "tagger", 1, "model."
 _TOKENS_AT_A_TIME, _WINDOWS_AT_A_TIME = 200_000, 2_048
@@ -99,6 +100,8 @@ class Tagger:
         """The entities of each list of tokens, by the tokens' positions. `documents` has a number for each list."""
         if any(isinstance(one, str) or not all(isinstance(token, str) for token in one) for one in sentences):
             raise SettingsError("Each sentence must be a list of strings. For raw text, use predict.")
+        if documents is not None and len(documents) != len(sentences):
+            raise SettingsError(f"documents needs a number for each of the {len(sentences):,} sentences.")
         filled = [i for i, sentence in enumerate(sentences) if len(sentence)]
         tokens, numbers = (
             [sentences[i] for i in filled],
@@ -111,19 +114,21 @@ class Tagger:
         )
         return [next(found) if len(sentence) else [] for sentence in sentences]
 
-    def tag(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        """The BIO tags of each list of tokens."""
+    def tag(self, sentences: Iterable[Sequence[str]], documents: Sequence[int] | None = None) -> list[list[str]]:
+        """The BIO tags of each list of tokens. Each is a document of its own, unless `documents` numbers them."""
         given = list(sentences)
-        return [tags_of(spans, len(one), False) for one, spans in zip(given, self.spans(given), strict=True)]
+        return [tags_of(spans, len(one), False) for one, spans in zip(given, self.spans(given, documents), strict=True)]
 
     def predict_each(self, texts: Iterable[str]) -> list[list[Entity]]:
         """`predict` for many texts, far faster than a loop."""
-        given = [texts] if isinstance(texts, str) else list(texts)
+        given: list[Any] = [texts] if isinstance(texts, str) or is_frame(texts) else list(texts)
         if bad := [text for text in given if not isinstance(text, str)]:
             raise SettingsError(f"A text must be a string, not {bad[0]!r:.60}. For lists of tokens, use tag.")
         by_character = self._features.by_character
         sentences = [(i, offsets) for i, text in enumerate(given) for offsets in split_sentences(text, by_character)]
-        tokens = [[given[i][start:stop] for start, stop in offsets] for i, offsets in sentences]
+        tokens = [
+            [self._features.familiar(given[i][start:stop]) for start, stop in offsets] for i, offsets in sentences
+        ]
         entities: list[list[Entity]] = [[] for _ in given]
         for (i, offsets), spans in zip(sentences, self.spans(tokens, [i for i, _ in sentences]), strict=True):
             for span in spans:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,9 +16,9 @@ from wordvane.text.documents import is_frame, is_missing
 Labelled = PathLike | Iterable[tuple[str, Any]]  # a file, a data frame, or pairs of a text and its label
 
 _LARGEST = 2_000_000_000  # characters
-_LABEL_NAME = re.compile(
-    r"(\w+_)?(labels?|class|category|target|sentiment|polarity|y)|标签|类别|分类|情感", re.IGNORECASE
-)
+_LABEL_NAME = re.compile(r"(labels?|class|category|target|sentiment|polarity|y)|标签|类别|分类|情感", re.IGNORECASE)
+_TEXT_NAME = re.compile(r"text(_a)?|sentence|review|body|content|comment|tweet|文本|内容|评论|正文", re.IGNORECASE)
+_MARKED = re.compile(r"(?<!\S)__label__\S+")
 _MARK, _SAMPLE = "__label__", 500
 
 
@@ -28,18 +29,22 @@ class Example(NamedTuple):
 
 def _label(value: Any) -> str:
     """The same from any kind of file: 1, 1.0 and "1"; "Pos", "pos " and "__label__pos"."""
-    return re.sub(r"(?<=\d)\.0+$", "", str(value).strip().removeprefix(_MARK)).casefold()
+    return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", str(value)).strip().removeprefix(_MARK)).casefold()
 
 
 def _choose_columns(
     name: str, names: Sequence[Column], rows: Sequence[Sequence[Any]], text: Column | None, label: Column | None
 ) -> list[Column]:
-    """The text is the longest column. The label is the one that is named so, or else the only one of few values."""
+    """Each is the column that is named so. Failing that, the text is the longest, and the label has few values."""
+    if not rows:
+        raise InputError(f"{name} is empty: it holds no labelled texts.")
     cells = {column: [str(row[i]) for row in rows] for i, column in enumerate(names)}
-    text = max(names, key=lambda column: sum(map(len, cells[column]))) if text is None else text
-    others = [
-        column for column in names if str(column).strip().casefold() != str(text).casefold() and any(cells[column])
-    ]
+    by_number: dict[str, Column] = {str(number): one for number, one in enumerate(names, 1)}
+    text, label = (one if one in names else by_number.get(str(one), one) for one in (text, label))
+    if text is None:
+        texts = [column for i, column in enumerate(names) if isinstance(rows[0][i], str)] or names
+        text = max(texts, key=lambda one: (bool(_TEXT_NAME.fullmatch(str(one).strip())), sum(map(len, cells[one]))))
+    others = [one for one in names if str(one).strip().casefold() != str(text).casefold() and any(cells[one])]
     named = [column for column in others if _LABEL_NAME.fullmatch(str(column).strip())]
     few = [column for column in others if 1 < len(set(cells[column])) <= max(2, len(rows) / 2)]
     if label is None and len(found := named or (others if len(others) == 1 else few)) != 1:
@@ -59,29 +64,28 @@ def _from_mappings(name: str, values: list[Any], text: Column | None, label: Col
 
 
 def _label_first(name: str, lines: Sequence[str]) -> Iterable[Sequence[Any]]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            label, *text = line.split(None, 1)
-            if text and text[0].startswith(_MARK):
-                raise InputError(f"{name}, line {number:,} has several labels. Each text must have one.")
+    """fastText's label may stand anywhere. Another ends at a space, or at a comma if every line's does."""
+    filled = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+    end = "," if all(re.match(r"[^\s,]+,", line) for _, line in filled[:_SAMPLE]) else None
+    for place, (number, line) in enumerate(filled):
+        if len(marked := _MARKED.findall(line)) > 1:
+            raise InputError(f"{name}, line {number:,} has several labels. Each text must have one.")
+        label, *text = (marked[0].rstrip(","), _MARKED.sub("", line).strip()) if marked else line.split(end, 1)
+        if place or not (_LABEL_NAME.fullmatch(label) and _TEXT_NAME.fullmatch("".join(text))):
             yield "".join(text), label
 
 
 def _from_text(name: str, content: str, text: Column | None, label: Column | None) -> Iterable[Sequence[Any]]:
     if tables.is_json(name, content[:200_000]):
         return _from_mappings(name, list(tables.json_rows(name, content, iter(()), ())), text, label)
-    shape, lines = (
-        delimited.opens_with_names(content[:20_000]) or delimited.likeliest_shape(content[:200_000]),
-        content.split("\n"),
-    )
-    first_words = [line.split(None, 1)[0] for line in lines[:_SAMPLE] if line.strip()]
+    shape = delimited.opens_with_names(content[:20_000]) or delimited.likeliest_shape(content[:200_000])
     is_table = (
-        shape and len(shape.rows[0]) > 1 and (shape.delimiter == "\t" or shape.has_header() or shape.agreement > 0.95)
+        shape and len(shape.rows[0]) > 1 and (shape.delimiter == "\t" or shape.has_header() or shape.agreement == 1)
     )
-    if not first_words or not shape or not is_table or (first_words[0].startswith(_MARK) and shape.delimiter != "\t"):
+    if not shape or not is_table or (_MARKED.search(content[:1_000]) and not shape.has_header()):
         if text is not None or label is not None:
             raise InputError(f"{name} is not a table, so it has no columns to name. Each line must begin with a label.")
-        return _label_first(name, lines)
+        return _label_first(name, content.split("\n"))
     names: Sequence[Column] = shape.rows[0] if shape.has_header() else range(1, len(shape.rows[0]) + 1)
     sample = [row for row in shape.rows[shape.has_header() :] if len(row) == len(names)]
     columns = _choose_columns(name, names, sample, text, label)
@@ -95,8 +99,9 @@ def _from_text(name: str, content: str, text: Column | None, label: Column | Non
 def read_labelled(
     source: Labelled, text_column: Column | None = None, label_column: Column | None = None, encoding: str | None = None
 ) -> list[Example]:
-    """From CSV, TSV, JSON Lines, lines that begin with the label, a pandas frame, or pairs. Empty texts are left out."""
+    """From CSV, TSV, JSON Lines, label-first lines, a pandas frame, or pairs. Empty texts are left out."""
     given: Any = source
+    rows: Any
     if isinstance(source, str | os.PathLike):
         name, rows = (
             str(source),
@@ -105,7 +110,8 @@ def read_labelled(
     elif is_frame(source):
         name, rows = "The data", _from_mappings("The data", given.to_dict("records"), text_column, label_column)
     else:
-        name, rows = "The data", given
+        name, rows = "The data", list(given)
+        rows = _from_mappings(name, rows, text_column, label_column) if rows and isinstance(rows[0], dict) else rows
     examples = []
     for number, row in enumerate(rows, 1):
         if isinstance(row, str) or len(row) != 2 or not (isinstance(row[0], str) or is_missing(row[0])):
