@@ -61,6 +61,7 @@ def test_a_sentence_is_tagged_alike_whatever_its_neighbours(trained):
     tokens = [one for one, _ in UNSEEN]
     assert trained.tag([[], *tokens]) == [[], *(trained.tag([one])[0] for one in tokens)]
     assert trained.tag([TRAIN[0][0]]) == [TRAIN[0][1]]
+    assert len(trained.tag([[""]])[0]) == 1
 
 
 def test_uses_of_a_capitalized_word_in_one_document_vote_on_its_type():

@@ -14,14 +14,13 @@ from wordvane import metrics
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
 from wordvane.embeddings.native import Parts
-from wordvane.embeddings.search import Floats, Index, top_rows, unit
+from wordvane.embeddings.search import Floats, Index, Rows, top_rows, unit
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import InputError, SettingsError, require_real, require_whole
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Key
 from wordvane.text.word_pairs import read_pairs
 
-Rows = NDArray[np.intp]
 Dictionary = PathLike | Iterable[tuple[Key, Key]]
 
 _NEIGHBOURS, _CROWD = 10, 10_000  # CSLS measures how crowded a word is by its nearest among so many of the other side

@@ -50,11 +50,7 @@ class Association:
 
 
 def _distinct(model: Embeddings, words: Words, what: str) -> list[Key]:
-    if not (
-        found := list(
-            dict.fromkeys(model.words[model.index(word)] if word in model else word for word in several(words))
-        )
-    ):
+    if not (found := list(dict.fromkeys(map(model.spelling, several(words))))):
         raise SettingsError(f"{what} needs at least one word.")
     return found
 

@@ -104,7 +104,7 @@ def find_examples(
     if bad := [word for word in words if not is_key(word)]:
         raise SettingsError(f"A word is a string or an integer id, not {bad[0]!r:.60}.")
     search = _Search(model)
-    keys = {word: model.words[model.index(word)] if word in model else word for word in words}
+    keys = {word: model.spelling(word) for word in words}
     wanted = {key: search.pattern(key) for key in keys.values()}
     are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
     for block in _blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):

@@ -61,7 +61,7 @@ def group_words(
     if words is None:
         keys, vectors = model.words, model.vectors
     else:  # one spelling for each word
-        keys = list(dict.fromkeys(model.words[model.index(word)] if word in model else word for word in several(words)))
+        keys = list(dict.fromkeys(map(model.spelling, several(words))))
         vectors = model[keys]
     places = np.flatnonzero(vectors.any(axis=1))
     if not len(places):

@@ -1,7 +1,6 @@
 """`wordvane align`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -46,16 +45,14 @@ def align(
         raise SettingsError("--min-count applies only without a dictionary. Leave it out.")
     sheet.check(source, target, dictionary)
     if save is not None:
-        options.check_output(
-            save, [Path(name).expanduser() for name in (source, target, dictionary) if name], sheet.force
-        )
+        options.check_output(save, (source, target, dictionary), sheet.force)
     first, second = options.open_model(source), options.open_model(target)
     keys = options.known_words(first, words, "words")[0] if words else []
     alignment = wordvane.align(first, second, dictionary, limit=limit, rarity=rarity, encoding=encoding)
     top = (20 if dictionary is None else 5) if top is None else require_whole("k", top, 1)
     if dictionary is None:
         changes = list(enumerate(alignment.changes(min_count), 1))
-        wanted = {first.words[first.index(key)] for key in keys if key in first}
+        wanted = set(map(first.spelling, keys))
         chosen = [(rank, change) for rank, change in changes if change.word in wanted] if keys else changes[:top]
         if len(chosen) < len(keys):
             note(f"Note: {len(keys) - len(chosen):,} of the words are missing from a model, or below --min-count.")

@@ -1,7 +1,6 @@
 """`wordvane compare`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -45,7 +44,7 @@ def compare(
     inputs = [*models, *(name for one in task or () for name in (one, *one.partition(":")[2].split(",")) if name)]
     sheet.check(*inputs)
     if html is not None:
-        options.check_output(html, [Path(name).expanduser() for name in inputs], sheet.force)
+        options.check_output(html, inputs, sheet.force)
     loaded = {name: options.open_model(name) for name in models} if len(set(models)) == len(models) else models
     with Monitor(quiet) as monitor:
         result = wordvane.compare(

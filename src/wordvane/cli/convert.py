@@ -1,7 +1,6 @@
 """`wordvane convert`."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -37,7 +36,7 @@ def convert(
     if precision not in (None, "float32") and file_format != "wordvane":
         raise SettingsError(f"{file_format} holds no {precision}. Leave out --precision, or write the native file.")
     for path in options.files_of(output, file_format):
-        options.check_output(path, [Path(model).expanduser()], force)
+        options.check_output(path, [model], force)
     loaded = options.open_model(model, vectors, encoding, limit)
     if (limit, dim, precision, ngrams) != (None, None, None, True):
         note("Note: a shrunk model only answers queries: it keeps no second table and no record of its training.")

@@ -120,13 +120,13 @@ def files_of(output: str, file_format: str) -> list[str]:
     )
 
 
-def check_output(path: str, inputs: Iterable[Path], force: bool) -> None:
+def check_output(path: str, inputs: Iterable[str | Path | None], force: bool) -> None:
     """Find out before the work whether its result can be kept."""
     output = os.path.expanduser(path)
     if os.path.isfile(output):
-        for source in inputs:
+        for source in filter(None, inputs):
             with suppress(OSError):  # reading it will say what is wrong
-                if os.path.samestat(os.stat(output), os.stat(0 if str(source) == "-" else source)):
+                if os.path.samestat(os.stat(output), os.stat(0 if str(source) == "-" else os.path.expanduser(source))):
                     raise OutputError(
                         f"The output {path} is also an input, which would be lost. Choose another name or folder."
                     )

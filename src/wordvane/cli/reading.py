@@ -92,7 +92,7 @@ class Reading(NamedTuple):
 
         phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
         for output in outputs:
-            options.check_output(output, [*files, self.user_dict] if self.user_dict else files, force)
+            options.check_output(output, [*files, self.user_dict], force)
         user_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
         return wordvane.Corpus.read(
             files,

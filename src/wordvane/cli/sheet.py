@@ -23,7 +23,7 @@ class Sheet(NamedTuple):
             from wordvane.reports.spreadsheets import check_table
 
             check_table(self.output)
-            options.check_output(self.output, [Path(name).expanduser() for name in inputs if name], self.force)
+            options.check_output(self.output, inputs, self.force)
 
     def write(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         if self.output is not None:

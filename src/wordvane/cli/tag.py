@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -65,7 +64,7 @@ def train(
 
     given = {one.name: value for one in fields(tagger.Settings) if (value := context.params[one.name]) is not None}
     settings = (tagger.Settings.textbook if textbook else tagger.Settings)(**given)
-    options.check_output(output, [Path(name).expanduser() for name in (data, dev, vectors)], force)
+    options.check_output(output, (data, dev, vectors), force)
     model = None if vectors == "random" else options.open_model(vectors)
     with Monitor(quiet) as monitor:
         trained = tagger.train(

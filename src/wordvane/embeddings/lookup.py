@@ -108,6 +108,10 @@ class Lookup:
         """The word's row."""
         return self._vocabulary.row(word)
 
+    def spelling(self, word: Key) -> Key:
+        """The word as the vocabulary has it, or as it is given if the vocabulary does not."""
+        return self.words[self.index(word)] if word in self else word
+
     def count(self, word: Key) -> int | None:
         """How often the word occurred: 0 if it is not in the vocabulary, and None if the model has no counts."""
         return None if self.counts is None else int(self.counts[self.index(word)]) if word in self else 0

@@ -11,16 +11,17 @@ _STYLE = """
   --best: #0b6e4f; --close: #2f62c4; --behind: #b4491f; }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6eaf2; --soft: #9aa5b8; --line: #364052; --card: #1d2330;
   --page: #12161f; --best: #52c79f; --close: #82aaff; --behind: #f09268; } }
-body { font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 62rem;
+body { font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 68rem;
   margin: 0 auto; padding: 2rem 1rem 4rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.7rem; margin: 0 0 1rem; } h2 { font-size: 1.2rem; margin: 2.5rem 0 0; } p { margin: .3rem 0 .8rem; }
 .verdict { background: var(--card); border-left: 4px solid var(--best); padding: .8rem 1rem; font-size: 1.1rem; }
 .soft, th, small { color: var(--soft); } .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: .4rem .7rem; text-align: right; border-bottom: 1px solid var(--line); white-space: nowrap; }
-th { font-weight: 500; font-size: .85rem; } .left { text-align: left; } td:has(svg) { padding-block: 0; }
+th { font-weight: 500; font-size: .85rem; } .left { text-align: left; white-space: normal; }
+td:has(svg) { padding-block: 0; }
 .best { color: var(--best); font-weight: 700; } .close { color: var(--close); } .behind { color: var(--behind); }
-svg { display: block; width: 15rem; height: 2.3rem; overflow: visible; }
+svg { display: block; width: 13rem; height: 2.3rem; overflow: visible; }
 svg * { fill: currentColor; stroke: currentColor; }
 svg .zero { stroke: var(--soft); stroke-dasharray: 3 3; }
 """

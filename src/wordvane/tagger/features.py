@@ -147,7 +147,7 @@ class Features:
         return unit(vectors)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded:
-        distinct, reach, (words, affixes) = {Token(""): 0}, self.settings.window, self._numbers
+        distinct, reach, (words, affixes) = {Token("", place="edge"): 0}, self.settings.window, self._numbers
         rows = [distinct.setdefault(token, len(distinct)) for one in sentences for token in self._tokens(one)]
         bounds = np.cumsum([0, *map(len, sentences)])
         places, size = lay_out(np.diff(bounds), reach)
