@@ -52,18 +52,20 @@ class TaskResult:
     scores: tuple[ModelScore, ...]
     differences: tuple[Difference, ...]  # of every pair
 
+    @property
+    def gaps(self) -> tuple[Difference, ...]:
+        """Of the other models from the best."""
+        return self.differences[: len(self.scores) - 1]
+
     def behind(self, model: str) -> Difference | None:
         """From the best model; None for that one."""
-        return next((one for one in self.differences if (one.better, one.worse) == (self.scores[0].model, model)), None)
+        return next((gap for gap in self.gaps if gap.worse == model), None)
 
     @property
     def verdict(self) -> str:
         if not self.scores:
             return f"The models have too few {self.items} in common to be compared."
-        best, close = (
-            self.scores[0].model,
-            [one.worse for one in self.differences[: len(self.scores) - 1] if not one.is_clear],
-        )
+        best, close = self.scores[0].model, [gap.worse for gap in self.gaps if not gap.is_clear]
         if not close:
             return f"{best} is clearly the best."
         rest = "" if len(close) == len(self.scores) - 1 else f" The others are clearly behind {best}."
@@ -94,10 +96,11 @@ def _judged(name: str, trial: Trial, models: Sequence[str], seed: int) -> TaskRe
     facts = name, trial.metric, trial.items, len(trial.units), trial.total
     if len(np.unique(trial.units)) < LEAST_UNITS:
         return TaskResult(*facts, (), ())
-    values, intervals, margins = estimate(trial.statistics, trial.units, seed)
+    by_run, intervals, margins = estimate(trial.statistics, trial.units, seed)
+    values = by_run.mean(axis=1)
     order, scores, differences = np.argsort(-values, kind="stable").tolist(), [], []
     for place, a in enumerate(order):
-        runs = tuple(float(run(np.ones((1, len(trial.units))))[0]) for run in trial.statistics[a])
+        runs = tuple(by_run[a].tolist())
         scores.append(ModelScore(models[a], float(values[a]), tuple(intervals[a].tolist()), trial.coverage[a], runs))
         for b in order[place + 1 :]:
             gap, margin = float(values[a] - values[b]), float(margins[a, b])

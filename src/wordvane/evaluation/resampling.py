@@ -16,9 +16,9 @@ _CELLS = 1 << 22
 
 
 class Estimates(NamedTuple):
-    values: Numbers  # (models,)
+    runs: Numbers  # (models, runs): on all the items
     intervals: Numbers  # (models, 2)
-    margins: Numbers  # (models, models): a difference of two values is clear if it is larger
+    margins: Numbers  # (models, models): a difference of two means is clear if it is larger
 
 
 def share_right(marks: NDArray[np.bool_]) -> Statistic:
@@ -57,7 +57,7 @@ def estimate(statistics: Sequence[Sequence[Statistic]], units: NDArray[np.intp],
     it can be formed from them. Runs are resampled too. The margins hold for all pairs of models at once.
     """
     random = np.random.default_rng(seed)
-    values = np.array([np.mean([run(np.ones((1, len(units))))[0] for run in runs]) for runs in statistics])
+    whole = np.array([[run(np.ones((1, len(units))))[0] for run in runs] for runs in statistics])
     parts = [[[run(weights) for run in runs] for runs in statistics] for weights in _weights(units, random)]
     by_run = np.concatenate(parts, axis=2)  # (models, runs, draws)
     models, runs, _ = by_run.shape
@@ -71,4 +71,4 @@ def estimate(statistics: Sequence[Sequence[Statistic]], units: NDArray[np.intp],
         largest = np.maximum(largest, np.abs(differences) / max(spreads[a, b], 1e-12))
     intervals = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1).T
     widening = 1 + 2 / int(units.max())  # about what Student's t and Bessel's correction come to, for few units
-    return Estimates(values, intervals, widening * np.quantile(largest, LEVEL) * spreads)
+    return Estimates(whole, intervals, widening * np.quantile(largest, LEVEL) * spreads)

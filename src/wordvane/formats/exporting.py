@@ -47,7 +47,7 @@ def lost_in(model: Embeddings, format: Format) -> list[str]:
     if format == "wordvane":
         return []
     tables, is_fasttext = model.parts.tables, format == "fasttext-bin"
-    keeps_outputs = is_fasttext and tables.use == "input" and not tables.centre and tables.tree is None
+    keeps_outputs = is_fasttext and fasttext_writer.holds_outputs(tables)
     has = {
         "tokenizer (so other tools will not fold case)": model.tokenizer,
         "phrases (so only the joined words, such as new_york, are found)": model.parts.vocabulary.phrases,

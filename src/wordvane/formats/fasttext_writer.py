@@ -11,6 +11,7 @@ from wordvane.embeddings.ngrams import as_fasttext_sees
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.shrinking import answering_part
 from wordvane.embeddings.subwords import Subwords
+from wordvane.embeddings.tables import Tables
 from wordvane.formats.fasttext_reader import ARGUMENTS, CBOW, MAGIC, NEGATIVE, SKIPGRAM, VERSION, Arguments
 from wordvane.formats.rows import spell_words
 from wordvane.text.vocabulary import Key
@@ -21,6 +22,11 @@ _ROWS_AT_A_TIME = 16_384
 def can_hold(subwords: Subwords | None) -> bool:
     """fastText reads pruned n-grams only from a quantized classifier."""
     return subwords is not None and bool(subwords.max_n) and not subwords.pruned
+
+
+def holds_outputs(tables: Tables) -> bool:
+    """Output rows go only with the input vectors as they were trained, and only if they are the words'."""
+    return tables.use == "input" and not tables.centre and tables.tree is None
 
 
 def spell_fasttext(words: Sequence[Key], encoding: str = "utf-8") -> list[bytes]:
@@ -59,7 +65,7 @@ def _input_rows(words: Sequence[Key], vectors: Floats, subwords: Subwords | None
 def _output_rows(model: Embeddings) -> Iterator[Floats]:
     """Zeros, unless the model has output rows that go with the vectors written."""
     tables = model.parts.tables
-    fit = tables.use == "input" and not tables.centre and tables.tree is None
+    fit = holds_outputs(tables)
     for start in range(0, len(model), _ROWS_AT_A_TIME):
         span = slice(start, start + _ROWS_AT_A_TIME)
         yield tables.outputs[span] if fit and tables.outputs is not None else np.zeros_like(tables.inputs[span])

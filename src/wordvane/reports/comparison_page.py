@@ -40,7 +40,7 @@ def _standing(task: TaskResult, model: str) -> str:
 
 def _chart(task: TaskResult, model: str) -> str:
     """The model's difference from the best, on a scale that the task's rows share."""
-    gaps = task.differences[: len(task.scores) - 1]
+    gaps = task.gaps
     low, high = min(0, *(-one.interval[1] for one in gaps)), max(0, *(-one.interval[0] for one in gaps))
 
     def at(value: float) -> str:
