@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from planted import topic_lines
+from planted import ambiguous_lines, topic_lines
 
 import wordvane as wv
 
@@ -40,3 +40,30 @@ def model(topic_corpus):
 @pytest.fixture
 def animals():
     return wv.Embeddings(["cat", "dog", "apple"], [[0.2, -0.4, 0.7], [0.6, 0.1, 0.5], [0.8, -0.2, -0.3]])
+
+
+@pytest.fixture(scope="session")
+def ambiguous_corpus():
+    return wv.Corpus.read(ambiguous_lines())
+
+
+@pytest.fixture(scope="session")
+def ambiguous_model(ambiguous_corpus):
+    return wv.train(ambiguous_corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
+
+
+@pytest.fixture(scope="session")
+def prototypes(ambiguous_corpus, ambiguous_model):
+    return wv.senses.train(ambiguous_corpus, ambiguous_model, threads=1)
+
+
+@pytest.fixture(scope="session")
+def atoms(ambiguous_model):
+    return wv.senses.learn_atoms(ambiguous_model, atoms=4, per_word=2)
+
+
+@pytest.fixture(scope="session")
+def transformer(ambiguous_corpus):
+    pytest.importorskip("torch")
+    settings = wv.contextual.Settings(dim=32, layers=2, window=16, batch=32, epochs=2)
+    return wv.contextual.train(ambiguous_corpus, settings, device="cpu", threads=1)

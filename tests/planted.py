@@ -36,3 +36,14 @@ def open_temporary_files():
         with contextlib.suppress(OSError):
             found.add(os.readlink(f"/proc/self/fd/{number}"))
     return {name for name in found if name.endswith("(deleted)")}
+
+
+def ambiguous_lines(lines=6_000, seed=0, spell="t{}w{}".format, word="bank"):
+    """Topic lines, in some of which `word` stands among topic 0 (two in three) or topic 1. `solo` keeps to topic 2."""
+    random, found = np.random.default_rng(seed), []
+    for topic in random.integers(TOPICS, size=lines):
+        tokens = [spell(topic, number) for number in random.integers(30, size=12)]
+        if random.random() < (0.4, 0.2, 0.4, 0)[topic]:
+            tokens[random.integers(12)] = word if topic < 2 else "solo"
+        found.append(" ".join(tokens))
+    return found

@@ -14,6 +14,7 @@ from wordvane.errors import (
 )
 
 if TYPE_CHECKING:
+    from wordvane import contextual, senses
     from wordvane.adapters.pytorch import to_torch
     from wordvane.adapters.scikit_learn import TextVectorizer
     from wordvane.analysis.alignment import align
@@ -67,6 +68,7 @@ __all__ = [
     "align",
     "classify",
     "compare",
+    "contextual",
     "evaluate",
     "export",
     "find_examples",
@@ -76,6 +78,7 @@ __all__ = [
     "lost_in",
     "read_user_words",
     "read_words",
+    "senses",
     "to_torch",
     "train",
     "write_report",
@@ -120,7 +123,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("gensim", "tagger"):
+        if name in ("contextual", "gensim", "senses", "tagger"):
             return import_module(f"wordvane.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'wordvane' has no attribute {name!r}")

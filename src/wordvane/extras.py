@@ -1,8 +1,9 @@
-"""Telling users how to install an optional part."""
+"""The optional parts: telling users how to install one, and borrowing PyTorch."""
 
 import json
-from contextlib import suppress
-from importlib import metadata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module, metadata
 
 from wordvane.errors import WordvaneError
 
@@ -18,3 +19,28 @@ def _install_command(extra: str) -> str:
 
 def missing_extra(extra: str, need: str) -> WordvaneError:
     return WordvaneError(f"{need}, which is not installed. Run: {_install_command(extra)}")
+
+
+def require_neural(job: str, *packages: str) -> None:
+    for package in ("torch", *packages):
+        try:
+            import_module(package)
+        except ImportError:
+            raise missing_extra("neural", f"{job} needs {'PyTorch' if package == 'torch' else package}") from None
+
+
+@contextmanager
+def torch_state(job: str, seed: int, threads: int) -> Iterator[None]:
+    """For training. PyTorch's random state and threads are the whole process's, and are put back."""
+    require_neural(job)
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    before = torch.get_num_threads()
+    with torch.random.fork_rng(devices=[]), torch.enable_grad(), threadpool_limits(threads, "blas"):
+        torch.default_generator.manual_seed(seed)
+        torch.set_num_threads(threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,14 @@ Contents = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # the facts and the a
 _KEY = "wordvane"
 _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
-_USES = {"co-occurrences": " Query it with wordvane cooccur.", "tagger": " Use it with wordvane tag."}
+_USES = {
+    "co-occurrences": " Query it with wordvane cooccur.",
+    "tagger": " Use it with wordvane tag.",
+    "senses": " Use it with wordvane senses.",
+    "atoms": " Use it with wordvane senses.",
+    "transformer": " Use it with wordvane contextual.",
+    "transformer checkpoint": " Go on from it with wordvane contextual train --resume.",
+}
 _BLOCK = 1 << 20  # numbers written at a time
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 
@@ -50,6 +58,17 @@ def save(
             step = max(1, _BLOCK // max(1, math.prod(array.shape[1:])))
             for start in range(0, len(array), step):
                 file.write(np.ascontiguousarray(array[start : start + step]).data)
+
+
+def kind_of(path: PathLike) -> str | None:
+    """What a file of wordvane's holds. None for anything else, which its reader is left to explain."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        if (path := as_path(path)).is_file():
+            with path.open("rb") as file:
+                if is_container(head := file.read(10)):
+                    header = json.loads(head[8:] + file.read(int.from_bytes(head[:8], "little") - 2))
+                    return str(json.loads(header["__metadata__"][_KEY])["kind"])
+    return None
 
 
 def load(path: PathLike, kind: str, version: int) -> Contents:

@@ -1,43 +1,22 @@
 """`wordvane.find_examples`: a sentence that uses each word, as the corpus has it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.errors import SettingsError
-from wordvane.text import layout
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.delimited import Column
-from wordvane.text.documents import Opener, Source, TextFile
+from wordvane.text.documents import Opener, Source
 from wordvane.text.phrases import JOINT
+from wordvane.text.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, as_key, is_key
 
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD]r\.)\s+(?![a-z\d])|(?<=[。！？])(?![”」』）])")
 _ENOUGH_WORDS = 6  # for a sentence to show a word in use; a shorter one serves only if there is no other
 _MOST_SHORT_ONES = 50  # that are passed over
 _REACH = 80  # characters shown on each side of the word
-
-
-def _blocks(opener: Opener, source: Source) -> Iterator[str]:
-    """The text, with a paragraph or a document on each line."""
-
-    def unwrapped(text: str) -> str:
-        return layout.join_lines(text, True, True) if "\n" in text and layout.is_hard_wrapped(text) else text
-
-    waiting, size = list[str](), 0
-    for document in opener.documents(source):
-        if isinstance(document, TextFile):
-            parts: Iterable[str] = layout.blocks(*document, at_punctuation=True)
-        else:
-            parts = [document if isinstance(document, str) else " ".join(map(str, document))]
-        for part in parts:
-            waiting.append(unwrapped(part))
-            if (size := size + len(part) + 1) > layout.BLOCK // 4:
-                yield "\n".join(waiting)
-                waiting, size = [], 0
-    yield "\n".join(waiting)
 
 
 class _Search:
@@ -72,7 +51,7 @@ class _Search:
         at, line, model = 0, 0, self._model
         while found := pattern.search(folded, at):
             line += folded.count("\n", at, found.start())
-            for sentence in _BETWEEN_SENTENCES.split(lines[line]):
+            for sentence in BETWEEN_SENTENCES.split(lines[line]):
                 if not pattern.search(self.folded(sentence)):
                     continue
                 tokens = [as_key(model, token) for token in model.parts.vocabulary.split(sentence, self._tokenizer)]
@@ -107,7 +86,7 @@ def find_examples(
     keys = {word: model.spelling(word) for word in words}
     wanted = {key: search.pattern(key) for key in keys.values()}
     are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
-    for block in _blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):
+    for block in paragraph_blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):
         lines, folded = block.split("\n"), search.folded(block)
         wanted = {word: pattern for word, pattern in wanted.items() if not search.look(word, pattern, lines, folded)}
         if not wanted:

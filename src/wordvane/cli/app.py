@@ -16,6 +16,7 @@ from wordvane.cli import (
     axis,
     classify,
     compare,
+    contextual,
     convert,
     cooccur,
     demo,
@@ -23,6 +24,7 @@ from wordvane.cli import (
     groups,
     hit_rate,
     info,
+    senses,
     similar,
     tag,
     train,
@@ -56,6 +58,8 @@ for command in (
     app.command()(with_groups(command))
 app.add_typer(cooccur.app, name="cooccur")
 app.add_typer(tag.app, name="tag")
+app.add_typer(senses.app, name="senses")
+app.add_typer(contextual.app, name="contextual")
 
 
 def _show_version(wanted: bool) -> None:

@@ -30,6 +30,7 @@ class Monitor:
         self._seconds: dict[str, float] = {}
         self._logged, self._epochs_shown, self._said_compiling = time.perf_counter(), 0, False
         self._bar: Any = None
+        self._last, self._first = ("reading", 0), 0
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty() and not self._quiet:
@@ -55,11 +56,17 @@ class Monitor:
             self._said_compiling = True
             return
         now = time.perf_counter()
-        seconds = self._seconds[progress.stage] = now - self._began.setdefault(progress.stage, now)
-        pace = speed(progress.tokens, seconds, progress.unit)
+        stage, before = self._last
+        # A job can have a stage twice, or resume half way.
+        if progress.stage != "reading" and (progress.stage != stage or progress.tokens < before):
+            self._began[progress.stage], self._first = now, progress.tokens
+            self._epochs_shown = len(progress.losses)
+        self._last = progress.stage, progress.tokens
+        seconds = self._seconds[progress.stage] = now - self._began[progress.stage]
+        pace = speed(progress.tokens - self._first, seconds, progress.unit)
         status = f"{progress.tokens:,} {progress.unit}, {pace}"
         if progress.total:
-            left = seconds * (progress.total - progress.tokens) / max(1, progress.tokens)
+            left = seconds * (progress.total - progress.tokens) / max(1, progress.tokens - self._first)
             done = 100 * progress.tokens // progress.total
             status = f"{done}%, {pace}, {duration(left)} left"
         while self._epoch_lines and self._epochs_shown < len(progress.losses):
@@ -70,8 +77,12 @@ class Monitor:
                 or self._epochs_shown % -(-progress.epochs // 20) == 0
                 or self._epochs_shown in (1, progress.epochs)
             ):
-                epoch = f"Epoch {self._epochs_shown:>{len(str(progress.epochs))}}/{progress.epochs}"
+                name = "Part" if progress.held_out else "Round" if progress.unit == "rounds" else "Epoch"
+                epoch = f"{name} {self._epochs_shown:>{len(str(progress.epochs))}}/{progress.epochs}"
                 scored = f"  dev F1 {100 * progress.scores[self._epochs_shown - 1]:.1f}" if progress.scores else ""
+                scored += (
+                    f"  held-out loss {progress.held_out[self._epochs_shown - 1]:.4f}" if progress.held_out else ""
+                )
                 scored += "" if self._bar else f"  ({status})"
                 note(f"{epoch}  loss {'-' if loss is None else f'{loss:.4f}'}{scored}")
                 self._logged = now

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 import typer
 
@@ -16,6 +17,8 @@ from wordvane.outputs import as_path, check_writable
 if TYPE_CHECKING:
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.embeddings.embeddings import Embeddings
+
+Settings = TypeVar("Settings")
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file of wordvane, word2vec, GloVe, fastText or gensim.")]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
@@ -51,6 +54,14 @@ TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="[default: 
 LabelColumn = Annotated[str | None, typer.Option(metavar="NAME", help="[default: the one named so, or of few values]")]
 Restrict = Annotated[int, typer.Option(help="Use only this many of a model's first words; 0 for all.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Load only the model's first N words.")]
+Layer = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="The Transformer's layer: 0 is its input, -1 the last. [default: the model's]"),
+]
+Word = Annotated[str, typer.Argument(metavar="WORD")]
+Position = Annotated[
+    int | None, typer.Option(metavar="N", help="The word's character in the sentence, from 0, if it is there twice.")
+]
 AnalogyMethod = Annotated[Literal["3cosadd", "3cosmul"], typer.Option(help="How analogies are answered.")]
 
 
@@ -133,3 +144,21 @@ def check_output(path: str, inputs: Iterable[str | Path | None], force: bool) ->
         if not force:
             raise OutputError(f"{path} exists already. Pass --force to replace it.")
     check_writable(path)
+
+
+def write_model(model: "Embeddings", output: str, file_format: Any, source: str, force: bool) -> None:
+    from wordvane.formats.exporting import format_for
+
+    file_format = file_format or format_for(output)
+    for file in files_of(output, file_format):
+        check_output(file, [source], force)
+    note_losses(model, file_format)
+    wordvane.export(model, output, file_format)
+    note(f"Wrote {len(model):,} vectors to {output}.")
+
+
+def given_settings(kind: type[Settings], context: typer.Context) -> Settings:
+    """From the options that were given. Each is named as its setting is."""
+    return kind(
+        **{one.name: value for one in fields(cast(Any, kind)) if (value := context.params[one.name]) is not None}
+    )

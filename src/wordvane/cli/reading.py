@@ -13,6 +13,7 @@ from wordvane.progress import OnProgress
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.phrase_settings import Phrases
+    from wordvane.embeddings.embeddings import Embeddings
 
 Sources = Annotated[
     list[str],
@@ -86,17 +87,27 @@ class Reading(NamedTuple):
             given["connectors"] = self.phrase_connectors.replace(",", " ").replace("，", " ").split()
         return self.phrases and wordvane.Phrases(**given)
 
-    def read(self, sources: list[str], outputs: list[str], force: bool, progress: OnProgress) -> "Corpus":
-        """Once it is clear that the outputs can be kept."""
+    def read(
+        self,
+        sources: list[str],
+        outputs: list[str],
+        force: bool,
+        progress: OnProgress,
+        like: "Embeddings | None" = None,
+    ) -> "Corpus":
+        """Once it is clear that the outputs can be kept. With no options for words, it makes them `like` that model."""
         from wordvane.text.files import find_files
 
         phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
         for output in outputs:
             options.check_output(output, [*files, self.user_dict], force)
         user_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
+        tokenizer = wordvane.Tokenizer(self.tokenizer, self.keep_case, self.segment, self.simplify, user_words)
+        if like is not None and tokenizer == wordvane.Tokenizer():
+            tokenizer, phrases = like.tokenizer or tokenizer, phrases or bool(like.phrases)
         return wordvane.Corpus.read(
             files,
-            tokenizer=wordvane.Tokenizer(self.tokenizer, self.keep_case, self.segment, self.simplify, user_words),
+            tokenizer=tokenizer,
             unit=self.unit,
             column=self.column,
             plain=self.plain,

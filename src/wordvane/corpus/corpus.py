@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from inspect import signature
 from itertools import starmap
 from numbers import Integral
 from typing import Any, Self
@@ -112,7 +113,7 @@ class Corpus:
             corpus = cls(words, counts, ids, used, summary)
             if drop_repeats and (repeats or not are_exact):
                 repeats, kept = without_repeats(ids, by_unit)
-                corpus = corpus._rewritten(kept, words, repeats=0, repeats_are_exact=True, repeats_dropped=repeats)
+                corpus = corpus.rewritten(kept, words, repeats=0, repeats_are_exact=True, repeats_dropped=repeats)
         progress(Progress("reading", file.tokens))
         return corpus.with_phrases(settings, progress) if settings else corpus
 
@@ -126,7 +127,7 @@ class Corpus:
                 if not found.phrases:
                     break
                 joiner = Joiner((*(corpus.joiner.passes if corpus.joiner else ()), found.phrases))
-                corpus = replace(corpus._rewritten(found.ids, found.words), joiner=joiner)
+                corpus = replace(corpus.rewritten(found.ids, found.words), joiner=joiner)
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
 
@@ -142,16 +143,17 @@ class Corpus:
             is_followed = np.resize(self.ids[start + 1 : start + 1 + len(span)] >= 0, len(span))
             return span[is_followed | (span < 0)]
 
-        return self._rewritten(starmap(kept, spans(self.ids)), self.words)
+        return self.rewritten(starmap(kept, spans(self.ids)), self.words)
 
     def in_terms_of(self, vocabulary: Vocabulary) -> Self:
         """For training a model further: with its words in its order, even those that do not occur, and no others."""
         rows = [vocabulary.find(word) for word in self.words]
         numbers = np.array([_DROPPED if row is None else row for row in rows] + [DOCUMENT_END, UNIT_END], np.int32)
         renumbered = (numbers[span] for _, span in spans(self.ids))
-        return self._rewritten((span[span != _DROPPED] for span in renumbered), vocabulary.words, by_count=False)
+        return self.rewritten((span[span != _DROPPED] for span in renumbered), vocabulary.words, by_count=False)
 
-    def _rewritten(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, **facts: Any) -> Self:
+    def rewritten(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, **facts: Any) -> Self:
+        """Another text, given as spans of positions in `words`."""
         with IdFile() as file:
             for span in ids:
                 file.append(partial(np.asarray, span), len(words))
@@ -179,6 +181,16 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus: {len(self):,} tokens, {len(self.words):,} distinct words>"
+
+
+def as_corpus(source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None) -> Corpus:
+    """For the functions that train, which take the options of `Corpus.read` as further keywords."""
+    for name in reading.keys() - (set() if isinstance(source, Corpus) else signature(Corpus.read).parameters.keys()):
+        raise SettingsError(
+            f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
+            "and a Corpus has been read already."
+        )
+    return source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
 
 
 def _finish(

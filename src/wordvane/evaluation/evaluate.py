@@ -2,17 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
 from wordvane.embeddings.embeddings import Embeddings, require_model
+from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import AnalogyMethod
-from wordvane.errors import InputError, require_choice, require_whole
-from wordvane.evaluation.named import fetch, named_sets
-from wordvane.evaluation.reading import SimilaritySet, read_set
+from wordvane.errors import InputError, SettingsError, require_choice, require_whole
+from wordvane.evaluation.named import fetch, named_sets, named_uses
+from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, Score, score_analogies, score_pairs
+from wordvane.evaluation.use_scoring import Static, score_uses
+from wordvane.evaluation.use_sets import UseSet, named_use_set, read_uses
 from wordvane.outputs import PathLike, as_path
+from wordvane.progress import OnProgress
 from wordvane.text.chinese import find_han
 
 _USUAL = {
@@ -22,7 +26,7 @@ _USUAL = {
 
 
 def evaluate(
-    model: Embeddings,
+    model: Embeddings | InContext,
     sets: PathLike | Iterable[PathLike] | None = None,
     *,
     restrict: int | None = 300_000,
@@ -31,36 +35,78 @@ def evaluate(
     compose: bool = True,
     method: AnalogyMethod = "3cosadd",
     encoding: str | None = None,
+    control: Embeddings | None = None,
+    progress: OnProgress | None = None,
 ) -> dict[str, Score]:
-    """Score a model on similarity and analogy sets. The defaults are gensim's conventions, and give its numbers.
+    """Score a model on similarity and analogy sets, or on words in context.
+
+    The defaults are gensim's conventions, and give its numbers.
 
     Args:
+        model: Ordinary vectors; or senses, atoms or a Transformer, which take only sets of words in context.
         sets: Files, names of public sets, or `en` or `zh` for a language's usual ones; by default, the model's.
-        restrict: Use only this many of the model's first words, for questions and answers.
+        restrict: Use only this many of an ordinary model's first words, for questions and answers.
         match_case: Tell `Paris` from `paris`.
         unknown: Whether items with an unknown word are skipped, or count as wrong (as a cosine of 0, for pairs).
         compose: Let a subword model make vectors for unseen words, which gensim's scoring does not.
         method: How analogies are answered.
         encoding: Of files that have no byte-order mark.
+        control: The single vectors to score beside words in context; by default, the model's own.
 
     Returns:
-        A score for each set, under its name or its path.
+        A score for each set, under its name or its path. Uses that are tagged with senses give two.
     """
-    require_model(model)
+    if not isinstance(model, InContext):
+        require_model(model)
+    if control is not None:
+        require_model(control)
     require_choice("unknown", unknown, ("skip", "wrong"))
     require_choice("method", method, ("3cosadd", "3cosmul"))
     if restrict is not None:
         require_whole("restrict", restrict, 1)
-    wanted = [language_of(model)] if sets is None else [sets] if isinstance(sets, str | os.PathLike) else sets
-    files = {name: path for one in wanted for name, path in locate(one).items()}
-    items = {name: read_set(path, None if name in named_sets() else encoding) for name, path in files.items()}
-    matcher = Matcher(model, restrict, match_case, compose)
-    return {
-        name: score_pairs(name, found, matcher, unknown == "wrong")
-        if isinstance(found, SimilaritySet)
-        else score_analogies(name, found, matcher, unknown == "wrong", method)
-        for name, found in items.items()
-    }
+    if sets is None:
+        sets = list(named_uses()) if isinstance(model, InContext) else language_of(model)
+    wanted = [sets] if isinstance(sets, str | os.PathLike) else sets
+    items = {name: found for one in wanted for name, found in _read(one, encoding, isinstance(model, InContext))}
+    if control is not None and not any(isinstance(found, UseSet) for found in items.values()):
+        raise SettingsError(f"A control applies only to sets of words in context, such as {', '.join(named_uses())}.")
+    in_context = model if isinstance(model, InContext) else Static(Matcher(model, restrict, match_case, compose))
+    single = in_context if control is None else Static(Matcher(control, restrict, match_case, compose))
+    scores = list[Score]()
+    for name, found in items.items():
+        if isinstance(found, UseSet):
+            scores += score_uses(name, found, in_context, single, unknown == "wrong", progress)
+            continue
+        assert isinstance(in_context, Static)
+        if isinstance(found, SimilaritySet):
+            scores.append(score_pairs(name, found, in_context.matcher, unknown == "wrong"))
+        else:
+            scores.append(score_analogies(name, found, in_context.matcher, unknown == "wrong", method))
+    return {score.name: score for score in scores}
+
+
+def use_set_named(wanted: PathLike) -> str | None:
+    name = re.sub("[-_ ]", "", wanted.lower()) if isinstance(wanted, str) else None
+    return name if name in named_uses() else None
+
+
+def _read(
+    wanted: PathLike, encoding: str | None, needs_contexts: bool
+) -> Iterator[tuple[str, UseSet | SimilaritySet | AnalogySet]]:
+    if name := use_set_named(wanted):
+        yield name, named_use_set(name)
+        return
+    for name, path in locate(wanted).items():
+        is_named = name in named_sets()
+        if not is_named and not path.is_fifo() and (uses := read_uses(path, encoding)):
+            yield name, uses
+        elif needs_contexts:
+            raise InputError(
+                f"{name} gives its words no contexts, which this model needs. Use {', '.join(named_uses())}, or a "
+                "table with the columns word, sense and context, or context1, context2 and score."
+            )
+        else:
+            yield name, read_set(path, None if is_named else encoding)
 
 
 def language_of(model: Embeddings) -> str:
@@ -74,8 +120,9 @@ def locate(wanted: PathLike) -> dict[str, Path]:
         plain = {re.sub("[-_ ]", "", name): name for name in named_sets()}.get(re.sub("[-_ ]", "", wanted.lower()))
         if names := _USUAL.get(wanted) or (plain and (plain,)):
             return {name: fetch(named_sets()[name]) for name in names}
+    if name := use_set_named(wanted):
+        raise InputError(f"{name} is a set of words in context, which only wordvane evaluate takes.")
     if not os.path.exists(as_path(wanted)):
-        raise InputError(
-            f"{str(wanted)!r} is neither a file nor a named set. The names are: {', '.join(named_sets())}."
-        )
+        known = ", ".join([*named_sets(), *named_uses()])
+        raise InputError(f"{str(wanted)!r} is neither a file nor a named set. The names are: {known}.")
     return {str(wanted): Path(wanted)}

@@ -30,6 +30,12 @@ def named_sets() -> dict[str, NamedSet]:
 
 
 @cache
+def named_uses() -> dict[str, list[NamedSet]]:
+    """The sets of words in context, each with its files."""
+    return {name: list(entries) for name, entries in groupby(_entries("uses.tsv"), lambda entry: entry.name)}
+
+
+@cache
 def named_tasks() -> dict[str, tuple[str, list[NamedSet]]]:
     """Each one's kind, and its splits in order."""
     groups = groupby(_entries("tasks.tsv"), lambda entry: entry.name)

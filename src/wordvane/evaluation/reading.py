@@ -29,7 +29,7 @@ class AnalogySet:
     sections: dict[str, list[tuple[str, ...]]]  # a is to b as c is to d
 
 
-def _number(cell: str) -> float | None:
+def as_number(cell: str) -> float | None:
     cell = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell):
         value = float(cell.replace(",", ".").replace("−", "-"))
@@ -69,7 +69,7 @@ def _split(text: str) -> list[Row]:
 def _is_comment(cells: list[str]) -> bool:
     """It starts with #, and is not a hashtag with a score."""
     first, *rest = [cell for cell in cells if cell] or [""]
-    is_pair = re.fullmatch(r"#\w+", first) and any(_number(cell) is not None for cell in rest[1:])
+    is_pair = re.fullmatch(r"#\w+", first) and any(as_number(cell) is not None for cell in rest[1:])
     return first.startswith("#") and not is_pair
 
 
@@ -87,7 +87,7 @@ def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | Ana
     numeric = [
         i
         for i in range(width)
-        if 2 * sum(_number(cells[i]) is not None for cells in full if i < len(cells)) >= len(full)
+        if 2 * sum(as_number(cells[i]) is not None for cells in full if i < len(cells)) >= len(full)
     ]
     if width == 4 and (not numeric or any(_is_section(cells) for _, cells in rows)):
         return _analogies(path, rows)
@@ -120,7 +120,7 @@ def _first_pair(rows: list[Row], width: int, numeric: list[int]) -> int:
     """Where titles and the header end. A first pair whose score is bad must not pass for one of those."""
     cells = [row for _, row in rows]
     start = next(
-        i for i, row in enumerate(cells) if len(row) == width and any(_number(row[j]) is not None for j in numeric)
+        i for i, row in enumerate(cells) if len(row) == width and any(as_number(row[j]) is not None for j in numeric)
     )
     for i in reversed(range(start)):
         if len(cells[i]) == width and any(_SCORE_HEADING.fullmatch(cells[i][j]) for j in numeric):
@@ -147,7 +147,7 @@ def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> S
         raise InputError(f"{path}: cannot tell which two columns are the words. Head them `word1` and `word2`.")
     pairs = []
     for number, cells in rows[start:]:
-        score = _number(cells[scores[0]]) if max(*words, scores[0]) < len(cells) <= width else None
+        score = as_number(cells[scores[0]]) if max(*words, scores[0]) < len(cells) <= width else None
         if score is None or not all(cells[i] for i in words):
             if cells == header:  # files that were joined end to end
                 continue

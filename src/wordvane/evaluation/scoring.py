@@ -20,15 +20,16 @@ class Score:
     """One set's, or one section's, result.
 
     Attributes:
-        value: Spearman's rho or the share of right answers; None if too few items are covered to give one.
+        value: Spearman's rho, the share of right answers or the adjusted Rand index; None if too few are covered.
         interval: Its 95% confidence interval, over the choice of items.
         covered: The items whose words all have vectors.
         total: All items.
         composed: Those of the covered items that have an unseen word, whose vector a subword model composed.
+        control: On a set of words in context, what their single vectors score.
     """
 
     name: str
-    metric: Literal["spearman", "accuracy"]
+    metric: Literal["spearman", "accuracy", "adjusted-rand"]
     value: float | None
     interval: tuple[float, float] | None
     covered: int
@@ -36,6 +37,7 @@ class Score:
     pearson: float | None = None
     composed: int = 0
     sections: tuple["Score", ...] = field(default=(), repr=False)
+    control: float | None = None
 
     @property
     def coverage(self) -> float:

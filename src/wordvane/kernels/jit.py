@@ -56,6 +56,12 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def reordering(function: Function) -> Function:
+    """`inline` for a sum whose terms may be added in any order, which lets LLVM use vectors."""
+    options = _OPTIONS | {"fastmath": {"contract", "reassoc"}}
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **options)(function))
+
+
 class _CompileListener(event.Listener):  # type: ignore[misc]
     def __init__(self, tell: Callable[[], object]) -> None:
         self._tell, self._thread = tell, threading.current_thread()

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, SettingsError, TrainingError, require_whole
-from wordvane.extras import missing_extra
+from wordvane.extras import torch_state
 from wordvane.kernels.jit import when_compiling
 from wordvane.machine import usable_threads
 from wordvane.progress import OnProgress, Progress, reporter
@@ -34,25 +33,6 @@ def random_vectors(sentences: Sequence[Sentence], seed: int) -> Embeddings:
     """The control: all that they tell is which word of the training data a token is."""
     words = list(dict.fromkeys(token.lower() for sentence in sentences for token in sentence.tokens))
     return Embeddings(words, np.random.default_rng(seed).standard_normal((len(words), _RANDOM_DIM), np.float32))
-
-
-@contextmanager
-def _torch(seed: int, threads: int) -> Iterator[None]:
-    """PyTorch's random state and threads are the whole process's, and are put back."""
-    try:
-        import torch
-    except ImportError:
-        raise missing_extra("neural", "Training a tagger needs PyTorch") from None
-    from threadpoolctl import threadpool_limits
-
-    before = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[]), torch.enable_grad(), threadpool_limits(threads, "blas"):
-        torch.manual_seed(seed)
-        torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
 
 
 class _Run:
@@ -141,7 +121,7 @@ def train(
     features = Features.of_training(model, settings, [sentence.tokens for sentence in sentences])
     dev_tokens, true, documents = zip(*held_out, strict=True)
     checked, losses, history = features.encode(dev_tokens), list[float](), list[float]()
-    with _torch(seed, threads), when_compiling(lambda: report(Progress("compiling"))):
+    with torch_state("Training a tagger", seed, threads), when_compiling(lambda: report(Progress("compiling"))):
         run, best, done = _Run(features, sentences, types, seed), dict[str, NDArray[Any]](), 0
 
         def tell() -> None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from wordvane.errors import SettingsError, require_choice
@@ -113,6 +114,18 @@ class Tokenizer:
     def words(self, text: str) -> list[str]:
         """The words of spaced-out text."""
         return [word for word in self.words_and_newlines(text) if word != "\n"]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the words lie in the text as it was written."""
+        if self.kind != "words":
+            return [found.span() for found in _pattern(r"[^\s,;|]+" if self.kind == "items" else r"\S+").finditer(text)]
+        spans = list[tuple[int, int]]()
+        for found in _pattern(_WORD).finditer(text.replace("\u2019", "'")):
+            parts = found[0].split()
+            if self.segment is not False and chinese.needs_spaces(found[0]):
+                parts = chinese.segment(found[0], tuple(self.user_words)).split()
+            spans += pairwise(accumulate(map(len, parts), initial=found.start()))
+        return spans
 
     def words_and_newlines(self, text: str) -> list[str]:
         found: list[str] = _pattern(r"[^\s\x1c-\x1f]+|\n" if self.kind != "words" else _WORD).findall(self.fold(text))

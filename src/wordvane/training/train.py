@@ -1,12 +1,11 @@
 """`wordvane.train`."""
 
 from dataclasses import asdict
-from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from wordvane.corpus.corpus import Corpus
+from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.record import TrainingRecord
@@ -44,13 +43,7 @@ def train(
         known = ", ".join(f"wordvane.{each.__name__}(...)" for each in METHODS.values())
         raise SettingsError(f"method must be one of {known}, not {method!r}.")
     seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
-    for name in reading.keys() - (set() if isinstance(source, Corpus) else signature(Corpus.read).parameters.keys()):
-        raise SettingsError(
-            f"train takes no {name} here. A method's settings go in wordvane.SkipGram(...) and the like, "
-            "and a Corpus has been read already."
-        )
-    corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
-    return Embeddings.from_parts(run(corpus, method, seed, threads, report))
+    return Embeddings.from_parts(run(as_corpus(source, reading, progress), method, seed, threads, report))
 
 
 def run(

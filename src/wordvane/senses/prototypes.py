@@ -1,0 +1,251 @@
+"""Words with a vector for each of their senses."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple, NoReturn, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import storage
+from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.in_context import InContext
+from wordvane.embeddings.lookup import Hits
+from wordvane.embeddings.native import Parts
+from wordvane.embeddings.search import Floats, Index, is_finite, top_rows, unit
+from wordvane.embeddings.tables import Tables
+from wordvane.errors import InputError, require_whole
+from wordvane.outputs import PathLike
+from wordvane.progress import OnProgress
+from wordvane.senses.contexts import OFFSETS, Contexts, row_of, rows_around, vectors_at
+from wordvane.senses.settings import Settings
+from wordvane.text.uses import Sentence, Use, find_use
+from wordvane.text.vocabulary import Key, Vocabulary
+
+Longs = NDArray[np.int64]
+
+KIND, VERSION = "senses", 1
+AFTER_EXAMPLE = b"\xff"  # a byte that UTF-8 never uses
+# A cluster weighs its size × exp(cosine / softness). Vectors gain from hedging, as a wrong sense costs more than none.
+_FOR_CHOICES, _FOR_VECTORS = 0.04, 0.22
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One meaning of a word.
+
+    Attributes:
+        number: From 1, the commonest first.
+        share: Of the word's uses in the corpus.
+        examples: Excerpts of the corpus, as its tokens, with the word in brackets.
+    """
+
+    word: Key
+    number: int
+    share: float
+    uses: int
+    neighbours: Hits
+    examples: tuple[str, ...]
+
+
+class Inventory(NamedTuple):
+    """What a file holds. A word's senses are consecutive rows, and so are the clusters of one that has several."""
+
+    singles: Floats  # (words, dim)
+    examined: NDArray[np.uint8]  # (words,)
+    sense_bounds: Longs  # (words + 1,)
+    vectors: Floats  # (senses, dim)
+    uses: Longs  # (senses,)
+    cluster_bounds: Longs  # (words + 1,)
+    means: NDArray[np.float16]  # (words that have clusters, 3 × context dim)
+    centres: NDArray[np.float16]  # (clusters, 3 × context dim)
+    cluster_senses: Longs  # (clusters,): from 0 within the word
+    cluster_sizes: Longs  # (clusters,)
+    example_bounds: Longs  # (senses + 1,)
+    examples: NDArray[np.uint8]
+
+    def fits(self, words: int, contexts: Contexts) -> bool:
+        (_, dim), (_, width), senses, clusters = (
+            self.singles.shape,
+            contexts.weighted.shape,
+            len(self.uses),
+            len(self.centres),
+        )
+        sense_counts, cluster_counts = np.diff(self.sense_bounds), np.diff(self.cluster_bounds)
+        shapes = (
+            *((words, dim), (words,), (words + 1,), (senses, dim), (senses,), (words + 1,)),
+            *((np.count_nonzero(cluster_counts), 3 * width), (clusters, 3 * width), (clusters,), (clusters,)),
+            *((senses + 1,), (self.example_bounds[-1],)),
+        )
+        return bool(
+            shapes == tuple(array.shape for array in self)
+            and (len(contexts.weighted), contexts.fillers.shape[::2]) == (words, (len(OFFSETS), width))
+            and (self.sense_bounds[0], self.sense_bounds[-1]) == (0, senses)
+            and sense_counts.min() >= 1
+            and np.all((self.cluster_senses >= 0) & (self.cluster_senses < np.repeat(sense_counts, cluster_counts)))
+            and all(map(is_finite, (self.singles, self.vectors, *contexts[:2])))
+        )
+
+
+class Prototypes(InContext):
+    """From `wordvane.senses.train`, or `load`."""
+
+    def __init__(self, vocabulary: Vocabulary, contexts: Contexts, inventory: Inventory) -> None:
+        self._vocabulary, self._contexts, self._inventory = vocabulary, contexts, inventory
+        self.words, self.settings = vocabulary.words, contexts.settings
+        self._sense_counts = np.diff(inventory.sense_bounds)
+        self._word_of = np.repeat(np.arange(len(self.words)), self._sense_counts)
+        self._mean_of = np.cumsum(np.diff(inventory.cluster_bounds) > 0) - 1
+        self._index = Index(inventory.vectors)
+
+    def save(self, path: PathLike) -> None:
+        facts, arrays = self._vocabulary.stored()
+        arrays |= {"weighted": self._contexts.weighted, "fillers": self._contexts.fillers}
+        storage.save(
+            path, KIND, VERSION, facts | {"settings": asdict(self.settings)}, arrays | self._inventory._asdict()
+        )
+
+    @classmethod
+    def restored(cls, path: PathLike, contents: storage.Contents) -> Self:
+        facts, arrays = contents
+        try:
+            vocabulary, inventory = (
+                Vocabulary.restored(facts, arrays),
+                Inventory(*(arrays[name] for name in Inventory._fields)),
+            )
+            contexts = Contexts(arrays["weighted"], arrays["fillers"], Settings(**facts["settings"]))
+            if inventory.fits(len(vocabulary.words), contexts):
+                return cls(vocabulary, contexts, inventory)
+        except (LookupError, TypeError, ValueError) as error:
+            raise storage.damaged(path, "its words or settings cannot be read") from error
+        raise storage.damaged(path, "its tables do not fit its words")
+
+    def __repr__(self) -> str:
+        return f"<Prototypes: {len(self.words):,} words, of which {len(self.ambiguous):,} have several senses>"
+
+    def __contains__(self, word: Key) -> bool:
+        return self._row(word) < len(self.words)
+
+    @property
+    def examined(self) -> list[Key]:
+        """The words whose uses were clustered, commonest first."""
+        return [self.words[row] for row in np.flatnonzero(self._inventory.examined)]
+
+    @property
+    def ambiguous(self) -> dict[Key, int]:
+        """The words that have several senses, with how many, commonest first."""
+        return {self.words[row]: int(self._sense_counts[row]) for row in np.flatnonzero(self._sense_counts > 1)}
+
+    @cached_property
+    def single(self) -> Embeddings:
+        """The words' vectors from before they were split."""
+        counts = np.add.reduceat(self._inventory.uses, self._inventory.sense_bounds[:-1])
+        return Embeddings.from_parts(Parts(self._vocabulary, Tables(self._inventory.singles), counts))
+
+    @cached_property
+    def embeddings(self) -> Embeddings:
+        """An ordinary model with a row for each sense. A word with several is there as `bank#1`, `bank#2` and so on."""
+        taken = {str(word).rstrip("0123456789") for word in self.words}
+        mark = next("#" * n for n in count(1) if not any(f"{word}{'#' * n}" in taken for word in self.ambiguous))
+        keys = [
+            f"{word}{mark}{number}" if senses > 1 else word
+            for word, senses in zip(self.words, self._sense_counts.tolist(), strict=True)
+            for number in range(1, senses + 1)
+        ]
+        vocabulary = Vocabulary(keys, self._vocabulary.tokenizer, self._vocabulary.phrases)
+        counts = np.maximum(1, self._inventory.uses)
+        return Embeddings.from_parts(Parts(vocabulary, Tables(self._inventory.vectors), counts))
+
+    def senses(self, word: Key, k: int = 8) -> list[Sense]:
+        """The word's senses, each with its k nearest words."""
+        row = self._examined_row(word)
+        return [self._sense(row, sense, k) for sense in range(self._sense_counts[row])]
+
+    def sense_in_context(self, word: Key, sentence: Sentence, position: int | None = None, *, k: int = 8) -> Sense:
+        """The likeliest of the word's senses there."""
+        sense = int(self.chances(word, sentence, position).argmax())
+        return self._sense(self._row(word), sense, k)
+
+    def chances(self, word: Key, sentence: Sentence, position: int | None = None) -> Floats:
+        """How well each of the word's senses fits there. They add up to 1."""
+        use = find_use(word, sentence, position)
+        return self._chances(self._examined_row(word), use, _FOR_CHOICES)
+
+    def vectors_of(self, uses: Sequence[Use], progress: OnProgress | None = None) -> Floats:
+        """The mean of the word's senses at length 1, the better they fit the more."""
+        vectors, bounds = (
+            np.zeros((len(uses), self._inventory.vectors.shape[1]), np.float32),
+            self._inventory.sense_bounds,
+        )
+        for i, use in enumerate(uses):
+            if (row := self._row(use.word)) < len(self.words):
+                senses = unit(self._inventory.vectors[bounds[row] : bounds[row + 1]])
+                vectors[i] = self._chances(row, use, _FOR_VECTORS) @ senses
+        return vectors
+
+    def senses_of(self, uses: Sequence[Use]) -> Longs:
+        rows = (self._row(use.word) for use in uses)
+        found = (
+            1 + self._chances(row, use, _FOR_CHOICES).argmax() if row < len(self.words) else 0
+            for row, use in zip(rows, uses, strict=True)
+        )
+        return np.fromiter(found, np.int64, len(uses))
+
+    def single_vectors(self, words: Sequence[Key]) -> Floats:
+        return vectors_at(self._inventory.singles, [self._row(word) for word in words])
+
+    def _row(self, word: Key) -> int:
+        return row_of(self._vocabulary, word)
+
+    def _refuse(self, word: Key) -> NoReturn:
+        self._vocabulary.row(word)
+        raise InputError(f"{word!r} has no vector: it never has a neighbour in the corpus.")
+
+    def _examined_row(self, word: Key) -> int:
+        row = self._row(word) if word in self else self._vocabulary.row(word)
+        if self._inventory.examined[row]:
+            return row
+        uses = int(self._inventory.uses[self._inventory.sense_bounds[row]])
+        if uses < self.settings.min_uses:
+            raise too_rare(word, uses, self.settings)
+        raise InputError(
+            f"{word!r} was not examined for senses: it is a function word, a number, or not among the words that were "
+            "chosen. To split it, train with --word."
+        )
+
+    def _chances(self, row: int, use: Use, softness: float) -> Floats:
+        inventory, clusters = self._inventory, slice(*self._inventory.cluster_bounds[row : row + 2])
+        if self._sense_counts[row] == 1:
+            return np.ones(1, np.float32)
+        context = self._contexts.describe(*rows_around(self._vocabulary, use))
+        weights = inventory.cluster_sizes[clusters].astype(float)
+        if context.any():  # with nothing to go by, the senses' shares decide
+            cosines = inventory.centres[clusters] @ unit(context - inventory.means[self._mean_of[row]])
+            weights *= np.exp(cosines / softness)
+        totals = np.bincount(inventory.cluster_senses[clusters], weights, self._sense_counts[row])
+        return np.asarray(totals / totals.sum(), np.float32)
+
+    def _sense(self, row: int, sense: int, k: int) -> Sense:
+        inventory, k = self._inventory, require_whole("k", k, 1)
+        first, last = inventory.sense_bounds[row : row + 2]
+        # A word is as near as its nearest sense.
+        scores = np.maximum.reduceat(
+            self._index.scores(inventory.vectors[None, first + sense])[0], inventory.sense_bounds[:-1]
+        )
+        scores[row] = -np.inf
+        neighbours = Hits((self.words[other], float(scores[other])) for other in top_rows(scores, k))
+        packed = inventory.examples[slice(*inventory.example_bounds[first + sense : first + sense + 2])].tobytes()
+        examples = tuple(one.decode("utf-8", "replace") for one in packed.split(AFTER_EXAMPLE)[:-1])
+        uses = int(inventory.uses[first + sense])
+        return Sense(
+            self.words[row], sense + 1, uses / int(inventory.uses[first:last].sum()), uses, neighbours, examples
+        )
+
+
+def too_rare(word: Key, uses: int, settings: Settings) -> InputError:
+    return InputError(
+        f"{word!r} is too rare to split: the corpus uses it {uses:,} time{'s' * (uses != 1)}, and senses take "
+        f"{settings.min_uses}. Train on more text, lower --min-uses, or try atoms, which need no uses."
+    )

@@ -1,0 +1,129 @@
+import math
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from planted import ambiguous_lines, purity
+
+import wordvane as wv
+from wordvane.contextual.batches import Batches
+from wordvane.contextual.pieces import MASK, UNKNOWN, Pieces
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("tokenizers")
+
+SHORT = wv.contextual.Settings(dim=16, layers=1, window=16, batch=16, epochs=0.1)
+
+
+def test_it_learns_the_topics(transformer):
+    # Without a context a word is one of 120, and with its topic one of 30.
+    assert math.log(30) - 0.4 < transformer.facts["held_out_loss"] < math.log(120) - 0.6
+    assert len(transformer.facts["history"]) == 10
+    words = [f"t{topic}w{n}" for topic in range(4) for n in range(30)]
+    assert purity(wv.Embeddings(words, transformer.embeddings[words])) > 0.9
+
+
+def test_held_out_text_is_never_trained_on_and_all_other_is():
+    corpus = wv.Corpus.read([list(range(3_000))])
+    batches = Batches(corpus, Pieces.learn(corpus.words, corpus.counts, 5_000, whole=True), 8, seed=3)
+
+    def shown(batch):
+        batch.ids.flat[batch.gaps] = batch.answers
+        return set(batch.ids.ravel().tolist())
+
+    held_out = set().union(*map(shown, batches.test(4)))
+    trained = set().union(*(shown(batches.training(step, batches.windows, 0.3)) for step in range(60)))
+    assert len(held_out) == 4 * 32
+    assert not held_out & trained
+    assert len(held_out | trained) == 3_000 // 32 * 32
+
+
+def test_gaps_are_mostly_masked_and_never_touch(ambiguous_corpus):
+    pieces = Pieces.learn(ambiguous_corpus.words, ambiguous_corpus.counts, 500, whole=False)
+    ids, gaps, _ = Batches(ambiguous_corpus, pieces, 16, seed=1).training(0, 100, 0.4)
+    assert (len(gaps), np.diff(gaps).min()) == (640, 2)
+    assert np.mean(ids.flat[gaps] == MASK) == pytest.approx(0.9, abs=0.04)
+
+
+def test_common_words_are_whole_and_others_are_cut():
+    pieces = Pieces.learn(["bank", "ring", "银行", "行"], np.array([9, 9, 9, 9]), 100, whole=False)
+    spelt = {word: [pieces.spelling(piece) for piece, _ in pieces.cut(word)] for word in ("bank", "bankn", "行银行")}
+    assert spelt == {"bank": ["bank"], "bankn": ["bank", "##n"], "行银行": ["行", "银行"]}
+    assert pieces.cut("bank?")[1] == (UNKNOWN, 5)
+
+
+def stopping_at(step, how):
+    seen = []
+    return lambda progress: progress.stage == "training" and (seen.append(0) or (len(seen) == step and how()))
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
+    def train(**options):
+        return wv.contextual.train(ambiguous_corpus, SHORT, device="cpu", threads=1, **options)
+
+    train().save(tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(checkpoint=tmp_path / "state", progress=stopping_at(13, lambda: signal.raise_signal(signal.SIGINT)))
+    with pytest.raises(wv.OutputError, match="exists already"):
+        train(checkpoint=tmp_path / "state")
+    seen = []
+    train(checkpoint=tmp_path / "state", resume=True, progress=seen.append).save(tmp_path / "resumed")
+    assert seen[0].tokens == 14 * 16 * 16
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypatch):
+    from wordvane import storage
+    from wordvane.contextual.optimizer import Optimizer
+
+    step = Optimizer.step
+    monkeypatch.setattr(Optimizer, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given)))
+    with pytest.raises(KeyboardInterrupt):
+        wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
+    assert storage.load(tmp_path / "state", "transformer checkpoint", 1)[0]["steps"] == 1
+
+
+def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_corpus, tmp_path):
+    options = {"checkpoint": tmp_path / "state", "resume": True}
+    with pytest.raises(FileNotFoundError, match="no checkpoint"):
+        wv.contextual.train(ambiguous_corpus, SHORT, **options)
+    wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
+    with pytest.raises(wv.SettingsError, match="dim was 16 and is now 32; the corpus is another"):
+        wv.contextual.train(ambiguous_lines(seed=1), replace(SHORT, dim=32), **options)
+    longer = wv.contextual.train(ambiguous_corpus, replace(SHORT, epochs=0.2), **options)
+    assert longer.facts["epochs"] == pytest.approx(0.2, abs=0.01)
+
+
+def test_the_time_budget_ends_a_run(ambiguous_corpus, monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("wordvane.contextual.training.perf_counter", lambda: next(ticks))
+    model = wv.contextual.train(ambiguous_corpus, replace(SHORT, minutes=1, epochs=1_000))
+    assert 20 <= model.facts["history"][-1]["steps"] <= 60
+
+
+def test_pytorchs_own_state_is_left_alone(ambiguous_corpus):
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    with torch.no_grad():
+        wv.contextual.train(ambiguous_corpus, SHORT, threads=threads + 1)
+    assert (torch.get_rng_state().equal(state), torch.get_num_threads()) == (True, threads)
+
+
+def test_what_cannot_work_is_refused(ambiguous_corpus):
+    with pytest.raises(wv.InputError, match="needs at least"):
+        wv.contextual.train(["too short"])
+    with pytest.raises(wv.SettingsError, match="multiple of heads"):
+        wv.contextual.Settings(dim=30, heads=4)
+    with pytest.raises(wv.SettingsError, match="no GPU 'cuda:99'"):
+        wv.contextual.train(ambiguous_corpus, device="cuda:99")
+    with pytest.raises(wv.SettingsError, match="Phrases do not apply"):
+        wv.contextual.train(["a b"], phrases=True)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_is_used_and_agrees_with_the_cpu(ambiguous_corpus, tmp_path):
+    model = wv.contextual.train(ambiguous_corpus, SHORT)
+    assert model.device == "cuda"
+    model.save(tmp_path / "model")
+    on_cpu = wv.contextual.load(tmp_path / "model", device="cpu").vector_in_context("bank", "t0w1 bank")
+    assert model.vector_in_context("bank", "t0w1 bank") == pytest.approx(on_cpu, abs=1e-3)

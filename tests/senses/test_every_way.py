@@ -1,0 +1,107 @@
+"""What prototypes, atoms and the Transformer have in common."""
+
+import numpy as np
+import pytest
+from planted import ambiguous_lines
+
+import wordvane as wv
+from wordvane import storage
+from wordvane.embeddings.search import unit
+
+RIVER, OTHER_RIVER, MONEY = "t0w1 t0w2 bank t0w3 t0w4", "T0w9, t0w8 t0w7: Bank t0w6!", "t1w1 t1w2 bank t1w3 t1w4"
+
+
+@pytest.fixture(params=["prototypes", "atoms", "transformer"])
+def way(request):
+    return request.getfixturevalue(request.param)
+
+
+def reopen(way, path):
+    return wv.contextual.load(path, device="cpu") if isinstance(way, wv.contextual.Contextual) else wv.senses.load(path)
+
+
+def test_the_vector_follows_the_sentence(way):
+    river, other, money = (unit(way.vector_in_context("bank", one)) for one in (RIVER, OTHER_RIVER, MONEY))
+    assert river.dtype == np.float32
+    assert river @ other > river @ money + 0.05
+
+
+def test_a_list_of_tokens_is_a_sentence(way):
+    assert way.vector_in_context("bank", RIVER.split()) == pytest.approx(way.vector_in_context("bank", RIVER))
+
+
+def test_a_position_tells_two_uses_apart(way):
+    text = f"{RIVER} {'t0w5 ' * 120}{'t1w5 ' * 120}{MONEY}"
+    first, second = (unit(way.vector_in_context("bank", text, at)) for at in (text.index("bank"), text.rindex("bank")))
+    river = unit(way.vector_in_context("bank", RIVER))
+    assert first @ river > second @ river + 0.05
+    with pytest.raises(wv.InputError, match="2 times"):
+        way.vector_in_context("bank", text)
+
+
+def test_a_word_that_is_absent_or_unknown_is_an_error(way):
+    with pytest.raises(wv.InputError, match="not in the sentence"):
+        way.vector_in_context("bank", "t0w1 t0w2")
+    with pytest.raises(wv.WordvaneError, match="銀行"):
+        way.vector_in_context("銀行", "t0w1 銀行")
+
+
+def test_a_word_alone_has_a_vector(way):
+    assert np.linalg.norm(way.vector_in_context("bank", "bank")) > 0.1
+
+
+def test_it_saves_and_loads_as_safetensors(way, tmp_path):
+    from safetensors.numpy import load_file
+
+    way.save(path := tmp_path / "saved")
+    assert load_file(path)
+    assert np.array_equal(reopen(way, path).vector_in_context("bank", RIVER), way.vector_in_context("bank", RIVER))
+    with pytest.raises(wv.FormatError, match=r"Use it with wordvane (senses|contextual)"):
+        wv.load(path)
+
+
+def test_a_damaged_file_is_named(way, tmp_path):
+    way.save(path := tmp_path / "saved")
+    kind = storage.kind_of(path)
+    facts, arrays = storage.load(path, kind, 1)
+    for name in arrays.keys() - {"words", "atoms"}:
+        storage.save(broken := tmp_path / "broken", kind, 1, facts, arrays | {name: arrays[name][:-1]})
+        with pytest.raises(wv.FormatError, match="damaged"):
+            reopen(way, broken)
+
+
+def test_it_is_scored_beside_the_single_vector(way, tmp_path):
+    lines = [line for line in ambiguous_lines(1_000, seed=1) if "bank" in line]
+    rows = (f"bank,{'river' if 't0' in line else 'money'},{line}" for line in lines)
+    (path := tmp_path / "uses.csv").write_text("\n".join(["word,sense,context", *rows]))
+    induced, tagged = wv.evaluate(way, path).values()
+    assert (induced.control, tagged.control) == (0, pytest.approx(np.mean(["t0" in line for line in lines])))
+    assert induced.value > 0.3
+    assert tagged.value > 0.9
+
+
+@pytest.mark.parametrize("kind", ["prototypes", "atoms", "transformer"])
+def test_chinese_needs_no_spaces(kind):
+    topics = [
+        "河流湖泊山谷草原森林沙滩",
+        "贷款利率存款股票基金债券",
+        "足球篮球比赛冠军教练球员",
+        "音乐钢琴歌曲舞蹈电影演员",
+    ]
+    lines = ambiguous_lines(spell=lambda topic, n: topics[topic][n % 6 * 2 :][:2], word="苹果")
+    corpus = wv.Corpus.read([line.replace(" ", "") for line in lines])
+    if kind == "transformer":
+        pytest.importorskip("torch")
+        way = wv.contextual.train(
+            corpus, wv.contextual.Settings(dim=32, layers=2, window=16, batch=32, epochs=2), threads=1
+        )
+    else:
+        model = wv.train(corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
+        way = (
+            wv.senses.train(corpus, model, threads=1) if kind == "prototypes" else wv.senses.learn_atoms(model, atoms=4)
+        )
+    first, like, unlike = (
+        unit(way.vector_in_context("苹果", one))
+        for one in ("河流湖泊苹果山谷。", "森林，沙滩苹果草原", "贷款利率苹果存款。")
+    )
+    assert first @ like > first @ unlike + 0.05

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from planted import ambiguous_lines
+
+import wordvane as wv
+from wordvane.embeddings.search import unit
+from wordvane.senses.clustering import merge
+
+
+def topics(sense):
+    return {word[:2] for word, _ in sense.neighbours}
+
+
+def test_only_the_ambiguous_word_is_split(prototypes):
+    assert prototypes.ambiguous == {"bank": 2}
+    assert [sense.share for sense in prototypes.senses("solo")] == [1]
+
+
+def test_senses_have_their_share_neighbours_and_examples(prototypes, ambiguous_model):
+    river, money = prototypes.senses("Bank")
+    true = sum("bank" in line and "t0" in line for line in ambiguous_lines())
+    assert (river.uses, river.uses + money.uses) == (true, ambiguous_model.count("bank"))
+    assert river.share == pytest.approx(2 / 3, abs=0.05)
+    assert (topics(river), topics(money)) == ({"t0"}, {"t1"})
+    assert len(money.examples) == 2
+    assert all("[bank]" in example and "t1" in example for example in money.examples)
+    assert all(any(one.replace("[bank]", "bank") in line for line in ambiguous_lines()) for one in money.examples)
+
+
+def test_a_sense_is_picked_for_a_new_sentence(prototypes):
+    assert [prototypes.sense_in_context("bank", f"t{topic}w3 bank t{topic}w4").number for topic in (0, 1)] == [1, 2]
+    assert prototypes.chances("bank", "bank of nothing known") == pytest.approx([2 / 3, 1 / 3], abs=0.05)
+
+
+def test_the_global_context_reaches_past_the_window(prototypes, ambiguous_corpus, ambiguous_model):
+    far = f"{'t1w1 t1w2 t1w3 ' * 5}{'x ' * 15}bank"
+    local = wv.senses.train(ambiguous_corpus, ambiguous_model, wv.senses.Settings(global_weight=0), threads=1)
+    assert [model.sense_in_context("bank", far).number for model in (prototypes, local)] == [2, 1]
+
+
+def test_a_merged_word_is_the_sum_of_its_halves_by_their_counts(ambiguous_model):
+    table = ambiguous_model.input_vectors
+    halves = np.stack([table[[ambiguous_model.index(f"t{topic}w{n}") for n in range(30)]].mean(0) for topic in (0, 1)])
+    bank = table[ambiguous_model.index("bank")]
+    shares = np.linalg.lstsq(halves.T, bank, rcond=None)[0]
+    assert unit(shares @ halves) @ unit(bank) > 0.85
+    assert shares[0] / shares.sum() == pytest.approx(2 / 3, abs=0.12)
+
+
+def test_the_senses_are_an_ordinary_model(prototypes, ambiguous_model):
+    model = prototypes.embeddings
+    assert len(model) == len(ambiguous_model) + 1
+    assert model.most_similar("bank#2", 1)[0][0].startswith("t1")
+    assert np.array_equal(prototypes.single.vectors, ambiguous_model.vectors)
+
+
+def test_a_sense_never_takes_a_real_words_key():
+    lines = [line.replace("solo", "bank#1") for line in ambiguous_lines()]
+    found = wv.senses.train(lines, only=["bank"], tokenizer="whitespace", threads=1)
+    assert {"bank#1", "bank##1", "bank##2"} <= set(found.embeddings.words)
+
+
+def test_foreign_vectors_serve_and_ids_are_words(ambiguous_model):
+    numbers = {word: 1_000 + row for row, word in enumerate(ambiguous_model.words)}
+    foreign = wv.Embeddings(numbers.values(), ambiguous_model.vectors + 3)
+    found = wv.senses.train(
+        [[numbers[word] for word in line.split()] for line in ambiguous_lines()], foreign, threads=1
+    )
+    assert found.ambiguous == {numbers["bank"]: 2}
+    assert found.sense_in_context(numbers["bank"], [numbers[word] for word in ("t1w1", "bank", "t1w2")]).number == 2
+
+
+def test_a_seed_gives_the_same_bytes(prototypes, ambiguous_corpus, ambiguous_model, tmp_path):
+    prototypes.save(tmp_path / "a")
+    wv.senses.train(ambiguous_corpus, ambiguous_model, threads=1).save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_with_no_examples_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tmp_path):
+    settings = wv.senses.Settings(examples=0, max_senses=1)
+    wv.senses.train(ambiguous_corpus, ambiguous_model, settings).save(path := tmp_path / "senses")
+    assert b"[bank]" not in path.read_bytes()
+    assert [(sense.share, sense.examples) for sense in wv.senses.load(path).senses("bank")] == [(1, ())]
+
+
+def test_a_rare_word_cannot_be_split_but_has_its_vector():
+    lines = ambiguous_lines() + ["t0w1 scarce t0w2"] * 7
+    with pytest.raises(wv.InputError, match=r"'scarce' is too rare to split.* 7 times.* 50"):
+        wv.senses.train(lines, only=["bank", "scarce"])
+    found = wv.senses.train(lines, only="bank")
+    with pytest.raises(wv.InputError, match="too rare to split"):
+        found.senses("scarce")
+    with pytest.raises(wv.InputError, match="'solo' was not examined"):
+        found.sense_in_context("solo", "solo")
+    assert found.vector_in_context("scarce", "a scarce one") == pytest.approx(unit(found.embeddings["scarce"]))
+
+
+def test_what_cannot_work_is_refused(ambiguous_corpus, animals):
+    with pytest.raises(wv.InputError, match="cover only 0%"):
+        wv.senses.train(ambiguous_corpus, animals)
+    with pytest.raises(wv.InputError, match="Every word is too rare"):
+        wv.senses.train(["a few words"])
+    with pytest.raises(wv.UnknownWordError, match="Did you mean 'bank'"):
+        wv.senses.train(ambiguous_corpus, only=["bnak"])
+    with pytest.raises(wv.SettingsError, match="Expected a model"):
+        wv.senses.train(ambiguous_corpus, "model.wv")
+
+
+def test_clusters_merge_if_alike_or_small():
+    implied, sizes = np.float32([[1, 0, 0], [0, 1, 0], [0.9, 0.1, 0], [0, 0.2, 1]]), np.array([20, 50, 20, 5])
+    assert merge(implied * sizes[:, None], sizes, 0.5, 1).tolist() == [1, 0, 1, 2]
+    assert merge(implied * sizes[:, None], sizes, 0.5, 10).tolist() == [1, 0, 1, 0]
