@@ -8,13 +8,11 @@ imply different vectors for the word: a word's vector is nearly a linear functio
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats, unit
 from wordvane.kernels.senses import sum_clusters
+from wordvane.senses.inventory import Longs
 from wordvane.senses.settings import Settings
-
-Longs = NDArray[np.int64]
 
 _ROUNDS, _SETTLED = 15, 0.01  # of k-means, which stops once so small a share of the uses moves
 _USES_A_CLUSTER = 15

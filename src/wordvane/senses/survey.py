@@ -1,7 +1,6 @@
 """One look at the whole corpus: the tables that describe contexts, and a sample of each word's uses."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import spans
@@ -9,9 +8,8 @@ from wordvane.embeddings.search import Floats, unit
 from wordvane.kernels import senses as kernels
 from wordvane.parallel import for_each
 from wordvane.senses.contexts import OFFSETS, REACH, Contexts
+from wordvane.senses.inventory import Longs
 from wordvane.senses.settings import Settings
-
-Longs = NDArray[np.int64]
 
 _SAMPLE = 1_200  # uses of a word that are clustered
 _FILLER_WORDS, _FILLER_DOUBT = 10_000, 5  # neighbours that suggest fillers; uses that count as telling nothing

@@ -1,42 +1,34 @@
 """`wordvane.senses.train`: cluster each word's contexts, relabel the corpus, and train a vector for each sense."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from wordvane.corpus.corpus import Corpus, as_corpus
-from wordvane.corpus.id_file import release, spans
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats
-from wordvane.errors import InputError, NothingToTrainError, SettingsError, require_whole
+from wordvane.errors import SettingsError, require_whole
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.senses import choose_clusters
 from wordvane.machine import usable_threads
-from wordvane.parallel import for_each, in_order
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.senses.clustering import Clusters, Implication, Split, split
-from wordvane.senses.contexts import row_of
-from wordvane.senses.prototypes import AFTER_EXAMPLE, Inventory, Prototypes, too_rare
+from wordvane.senses.candidates import content_words, named_words, require_overlap, vectors_for
+from wordvane.senses.clustering import Clusters, Split
+from wordvane.senses.inventory import Inventory, Longs
+from wordvane.senses.labelling import fit_implication, relabelled, split_words
+from wordvane.senses.prototypes import Prototypes
 from wordvane.senses.settings import Settings
-from wordvane.senses.survey import Longs, Survey
-from wordvane.text.chinese import HAN
+from wordvane.senses.survey import Survey
 from wordvane.text.documents import Source
 from wordvane.text.vocabulary import Key
 from wordvane.training.settings import METHODS, SkipGram
 from wordvane.training.train import run
 
-_FUNCTION_SHARE = 2e-3  # of all tokens. In a small vocabulary every word has that, so it also takes ten times the mean
-_FITTED_WORDS, _FITTED_USES = 4_000, 100
-_EXCERPT, _WORDS_A_JOB = 10, 32  # words on each side; words that a thread takes at a time
-_PLACES_AT_A_TIME = 512
-_LEAST_COVERAGE = 0.5
+_FITTED_WORDS = 4_000  # that show what vector a context implies
 _EPOCHS_SHARE, _RATE = 0.2, 0.012  # of the run that parts the senses
 
 
@@ -70,76 +62,29 @@ def train(
         if not isinstance(source, Corpus):
             reading = {"tokenizer": vectors.tokenizer or "words", "phrases": bool(vectors.phrases)} | reading
     corpus = as_corpus(source, reading, progress)
-    common = _content_words(corpus, settings)
-    examined = common[: settings.words] if only is None else _named_words(corpus, several(only), settings)
+    common = content_words(corpus, settings)
+    examined = common[: settings.words] if only is None else named_words(corpus, several(only), settings)
     if vectors is not None:
-        _require_overlap(corpus, vectors)
+        require_overlap(corpus, vectors)
     plain = _plain_model(corpus, vectors, settings, seed, threads, report)
     examined, common = (rows[rows < len(plain)] for rows in (examined, common))
-    describers = plain.vectors if vectors is None else _vectors_for(plain.words, vectors)
+    describers = plain.vectors if vectors is None else vectors_for(plain.words, vectors)
     fitted = np.union1d(common[:_FITTED_WORDS], examined[:_FITTED_WORDS])
     with when_compiling(lambda: report(Progress("compiling"))), threadpool_limits(1, "blas"):
         report(Progress("clustering", 0, len(examined), unit="words"))
         survey = Survey(corpus, describers, np.union1d(examined, fitted), settings, threads)
-        splits, examples = _split_words(
-            corpus, survey, examined, _implication(survey, fitted, describers), seed, threads, report
+        splits, examples = split_words(
+            corpus, survey, examined, fit_implication(survey, fitted, describers), seed, threads, report
         )
         counts = np.ones(len(plain), np.int64)
         counts[list(splits)] = [one.senses.max() + 1 for one in splits.values()]
         bounds = np.append(0, np.cumsum(counts))
         labelled = corpus.rewritten(
-            _relabelled(corpus, survey, splits, bounds, threads, report), list(range(bounds[-1])), by_count=False
+            relabelled(corpus, survey, splits, bounds, threads, report), list(range(bounds[-1])), by_count=False
         )
     trained = _train_senses(labelled, plain, np.repeat(np.arange(len(plain)), counts), seed, threads, report)
     inventory = _inventory(plain, trained, labelled.counts, bounds, splits, examples, 3 * describers.shape[1])
     return Prototypes(plain.parts.vocabulary, survey.contexts, inventory)
-
-
-def _content_words(corpus: Corpus, settings: Settings) -> Longs:
-    most = len(corpus) * max(_FUNCTION_SHARE, 10 / len(corpus.words))
-    rows = np.flatnonzero((corpus.counts >= settings.min_uses) & (corpus.counts <= most))
-    if corpus.tokenizer and corpus.tokenizer.kind == "words":
-        rows = rows[[not re.fullmatch(r"[a-z]|[\d.,]+", str(corpus.words[row])) for row in rows]]
-    if not len(rows):
-        raise NothingToTrainError(
-            f"Every word is too rare to split: no content word of the corpus's {len(corpus):,} tokens is used "
-            f"{settings.min_uses} times. Train on more text, or lower --min-uses."
-        )
-    return rows
-
-
-def _named_words(corpus: Corpus, words: list[Key], settings: Settings) -> Longs:
-    vocabulary = corpus.vocabulary(len(corpus.words))
-    rows = [row if (row := row_of(vocabulary, word)) < len(corpus.words) else vocabulary.row(word) for word in words]
-    for word, row in zip(words, rows, strict=True):
-        if corpus.counts[row] < settings.min_uses:
-            raise too_rare(word, int(corpus.counts[row]), settings)
-    if not rows:
-        raise SettingsError("only lists no words. Leave it out to examine the commonest.")
-    return np.unique(rows)
-
-
-def _vectors_for(words: list[Key], model: Embeddings) -> Floats:
-    """Centred, and zeros for words that the model lacks."""
-    rows, composed = np.array([row_of(model.parts.vocabulary, word) for word in words]), model.composed(words)
-    vectors = model.vectors.take(rows, axis=0, mode="clip")
-    for i in np.flatnonzero(rows == len(model)):
-        vectors[i] = composed.get(words[i], 0)
-    known = vectors.any(axis=1)
-    if not model.parts.tables.centre:
-        vectors[known] -= vectors[known].mean(axis=0)
-    return vectors
-
-
-def _require_overlap(corpus: Corpus, model: Embeddings) -> None:
-    words, counts = corpus.words[:5_000], corpus.counts[:5_000]
-    known = np.array([row_of(model.parts.vocabulary, word) < len(model) for word in words])
-    if (share := counts @ known / counts.sum()) < _LEAST_COVERAGE:
-        lacking = ", ".join(repr(words[row]) for row in np.flatnonzero(~known)[:5])
-        raise InputError(
-            f"The vectors cover only {share:.0%} of the corpus, and lack {lacking}. Use a model of its language and "
-            "letter case, or leave the vectors out to have them trained."
-        )
 
 
 def _plain_model(
@@ -155,87 +100,6 @@ def _plain_model(
         ):
             return given
     return Embeddings.from_parts(run(corpus, SkipGram(dim=given.dim if given else 100), seed, threads, report))
-
-
-def _implication(survey: Survey, words: Longs, vectors: Floats) -> Implication:
-    samples = (places[:: max(1, len(places) // _FITTED_USES)] for places in map(survey.places, words))
-    return Implication.fit(np.stack([survey.describe(places).mean(axis=0) for places in samples]), vectors[words])
-
-
-def _excerpts(corpus: Corpus, places: Longs, wanted: int) -> bytes:
-    """The first that differ, with a leaning to those that have words on both sides."""
-    found: dict[str, int] = {}
-    for at in places[: 3 * wanted].tolist():
-        sides = []
-        for ids in (
-            corpus.ids[max(0, at - _EXCERPT) : at][::-1].tolist(),
-            corpus.ids[at + 1 : at + 1 + _EXCERPT].tolist(),
-        ):
-            end = next((i for i, token in enumerate(ids) if token < 0), len(ids))
-            sides.append([str(corpus.words[token]) for token in ids[:end]])
-        text = " ".join([*reversed(sides[0]), f"[{corpus.words[corpus.ids[at]]}]", *sides[1]])
-        found[text if text.isascii() else re.sub(rf"(?<=[{HAN}\]]) (?=[{HAN}\[])", "", text)] = -min(
-            3, *map(len, sides)
-        )
-    return b"".join(
-        text.encode("utf-8", "replace") + AFTER_EXAMPLE for text in sorted(found, key=found.__getitem__)[:wanted]
-    )
-
-
-def _split_words(
-    corpus: Corpus, survey: Survey, words: Longs, implication: Implication, seed: int, threads: int, report: OnProgress
-) -> tuple[dict[int, Split], dict[int, list[bytes]]]:
-    """The clusters of the words that have several senses, and the examples of all."""
-    settings, splits, examples = survey.contexts.settings, dict[int, Split](), dict[int, list[bytes]]()
-
-    def work(some: list[int]) -> list[Split]:
-        return [
-            split(survey.describe(survey.places(word)), implication, settings, np.random.default_rng([seed, word]))
-            for word in some
-        ]
-
-    def take(some: list[int], found: list[Split]) -> None:
-        for word, one in zip(some, found, strict=True):
-            examples[word] = [_excerpts(corpus, survey.places(word)[uses], settings.examples) for uses in one.typical]
-            if len(one.typical) > 1:
-                splits[word] = one._replace(typical=[])
-        report(Progress("clustering", len(examples), len(words), unit="words"))
-
-    take(words[:1].tolist(), work(words[:1].tolist()))  # compiles, on this thread
-    jobs = -(-len(words) // _WORDS_A_JOB)  # each has common words and rare ones, so progress is even
-    for_each((words[1 + job :: jobs].tolist() for job in range(jobs)), work, take, threads)
-    release(corpus.ids)
-    return dict(sorted(splits.items())), examples
-
-
-def _relabelled(
-    corpus: Corpus, survey: Survey, splits: dict[int, Split], bounds: Longs, threads: int, report: OnProgress
-) -> Iterator[NDArray[np.int32]]:
-    """The corpus as rows of senses, without the words that are too rare to have a vector."""
-    size = len(bounds) - 1
-    clusters = Clusters.of(splits, size, 3 * survey.contexts.weighted.shape[1])
-    # The nearest centre to x - mean has the highest centre·x - centre·mean.
-    owners = np.repeat(np.arange(len(splits)), [len(one.senses) for one in splits.values()])
-    offsets = np.einsum("cd,cd->c", clusters.centres, clusters.means[owners])
-
-    def work(job: tuple[int, NDArray[np.int32]]) -> NDArray[np.int32]:
-        start, span = job
-        known = (span >= 0) & (span < size)
-        rows = np.where(known, bounds.take(span, mode="clip"), span).astype(np.int32)
-        places = np.flatnonzero(known & (np.diff(clusters.bounds).take(span, mode="clip") > 0))
-        places = places[np.argsort(span[places], kind="stable")]  # a word's centres stay in the cache
-        for some in np.split(places, range(_PLACES_AT_A_TIME, len(places), _PLACES_AT_A_TIME)):
-            nearest = np.empty(len(some), np.int64)
-            choose_clusters(
-                nearest, survey.describe(start + some), span[some], clusters.bounds, clusters.centres, offsets
-            )
-            rows[some] += clusters.senses[nearest]
-        return rows[span < size]
-
-    work((0, corpus.ids[:0]))  # compiles, on this thread
-    for (start, span), rows in in_order(spans(corpus.ids), work, threads):
-        yield rows
-        report(Progress("labelling", start + len(span), len(corpus.ids)))
 
 
 def _train_senses(
