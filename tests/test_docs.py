@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import wordvane as wv
-from wordvane.text.wordnet import glosses
+from wordvane.text.wordnet import demo_texts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,7 +21,7 @@ BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
-    (folder / "corpus.txt").write_text("\n".join(islice(glosses(), 0, None, 6)))
+    (folder / "corpus.txt").write_text("\n".join(islice(demo_texts(), 0, None, 6)))
     wv.train(folder / "corpus.txt", wv.SkipGram(epochs=3)).save(folder / "corpus.wv")
     return folder
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from wordvane.analysis.axes import Axis
     from wordvane.analysis.examples import find_examples
     from wordvane.analysis.groups import group_words
+    from wordvane.analysis.maps import map_analogy, map_words
+    from wordvane.analysis.ngram_parts import ngram_parts
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.phrase_settings import Phrases
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from wordvane.reports.spreadsheets import write_table
     from wordvane.text.tokenizer import Tokenizer, read_user_words
     from wordvane.text.word_lists import read_words
+    from wordvane.text.wordnet import demo_texts
     from wordvane.training.settings import CBOW, SVD, FastText, GloVe, SkipGram
     from wordvane.training.train import train
 
@@ -69,6 +72,7 @@ __all__ = [
     "classify",
     "compare",
     "contextual",
+    "demo_texts",
     "evaluate",
     "export",
     "find_examples",
@@ -76,6 +80,9 @@ __all__ = [
     "hit_rate",
     "load",
     "lost_in",
+    "map_analogy",
+    "map_words",
+    "ngram_parts",
     "read_user_words",
     "read_words",
     "senses",
@@ -105,6 +112,7 @@ _HOMES = {
     "align": "analysis.alignment",
     "classify": "evaluation.classification",
     "compare": "evaluation.comparison",
+    "demo_texts": "text.wordnet",
     "evaluate": "evaluation.evaluate",
     "export": "formats.exporting",
     "find_examples": "analysis.examples",
@@ -112,6 +120,9 @@ _HOMES = {
     "hit_rate": "evaluation.next_item",
     "load": "formats.loading",
     "lost_in": "formats.exporting",
+    "map_analogy": "analysis.maps",
+    "map_words": "analysis.maps",
+    "ngram_parts": "analysis.ngram_parts",
     "read_user_words": "text.tokenizer",
     "read_words": "text.word_lists",
     "to_torch": "adapters.pytorch",
@@ -123,7 +134,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("contextual", "gensim", "senses", "tagger"):
+        if name in ("contextual", "gensim", "plots", "senses", "tagger"):
             return import_module(f"wordvane.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'wordvane' has no attribute {name!r}")

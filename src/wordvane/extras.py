@@ -1,9 +1,10 @@
 """The optional parts: telling users how to install one, and borrowing PyTorch."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
+from typing import Any
 
 from wordvane.errors import WordvaneError
 
@@ -44,3 +45,14 @@ def torch_state(job: str, seed: int, threads: int) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(before)
+
+
+def on_first_use(package: str, **homes: str) -> Callable[[str], Any]:
+    """A package's `__getattr__` for the names that need Numba, so that loading and querying never pay for it."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{homes[name]}"), name)
+
+    return find

@@ -21,9 +21,11 @@ from wordvane.cli import (
     cooccur,
     demo,
     evaluate,
+    explore,
     groups,
     hit_rate,
     info,
+    plot,
     senses,
     similar,
     tag,
@@ -51,12 +53,14 @@ for command in (
     compare.compare,
     align.align,
     axis.axis,
+    explore.explore,
     info.info,
     convert.convert,
     demo.demo,
 ):
     app.command()(with_groups(command))
 app.add_typer(cooccur.app, name="cooccur")
+app.add_typer(plot.app, name="plot")
 app.add_typer(tag.app, name="tag")
 app.add_typer(senses.app, name="senses")
 app.add_typer(contextual.app, name="contextual")

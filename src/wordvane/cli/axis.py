@@ -1,6 +1,5 @@
 """`wordvane axis`."""
 
-import re
 from dataclasses import asdict
 from typing import Annotated
 
@@ -8,16 +7,13 @@ import typer
 
 import wordvane
 from wordvane.cli import options
-from wordvane.cli.output import print_json, print_table, printable
+from wordvane.cli.output import print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
+from wordvane.wording import printable
 
 _WORDS = "Words between commas, or a .txt, .csv or .xlsx list."
 _REACH = 12  # characters on each side of the drawn axis
-
-
-def _is_list(given: str) -> bool:
-    return given.lower().endswith((".txt", ".csv", ".xlsx"))
 
 
 def axis(
@@ -42,14 +38,11 @@ def axis(
     """Place words between two poles, and test whether two sets of them lie apart."""
     if versus is not None and not words:
         raise SettingsError("--versus needs words to set against: wordvane axis MODEL WORD... --versus WORDS.")
-    sheet.check(model, *filter(_is_list, [*(words or ()), left, right, versus or ""]))
+    sheet.check(model, *filter(options.is_list, [*(words or ()), left, right, versus or ""]))
     loaded, unknown = options.open_model(model, vectors), list[str | int]()
 
     def known(given: list[str], what: str) -> list[str | int]:
-        lists = (wordvane.read_words(one, encoding) if _is_list(one) else re.split("[,，、]", one) for one in given)
-        found, missing = options.known_words(
-            loaded, [word.strip() for one in lists for word in one if word.strip()], what
-        )
+        found, missing = options.listed_words(loaded, given, what, encoding)
         unknown.extend(missing)
         return found
 

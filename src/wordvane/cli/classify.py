@@ -7,7 +7,8 @@ import typer
 
 import wordvane
 from wordvane.cli import options
-from wordvane.cli.output import count, note, percents, print_json, print_table
+from wordvane.cli.output import note, percents, print_json, print_table
+from wordvane.wording import count
 
 
 def classify(

@@ -8,8 +8,9 @@ import typer
 import wordvane
 from wordvane.cli import options
 from wordvane.cli.monitor import Monitor
-from wordvane.cli.output import note, percents, print_json, print_table, printable
+from wordvane.cli.output import note, percents, print_json, print_table
 from wordvane.cli.sheet import Sheet
+from wordvane.wording import printable
 
 if TYPE_CHECKING:
     from wordvane.evaluation.comparison import TaskResult

@@ -8,10 +8,11 @@ import wordvane
 from wordvane.cli import options, reading
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
-from wordvane.cli.output import count, note, print_json, print_table
+from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import require_whole
 from wordvane.outputs import as_path
+from wordvane.wording import count
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="A vector for each use of a word, from a Transformer."
@@ -142,8 +143,8 @@ def attention(
 
     sheet.check(model)
     top, loaded = require_whole("--top", top, 1), wordvane.contextual.load(model, device=device)
-    words, sources, by_head = loaded.attention(sentence, layer=layer)
-    weights = by_head.mean(axis=0) if head is None else by_head[require_whole("--head", head, 1, loaded.heads) - 1]
+    found = loaded.attention(sentence, layer=layer)
+    words, sources, weights = found.words, found.sources, found.of(head)
     sheet.write(("Word", *sources), ((word, *row) for word, row in zip(words, weights.tolist(), strict=True)))
     if as_json:
         print_json({"words": words, "sources": sources, "weights": weights.tolist()})

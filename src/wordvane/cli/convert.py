@@ -7,9 +7,10 @@ import typer
 
 import wordvane
 from wordvane.cli import options
-from wordvane.cli.output import count, note
+from wordvane.cli.output import note
 from wordvane.errors import SettingsError
 from wordvane.machine import describe_bytes
+from wordvane.wording import count
 
 
 def convert(

@@ -21,12 +21,12 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Train on WordNet's definitions, and show some neighbours."""
-    from wordvane.text.wordnet import glosses
+    from wordvane.text.wordnet import demo_texts
 
     if output:
         options.check_output(output, [], force)
     with Monitor(epoch_lines=False) as monitor:
-        model = wordvane.train(glosses(), progress=monitor)
+        model = wordvane.train(demo_texts(), progress=monitor)
     if output:
         model.save(output)
     summarize(model, monitor, output)

@@ -12,6 +12,7 @@ from wordvane.cli.output import note, percents, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
 from wordvane.outputs import as_path
+from wordvane.wording import percent
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
@@ -122,10 +123,6 @@ def _open(model: str, sets: list[str], vectors: options.Vectors, layer: int | No
     return found
 
 
-def _percent(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:.1f}"
-
-
 def _as_json(score: "Score") -> dict[str, Any]:
     return {**asdict(score), "coverage": score.coverage, "sections": [_as_json(part) for part in score.sections]}
 
@@ -134,8 +131,8 @@ def _row(score: "Score", indent: str) -> tuple[str, str, str, str, str, str, str
     return (
         indent + score.name,
         "" if indent else score.metric,
-        _percent(score.value),
-        _percent(score.control),
+        percent(score.value),
+        percent(score.control),
         "-" if score.interval is None else percents(score.interval),
         f"{score.covered:,} of {score.total:,}",
         f"{int(100 * score.coverage)}%",

@@ -1,6 +1,7 @@
 """The options, and the handling of files, that commands share."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
@@ -162,3 +163,24 @@ def given_settings(kind: type[Settings], context: typer.Context) -> Settings:
     return kind(
         **{one.name: value for one in fields(cast(Any, kind)) if (value := context.params[one.name]) is not None}
     )
+
+
+def is_list(given: str) -> bool:
+    return given.lower().endswith((".txt", ".csv", ".xlsx"))
+
+
+def listed_words(
+    model: "Embeddings", given: Iterable[str], what: str, encoding: str | None
+) -> tuple[list[str | int], list[str | int]]:
+    """`known_words` of arguments that are each a file, or words between commas."""
+    lists = (
+        wordvane.read_words(one, encoding) if is_list(one) else [one] if one in model else re.split("[,，、]", one)
+        for one in given
+    )
+    return known_words(model, [word.strip() for one in lists for word in one if word.strip()], what)
+
+
+def short_names(paths: list[str]) -> dict[str, str]:
+    """Each path under its file's name or, if two share one, as it was given."""
+    names = [os.path.basename(path.rstrip("/")) for path in paths]
+    return {name if names.count(name) == 1 else path: path for name, path in zip(names, paths, strict=True)}

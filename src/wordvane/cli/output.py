@@ -7,12 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: object) -> str:
-    """With control characters escaped, so that a word cannot steer the terminal."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+from wordvane.wording import printable
 
 
 def note(text: str) -> None:
@@ -45,10 +40,6 @@ def print_hits(title: str, hits: Sequence[tuple[object, float]]) -> None:
 
 def hits_as_json(hits: Sequence[tuple[object, float]]) -> list[dict[str, object]]:
     return [{"word": word, "score": round(score, 6)} for word, score in hits]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def percents(interval: Sequence[float]) -> str:

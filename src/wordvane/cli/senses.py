@@ -10,9 +10,10 @@ import wordvane
 from wordvane.cli import options, reading
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
-from wordvane.cli.output import count, hits_as_json, note, print_json, print_table, printable
+from wordvane.cli.output import hits_as_json, note, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
+from wordvane.wording import count, printable
 
 if TYPE_CHECKING:
     from wordvane.senses import Atom, Sense

@@ -8,7 +8,8 @@ import typer
 
 import wordvane
 from wordvane.cli import options
-from wordvane.cli.output import count, note
+from wordvane.cli.output import note
+from wordvane.wording import count
 
 
 class Sheet(NamedTuple):

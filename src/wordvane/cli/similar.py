@@ -7,9 +7,10 @@ import typer
 
 import wordvane
 from wordvane.cli import options, reading
-from wordvane.cli.output import print_json, print_table, printable
+from wordvane.cli.output import print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
+from wordvane.wording import printable
 
 
 def similar(

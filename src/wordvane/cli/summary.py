@@ -4,7 +4,8 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from wordvane.cli.monitor import Monitor, duration, speed
-from wordvane.cli.output import count, note
+from wordvane.cli.output import note
+from wordvane.wording import count
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from wordvane import notebook
 from wordvane.contextual import nearest
 from wordvane.contextual.encoder import Cut, Encoder
 from wordvane.contextual.windows import Window, cover
@@ -37,6 +38,17 @@ class Attention(NamedTuple):
     sources: list[str]  # the words, then the marks that the model puts before and after a text
     weights: Floats
 
+    def of(self, head: int | None = None) -> Floats:
+        """(words, sources): one head's, from 1, or the mean of all."""
+        heads = (
+            self.weights if head is None else self.weights[None, require_whole("head", head, 1, len(self.weights)) - 1]
+        )
+        return np.asarray(heads.mean(axis=0))
+
+    def _repr_html_(self) -> str:
+        rows = ((word, *row) for word, row in zip(self.words, self.of().tolist(), strict=True))
+        return notebook.table("Attention, as the mean of the heads", ("", *self.sources), rows)
+
 
 class Contextual(InContext):
     """From `wordvane.contextual.train`, or `load`. A word's vector is the mean of its pieces' hidden states.
@@ -66,6 +78,23 @@ class Contextual(InContext):
 
     def __repr__(self) -> str:
         return f"<Contextual: {self.layers} layers × {self.dim}, answering from layer {self.layer}>"
+
+    def summary(self) -> list[tuple[str, str]]:
+        """The model in a few lines."""
+        rows = [("Name", str(self.facts["name"]))] if "name" in self.facts else []
+        rows += [("Layers", f"{self.layers} of {self.heads} heads × {self.dim}, answering from layer {self.layer}")]
+        rows += [("Window", f"{self.window} pieces")]
+        if "history" in self.facts:
+            rows += [
+                (
+                    "Trained",
+                    f"{self.facts['epochs']:.2f} epochs, to a held-out loss of {self.facts['held_out_loss']:.3f}",
+                )
+            ]
+        return rows
+
+    def _repr_html_(self) -> str:
+        return notebook.table("Transformer", (), self.summary())
 
     @cached_property
     def embeddings(self) -> Embeddings:

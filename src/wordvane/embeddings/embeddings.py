@@ -8,11 +8,13 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordvane import notebook
 from wordvane.embeddings import native, pooling, shrinking
 from wordvane.embeddings.lookup import Hits, Text, several
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, unit
+from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.outputs import PathLike
@@ -85,6 +87,19 @@ class Embeddings(Predictor):
 
     def __repr__(self) -> str:
         return f"<Embeddings: {len(self):,} words × {self.dim}{f', {self.training.method}' if self.training else ''}>"
+
+    def summary(self) -> list[tuple[str, str]]:
+        """The lines that `wordvane info` shows."""
+        return summarize(self)
+
+    def _repr_html_(self) -> str:
+        return notebook.table("Word vectors", (), self.summary())
+
+    def similarities(self, words: Iterable[Query], others: Iterable[Query] | None = None) -> Floats:
+        """(words, others): their cosines. By default, the words' with each other."""
+        rows = self._resolve(several(words), "cosine")[0]
+        columns = rows if others is None else self._resolve(several(others), "cosine")[0]
+        return np.asarray(np.clip(rows @ columns.T, -1, 1))
 
     def similarity(self, a: Query, b: Query, *, metric: Metric = "cosine") -> float:
         """The cosine, or dot product, of two words or vectors. A zero vector's cosine is 0."""

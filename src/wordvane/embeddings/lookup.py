@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane import notebook
 from wordvane.embeddings import native
 from wordvane.embeddings.ngrams import ngrams
 from wordvane.embeddings.record import TrainingRecord
@@ -30,6 +31,9 @@ class Hits(list[tuple[Key, float]]):
 
     def __repr__(self) -> str:
         return f"Hits({list(self)}, composed={self.composed})" if self.composed else repr(list(self))
+
+    def _repr_html_(self) -> str:
+        return notebook.table("", ("Word", "Score"), ((str(word), score) for word, score in self))
 
 
 def several(queries: Any) -> list[Any]:
@@ -115,6 +119,10 @@ class Lookup:
     def count(self, word: Key) -> int | None:
         """How often the word occurred: 0 if it is not in the vocabulary, and None if the model has no counts."""
         return None if self.counts is None else int(self.counts[self.index(word)]) if word in self else 0
+
+    def completions(self, start: str, k: int = 10) -> list[Key]:
+        """The first k words that begin so, in any letter case. The word itself, if it is known, comes first."""
+        return self._vocabulary.completions(start, require_whole("k", k, 1))
 
     def one_hot(self, word: Key) -> Floats:
         """A 1 at the word's row, among zeros: `one_hot(word) @ vectors` is its vector."""

@@ -34,14 +34,17 @@ def as_fasttext_sees(words: Sequence[Key]) -> list[Key]:
     return [0 if word == LINE_END else word for word in words]
 
 
+def hash_of(text: str, encoding: str) -> int:
+    """One text's, read as signed. `hashes_of` does the same for all n-grams of many words."""
+    running = _FNV_START
+    for byte in np.frombuffer(spelling(text, encoding), np.int8).tolist():
+        running = (running ^ byte) * int(_FNV_PRIME) % 2**32
+    return running - (running >> 31 << 32)
+
+
 def word_ngram_buckets(words: Sequence[str], longest: int, buckets: int, encoding: str) -> list[int]:
     """Those of the runs of 2 to `longest` words, which a supervised fastText model has rows for."""
-    hashes = []
-    for word in words:
-        running = _FNV_START
-        for byte in np.frombuffer(spelling(word, encoding), np.int8).tolist():
-            running = (running ^ byte) * int(_FNV_PRIME) % 2**32
-        hashes.append(running - (running >> 31 << 32))  # read as signed
+    hashes = [hash_of(word, encoding) for word in words]
     found = []
     for start, running in enumerate(hashes):
         for following in hashes[start + 1 : start + longest]:

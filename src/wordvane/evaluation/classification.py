@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import metrics
+from wordvane import metrics, notebook
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.pooling import frequency_weights
 from wordvane.errors import InputError, require_whole
 from wordvane.text.delimited import Column
 from wordvane.text.labelled import Example, Labelled, read_labelled
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.wording import percent
 
 Labels = NDArray[np.intp]
 
@@ -61,6 +62,14 @@ class ClassificationScore:
     overlap: int
     repeats: int
     coverage: float
+
+    def _repr_html_(self) -> str:
+        scores = {"Vectors": self.vectors, "Bag of words": self.bag_of_words, "Majority": self.majority}
+        rows = (
+            (name, percent(one.accuracy), " to ".join(map(percent, one.interval)), percent(one.macro_f1))
+            for name, one in scores.items()
+        )
+        return notebook.table(f"On {self.test:,} texts", ("", "Accuracy", "95% interval", "Macro F1"), rows)
 
 
 def _identity(text: str) -> str:

@@ -7,6 +7,7 @@ from itertools import count
 
 import numpy as np
 
+from wordvane import notebook
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.errors import InputError, SettingsError, require_whole
 from wordvane.evaluation.evaluate import language_of
@@ -16,6 +17,7 @@ from wordvane.formats.loading import load
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.delimited import Column
+from wordvane.wording import percent
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,15 @@ class Comparison:
         if self.by is None:
             return "Tasks can disagree, so there is no overall ranking. Name the one that matters with --by."
         return f"By {self.by}: {self.tasks[self.by].verdict}"
+
+    def _repr_html_(self) -> str:
+        def cell(task: TaskResult, model: str) -> str:
+            gap, value = task.behind(model), next((one.value for one in task.scores if one.model == model), None)
+            return ("" if value is None or (gap and gap.is_clear) else "≈ " if gap else "★ ") + percent(value)
+
+        rows = ((model, *(cell(task, model) for task in self.tasks.values())) for model in self.ranking or self.models)
+        legend = "★ is the highest, and ≈ no clear difference from it."
+        return notebook.table(f"{self.verdict} {legend}", ("Model", *self.tasks), rows)
 
 
 def _judged(name: str, trial: Trial, models: Sequence[str], seed: int) -> TaskResult:

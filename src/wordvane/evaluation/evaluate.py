@@ -12,7 +12,7 @@ from wordvane.embeddings.search import AnalogyMethod
 from wordvane.errors import InputError, SettingsError, require_choice, require_whole
 from wordvane.evaluation.named import fetch, named_sets, named_uses
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
-from wordvane.evaluation.scoring import Matcher, Score, score_analogies, score_pairs
+from wordvane.evaluation.scoring import Matcher, Score, Scores, score_analogies, score_pairs
 from wordvane.evaluation.use_scoring import Static, score_uses
 from wordvane.evaluation.use_sets import UseSet, named_use_set, read_uses
 from wordvane.outputs import PathLike, as_path
@@ -37,7 +37,7 @@ def evaluate(
     encoding: str | None = None,
     control: Embeddings | None = None,
     progress: OnProgress | None = None,
-) -> dict[str, Score]:
+) -> Scores:
     """Score a model on similarity and analogy sets, or on words in context.
 
     The defaults are gensim's conventions, and give its numbers.
@@ -82,7 +82,7 @@ def evaluate(
             scores.append(score_pairs(name, found, in_context.matcher, unknown == "wrong"))
         else:
             scores.append(score_analogies(name, found, in_context.matcher, unknown == "wrong", method))
-    return {score.name: score for score in scores}
+    return Scores((score.name, score) for score in scores)
 
 
 def use_set_named(wanted: PathLike) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordvane import metrics
+from wordvane import metrics, notebook
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, unit
@@ -17,6 +17,7 @@ from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.text.delimited import Column, lines_of
 from wordvane.text.documents import Opener, Source, TextFile
 from wordvane.text.vocabulary import Key, as_key, is_key
+from wordvane.wording import percent
 
 Ranking = Literal["cosine", "prediction"]
 _CELLS = 1 << 23  # scores held at a time
@@ -39,6 +40,13 @@ class HitRate:
     popular: float
     covered: int
     total: int
+
+    def _repr_html_(self) -> str:
+        rows = [
+            ("Vectors", percent(self.value), " to ".join(map(percent, self.interval))),
+            ("Popular items", percent(self.popular), ""),
+        ]
+        return notebook.table(f"On {self.total:,} sequences", ("", f"Hit rate at {self.k}", "95% interval"), rows)
 
 
 def _sequences(opener: Opener, source: Source) -> Iterator[list[Any]]:

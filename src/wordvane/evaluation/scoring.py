@@ -8,11 +8,12 @@ from typing import Literal
 
 import numpy as np
 
-from wordvane import metrics
+from wordvane import metrics, notebook
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, unit
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet
 from wordvane.text.vocabulary import Key
+from wordvane.wording import percent
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,31 @@ class Score:
     @property
     def coverage(self) -> float:
         return self.covered / self.total
+
+    def _repr_html_(self) -> str:
+        return Scores({self.name: self})._repr_html_()
+
+
+class Scores(dict[str, Score]):
+    """Each set's score, under its name."""
+
+    def _repr_html_(self) -> str:
+        controlled = any(score.control is not None for score in self.values())
+        rows = (
+            (
+                part.name if part is score else f"\u2003{part.name}",
+                part.metric,
+                percent(part.value),
+                *[percent(part.control)] * controlled,
+                " to ".join(map(percent, part.interval or ())),
+                f"{part.covered:,} of {part.total:,}",
+            )
+            for score in self.values()
+            for part in (score, *(score.sections if len(score.sections) > 1 else ()))
+        )
+        return notebook.table(
+            "", ("Set", "Metric", "Score", *["Single vector"] * controlled, "95% interval", "Covered"), rows
+        )
 
 
 class Matcher:

@@ -1,8 +1,8 @@
 """A word's senses: prototypes from a corpus, or atoms from finished vectors."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from wordvane.extras import on_first_use
 from wordvane.senses.atoms import Atom, Atoms
 from wordvane.senses.loading import load
 from wordvane.senses.prototypes import Prototypes, Sense
@@ -14,8 +14,4 @@ if TYPE_CHECKING:
     from wordvane.senses.coding import learn_atoms
     from wordvane.senses.training import train
 else:
-    # Imported on first use, so that loading and querying never pay for Numba.
-    def __getattr__(name: str) -> Any:
-        if home := {"learn_atoms": "coding", "train": "training"}.get(name):
-            return getattr(import_module(f"{__name__}.{home}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = on_first_use(__name__, learn_atoms="coding", train="training")

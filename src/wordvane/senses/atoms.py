@@ -8,7 +8,7 @@ from typing import NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import storage
+from wordvane import notebook, storage
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
@@ -42,6 +42,12 @@ class Atom:
     number: int
     weight: float
     neighbours: Hits
+
+
+class AtomList(list[Atom]):
+    def _repr_html_(self) -> str:
+        rows = ((str(one.number), one.weight, " ".join(str(word) for word, _ in one.neighbours)) for one in self)
+        return notebook.table(str(self[0].word) if self else "", ("Atom", "Weight", "Nearest words"), rows)
 
 
 def code(vector: Floats, atoms: Floats, most: int) -> tuple[list[int], Floats]:
@@ -94,10 +100,10 @@ class Atoms(InContext):
     def __contains__(self, word: Key) -> bool:
         return row_of(self._vocabulary, word) < len(self.single)
 
-    def senses(self, word: Key, k: int = 8) -> list[Atom]:
+    def senses(self, word: Key, k: int = 8) -> AtomList:
         """The word's atoms, the heaviest first, each with its k nearest other words."""
         row = self._known_row(word)
-        return [self._atom(row, atom, weight, k) for atom, weight in zip(*self._code(row), strict=True)]
+        return AtomList(self._atom(row, atom, weight, k) for atom, weight in zip(*self._code(row), strict=True))
 
     def sense_in_context(self, word: Key, sentence: Sentence, position: int | None = None, *, k: int = 8) -> Atom:
         """The one of the word's atoms that fits best there."""

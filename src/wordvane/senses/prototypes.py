@@ -8,7 +8,7 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from wordvane import storage
+from wordvane import notebook, storage
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.lookup import Hits
@@ -45,6 +45,15 @@ class Sense:
     uses: int
     neighbours: Hits
     examples: tuple[str, ...]
+
+
+class SenseList(list[Sense]):
+    def _repr_html_(self) -> str:
+        rows = (
+            (one.number, f"{one.share:.0%}", " ".join(str(word) for word, _ in one.neighbours), *one.examples[:1])
+            for one in self
+        )
+        return notebook.table(str(self[0].word) if self else "", ("Sense", "Share", "Neighbours", "Example"), rows)
 
 
 class Prototypes(InContext):
@@ -116,10 +125,10 @@ class Prototypes(InContext):
         counts = np.maximum(1, self._inventory.uses)
         return Embeddings.from_parts(Parts(vocabulary, Tables(self._inventory.vectors), counts))
 
-    def senses(self, word: Key, k: int = 8) -> list[Sense]:
+    def senses(self, word: Key, k: int = 8) -> SenseList:
         """The word's senses, each with its k nearest words."""
         row = self._examined_row(word)
-        return [self._sense(row, sense, k) for sense in range(self._sense_counts[row])]
+        return SenseList(self._sense(row, sense, k) for sense in range(self._sense_counts[row]))
 
     def sense_in_context(self, word: Key, sentence: Sentence, position: int | None = None, *, k: int = 8) -> Sense:
         """The likeliest of the word's senses there."""

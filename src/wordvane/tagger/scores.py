@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from wordvane import metrics
+from wordvane import metrics, notebook
 from wordvane.tagger.schemes import Span
+from wordvane.wording import percent
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class EntityScore:
     entities: int  # in the data
     predicted: int
     types: dict[str, "EntityScore"] = field(default_factory=dict, repr=False)
+
+    def _repr_html_(self) -> str:
+        scores = (*self.types.items(), ("All", self))
+        rows = ((name, *map(percent, (one.precision, one.recall, one.f1)), one.entities) for name, one in scores)
+        return notebook.table("", ("Type", "Precision", "Recall", "F1", "Entities"), rows)
 
 
 def _score(right: int, predicted: int, true: int, types: dict[str, EntityScore]) -> EntityScore:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import compress, count, islice, repeat
 from numbers import Integral
 from typing import Any, Self
 
@@ -126,6 +127,16 @@ class Vocabulary:
     @cached_property
     def _spellings(self) -> dict[str, Key]:
         return {str(word).lower(): word for word in reversed(self.words[:_SEARCHED_FOR_SPELLINGS])}
+
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return [str(word).lower() for word in self.words]
+
+    def completions(self, start: str, limit: int) -> list[Key]:
+        wanted = (self.tokenizer.fold(start) if self.tokenizer else start).lower()
+        starts = (wanted, wanted.replace(" ", JOINT))
+        rows = islice(compress(count(), map(str.startswith, self._lowered, repeat(starts))), limit)
+        return [self.words[row] for row in dict.fromkeys([self.find(start), *rows]) if row is not None][:limit]
 
     def near_spellings(self, word: Key, limit: int = 3) -> list[Key]:
         """Known words that are spelt much like `word`: the closest first, with a leaning to common ones."""

@@ -1,0 +1,1 @@
+"""The local web page. It is thin: every number comes from the library."""

@@ -1,0 +1,106 @@
+// Shows the view that the address names.
+
+import { addressOf, changed, go, readAddress } from "./address.js";
+import { html, present } from "./dom.js";
+import { field, setValue } from "./fields.js";
+import { problem } from "./parts.js";
+import { ask } from "./server.js";
+import analogies from "./view-analogies.js";
+import axis from "./view-axis.js";
+import inside from "./view-inside.js";
+import map from "./view-map.js";
+import models from "./view-models.js";
+import search from "./view-search.js";
+import sentences from "./view-sentences.js";
+
+// A view has a title, an intro, fields, and render(state, page), which gives its result's elements.
+const VIEWS = { search, map, analogies, axis, inside, sentences, models };
+const [form, result, status, picker] = ["form", "#result", "#status", "#model"].map((selector) => document.querySelector(selector));
+let shelf, shownView, showing;
+
+function showFrame(name, state) {
+  const view = VIEWS[name];
+  if (view !== shownView) {
+    shownView = view;
+    document.querySelector("h1").textContent = view.title;
+    document.querySelector("#intro").textContent = view.intro;
+    form.replaceChildren(...view.fields.map((one) => field(one, () => picker.value)), html("button", { type: "submit" }, "Show"));
+    result.replaceChildren();
+  }
+  for (const { name, usual } of view.fields) setValue(form.elements[name], state[name] ?? usual);
+  setValue(picker, state.model ?? shelf.models[0].name);
+  // The word goes along to the other views that take one.
+  for (const link of document.querySelectorAll("nav a")) {
+    const takesWord = VIEWS[link.dataset.view].fields.some((one) => one.name === "word");
+    link.href = addressOf(link.dataset.view, { word: takesWord && state.word });
+    link.ariaCurrent = link.dataset.view === name ? "page" : null;
+  }
+  document.title = [state.word, view.title, "wordvane"].filter(Boolean).join(" · ");
+}
+
+async function show() {
+  showing?.abort();
+  const { signal } = (showing = new AbortController());
+  const tell = (text) => signal.aborted || (status.textContent = text);
+  const slow = setTimeout(() => tell(status.textContent || "Working…"), 200);
+  const focused = result.contains(document.activeElement) ? document.activeElement.id : null;
+  let children;
+  tell("");
+  result.ariaBusy = true;
+  try {
+    shelf ??= await openShelf();
+    const { view, state } = readAddress();
+    const name = Object.hasOwn(VIEWS, view) ? view : "search";
+    showFrame(name, state);
+    const model = shelf.models.find((one) => one.name === picker.value) ?? { ...shelf.models[0], name: picker.value };
+    children = await VIEWS[name].render(state, { shelf, model, signal, tell, ask: (question, fields) => ask(question, fields, signal) });
+  } catch (error) {
+    if (!signal.aborted) children = problem(error);
+  } finally {
+    clearTimeout(slow);
+  }
+  if (signal.aborted) return;
+  result.replaceChildren(...present(children));
+  tell("");
+  result.ariaBusy = false;
+  // What had the keyboard's focus is gone, and the next Tab must not start from the top.
+  if (focused != null) (document.getElementById(focused) ?? result).focus({ preventScroll: true });
+}
+
+async function openShelf() {
+  const found = await ask("shelf", {});
+  picker.replaceChildren(...found.models.map(({ name }) => html("option", { value: name }, name)));
+  return found;
+}
+
+function setTheme(theme) {
+  document.documentElement.dataset.theme = theme;
+  dispatchEvent(new Event("themechange"));
+}
+
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+darkness.addEventListener("change", () => dispatchEvent(new Event("themechange")));
+setTheme(localStorage.getItem("wordvane-theme") ?? "");
+document.querySelector("#theme").addEventListener("click", () => {
+  const usual = darkness.matches ? "dark" : "light";
+  const wanted = (document.documentElement.dataset.theme || usual) === "dark" ? "light" : "dark";
+  setTheme(wanted === usual ? "" : wanted);
+  localStorage.setItem("wordvane-theme", document.documentElement.dataset.theme);
+});
+
+result.tabIndex = -1;
+document.querySelector("nav").append(...Object.entries(VIEWS).map(([name, view]) => html("a", { "data-view": name, href: `#/${name}` }, view.tab ?? view.title)));
+picker.addEventListener("change", () => go(changed({ model: picker.value, at: "" })));
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const given = shownView.fields.map(({ name, usual }) => [name, form.elements[name].value === String(usual) ? "" : form.elements[name].value.trim()]);
+  go(changed({ ...Object.fromEntries(given), at: "" }));
+});
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  form.querySelector("input, textarea")?.select();
+  form.querySelector("input, textarea")?.focus();
+});
+addEventListener("hashchange", show);
+show();
