@@ -67,6 +67,11 @@ def both_found(parts: np.ndarray, halves: np.ndarray) -> bool:
     return all(np.any((cosines[:, i] >= FOUND) & (cosines[:, i] > cosines[:, 1 - i])) for i in (0, 1))
 
 
+def both_ranked(numbers: list[int], atoms: np.ndarray, halves: np.ndarray) -> bool:
+    """Whether the atoms of those numbers include, for each half, one of the five that are nearest to it."""
+    return all(set(np.argsort(-atoms @ half)[:5].tolist()) & set(numbers) for half in halves)
+
+
 class Senses(common.Bench):
     def plain(self, corpus: Path) -> Path:
         if not (path := self.folder / f"{corpus.stem}.wv").exists():
@@ -114,15 +119,9 @@ class Senses(common.Bench):
         show_scores("Atoms", [scores_of(ours)])
 
     def merged(self) -> None:
-        show_header(
-            "Corpus",
-            "Cosine with the weighted sum",
-            "With the plain sum",
-            "With the commoner half",
-            "Prototypes",
-            "Atoms",
-            "By chance",
-        )
+        cosines = ("Cosine with the weighted sum", "With the plain sum", "With the commoner half")
+        atoms = ("Any atoms", "Its atoms", "Its atoms, by rank", "Chance", "Chance, by rank")
+        show_header("Corpus", *cosines, f"Of {PAIRS}: prototypes", *atoms)
         self.merge_in(self.english)
         if self.options.chinese:
             self.merge_in(self.unpack(self.options.chinese, "zh.txt"))
@@ -155,13 +154,12 @@ class Senses(common.Bench):
         sense_vectors, atom_vectors = turned(senses.embeddings, senses.embeddings.vectors), turned(model, atoms.vectors)
         keys = [[f"{token}#{n + 1}" for n in range(senses.ambiguous.get(token, 0))] for token in tokens]
         by_senses = [sense_vectors[list(map(senses.embeddings.index, some))] for some in keys]
-        by_atoms = [atom_vectors[[atom.number for atom in atoms.senses(token)]] for token in tokens]
-        found = (sum(map(both_found, parts, halves)) for parts in (by_senses, by_atoms, by_atoms[1:] + by_atoms[:1]))
-        show(
-            path.stem,
-            *(f"{(seen * unit(guess)).sum(axis=1).mean():.2f}" for guess in guesses),
-            *(f"{n} of {PAIRS}" for n in found),
-        )
+        numbers = [[atom.number for atom in atoms.senses(token)] for token in tokens]
+        found = [sum(map(both_found, by_senses, halves)), sum(both_found(atom_vectors, both) for both in halves)]
+        for some in (numbers, numbers[1:] + numbers[:1]):  # then another pair's atoms, for chance
+            found.append(sum(both_found(atom_vectors[own], both) for own, both in zip(some, halves, strict=True)))
+            found.append(sum(both_ranked(own, atom_vectors, both) for own, both in zip(some, halves, strict=True)))
+        show(path.stem, *(f"{(seen * unit(guess)).sum(axis=1).mean():.2f}" for guess in guesses), *found)
 
     def transformer(self) -> None:
         if not (path := self.options.transformer or self.folder / "model.wvt").exists():

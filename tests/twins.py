@@ -138,3 +138,16 @@ def joined_phrases(lines, settings):
             result[-1].append("_".join(words))
             start += len(words)
     return result
+
+
+def pursuit(vector, atoms, most):
+    """Orthogonal matching pursuit, until a weight would turn negative."""
+    chosen, weights = [], np.zeros(0, np.float32)
+    while len(chosen) < most:
+        products = atoms @ (vector - weights @ atoms[chosen])
+        trial = [*chosen, int(products.argmax())]
+        solved = np.linalg.lstsq(atoms[trial].T, vector, rcond=None)[0]
+        if products.max() <= 1e-4 or solved.min() <= 0:
+            break
+        chosen, weights = trial, solved.astype(np.float32)
+    return chosen, weights

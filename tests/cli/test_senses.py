@@ -64,6 +64,8 @@ def test_evaluate_shows_the_control(prototypes, tmp_path):
         ["adjusted-rand", "100.0", "0.0"],
         ["accuracy", "100.0", "66.7"],
     )
+    assert "1, into 2 senses" in run("info", "found")[0]
+    assert "only to an ordinary model" in run("evaluate", "found", "uses.tsv", "--match-case", fails=True)[1]
     assert "only to a Transformer" in run("evaluate", "found", "--layer", "1", fails=True)[1]
 
 

@@ -175,3 +175,23 @@ def test_code_in_a_models_folder_is_not_run(tmp_path):
 def test_a_missing_file_is_not_asked_for_on_the_network(name):
     with pytest.raises(FileNotFoundError, match="There is no file or folder"):
         wv.contextual.load(name)
+
+
+def test_full_width_letters_are_plain_ones(pretrained):
+    model = pretrained(ENGLISH)
+    assert np.array_equal(model.vector_in_context("bank", "a ｂａｎｋ"), model.vector_in_context("bank", "a bank"))
+
+
+def test_a_model_that_marks_no_start_is_given_one(tmp_path):
+    transformers = pytest.importorskip("transformers")
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    pieces = Tokenizer(models.WordLevel({"<s>": 0, "a": 1, "bank": 2}, "<s>"))
+    pieces.pre_tokenizer = pre_tokenizers.Whitespace()
+    transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, bos_token="<s>").save_pretrained(tmp_path)
+    config = transformers.LlamaConfig(
+        vocab_size=3, hidden_size=8, intermediate_size=8, num_hidden_layers=1, num_attention_heads=2
+    )
+    transformers.LlamaModel(config).save_pretrained(tmp_path)
+    _, sources, weights = wv.contextual.load(tmp_path).attention("bank a")
+    assert weights[:, 0, sources.index("[start]")].min() > 0.1

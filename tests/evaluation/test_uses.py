@@ -44,9 +44,16 @@ def test_the_threshold_comes_from_dev_alone(tmp_path):
     assert best_threshold(np.array([0.1, 0.5, 0.5, 0.9]), np.array([False, False, False, True])) == pytest.approx(0.7)
 
 
-def test_equal_vectors_are_tagged_with_the_commonest_sense():
-    senses = np.array([1] * 70 + [0] * 30)
-    assert set(tag_by_neighbour(np.ones((100, 3), np.float32), senses)) == {1}
+@pytest.mark.parametrize("sizes", [(30, 70), (4, 4), (50, 50), (1, 1, 2)])
+def test_equal_vectors_score_as_the_commonest_sense(sizes):
+    senses = np.repeat(range(len(sizes)), sizes)
+    assert np.sum(tag_by_neighbour(np.ones((len(senses), 3), np.float32), senses) == senses) == max(sizes)
+
+
+def test_a_word_is_looked_up_as_it_is_written_and_grouped_however_it_is(tmp_path):
+    path = write(tmp_path, "word,sense,context\nMix-A,a,Mix-A x\nMix-A,b,Mix-A y\nｍｉｘ-a,b,ｍｉｘ-a z")
+    induced, _ = wv.evaluate(wv.Embeddings(["Mix-A"], [[1]]), path, match_case=True).values()
+    assert [(word.name, word.covered, word.total) for word in induced.sections] == [("mix-a", 2, 3)]
 
 
 def test_no_use_is_its_own_neighbour():
@@ -70,7 +77,8 @@ def test_the_number_of_clusters_is_found():
 )
 def test_a_table_of_senses_is_read_however_it_was_saved(tmp_path, text, encoding):
     uses = read_uses(write(tmp_path, text, encoding=encoding)).uses
-    assert uses == [(("苹果", "我吃苹果", 2, 4), "fruit"), (("bank", "a Bank loan", 2, 6), "money")]
+    found = [(use.word.lower(), *use[1:], sense) for use, sense in uses]
+    assert found == [("苹果", "我吃苹果", 2, 4, "fruit"), ("bank", "a Bank loan", 2, 6, "money")]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +91,7 @@ def test_a_table_of_senses_is_read_however_it_was_saved(tmp_path, text, encoding
         ("context1,context2,score\n<b>a</b>,<b>b</b>,high", "not a number"),
         ("<b>a</b>,<b>b</b>,1", "lacks a header"),
         ("word,sense,context\n", "no items"),
-        ("cat dog 1\ncat cow 2", "gives its words no contexts"),
+        ("cat dog 1\ncat cow 2", "no set of words in context"),
     ],
 )
 def test_faults_are_named(tmp_path, text, message):

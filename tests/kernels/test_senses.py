@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from twins import pursuit
 
 from wordvane.embeddings.search import unit
 from wordvane.kernels import senses as kernels
-from wordvane.senses.atoms import code
 from wordvane.senses.coding import encode
 from wordvane.senses.contexts import OFFSETS, REACH, Contexts
 from wordvane.senses.settings import Settings
@@ -71,6 +71,6 @@ def test_each_context_gets_the_nearest_of_its_words_clusters(random):
 def test_pursuit_is_that_of_the_twin(random, dim, atoms, most):
     vectors, dictionary = (unit(random.standard_normal((n, dim), np.float32)) for n in (60, atoms))
     for vector, chosen, weights in zip(vectors, *encode(vectors, dictionary, most, 2), strict=True):
-        expected, their_weights = code(vector, dictionary, most)
+        expected, their_weights = pursuit(vector, dictionary, most)
         assert chosen[weights > 0].tolist() == expected
         assert weights[weights > 0] == pytest.approx(their_weights, abs=2e-3)

@@ -80,6 +80,32 @@ def test_it_is_scored_beside_the_single_vector(way, tmp_path):
     assert tagged.value > 0.9
 
 
+def trained(kind, corpus):
+    if kind == "transformer":
+        pytest.importorskip("torch")
+        settings = wv.contextual.Settings(dim=32, layers=2, window=16, batch=32, epochs=2)
+        return wv.contextual.train(corpus, settings, threads=1)
+    model = wv.train(corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
+    return wv.senses.train(corpus, model, threads=1) if kind == "prototypes" else wv.senses.learn_atoms(model, atoms=4)
+
+
+@pytest.mark.parametrize("kind", ["prototypes", "atoms", "transformer"])
+def test_a_token_may_hold_spaces(kind):
+    def titles(line):
+        return [f"The {token}" for token in line.split()]
+
+    way = trained(kind, wv.Corpus.read(map(titles, ambiguous_lines())))
+    sentences = RIVER, "t0w9 t0w8 bank t0w7", MONEY
+    first, like, unlike = (unit(way.vector_in_context("The bank", titles(one))) for one in sentences)
+    assert first @ like > first @ unlike + 0.05
+    assert "The bank" in way
+
+
+def test_another_tools_vectors_meet_raw_text(ambiguous_model):
+    atoms = wv.senses.learn_atoms(wv.Embeddings(ambiguous_model.words, ambiguous_model.vectors), atoms=4, per_word=2)
+    assert atoms.chances("bank", "T1W1, bank (T1W2).")[1] > 0.9
+
+
 @pytest.mark.parametrize("kind", ["prototypes", "atoms", "transformer"])
 def test_chinese_needs_no_spaces(kind):
     topics = [
@@ -89,17 +115,7 @@ def test_chinese_needs_no_spaces(kind):
         "音乐钢琴歌曲舞蹈电影演员",
     ]
     lines = ambiguous_lines(spell=lambda topic, n: topics[topic][n % 6 * 2 :][:2], word="苹果")
-    corpus = wv.Corpus.read([line.replace(" ", "") for line in lines])
-    if kind == "transformer":
-        pytest.importorskip("torch")
-        way = wv.contextual.train(
-            corpus, wv.contextual.Settings(dim=32, layers=2, window=16, batch=32, epochs=2), threads=1
-        )
-    else:
-        model = wv.train(corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
-        way = (
-            wv.senses.train(corpus, model, threads=1) if kind == "prototypes" else wv.senses.learn_atoms(model, atoms=4)
-        )
+    way = trained(kind, wv.Corpus.read([line.replace(" ", "") for line in lines]))
     first, like, unlike = (
         unit(way.vector_in_context("苹果", one))
         for one in ("河流湖泊苹果山谷。", "森林，沙滩苹果草原", "贷款利率苹果存款。")

@@ -110,3 +110,10 @@ def test_clusters_merge_if_alike_or_small():
     implied, sizes = np.float32([[1, 0, 0], [0, 1, 0], [0.9, 0.1, 0], [0, 0.2, 1]]), np.array([20, 50, 20, 5])
     assert merge(implied * sizes[:, None], sizes, 0.5, 1).tolist() == [1, 0, 1, 2]
     assert merge(implied * sizes[:, None], sizes, 0.5, 10).tolist() == [1, 0, 1, 0]
+
+
+def test_function_words_are_not_examined_and_frequent_terms_are():
+    lines = [f"the {line} however term" for line in ambiguous_lines()]
+    assert {"the", "however", "term"} & set(wv.senses.train(lines).examined) == {"term"}
+    with pytest.raises(wv.InputError, match="cover only 1% of the corpus's content words"):
+        wv.senses.train([f"{line} {'the term ' * 9}" for line in lines], wv.Embeddings(["the", "term"], np.eye(2)))

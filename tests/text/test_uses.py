@@ -60,3 +60,24 @@ def test_mistakes_are_named(arguments, message):
 def test_a_tokenizers_spans_hold_its_words(parts):
     text, tokenizer = " ".join(parts), wv.Tokenizer(segment=True)
     assert [tokenizer.fold(text[start:end]) for start, end in tokenizer.spans(text)] == tokenizer(text)
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "word", "sentence", "start"),
+    [
+        (wv.Tokenizer("items"), "Mix", "Mix-A,mix Mix", 10),
+        (wv.Tokenizer("items"), "Mix", "Mix-A mix", None),
+        (wv.Tokenizer("whitespace"), "Mix", "mix Mix", 4),
+        (wv.Tokenizer("whitespace"), "bank", "A Bank.", 2),
+        (None, "Mix", ["mix", "Mix"], 4),
+        (wv.Tokenizer(keep_case=True), "Apple", "apple or Apple?", 9),
+        (wv.Tokenizer(keep_case=True), "Apple", "an apple", None),
+        (wv.Tokenizer(), " can ", "I can't open the can", 17),
+    ],
+)
+def test_a_word_is_found_as_its_model_sees_words(tokenizer, word, sentence, start):
+    if start is None:
+        with pytest.raises(wv.InputError, match="not in the sentence"):
+            find_use(word, sentence, None, tokenizer)
+    else:
+        assert find_use(word, sentence, None, tokenizer)[::2] == (word.strip(), start)

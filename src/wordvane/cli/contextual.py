@@ -108,10 +108,7 @@ def vector(
     import numpy as np
 
     from wordvane.embeddings.search import unit
-    from wordvane.text.uses import find_use
 
-    for sentence in sentences:  # before the wait for the model
-        find_use(word, sentence, position)
     loaded = wordvane.contextual.load(model, layer=layer, device=device)
     vectors = np.stack([loaded.vector_in_context(word, sentence, position) for sentence in sentences])
     cosines = (unit(vectors) @ unit(vectors).T).clip(-1, 1).tolist()

@@ -1,5 +1,6 @@
 """`wordvane evaluate`."""
 
+import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,7 +11,7 @@ from wordvane.cli import options
 from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import note, percents, print_json, print_table
 from wordvane.cli.sheet import Sheet
-from wordvane.errors import SettingsError
+from wordvane.errors import MissingFileError, SettingsError
 from wordvane.outputs import as_path
 from wordvane.wording import percent
 
@@ -59,7 +60,7 @@ def evaluate(
 ) -> None:
     """Score a model on similarity and analogy sets, or on words in context."""
     sheet.check(model, control, *sets or ())
-    loaded = _open(model, sets or [], vectors, layer)
+    loaded = _open(model, sets or [], vectors, layer, encoding)
     with Monitor() as monitor:
         scores = wordvane.evaluate(
             loaded,
@@ -104,14 +105,25 @@ def evaluate(
         note(f"Note: the model knows under half of the items in {', '.join(thin)}, so those scores say little.")
 
 
-def _open(model: str, sets: list[str], vectors: options.Vectors, layer: int | None) -> "Embeddings | InContext":
+def _open(
+    model: str, sets: list[str], vectors: options.Vectors, layer: int | None, encoding: str | None
+) -> "Embeddings | InContext":
     """A name that is no file is looked for on Hugging Face only if the sets are such as a Transformer takes."""
     from wordvane import storage
     from wordvane.contextual.loading import could_be_name
     from wordvane.evaluation.evaluate import use_set_named
+    from wordvane.evaluation.use_sets import read_uses
 
     kind, path = storage.kind_of(model), as_path(model)
-    is_name = not path.exists() and could_be_name(model) and (layer is not None or any(map(use_set_named, sets)))
+    is_name = not path.exists() and could_be_name(model)
+    if (
+        is_name
+        and layer is None
+        and not any(use_set_named(one) or (os.path.isfile(one) and read_uses(one, encoding)) for one in sets)
+    ):
+        raise MissingFileError(
+            f"There is no file {model}. For a model on Hugging Face, name a set of words in context, such as wic."
+        )
     is_transformer = kind == "transformer" or is_name or (path / "config.json").is_file()
     if layer is not None and not is_transformer:
         raise SettingsError("--layer applies only to a Transformer.")

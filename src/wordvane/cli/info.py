@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import wordvane
 from wordvane.cli import options
 from wordvane.cli.output import print_json, print_table
 
@@ -31,6 +32,12 @@ def info(
     as_json: options.Json = False,
 ) -> None:
     """Describe a model, or some of its words."""
+    from wordvane import storage
+
+    if not words and (kind := storage.kind_of(model)) in ("senses", "atoms", "transformer"):
+        lines = (wordvane.contextual.load(model) if kind == "transformer" else wordvane.senses.load(model)).summary()
+        print_json({name.strip(): value for name, value in lines}) if as_json else print_table(lines, "<<")
+        return
     loaded = options.open_model(model, encoding=encoding)
     if not words:
         print_json(describe(loaded)) if as_json else print_table(loaded.summary(), "<<")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
 from wordvane.outputs import PathLike
+from wordvane.text.tokenizer import Tokenizer
 
 
 class Cut(NamedTuple):
@@ -38,6 +39,7 @@ class Encoder(Protocol):
     closing: list[int]
     unknown: int | None
     padding: int
+    tokenizer: Tokenizer | None  # that finds its words
     device: Any
     facts: dict[str, Any]
 

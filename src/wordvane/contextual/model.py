@@ -17,7 +17,7 @@ from wordvane.errors import InputError, require_whole
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.documents import Source
-from wordvane.text.uses import Sentence, Use, joined
+from wordvane.text.uses import Sentence, Tokens, Use, as_text
 from wordvane.text.vocabulary import Key
 
 _PIECES_A_BATCH, _USES_AT_A_TIME = 2_048, 1_024
@@ -62,6 +62,7 @@ class Contextual(InContext):
     def __init__(self, encoder: Encoder, layer: int | None = None) -> None:
         self._encoder, self.facts, self.device = encoder, encoder.facts, str(encoder.device)
         self.dim, self.layers, self.heads, self.window = encoder.dim, encoder.layers, encoder.heads, encoder.window
+        self.tokenizer = encoder.tokenizer
         self.layer = encoder.default_layer if layer is None else self._numbered(layer, 0)
 
     def _numbered(self, layer: int, first: int) -> int:
@@ -80,7 +81,6 @@ class Contextual(InContext):
         return f"<Contextual: {self.layers} layers × {self.dim}, answering from layer {self.layer}>"
 
     def summary(self) -> list[tuple[str, str]]:
-        """The model in a few lines."""
         rows = [("Name", str(self.facts["name"]))] if "name" in self.facts else []
         rows += [("Layers", f"{self.layers} of {self.heads} heads × {self.dim}, answering from layer {self.layer}")]
         rows += [("Window", f"{self.window} pieces")]
@@ -91,10 +91,12 @@ class Contextual(InContext):
                     f"{self.facts['epochs']:.2f} epochs, to a held-out loss of {self.facts['held_out_loss']:.3f}",
                 )
             ]
+            rows += [(f"  {name}", str(value)) for name, value in self.facts["settings"].items()]
         return rows
 
-    def _repr_html_(self) -> str:
-        return notebook.table("Transformer", (), self.summary())
+    def __contains__(self, word: Key) -> bool:
+        """Whether it has pieces for the word."""
+        return bool(self.single_vectors([word]).any())
 
     @cached_property
     def embeddings(self) -> Embeddings:
@@ -158,7 +160,7 @@ class Contextual(InContext):
             reading: `column`, `plain`, `encoding` and `encoding_errors`, as for `Corpus.read`.
         """
         query, k = self.vector_in_context(word, sentence, position), require_whole("k", k, 1)
-        uses = nearest.uses_in(corpus, word, self._encoder.word_spans if any_word else None, **reading)
+        uses = nearest.uses_in(corpus, word, self.tokenizer, self._encoder.word_spans if any_word else None, **reading)
         return nearest.search(self, query, uses, k, reporter(progress))
 
     def vectors_of(self, uses: Sequence[Use], progress: OnProgress | None = None) -> Floats:
@@ -177,7 +179,7 @@ class Contextual(InContext):
         """The mean of the word's pieces' rows in the embedding matrix."""
         table, found = self._encoder.table(), dict[Key, Floats]()
         for word in set(words):
-            cut = self._encoder.cut(f" {word}")  # as inside a sentence, which some vocabularies spell differently
+            cut = self._encoder.cut(Tokens(["", word]))  # as inside a sentence, which some vocabularies spell apart
             pieces = self._known(cut, 1, 1 + len(str(word)))
             found[word] = table[cut.ids[pieces]].sum(axis=0) / max(1, len(pieces))
         return np.array([found[word] for word in words], np.float32).reshape(len(words), table.shape[1])
@@ -186,8 +188,8 @@ class Contextual(InContext):
         raise InputError(f"The model has no pieces for {word!r}. Use one that was trained on text with such words.")
 
     def _words(self, sentence: Sentence) -> tuple[str, Cut, list[tuple[int, int]]]:
-        text, tokens = joined(sentence)
-        cut, spans = self._encoder.cut(text), tokens or self._encoder.word_spans(text)
+        text = as_text(sentence)
+        cut, spans = self._encoder.cut(text), text.spans if isinstance(text, Tokens) else self._encoder.word_spans(text)
         if not spans or not len(cut.ids):
             raise InputError(f"The sentence {text[:80]!r} has no words.")
         return text, cut, spans

@@ -14,6 +14,7 @@ from wordvane.progress import OnProgress, Progress
 from wordvane.text.delimited import Column
 from wordvane.text.documents import Opener, Source
 from wordvane.text.sentences import BETWEEN_SENTENCES, paragraph_blocks
+from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Use, spans_of
 from wordvane.text.vocabulary import Key
 
@@ -44,6 +45,7 @@ def _excerpt(sentence: str, start: int, end: int) -> Use:
 def uses_in(
     corpus: Source,
     word: Key,
+    tokenizer: Tokenizer | None,
     word_spans: Callable[[str], list[tuple[int, int]]] | None,
     column: Column | Sequence[Column] | None = None,
     plain: bool = False,
@@ -54,16 +56,17 @@ def uses_in(
     """Of the word; or, with `word_spans`, of all words."""
     for name in others:
         raise SettingsError(f"nearest takes no {name}. For another layer, call it on model.using(layer).")
-    is_used = False
-    for block in paragraph_blocks(Opener(encoding, encoding_errors, column, plain, False), corpus):
+    is_used, are_ids = False, bool(tokenizer and tokenizer.kind == "items")
+    for block in paragraph_blocks(Opener(encoding, encoding_errors, column, plain, are_ids), corpus):
         lines = block.split("\n")
         if not word_spans:
             starts = np.cumsum([len(line) + 1 for line in lines])
             lines = [
-                lines[i] for i in np.unique(np.searchsorted(starts, [at for at, _ in spans_of(word, block)], "right"))
+                lines[i]
+                for i in np.unique(np.searchsorted(starts, [at for at, _ in spans_of(word, block, tokenizer)], "right"))
             ]
         for sentence in (" ".join(one.split()) for line in lines for one in BETWEEN_SENTENCES.split(line)):
-            for start, end in word_spans(sentence) if word_spans else spans_of(word, sentence):
+            for start, end in word_spans(sentence) if word_spans else spans_of(word, sentence, tokenizer):
                 if not word_spans or any(map(str.isalnum, sentence[start:end])):
                     is_used = True
                     yield _excerpt(sentence, start, end)

@@ -18,6 +18,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import WordvaneError
 from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.uses import Tokens
 from wordvane.text.vocabulary import Vocabulary
 
 
@@ -42,7 +43,7 @@ class OwnEncoder:
         record: dict[str, Any],
         device: Any,
     ) -> None:
-        self._network, self._pieces, self._tokenizer = network.to(device).eval(), pieces, tokenizer
+        self._network, self._pieces, self.tokenizer = network.to(device).eval(), pieces, tokenizer
         self._splitter, self._cut_word = tokenizer or Tokenizer("whitespace"), lru_cache(100_000)(self._pieces_of)
         self.dim, self.layers, self.heads, self.window = settings.dim, settings.layers, settings.heads, settings.window
         self.default_layer, self.device = settings.layers, device
@@ -51,7 +52,7 @@ class OwnEncoder:
         self.facts = record | {"settings": asdict(settings)}
 
     def save(self, path: PathLike) -> None:
-        facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self._tokenizer).stored()
+        facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
         facts |= {"whole": self._pieces.whole, "training": self.facts}
         storage.save(path, KIND, VERSION, facts, arrays | arrays_of(self._network.state_dict(), "network."))
 
@@ -87,6 +88,8 @@ class OwnEncoder:
         return Cut.of([piece for piece, _ in found], [span for _, span in found])
 
     def word_spans(self, text: str) -> list[tuple[int, int]]:
+        if isinstance(text, Tokens) and self._splitter.kind != "words":
+            return [(start, end) for start, end in text.spans if end > start]
         return self._splitter.spans(text)
 
     def states(self, ids: Any, is_padding: Any, layer: int) -> Any:
@@ -104,4 +107,4 @@ class OwnEncoder:
         rows = {self._pieces.spelling(row): row for row in reversed(range(len(SPECIAL), len(self._pieces)))}
         commonness = self._network.prior.detach().cpu().numpy()
         words = sorted(rows, key=lambda word: -commonness[rows[word]])
-        return Embeddings(words, self.table()[[rows[word] for word in words]], tokenizer=self._tokenizer)
+        return Embeddings(words, self.table()[[rows[word] for word in words]], tokenizer=self.tokenizer)

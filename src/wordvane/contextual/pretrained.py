@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import string
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from wordvane.text.tokenizer import Tokenizer
 _LONGEST_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts
 _DEPTH = 0.8  # of the default layer. The last ones serve the training task more than meaning
 _SAMPLE = "a"
+_NARROW = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}  # BERT cannot read ｂａｎｋ
 
 
 @contextmanager
@@ -82,6 +84,9 @@ class PretrainedEncoder:
         self.closing: list[int] = framed["input_ids"][inner[-1] + 1 :]
         self.unknown: int | None = tokenizer.unk_token_id
         self.padding: int = tokenizer.pad_token_id or 0
+        self.tokenizer: Tokenizer | None = Tokenizer()
+        if not self.opening and not self.closing and tokenizer.bos_token_id is not None:
+            self.opening = [tokenizer.bos_token_id]  # GPT-2's first state is the same whatever its word
         # RoBERTa's positions start at 2, which only the tokenizer's limit tells.
         positions = getattr(config, "max_position_embeddings", None) or _LONGEST_WINDOW
         self.window: int = min(
@@ -119,7 +124,7 @@ class PretrainedEncoder:
     def cut(self, text: str) -> Cut:
         """`[SEP]` in a user's text stays text."""
         found = self._tokenizer(
-            re.sub("[\ud800-\udfff]", "\ufffd", text),
+            re.sub("[\ud800-\udfff]", "\ufffd", text).translate(_NARROW),
             add_special_tokens=False,
             split_special_tokens=True,
             return_offsets_mapping=True,

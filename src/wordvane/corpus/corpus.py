@@ -188,7 +188,7 @@ def as_corpus(source: Corpus | Source, reading: dict[str, Any], progress: OnProg
     for name in reading.keys() - (set() if isinstance(source, Corpus) else signature(Corpus.read).parameters.keys()):
         raise SettingsError(
             f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
-            "and a Corpus has been read already."
+            "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
         )
     return source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
 

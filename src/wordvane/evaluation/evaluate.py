@@ -64,6 +64,9 @@ def evaluate(
     require_choice("method", method, ("3cosadd", "3cosmul"))
     if restrict is not None:
         require_whole("restrict", restrict, 1)
+    is_usual = (restrict, match_case, compose, method) == (300_000, False, True, "3cosadd")
+    if isinstance(model, InContext) and control is None and not is_usual:
+        raise SettingsError("restrict, match_case, compose and method apply only to an ordinary model. Leave them out.")
     if sets is None:
         sets = list(named_uses()) if isinstance(model, InContext) else language_of(model)
     wanted = [sets] if isinstance(sets, str | os.PathLike) else sets
@@ -102,7 +105,7 @@ def _read(
             yield name, uses
         elif needs_contexts:
             raise InputError(
-                f"{name} gives its words no contexts, which this model needs. Use {', '.join(named_uses())}, or a "
+                f"{name} is no set of words in context, as this model needs. Use {', '.join(named_uses())}, or a "
                 "table with the columns word, sense and context, or context1, context2 and score."
             )
         else:

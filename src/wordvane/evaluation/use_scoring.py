@@ -11,7 +11,7 @@ from wordvane import metrics
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats, unit
 from wordvane.evaluation.scoring import Matcher, Score
-from wordvane.evaluation.use_sets import JudgedPairs, RatedPairs, UseSet
+from wordvane.evaluation.use_sets import JudgedPairs, RatedPairs, UseSet, folded
 from wordvane.progress import OnProgress
 from wordvane.text.uses import Use
 from wordvane.text.vocabulary import Key
@@ -78,12 +78,16 @@ def _accuracy(name: str, right: int, control: int, covered: int, total: int, cou
 
 def tag_by_neighbour(vectors: Floats, senses: NDArray[np.intp]) -> NDArray[np.intp]:
     """Each use gets the sense of its nearest in the other four fifths. Equally near ones vote."""
-    vectors, votes = unit(vectors), np.eye(senses.max() + 1, dtype=np.float32)[senses]
-    folds, tags = np.random.default_rng(0).permutation(len(senses)) % _FOLDS, np.empty_like(senses)
+    vectors, votes, sizes = unit(vectors), np.eye(senses.max() + 1, dtype=np.float32)[senses], np.bincount(senses)
+    folds, tags = np.empty_like(senses), np.empty_like(senses)
+    folds[np.lexsort((np.random.default_rng(0).random(len(senses)), senses))] = np.arange(len(senses)) % _FOLDS
     for start in range(0, len(senses), _BLOCK):
         some = slice(start, start + _BLOCK)
-        cosines = np.where(folds[some, None] == folds, np.float32(-2), vectors[some] @ vectors.T)
-        tags[some] = ((cosines >= cosines.max(axis=1, keepdims=True) - 10.0**-_DIGITS / 5) @ votes).argmax(axis=1)
+        is_other = folds[some, None] != folds
+        cosines = np.where(is_other, vectors[some] @ vectors.T, np.float32(-2))
+        nearest = (cosines >= cosines.max(axis=1, keepdims=True) - 10.0**-_DIGITS / 5) @ votes
+        # Votes are scaled up to all five fifths, or a sense would lose just where its own uses are held out.
+        tags[some] = (nearest / (is_other @ votes).clip(1) * sizes).argmax(axis=1)
     return tags
 
 
@@ -148,7 +152,7 @@ def score_uses(
         return [_judged(name, found, encoders, count_unknown)]
     by_word = defaultdict[str, list[tuple[Use, str]]](list)
     for use, sense in dict(reversed(found.uses)).items():  # a repeated use would be its own nearest neighbour
-        by_word[str(use.word)].append((use, sense))
+        by_word[folded(use.word)].append((use, sense))
     induced, tagged = zip(
         *(_word_scores(word, by_word[word][::-1], model, encoders) for word in sorted(by_word)), strict=True
     )

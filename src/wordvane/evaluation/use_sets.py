@@ -15,7 +15,7 @@ from wordvane.evaluation.reading import as_number
 from wordvane.outputs import PathLike, as_path
 from wordvane.text import delimited
 from wordvane.text.decoding import read_text
-from wordvane.text.uses import Use, find_use, joined
+from wordvane.text.uses import Tokens, Use, find_use
 
 _MARKED = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
 _SCWS_ROW = re.compile(r"^(?:[^\t\n]*\t){5}[^\t\n]*<b>[^\t\n]*\t[^\t\n]*<b>", re.MULTILINE)
@@ -49,14 +49,17 @@ class TaggedUses:
 UseSet = RatedPairs | JudgedPairs | TaggedUses
 
 
+def folded(name: object) -> str:
+    """What the ways of typing one word, or one sense's name, have in common."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+
+
 def _at_token(word: str, text: str, position: str) -> Use:
     """The token may be an inflected form of the word."""
-    text, spans = joined(text.split())
-    number = as_number(position)
-    if not spans or number is None or number not in range(len(spans)):
-        raise InputError(
-            f"The position {position!r} is none of the context's {len(spans or ())} tokens, counted from 0."
-        )
+    tokens, number = Tokens([*text.split()]), as_number(position)
+    text, spans = str(tokens), tokens.spans
+    if number is None or number not in range(len(spans)):
+        raise InputError(f"The position {position!r} is none of the context's {len(spans)} tokens, counted from 0.")
     return Use(word, text, *spans[int(number)])
 
 
@@ -86,8 +89,7 @@ def _pair(word1: str, word2: str, context1: str, context2: str, score: str) -> t
 def _tagged(word: str, sense: str, context: str, position: str) -> tuple[Use, str]:
     if not sense.strip():
         raise InputError("The sense is empty.")
-    use = _use(word, context, position)
-    return use._replace(word=str(use.word).lower()), unicodedata.normalize("NFKC", sense).strip().casefold()
+    return _use(word, context, position), folded(sense)
 
 
 def _rows(path: PathLike, text: str, needed: Sequence[str], optional: Sequence[str]) -> list[dict[str, str]] | None:

@@ -28,9 +28,15 @@ class SentenceAnswers:
 
     def uses(self, word: str, sentences: list[str], transformer: str = "", layer: int | None = None) -> Json:
         require_word(word)
-        uses = [Use(word, text, *span) for text in sentences for span in spans_of(word, text)]
+        first = (
+            self._shelf.transformer(transformer)
+            if self._shelf.transformers
+            else next(iter(self._shelf.senses.values()), None)
+        )
+        tokenizer = first.tokenizer if first else None
+        uses = [Use(word, text, *span) for text in sentences for span in spans_of(word, text, tokenizer)]
         if not uses:
-            find_use(word, " ".join(sentences))  # raises the error that suggests another form
+            find_use(word, " ".join(sentences), None, tokenizer)  # raises the error that suggests another form
         if len(uses) > _MOST_USES:
             raise InputError(
                 f"The page compares up to {_MOST_USES} uses, and these sentences have {len(uses):,}. Cut some."
@@ -48,7 +54,7 @@ class SentenceAnswers:
                 {"parts": _parts(use.text, [(use.start, use.end, "word")]), "senses": self._senses(use)} for use in uses
             ],
             "cosines": cosines,
-            "without": [number for number, text in enumerate(sentences, 1) if not spans_of(word, text)],
+            "without": [number for number, text in enumerate(sentences, 1) if not spans_of(word, text, tokenizer)],
         }
 
     def _senses(self, use: Use) -> list[Json]:

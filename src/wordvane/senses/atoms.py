@@ -18,13 +18,14 @@ from wordvane.errors import InputError, require_whole
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress
 from wordvane.senses.contexts import row_of, rows_around, vectors_at
-from wordvane.text.uses import Sentence, Use, find_use
+from wordvane.text.uses import Sentence, Use
 from wordvane.text.vocabulary import Key
 
 KIND, VERSION = "atoms", 1
 # An atom's chance is its weight × exp(its cosine with the context / softness).
 _FOR_CHOICES, _FOR_VECTORS = 0.05, 0.2
 _MOVED = 0.4  # the share of a word's weight that follows those chances
+_STEP, _STEPS_AN_ATOM = 0.15, 5
 _HALVING = 4  # a word so far away counts half
 
 
@@ -51,16 +52,23 @@ class AtomList(list[Atom]):
 
 
 def code(vector: Floats, atoms: Floats, most: int) -> tuple[list[int], Floats]:
-    """Orthogonal matching pursuit, until a weight would turn negative. The kernel `pursue` does the same for many."""
-    chosen, weights = list[int](), np.zeros(0, np.float32)
-    while len(chosen) < most:
-        products = atoms @ (vector - weights @ atoms[chosen])
-        trial = [*chosen, int(products.argmax())]
-        solved = np.linalg.lstsq(atoms[trial].T, vector, rcond=None)[0]
-        if products.max() <= 1e-4 or solved.min() <= 0:
-            break
-        chosen, weights = trial, solved.astype(np.float32)
-    return chosen, weights
+    """The atoms that make up a vector, the heaviest first, with their weights.
+
+    They are chosen by many small steps, much as the lasso would. Whole steps, as in learning, let an atom that lies
+    between two meanings take the place of both.
+    """
+    from scipy.optimize import nnls
+
+    shares, left = np.zeros(len(atoms)), vector.copy()
+    for _ in range(_STEPS_AN_ATOM * most):
+        best = int((products := atoms @ left).argmax())
+        step = _STEP * max(0, float(products[best]))
+        shares[best] += step
+        left -= step * atoms[best]
+    chosen = top_rows(shares, min(most, int(np.count_nonzero(shares)))) if shares.any() else np.zeros(0, np.intp)
+    weights = nnls(atoms[chosen].T, vector)[0] if len(chosen) else np.zeros(0)
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 1e-4)]
+    return chosen[order].tolist(), weights[order].astype(np.float32)
 
 
 class Atoms(InContext):
@@ -77,6 +85,7 @@ class Atoms(InContext):
     ) -> None:
         self.single, self.vectors, self.per_word, self.errors = single, vectors, per_word, tuple(errors)
         self._origin, self._words, self._vocabulary = origin, words, single.parts.vocabulary
+        self.tokenizer, self._codes = single.tokenizer, dict[int, tuple[list[int], Floats]]()
 
     def save(self, path: PathLike) -> None:
         facts, arrays = native.stored(self.single.parts)
@@ -97,6 +106,13 @@ class Atoms(InContext):
     def __repr__(self) -> str:
         return f"<Atoms: {len(self.vectors):,} for {len(self.single):,} words, up to {self.per_word} a word>"
 
+    def summary(self) -> list[tuple[str, str]]:
+        return [
+            ("Atoms", f"{len(self.vectors):,} × {self.single.dim}, up to {self.per_word} a word"),
+            ("Words", f"{len(self.single):,}, of which the first {self._words:,} were learnt from"),
+            ("They explain", f"{1 - self.errors[-1]:.0%} of the variance"),
+        ]
+
     def __contains__(self, word: Key) -> bool:
         return row_of(self._vocabulary, word) < len(self.single)
 
@@ -108,12 +124,12 @@ class Atoms(InContext):
     def sense_in_context(self, word: Key, sentence: Sentence, position: int | None = None, *, k: int = 8) -> Atom:
         """The one of the word's atoms that fits best there."""
         best = int(self.chances(word, sentence, position).argmax())
-        return self.senses(word, k)[best]
+        return self.senses(self.find(word, sentence, position).word, k)[best]
 
     def chances(self, word: Key, sentence: Sentence, position: int | None = None) -> Floats:
         """How well each of the word's atoms fits there. They add up to 1."""
-        use = find_use(word, sentence, position)
-        return self._chances(use, *self._code(self._known_row(word)), _FOR_CHOICES)
+        use = self.find(word, sentence, position)
+        return self._chances(use, *self._code(self._known_row(use.word)), _FOR_CHOICES)
 
     def neighbours(self, atom: int, k: int = 8) -> Hits:
         """The words nearest to the atom of that number."""
@@ -123,22 +139,17 @@ class Atoms(InContext):
         """The word's vector at length 1, with weight moved from the atoms that do not fit to those that do."""
         vectors = self._centred(self.single_vectors([use.word for use in uses]))
         for vector, use in zip(vectors, uses, strict=True):
-            if vector.any():
-                atoms, weights = code(vector, self.vectors, self.per_word)
-                vector += (
-                    _MOVED
-                    * (self._chances(use, atoms, weights, _FOR_VECTORS) * weights.sum() - weights)
-                    @ self.vectors[atoms]
-                )
+            atoms, weights = self._code(row_of(self._vocabulary, use.word))
+            chances = self._chances(use, atoms, weights, _FOR_VECTORS)
+            vector += _MOVED * (chances * weights.sum() - weights) @ self.vectors[atoms]
         return vectors
 
     def senses_of(self, uses: Sequence[Use]) -> NDArray[np.int64]:
-        words = list(dict.fromkeys(use.word for use in uses))
-        vectors = self._centred(self.single_vectors(words))
-        codes = {word: code(vector, self.vectors, self.per_word) for word, vector in zip(words, vectors, strict=True)}
-        chances = (self._chances(use, *codes[use.word], _FOR_CHOICES) for use in uses)
-        found = (codes[use.word][0][one.argmax()] if len(one) else -1 for use, one in zip(uses, chances, strict=True))
-        return np.fromiter(found, np.int64, len(uses))
+        def best(use: Use) -> int:
+            atoms, weights = self._code(row_of(self._vocabulary, use.word))
+            return atoms[self._chances(use, atoms, weights, _FOR_CHOICES).argmax()] if atoms else -1
+
+        return np.fromiter(map(best, uses), np.int64, len(uses))
 
     def single_vectors(self, words: Sequence[Key]) -> Floats:
         return vectors_at(self.single.vectors, [row_of(self._vocabulary, word) for word in words])
@@ -147,9 +158,11 @@ class Atoms(InContext):
         return unit((unit(vectors) - self._origin) * vectors.any(axis=-1, keepdims=True))
 
     def _code(self, row: int) -> tuple[list[int], Floats]:
-        atoms, weights = code(self._centred(self.single.vectors[row]), self.vectors, self.per_word)
-        order = np.argsort(-weights, kind="stable")
-        return [atoms[i] for i in order], weights[order]
+        if row not in self._codes:
+            self._codes[row] = code(
+                self._centred(vectors_at(self.single.vectors, [row]))[0], self.vectors, self.per_word
+            )
+        return self._codes[row]
 
     def _refuse(self, word: Key) -> NoReturn:
         self._vocabulary.row(word)

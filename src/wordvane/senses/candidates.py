@@ -12,17 +12,25 @@ from wordvane.senses.contexts import row_of
 from wordvane.senses.inventory import Longs
 from wordvane.senses.prototypes import too_rare
 from wordvane.senses.settings import Settings
+from wordvane.text.function_words import FUNCTION_WORDS
 from wordvane.text.vocabulary import Key
 
-_FUNCTION_SHARE = 2e-3  # of all tokens. In a small vocabulary every word has that, so it also takes ten times the mean
+_LISTED_SHARE = 0.1  # of the tokens, from which on the list of function words is taken to fit the language
+# In another, they are the words with this share. In a small vocabulary all have it, so it takes ten times the mean too.
+_FUNCTION_SHARE = 2e-3
 _LEAST_COVERAGE = 0.5
 
 
 def content_words(corpus: Corpus, settings: Settings) -> Longs:
-    most = len(corpus) * max(_FUNCTION_SHARE, 10 / len(corpus.words))
-    rows = np.flatnonzero((corpus.counts >= settings.min_uses) & (corpus.counts <= most))
+    words, counts = corpus.words, corpus.counts
+    rows = np.flatnonzero(counts >= settings.min_uses)
+    is_listed = np.array([str(words[row]).lower() in FUNCTION_WORDS for row in rows], bool)
+    if counts[rows[is_listed]].sum() > _LISTED_SHARE * len(corpus):
+        rows = rows[~is_listed]
+    elif not corpus.tokenizer or corpus.tokenizer.kind != "items":
+        rows = rows[counts[rows] <= len(corpus) * max(_FUNCTION_SHARE, 10 / len(words))]
     if corpus.tokenizer and corpus.tokenizer.kind == "words":
-        rows = rows[[not re.fullmatch(r"[a-z]|[\d.,]+", str(corpus.words[row])) for row in rows]]
+        rows = rows[np.array([not re.fullmatch(r"[a-z]|[\d.,]+", str(words[row])) for row in rows], bool)]
     if not len(rows):
         raise NothingToTrainError(
             f"Every word is too rare to split: no content word of the corpus's {len(corpus):,} tokens is used "
@@ -54,12 +62,12 @@ def vectors_for(words: list[Key], model: Embeddings) -> Floats:
     return vectors
 
 
-def require_overlap(corpus: Corpus, model: Embeddings) -> None:
-    words, counts = corpus.words[:5_000], corpus.counts[:5_000]
-    known = np.array([row_of(model.parts.vocabulary, word) < len(model) for word in words])
-    if (share := counts @ known / counts.sum()) < _LEAST_COVERAGE:
-        lacking = ", ".join(repr(words[row]) for row in np.flatnonzero(~known)[:5])
+def require_overlap(words: list[Key], model: Embeddings) -> None:
+    """Of content words: a model of any language knows a few of English's commonest."""
+    lacking = [word for word in words if row_of(model.parts.vocabulary, word) == len(model)]
+    if (share := 1 - len(lacking) / len(words)) < _LEAST_COVERAGE:
         raise InputError(
-            f"The vectors cover only {share:.0%} of the corpus, and lack {lacking}. Use a model of its language and "
-            "letter case, or leave the vectors out to have them trained."
+            f"The vectors cover only {share:.0%} of the corpus's content words, and lack "
+            f"{', '.join(map(repr, lacking[:5]))}. Use a model of its language and letter case, or leave the vectors "
+            "out to have them trained."
         )

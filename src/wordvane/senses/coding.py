@@ -17,6 +17,7 @@ from wordvane.senses.atoms import Atoms
 Codes = tuple[NDArray[np.int32], Floats]  # (words, per word): the atoms and their weights, which are 0 in unused places
 
 _WORDS_AN_ATOM, _MOST_ATOMS = 25, 20_000  # the Gram matrix of so many takes 1.6 GB
+_EQUAL_WORDS, _FADING = 1_000, 0.75  # a word counts (1,000 + its rank) ** -0.75
 _BLOCK = 512  # words coded at a time
 _LEAST_USERS, _TWINS = 3, 0.95  # an atom with fewer words, or with such a cosine to another, starts again
 
@@ -34,7 +35,7 @@ def encode(vectors: Floats, atoms: Floats, per_word: int, threads: int) -> Codes
     return chosen, weights
 
 
-def _improve(atoms: Floats, vectors: Floats, codes: Codes, may_restart: bool) -> float:
+def _improve(atoms: Floats, vectors: Floats, importance: Floats, codes: Codes, may_restart: bool) -> float:
     """Refit each atom in turn to what its words lack without it. Gives the mean squared error that is left."""
     chosen, weights = codes
     residuals = vectors.copy()
@@ -47,12 +48,12 @@ def _improve(atoms: Floats, vectors: Floats, codes: Codes, may_restart: bool) ->
         if len(own):
             rows, old = own // chosen.shape[1], weights.flat[own]
             lacking = residuals[rows] + np.outer(old, atom)
-            atom[:] = unit(old @ lacking)
+            atom[:] = unit((old * importance[rows]) @ lacking)
             residuals[rows] = lacking - np.outer(lacking @ atom, atom)
     errors = np.einsum("wd,wd->w", residuals, residuals)
     if may_restart:
         idle = np.flatnonzero((users < _LEAST_USERS) | (np.triu(atoms @ atoms.T, 1) > _TWINS).any(axis=0))
-        atoms[idle] = vectors[np.argsort(-errors, kind="stable")[: len(idle)]]
+        atoms[idle] = vectors[np.argsort(-errors * importance, kind="stable")[: len(idle)]]
     return float(errors.mean())
 
 
@@ -83,7 +84,10 @@ def learn_atoms(
     vectors = vectors[vectors.any(axis=1)]
     if len(vectors) < _LEAST_USERS * 2:
         raise NothingToTrainError(f"Atoms are what many words share, and {len(vectors)} words are too few to find any.")
-    origin = vectors.mean(axis=0)  # what all words share would take up one of each word's atoms
+    # Most words are rare names, and would otherwise take most atoms. Ranks stand in for counts, which some lack.
+    importance = (_EQUAL_WORDS + np.arange(len(vectors), dtype=np.float32)) ** -_FADING
+    importance /= importance.sum()
+    origin = importance @ vectors  # what all words share would take up one of each word's atoms
     vectors = unit(vectors - origin)
     size = (
         max(2, min(2_000, len(vectors) // _WORDS_AN_ATOM))
@@ -95,12 +99,15 @@ def learn_atoms(
             f"{size:,} atoms would only copy the {len(vectors):,} words. "
             f"Ask for at most {len(vectors) // _LEAST_USERS:,}."
         )
-    dictionary, errors = vectors[np.random.default_rng(seed).choice(len(vectors), size, replace=False)], list[float]()
+    dictionary, errors = (
+        vectors[np.random.default_rng(seed).choice(len(vectors), size, replace=False, p=importance)],
+        list[float](),
+    )
     with when_compiling(lambda: report(Progress("compiling"))), threadpool_limits(1, "blas"):
         for done in range(rounds):
             report(Progress("training", done, rounds, rounds, tuple(errors), "rounds"))
             # Atoms that must first explain words alone, as in k-means, come to stand for one topic each.
-            codes = encode(vectors, dictionary, min(per_word, 1 + 3 * per_word * done // rounds), threads)
-            errors.append(_improve(dictionary, vectors, codes, may_restart=done < 0.8 * rounds))
+            codes = encode(vectors, dictionary, min(per_word, 1 + 3 * per_word * done // (2 * rounds)), threads)
+            errors.append(_improve(dictionary, vectors, importance, codes, may_restart=done < 0.8 * rounds))
         report(Progress("training", rounds, rounds, rounds, tuple(errors), "rounds"))
     return Atoms(model, dictionary, origin, per_word, min(words, len(model)), errors)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats, unit
 from wordvane.senses.settings import Settings
-from wordvane.text.uses import Use
-from wordvane.text.vocabulary import Vocabulary, as_key
+from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.uses import Tokens, Use
+from wordvane.text.vocabulary import Key, Vocabulary, as_key
 
 REACH = 100  # of the global context, in words on each side
 OFFSETS = (-2, -1, 1, 2)  # of the neighbours that suggest fillers
@@ -23,17 +24,9 @@ _FILLER_WEIGHT = 0.8
 _LONGEST_WORD = 30  # characters, for a bound on how much of a long text is cut into words
 
 
-class _Known(NamedTuple):
-    vocabulary: Vocabulary
-
-    def __contains__(self, word: object) -> bool:
-        return self.vocabulary.find(word) is not None  # type: ignore[arg-type]
-
-
-def row_of(vocabulary: Vocabulary, word: str | int) -> int:
-    """One past the last for an unknown word."""
-    row = vocabulary.find(word)
-    row = vocabulary.find(as_key(_Known(vocabulary), word)) if row is None else row
+def row_of(vocabulary: Vocabulary, word: Key) -> int:
+    """One past the last for an unknown word. An id may be given as a string or as an integer."""
+    row = vocabulary.find(as_key(vocabulary, word))
     return len(vocabulary.words) if row is None else row
 
 
@@ -46,9 +39,22 @@ def vectors_at(table: Floats, rows: Sequence[int]) -> Floats:
 
 def rows_around(vocabulary: Vocabulary, use: Use) -> tuple[NDArray[np.int64], int]:
     """The rows of the use's word and of those within reach, and the word's place among them."""
+    text, tokenizer = use.text, vocabulary.tokenizer or Tokenizer()  # another tool's model meets raw text too
+
+    def words(start: int, end: int) -> list[Key]:
+        if not isinstance(text, Tokens):
+            return vocabulary.split(text[max(0, start) : end], tokenizer)
+        tokens = (token for token, span in zip(text.tokens, text.spans, strict=True) if start <= span[0] < end)
+        return vocabulary.split(
+            [
+                word
+                for token in tokens
+                for word in ([token] if token in vocabulary else vocabulary.split(str(token), tokenizer))
+            ]
+        )
+
     span = REACH * _LONGEST_WORD
-    before = vocabulary.split(use.text[max(0, use.start - span) : use.start])[-REACH:]
-    after = vocabulary.split(use.text[use.end : use.end + span])[:REACH]
+    before, after = words(use.start - span, use.start)[-REACH:], words(use.end, use.end + span)[:REACH]
     return np.array([row_of(vocabulary, word) for word in (*before, use.word, *after)]), len(before)
 
 

@@ -21,7 +21,7 @@ from wordvane.progress import OnProgress
 from wordvane.senses.contexts import Contexts, row_of, rows_around, vectors_at
 from wordvane.senses.inventory import AFTER_EXAMPLE, Inventory, Longs
 from wordvane.senses.settings import Settings
-from wordvane.text.uses import Sentence, Use, find_use
+from wordvane.text.uses import Sentence, Use
 from wordvane.text.vocabulary import Key, Vocabulary
 
 KIND, VERSION = "senses", 1
@@ -61,7 +61,7 @@ class Prototypes(InContext):
 
     def __init__(self, vocabulary: Vocabulary, contexts: Contexts, inventory: Inventory) -> None:
         self._vocabulary, self._contexts, self._inventory = vocabulary, contexts, inventory
-        self.words, self.settings = vocabulary.words, contexts.settings
+        self.words, self.tokenizer, self.settings = vocabulary.words, vocabulary.tokenizer, contexts.settings
         self._sense_counts = np.diff(inventory.sense_bounds)
         self._word_of = np.repeat(np.arange(len(self.words)), self._sense_counts)
         self._mean_of = np.cumsum(np.diff(inventory.cluster_bounds) > 0) - 1
@@ -91,6 +91,17 @@ class Prototypes(InContext):
 
     def __repr__(self) -> str:
         return f"<Prototypes: {len(self.words):,} words, of which {len(self.ambiguous):,} have several senses>"
+
+    def summary(self) -> list[tuple[str, str]]:
+        ambiguous = self.ambiguous
+        return [
+            (
+                "Words",
+                f"{len(self.words):,} × {self._inventory.vectors.shape[1]}; {len(self.examined):,} examined",
+            ),
+            ("Split", f"{len(ambiguous):,}, into {sum(ambiguous.values()):,} senses"),
+            *((f"  {name}", str(value)) for name, value in asdict(self.settings).items()),
+        ]
 
     def __contains__(self, word: Key) -> bool:
         return self._row(word) < len(self.words)
@@ -133,12 +144,12 @@ class Prototypes(InContext):
     def sense_in_context(self, word: Key, sentence: Sentence, position: int | None = None, *, k: int = 8) -> Sense:
         """The likeliest of the word's senses there."""
         sense = int(self.chances(word, sentence, position).argmax())
-        return self._sense(self._row(word), sense, k)
+        return self._sense(self._row(self.find(word, sentence, position).word), sense, k)
 
     def chances(self, word: Key, sentence: Sentence, position: int | None = None) -> Floats:
         """How well each of the word's senses fits there. They add up to 1."""
-        use = find_use(word, sentence, position)
-        return self._chances(self._examined_row(word), use, _FOR_CHOICES)
+        use = self.find(word, sentence, position)
+        return self._chances(self._examined_row(use.word), use, _FOR_CHOICES)
 
     def vectors_of(self, uses: Sequence[Use], progress: OnProgress | None = None) -> Floats:
         """The mean of the word's senses at length 1, the better they fit the more."""

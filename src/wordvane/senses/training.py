@@ -65,7 +65,7 @@ def train(
     common = content_words(corpus, settings)
     examined = common[: settings.words] if only is None else named_words(corpus, several(only), settings)
     if vectors is not None:
-        require_overlap(corpus, vectors)
+        require_overlap([corpus.words[row] for row in common[:_FITTED_WORDS]], vectors)
     plain = _plain_model(corpus, vectors, settings, seed, threads, report)
     examined, common = (rows[rows < len(plain)] for rows in (examined, common))
     describers = plain.vectors if vectors is None else vectors_for(plain.words, vectors)

@@ -93,6 +93,9 @@ class Vocabulary:
             row = self._rows.get(JOINT.join(map(str, words)))
         return row
 
+    def __contains__(self, word: Key) -> bool:
+        return self.find(word) is not None
+
     def row(self, word: Key, remark: str = "") -> int:
         row = self.find(word)
         if row is not None:
