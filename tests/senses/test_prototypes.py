@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from planted import ambiguous_lines
@@ -38,13 +40,17 @@ def test_the_global_context_reaches_past_the_window(prototypes, ambiguous_corpus
     assert [model.sense_in_context("bank", far).number for model in (prototypes, local)] == [2, 1]
 
 
-def test_a_merged_word_is_the_sum_of_its_halves_by_their_counts(ambiguous_model):
-    table = ambiguous_model.input_vectors
-    halves = np.stack([table[[ambiguous_model.index(f"t{topic}w{n}") for n in range(30)]].mean(0) for topic in (0, 1)])
-    bank = table[ambiguous_model.index("bank")]
-    shares = np.linalg.lstsq(halves.T, bank, rcond=None)[0]
-    assert unit(shares @ halves) @ unit(bank) > 0.85
-    assert shares[0] / shares.sum() == pytest.approx(2 / 3, abs=0.12)
+def test_a_merged_word_is_the_sum_of_its_halves_by_their_counts_and_is_parted_again():
+    merged = [re.sub(r"\b(t0w[0-2]|t1w0)\b", "both", line) for line in ambiguous_lines()]
+    model = wv.train(merged, wv.SkipGram(dim=10, epochs=10), threads=1)
+    halves = np.stack([model[[f"t{topic}w{n}" for n in range(3, 30)]].mean(axis=0) for topic in (0, 1)])
+    weighted, *others = (model.similarity("both", np.float32(shares) @ halves) for shares in ([3, 1], [1, 3], [0, 1]))
+    assert weighted > max(0.8, *others)
+    for way in (
+        wv.senses.train(merged, model, only="both", threads=1),
+        wv.senses.learn_atoms(model, atoms=4, per_word=2),
+    ):
+        assert [topics(sense) for sense in way.senses("both", 3)] == [{"t0"}, {"t1"}]
 
 
 def test_the_senses_are_an_ordinary_model(prototypes, ambiguous_model):

@@ -179,7 +179,7 @@ def _senseval(path: Path) -> TaggedUses | None:
 
 
 def _tokens(tagged: str) -> list[str]:
-    return html.unescape(re.sub(r"<[^>]*>", " ", tagged)).split()
+    return html.unescape(re.sub(r"<[^>]*>|\bFRASL\b", " ", tagged)).split()  # FRASL is what is left of a slash
 
 
 def named_use_set(name: str) -> UseSet:

@@ -26,7 +26,7 @@ from wordvane.text.vocabulary import Key, Vocabulary
 
 KIND, VERSION = "senses", 1
 # A cluster weighs its size × exp(cosine / softness). Vectors gain from hedging, as a wrong sense costs more than none.
-_FOR_CHOICES, _FOR_VECTORS = 0.04, 0.22
+_FOR_CHOICES, _FOR_VECTORS = 0.04, 0.25
 
 
 @dataclass(frozen=True)

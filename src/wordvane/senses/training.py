@@ -29,7 +29,7 @@ from wordvane.training.settings import METHODS, SkipGram
 from wordvane.training.train import run
 
 _FITTED_WORDS = 4_000  # that show what vector a context implies
-_EPOCHS_SHARE, _RATE = 0.2, 0.012  # of the run that parts the senses
+_EPOCHS_SHARE, _RATE = 0.2, 0.02  # of the run that parts the senses
 
 
 def train(
