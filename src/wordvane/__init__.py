@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wordvane.analysis.axes import Axis
     from wordvane.analysis.examples import find_examples
     from wordvane.analysis.groups import group_words
-    from wordvane.analysis.maps import map_analogy, map_words
+    from wordvane.analysis.maps import map_analogy, map_pairs, map_words
     from wordvane.analysis.ngram_parts import ngram_parts
     from wordvane.corpus.cooccurrence import Cooccurrence
     from wordvane.corpus.corpus import Corpus
@@ -81,6 +81,7 @@ __all__ = [
     "load",
     "lost_in",
     "map_analogy",
+    "map_pairs",
     "map_words",
     "ngram_parts",
     "read_user_words",
@@ -121,6 +122,7 @@ _HOMES = {
     "load": "formats.loading",
     "lost_in": "formats.exporting",
     "map_analogy": "analysis.maps",
+    "map_pairs": "analysis.maps",
     "map_words": "analysis.maps",
     "ngram_parts": "analysis.ngram_parts",
     "read_user_words": "text.tokenizer",

@@ -64,3 +64,11 @@ def test_completions_come_commonest_first_after_the_word_itself():
         ["new_york"],
         [],
     ]
+
+
+def test_arrows_keep_their_length_where_the_pairs_lie_far_apart():
+    starts = np.eye(4)[:3]
+    model = wv.Embeddings("abcABC", np.vstack([starts, starts + 0.2 * np.eye(4)[3]]))
+    found = wv.map_pairs(model, [("a", "A"), ("b", "B"), ("c", "C")])
+    arrows = found.points[1::2] - found.points[::2]
+    assert arrows == pytest.approx(np.array([[0.196, 0]] * 3), abs=0.02)

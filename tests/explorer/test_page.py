@@ -194,7 +194,7 @@ def test_sentences_show_uses_attention_and_entities(page, visit, shelf):
     page.keyboard.press("Control+Enter")
     expect(page.locator(".uses mark")).to_have_text(["bank"] * 3)
     expect(page.locator(".uses li").last).to_contain_text("Sense 2 of found.senses")
-    expect(page.locator("#result")).to_contain_text("not on line 4")
+    expect(page.locator("#result")).to_contain_text("It is not in “😀")
     cosines = rows(page.get_by_role("group", name="Cosines"))[0]
     assert float(cosines[2]) > float(cosines[3].replace("−", "-"))
     expect(page.locator("mark", has_text="solo")).to_have_text("soloPER")
@@ -254,3 +254,15 @@ def test_views_say_what_they_lack(page, explore, animals, tmp_path):
         }.items():
             page.goto(f"{address}#/{view}?word=cat")
             expect(page.locator("#result")).to_contain_text(advice)
+
+
+def test_what_was_typed_survives_a_change_of_model_or_tab(page, visit):
+    visit("axis", left="t0w1", right="t1w1")
+    page.get_by_label("Words to place").fill("bankk, 1,000")
+    page.locator("#model").select_option("sub.wv")
+    expect(page.locator(".warning")).to_contain_text("made up from n-grams: “bankk”")
+    expect(page.locator("#result")).to_contain_text("left out: 1,000.")
+    page.get_by_role("link", name="Search").click()
+    expect(page.locator("h1")).to_have_text("Search")
+    page.get_by_role("link", name="Axis").click()
+    expect(page.get_by_label("Words to place")).to_have_value("bankk, 1,000")

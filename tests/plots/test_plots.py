@@ -34,7 +34,7 @@ def test_each_format_is_written_and_repeats(model, tmp_path, ending, start):
 def test_a_map_has_its_variance_groups_and_coordinates(model):
     plot = plots.word_map(model, ["t3w0"], groups=TOPICS)
     found = wv.map_words(model, [*TOPICS["topic 0"], *TOPICS["topic 1"], "t3w0"])
-    assert plot.axes.get_xlabel() == f"PC 1 ({found.explained[0]:.1%} of the variance)"
+    assert plot.axes.get_xlabel() == f"PC 1 ({found.explained[0]:.1%} of variance)"
     assert [text.get_text() for text in plot.figure.legends[0].get_texts()] == ["others", *TOPICS]
     assert [row[3] for row in plot.rows] == ["topic 0"] * 3 + ["topic 1"] * 3 + [None]
     assert np.array([row[1:3] for row in plot.rows]) == pytest.approx(found.points)
@@ -56,7 +56,7 @@ def test_arrows_join_the_pairs(model):
     plot = plots.analogies(model, {"t0w0": "t1w0", "T0W1": "t1w1"})
     arrows = [(*text.xyann, *text.xy) for text in plot.axes.texts if not text.get_text()]
     assert arrows == [row[2:] for row in plot.rows]
-    assert np.reshape(arrows, (4, 2)) == pytest.approx(wv.map_words(model, ["t0w0", "t1w0", "t0w1", "t1w1"]).points)
+    assert np.reshape(arrows, (4, 2)) == pytest.approx(wv.map_pairs(model, [("t0w0", "t1w0"), ("t0w1", "t1w1")]).points)
 
 
 def test_heat_maps_hold_the_librarys_numbers(model, transformer):
@@ -138,3 +138,19 @@ def test_the_command_draws_each_figure(model, transformer, tmp_path, monkeypatch
         assert (
             len(json.loads(run("plot", *command.split(), "-o", "figure.png", "--force", "--json")[0])["rows"]) == size
         )
+
+
+def test_a_narrow_figure_keeps_its_map_and_its_numbers_apart():
+    model = wv.Embeddings([f"word{n}" for n in range(200)], np.random.default_rng(0).standard_normal((200, 5)))
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        plot = plots.word_map(model, groups=24, width=3.3)
+    frame = plot.axes.get_window_extent()
+    assert frame.height > 2 * plot.figure.dpi
+    assert not frame.overlaps(plot.figure.legends[0].get_window_extent())
+    for size, width in ((4, 3.3), (7, 3.3), (80, 6.5)):
+        plot = plots.similarities(model, model.words[:size], width=width)
+        plot.figure.canvas.draw()
+        for texts in (plot.axes.texts, plot.axes.get_yticklabels()):
+            assert not any(a.overlaps(b) for a, b in combinations([text.get_window_extent() for text in texts], 2))
+    with pytest.raises(wv.SettingsError, match="200 words a side need a width of at least"):
+        plots.similarities(model, model.words)

@@ -1,6 +1,6 @@
 """`wordvane.map_words`: words on a plane."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,7 @@ class WordMap:
 
     Attributes:
         points: (words, 2).
-        explained: For PCA, each axis's share of these words' variance. The axes of t-SNE mean nothing.
+        explained: Each axis's share of these words' variance. None for t-SNE, whose axes mean nothing.
     """
 
     words: list[Key]
@@ -35,7 +35,7 @@ class WordMap:
 
     def _repr_html_(self) -> str:
         rows = ((str(word), *point) for word, point in zip(self.words, self.points.tolist(), strict=True))
-        return notebook.table("t-SNE" if self.explained is None else "PCA", ("Word", "x", "y"), rows)
+        return notebook.table("", ("Word", "x", "y"), rows)
 
 
 class AnalogyMap(NamedTuple):
@@ -117,12 +117,36 @@ def map_words(
     return WordMap(chosen, project(vectors), (first, second))
 
 
+def _along(vectors: Floats, arrow: Floats) -> tuple[Callable[[Floats], Floats], tuple[float, float]]:
+    """The projection on the arrow, and on their main direction across it. PCA would often leave the arrow out."""
+    mean, direction = vectors.mean(axis=0), unit(arrow)
+    across = _principal(vectors - np.outer((vectors - mean) @ direction, direction), 1)[0]
+
+    def project(some: Floats) -> Floats:
+        along = (some - mean) @ direction
+        return np.column_stack([along, across(some - np.outer(along, direction))])
+
+    first, second = (project(vectors).var(axis=0) / max(1e-30, vectors.var(axis=0).sum())).tolist()
+    return project, (first, second)
+
+
+def map_pairs(model: Embeddings, pairs: Iterable[Sequence[Key]]) -> WordMap:
+    """The pairs' words, with x along the mean arrow from a first word to a second."""
+    require_model(model)
+    given = several(pairs)
+    if not given or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in given):
+        raise SettingsError("Give pairs of words, as in [('man', 'woman'), ('king', 'queen')].")
+    words = choose_words(model, [word for pair in given for word in pair], None, None, "pca")
+    starts, ends = (unit(model[list(side)]) for side in zip(*given, strict=True))
+    project, explained = _along(vectors := unit(model[words]), (ends - starts).mean(axis=0))
+    return WordMap(words, project(vectors), explained)
+
+
 def map_analogy(model: Embeddings, a: Key, b: Key, c: Key, k: int = 10) -> AnalogyMap:
-    """For "a is to b as c is to what?", the answers, and the plane that best shows the four words."""
+    """For "a is to b as c is to what?", the answers, and a map with x along the arrow from a to b."""
     require_model(model)
     answers = model.analogy(a, b, c, k)
     words = [*map(model.spelling, (a, b, c)), *(word for word, _ in answers[:1])]
     vectors = unit(model[words])
-    project, (first, second) = _principal(vectors, 2)
-    aim = project(vectors[2] + vectors[1] - vectors[0])
-    return AnalogyMap(WordMap(words, project(vectors), (first, second)), aim, answers)
+    project, explained = _along(vectors, arrow := vectors[1] - vectors[0])
+    return AnalogyMap(WordMap(words, project(vectors), explained), project(vectors[2:3] + arrow)[0], answers)

@@ -42,7 +42,7 @@ def explore(
     from wordvane.explorer.shelf import Shelf
 
     kinds = {
-        path: "transformer" if (as_path(path) / "config.json").is_file() else storage.kind_of(path)
+        path: "transformer" if (as_path(path) / "tokenizer_config.json").is_file() else storage.kind_of(path)
         for path in models or ()
     }
     for kind, paths in (("senses", senses), ("transformer", contextual), ("tagger", tagger)):

@@ -50,6 +50,7 @@ class Page(NamedTuple):
         plot.save(self.output, dpi=self.dpi)
         if self.coordinates is not None:
             wordvane.write_table(self.coordinates, plot.header, plot.rows)
+        options.note_composed(plot.composed)
         if plot.unlabelled:
             note(f"Note: {count(len(plot.unlabelled), 'label')} had no room. Raise --width, or draw fewer words.")
         note(f"Wrote {self.output}{'' if self.coordinates is None else f' and {self.coordinates}'}.")

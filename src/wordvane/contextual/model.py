@@ -82,7 +82,9 @@ class Contextual(InContext):
 
     def summary(self) -> list[tuple[str, str]]:
         rows = [("Name", str(self.facts["name"]))] if "name" in self.facts else []
-        rows += [("Layers", f"{self.layers} of {self.heads} heads × {self.dim}, answering from layer {self.layer}")]
+        rows += [
+            ("Layers", f"{self.layers} × {self.dim}, with {self.heads} heads each; answers from layer {self.layer}")
+        ]
         rows += [("Window", f"{self.window} pieces")]
         if "history" in self.facts:
             rows += [

@@ -41,19 +41,19 @@ class _Job:
             env=os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads},
         )
         threading.Thread(target=self._follow, args=[_packed(vectors)], daemon=True).start()
+        threading.Thread(target=self._drop_if_forgotten, daemon=True).start()
 
-    def _follow(self, given: bytes | None) -> None:
+    def _follow(self, given: bytes) -> None:
         try:
-            while self.process.returncode is None:
-                try:
-                    answer = self.process.communicate(given, timeout=5)[0]
-                    self.points = None if self.process.returncode else np.load(io.BytesIO(answer))
-                except subprocess.TimeoutExpired:
-                    given = None
-                    if time.monotonic() - self.asked > _PATIENCE:
-                        self.process.kill()
+            answer = self.process.communicate(given)[0]
+            self.points = None if self.process.returncode else np.load(io.BytesIO(answer))
         finally:
             self.ended.set()
+
+    def _drop_if_forgotten(self) -> None:
+        while not self.ended.wait(5):
+            if time.monotonic() - self.asked > _PATIENCE:
+                self.process.kill()
 
 
 class TsneJobs:

@@ -12,7 +12,7 @@ from wordvane.analysis.maps import WordMap, choose_words, map_analogy, map_words
 from wordvane.analysis.ngram_parts import ngram_parts
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import unit
-from wordvane.errors import UnknownWordError, WordvaneError, require_whole
+from wordvane.errors import InputError, UnknownWordError, WordvaneError, require_whole
 from wordvane.explorer.shelf import Shelf
 from wordvane.explorer.tsne_jobs import TsneJobs
 from wordvane.senses.atoms import Atom
@@ -74,6 +74,8 @@ class WordAnswers:
     def neighbours(self, model: str, word: str, k: int = 20) -> Json:
         chosen = self._shelf.model(model)
         key = as_key(chosen, word)
+        if not chosen[key].any():
+            raise InputError(f"{word!r} has a vector of zeros, so no word is nearer to it than another.")
         hits = chosen.most_similar(key, require_whole("The number of neighbours", k, 1, _MOST_NEIGHBOURS))
         plane = _plane(map_words(chosen, [key, *(near for near, _ in hits)])) if hits else None
         return _about(chosen, key) | {"neighbours": _hits(chosen, hits), "map": plane}
@@ -107,7 +109,11 @@ class WordAnswers:
     def analogy(self, model: str, a: str, b: str, c: str) -> Json:
         chosen = self._shelf.model(model)
         found = map_analogy(chosen, as_key(chosen, a), as_key(chosen, b), as_key(chosen, c), 8)
-        return _plane(found.map) | {"aim": found.aim.tolist(), "answers": _hits(chosen, found.answers)}
+        return _plane(found.map) | {
+            "aim": found.aim.tolist(),
+            "composed": list(chosen.composed([a, b, c])),
+            "answers": _hits(chosen, found.answers),
+        }
 
     def axis(self, model: str, left: list[str], right: list[str], words: list[str]) -> Json:
         chosen = self._shelf.model(model)
@@ -120,6 +126,7 @@ class WordAnswers:
         places = line.place(known or keys) if keys else line.extremes(10)
         return {
             "places": [place._asdict() | {"word": str(place.word)} for place in places],
+            "composed": list(chosen.composed([*line.left, *line.right, *keys])),
             "unknown": [str(key) for key in keys if key not in known],
         }
 

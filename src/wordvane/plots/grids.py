@@ -13,7 +13,18 @@ from wordvane.plots.plot import INK, Plot, drawing, label
 from wordvane.text.uses import Sentence
 from wordvane.text.vocabulary import Key
 
-_MOST_WORDS = 150
+_LEAST_CELL, _NUMBERED_CELL = 4, 21  # in points: for a label that can be read, and for a number in the cell
+_BESIDE = 1.9  # inches for the labels and the colour bar
+
+
+def _require_room(down: int, across: int, width: float) -> None:
+    most = max(down, across)
+    if not min(down, across):
+        raise SettingsError("A heat map needs at least one word a side.")
+    if (needed := _BESIDE + most * _LEAST_CELL / 72) > require_real("width", width, 2, 30) and most > 8:
+        raise SettingsError(
+            f"{most:,} words a side need a width of at least {needed + 0.05:.1f} inches. Raise --width, or draw fewer."
+        )
 
 
 def _heat_map(
@@ -25,36 +36,35 @@ def _heat_map(
     width: float,
     font: str | None,
 ) -> Plot:
-    if not 0 < min(values.shape) <= max(values.shape) <= _MOST_WORDS:
-        raise SettingsError(
-            f"A heat map takes from 1 to {_MOST_WORDS} words a side, not {max(values.shape) * bool(values.size):,}."
-        )
     rows, columns = list(map(label, down)), list(map(label, across))
-    cell = 72 * 0.7 * require_real("width", width, 2, 30) / max(values.shape)  # in points
-    size, shape = min(9, max(2.5, 0.75 * cell)), float(np.clip(0.72 * len(rows) / len(columns), 0.1, 0.9)) + 0.13
-    is_cosine = meaning == "Cosine"
+    cell = 72 * max(width - _BESIDE, 0.5) / max(values.shape)  # in points, roughly
+    size, height = min(9, 0.6 * cell), 1.1 + len(rows) * min(cell * 1.1, 40) / 72
+    is_cosine, slant = meaning == "Cosine", 45 if cell > 16 else 90
     low, high = (-1, 1) if is_cosine else (0, float(values.max()))
-    with drawing([*rows, *columns], width, shape, title, font) as plot:
-        axes = plot.axes
+    with drawing([*rows, *columns], width, max(1.8, height) / width, title, font) as plot:
+        axes, colours = plot.axes, "RdBu" if is_cosine else "Blues"
         cells = axes.pcolormesh(
-            values,
-            cmap="RdBu" if is_cosine else "Blues",
-            vmin=low,
-            vmax=high,
-            edgecolors="white",
-            linewidth=0.5 * (cell > 8),
+            values, cmap=colours, vmin=low, vmax=high, edgecolors="white", linewidth=0.5 * (cell > 8)
         )
         axes.set_xticks(
-            np.arange(len(columns)) + 0.5, columns, rotation=45, ha="right", rotation_mode="anchor", size=size
+            np.arange(len(columns)) + 0.5,
+            columns,
+            rotation=slant,
+            ha="right",
+            va="center",
+            rotation_mode="anchor",
+            size=size,
         )
         axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=size)
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         plot.figure.colorbar(cells, label=meaning, shrink=0.7, aspect=25).outline.set_visible(False)
-        for (i, j), value in np.ndenumerate(values) if cell >= 20 else ():
+        plot.figure.draw_without_rendering()  # only now is it known what room the labels leave
+        wide, high_cell = axes.get_window_extent().size * 72 / plot.figure.dpi / values.shape[::-1]
+        for (i, j), value in np.ndenumerate(values) if wide >= _NUMBERED_CELL and high_cell >= 12 else ():
             ink = "white" if abs(value) > 0.6 * high else INK
-            axes.text(j + 0.5, i + 0.5, f"{value:z.2f}", ha="center", va="center", size=min(8, 0.32 * cell), color=ink)
+            axes.text(j + 0.5, i + 0.5, f"{value:z.2f}", ha="center", va="center", size=min(8, 0.3 * wide), color=ink)
     plot.header, plot.rows = (
         ("Word", *map(str, across)),
         [(str(word), *row) for word, row in zip(down, values.tolist(), strict=True)],
@@ -75,8 +85,10 @@ def similarities(
     require_model(model)
     down = list(map(model.spelling, several(words)))
     across = down if others is None else list(map(model.spelling, several(others)))
-    values = model.similarities(down[: _MOST_WORDS + 1], across[: _MOST_WORDS + 1])
-    return _heat_map(values, down, across, "Cosine", title, width, font)
+    _require_room(len(down), len(across), width)
+    plot = _heat_map(model.similarities(down, across), down, across, "Cosine", title, width, font)
+    plot.composed = list(model.composed([*down, *across]))
+    return plot
 
 
 def attention(
@@ -95,4 +107,6 @@ def attention(
             f"Attention needs a Transformer, from wordvane.contextual.load, not a {type(model).__name__}."
         )
     found = model.attention(sentence, layer=layer)
-    return _heat_map(found.of(head), found.words, found.sources, "Attention", title, width, font)
+    _require_room(len(found.words), len(found.sources), width)
+    meaning = f"Attention in layer {model.using(layer).layer}, {'all heads' if head is None else f'head {head}'}"
+    return _heat_map(found.of(head), found.words, found.sources, meaning, title, width, font)

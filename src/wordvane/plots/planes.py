@@ -1,5 +1,7 @@
 """Words on a plane: the map, and analogies as arrows."""
 
+import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
@@ -7,26 +9,38 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from wordvane.analysis.groups import group_words
-from wordvane.analysis.maps import MapMethod, WordMap, map_words
+from wordvane.analysis.maps import MapMethod, WordMap, map_pairs, map_words
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
-from wordvane.errors import SettingsError
+from wordvane.errors import SettingsError, require_real
 from wordvane.plots.labels import place_labels
 from wordvane.plots.plot import COLOURS, MARKERS, SOFT, Plot, drawing, label, name_legend
 from wordvane.text.vocabulary import Key
 
 _MOST_GROUPS = 24
-_OTHERS = "others"
+_OTHERS, _LEGEND_ROW = "others", 0.2  # inches
 
 
-def _frame(axes: Axes, found: WordMap) -> None:
+def _frame(axes: Axes, found: WordMap, names: Sequence[str] = ("PC 1", "PC 2")) -> None:
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
     if found.explained is None:
         axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
     else:
-        first, second = (f"PC {n} ({share:.1%} of the variance)" for n, share in enumerate(found.explained, 1))
+        first, second = (
+            f"{name} ({share:.1%} of variance)" for name, share in zip(names, found.explained, strict=True)
+        )
         axes.set(xlabel=first, ylabel=second)
+
+
+def _shape(width: float) -> float:
+    """A narrow figure must still be as high as its axis's name is long."""
+    return max(0.75, 2.9 / require_real("width", width, 2, 30))
+
+
+def _room(name: str) -> int:
+    """In letters' widths."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in label(name))
 
 
 def _names_of_groups(model: Embeddings, groups: Mapping[str, Iterable[Key]]) -> dict[Key, str]:
@@ -77,7 +91,10 @@ def word_map(
         clusters = group_words(model, found.words, groups=groups, seed=seed)
         names = {word: ", ".join(str(first) for first, _ in hits[:2]) for hits in clusters for word, _ in hits}
     labels, order = list(map(label, found.words)), list(dict.fromkeys(names.values()))
-    with drawing([*labels, *map(label, order)], width, 0.75, title, font) as plot:
+    shape = _shape(width)
+    columns = max(1, int(width * 12 // (6 + max(map(_room, [_OTHERS, *order])))))
+    shape += _LEGEND_ROW * math.ceil((len(order) + bool(order)) / columns) / width
+    with drawing([*labels, *map(label, order)], width, shape, title, font) as plot:
         numbers = np.array([order.index(names[word]) if word in names else -1 for word in found.words])
         area, shown = float(np.clip(2_500 / len(labels), 3, 18)), {}
         for number, colour, marker in [
@@ -96,7 +113,6 @@ def word_map(
                 )
                 shown[dots] = label(order[number]) if number >= 0 else _OTHERS
         if order:
-            columns = max(1, int(width * 11 // (max(map(len, shown.values())) + 6)))
             legend = plot.figure.legend(
                 shown,
                 [""] * len(shown),
@@ -107,7 +123,8 @@ def word_map(
             )
             name_legend(legend, shown.values())
         _frame(plot.axes, found)
-        plot.unlabelled = place_labels(plot.axes, found.points, labels, 8 if len(labels) <= 100 else 6.5)
+        plot.unlabelled = place_labels(plot.axes, found.points, labels, 8 if len(labels) <= 2.5 * width**2 else 6.5)
+    plot.composed = list(model.composed(found.words))
     plot.header = ("Word", "x", "y", *["Group"] * bool(order))
     points = zip(found.words, found.points.tolist(), strict=True)
     plot.rows = [(str(word), *point, *[names.get(word)] * bool(order)) for word, point in points]
@@ -122,15 +139,12 @@ def analogies(
     width: float = 6.5,
     font: str | None = None,
 ) -> Plot:
-    """An arrow for each pair of words, on their first two principal components. Like relations run parallel."""
-    require_model(model)
+    """An arrow for each pair of words. Across runs their mean, so like relations point right and run parallel."""
     given = several(pairs.items() if isinstance(pairs, Mapping) else pairs)
-    if not given or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in given):
-        raise SettingsError("Give pairs of words, as in [('man', 'woman'), ('king', 'queen')].")
-    found = map_words(model, [word for pair in given for word in pair])
+    found = map_pairs(model, given)
     ends = found.points[np.array([[found.words.index(model.spelling(word)) for word in pair] for pair in given])]
     labels = list(map(label, found.words))
-    with drawing(labels, width, 0.7, title, font) as plot:
+    with drawing(labels, width, _shape(width), title, font) as plot:
         for side in (0, 1):
             plot.axes.scatter(
                 ends[:, side, 0],
@@ -144,9 +158,10 @@ def analogies(
         arrow = {"arrowstyle": "-|>", "color": SOFT, "linewidth": 0.9, "shrinkA": 4, "shrinkB": 4}
         for start, end in ends.tolist():
             plot.axes.annotate("", end, start, arrowprops=arrow)
-        _frame(plot.axes, found)
+        _frame(plot.axes, found, ("Mean arrow", "Across it"))
         shafts = np.linspace(ends[:, 0], ends[:, 1], 80).reshape(-1, 2)
         plot.unlabelled = place_labels(plot.axes, found.points, labels, 9, shafts)
+    plot.composed = list(model.composed(found.words))
     plot.header = ("From", "To", "From x", "From y", "To x", "To y")
     plot.rows = [
         (*(str(model.spelling(word)) for word in pair), *both.ravel().tolist())

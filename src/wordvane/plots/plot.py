@@ -15,6 +15,7 @@ from matplotlib.legend import Legend
 from wordvane.errors import SettingsError, require_real
 from wordvane.outputs import PathLike, as_path, replacing
 from wordvane.plots.fonts import font_settings
+from wordvane.text.vocabulary import Key
 from wordvane.wording import printable
 
 # Okabe and Ito's, which colour-blind readers tell apart; the shapes do that in grey.
@@ -70,6 +71,7 @@ class Plot:
         figure: matplotlib's, to change before saving.
         header, rows: What is drawn, as a table for `wordvane.write_table`.
         unlabelled: Words that have a point, and no room for their label.
+        composed: Unseen words, whose vectors a subword model made from their n-grams.
     """
 
     figure: Figure
@@ -77,6 +79,7 @@ class Plot:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[Any]] = ()
     unlabelled: list[str] = field(default_factory=list)
+    composed: list[Key] = field(default_factory=list)
 
     @property
     def axes(self) -> Axes:
@@ -108,5 +111,5 @@ def drawing(labels: Iterable[str], width: float, shape: float, title: str | None
     with matplotlib.rc_context(style):
         figure = Figure((width, width * shape), layout="constrained")
         FigureCanvasAgg(figure)
-        figure.add_subplot().set_title(title)
+        figure.add_subplot().set_title(title, wrap=True)
         yield Plot(figure, style)

@@ -16,6 +16,7 @@ import sentences from "./view-sentences.js";
 // A view has a title, an intro, fields, and render(state, page), which gives its result's elements.
 const VIEWS = { search, map, analogies, axis, inside, sentences, models };
 const [form, result, status, picker] = ["form", "#result", "#status", "#model"].map((selector) => document.querySelector(selector));
+const lastStates = {}; // each view's, for its tab to return to
 let shelf, shownView, showing;
 
 function showFrame(name, state) {
@@ -29,10 +30,12 @@ function showFrame(name, state) {
   }
   for (const { name, usual } of view.fields) setValue(form.elements[name], state[name] ?? usual);
   setValue(picker, state.model ?? shelf.models[0].name);
+  lastStates[name] = state;
   // The word goes along to the other views that take one.
   for (const link of document.querySelectorAll("nav a")) {
     const takesWord = VIEWS[link.dataset.view].fields.some((one) => one.name === "word");
-    link.href = addressOf(link.dataset.view, { word: takesWord && state.word });
+    const word = takesWord && state.word && link.dataset.view !== "sentences" ? { word: state.word } : {};
+    link.href = addressOf(link.dataset.view, { ...lastStates[link.dataset.view], ...word, model: state.model });
     link.ariaCurrent = link.dataset.view === name ? "page" : null;
   }
   document.title = [state.word, view.title, "wordvane"].filter(Boolean).join(" · ");
@@ -53,7 +56,7 @@ async function show() {
     const name = Object.hasOwn(VIEWS, view) ? view : "search";
     showFrame(name, state);
     const model = shelf.models.find((one) => one.name === picker.value) ?? { ...shelf.models[0], name: picker.value };
-    children = await VIEWS[name].render(state, { shelf, model, signal, tell, ask: (question, fields) => ask(question, fields, signal) });
+    children = await VIEWS[name].render(state, { shelf, model, signal, tell, submit, ask: (question, fields) => ask(question, fields, signal) });
   } catch (error) {
     if (!signal.aborted) children = problem(error);
   } finally {
@@ -65,6 +68,12 @@ async function show() {
   result.ariaBusy = false;
   // What had the keyboard's focus is gone, and the next Tab must not start from the top.
   if (focused != null) (document.getElementById(focused) ?? result).focus({ preventScroll: true });
+}
+
+// Whatever changes, what has been typed goes along.
+function submit(changes) {
+  const typed = ({ name, usual }) => [name, form.elements[name].value === String(usual) ? "" : form.elements[name].value.trim()];
+  go(changed({ ...Object.fromEntries(shownView.fields.map(typed)), at: "", ...changes }));
 }
 
 async function openShelf() {
@@ -90,11 +99,10 @@ document.querySelector("#theme").addEventListener("click", () => {
 
 result.tabIndex = -1;
 document.querySelector("nav").append(...Object.entries(VIEWS).map(([name, view]) => html("a", { "data-view": name, href: `#/${name}` }, view.tab ?? view.title)));
-picker.addEventListener("change", () => go(changed({ model: picker.value, at: "" })));
+picker.addEventListener("change", () => submit({ model: picker.value }));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const given = shownView.fields.map(({ name, usual }) => [name, form.elements[name].value === String(usual) ? "" : form.elements[name].value.trim()]);
-  go(changed({ ...Object.fromEntries(given), at: "" }));
+  submit();
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input, textarea, select")) return;

@@ -65,7 +65,11 @@ export function heatTable(down, across, values, low, high, caption) {
   return html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": caption }, grid);
 }
 
-export const listed = (text = "") => text.split(/[,，、;；]/).map((word) => word.trim()).filter(Boolean);
+export const composedNote = (words) =>
+  words.length > 0 && html("p", { class: "warning" }, `Not in the vocabulary, and made up from n-grams: ${words.map((word) => `“${word}”`).join(", ")}.`);
+
+// The comma of 1,000 parts nothing.
+export const listed = (text = "") => text.split(/[，、;；]|(?<!\d),|,(?!\d{3}(?!\d))/).map((word) => word.trim()).filter(Boolean);
 
 // The address with an unknown word put right, in whichever fields have it.
 function corrected(unknown, word) {

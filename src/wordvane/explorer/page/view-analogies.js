@@ -1,5 +1,5 @@
-import { html, shortened, svg, tint } from "./dom.js";
-import { card, empty, hitTable, note, planeNote } from "./parts.js";
+import { html, percent, shortened, svg, tint } from "./dom.js";
+import { card, composedNote, empty, hitTable, note } from "./parts.js";
 
 function arrow([x1, y1], [x2, y2], colour, gap) {
   const length = Math.hypot(x2 - x1, y2 - y1);
@@ -30,7 +30,9 @@ function picture({ words, points, aim }) {
     taken.push([x, top]);
     return svg("text", { class: "name", x, y: top, "text-anchor": "middle" }, shortened(words[i], 14));
   };
-  const line = ([x1, y1], [x2, y2]) => svg("line", { class: "stroke dashed", style: tint(7), x1, y1, x2, y2 });
+  // It bows, so that it never hides under an arrow.
+  const bow = ([x1, y1], [x2, y2]) => `M${x1} ${y1} Q${(x1 + x2) / 2 + (y2 - y1) / 5} ${(y1 + y2) / 2 - (x2 - x1) / 5} ${x2} ${y2}`;
+  const line = (from, to) => svg("path", { class: "stroke dashed", style: tint(7), d: bow(from, to) });
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `An arrow from ${words[0]} to ${words[1]}, and the same arrow from ${words[2]}` },
@@ -59,8 +61,8 @@ export default {
     return html(
       "div",
       { class: "split" },
-      card(`${second} − ${first} + ${third}`, note("The three given words are never an answer."), hitTable(found.answers)),
-      card("The arrows", note("The ring is where the moved arrow ends; the dashes lead on to the best answer."), picture(found), note(planeNote(found))),
+      card(`${second} − ${first} + ${third}`, note("The three given words are never an answer."), composedNote(found.composed), hitTable(found.answers)),
+      card("The arrows", note("The ring is where the moved arrow ends; the dashes lead on to the best answer."), picture(found), note(`Across runs the first arrow. The plane shows ${percent(found.explained[0] + found.explained[1])} of the four words’ variance.`)),
     );
   },
 };

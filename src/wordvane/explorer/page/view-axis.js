@@ -1,5 +1,5 @@
 import { fixed, html, tint } from "./dom.js";
-import { card, empty, listed, note, table, wordLink } from "./parts.js";
+import { card, composedNote, empty, listed, note, table, wordLink } from "./parts.js";
 
 export default {
   title: "Axis",
@@ -13,7 +13,7 @@ export default {
   async render(state, { model, ask }) {
     const [left, right, words] = [state.left, state.right, state.words].map((text) => listed(text));
     if (!left.length || !right.length) return empty(html("p", { class: "soft" }, "Give each pole a word or, for a steadier axis, several."));
-    const { places, unknown } = await ask("axis", { model: model.name, left, right, words });
+    const { places, unknown, composed } = await ask("axis", { model: model.name, left, right, words });
     const reach = Math.max(...places.map(({ position }) => Math.abs(position))) || 1;
     const rows = places.map(({ word, position, percentile }) => {
       const style = { ...tint(+(position > 0)), [position > 0 ? "left" : "right"]: "50%", width: `${(48 * Math.abs(position)) / reach}%` };
@@ -23,8 +23,9 @@ export default {
     return card(
       null,
       unknown.length > 0 && note(`Not in the vocabulary, and left out: ${unknown.join(", ")}.`),
+      composedNote(composed),
       table(["Word", poles, "Cosine", "Percentile"], rows, 2),
-      note("The cosine is with the axis. The percentile is the share of common words that lie further left."),
+      note("The cosine is with the axis. ", html("span", { class: "wide-only" }, "The percentile is the share of common words that lie further left.")),
     );
   },
 };

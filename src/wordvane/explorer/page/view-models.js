@@ -29,7 +29,7 @@ function trainingCard({ name, summary, curves }) {
 export default {
   title: "Models side by side",
   tab: "Models",
-  intro: "One word’s neighbours in each model, and how each was trained. Losses compare only within one method, and word2vec’s can rise a little as its rate falls.",
+  intro: "One word’s neighbours in each model, and how each was trained. Losses compare only within one method, and they can rise late in a run as the rate falls.",
   fields: [{ name: "word", label: "Word", words: "one" }],
 
   async render({ word }, { model, ask }) {

@@ -1,28 +1,20 @@
-import { changed, go } from "./address.js";
 import { html, percent, shortened, tint } from "./dom.js";
 import { choice } from "./fields.js";
 import { card, code, empty, heatTable, note, problem } from "./parts.js";
 
 const upTo = (last, first = 1) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
-const control = (name, label, options, value) => choice({ name, label, options }, value, (event) => go(changed({ [name]: event.target.value })));
+const controlOf = (submit, others) => (name, label, options, value) =>
+  choice({ name, label, options }, value, (event) => submit({ ...others, [name]: event.target.value }));
 
-async function usesCard(state, sentences, transformer, { ask, shelf }) {
+async function usesCard(state, sentences, transformer, { ask, submit }) {
   if (!state.word) return note("Name a word to follow it through these sentences.");
   const { uses, cosines, without } = await ask("uses", { word: state.word, sentences, transformer: transformer?.name, layer: state.layer });
   const picked = ({ name, number, chance, neighbours, weight }) => note(`${weight == null ? "Sense" : "Atom"} ${number} of ${name}, ${percent(chance)}: ${neighbours.join(", ")}`);
   const use = ({ parts, senses }) => html("li", {}, parts.map(([text, mark]) => (mark ? html("mark", {}, text) : text)), senses.map(picked));
-  const list = [html("ol", { class: "uses" }, uses.map(use)), without.length > 0 && note(`It is not on line ${without.join(", ")}.`)];
+  const list = [html("ol", { class: "uses" }, uses.map(use)), without.length > 0 && note(`It is not in ${without.map((number) => `“${shortened(sentences[number - 1], 30)}”`).join(", ")}.`)];
   if (!cosines) return card(`Uses of ${state.word}`, list);
   const numbers = upTo(uses.length).map(String);
-  const controls = html(
-    "div",
-    { class: "controls" },
-    shelf.transformers.length > 1 &&
-      choice({ name: "transformer", label: "Transformer", options: shelf.transformers.map(({ name }) => name) }, transformer.name, (event) =>
-        go(changed({ transformer: event.target.value, layer: "", attending: "", head: "" })),
-      ),
-    control("layer", "Layer", upTo(transformer.layers, 0), state.layer ?? transformer.layer),
-  );
+  const controls = html("div", { class: "controls" }, controlOf(submit)("layer", "Layer", upTo(transformer.layers, 0), state.layer ?? transformer.layer));
   return html(
     "div",
     { class: "columns" },
@@ -31,7 +23,8 @@ async function usesCard(state, sentences, transformer, { ask, shelf }) {
   );
 }
 
-async function attentionCard(state, sentences, transformer, { ask }) {
+async function attentionCard(state, sentences, transformer, { ask, submit }) {
+  const control = controlOf(submit);
   const line = sentences[state.line - 1] ? state.line : 1;
   const layer = state.attending ?? 1;
   const controls = html(
@@ -45,7 +38,7 @@ async function attentionCard(state, sentences, transformer, { ask }) {
     ({ words, sources, weights }) => heatTable(words, sources, weights, 0, Math.max(...weights.flat()), "Attention"),
     problem,
   );
-  return card("Attention", note("How much each word on the left takes from each word above. A row adds up to 1."), controls, grid);
+  return card("Attention", note(`How much each word on the left takes from each word above, in ${transformer.name}. A row adds up to 1.`), controls, grid);
 }
 
 async function entityCards(sentences, { ask }) {
@@ -80,6 +73,8 @@ export default {
       transformer && attentionCard(state, sentences, transformer, page),
       taggers.length > 0 && entityCards(sentences, page),
     ]);
-    return [cards, lacking];
+    const names = transformers.map(({ name }) => name);
+    const picker = controlOf(page.submit, { layer: "", attending: "", head: "" });
+    return [names.length > 1 && html("div", { class: "controls" }, picker("transformer", "Transformer", names, transformer.name)), cards, lacking];
   },
 };
