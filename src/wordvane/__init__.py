@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from wordvane.errors import (
+    ClusterError,
     FormatError,
     InputError,
     OutputError,
@@ -12,9 +13,10 @@ from wordvane.errors import (
     UnknownWordError,
     WordvaneError,
 )
+from wordvane.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from wordvane import contextual, senses
+    from wordvane import contextual, senses, stability
     from wordvane.adapters.pytorch import to_torch
     from wordvane.adapters.scikit_learn import TextVectorizer
     from wordvane.analysis.alignment import align
@@ -42,14 +44,14 @@ if TYPE_CHECKING:
     from wordvane.text.wordnet import demo_texts
     from wordvane.training.settings import CBOW, SVD, FastText, GloVe, SkipGram
     from wordvane.training.train import train
-
-__version__ = "0.1.0"
+    from wordvane.training.update import update
 
 __all__ = [
     "CBOW",
     "SVD",
     "Axis",
     "Classification",
+    "ClusterError",
     "Cooccurrence",
     "Corpus",
     "Embeddings",
@@ -87,8 +89,10 @@ __all__ = [
     "read_user_words",
     "read_words",
     "senses",
+    "stability",
     "to_torch",
     "train",
+    "update",
     "write_report",
     "write_table",
 ]
@@ -129,6 +133,7 @@ _HOMES = {
     "read_words": "text.word_lists",
     "to_torch": "adapters.pytorch",
     "train": "training.train",
+    "update": "training.update",
     "write_report": "reports.comparison_page",
     "write_table": "reports.spreadsheets",
 }
@@ -136,7 +141,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("contextual", "gensim", "plots", "senses", "tagger"):
+        if name in ("contextual", "gensim", "plots", "senses", "stability", "tagger"):
             return import_module(f"wordvane.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'wordvane' has no attribute {name!r}")

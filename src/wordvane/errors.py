@@ -38,6 +38,10 @@ class TrainingError(WordvaneError):
     """Training cannot give usable vectors."""
 
 
+class ClusterError(TrainingError):
+    """A scheduler or worker that cannot be reached or used."""
+
+
 class UnknownWordError(WordvaneError, KeyError):
     """A word that the model lacks. Near spellings are looked for only when asked for, so catching it is cheap."""
 

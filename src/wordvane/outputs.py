@@ -1,5 +1,6 @@
 """Writing files so that a failure loses nothing."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -27,11 +28,22 @@ def _destination(path: PathLike) -> Path:
     return Path(os.path.realpath(as_path(path)))  # a link is written through, not replaced
 
 
+def _draft_prefix(destination: Path) -> str:
+    return f".wordvane-{hashlib.sha256(os.fsencode(destination.name)).hexdigest()[:8]}-"
+
+
+def remove_drafts(path: PathLike) -> None:
+    """Those that a killed process left while it wrote `path`."""
+    destination = _destination(path)
+    for draft in destination.parent.glob(f"{_draft_prefix(destination)}*.part"):
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def _draft_beside(path: PathLike) -> Iterator[Path]:
     """A new, empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""
     destination = _destination(path)
-    draft = destination.parent / f".wordvane-{secrets.token_hex(6)}.part"
+    draft = destination.parent / f"{_draft_prefix(destination)}{secrets.token_hex(6)}.part"
     try:
         if os.fspath(path).endswith(os.sep) or (destination.exists() and not destination.is_file()):
             raise OutputError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")

@@ -77,6 +77,11 @@ class SpillingArray:
                 rest = rest[self._file.readinto(rest.data) :]  # type: ignore[attr-defined]
         return items
 
+    def gather(self, spans: NDArray[np.int64]) -> NDArray[Any]:
+        """The items of several (start, stop), in that order."""
+        as_bytes = [self[start:stop].view(np.uint8) for start, stop in spans.tolist()]  # records are joined slowly
+        return np.concatenate(as_bytes).view(self.dtype)
+
     def whole(self) -> NDArray[Any]:
         """All of it, mapped if it is on disk. Writing to a mapped one leaves the file as it is."""
         return self[:] if self._file is None else np.asarray(np.memmap(self._file, self.dtype, "c"))

@@ -24,6 +24,8 @@ _USES = {
     "senses": " Use it with wordvane senses.",
     "atoms": " Use it with wordvane senses.",
     "transformer": " Use it with wordvane contextual.",
+    "stability": " Use it with wordvane stability.",
+    "checkpoint": " Go on from it with wordvane train --resume.",
     "transformer checkpoint": " Go on from it with wordvane contextual train --resume.",
 }
 _BLOCK = 1 << 20  # numbers written at a time

@@ -17,7 +17,7 @@ WORDS = ["eating", "beating", "eat", "aaaaaaa", 7, "xyz", "吃饭", "吃"]
 @pytest.mark.parametrize("buckets", [1, 50, 2_000_000])
 def test_settling_matches_a_twin_that_keeps_a_row_for_every_bucket(dim, buckets):
     random = np.random.default_rng(dim)
-    layout = lay_out(WORDS, complete(wv.FastText(min_n=1, max_n=4, buckets=buckets), np.ones(8, int), WORDS)[0])
+    layout = lay_out(WORDS, complete(wv.FastText(min_n=1, max_n=4, buckets=buckets), np.ones(8, int))[0])
     table, vectors, settled = (aligned_zeros(rows, stride_for(dim)) for rows in (layout.size, 8, 8))
     for array in (table, vectors, settled):
         array[:, :dim] = random.normal(size=(len(array), dim))
@@ -34,7 +34,7 @@ def test_settling_matches_a_twin_that_keeps_a_row_for_every_bucket(dim, buckets)
         expected[i] = np.mean(parts, axis=0)
 
     parts = Rows(table, layout.starts, layout.shared, layout.copies, gains)
-    settle_words(np.arange(1, 8), vectors, settled, parts, dim, aligned_zeros(2, stride_for(dim)))
+    settle_words(np.arange(1, 8), vectors, settled, parts, 0, dim, aligned_zeros(2, stride_for(dim)))
     np.testing.assert_allclose(vectors, expected, atol=1e-4)
     np.testing.assert_array_equal(settled[1:], vectors[1:])
     np.testing.assert_allclose(table[list(places.values())], list(rows.values()), atol=1e-4)

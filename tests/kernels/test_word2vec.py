@@ -7,7 +7,7 @@ from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.sampling import plan_windows
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.training.padded import stride_for
-from wordvane.training.word2vec import tree_paths
+from wordvane.training.steps import tree_paths
 
 LOSSES = ["negative", "hierarchical", "softmax"]
 RATE = 2e-4  # small, so that the order of steps within a window hardly matters

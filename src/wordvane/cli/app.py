@@ -28,8 +28,10 @@ from wordvane.cli import (
     plot,
     senses,
     similar,
+    stability,
     tag,
     train,
+    update,
 )
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.output import note
@@ -44,6 +46,7 @@ app = typer.Typer(
 )
 for command in (
     train.train,
+    update.update,
     similar.similar,
     analogy.analogy,
     groups.groups,
@@ -60,6 +63,7 @@ for command in (
 ):
     app.command()(with_groups(command))
 app.add_typer(cooccur.app, name="cooccur")
+app.add_typer(stability.app, name="stability")
 app.add_typer(plot.app, name="plot")
 app.add_typer(tag.app, name="tag")
 app.add_typer(senses.app, name="senses")

@@ -1,5 +1,6 @@
 """`wordvane info`."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,8 +35,14 @@ def info(
     """Describe a model, or some of its words."""
     from wordvane import storage
 
-    if not words and (kind := storage.kind_of(model)) in ("senses", "atoms", "transformer"):
-        lines = (wordvane.contextual.load(model) if kind == "transformer" else wordvane.senses.load(model)).summary()
+    openers: dict[str | None, Callable[[str], Any]] = {
+        "senses": lambda path: wordvane.senses.load(path),
+        "atoms": lambda path: wordvane.senses.load(path),
+        "transformer": lambda path: wordvane.contextual.load(path),
+        "stability": lambda path: wordvane.stability.load(path),
+    }
+    if not words and (opener := openers.get(storage.kind_of(model))):
+        lines = opener(model).summary()
         print_json({name.strip(): value for name, value in lines}) if as_json else print_table(lines, "<<")
         return
     loaded = options.open_model(model, encoding=encoding)

@@ -37,6 +37,9 @@ Vectors = Annotated[
     ),
 ]
 Threads = Annotated[int | None, typer.Option(help="[default: all cores]")]
+Deterministic = Annotated[
+    bool, typer.Option("--deterministic", help="The same bytes for a seed, on any number of threads. It is slower.")
+]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="No progress and no summary.")]
 Memory = Annotated[
     str | None,

@@ -1,7 +1,7 @@
 """The options of the commands that read a corpus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
@@ -87,15 +87,13 @@ class Reading(NamedTuple):
             given["connectors"] = self.phrase_connectors.replace(",", " ").replace("，", " ").split()
         return self.phrases and wordvane.Phrases(**given)
 
-    def read(
-        self,
-        sources: list[str],
-        outputs: list[str],
-        force: bool,
-        progress: OnProgress,
-        like: "Embeddings | None" = None,
-    ) -> "Corpus":
-        """Once it is clear that the outputs can be kept. With no options for words, it makes them `like` that model."""
+    def prepare(
+        self, sources: list[str], outputs: list[str], force: bool, like: "Embeddings | None" = None
+    ) -> tuple[list[Path], dict[str, Any]]:
+        """The files and the options for `Corpus.read`, once it is clear that the outputs can be kept.
+
+        With no options for words, it makes them `like` that model.
+        """
         from wordvane.text.files import find_files
 
         phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
@@ -105,15 +103,16 @@ class Reading(NamedTuple):
         tokenizer = wordvane.Tokenizer(self.tokenizer, self.keep_case, self.segment, self.simplify, user_words)
         if like is not None and tokenizer == wordvane.Tokenizer():
             tokenizer, phrases = like.tokenizer or tokenizer, phrases or bool(like.phrases)
-        return wordvane.Corpus.read(
-            files,
-            tokenizer=tokenizer,
-            unit=self.unit,
-            column=self.column,
-            plain=self.plain,
-            drop_repeats=self.drop_repeats,
-            phrases=phrases,
-            encoding=self.encoding,
-            encoding_errors=self.encoding_errors,
-            progress=progress,
-        )
+        plain = ("unit", "column", "plain", "drop_repeats", "encoding", "encoding_errors")
+        return files, {name: getattr(self, name) for name in plain} | {"tokenizer": tokenizer, "phrases": phrases}
+
+    def read(
+        self,
+        sources: list[str],
+        outputs: list[str],
+        force: bool,
+        progress: OnProgress,
+        like: "Embeddings | None" = None,
+    ) -> "Corpus":
+        files, keywords = self.prepare(sources, outputs, force, like)
+        return wordvane.Corpus.read(files, **keywords, progress=progress)

@@ -71,7 +71,7 @@ def summarize(model: "Embeddings", monitor: Monitor, output: str | None) -> None
         f"{label} {settings[name]:g}" for label, name in (("sample", "sample"), ("rate", "lr")) if settings.get(name)
     ]
     note(f"Trained  {', '.join([record.method, f'dimension {model.dim}', *_method(record), *rates])}")
-    took = f"on {count(record.threads, 'thread')} in {duration(seconds)}"
+    took = f"in {duration(seconds)} ({record.manner})"
     if matrix and (values := matrix.singular_values):
         note(
             f"         {took}; singular values {values[0]:.4g} to {values[-1]:.4g} explain {sum(matrix.explained):.1%}"

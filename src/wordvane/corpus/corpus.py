@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
 from itertools import starmap
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ from wordvane.text.passages import Reader, Unit
 from wordvane.text.phrases import Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
+
+Found = TypeVar("Found")
 
 _DROPPED = -3
 
@@ -160,6 +162,15 @@ class Corpus:
             words, counts, new_ids, sizes = _finish(file, words, by_count)
         return replace(self, words=words, counts=counts, ids=new_ids, summary=replace(self.summary, **sizes, **facts))
 
+    @property
+    def positions(self) -> int:
+        """The number of ids, which counts the ends of units too."""
+        return len(self.ids)
+
+    def survey(self, look: Callable[[Ids], Found]) -> list[Found]:
+        """What `look` finds in each part of the ids. There are several only on a cluster."""
+        return [look(self.ids)]
+
     def vocabulary(self, size: int) -> Vocabulary:
         """Of its first words, for a model."""
         return Vocabulary(self.words[:size], self.tokenizer, self.joiner)
@@ -183,13 +194,17 @@ class Corpus:
         return f"<Corpus: {len(self):,} tokens, {len(self.words):,} distinct words>"
 
 
-def as_corpus(source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None) -> Corpus:
-    """For the functions that train, which take the options of `Corpus.read` as further keywords."""
-    for name in reading.keys() - (set() if isinstance(source, Corpus) else signature(Corpus.read).parameters.keys()):
+def require_reading_options(reading: dict[str, Any], is_read: bool = False) -> None:
+    for name in reading.keys() - (set() if is_read else signature(Corpus.read).parameters.keys()):
         raise SettingsError(
             f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
             "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
         )
+
+
+def as_corpus(source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None) -> Corpus:
+    """For the functions that train, which take the options of `Corpus.read` as further keywords."""
+    require_reading_options(reading, isinstance(source, Corpus))
     return source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
 
 

@@ -46,6 +46,13 @@ def _amounts(window: int, weights: Weights) -> NDArray[np.int64]:
     return np.array([0, *np.round(shares * _ONE)], np.int64)
 
 
+def no_cells(corpus: Corpus) -> InputError:
+    return InputError(
+        f"The matrix has no cells: no two words share a {corpus.summary.unit} once rare and subsampled "
+        "words are gone. Put a sentence or more on each line, widen --unit, or lower --min-count."
+    )
+
+
 class Counter:
     """For the corpus's first len(keep) words, each kept with its chance. The rest go before windows are laid.
 
@@ -73,7 +80,9 @@ class Counter:
         steps = 2 * window * corpus.counts[:words]
         self._bounds = np.minimum(steps, np.arange(1, words + 1) if triangle else words)
         band_cells = max(_BAND_CELLS, 2 * words)
-        loads = np.maximum(self._bounds / band_cells, steps * keep / max(_BAND_STEPS, float(steps @ keep) / 256))
+        loads = np.maximum(
+            self._bounds / band_cells, steps * keep / max(_BAND_STEPS, float((steps * keep).sum()) / 256)
+        )
         edges = np.flatnonzero(np.diff(np.floor(np.cumsum(loads)))) + 1
         self._bands = [range(*ends) for ends in pairwise([0, *edges.tolist(), words])]
         self._done = np.cumsum(loads) / loads.sum()
@@ -100,10 +109,7 @@ class Counter:
         else:
             self._count_and_merge(finished, take, progress)
         if not found:
-            raise InputError(
-                f"The matrix has no cells: no two words share a {self._corpus.summary.unit} once rare and subsampled "
-                "words are gone. Put a sentence or more on each line, widen --unit, or lower --min-count."
-            )
+            raise no_cells(self._corpus)
 
     def _room_for(self, rows: range) -> NDArray[Any]:
         return np.empty(self._bounds[rows.start : rows.stop].sum(), kernels.CELL)

@@ -13,10 +13,13 @@ LARGE = 10_000_000  # tokens
 MAX_WINDOW = 10_000
 
 
+def least_count(tokens: int, given: int | None) -> int:
+    return given or (5 if tokens >= LARGE else 3 if tokens >= 1_000_000 else 2 if tokens >= 20_000 else 1)
+
+
 def frequent_words(all_counts: NDArray[np.int64], min_count: int | None) -> tuple[int, NDArray[np.int64]]:
     """The minimum count, chosen by the corpus's size unless it is given, and the counts that reach it."""
-    tokens = int(all_counts.sum())
-    min_count = min_count or (5 if tokens >= LARGE else 3 if tokens >= 1_000_000 else 2 if tokens >= 20_000 else 1)
+    min_count = least_count(int(all_counts.sum()), min_count)
     counts = all_counts[all_counts >= min_count]
     if len(counts) < 2:
         advice = f", or lower --min-count to {all_counts[1]:,}" if len(all_counts) > 1 else ""

@@ -105,6 +105,7 @@ class Lookup:
             self._tables,
             use=vectors or self._tables.use,
             centre=self._tables.centre if centre is None else bool(centre),
+            anchor=self._tables.anchor if vectors in (None, self._tables.use) else None,
         )
         return self.from_parts(self.parts._replace(tables=tables), self.notes)
 

@@ -15,8 +15,8 @@ from wordvane.embeddings.tables import Tables
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
-KIND, VERSION = "embeddings", 2
-_TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases")
+KIND, VERSION = "embeddings", 3
+_TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases", "anchor")
 _SUBWORD_SETTINGS = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
 _SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
 
@@ -79,6 +79,8 @@ def _fit_together(parts: Parts) -> bool:
     if parts.counts is not None and (parts.counts.shape != (size,) or parts.counts.min() < 1):
         return False
     if tables.biases is not None and tables.biases.shape != (2, size):
+        return False
+    if tables.anchor is not None and tables.anchor.shape != (2, tables.inputs.shape[1]):
         return False
     if tables.subwords and not tables.subwords.fit(tables.inputs):
         return False

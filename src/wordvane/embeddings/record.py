@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from wordvane.wording import count
+
 
 @dataclass(frozen=True)
 class MatrixRecord:
@@ -21,11 +23,18 @@ class TrainingRecord:
     method: str
     settings: dict[str, Any]  # with every default filled in
     seed: int
-    threads: int
+    threads: int | None  # None in a deterministic run, where they make no difference
     losses: tuple[float | None, ...]  # the mean over each epoch's examples, if it had any. SVD has no epochs
     examples: int  # over all epochs: pairs for skip-gram, windows for CBOW, cells for GloVe and SVD
     corpus: dict[str, Any]  # the fields of a CorpusSummary
     matrix: MatrixRecord | None = None
+    workers: int | None = None  # on a cluster; `threads` then counts those of all
+    updates: int = 0  # the times that it went on with new text. The rest describes the last
+
+    @property
+    def manner(self) -> str:
+        threads = "deterministic" if self.threads is None else count(self.threads, "thread")
+        return f"{count(self.workers, 'worker')} with {threads} in all" if self.workers else threads
 
     @classmethod
     def from_json(cls, facts: dict[str, Any]) -> Self:

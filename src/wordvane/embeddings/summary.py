@@ -31,7 +31,9 @@ def summarize(model: Lookup) -> list[tuple[str, str]]:
         rows += [
             ("Answers from", f"{tables.use} vectors{', centred' * tables.centre}"),
             ("Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"),
-            ("Method", f"{record.method}, seed {record.seed}, {count(record.threads, 'thread')}"),
+            ("Method", f"{record.method}, seed {record.seed}, {record.manner}"),
+            *[("Updated", f"{count(record.updates, 'time')}; the corpus and the losses are the last update's")]
+            * bool(record.updates),
             *((f"  {name}", str(value)) for name, value in shown.items()),
         ]
         if matrix := record.matrix:

@@ -1,6 +1,6 @@
 """The tables as trained, and the vectors made from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -16,6 +16,8 @@ Table = Literal["input", "output", "mean", "sum"]
 # How words make a text: their vectors' mean; or, as in fastText, that of vectors of length 1 or of a classifier's rows.
 Pooling = Literal["mean", "unit", "rows"]
 
+_ROWS_AT_A_TIME = 4_096
+
 
 @dataclass(frozen=True, eq=False)
 class Tables:
@@ -28,6 +30,9 @@ class Tables:
     biases: Floats | None = None  # GloVe's: (2, words), for the words and then for the contexts
     pooling: Pooling = "mean"
     precision: Precision = "float32"  # of `inputs` and the n-grams' rows, in a file
+    anchor: Floats | None = (
+        None  # (2, dim): the origins of the inputs and of the vectors in use, if an update fixed them
+    )
 
     def __post_init__(self) -> None:
         require_choice("vectors", self.use, get_args(Table))
@@ -47,11 +52,15 @@ class Tables:
             )
         return self.outputs
 
-    def vectors(self, counts: NDArray[np.int64] | None) -> Floats:
+    def _uncentred(self) -> Floats:
         vectors = self.word_outputs() if self.use == "output" else self.inputs
         if self.use in ("mean", "sum"):
             vectors = vectors + self.word_outputs()
             vectors /= 2 if self.use == "mean" else 1
+        return vectors
+
+    def vectors(self, counts: NDArray[np.int64] | None) -> Floats:
+        vectors = self._uncentred()
         if not self.centre:
             return vectors
         centred = vectors - self.origin(vectors, counts)
@@ -64,6 +73,19 @@ class Tables:
         Trained vectors share one large component, which blurs cosines. Weights of √count keep the long tail of barely
         trained words from deciding where it lies.
         """
+        if not self.centre:
+            return np.zeros(vectors.shape[1], np.float32)
+        if self.anchor is not None:
+            return np.asarray(self.anchor[0 if vectors is self.inputs else 1])
         weights = np.ones(len(vectors)) if counts is None else np.sqrt(counts)
-        mean: Floats = (weights / weights.sum() * self.centre).astype(np.float32) @ vectors
-        return mean
+        shares, mean = (weights / weights.sum()).astype(np.float32), np.zeros(vectors.shape[1])
+        for start in range(0, len(vectors), _ROWS_AT_A_TIME):  # not by BLAS, whose sums can depend on its threads
+            mean += np.einsum(
+                "w,wd->d", shares[start : start + _ROWS_AT_A_TIME], vectors[start : start + _ROWS_AT_A_TIME]
+            )
+        return mean.astype(np.float32)
+
+    def anchored(self, counts: NDArray[np.int64] | None) -> "Tables":
+        """With the origin fixed where it is, so that a change to some rows moves no other word's vector."""
+        origins = [self.origin(vectors, counts) for vectors in (self.inputs, self._uncentred())]
+        return replace(self, anchor=np.array(origins)) if self.centre else self

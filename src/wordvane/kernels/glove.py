@@ -22,25 +22,34 @@ _ZERO, _ONE, _MOST_SHORTENING = np.float32(0), np.float32(1), np.float32(8)
 _AHEAD = 8  # cells between fetching rows and using them
 
 
+@inline
+def _tile_of(key: int, top: int, rows: int, columns: int) -> int:
+    row, column = key >> 32, key & 0xFFFFFFFF
+    if rows:
+        return (row - top) // rows * columns + (column & columns - 1)
+    return max(row % columns, column % columns) * columns + min(row % columns, column % columns)
+
+
 @kernel
 def scatter_to_tiles(
     cells: Any, keys: Any, targets: Any, weights: Any, rows: int, columns: int, ends: Any, seen: Any, seed: int
 ) -> None:
     """Group cells by (row // rows, column % columns), each group in random order. `columns` is a power of two.
 
-    A group's vectors fit in the cache. `ends` is zeros, with two places for each group of the rows in `keys`.
-    Words that have a cell are marked in `seen`.
+    A group's vectors fit in the cache. With `rows` of 0, word w is of class w % columns, for any number of classes, and
+    group a * columns + b holds the cells between the classes a >= b.
+    `ends` is zeros, with two places for each group of the rows in `keys`. Words that have a cell are marked in `seen`.
     """
     top = keys[0] >> 32 if len(keys) else 0
     for key in keys:
-        ends[((key >> 32) - top) // rows * columns + (key & columns - 1), 1] += 1
+        ends[_tile_of(key, top, rows, columns), 1] += 1
     start = 0
     for tile in range(len(ends)):
         size = ends[tile, 1]
         ends[tile, 0] = ends[tile, 1] = start
         start += size
     for i in range(len(keys)):
-        tile = ((keys[i] >> 32) - top) // rows * columns + (keys[i] & columns - 1)
+        tile = _tile_of(keys[i], top, rows, columns)
         first, last = ends[tile, 0], ends[tile, 1]
         place = first + random_below(random_bits(seed, keys[i]), last - first + 1)  # Fisher and Yates
         cells[last] = cells[place]

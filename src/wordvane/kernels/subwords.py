@@ -47,18 +47,22 @@ def _push_and_pull(code: Code, row: Value, change: Value, gain: Value, total: Va
 
 
 @kernel
-def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, dim: int, scratch: Any) -> None:
-    """`settled` holds each word's vector as it was when it last settled. `scratch` has two rows."""
-    table, stride, shared = pointer(rows.table), rows.table.shape[1], pointer(rows.shared)
+def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, first: int, dim: int, scratch: Any) -> None:
+    """In `dim` columns from `first`, which starts a cache line. Columns do not affect each other.
+
+    `settled` holds each word's vector as it was when it last settled. `scratch` has two rows.
+    """
+    table, stride, shared = advance(pointer(rows.table), first), rows.table.shape[1], pointer(rows.shared)
     change, total = pointer(scratch), advance(pointer(scratch), stride)
     for word in words:
-        vector, before = advance(pointer(vectors), word * stride), advance(pointer(settled), word * stride)
+        place = word * stride + first
+        vector, before = advance(pointer(vectors), place), advance(pointer(settled), place)
         _combine(change, vector, 1.0, before, -1.0, dim)
         own, copies = advance(table, word * stride), rows.copies[word]
         _combine(own, own, 1.0, change, rows.gains[word], dim)
         _combine(total, own, np.float32(copies), own, 0.0, dim)
         for i in range(rows.starts[word], rows.starts[word + 1]):
-            prefetch_row(advance(table, shared[min(i + _AHEAD, len(rows.shared) - 1)] * stride), stride)
+            prefetch_row(advance(table, shared[min(i + _AHEAD, len(rows.shared) - 1)] * stride), dim)
             _push_and_pull(advance(table, shared[i] * stride), change, rows.gains[shared[i]], total, dim)
         share = 1 / (copies + rows.starts[word + 1] - rows.starts[word])
         _combine(vector, total, share, total, 0.0, dim)

@@ -41,6 +41,13 @@ def prefetch_row(code: Code, row: Value, stride: Value) -> None:
         code.prefetch(row, d)
 
 
+@operation
+def preread_row(code: Code, row: Value, stride: Value) -> None:
+    """Unlike `prefetch_row`, it leaves other cores their copies."""
+    with code.along(stride, step=LINE) as d:
+        code.prefetch(row, d, for_writing=False)
+
+
 def _passes(inputs: list[Value]) -> list[range]:
     """The output rows to handle in each pass. AVX-512's 32 registers hold a whole tile; 16 hold half of one."""
     return [range(WIDTH)] if LANES == 16 or len(inputs) == 1 else [range(WIDTH // 2), range(WIDTH // 2, WIDTH)]

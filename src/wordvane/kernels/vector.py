@@ -64,12 +64,12 @@ class Code:
     def store(self, start: Value, offset: Value | int, vector: Vector) -> None:
         self.builder.store(vector.value, self._vector_at(start, offset), align=4)
 
-    def prefetch(self, start: Value, offset: Value | int) -> None:
-        for_writing, keep_cached, is_data = _I32(1), _I32(3), _I32(1)
+    def prefetch(self, start: Value, offset: Value | int, for_writing: bool = True) -> None:
+        keep_cached, is_data = _I32(3), _I32(1)
         address = self.builder.bitcast(self.address(start, offset), ir.IntType(8).as_pointer())
         kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        self.builder.call(function, [address, for_writing, keep_cached, is_data])
+        self.builder.call(function, [address, _I32(int(for_writing)), keep_cached, is_data])
 
     def splat(self, number: Value | float) -> Vector:
         """One number in every lane."""

@@ -61,7 +61,7 @@ def _heat_map(
         axes.spines[:].set_visible(False)
         plot.figure.colorbar(cells, label=meaning, shrink=0.7, aspect=25).outline.set_visible(False)
         plot.figure.draw_without_rendering()  # only now is it known what room the labels leave
-        wide, high_cell = axes.get_window_extent().size * 72 / plot.figure.dpi / values.shape[::-1]
+        wide, high_cell = np.array(axes.get_window_extent().size) * 72 / plot.figure.dpi / values.shape[::-1]
         for (i, j), value in np.ndenumerate(values) if wide >= _NUMBERED_CELL and high_cell >= 12 else ():
             ink = "white" if abs(value) > 0.6 * high else INK
             axes.text(j + 0.5, i + 0.5, f"{value:z.2f}", ha="center", va="center", size=min(8, 0.3 * wide), color=ink)

@@ -1,13 +1,14 @@
 """Going on from a model's tables."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.subwords import Subwords
-from wordvane.progress import reporter
+from wordvane.progress import OnProgress, reporter
 from wordvane.training.settings import Word2Vec
 from wordvane.training.train import run
 
@@ -22,12 +23,21 @@ def _merged(old: Subwords, new: Subwords) -> Subwords:
     return replace(old, used_buckets=used, bucket_rows=np.arange(len(used), dtype="i4"), rows=rows, seen_hashes=seen)
 
 
-def go_on(model: Parts, corpus: Corpus, method: Word2Vec, seed: int, threads: int) -> Parts:
+def go_on(
+    model: Parts,
+    corpus: Corpus,
+    method: Word2Vec,
+    seed: int,
+    threads: int,
+    report: OnProgress | None = None,
+    **how: Any,
+) -> Parts:
     """A new model, with the record of this run. `corpus` is `in_terms_of` the model's words.
 
     Subsampling and noise follow the model's counts, since a few new sentences would be each other's only noise.
+    `how` is passed on to `run`.
     """
-    trained = run(corpus, replace(method, min_count=1), seed, threads, reporter(None), model)
+    trained = run(corpus, replace(method, min_count=1), seed, threads, reporter(report), model, **how)
     old, new = model.tables.subwords, trained.tables.subwords
     tables = replace(trained.tables, subwords=_merged(old, new) if old and new else None)
     return model._replace(tables=tables, training=trained.training)

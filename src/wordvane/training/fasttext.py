@@ -1,9 +1,10 @@
 """fastText: word2vec on vectors that are the mean of a word's own row and its n-grams' rows."""
 
 import math
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,15 @@ from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.kernels.subwords import Rows, settle_words
 from wordvane.kernels.tiles import aligned_zeros
+from wordvane.kernels.vector import LINE
 from wordvane.text.vocabulary import Key
 from wordvane.training import padded
+from wordvane.training.checkpoints import Arrays
 from wordvane.training.job import Job
-from wordvane.training.loop import Stretch, Tally
+from wordvane.training.lockstep import Crew
 from wordvane.training.recipe import FastTextRecipe
-from wordvane.training.word2vec import Word2VecTrainer
+from wordvane.training.steps import Steps
+from wordvane.training.word_tables import WordTables
 
 _VISITS_A_ROUND, _LEAST_ROUNDS = 12, 15  # the rarest words settle once a round: in so many visits to an average word
 _MOST_TURNS, _AVERAGE_TURNS = 16, 5.5  # in a round, a word settles in proportion to the root of its visits
@@ -74,58 +78,64 @@ def _order_of_turns(turns: NDArray[np.int64]) -> NDArray[np.int64]:
     return words[np.argsort((earlier + words / len(turns)) / turns[words], kind="stable")]
 
 
-class FastTextTrainer(Word2VecTrainer):
+class SubwordTables(WordTables):
+    """`rows` holds the words' own rows and the n-grams', and `settled` each vector as it was when it last settled."""
+
+    trained = (*WordTables.trained, "rows", "settled")
     _recipe: FastTextRecipe
 
-    def __init__(self, recipe: FastTextRecipe, cbow: bool, job: Job) -> None:
-        spellings, start = job.corpus.words[: len(job.counts)], job.start.subwords if job.start else None
+    def __init__(self, steps: Steps, job: Job, spare: int, pauses: float) -> None:
+        recipe, words = steps.recipe, steps.words
+        assert isinstance(recipe, FastTextRecipe)
+        spellings, start = job.corpus.words[:words], job.start.subwords if job.start else None
         self._layout = layout = lay_out(spellings, recipe, start)
-        padded.require_memory(len(job.counts), recipe.dim, layout.size)
-        super().__init__(recipe, cbow, job)
+        padded.require_memory(words, recipe.dim, layout.size)
+        super().__init__(steps, job, spare, pauses)
         # Words settle between stretches, which limits how often they usefully can in an epoch.
-        limit, average = math.ceil(self.positions / self.stretch) / self.threads, self.visits.mean()
-        self._rounds = min(limit, max(average / _VISITS_A_ROUND, _LEAST_ROUNDS / recipe.epochs))
-        turns = np.round(_AVERAGE_TURNS * np.sqrt(self.visits / average))
-        turns = np.clip(turns, 1, min(_MOST_TURNS, limit // self._rounds)).astype(np.int64)
-        self._order = _order_of_turns(turns)
-        responses = -np.expm1(-self.visits / (self._rounds * turns) * recipe.lr * self.context * _STIFFNESS)
+        average = steps.visits.mean()
+        rounds = min(pauses, max(average / _VISITS_A_ROUND, _LEAST_ROUNDS / recipe.epochs))
+        turns = np.round(_AVERAGE_TURNS * np.sqrt(steps.visits / average))
+        turns = np.clip(turns, 1, min(_MOST_TURNS, pauses // rounds)).astype(np.int64)
+        responses = -np.expm1(-steps.visits / (rounds * turns) * recipe.lr * steps.context * _STIFFNESS)
+        self._gains, self._order = _gains(layout, responses, steps.cbow), _order_of_turns(turns)
+        self._pace = rounds * len(self._order) / steps.course.positions
 
-        words = self._words
-        table, self._settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
-        padded.fill_uniform(table[:, : recipe.dim], 1 / recipe.dim, job.random)
+        self.rows, self.settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)
+        padded.fill_uniform(self.rows[:, : recipe.dim], 1 / recipe.dim, job.random)
         if job.start and start:
             rows, found = start.rows_of(layout.used_buckets)
-            table[:words, : recipe.dim], table[words:] = start.own_rows(spellings, job.start.inputs), 0
-            table[layout.bucket_rows[found], : recipe.dim] = start.rows[rows]
-        self._rows = Rows(table, layout.starts, layout.shared, layout.copies, _gains(layout, responses, cbow))
-        self._inputs[:words] = 0
+            self.rows[:words, : recipe.dim], self.rows[words:] = start.own_rows(spellings, job.start.inputs), 0
+            self.rows[layout.bucket_rows[found], : recipe.dim] = start.rows[rows]
+        self.inputs[:words], self._moving = 0, np.ones(words, bool)
         self._settle(np.arange(words))
-        self._trained, self._lock = 0, threading.Lock()
+        if job.frozen is not None:
+            self._moving = ~job.frozen[0]
 
-    def _settle(self, words: NDArray[np.int64]) -> None:
-        scratch = aligned_zeros(2, self._inputs.shape[1])
+    def _settle(self, words: NDArray[np.int64], first: int = 0, last: int | None = None) -> None:
+        """In those columns."""
+        layout, scratch, words = self._layout, aligned_zeros(2, self.inputs.shape[1]), words[self._moving[words]]
+        rows = Rows(self.rows, layout.starts, layout.shared, layout.copies, self._gains)
         for start in range(0, len(words), _WORDS_AT_A_TIME):
             some = words[start : start + _WORDS_AT_A_TIME]
-            settle_words(some, self._inputs, self._settled, self._rows, self._recipe.dim, scratch)
+            settle_words(some, self.inputs, self.settled, rows, first, (last or self._recipe.dim) - first, scratch)
 
-    def worker(self, thread: int) -> Callable[[Stretch], Tally]:
-        train_vectors, pace = super().worker(thread), self._rounds * len(self._order) / self.positions
+    def arrays(self) -> Arrays:
+        return super().arrays() | {"rows": self.rows, "settled": self.settled}
 
-        def train(stretch: Stretch) -> Tally:
-            tally = train_vectors(stretch)
-            with self._lock:
-                before, after = self._trained, self._trained + stretch.stop - stretch.start
-                self._trained = after
-            self._settle(self._order[np.arange(math.floor(pace * before), math.floor(pace * after)) % len(self._order)])
-            return tally
-
-        return train
+    def catch_up(self, before: int, after: int, crew: Crew | None = None) -> None:
+        """A crew shares out the columns, so its size changes nothing."""
+        words = self._order[
+            np.arange(math.floor(self._pace * before), math.floor(self._pace * after)) % len(self._order)
+        ]
+        crew, lines = crew or Crew(), self.inputs.shape[1] // LINE
+        edges = sorted({LINE * (lines * part // crew.threads) for part in range(crew.threads)})
+        crew.run([partial(self._settle, words, *ends) for ends in pairwise([*edges, self._recipe.dim])])
 
     def finish(self) -> Tables:
         for _ in range(2):  # the second time no row moves, so every vector is exactly its rows' mean
             self._settle(np.arange(self._words))
         recipe, layout = self._recipe, self._layout
-        rows = padded.unpad(self._rows.table, layout.size, recipe.dim)
+        rows = padded.unpad(self.rows, layout.size, recipe.dim)
         subwords = Subwords(
             recipe.min_n,
             recipe.max_n,
@@ -137,5 +147,5 @@ class FastTextTrainer(Word2VecTrainer):
         )
         return replace(super().finish(), subwords=subwords)
 
-    def _lonely_words(self) -> NDArray[np.bool_]:
+    def _lonely_words(self, steps: Steps, job: Job) -> NDArray[np.bool_]:
         return np.zeros((self._words, 2), bool)  # their n-grams give them vectors

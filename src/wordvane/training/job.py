@@ -12,6 +12,7 @@ from wordvane.embeddings.record import MatrixRecord
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
 from wordvane.progress import OnProgress
+from wordvane.training.checkpoints import Checkpoints
 
 
 class Job(NamedTuple):
@@ -21,7 +22,15 @@ class Job(NamedTuple):
     memory: int  # the budget for counts, in bytes
     random: np.random.Generator
     progress: OnProgress
+    deterministic: bool
+    checkpoints: Checkpoints
     start: Tables | None = None  # of those words, to go on from. Rows of zeros start afresh
+    frozen: NDArray[np.bool_] | None = None  # (2, words): input and output rows that stay as they are. If deterministic
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether the corpus's ids lie on a cluster."""
+        return self.corpus.positions != len(self.corpus.ids)
 
     def counter(self, window: int, weights: Weights, sample: float, triangle: bool) -> Counter:
         keep, seed = keep_probabilities(self.counts, sample, "paper"), int(self.random.integers(2**62))

@@ -1,33 +1,49 @@
-"""The training loop: epochs of short stretches in random order, on threads that share the tables without locks.
+"""The training loop: epochs of short stretches in random order.
 
-It owns the rate, the loss history, progress and stopping. A method supplies the work.
+It owns the rate, the loss history, progress, checkpoints and stopping. An engine supplies the work: threads that race,
+lanes in lockstep, or a cluster.
 """
 
-import math
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import TrainingError
-from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress
+from wordvane.training.checkpoints import Arrays, Checkpoints
 
 _REPORT_EVERY = 0.1  # seconds
 _LAST_RATE = 1e-4  # as a share of the first
+
+Cut = Callable[[np.random.Generator], Iterable[Sequence[range]]]  # an epoch's positions, as rounds of stretches
+
+
+class Course(NamedTuple):
+    epochs: int
+    lr: float
+    final_lr: float
+    positions: int  # in one epoch
+    tokens: int  # that those stand for
+    unit: str  # what `tokens` counts
+    untrained_loss: float
+
+    def rate(self, done: int) -> float:
+        return self.lr + (self.final_lr - self.lr) * min(1 - _LAST_RATE, done / (self.epochs * self.positions))
 
 
 class Stretch(NamedTuple):
     """Positions start to stop of an epoch, to be trained at a rate that falls from rates[0] to rates[1]."""
 
-    start: int
-    stop: int
-    rates: tuple[float, float]
-    seed: int  # the same for the whole epoch
+    start: int = 0
+    stop: int = 0
+    rates: tuple[float, float] = (0.0, 0.0)
+    seed: int = 0  # the same for the whole epoch
+    epoch: int = 0
 
 
 class Tally(NamedTuple):
@@ -36,21 +52,40 @@ class Tally(NamedTuple):
     loss: float  # their sum
 
 
-class Trainer(Protocol):
-    positions: int  # in one epoch
-    tokens: int  # that those stand for
-    unit: str  # what `tokens` counts
-    stretch: int  # positions that take well under 100 ms
-    untrained_loss: float
-
-    def worker(self, thread: int) -> Callable[[Stretch], Tally]:
-        """A function for one thread to train with. It owns its scratch space."""
-
-
 @dataclass
-class History:
-    losses: list[float | None] = field(default_factory=list)  # None for an epoch without examples
+class Ledger:
+    """How far a run has come. With the tables, it is all that a checkpoint needs."""
+
+    rounds: int = 0
+    done: int = 0  # positions
     examples: int = 0
+    losses: list[float | None] = field(default_factory=list)  # None for an epoch without examples
+    begun: list[list[Any]] = field(default_factory=list)  # for each later epoch: positions, examples measured, loss
+
+    def record(self, course: Course, epoch: int, positions: int, tally: Tally) -> None:
+        if not tally.loss <= 1000 * max(1, course.untrained_loss) * tally.measured:  # NaN too
+            raise diverged(f"the loss blew up in epoch {epoch + 1}", course.lr)
+        self.done, self.examples, place = (
+            self.done + positions,
+            self.examples + tally.examples,
+            epoch - len(self.losses),
+        )
+        self.begun += [[0, 0, 0.0] for _ in range(place + 1 - len(self.begun))]
+        self.begun[place] = [a + b for a, b in zip(self.begun[place], (positions, *tally[1:]), strict=True)]
+        while self.begun and self.begun[0][0] == course.positions:
+            _, measured, loss = self.begun.pop(0)
+            self.losses.append(loss / measured if measured else None)
+
+
+class Engine(Protocol):
+    threads: int
+    pauses_quickly: bool  # enough for Ctrl-C to wait, and keep a checkpoint
+
+    def advance(self, ledger: Ledger, pause: threading.Event, abandon: threading.Event) -> None:
+        """Train on from where the ledger stands, for a while or until `pause`. The tables then match the ledger.
+
+        After `abandon`, they need not.
+        """
 
 
 def diverged(reason: str, lr: float) -> TrainingError:
@@ -64,86 +99,74 @@ def require_bounded(tables: Iterable[NDArray[np.float32]], lr: float) -> None:
         raise diverged("some vectors blew up", lr)
 
 
-def _schedule(
-    trainer: Trainer, epochs: int, lr: float, final_lr: float, random: np.random.Generator
-) -> Iterator[tuple[int, Stretch]]:
-    done, total = 0, epochs * trainer.positions
-    for epoch in range(epochs):
-        seed = int(random.integers(2**62))
-        for number in random.permutation(math.ceil(trainer.positions / trainer.stretch)):
-            start = int(number) * trainer.stretch
-            stop = min(start + trainer.stretch, trainer.positions)
-            first, last = (lr + (final_lr - lr) * min(1 - _LAST_RATE, at / total) for at in (done, done + stop - start))
-            done += stop - start
-            yield epoch, Stretch(start, stop, (first, last), seed)
+def shuffled(positions: int, stretch: int, lanes: int = 1) -> Cut:
+    def cut(random: np.random.Generator) -> Iterator[list[range]]:
+        starts = stretch * random.permutation(-(-positions // stretch))
+        for first in range(0, len(starts), lanes):
+            yield [range(start, min(start + stretch, positions)) for start in starts[first : first + lanes].tolist()]
+
+    return cut
 
 
-class _Run:
-    """What the threads share, behind one lock."""
+class Schedule:
+    """The rounds of a whole run. They follow from the seed alone, so a resumed run finds its place by counting."""
 
-    def __init__(self, trainer: Trainer, lr: float, schedule: Iterator[tuple[int, Stretch]]) -> None:
-        self.trainer, self.lr, self.history, self.done = trainer, lr, History(), 0
-        self.stop, self._lock = threading.Event(), threading.Lock()
-        self._schedule = schedule
-        self._open_epochs: dict[int, tuple[int, int, float]] = {}  # positions done, examples measured, their loss
+    def __init__(self, course: Course, cut: Cut, random: np.random.Generator) -> None:
+        self._rounds = enumerate(self._all(course, cut, random))
 
-    def work(self, train: Callable[[Stretch], Tally]) -> None:
-        while not self.stop.is_set():
-            with self._lock:
-                job = next(self._schedule, None)
-            if job is None:
-                return
-            tally = train(job[1])
-            if not tally.loss <= 1000 * max(1, self.trainer.untrained_loss) * tally.measured:  # NaN too
-                raise diverged(f"the loss blew up in epoch {job[0] + 1}", self.lr)
-            with self._lock:
-                self._record(*job, tally)
+    @staticmethod
+    def _all(course: Course, cut: Cut, random: np.random.Generator) -> Iterator[list[Stretch]]:
+        done = 0
+        for epoch in range(course.epochs):
+            seed = int(random.integers(2**62))
+            for spans in cut(random):
+                stretches = []
+                for span in spans:
+                    rates, done = (course.rate(done), course.rate(done + len(span))), done + len(span)
+                    stretches.append(Stretch(span.start, span.stop, rates, seed, epoch))
+                yield stretches
 
-    def _record(self, epoch: int, stretch: Stretch, tally: Tally) -> None:
-        self.done += stretch.stop - stretch.start
-        self.history.examples += tally.examples
-        positions, measured, loss = self._open_epochs.get(epoch, (0, 0, 0.0))
-        self._open_epochs[epoch] = (
-            positions + stretch.stop - stretch.start,
-            measured + tally.measured,
-            loss + tally.loss,
-        )
-        while self._open_epochs.get(oldest := len(self.history.losses), (0,))[0] == self.trainer.positions:
-            _, measured, loss = self._open_epochs.pop(oldest)
-            self.history.losses.append(loss / measured if measured else None)
+    def rounds(self, ledger: Ledger, pause: threading.Event) -> Iterator[list[Stretch]]:
+        """Each is counted as it is handed out. There is at least one, so that no pause can stall a run."""
+        for number, stretches in self._rounds:
+            if number >= ledger.rounds:
+                ledger.rounds += 1
+                yield stretches
+                if pause.is_set():
+                    return
 
 
-def run(
-    trainer: Trainer,
-    epochs: int,
-    lr: float,
-    threads: int,
-    random: np.random.Generator,
-    progress: OnProgress,
-    final_lr: float = 0,
-) -> History:
-    """Train, calling `progress` from this thread. Any exception, Ctrl-C included, stops the others and is passed on."""
-    with when_compiling(lambda: progress(Progress("compiling"))):
-        workers = [trainer.worker(thread) for thread in range(threads)]
-    shared = _Run(trainer, lr, _schedule(trainer, epochs, lr, final_lr, random))
+def run(engine: Engine, course: Course, arrays: Arrays, progress: OnProgress, checkpoints: Checkpoints) -> Ledger:
+    """Train `arrays`, calling `progress` from this thread. Any exception, Ctrl-C included, stops the engine."""
+    ledger, total = Ledger(**checkpoints.restore(arrays)), course.epochs * course.positions
+    pause, abandon = threading.Event(), threading.Event()
 
     def report() -> None:
-        tokens = shared.done * trainer.tokens // trainer.positions
-        progress(
-            Progress("training", tokens, epochs * trainer.tokens, epochs, tuple(shared.history.losses), trainer.unit)
-        )
+        tokens, all_tokens = ledger.done * course.tokens // course.positions, course.epochs * course.tokens
+        progress(Progress("training", tokens, all_tokens, course.epochs, tuple(ledger.losses), course.unit))
 
     report()
-    with ThreadPoolExecutor(threads, "wordvane") as pool:
-        try:
-            pending = {pool.submit(shared.work, worker) for worker in workers}
-            while pending:
-                finished, pending = wait(pending, _REPORT_EVERY, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
+    with ThreadPoolExecutor(1, "wordvane") as pool:
+        while ledger.done < total:
+            pause.clear()
+            advancing = None
+            try:
+                advancing = pool.submit(engine.advance, ledger, pause, abandon)
+                while wait([advancing], _REPORT_EVERY).not_done:
+                    report()
+                    if checkpoints.is_due():
+                        pause.set()
+                advancing.result()
                 report()
-        finally:
-            shared.stop.set()
-    if (shared.history.losses[-1] or 0) > 2 * trainer.untrained_loss:
-        raise diverged(f"its last loss, {shared.history.losses[-1]:.3g}, is worse than an untrained model's", lr)
-    return shared.history
+            except BaseException:
+                pause.set()
+                if not engine.pauses_quickly:
+                    abandon.set()
+                elif advancing and checkpoints.is_worth_keeping() and not advancing.exception():
+                    checkpoints.save(asdict(ledger), arrays)
+                raise
+            if ledger.done < total and checkpoints.is_due():
+                checkpoints.save(asdict(ledger), arrays)
+    if (ledger.losses[-1] or 0) > 2 * course.untrained_loss:
+        raise diverged(f"its last loss, {ledger.losses[-1]:.3g}, is worse than an untrained model's", course.lr)
+    return ledger

@@ -35,6 +35,13 @@ def zeros(rows: int, words: int, dim: int) -> NDArray[np.float32]:
         raise _too_big(rows + 2 * words, words, dim) from None
 
 
+def copied(table: NDArray[np.float32], spare: int = 0) -> NDArray[np.float32]:
+    """With `spare` more rows, of zeros."""
+    twin = aligned_zeros(len(table) + spare, table.shape[1])
+    twin[: len(table)] = table
+    return twin
+
+
 def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
     step = max(1, _BLOCK // table.shape[1])
     for start in range(0, len(table), step):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import spans
 from wordvane.corpus.windows import LARGE, MAX_WINDOW, Weights, frequent_words
 from wordvane.embeddings.tables import Table
@@ -110,7 +111,7 @@ def _for_word2vec(method: Word2Vec, counts: NDArray[np.int64], large: bool) -> d
 def _ngram_lengths(method: FastText, words: Sequence[Key], counts: NDArray[np.int64]) -> dict[str, Any]:
     """A Chinese character says about as much as three or four letters."""
     common = counts[:10_000]
-    dense = common @ [has_dense_script(str(word)) for word in words[: len(common)]] > common.sum() / 2
+    dense = sum(n for n, word in zip(common, words, strict=False) if has_dense_script(str(word))) > common.sum() / 2
     shortest, longest = (1, 3) if dense else (3, 6)
     return {"min_n": min(shortest, method.max_n or shortest), "max_n": max(longest, method.min_n or longest)}
 
@@ -141,12 +142,17 @@ def _for_svd(method: SVD, counts: NDArray[np.int64]) -> dict[str, Any]:
     )
 
 
-def _whole_window(ids: NDArray[np.int32]) -> int:
-    """One that spans the longest unit."""
+def _longest_unit(ids: NDArray[np.int32]) -> int:
     longest, last_end = 0, -1
     for start, span in spans(ids):
         ends = np.concatenate([[last_end], start + np.flatnonzero(span < 0)])
         longest, last_end = max(longest, int(np.diff(ends).max(initial=0)) - 1), int(ends[-1])
+    return max(longest, len(ids) - 1 - last_end)
+
+
+def _whole_window(corpus: Corpus) -> int:
+    """One that spans the longest unit."""
+    longest = max(corpus.survey(_longest_unit))
     if longest > MAX_WINDOW:
         raise SettingsError(
             f"--window all takes sequences of up to {MAX_WINDOW:,} items, and the longest has {longest:,}. "
@@ -156,7 +162,7 @@ def _whole_window(ids: NDArray[np.int32]) -> int:
 
 
 def complete(
-    method: Method, all_counts: NDArray[np.int64], words: Sequence[Key] = (), ids: NDArray[np.int32] | None = None
+    method: Method, all_counts: NDArray[np.int64], corpus: Corpus | None = None
 ) -> tuple[Recipe, NDArray[np.int64]]:
     """The settings with their defaults filled in, and the counts of the words that reach the minimum."""
     min_count, counts = frequent_words(all_counts, method.min_count)
@@ -164,8 +170,8 @@ def complete(
     # The memory budget changes no result, so it is no part of the recipe.
     given = {name: value for name, value in asdict(method).items() if value is not None and name != "memory"}
     given["min_count"] = min_count
-    if method.window == "all" and ids is not None:
-        given["window"] = _whole_window(ids)
+    if method.window == "all" and corpus is not None:
+        given["window"] = _whole_window(corpus)
     if isinstance(method, GloVe):
         return GloVeRecipe(**_for_glove(method, counts) | given), counts
     if isinstance(method, SVD):
@@ -173,5 +179,7 @@ def complete(
     assert isinstance(method, Word2Vec)
     defaults = _for_word2vec(method, counts, all_counts.sum() >= LARGE)
     if isinstance(method, FastText):
-        return FastTextRecipe(**defaults | _ngram_lengths(method, words, counts) | given), counts
+        return FastTextRecipe(
+            **defaults | _ngram_lengths(method, () if corpus is None else corpus.words, counts) | given
+        ), counts
     return Word2VecRecipe(**defaults | given), counts

@@ -30,6 +30,7 @@ Pair = tuple["csr_array[np.float32]", "csr_array[np.float32]"]  # a matrix and i
 
 _EXACT_CELLS = 1_000_000  # a matrix that is no larger, zeros included, is factorized exactly
 _BAND_WORK, _PANEL = 1 << 28, 512  # multiply-adds in one call; columns that share the cache, at least
+_LEAST_BANDS = 16  # not set by the threads, since a band's panels decide the order of its sums
 _DENSE_COPIES, _BYTES_A_TOKEN = 4, 40  # that the solver holds of its factors; that building LSA's matrix takes
 _OVERSAMPLES = 10  # directions that the solver tracks beyond those asked for
 _LEAST_KEPT = 1e-6  # of a row's squared length
@@ -61,7 +62,7 @@ class _Threaded(csr_array):
             multiply_rows(part, starts[:-1].copy(), starts[1:], self.indices, self.data, table, panel)
 
         multiply(range(0))  # compiles, or loads from the cache, on the caller's thread
-        cells = max(1, min(_BAND_WORK // width, self.nnz // (4 * self.threads)))
+        cells = max(1, min(_BAND_WORK // width, self.nnz // _LEAST_BANDS))
         for_each(weighting.bands(self.indptr, cells), multiply, lambda *_: None, self.threads)
         self.after_product()
         return product[:, :width]
@@ -144,14 +145,15 @@ def fit(recipe: SVDRecipe, job: Job) -> Outcome:
         most = min(words, columns)
         raise _above_rank(recipe, f"at most {most:,} ({words:,} words × {columns:,} {recipe.contexts})", most, job)
     _require_memory(16 * matrix.nnz + 4 * _DENSE_COPIES * (words + columns) * (recipe.dim + _OVERSAMPLES))
-    with threadpool_limits(job.threads if max(words, columns) * recipe.dim > _THREADED_NUMBERS else 1):
+    is_threaded = max(words, columns) * recipe.dim > _THREADED_NUMBERS and not job.deterministic  # LAPACK's sums vary
+    with threadpool_limits(job.threads if is_threaded else 1):
         left, values, right = _solve(pair, recipe, job)
     if (rank := int(np.count_nonzero(values > _NEGLIGIBLE * values[0]))) < recipe.dim:
         raise _above_rank(recipe, f"{rank:,} ({words:,} words × {columns:,} {recipe.contexts})", rank, job)
 
     def scaled(vectors: Floats, squares: NDArray[np.float64]) -> Floats:
         """A row that is empty, or lies outside the kept directions, gets zeros and not the solver's residue."""
-        kept = (squares > 0) & (vectors**2 @ values**2 > _LEAST_KEPT * squares)
+        kept = (squares > 0) & ((vectors**2 * values**2).sum(axis=1) > _LEAST_KEPT * squares)
         return np.ascontiguousarray(vectors * values ** np.float32(recipe.exponent) * kept[:, None])
 
     squares = weighting.row_squares(matrix)

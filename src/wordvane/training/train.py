@@ -1,22 +1,28 @@
 """`wordvane.train`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.errors import SettingsError, require_whole
+from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.machine import memory_budget, usable_threads
+from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, reporter
 from wordvane.text.documents import Source
 from wordvane.training import fasttext, glove, word2vec
+from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
-from wordvane.training.settings import METHODS, Method, SkipGram
+from wordvane.training.settings import METHODS, SVD, Method, SkipGram
+from wordvane.training.word_tables import WordTables
+from wordvane.version import __version__
 
 
 def train(
@@ -25,6 +31,11 @@ def train(
     *,
     seed: int = 1,
     threads: int | None = None,
+    deterministic: bool = False,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
+    cluster: Any = None,
     progress: OnProgress | None = None,
     **reading: Any,
 ) -> Embeddings:
@@ -33,39 +44,112 @@ def train(
     Args:
         source: A `Corpus`, or anything that `Corpus.read` takes.
         method: `SkipGram(...)`, the default, `CBOW(...)`, `FastText(...)`, `GloVe(...)` or `SVD(...)`.
-        seed: With one thread, the same seed gives the same bytes. Several threads race, so their runs differ slightly.
-        threads: All usable cores by default.
+        threads: All usable cores by default; on a cluster, each worker's own number.
+        deterministic: Let a seed give the same bytes on any number of threads. Otherwise it does on one only.
+        checkpoint: A file in which to keep the run as it goes. Delete it once the model is saved.
+        checkpoint_every: Seconds. By default 10 at first, then longer, and at most 2% of the time goes on them.
+        resume: Go on from the checkpoint, if it exists.
+        cluster: A Dask client, or its scheduler's address. The source must be files that the workers can open.
         progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
         reading: Options of `Corpus.read`, such as `column` and `phrases`.
     """
-    method = SkipGram() if method is None else method
-    if not isinstance(method, tuple(METHODS.values())):
+    method, seed, report = as_method(method), require_whole("seed", seed, 0), reporter(progress)
+    usable = usable_threads(threads)
+    require_possible(method, deterministic, cluster, checkpoint, checkpoint_every, resume)
+    with opened(source, reading, cluster, threads, checkpoint, report) as corpus:
+        how: dict[str, Any] = {
+            "deterministic": bool(deterministic),
+            "checkpoints": Checkpoints(checkpoint, checkpoint_every),
+        }
+        return Embeddings.from_parts(run(corpus, method, seed, usable, report, **how))
+
+
+def opened(
+    source: Corpus | Source,
+    reading: dict[str, Any],
+    cluster: Any,
+    threads: int | None,
+    checkpoint: PathLike | None,
+    report: OnProgress,
+) -> AbstractContextManager[Corpus]:
+    """The corpus, read here or on the cluster. A resumed run keeps its lanes, whatever workers it finds."""
+    if cluster is None:
+        return nullcontext(as_corpus(source, reading, report))
+    from wordvane.training.cluster.reading import spread_corpus
+
+    return spread_corpus(cluster, source, reading, threads, Checkpoints(checkpoint).kept_fact("workers"), report)
+
+
+def as_method(method: Method | None) -> Method:
+    if method is not None and not isinstance(method, tuple(METHODS.values())):
         known = ", ".join(f"wordvane.{each.__name__}(...)" for each in METHODS.values())
         raise SettingsError(f"method must be one of {known}, not {method!r}.")
-    seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
-    return Embeddings.from_parts(run(as_corpus(source, reading, progress), method, seed, threads, report))
+    return SkipGram() if method is None else method
+
+
+def require_possible(
+    method: Method,
+    deterministic: bool,
+    cluster: Any,
+    checkpoint: PathLike | None,
+    checkpoint_every: float | None,
+    resume: bool,
+) -> None:
+    """What can be checked before the corpus is read."""
+    require_choice("deterministic", deterministic, (True, False))
+    require_choice("resume", resume, (True, False))
+    if isinstance(method, SVD) and (
+        checkpoint is not None or checkpoint_every is not None or resume or cluster is not None
+    ):
+        raise SettingsError("svd is solved in one go on one machine: checkpoints and --cluster do not apply to it.")
+    if deterministic and cluster is not None:
+        raise SettingsError(
+            "A cluster's result depends on its number of workers, so it cannot be deterministic. "
+            "Leave out --cluster or --deterministic."
+        )
+    require_usable(checkpoint, checkpoint_every, resume)
 
 
 def run(
-    corpus: Corpus, method: Method, seed: int, threads: int, report: OnProgress, start: Parts | None = None
+    corpus: Corpus,
+    method: Method,
+    seed: int,
+    threads: int,
+    report: OnProgress,
+    start: Parts | None = None,
+    *,
+    deterministic: bool = False,
+    checkpoints: Checkpoints | None = None,
+    frozen: NDArray[np.bool_] | None = None,
 ) -> Parts:
     all_counts, tables = (corpus.counts, None) if start is None else (start.counts, start.tables)
     assert all_counts is not None
-    recipe, counts = complete(method, all_counts, corpus.words, corpus.ids)
-    memory = memory_budget(getattr(method, "memory", None))
-    outcome = _fit(
-        method.name, recipe, Job(corpus, counts, threads, memory, np.random.default_rng(seed), report, tables)
+    recipe, counts = complete(method, all_counts, corpus)
+    checkpoints, workers = checkpoints or Checkpoints(), getattr(corpus, "workers", None)
+    # In order of cause: another corpus or method brings other defaults, which are not worth listing then.
+    checkpoints.identify({"wordvane": __version__, "the corpus": _identity(corpus), "method": method.name})
+    checkpoints.identify(asdict(recipe) | {"seed": seed, "deterministic": deterministic, "workers": workers})
+    memory, random = memory_budget(getattr(method, "memory", None)), np.random.default_rng(seed)
+    job = Job(corpus, counts, threads, memory, random, report, deterministic, checkpoints, tables, frozen)
+    outcome = _fit(method.name, recipe, job)
+    facts, used = (
+        {**asdict(corpus.summary), "notes": list(corpus.summary.notes)},
+        None if deterministic else outcome.threads,
     )
-    facts = {**asdict(corpus.summary), "notes": list(corpus.summary.notes)}
     record = TrainingRecord(
-        method.name, asdict(recipe), seed, outcome.threads, outcome.losses, outcome.examples, facts, outcome.matrix
+        method.name, asdict(recipe), seed, used, outcome.losses, outcome.examples, facts, outcome.matrix, workers
     )
     return Parts(corpus.vocabulary(len(counts)), outcome.tables, counts, record)
 
 
+def _identity(corpus: Corpus) -> str:
+    summary = corpus.summary
+    return f"{summary.tokens:,} tokens of {summary.distinct_words:,} words (fingerprint {summary.fingerprint[:12]})"
+
+
 def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:
     """How many words the model will have, and how many rows in all its tables."""
-    recipe, counts = complete(method, corpus.counts, corpus.words, corpus.ids)
+    recipe, counts = complete(method, corpus.counts, corpus)
     ngram_rows = fasttext.lay_out(corpus.words[: len(counts)], recipe).size if isinstance(recipe, FastTextRecipe) else 0
     return len(counts), 2 * len(counts) + ngram_rows
 
@@ -78,6 +162,6 @@ def _fit(name: str, recipe: Recipe, job: Job) -> Outcome:
     if isinstance(recipe, GloVeRecipe):
         return glove.fit(recipe, job)
     if isinstance(recipe, FastTextRecipe):
-        return word2vec.fit(fasttext.FastTextTrainer, recipe, recipe.architecture == "cbow", job)
+        return word2vec.fit(fasttext.SubwordTables, recipe, recipe.architecture == "cbow", job)
     assert isinstance(recipe, Word2VecRecipe)
-    return word2vec.fit(word2vec.Word2VecTrainer, recipe, name == "cbow", job)
+    return word2vec.fit(WordTables, recipe, name == "cbow", job)

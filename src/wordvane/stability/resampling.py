@@ -1,0 +1,97 @@
+"""Training on bootstrap samples of a corpus's documents."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, fields, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.encoder import Ids
+from wordvane.corpus.id_file import spans
+from wordvane.errors import InputError, require_choice, require_whole
+from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.machine import usable_threads
+from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.stability.runs import Runs
+from wordvane.text.documents import Source
+from wordvane.training import padded
+from wordvane.training.recipe import complete
+from wordvane.training.settings import Method
+from wordvane.training.train import as_method, run
+from wordvane.wording import count
+
+_ENOUGH, _LEAST = 30, 5  # documents, for `auto` to take them; and things to draw from at all
+_AT_A_TIME, _STEPS = 1 << 18, 1_000  # ids; steps of progress in a run
+
+
+def _edges(ids: Ids, end: int) -> NDArray[np.int64]:
+    """Piece i is ids[edges[i]:edges[i + 1]]. A document's end is a unit's too."""
+    edges = np.concatenate([[0], *(start + 1 + np.flatnonzero(span <= end) for start, span in spans(ids))])
+    return edges[np.append(ids[edges[:-1]] >= 0, True)]  # an end that follows an end goes with it
+
+
+def resampled(corpus: Corpus, edges: NDArray[np.int64], words: int, random: np.random.Generator) -> Corpus:
+    """As many pieces as there are, drawn with replacement, with only the first words."""
+    drawn = random.integers(len(edges) - 1, size=len(edges) - 1)
+    ends = np.cumsum(np.diff(edges)[drawn])
+    shifts = edges[drawn + 1] - ends
+
+    def gathered() -> Iterator[Ids]:
+        for start in range(0, ends[-1], _AT_A_TIME):
+            places = np.arange(start, min(ends[-1], start + _AT_A_TIME))
+            ids = corpus.ids[places + shifts[np.searchsorted(ends, places, "right")]]
+            yield ids[ids < words]
+        yield np.array([DOCUMENT_END], np.int32)
+
+    return corpus.rewritten(gathered(), corpus.words[:words])
+
+
+def train(
+    source: Corpus | Source,
+    method: Method | None = None,
+    *,
+    runs: int = 20,
+    resample: Literal["auto", "documents", "units"] = "auto",
+    seed: int = 1,
+    threads: int | None = None,
+    deterministic: bool = False,
+    progress: OnProgress | None = None,
+    **reading: Any,
+) -> Runs:
+    """As `wordvane.train`, so many times. All runs have the settings and the words that the whole corpus would get.
+
+    Args:
+        resample: Files, texts and rows (`documents`), or the lines or paragraphs that windows stay inside (`units`).
+            `auto` takes documents if there are at least 30.
+    """
+    method, runs, seed = as_method(method), require_whole("runs", runs, 2, 1_000), require_whole("seed", seed, 0)
+    require_choice("resample", resample, ("auto", "documents", "units"))
+    threads, report, corpus = usable_threads(threads), reporter(progress), as_corpus(source, reading, progress)
+    by_document = resample == "documents" or (resample == "auto" and corpus.summary.documents >= _ENOUGH)
+    edges = _edges(corpus.ids, DOCUMENT_END if by_document else UNIT_END)
+    piece = "document" if by_document else corpus.summary.unit.split()[0].replace("token", "token list")
+    if len(edges) - 1 < _LEAST:
+        raise InputError(
+            f"The corpus has {count(len(edges) - 1, piece)}, too few to resample. Put each document in a file or on a "
+            "line of its own, and leave --resample at auto."
+        )
+    recipe, counts = complete(method, corpus.counts, corpus)
+    padded.require_memory(len(counts), recipe.dim, runs * len(counts))
+    settings, vocabulary = asdict(recipe), corpus.vocabulary(len(counts))
+    chosen = {one.name: settings[one.name] for one in fields(method) if one.name in settings}
+    fixed = replace(replace(method, **chosen), min_count=1)
+    vectors = np.zeros((runs, len(counts), recipe.dim), np.float32)
+
+    def overall(step: Progress) -> None:
+        share = step.tokens / step.total if step.stage == "training" and step.total else 0
+        done = Progress("training", round(_STEPS * (number + share)), _STEPS * runs, unit="steps")
+        report(step if step.stage == "compiling" else done)
+
+    for number, random in enumerate(np.random.default_rng(seed).spawn(runs)):
+        sample = resampled(corpus, edges, len(counts), random)
+        parts = run(sample, fixed, int(random.integers(2**62)), threads, overall, deterministic=deterministic)
+        vectors[number, list(map(vocabulary.row, parts.vocabulary.words))] = parts.tables.vectors(parts.counts)
+    facts = {"method": method.name, "settings": settings, "seed": seed, "corpus": asdict(corpus.summary)}
+    return Runs(vocabulary, counts, vectors, facts | {"resampled": piece, "draws": len(edges) - 1})

@@ -1,0 +1,119 @@
+"""Keeping a run on disk while it trains, and going on from there."""
+
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import storage
+from wordvane.errors import OutputError, SettingsError, require_real
+from wordvane.outputs import PathLike, as_path, check_writable, remove_drafts
+
+Arrays = dict[str, NDArray[Any]]
+
+KIND, VERSION = "checkpoint", 1
+_SHORTEST, _LONGEST, _AGE_SHARE = (
+    10,
+    600,
+    0.1,
+)  # seconds between checkpoints: that share of the run so far, within those
+_COST_SHARE, _BYTES_A_SECOND = 0.02, 3e8  # of the time, at most; the disk's speed until it has been measured
+_WORTH_KEEPING = 3  # seconds of training, when a run is interrupted
+
+
+def require_usable(path: PathLike | None, every: float | None, resume: bool) -> None:
+    """What can be checked before the corpus is read."""
+    if path is None:
+        if resume or every is not None:
+            raise SettingsError("resume and checkpoint_every need a checkpoint. Name its file, and leave it turned on.")
+        return
+    if every is not None:
+        require_real("checkpoint_every", every, 0, 1e9)
+    if as_path(path).exists():
+        _open(as_path(path))
+        if not resume:
+            raise OutputError(
+                f"The checkpoint {path} holds an unfinished run. Go on from it with --resume; "
+                "or start again, by deleting it or with --force."
+            )
+    check_writable(path)
+
+
+def _open(path: Path) -> storage.Contents:
+    facts, arrays = storage.open_kind(path, KIND, VERSION, "a checkpoint")
+    if not all(isinstance(facts.get(name), dict) for name in ("run", "ledger")):
+        raise storage.damaged(path, "it does not say what run it is of")
+    return facts, arrays
+
+
+class Checkpoints:
+    """If its file exists, the run goes on from there. Without a path it keeps nothing."""
+
+    def __init__(self, path: PathLike | None = None, every: float | None = None) -> None:
+        self.path, self.every = None if path is None else as_path(path), every
+        self._run: dict[str, Any] = {}
+        self._kept = _open(self.path) if self.path and self.path.exists() else None
+        self._began = self._last = self._cost = 0.0
+
+    def kept_fact(self, name: str) -> Any:
+        """Of the run that is to go on; None if there is none."""
+        return self._kept and self._kept[0]["run"].get(name)
+
+    def identify(self, facts: dict[str, Any]) -> None:
+        """Say what makes this run the one that it is. A checkpoint of another is refused."""
+        self._run |= facts
+        if not self._kept:
+            return
+        differences = [
+            f"{name} is {_shown(value)} now, and was {_shown(self.kept_fact(name))}"
+            for name, value in facts.items()
+            if value != self.kept_fact(name)
+        ]
+        if differences:
+            raise SettingsError(
+                f"The checkpoint {self.path} is of another run: {'; '.join(differences)}. "
+                "Give the same corpus and settings, or delete it to start again."
+            )
+
+    def restore(self, arrays: Arrays) -> dict[str, Any]:
+        """Fill the arrays from the checkpoint, if there is one, and give its ledger's fields. The clock starts."""
+        ledger = {}
+        if self.path:
+            remove_drafts(self.path)  # as `kill -9` leaves them
+        if self.path and self._kept:
+            (facts, kept), self._kept = self._kept, None
+            if {name: one.shape for name, one in kept.items()} != {name: one.shape for name, one in arrays.items()}:
+                raise storage.damaged(self.path, "its tables do not fit its settings")
+            for name, array in arrays.items():
+                np.copyto(array, kept[name])
+            ledger = facts["ledger"]
+        self._began = self._last = time.monotonic()
+        self._cost = sum(array.nbytes for array in arrays.values()) / _BYTES_A_SECOND
+        return ledger
+
+    def is_due(self) -> bool:
+        by_age = min(_LONGEST, max(_SHORTEST, _AGE_SHARE * (self._last - self._began)))
+        return self._has_waited(max(by_age, self._cost / _COST_SHARE) if self.every is None else self.every)
+
+    def is_worth_keeping(self) -> bool:
+        return self.is_due() or self._has_waited(max(_WORTH_KEEPING, self._cost))
+
+    def _has_waited(self, seconds: float) -> bool:
+        return self.path is not None and time.monotonic() - self._last >= seconds
+
+    def save(self, ledger: dict[str, Any], arrays: Arrays) -> None:
+        assert self.path
+        began = time.monotonic()
+        try:
+            storage.save(self.path, KIND, VERSION, {"run": self._run, "ledger": ledger}, arrays)
+        except OutputError as error:  # the run may still end well, and the last checkpoint stands
+            warnings.warn(f"A checkpoint was skipped. {error}", stacklevel=1)
+        self._last = time.monotonic()
+        self._cost = self._last - began
+
+
+def _shown(value: object) -> str:
+    return {None: "unset", True: "on", False: "off"}[value] if value is None or isinstance(value, bool) else str(value)

@@ -1,0 +1,155 @@
+"""Word2vec on a cluster. Each lane trains a replica of the tables on its shard for a round. Then each merges all lanes'
+changes to one part of the rows, and all add the merged changes to the tables that they began with."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from operator import getitem
+from typing import NamedTuple
+
+import numpy as np
+
+from wordvane.corpus.encoder import Ids
+from wordvane.kernels.merging import Damping, add_visits
+from wordvane.training import hot_rows, loop, padded
+from wordvane.training.cluster.changes import Changes, merged
+from wordvane.training.cluster.reading import SpreadCorpus
+from wordvane.training.cluster.rounds import Report, Rounds
+from wordvane.training.cluster.team import Future
+from wordvane.training.job import Job
+from wordvane.training.loop import Stretch, Tally
+from wordvane.training.racing import race
+from wordvane.training.steps import Steps
+from wordvane.training.stiffness import Stiffness, along_paths
+from wordvane.training.word_tables import WordTables
+
+_ROUNDS, _GROWTH = 60, 1.3  # of full length in a run; from one of the first rounds to the next
+_FIRST_ROUND = 50_000  # positions, for each lane
+
+
+def round_edges(positions: int, lanes: int) -> list[float]:
+    """Where rounds end, as shares of a run of so many positions.
+
+    Replicas that start from noise and train long apart learn unrelated spaces, so the first rounds are short. After
+    them, rounds lengthen as the rate falls, so that rows travel about as far in each.
+    """
+    travelled, step = [0.0], _FIRST_ROUND * lanes / positions
+    while travelled[-1] < 1:
+        travelled.append(min(1.0, travelled[-1] + min(step, 1 / _ROUNDS)))
+        step *= _GROWTH
+    return [1 - (1 - share) ** 0.5 for share in travelled]
+
+
+class _Plan:
+    """What every task of a run needs."""
+
+    def __init__(self, steps: Steps, seed: int, lanes: int) -> None:
+        self.steps, self.stiffness, self.seed = steps, Stiffness(steps), seed
+        self.parts = [range(*ends) for ends in pairwise(np.linspace(0, steps.words, lanes + 1, dtype=int).tolist())]
+
+    def stretches(self, lane: int, positions: int, shares: tuple[float, float]) -> Iterator[Stretch]:
+        """Those of a lane between two shares of the run."""
+        course, size = self.steps.course, self.steps.stretch
+        in_epoch = -(-positions // size)
+        total, whole = course.epochs * in_epoch, course.epochs * course.positions
+        first, last = (round(share * total) for share in shares)
+        for epoch in range(first // max(1, in_epoch), -(-last // max(1, in_epoch))):
+            random, base = np.random.default_rng([self.seed, lane, epoch]), epoch * in_epoch
+            seed, order = int(random.integers(2**62)), random.permutation(in_epoch)
+            for number in range(max(first, base), min(last, base + in_epoch)):
+                start = size * int(order[number - base])
+                rates = course.rate(whole * number // total), course.rate(whole * (number + 1) // total)
+                yield Stretch(start, min(positions, start + size), rates, seed, epoch)
+
+
+class _Lesson(NamedTuple):
+    """What a lane learnt about one part of the rows: for the inputs, and for the outputs."""
+
+    changes: tuple[Changes, ...]
+    dampings: tuple[Damping, Damping]
+
+
+def _train(
+    plan: _Plan, tables: WordTables, ids: Ids, lane: int, threads: int, first: float, last: float
+) -> list[_Lesson | Report]:
+    """A lesson for each part of the rows, and then the report."""
+    steps, stiffness, report = plan.steps, plan.stiffness, Report()
+    before, visits = (tables.inputs, tables.outputs), np.zeros((threads, 2, steps.words))
+    inputs, outputs = (padded.copied(table, hot_rows.spare_rows(steps, threads)) for table in before)
+
+    def watch(thread: int, words: Ids, noise: Ids) -> None:
+        add_visits(visits[thread, 0], words, 1.0)
+        add_visits(visits[thread, 1], noise, stiffness.noise_weight)
+
+    def after(stretch: Stretch, tally: Tally) -> None:
+        report.append((stretch.epoch, stretch.stop - stretch.start, tally))
+
+    workers = [hot_rows.racer(steps, ids, inputs, outputs, i, threads, partial(watch, i)) for i in range(threads)]
+    race(plan.stretches(lane, len(ids), (first, last)), workers, after)
+    words, noise = visits.sum(axis=0, dtype=np.float32)
+    noise += 0 if steps.recipe.negatives else stiffness.noise_weight  # the softmax meets every word
+    counted = words, along_paths(words, steps.paths, steps.words) if steps.paths else words + noise
+    changes = list(map(partial(Changes.between, dim=steps.recipe.dim), before, (inputs, outputs), counted))
+    middle = round((first + last) / 2 * steps.course.epochs * steps.course.positions)
+    dampings = stiffness.measure(inputs, outputs, steps.course.rate(middle))
+    return [*(_Lesson(tuple(one.within(rows) for one in changes), dampings) for rows in plan.parts), _by_epoch(report)]
+
+
+def _by_epoch(report: Report) -> Report:
+    sums: dict[int, list[float]] = {}
+    for epoch, positions, tally in report:
+        sums[epoch] = [a + b for a, b in zip(sums.get(epoch, [0] * 4), (positions, *tally), strict=True)]
+    return [(epoch, int(size), Tally(int(a), int(b), loss)) for epoch, (size, a, b, loss) in sorted(sums.items())]
+
+
+def _merge(rows: range, *lessons: _Lesson) -> list[Changes]:
+    stiffest = (max((one.dampings[i] for one in lessons), key=lambda damping: damping.along) for i in (0, 1))
+    return [merged([one.changes[i] for one in lessons], rows, damping) for i, damping in enumerate(stiffest)]
+
+
+def _updated(tables: WordTables, before: int, after: int, *parts: list[Changes]) -> WordTables:
+    tables = tables.copied()
+    for to_inputs, to_outputs in parts:
+        to_inputs.add_to(tables.inputs)
+        to_outputs.add_to(tables.outputs)
+    tables.catch_up(before, after)
+    return tables
+
+
+def _same(value: object) -> object:
+    """As a task's argument, a value stays with the scheduler, which can hand it out again."""
+    return value
+
+
+class Replicas(Rounds):
+    def __init__(self, steps: Steps, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int) -> None:
+        super().__init__(corpus.team, steps.course, len(edges) - 1)
+        self._tables, self._edges, self._shards = tables, edges, corpus.shards
+        plan = _Plan(steps, seed, len(self.team))
+        self._parts, self._plan = plan.parts, self.team.submit(None, _same, plan)
+
+    def send(self) -> list[Future]:
+        return [self.team.submit(0, _same, self._tables)] * len(self.team)
+
+    def submit(self, state: list[Future], number: int) -> tuple[list[Future], list[Future]]:
+        team, shares, lanes = self.team, self._edges[number : number + 2], range(len(self.team))
+        trained = [
+            team.submit(lane, _train, self._plan, state[lane], self._shards[lane], lane, team.threads(lane), *shares)
+            for lane in lanes
+        ]
+        pieces = [[team.submit(lane, getitem, trained[lane], i) for i in range(len(team) + 1)] for lane in lanes]
+        parts = [team.submit(i, _merge, rows, *(own[i] for own in pieces)) for i, rows in enumerate(self._parts)]
+        done = [round(share * self.course.epochs * self.course.positions) for share in shares]
+        return [team.submit(lane, _updated, state[lane], *done, *parts) for lane in lanes], [own[-1] for own in pieces]
+
+    def fetch(self, state: list[Future]) -> None:
+        [fetched] = self.team.results([self.team.submit(0, type(self._tables).arrays, state[0])])
+        for name, array in self._tables.arrays().items():
+            np.copyto(array, fetched[name])
+
+
+def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
+    assert isinstance(job.corpus, SpreadCorpus)
+    edges = round_edges(steps.course.epochs * steps.course.positions, job.corpus.workers)
+    tables = kind(steps, job, 0, _ROUNDS / steps.course.epochs)
+    return tables, Replicas(steps, tables, edges, job.corpus, int(job.random.integers(2**62)))

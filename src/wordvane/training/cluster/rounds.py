@@ -1,0 +1,60 @@
+"""The cluster's engine: rounds of tasks, each of which builds on the last."""
+
+import threading
+import time
+from collections import deque
+from concurrent.futures import CancelledError
+
+from wordvane.training.cluster.team import Future, Team
+from wordvane.training.loop import Course, Ledger, Tally
+
+Report = list[tuple[int, int, Tally]]  # of a lane's round: epoch, positions, tally
+
+# Dask makes up for a lost worker by running again the tasks that led to what it held. So that those reach back only so
+# far, the client now and then fetches the tables, and starts a new chain from its copy.
+_CHAIN_SECONDS, _FETCHING_SHARE = 60, 0.02
+
+
+class Rounds:
+    """A method fills in `send`, `submit` and `fetch`. Its state is the futures that hold the tables."""
+
+    pauses_quickly = False
+
+    def __init__(self, team: Team, course: Course, rounds: int) -> None:
+        self.team, self.course, self._rounds, self._chain_seconds = team, course, rounds, float(_CHAIN_SECONDS)
+        self.threads = sum(map(team.threads, range(len(team))))
+
+    def send(self) -> list[Future]:
+        raise NotImplementedError
+
+    def submit(self, state: list[Future], number: int) -> tuple[list[Future], list[Future]]:
+        """The state after the round of that number, and each lane's `Report`."""
+        raise NotImplementedError
+
+    def fetch(self, state: list[Future]) -> None:
+        raise NotImplementedError
+
+    def advance(self, ledger: Ledger, pause: threading.Event, abandon: threading.Event) -> None:
+        def meanwhile() -> None:
+            if abandon.is_set():
+                raise CancelledError
+
+        def record_oldest() -> None:
+            for report in self.team.results(waiting.popleft(), meanwhile):
+                for entry in report:
+                    ledger.record(self.course, *entry)
+
+        state, waiting, began = self.send(), deque[list[Future]](), time.monotonic()
+        while ledger.rounds < self._rounds:
+            state, reports = self.submit(state, ledger.rounds)
+            waiting.append(reports)
+            ledger.rounds += 1
+            if len(waiting) > 1:  # one round ahead, so that workers never wait for the client
+                record_oldest()
+            if pause.is_set() or time.monotonic() - began > self._chain_seconds:
+                break
+        while waiting:
+            record_oldest()
+        began = time.monotonic()
+        self.fetch(state)
+        self._chain_seconds = max(_CHAIN_SECONDS, 2 * (time.monotonic() - began) / _FETCHING_SHARE)

@@ -1,0 +1,197 @@
+"""`wordvane.update`: going on from a finished model, with new text."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import notebook
+from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.windows import least_count
+from wordvane.embeddings.embeddings import Embeddings, require_model
+from wordvane.embeddings.lookup import several
+from wordvane.embeddings.native import Parts
+from wordvane.embeddings.search import unit
+from wordvane.errors import InputError, require_whole
+from wordvane.machine import usable_threads
+from wordvane.outputs import PathLike
+from wordvane.progress import OnProgress, reporter
+from wordvane.text.documents import Source
+from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Key, Vocabulary, as_key
+from wordvane.training.checkpoints import Checkpoints, require_usable
+from wordvane.training.continuing import go_on
+from wordvane.training.excerpt import Excerpt
+
+_JOINING_RATE, _RATE = 0.05, 0.01  # for rows that start from nothing; for all
+_PRIOR_TOKENS, _NOISE_WORDS = 200_000, 100_000  # the old text's weight in the noise; its words that take part
+
+
+class Move(NamedTuple):
+    word: Key
+    distance: float  # 1 less the cosine of its old and new vectors
+    uses: int  # in the new text
+
+
+@dataclass(frozen=True)
+class Update:
+    """What `update` gives.
+
+    Attributes:
+        model: The new model.
+        added: The words that joined it, commonest first.
+        moved: The known words that the new text uses and that are not frozen; furthest first.
+        known_share: Of the new text's tokens, those that the old model knew.
+    """
+
+    model: Embeddings
+    added: list[Key]
+    moved: list[Move]
+    known_share: float
+
+    def __repr__(self) -> str:
+        return f"<Update: {len(self.added):,} words joined, and {len(self.moved):,} moved>"
+
+    def _repr_html_(self) -> str:
+        return notebook.table(repr(self)[1:-1], ("Word", "Distance", "Uses"), self.moved[:20])
+
+
+def tokenizer_for(model: Embeddings) -> Tokenizer:
+    """The model's own or, for one from another tool, the one that spells words most as it does."""
+    first = [word for word in model.words[:10_000] if isinstance(word, str)]
+    if not first:
+        return model.tokenizer or Tokenizer("items")
+    return model.tokenizer or Tokenizer(keep_case=sum(word != word.lower() for word in first) > len(first) / 50)
+
+
+def _in_its_spelling(corpus: Corpus, vocabulary: Vocabulary) -> Corpus:
+    """With the model's phrases joined, and its integers for a file's digits."""
+    if vocabulary.phrases:
+        joined = Corpus.read(map(vocabulary.split, corpus), tokenizer="items")
+        sizes = {name: getattr(joined.summary, name) for name in ("tokens", "distinct_words", "fingerprint")}
+        corpus = replace(joined, summary=replace(corpus.summary, **sizes))
+    are_numbers = all(isinstance(word, int) for word in vocabulary.words[:10_000])
+    return replace(corpus, words=[as_key(_Integers() if are_numbers else vocabulary, word) for word in corpus.words])
+
+
+class _Integers:
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, int)
+
+
+def _noise_counts(model: Embeddings, rows: NDArray[np.int64], uses: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The new text's counts, smoothed by the old one's, since a few sentences would be each other's only noise."""
+    old = 1 / np.arange(3, len(model) + 3) if model.counts is None else model.counts  # Zipf's law
+    prior = np.pad(old[rows] / old.sum(), (0, len(uses) - len(rows)))
+    return np.asarray(np.ceil(1_000 * (uses + _PRIOR_TOKENS * prior)), np.int64)
+
+
+def update(
+    model: Embeddings,
+    source: Corpus | Source,
+    *,
+    freeze: Key | Iterable[Key] | bool = (),
+    epochs: int | None = None,
+    lr: float | None = None,
+    min_count: int | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
+    progress: OnProgress | None = None,
+    **reading: Any,
+) -> Update:
+    """Go on training a model, of any method or tool, on new text. `model` stays as it is. It is deterministic.
+
+    First new words find their places among the known ones, and then all that the text uses move together.
+
+    Args:
+        freeze: Words that keep their vectors exactly; or True, for all that the model knows.
+        epochs: Passes over the text in each of the two stages.
+        lr: The second stage's starting rate. The higher, the further known words move; 0.01 by default.
+        min_count: Rarer new words do not join.
+        reading: Options of `Corpus.read`. By default the text is split and folded as the model's was.
+
+    The rest are as in `wordvane.train`.
+    """
+    require_model(model)
+    seed, threads, report = require_whole("seed", seed, 0), usable_threads(threads), reporter(progress)
+    require_usable(checkpoint, checkpoint_every, resume)
+    vocabulary, is_fixed = model.parts.vocabulary, np.full(len(model), freeze is True)
+    is_fixed[[model.index(word) for word in ([] if isinstance(freeze, bool) else several(freeze))]] = True
+    excerpt = Excerpt(model, epochs=epochs, lr=_RATE if lr is None else lr, min_count=min_count)
+    how = reading if isinstance(source, Corpus) else {"tokenizer": tokenizer_for(model)} | reading
+    corpus = _in_its_spelling(as_corpus(source, how, progress), vocabulary)
+
+    found = np.array([-1 if (row := vocabulary.find(word)) is None else row for word in corpus.words])
+    uses = np.bincount(found[found >= 0], corpus.counts[found >= 0], len(model)).astype(np.int64)
+    least = least_count(len(corpus), min_count)
+    added = [corpus.words[i] for i in np.flatnonzero((found < 0) & (corpus.counts >= least))]
+    if not uses.any():
+        raise InputError(
+            f"The model knows none of the new text's words, such as {corpus.words[0]!r}. Check its language, "
+            "--encoding and --tokenizer, or train a model of its own."
+        )
+    if not added and is_fixed[uses > 0].all():
+        raise InputError(
+            f"There is nothing to learn: the text's known words are frozen, and no new one occurs {least} times. "
+            "Lower --min-count, or freeze fewer."
+        )
+
+    rows = np.flatnonzero((uses > 0) | (np.arange(len(model)) < _NOISE_WORDS * excerpt.has_outputs))
+    words = Vocabulary([*(model.words[row] for row in rows), *added], vocabulary.tokenizer)
+    text = corpus.in_terms_of(words)
+    parts = Parts(words, excerpt.take(rows, len(added)), _noise_counts(model, rows, text.counts))
+    method = excerpt.method(len(text))
+    stages = _stages(parts, np.pad((is_fixed | (uses == 0))[rows], (0, len(added))), excerpt.has_outputs)
+    checkpoints = Checkpoints(checkpoint, checkpoint_every)
+    checkpoints.identify({"the model with its frozen words": _digest(parts.tables.inputs, stages[-1][1])})
+    for number, (is_joining, frozen) in enumerate(stages, 1):
+        stage = replace(method, lr=_JOINING_RATE) if is_joining else method
+        kept = checkpoints if number == len(stages) else None
+        parts = go_on(
+            parts, text, stage, seed + number, threads, report, deterministic=True, frozen=frozen, checkpoints=kept
+        )
+
+    assert parts.training
+    is_moved = ~(is_fixed | (uses == 0))
+    tables = excerpt.put_back(parts.tables, rows, is_moved[rows])
+    record = replace(
+        parts.training,
+        settings=parts.training.settings
+        | {"dim": model.dim, "min_count": least, "vectors": tables.use, "centre": tables.centre},
+        seed=seed,
+        corpus=asdict(corpus.summary) | {"notes": list(corpus.summary.notes)},
+        updates=1 + (model.training.updates if model.training else 0),
+    )
+    counts = None if model.counts is None else np.concatenate([model.counts + uses, text.counts[len(rows) :]])
+    vocabulary = Vocabulary([*model.words, *added], vocabulary.tokenizer, vocabulary.phrases)
+    new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record))
+    return Update(new, added, _moves(model, new, np.flatnonzero(is_moved), uses), float(uses.sum() / len(corpus)))
+
+
+def _stages(parts: Parts, is_still: NDArray[np.bool_], has_outputs: bool) -> list[tuple[bool, NDArray[np.bool_]]]:
+    """For each: whether it only fills in missing rows, and the input and output rows that it leaves alone."""
+    outputs, is_known = parts.tables.outputs, parts.tables.inputs.any(axis=1) | is_still
+    is_complete = np.zeros(len(is_still), bool) if outputs is None else outputs.any(axis=1) | is_still
+    joining, all_together = np.array([is_known, is_complete]), np.array([is_still, is_still & has_outputs])
+    if joining.all():
+        return [(False, all_together)]
+    return [(True, joining), *[(False, all_together)] * bool((is_known & ~is_still).any())]
+
+
+def _digest(*arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return f"fingerprint {digest.hexdigest()[:12]}"
+
+
+def _moves(old: Embeddings, new: Embeddings, rows: NDArray[np.int64], uses: NDArray[np.int64]) -> list[Move]:
+    distances = np.clip(1 - (unit(old.vectors[rows]) * unit(new.vectors[rows])).sum(axis=1), 0, 2)
+    order = np.argsort(-distances, kind="stable")
+    return [Move(old.words[rows[i]], float(distances[i]), int(uses[rows[i]])) for i in order.tolist()]

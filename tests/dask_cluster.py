@@ -1,0 +1,41 @@
+"""A real Dask scheduler and workers, as processes on loopback.
+
+Their HTTP servers listen on every interface unless they are given an address, even with --no-dashboard.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster:
+    def __init__(self, folder, workers, threads=1, **process):
+        self.file, self._log, self._processes = Path(folder, "scheduler.json"), Path(folder, "dask.log"), []
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", self.file)
+        while not (self.file.exists() and self.file.read_text().endswith("}")):
+            assert self.scheduler.poll() is None, self._log.read_text()
+            time.sleep(0.05)
+        self.address = json.loads(self.file.read_text())["address"]
+        self.workers = [self.add_worker(threads, **process) for _ in range(workers)]
+
+    def _start(self, *arguments, **process):
+        with self._log.open("a") as log:
+            command = [sys.executable, "-m", "dask", *map(str, arguments), *_LOOPBACK]
+            self._processes.append(subprocess.Popen(command, stdout=log, stderr=log, cwd=self._log.parent, **process))
+        return self._processes[-1]
+
+    def add_worker(self, threads=1, **process):
+        how = ["--nthreads", threads, "--no-nanny", "--memory-limit", 0, "--local-directory", self._log.parent]
+        return self._start("worker", self.address, *how, **process)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()

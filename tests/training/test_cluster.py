@@ -1,0 +1,163 @@
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import run
+from dask_cluster import Cluster
+from planted import purity, topic_lines
+
+import wordvane as wv
+
+distributed = pytest.importorskip("distributed")
+
+from wordvane.training.cluster import reading, replicas, rounds, team  # noqa: E402
+
+METHODS = {
+    "skipgram": wv.SkipGram(dim=20, epochs=8),
+    "cbow": wv.CBOW(dim=20, epochs=8, window="all"),
+    "hierarchical": wv.SkipGram(dim=20, epochs=8, loss="hierarchical"),
+    "softmax": wv.CBOW(dim=20, epochs=8, loss="softmax"),
+    "fasttext": wv.FastText(dim=20, epochs=8),
+    "glove": wv.GloVe(dim=20),
+}
+
+
+@pytest.fixture(autouse=True)
+def few_rounds(monkeypatch):
+    monkeypatch.setattr(replicas, "_ROUNDS", 15)
+    monkeypatch.setattr(reading, "_GROUP_BYTES", 1)
+
+
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    folder, lines = tmp_path_factory.mktemp("text"), [*topic_lines(200, 120_000), "alone", "alone"]
+    for number, part in enumerate((lines[:900], lines[900:7_000], lines[7_000:], [])):
+        (folder / f"{number}.txt").write_text("\n".join(part))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask"), 2) as cluster:
+        cluster.add_worker(threads=2)
+        with team.connected(cluster.address, 3):
+            yield cluster
+
+
+def assert_alike(model, local):
+    assert dict(zip(model.words, model.counts, strict=True)) == dict(zip(local.words, local.counts, strict=True))
+    assert model.training.settings == local.training.settings
+    assert model.training.examples == pytest.approx(local.training.examples, rel=0.02)
+    assert model.training.losses[-1] == pytest.approx(local.training.losses[-1], rel=0.15)
+    assert purity(model.shrink(words=200)) > 0.95
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_workers_learn_what_one_process_does(cluster, text, name):
+    model, local = wv.train(text, METHODS[name], cluster=cluster.address), wv.train(text, METHODS[name], threads=1)
+    assert_alike(model, local)
+    assert (model.training.workers, model.training.threads, model.training.matrix) == (3, 4, local.training.matrix)
+    assert model["alone"].any() == (name == "fasttext")
+    assert all(model.training.corpus[fact] == local.training.corpus[fact] for fact in ("tokens", "units", "documents"))
+
+
+def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
+    with distributed.Client(cluster.address) as client:
+        with reading.spread_corpus(client, text, {}, None, None, lambda _: None) as corpus:
+            shards = client.gather(corpus.shards)
+            assert len(corpus.ids) == 0
+        units = [unit for ids in shards for unit in wv.Corpus(corpus.words, corpus.counts, ids, None, corpus.summary)]
+        assert sorted(units) == sorted(wv.Corpus.read(text))
+        assert min(map(len, shards)) > 0.8 * max(map(len, shards))
+        assert client.status == "running"
+
+
+@pytest.mark.parametrize("method", [wv.SkipGram(dim=4, epochs=2), wv.GloVe(dim=4, epochs=2)])
+def test_fewer_lines_and_words_than_workers(cluster, method, tmp_path):
+    (tmp_path / "text.txt").write_text("猫 狗")
+    assert wv.train(tmp_path / "text.txt", method, cluster=cluster.file).words == ["猫", "狗"]
+
+
+@pytest.mark.parametrize("name", ["fasttext", "glove"])
+def test_a_killed_worker_is_made_up_for(text, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(rounds, "_CHAIN_SECONDS", 0.5)
+
+    def kill(progress):
+        if progress.stage == "training" and progress.tokens > progress.total / 3:
+            cluster.workers[0].kill()
+
+    with Cluster(tmp_path, 2) as cluster, team.connected(cluster.address, 2) as client:
+        model = wv.train(text, METHODS[name], cluster=client, progress=kill)
+        assert len(client.nthreads()) == 1
+    assert_alike(model, wv.train(text, METHODS[name], threads=1))
+
+
+def test_a_lost_scheduler_is_an_error_and_the_run_resumes_on_other_workers(cluster, text, tmp_path):
+    how, seen = {"method": METHODS["skipgram"], "checkpoint": tmp_path / "run", "resume": True}, []
+
+    def kill(_):
+        if how["checkpoint"].exists():
+            first.scheduler.kill()
+
+    with Cluster(tmp_path, 2) as first, pytest.raises(wv.ClusterError, match="scheduler was lost"):  # noqa: SIM117
+        with team.connected(first.address, 2) as client:
+            wv.train(text, cluster=client, checkpoint_every=0, progress=kill, **how)
+    model = wv.train(text, cluster=cluster.address, progress=seen.append, **how)
+    assert next(one for one in seen if one.stage == "training").tokens > 0
+    assert_alike(model, wv.train(text, METHODS["skipgram"], threads=1))
+
+
+def test_a_file_that_a_worker_cannot_see(cluster, text, monkeypatch, tmp_path):
+    monkeypatch.setattr(reading, "_own_sizes", lambda files: [1] * len(files))
+    with pytest.raises(wv.ClusterError, match=r"The worker tcp://127.* another size at .*0\.txt"):
+        wv.train(text, cluster=cluster.address)
+    monkeypatch.setattr(reading, "files_of", lambda _: [tmp_path / "only here.txt"])
+    with pytest.raises(wv.ClusterError, match=r"cannot open .*only here"):
+        wv.train(text, cluster=cluster.address)
+
+
+def test_a_worker_with_other_code_and_a_scheduler_with_no_workers(text, tmp_path, monkeypatch):
+    copy = shutil.copytree(Path(wv.__file__).parent, tmp_path / "old" / "wordvane", ignore=lambda *_: ["__pycache__"])
+    (copy / "version.py").write_text((copy / "version.py").read_text().replace(wv.__version__, "0.0.1"))
+    monkeypatch.setattr(team, "_FIRST_WORKER", 0)
+    with Cluster(tmp_path, 0) as cluster:
+        with pytest.raises(wv.ClusterError, match=r"has 0 workers.*dask worker tcp"):
+            wv.train(text, cluster=cluster.address)
+        cluster.add_worker(env=os.environ | {"PYTHONPATH": str(copy.parent)})
+        err = run("train", text, "-o", tmp_path / "model", "--cluster", cluster.address, "--workers", "1", fails=True)[
+            1
+        ]
+    assert "has wordvane 0.0.1" in err
+
+
+def test_an_unreachable_scheduler(text, monkeypatch, tmp_path):
+    monkeypatch.setattr(team, "_CONNECTING", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(wv.ClusterError, match="Cannot reach a Dask scheduler"):
+            wv.train(text, cluster=f"127.0.0.1:{closed.getsockname()[1]}")
+    with pytest.raises(wv.ClusterError, match="no scheduler file"):
+        wv.train(text, cluster=tmp_path / "scheduler.json")
+    for address in ("", "8786", ":8786", 5):
+        with pytest.raises(wv.SettingsError, match="cluster must be"):
+            wv.train(text, cluster=address)
+
+
+def test_bad_corpora(cluster, tmp_path):
+    (tmp_path / "latin.txt").write_bytes("caf\xe9 au lait".encode("cp1252"))
+    with pytest.raises(wv.InputError, match=r"latin\.txt.*--encoding"):
+        wv.train(tmp_path, cluster=cluster.address)
+    assert "café" in wv.train(tmp_path, wv.CBOW(epochs=1), cluster=cluster.address, encoding="cp1252")
+    for source in (["a text", "another"], "-", wv.Corpus.read(["a b"])):
+        with pytest.raises(wv.SettingsError, match="Workers read the corpus themselves"):
+            wv.train(source, cluster=cluster.address)
+
+
+def test_the_command(cluster, text, tmp_path):
+    flags = ["--cluster", cluster.file, "--workers", "3", "--dim", "20", "--phrases"]
+    assert "3 workers with 4 threads in all" in run("train", text, "-o", tmp_path / "model.wv", *flags)[1]
+    assert np.isfinite(wv.load(tmp_path / "model.wv").vectors).all()
+    assert os.listdir(tmp_path) == ["model.wv"]
