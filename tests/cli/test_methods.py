@@ -1,6 +1,5 @@
 """The commands, with fastText, GloVe, SVD and counts."""
 
-import inspect
 import json
 import os
 from dataclasses import fields
@@ -8,13 +7,13 @@ from dataclasses import fields
 import pytest
 from command import files, run
 
-from wordvane.cli.train import train
+from wordvane.cli.method import MethodOptions
 from wordvane.training.settings import METHODS
 
 
 def test_every_setting_has_an_option():
     settings = {field.name for method in METHODS.values() for field in fields(method)}
-    assert settings <= set(inspect.signature(train).parameters)
+    assert settings == set(MethodOptions._fields) - {"method"}
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_a_damaged_header_loads_or_is_our_error(saved, position, byte):
 def test_other_kinds_and_newer_versions(tmp_path):
     arrays = {"x": np.zeros(1, np.float32)}
     for write, message in [
-        (lambda path: storage.save(path, "embeddings", 3, {}, arrays), "newer.*Upgrade"),
+        (lambda path: storage.save(path, "embeddings", 99, {}, arrays), "newer.*Upgrade"),
         (lambda path: storage.save(path, "tagger", 1, {}, arrays), "holds 'tagger'"),
         (lambda path: save_file(arrays, path), "another program"),
     ]:

@@ -11,7 +11,7 @@ from wordvane.kernels.vector import LINE, Code, Pointer, Value, advance, lowest_
 
 BLOCK = 256  # rows of the table that are merged together
 _OVERSHOOT = 1.5  # copies that all made one change may move their row so many times it. From 2, errors would grow
-_AHEAD = 4  # rows between fetching one and using it
+_AHEAD = 10  # rows between fetching one and using it
 
 
 class Roll(NamedTuple):
@@ -103,7 +103,7 @@ def copy_rows(copies: Any, table: Any, rows: Any) -> None:
 def _add_change(
     code: Code, total: Value, copy: Value, row: Value, direction: Value, found: Value, stride: Value
 ) -> None:
-    """total += copy - row. Then `found` is the change's reach along the direction, its square, and the total's square."""
+    """total += copy - row. `found` gets the change's reach along the direction, its square and the total's."""
     sums = [code.splat(0.0)] * 3
     with code.along(stride, sums) as d:
         change = code.load(copy, d) - code.load(row, d)

@@ -29,7 +29,7 @@ _AT_A_TIME, _STEPS = 1 << 18, 1_000  # ids; steps of progress in a run
 def _edges(ids: Ids, end: int) -> NDArray[np.int64]:
     """Piece i is ids[edges[i]:edges[i + 1]]. A document's end is a unit's too."""
     edges = np.concatenate([[0], *(start + 1 + np.flatnonzero(span <= end) for start, span in spans(ids))])
-    return edges[np.append(ids[edges[:-1]] >= 0, True)]  # an end that follows an end goes with it
+    return np.asarray(edges[np.append(ids[edges[:-1]] >= 0, True)])  # an end that follows an end goes with it
 
 
 def resampled(corpus: Corpus, edges: NDArray[np.int64], words: int, random: np.random.Generator) -> Corpus:
