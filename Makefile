@@ -35,5 +35,5 @@ $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[demo,tables,neural,explore,cluster,dev$(PEERS)]'
+	$(INSTALL) --editable '.[demo,tables,neural,explore,cluster,gpu,dev$(PEERS)]'
 	@touch $@

@@ -25,7 +25,7 @@ _USES = {
     "atoms": " Use it with wordvane senses.",
     "transformer": " Use it with wordvane contextual.",
     "stability": " Use it with wordvane stability.",
-    "checkpoint": " Go on from it with wordvane train --resume.",
+    "checkpoint": " Go on from it by giving its command again with --resume.",
     "transformer checkpoint": " Go on from it with wordvane contextual train --resume.",
 }
 _BLOCK = 1 << 20  # numbers written at a time

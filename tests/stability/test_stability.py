@@ -95,3 +95,18 @@ def test_the_commands(tmp_path):
     ]
     assert "4 of skipgram" in run("info", path)[0]
     assert "wordvane stability" in run("similar", path, "t0w1", fails=True)[1]
+
+
+def test_finished_runs_are_kept(tmp_path):
+    def stop(progress):
+        if progress.stage == "training" and progress.tokens > 0.6 * progress.total:
+            raise KeyboardInterrupt
+
+    how = {"runs": 4, "deterministic": True, "checkpoint": tmp_path / "kept", "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        wv.stability.train(topic_lines(40), METHOD, checkpoint_every=0, progress=stop, **how)
+    seen = []
+    wv.stability.train(topic_lines(40), METHOD, progress=seen.append, **how).save(tmp_path / "a")
+    wv.stability.train(topic_lines(40), METHOD, runs=4, deterministic=True).save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert next(one.tokens / one.total for one in seen if one.stage == "training") == 0.5

@@ -139,8 +139,10 @@ def test_an_unreachable_scheduler(text, monkeypatch, tmp_path):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(wv.ClusterError, match="Cannot reach a Dask scheduler"):
             wv.train(text, cluster=f"127.0.0.1:{closed.getsockname()[1]}")
-    with pytest.raises(wv.ClusterError, match="no scheduler file"):
-        wv.train(text, cluster=tmp_path / "scheduler.json")
+    (tmp_path / "other.json").write_text("{}")
+    for name in ("absent.json", "other.json"):
+        with pytest.raises(wv.ClusterError, match="no scheduler file"):
+            wv.train(text, cluster=tmp_path / name)
     for address in ("", "8786", ":8786", 5):
         with pytest.raises(wv.SettingsError, match="cluster must be"):
             wv.train(text, cluster=address)

@@ -159,5 +159,9 @@ def test_the_command_goes_on_after_any_signal(tmp_path):
     assert output.read_bytes() == (tmp_path / "whole.wv").read_bytes()
     assert sorted(os.listdir(tmp_path)) == ["model.wv", "text.txt", "whole.wv"]
     checkpoint.write_bytes(kept)
-    run("train", text, "-o", output, "--epochs", "1", "--force")
+    output.unlink()
+    (tmp_path / "whole.wv").unlink()
+    run(*command, "--force", "--column", "absent", fails=True)
+    assert checkpoint.read_bytes() == kept
+    assert "discards" in run("train", tmp_path, "-o", output, "--epochs", "1", "--force")[1]  # which is no text of it
     assert not checkpoint.exists()

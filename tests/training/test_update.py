@@ -63,6 +63,10 @@ def test_new_text_is_spelt_as_the_model_s_was():
     lines = [f"{line} New York" if i % 9 == 0 else line for i, line in enumerate(topic_lines(40))]
     phrased = wv.train(lines, wv.SkipGram(dim=8, epochs=1), phrases=True)
     assert wv.update(phrased, ["t0w1 in New York"]).model.count("new_york") == phrased.count("new_york") + 1
+    exported = wv.Embeddings(phrased.words, phrased.vectors)
+    assert "new_york" in [move.word for move in wv.update(exported, ["t0w1 in New York"]).moved]
+    with pytest.raises(wv.SettingsError, match="keep_case=False"):
+        wv.update(phrased, ["t0w1 Zorblax"], tokenizer=wv.Tokenizer(keep_case=True))
     cased = wv.Embeddings(["Paris", "paris", "is"], np.eye(3))
     assert wv.update(cased, ["Paris is Big"]).added == ["Big"]
     items = wv.train([[1, 2, 3], [2, 3, 1]] * 50, wv.SkipGram(dim=8))
@@ -123,3 +127,21 @@ def test_the_command(tmp_path):
         )[0]
     )
     run("info", new, "fresh")
+
+
+def test_an_option_for_words_leaves_the_rest_of_the_model_s_tokenizer(tmp_path):
+    lines, tokenizer = ["Apple 發布 新款 手機"] * 30, wv.Tokenizer(keep_case=True, simplify=True, user_words=["新款"])
+    wv.train(lines, wv.SkipGram(dim=8), tokenizer=tokenizer).save(tmp_path / "old.wv")
+    (tmp_path / "new.txt").write_text("Apple發布新款蔚小理手機\n" * 9, "utf-8")
+    (tmp_path / "words.txt").write_text("蔚小理\n", "utf-8")
+    run(
+        "update",
+        *(tmp_path / name for name in ("old.wv", "new.txt")),
+        "-o",
+        tmp_path / "new.wv",
+        "--user-dict",
+        tmp_path / "words.txt",
+    )
+    new = wv.load(tmp_path / "new.wv")
+    assert new.words == ["Apple", "发布", "新款", "手机", "蔚小理"]
+    assert new.tokenizer == wv.Tokenizer(keep_case=True, simplify=True, user_words=["新款", "蔚小理"])

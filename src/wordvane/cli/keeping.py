@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from wordvane import storage
 from wordvane.cli.output import note
-from wordvane.errors import ClusterError, OutputError, SettingsError
+from wordvane.errors import OutputError, SettingsError
 from wordvane.outputs import as_path, remove_drafts
 
 
@@ -22,26 +23,42 @@ class Keeping(NamedTuple):
     ] = None
     no_checkpoint: Annotated[bool, typer.Option("--no-checkpoint", help="Keep no checkpoint.")] = False
 
-    @contextmanager
-    def beside(self, output: str, force: bool, wanted: bool = True) -> Iterator[dict[str, Any]]:
-        """The keywords for training. The block must write the output, after which the checkpoint goes."""
+    def beside(self, output: str, force: bool, wanted: bool = True) -> "Kept":
+        """Raise now whatever would stop the run from being kept."""
+        from wordvane.training.checkpoints import KIND, require_usable
+
+        if not wanted and (self.resume or self.checkpoint_every is not None):
+            raise SettingsError("svd is solved in one go, so it has no checkpoints. Leave that option out.")
         if self.no_checkpoint and (self.resume or self.checkpoint_every is not None):
             raise SettingsError("--no-checkpoint rules out --resume and --checkpoint-every. Leave one out.")
         path = as_path(f"{as_path(output)}.checkpoint") if wanted and not self.no_checkpoint else None
+        is_doomed = path is not None and force and storage.kind_of(path) == KIND
+        require_usable(path, self.checkpoint_every, self.resume or is_doomed)
+        return Kept(output, path, self.checkpoint_every, self.resume)
+
+
+class Kept(NamedTuple):
+    output: str
+    path: Path | None
+    every: float | None
+    resume: bool
+
+    @contextmanager
+    def run(self) -> Iterator[dict[str, Any]]:
+        """The keywords for training. The block must write the output, after which the checkpoint goes."""
+        path = self.path
         if path and self.resume:
-            note(
-                f"Going on from {path}." if path.exists() else f"There is no {path}, so this starts from the beginning."
-            )
-            remove_drafts(output)
-        elif path and force and storage.kind_of(path) == "checkpoint":
+            note(f"Going on from {path}." if path.exists() else f"There is no {path}, so this starts afresh.")
+            remove_drafts(self.output)
+        elif path and path.exists():
+            note(f"Note: --force discards the unfinished run in {path}.")
             path.unlink()
-        is_in_the_way = path and path.exists() and not self.resume
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
-                yield {"checkpoint": path, "checkpoint_every": self.checkpoint_every, "resume": self.resume}
-        except (KeyboardInterrupt, SystemExit, OutputError, ClusterError):
-            if path and path.exists() and not is_in_the_way:
+                yield {"checkpoint": path, "checkpoint_every": self.every, "resume": self.resume}
+        except (KeyboardInterrupt, SystemExit, OutputError):
+            if path and path.exists():
                 note(f"The run is kept in {path}. To go on, give the same command with --resume.")
             raise
         if path:

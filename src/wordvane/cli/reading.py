@@ -1,5 +1,6 @@
 """The options of the commands that read a corpus."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -8,12 +9,14 @@ import typer
 import wordvane
 from wordvane.cli import options
 from wordvane.errors import SettingsError
+from wordvane.outputs import as_path
 from wordvane.progress import OnProgress
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.phrase_settings import Phrases
     from wordvane.embeddings.embeddings import Embeddings
+    from wordvane.text.tokenizer import Tokenizer
 
 Sources = Annotated[
     list[str],
@@ -88,21 +91,28 @@ class Reading(NamedTuple):
         return self.phrases and wordvane.Phrases(**given)
 
     def prepare(
-        self, sources: list[str], outputs: list[str], force: bool, like: "Embeddings | None" = None
+        self, sources: list[str], outputs: list[str], force: bool, like: "Tokenizer | None" = None
     ) -> tuple[list[Path], dict[str, Any]]:
         """The files and the options for `Corpus.read`, once it is clear that the outputs can be kept.
 
-        With no options for words, it makes them `like` that model.
+        The options for words that were not given are `like` that tokenizer's.
         """
         from wordvane.text.files import find_files
 
         phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
+        checkpoints = {os.path.realpath(as_path(f"{output}.checkpoint")) for output in outputs}
+        files = [file for file in files if file.suffix != ".checkpoint" or os.path.realpath(file) not in checkpoints]
         for output in outputs:
             options.check_output(output, [*files, self.user_dict], force)
         user_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
-        tokenizer = wordvane.Tokenizer(self.tokenizer, self.keep_case, self.segment, self.simplify, user_words)
-        if like is not None and tokenizer == wordvane.Tokenizer():
-            tokenizer, phrases = like.tokenizer or tokenizer, phrases or bool(like.phrases)
+        base = like if like and self.tokenizer in ("words", like.kind) else wordvane.Tokenizer(self.tokenizer)
+        tokenizer = wordvane.Tokenizer(
+            base.kind,
+            self.keep_case or base.keep_case,
+            base.segment if self.segment is None else self.segment,
+            self.simplify or base.simplify,
+            [*(() if self.segment is False else base.user_words), *user_words],
+        )
         plain = ("unit", "column", "plain", "drop_repeats", "encoding", "encoding_errors")
         return files, {name: getattr(self, name) for name in plain} | {"tokenizer": tokenizer, "phrases": phrases}
 
@@ -114,5 +124,6 @@ class Reading(NamedTuple):
         progress: OnProgress,
         like: "Embeddings | None" = None,
     ) -> "Corpus":
-        files, keywords = self.prepare(sources, outputs, force, like)
+        files, keywords = self.prepare(sources, outputs, force, None if like is None else like.tokenizer)
+        keywords["phrases"] = keywords["phrases"] or (like is not None and bool(like.phrases))
         return wordvane.Corpus.read(files, **keywords, progress=progress)

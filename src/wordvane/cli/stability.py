@@ -1,5 +1,6 @@
 """`wordvane stability`."""
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -7,6 +8,7 @@ import typer
 import wordvane
 from wordvane.cli import options, reading
 from wordvane.cli.grouping import with_groups
+from wordvane.cli.keeping import Keeping
 from wordvane.cli.method import MethodOptions
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
@@ -43,16 +45,23 @@ def train(
     threads: options.Threads = None,
     seed: Annotated[int, typer.Option(help="Of the draws and of the training.")] = 1,
     deterministic: options.Deterministic = False,
+    keeping: Keeping,
     force: options.Force = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Train several models, each on another draw of the corpus's documents."""
     method = choice.settings()
     files, keywords = how.prepare(corpus, [output], force)
-    keywords |= {"runs": runs, "resample": resample, "seed": seed, "threads": threads, "deterministic": deterministic}
-    with Monitor(quiet) as monitor:
-        trained = wordvane.stability.train(files, method, progress=monitor, **keywords)
-    trained.save(output)
+    kept = keeping.beside(output, force)
+    with ExitStack() as until_saved:
+        with Monitor(quiet) as monitor:
+            text = wordvane.Corpus.read(files, **keywords, progress=monitor)
+            given = until_saved.enter_context(kept.run())
+            given |= {"runs": runs, "resample": resample, "seed": seed}
+            trained = wordvane.stability.train(
+                text, method, threads=threads, deterministic=deterministic, progress=monitor, **given
+            )
+        trained.save(output)
     if not quiet:
         for name, value in [*trained.summary(), ("Took", duration(monitor.seconds("training"))), ("Saved", output)]:
             note(f"{name:<10} {value}")

@@ -1,6 +1,7 @@
 """`wordvane train`."""
 
-from contextlib import ExitStack
+import logging
+from contextlib import AbstractContextManager, ExitStack
 from typing import Annotated, Any
 
 import typer
@@ -34,6 +35,7 @@ def train(
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers; or its .json file.")
     ] = None,
     workers: Annotated[int | None, typer.Option(help="Wait until the cluster has so many. [default: 1]")] = None,
+    device: Annotated[str, typer.Option(metavar="cpu|cuda", help="cuda, or cuda:1, trains on an NVIDIA GPU.")] = "cpu",
     file_format: options.Format = None,
     force: options.Force = False,
     quiet: options.Quiet = False,
@@ -41,6 +43,7 @@ def train(
 ) -> None:
     """Train word vectors on text."""
     from wordvane.formats.exporting import check_export, format_for
+    from wordvane.training.gpu.card import card_for
     from wordvane.training.train import forecast, opened, require_possible
 
     settings, seed, _ = choice.settings(), require_whole("seed", seed, 0), usable_threads(threads)
@@ -48,23 +51,22 @@ def train(
         raise SettingsError("--workers applies only with --cluster. On this machine, use --threads.")
     if cluster is not None and hold_out:
         raise SettingsError("--hold-out does not apply on a cluster. Leave out one of them.")
+    card_for(device, settings, deterministic, cluster is not None)  # any error comes before the reading
     file_format = file_format or format_for(output)
     files, keywords = how.prepare(corpus, options.files_of(output, file_format), force)
-    with keeping.beside(output, force, wanted=settings.name != "svd") as kept:
-        require_possible(settings, deterministic, cluster, **kept)
+    kept = keeping.beside(output, force, wanted=settings.name != "svd")
+    require_possible(settings, deterministic, cluster)
+    with ExitStack() as until_saved:
         with Monitor(quiet) as monitor, ExitStack() as stack:
-            client: Any = cluster
-            if workers is not None:
-                from wordvane.training.cluster.team import connected
-
-                client = stack.enter_context(connected(cluster, workers))
-            text = stack.enter_context(opened(files, keywords, client, threads, kept["checkpoint"], monitor))
+            client = None if cluster is None else stack.enter_context(_connected(cluster, workers))
+            resumed = kept.path if kept.resume else None
+            text = stack.enter_context(opened(files, keywords, client, threads, resumed, monitor))
             text = text.without_last() if hold_out else text
             words, rows = forecast(text, settings)
             check_export(text.words[:words], settings.dim, output, file_format, rows, getattr(settings, "buckets", 0))
-            model = wordvane.train(
-                text, settings, seed=seed, threads=threads, deterministic=deterministic, progress=monitor, **kept
-            )
+            manner = until_saved.enter_context(kept.run())
+            manner |= {"deterministic": deterministic, "device": device}
+            model = wordvane.train(text, settings, seed=seed, threads=threads, progress=monitor, **manner)
         if not quiet:
             options.note_losses(model, file_format)
         wordvane.export(model, output, file_format)
@@ -72,3 +74,11 @@ def train(
         summarize(model, monitor, output)
     if as_json:
         print_json(describe(model))
+
+
+def _connected(address: str, workers: int | None) -> AbstractContextManager[Any]:
+    from wordvane.training.cluster.team import connected
+
+    for name in ("distributed", "distributed.client", "asyncio"):  # they log tracebacks of what becomes our error
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    return connected(address, workers)

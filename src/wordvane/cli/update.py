@@ -1,6 +1,7 @@
 """`wordvane update`."""
 
 import os
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -46,8 +47,8 @@ def update(
     as_json: options.Json = False,
 ) -> None:
     """Go on training a model on new text, into a new file."""
-    from wordvane.formats.exporting import format_for
-    from wordvane.training.update import tokenizer_for
+    from wordvane.formats.exporting import check_export, format_for
+    from wordvane.training.respelling import shared_tokenizer, tokenizer_for
 
     require_whole("top", top, 1)
     if how.phrases:
@@ -56,15 +57,17 @@ def update(
     outputs = options.files_of(output, file_format)
     for file in outputs:
         options.check_output(file, [model, *filter(os.path.isfile, freeze or ())], force)
-    files, keywords = how.prepare(corpus, outputs, force)
-    old = options.open_model(model)
-    if keywords["tokenizer"] == wordvane.Tokenizer():
-        keywords["tokenizer"] = tokenizer_for(old)
+    kept, old = keeping.beside(output, force), options.open_model(model)
+    files, keywords = how.prepare(corpus, outputs, force, tokenizer_for(old))
+    shared_tokenizer(old, keywords["tokenizer"])
     frozen = freeze_known or (options.listed_words(old, freeze, "words to freeze", how.encoding)[0] if freeze else [])
-    with keeping.beside(output, force) as kept:
+    check_export(old.words, old.dim, output, file_format, 2 * len(old))
+    with ExitStack() as until_saved:
         with Monitor(quiet, epoch_lines=False) as monitor:
-            keywords |= kept | {"epochs": epochs, "lr": lr, "min_count": min_count, "seed": seed, "threads": threads}
-            done = wordvane.update(old, files, freeze=frozen, progress=monitor, **keywords)
+            text = wordvane.Corpus.read(files, **keywords, progress=monitor)
+            given = until_saved.enter_context(kept.run())
+            given |= {"epochs": epochs, "lr": lr, "min_count": min_count}
+            done = wordvane.update(old, text, freeze=frozen, seed=seed, threads=threads, progress=monitor, **given)
         options.note_losses(done.model, file_format)
         wordvane.export(done.model, output, file_format)
     if not quiet:

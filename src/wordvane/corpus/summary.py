@@ -36,6 +36,10 @@ class CorpusSummary:
     repeats_dropped: int = 0
     phrases: int | None = None  # how many occur, if they were learnt
 
+    @property
+    def identity(self) -> str:
+        return f"{self.tokens:,} tokens of {self.distinct_words:,} words (fingerprint {self.fingerprint[:12]})"
+
 
 def name_unit(unit: str, seen: Counter[str]) -> str:
     if unit == "auto" and any(what.startswith("split at") for what in seen):

@@ -29,10 +29,13 @@ class TrainingRecord:
     corpus: dict[str, Any]  # the fields of a CorpusSummary
     matrix: MatrixRecord | None = None
     workers: int | None = None  # on a cluster; `threads` then counts those of all
+    device: str = "cpu"
     updates: int = 0  # the times that it went on with new text. The rest describes the last
 
     @property
     def manner(self) -> str:
+        if self.device != "cpu":
+            return "on a GPU"
         threads = "deterministic" if self.threads is None else count(self.threads, "thread")
         return f"{count(self.workers, 'worker')} with {threads} in all" if self.workers else threads
 

@@ -13,13 +13,16 @@ from wordvane.corpus.id_file import spans
 from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.machine import usable_threads
+from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.stability.runs import Runs
 from wordvane.text.documents import Source
 from wordvane.training import padded
+from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.recipe import complete
 from wordvane.training.settings import Method
 from wordvane.training.train import as_method, run
+from wordvane.version import __version__
 from wordvane.wording import count
 
 _ENOUGH, _LEAST = 30, 5  # documents, for `auto` to take them; and things to draw from at all
@@ -57,10 +60,15 @@ def train(
     seed: int = 1,
     threads: int | None = None,
     deterministic: bool = False,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
     progress: OnProgress | None = None,
     **reading: Any,
 ) -> Runs:
     """As `wordvane.train`, so many times. All runs have the settings and the words that the whole corpus would get.
+
+    A checkpoint holds the runs that are finished.
 
     Args:
         resample: Files, texts and rows (`documents`), or the lines or paragraphs that windows stay inside (`units`).
@@ -68,6 +76,7 @@ def train(
     """
     method, runs, seed = as_method(method), require_whole("runs", runs, 2, 1_000), require_whole("seed", seed, 0)
     require_choice("resample", resample, ("auto", "documents", "units"))
+    require_usable(checkpoint, checkpoint_every, resume)
     threads, report, corpus = usable_threads(threads), reporter(progress), as_corpus(source, reading, progress)
     by_document = resample == "documents" or (resample == "auto" and corpus.summary.documents >= _ENOUGH)
     edges = _edges(corpus.ids, DOCUMENT_END if by_document else UNIT_END)
@@ -82,7 +91,14 @@ def train(
     settings, vocabulary = asdict(recipe), corpus.vocabulary(len(counts))
     chosen = {one.name: settings[one.name] for one in fields(method) if one.name in settings}
     fixed = replace(replace(method, **chosen), min_count=1)
-    vectors = np.zeros((runs, len(counts), recipe.dim), np.float32)
+    vectors, checkpoints = (
+        np.zeros((runs, len(counts), recipe.dim), np.float32),
+        Checkpoints(checkpoint, checkpoint_every),
+    )
+    checkpoints.identify({"wordvane": __version__, "the corpus": corpus.summary.identity, "method": method.name})
+    checkpoints.identify(settings | {"runs": runs, "resample": piece, "seed": seed, "deterministic": deterministic})
+    arrays = {"vectors": vectors.reshape(-1, recipe.dim)}
+    finished = checkpoints.restore(arrays).get("finished", 0)
 
     def overall(step: Progress) -> None:
         share = step.tokens / step.total if step.stage == "training" and step.total else 0
@@ -90,8 +106,12 @@ def train(
         report(step if step.stage == "compiling" else done)
 
     for number, random in enumerate(np.random.default_rng(seed).spawn(runs)):
+        if number < finished:
+            continue
         sample = resampled(corpus, edges, len(counts), random)
         parts = run(sample, fixed, int(random.integers(2**62)), threads, overall, deterministic=deterministic)
         vectors[number, list(map(vocabulary.row, parts.vocabulary.words))] = parts.tables.vectors(parts.counts)
+        if number + 1 < runs and checkpoints.is_due():
+            checkpoints.save({"finished": number + 1}, arrays)
     facts = {"method": method.name, "settings": settings, "seed": seed, "corpus": asdict(corpus.summary)}
     return Runs(vocabulary, counts, vectors, facts | {"resampled": piece, "draws": len(edges) - 1})

@@ -43,7 +43,9 @@ def require_usable(path: PathLike | None, every: float | None, resume: bool) -> 
 
 
 def _open(path: Path) -> storage.Contents:
-    facts, arrays = storage.open_kind(path, KIND, VERSION, "a checkpoint")
+    facts, arrays = storage.open_kind(
+        path, KIND, VERSION, "a checkpoint. Move it out of the way, or pass --no-checkpoint"
+    )
     if not all(isinstance(facts.get(name), dict) for name in ("run", "ledger")):
         raise storage.damaged(path, "it does not say what run it is of")
     return facts, arrays

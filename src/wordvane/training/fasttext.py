@@ -113,21 +113,25 @@ class SubwordTables(WordTables):
 
     def _settle(self, words: NDArray[np.int64], first: int = 0, last: int | None = None) -> None:
         """In those columns."""
-        layout, scratch, words = self._layout, aligned_zeros(2, self.inputs.shape[1]), words[self._moving[words]]
-        rows = Rows(self.rows, layout.starts, layout.shared, layout.copies, self._gains)
+        rows, scratch, words = self.composition(), aligned_zeros(2, self.inputs.shape[1]), words[self._moving[words]]
         for start in range(0, len(words), _WORDS_AT_A_TIME):
             some = words[start : start + _WORDS_AT_A_TIME]
             settle_words(some, self.inputs, self.settled, rows, first, (last or self._recipe.dim) - first, scratch)
+
+    def composition(self) -> Rows:
+        return Rows(self.rows, self._layout.starts, self._layout.shared, self._layout.copies, self._gains)
+
+    def due(self, before: int, after: int) -> NDArray[np.int64]:
+        """The words whose turn to settle comes between those positions of the run."""
+        turns = np.arange(math.floor(self._pace * before), math.floor(self._pace * after))
+        return np.asarray(self._order[turns % len(self._order)])
 
     def arrays(self) -> Arrays:
         return super().arrays() | {"rows": self.rows, "settled": self.settled}
 
     def catch_up(self, before: int, after: int, crew: Crew | None = None) -> None:
         """A crew shares out the columns, so its size changes nothing."""
-        words = self._order[
-            np.arange(math.floor(self._pace * before), math.floor(self._pace * after)) % len(self._order)
-        ]
-        crew, lines = crew or Crew(), self.inputs.shape[1] // LINE
+        words, crew, lines = self.due(before, after), crew or Crew(), self.inputs.shape[1] // LINE
         edges = sorted({LINE * (lines * part // crew.threads) for part in range(crew.threads)})
         crew.run([partial(self._settle, words, *ends) for ends in pairwise([*edges, self._recipe.dim])])
 

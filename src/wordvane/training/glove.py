@@ -54,6 +54,8 @@ def fit(recipe: GloVeRecipe, job: Job) -> Outcome:
     prepare, seen = _on_this_machine, np.zeros(len(job.counts), bool)
     if job.is_spread:
         from wordvane.training.cluster.slabs import prepare
+    elif job.card:
+        from wordvane.training.gpu.glove import prepare
     with ExitStack() as stack:
         tables, course, engine = prepare(recipe, job, seen, stack)
         try:

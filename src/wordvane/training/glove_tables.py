@@ -22,6 +22,10 @@ class Totals(NamedTuple):
     cells: int = 0  # of the whole matrix
     loss: float = 0.0  # of predicting zeros
 
+    @classmethod
+    def of(cls, targets: NDArray[np.float32], weights: NDArray[np.float32], diagonal: int) -> "Totals":
+        return cls(len(targets), 2 * len(targets) - diagonal, float((weights * targets**2).sum() / 2))
+
     def plus(self, other: "Totals") -> "Totals":
         return Totals(self.stored + other.stored, self.cells + other.cells, self.loss + other.loss)
 
@@ -36,16 +40,25 @@ class Tiled(NamedTuple):
     totals: Totals
 
 
+def weigh(band: Band, recipe: GloVeRecipe) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The cells' targets, and their weights."""
+    targets = np.log(band.values, dtype=np.float32)
+    return targets, np.exp(np.minimum(0, np.float32(recipe.alpha) * (targets - np.float32(np.log(recipe.x_max)))))
+
+
+def pace_at(rate: float, recipe: GloVeRecipe) -> float:
+    """What scales every step. The schedule's rate falls in a straight line; AdaGrad's stays level until the cooling."""
+    return min(1.0, rate / recipe.lr / _COOLING)
+
+
 def tile(band: Band, recipe: GloVeRecipe, classes: int, seen: NDArray[np.bool_], seed: int) -> Tiled:
     """The band's cells in the order of training: by pairs of `classes` if there are any, or else in tiles."""
-    targets = np.log(band.values, dtype=np.float32)
-    weights = np.exp(np.minimum(0, np.float32(recipe.alpha) * (targets - np.float32(np.log(recipe.x_max)))))
+    targets, weights = weigh(band, recipe)
     shape = (0, classes) if classes else (_TILE_ROWS, _TILE_COLUMNS)
     tiles = classes**2 or -(-len(band.rows) // _TILE_ROWS) * _TILE_COLUMNS
     cells, ends = np.empty(len(targets), kernels.CELL), np.zeros((tiles, 2), np.int64)
     kernels.scatter_to_tiles(cells, band.keys, targets, weights, *shape, ends, seen, seed)
-    diagonal, loss = int(np.count_nonzero(cells["row"] == cells["column"])), float((weights * targets**2).sum() / 2)
-    return Tiled(cells, ends, Totals(len(cells), 2 * len(cells) - diagonal, loss))
+    return Tiled(cells, ends, Totals.of(targets, weights, int(np.count_nonzero(cells["row"] == cells["column"]))))
 
 
 class GloVeTables(NamedTuple):
@@ -62,8 +75,7 @@ class GloVeTables(NamedTuple):
         return cls(table, state)
 
     def fit(self, cells: NDArray[Any], recipe: GloVeRecipe, rate: float) -> Tally:
-        """`rate` is the schedule's, which falls in a straight line. AdaGrad's stays level until the cooling."""
-        pace, scratch = min(1.0, rate / recipe.lr / _COOLING), np.zeros(kernels.SCRATCH, np.float32)
+        pace, scratch = pace_at(rate, recipe), np.zeros(kernels.SCRATCH, np.float32)
         steps, loss = kernels.fit_cells(cells, *self, recipe.dim, recipe.lr, recipe.bias_lr, pace, scratch)
         return Tally(steps, steps, loss)
 

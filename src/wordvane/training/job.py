@@ -13,6 +13,7 @@ from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
 from wordvane.progress import OnProgress
 from wordvane.training.checkpoints import Checkpoints
+from wordvane.training.gpu.card import Card
 
 
 class Job(NamedTuple):
@@ -26,6 +27,7 @@ class Job(NamedTuple):
     checkpoints: Checkpoints
     start: Tables | None = None  # of those words, to go on from. Rows of zeros start afresh
     frozen: NDArray[np.bool_] | None = None  # (2, words): input and output rows that stay as they are. If deterministic
+    card: Card | None = None  # the GPU, if it is to train
 
     @property
     def is_spread(self) -> bool:

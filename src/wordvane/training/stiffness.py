@@ -19,7 +19,7 @@ _SAMPLE = 128  # rows that stand for a table
 # From 0.15 the loss rises; with 0.85, the inputs take over the outputs' share of the mean, and similarity suffers.
 _SHARE = 0.33
 _MOST = 2  # times what chance would give, if all of the second moment lay in one direction
-_DIRECTIONS = 20  # over which the rest of the second moment counts as spread
+DIRECTIONS = 20  # over which the rest of the second moment counts as spread
 _SOFTMAX_SLOPE = 2
 _UNSEEN = 1e-3  # the visits of a row that the softmax only pushes away
 
@@ -38,8 +38,8 @@ class Stiffness:
             along_paths(steps.visits, steps.paths, steps.words) if steps.paths else None,
         )
         self.noise_weight = negatives / -(-negatives // REUSE) if negatives else _UNSEEN
-        self._samples = [_evenly(steps.visits), _evenly(steps.visits if met is None else met)]
-        self._spread = min(_DIRECTIONS, steps.recipe.dim, steps.words)
+        self._samples = [sample_rows(steps.visits), sample_rows(steps.visits if met is None else met)]
+        self._spread = min(DIRECTIONS, steps.recipe.dim, steps.words)
         # The slopes that one example brings to its input row, and to an output row. A sigmoid's is p(1 - p).
         slope = negatives / (1 + negatives) ** 2 if negatives else _SOFTMAX_SLOPE if met is None else 1 / 4
         targets = steps.targets if negatives else 1 if met is None else float(met.sum() / steps.visits.sum())
@@ -59,7 +59,7 @@ class Stiffness:
         return found[0], found[1]
 
 
-def _evenly(weights: NDArray[np.floating]) -> NDArray[np.intp]:
+def sample_rows(weights: NDArray[np.floating]) -> NDArray[np.intp]:
     """A sample of rows, in proportion to their weights."""
     totals = np.cumsum(weights, dtype=float)
     return np.asarray(np.searchsorted(totals, (np.arange(_SAMPLE) + 0.5) / _SAMPLE * totals[-1]))

@@ -18,6 +18,7 @@ from wordvane.progress import OnProgress, reporter
 from wordvane.text.documents import Source
 from wordvane.training import fasttext, glove, word2vec
 from wordvane.training.checkpoints import Checkpoints, require_usable
+from wordvane.training.gpu.card import Card, card_for
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
 from wordvane.training.settings import METHODS, SVD, Method, SkipGram
@@ -36,6 +37,7 @@ def train(
     checkpoint_every: float | None = None,
     resume: bool = False,
     cluster: Any = None,
+    device: str = "cpu",
     progress: OnProgress | None = None,
     **reading: Any,
 ) -> Embeddings:
@@ -50,18 +52,20 @@ def train(
         checkpoint_every: Seconds. By default 10 at first, then longer, and at most 2% of the time goes on them.
         resume: Go on from the checkpoint, if it exists.
         cluster: A Dask client, or its scheduler's address. The source must be files that the workers can open.
+        device: `cpu`, or `cuda` or `cuda:1` for an NVIDIA GPU.
         progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
         reading: Options of `Corpus.read`, such as `column` and `phrases`.
     """
     method, seed, report = as_method(method), require_whole("seed", seed, 0), reporter(progress)
     usable = usable_threads(threads)
     require_possible(method, deterministic, cluster, checkpoint, checkpoint_every, resume)
+    card = card_for(device, method, deterministic, cluster is not None or hasattr(source, "workers"))
     with opened(source, reading, cluster, threads, checkpoint, report) as corpus:
         how: dict[str, Any] = {
             "deterministic": bool(deterministic),
             "checkpoints": Checkpoints(checkpoint, checkpoint_every),
         }
-        return Embeddings.from_parts(run(corpus, method, seed, usable, report, **how))
+        return Embeddings.from_parts(run(corpus, method, seed, usable, report, card=card, **how))
 
 
 def opened(
@@ -91,9 +95,9 @@ def require_possible(
     method: Method,
     deterministic: bool,
     cluster: Any,
-    checkpoint: PathLike | None,
-    checkpoint_every: float | None,
-    resume: bool,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
 ) -> None:
     """What can be checked before the corpus is read."""
     require_choice("deterministic", deterministic, (True, False))
@@ -121,30 +125,39 @@ def run(
     deterministic: bool = False,
     checkpoints: Checkpoints | None = None,
     frozen: NDArray[np.bool_] | None = None,
+    card: Card | None = None,
 ) -> Parts:
     all_counts, tables = (corpus.counts, None) if start is None else (start.counts, start.tables)
     assert all_counts is not None
     recipe, counts = complete(method, all_counts, corpus)
     checkpoints, workers = checkpoints or Checkpoints(), getattr(corpus, "workers", None)
+    device = "cuda" if card else "cpu"
     # In order of cause: another corpus or method brings other defaults, which are not worth listing then.
-    checkpoints.identify({"wordvane": __version__, "the corpus": _identity(corpus), "method": method.name})
-    checkpoints.identify(asdict(recipe) | {"seed": seed, "deterministic": deterministic, "workers": workers})
+    checkpoints.identify(
+        {"wordvane": __version__, "the corpus": corpus.summary.identity, "method": method.name, "device": device}
+    )
+    checkpoints.identify(asdict(recipe) | {"seed": seed, "deterministic": deterministic, "--cluster": bool(workers)})
+    checkpoints.identify({"workers": workers})
     memory, random = memory_budget(getattr(method, "memory", None)), np.random.default_rng(seed)
-    job = Job(corpus, counts, threads, memory, random, report, deterministic, checkpoints, tables, frozen)
+    job = Job(corpus, counts, threads, memory, random, report, deterministic, checkpoints, tables, frozen, card)
     outcome = _fit(method.name, recipe, job)
     facts, used = (
         {**asdict(corpus.summary), "notes": list(corpus.summary.notes)},
         None if deterministic else outcome.threads,
     )
     record = TrainingRecord(
-        method.name, asdict(recipe), seed, used, outcome.losses, outcome.examples, facts, outcome.matrix, workers
+        method.name,
+        asdict(recipe),
+        seed,
+        used,
+        outcome.losses,
+        outcome.examples,
+        facts,
+        outcome.matrix,
+        workers,
+        device,
     )
     return Parts(corpus.vocabulary(len(counts)), outcome.tables, counts, record)
-
-
-def _identity(corpus: Corpus) -> str:
-    summary = corpus.summary
-    return f"{summary.tokens:,} tokens of {summary.distinct_words:,} words (fingerprint {summary.fingerprint[:12]})"
 
 
 def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:

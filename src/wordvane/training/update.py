@@ -20,11 +20,11 @@ from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, reporter
 from wordvane.text.documents import Source
-from wordvane.text.tokenizer import Tokenizer
-from wordvane.text.vocabulary import Key, Vocabulary, as_key
+from wordvane.text.vocabulary import Key, Vocabulary
 from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.continuing import go_on
 from wordvane.training.excerpt import Excerpt
+from wordvane.training.respelling import respelt, shared_tokenizer, tokenizer_for
 
 _JOINING_RATE, _RATE = 0.05, 0.01  # for rows that start from nothing; for all
 _PRIOR_TOKENS, _NOISE_WORDS = 200_000, 100_000  # the old text's weight in the noise; its words that take part
@@ -57,29 +57,6 @@ class Update:
 
     def _repr_html_(self) -> str:
         return notebook.table(repr(self)[1:-1], ("Word", "Distance", "Uses"), self.moved[:20])
-
-
-def tokenizer_for(model: Embeddings) -> Tokenizer:
-    """The model's own or, for one from another tool, the one that spells words most as it does."""
-    first = [word for word in model.words[:10_000] if isinstance(word, str)]
-    if not first:
-        return model.tokenizer or Tokenizer("items")
-    return model.tokenizer or Tokenizer(keep_case=sum(word != word.lower() for word in first) > len(first) / 50)
-
-
-def _in_its_spelling(corpus: Corpus, vocabulary: Vocabulary) -> Corpus:
-    """With the model's phrases joined, and its integers for a file's digits."""
-    if vocabulary.phrases:
-        joined = Corpus.read(map(vocabulary.split, corpus), tokenizer="items")
-        sizes = {name: getattr(joined.summary, name) for name in ("tokens", "distinct_words", "fingerprint")}
-        corpus = replace(joined, summary=replace(corpus.summary, **sizes))
-    are_numbers = all(isinstance(word, int) for word in vocabulary.words[:10_000])
-    return replace(corpus, words=[as_key(_Integers() if are_numbers else vocabulary, word) for word in corpus.words])
-
-
-class _Integers:
-    def __contains__(self, word: object) -> bool:
-        return isinstance(word, int)
 
 
 def _noise_counts(model: Embeddings, rows: NDArray[np.int64], uses: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -125,7 +102,8 @@ def update(
     is_fixed[[model.index(word) for word in ([] if isinstance(freeze, bool) else several(freeze))]] = True
     excerpt = Excerpt(model, epochs=epochs, lr=_RATE if lr is None else lr, min_count=min_count)
     how = reading if isinstance(source, Corpus) else {"tokenizer": tokenizer_for(model)} | reading
-    corpus = _in_its_spelling(as_corpus(source, how, progress), vocabulary)
+    corpus = respelt(as_corpus(source, how, progress), model)
+    tokenizer = shared_tokenizer(model, corpus.tokenizer)
 
     found = np.array([-1 if (row := vocabulary.find(word)) is None else row for word in corpus.words])
     uses = np.bincount(found[found >= 0], corpus.counts[found >= 0], len(model)).astype(np.int64)
@@ -149,13 +127,12 @@ def update(
     method = excerpt.method(len(text))
     stages = _stages(parts, np.pad((is_fixed | (uses == 0))[rows], (0, len(added))), excerpt.has_outputs)
     checkpoints = Checkpoints(checkpoint, checkpoint_every)
+    checkpoints.identify({"the new text": corpus.summary.identity, "the minimum count": least})
     checkpoints.identify({"the model with its frozen words": _digest(parts.tables.inputs, stages[-1][1])})
     for number, (is_joining, frozen) in enumerate(stages, 1):
         stage = replace(method, lr=_JOINING_RATE) if is_joining else method
         kept = checkpoints if number == len(stages) else None
-        parts = go_on(
-            parts, text, stage, seed + number, threads, report, deterministic=True, frozen=frozen, checkpoints=kept
-        )
+        parts = go_on(parts, text, stage, seed, threads, report, deterministic=True, frozen=frozen, checkpoints=kept)
 
     assert parts.training
     is_moved = ~(is_fixed | (uses == 0))
@@ -164,12 +141,11 @@ def update(
         parts.training,
         settings=parts.training.settings
         | {"dim": model.dim, "min_count": least, "vectors": tables.use, "centre": tables.centre},
-        seed=seed,
         corpus=asdict(corpus.summary) | {"notes": list(corpus.summary.notes)},
         updates=1 + (model.training.updates if model.training else 0),
     )
     counts = None if model.counts is None else np.concatenate([model.counts + uses, text.counts[len(rows) :]])
-    vocabulary = Vocabulary([*model.words, *added], vocabulary.tokenizer, vocabulary.phrases)
+    vocabulary = Vocabulary([*model.words, *added], tokenizer, vocabulary.phrases)
     new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record))
     return Update(new, added, _moves(model, new, np.flatnonzero(is_moved), uses), float(uses.sum() / len(corpus)))
 

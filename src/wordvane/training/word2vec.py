@@ -33,6 +33,8 @@ def fit(kind: type[WordTables], recipe: Word2VecRecipe, cbow: bool, job: Job) ->
     prepare = _in_lockstep if job.deterministic else _racing
     if job.is_spread:
         from wordvane.training.cluster.replicas import prepare
+    elif job.card:
+        from wordvane.training.gpu.word2vec import prepare
     with when_compiling(lambda: job.progress(Progress("compiling"))):
         steps = Steps(recipe, cbow, job)
         tables, engine = prepare(kind, steps, job)

@@ -1,6 +1,7 @@
 """The workers of a run: reaching them, checking them, and giving them tasks."""
 
 import hashlib
+import json
 import os
 import re
 import sys
@@ -52,23 +53,30 @@ def _require_same_versions(client: Any) -> None:
                 raise ClusterError(f"{who} has {name} {theirs.get(name)}, and this machine has {ours}. {advice}")
 
 
+def _address_in(path: str) -> Any:
+    try:
+        return json.loads(Path(path).read_bytes())["address"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise ClusterError(
+            f"There is no scheduler file at {path}. `dask scheduler --scheduler-file` writes one."
+        ) from None
+
+
 def _client_for(cluster: Any, stack: ExitStack) -> Any:
     if isinstance(cluster, distributed.Client):
         return cluster
     address = getattr(cluster, "scheduler_address", cluster)
     address = os.fspath(address) if isinstance(address, os.PathLike) else address
-    is_file = isinstance(address, str) and address.endswith(".json")
+    if isinstance(address, str) and address.endswith(".json"):
+        address = _address_in(address)
     # Without a host, Dask would start a cluster of its own, or guess at one.
-    if not is_file and not (isinstance(address, str) and re.fullmatch(r"(\w+://)?[^\s/]+:\d{1,5}", address)):
+    if not (isinstance(address, str) and re.fullmatch(r"(\w+://)?[^\s/]+:\d{1,5}", address)):
         raise SettingsError(
             "cluster must be a Dask client, a scheduler's address such as tcp://10.0.0.1:8786, or its .json file, "
             f"not {cluster!r:.60}."
         )
-    if is_file and not os.path.isfile(address):  # Dask would wait for it for ever
-        raise ClusterError(f"There is no scheduler file {address}. Start `dask scheduler --scheduler-file` first.")
     try:
-        where = {"scheduler_file" if is_file else "address": address}
-        return stack.enter_context(distributed.Client(**where, timeout=_CONNECTING, set_as_default=False))
+        return stack.enter_context(distributed.Client(address, timeout=_CONNECTING, set_as_default=False))
     except (OSError, ValueError, RuntimeError) as error:
         raise ClusterError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Check the address that `dask scheduler` printed."

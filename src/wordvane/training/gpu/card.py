@@ -1,0 +1,82 @@
+"""Finding the GPU, and what it can and cannot do."""
+
+import re
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from wordvane.errors import SettingsError, TrainingError
+from wordvane.extras import missing_extra
+from wordvane.kernels.gpu.shapes import MAX_DIM
+from wordvane.machine import describe_bytes
+from wordvane.training.settings import SVD, Method
+
+_WORKING_BYTES = 5e8  # for a round's tokens and their windows
+
+
+class Card(NamedTuple):
+    device: Any  # PyTorch's
+    kernels: Any  # with the functions of `kernels.gpu.launch`
+    free: float  # bytes
+
+    def in_use(self) -> AbstractContextManager[Any]:
+        """Triton launches on the thread's current device."""
+        import torch
+
+        return torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
+
+    def require_room(self, size: float, what: str, advice: str) -> None:
+        if size + _WORKING_BYTES > self.free:
+            raise TrainingError(
+                f"{what} need {describe_bytes(size + _WORKING_BYTES)} on the GPU, which has "
+                f"{describe_bytes(self.free)} free. {advice}, or use --device cpu."
+            )
+
+
+def _refusal(method: Method, deterministic: bool, on_cluster: bool) -> str | None:
+    if isinstance(method, SVD):
+        return "svd is solved on the processor only"
+    if (loss := getattr(method, "loss", "negative")) != "negative":
+        return f"The GPU trains by negative sampling only, not with --loss {loss}"
+    if method.dim > MAX_DIM:
+        return f"The GPU takes a --dim of up to {MAX_DIM:,}"
+    if deterministic:
+        return (
+            "The GPU adds its numbers in no fixed order, so it cannot give the same bytes as --deterministic promises"
+        )
+    return "A --cluster trains on its workers' processors" if on_cluster else None
+
+
+def card_for(device: object, method: Method, deterministic: bool, on_cluster: bool) -> Card | None:
+    """None for the processor. Whatever stands in the GPU's way is an error."""
+    if not isinstance(device, str) or not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", device):
+        raise SettingsError(f"device must be 'cpu', 'cuda', or one GPU such as 'cuda:1', not {device!r:.60}.")
+    if device == "cpu":
+        return None
+    if refusal := _refusal(method, deterministic, on_cluster):
+        raise SettingsError(f"{refusal}. Change that, or use --device cpu.")
+    return find_card(device)
+
+
+def find_card(name: str) -> Card:
+    for package, known_as in (("torch", "PyTorch"), ("triton", "Triton")):
+        try:
+            import_module(package)
+        except ImportError:
+            raise missing_extra("gpu", f"Training on a GPU needs {known_as}") from None
+    import torch
+
+    if not torch.cuda.is_available():
+        cause = "finds none; check nvidia-smi" if torch.version.cuda else "is built without CUDA; install a CUDA build"
+        raise TrainingError(f"There is no GPU to train on: PyTorch {torch.__version__} {cause}, or use --device cpu.")
+    number, count = int(name.partition(":")[2] or torch.cuda.current_device()), torch.cuda.device_count()
+    if number >= count:
+        raise SettingsError(f"There is no {name}: the GPUs here are numbered from 0 to {count - 1}.")
+    device = torch.device("cuda", number)
+    if torch.cuda.get_device_capability(device) < (8, 0):
+        raise TrainingError(
+            f"The {torch.cuda.get_device_name(device)} is too old: training needs compute capability 8.0, as in an "
+            "A100, an L4 or an RTX 3060. Use --device cpu."
+        )
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return Card(device, import_module("wordvane.kernels.gpu.launch"), torch.cuda.mem_get_info(device)[0] + cached)

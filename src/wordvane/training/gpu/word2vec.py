@@ -1,0 +1,111 @@
+"""Skip-gram, CBOW and fastText on a GPU. Ids stream to it a round ahead, and every random choice is made there."""
+
+import math
+
+import numpy as np
+import torch
+
+from wordvane.corpus.encoder import Ids
+from wordvane.kernels.gpu.shapes import NOTES, TILE, Batch, Ngrams, Tensor
+from wordvane.kernels.sampling import BACKWARD, FORWARD
+from wordvane.training import loop
+from wordvane.training.fasttext import SubwordTables
+from wordvane.training.gpu.card import Card
+from wordvane.training.gpu.engine import STEPS, OnCard, batch_size, side_of
+from wordvane.training.job import Job
+from wordvane.training.loop import Stretch
+from wordvane.training.steps import Steps
+from wordvane.training.word_tables import WordTables
+
+_BATCH = 1 << 16  # tokens that survive subsampling
+_STRETCH, _WINDOWS_A_STRETCH = 4_096, 200  # at least. Windows do not cross a stretch's ends here
+
+
+def _shape(steps: Steps) -> tuple[int, int, int]:
+    """The tokens in a batch, the positions in a stretch, and the stretches in a round."""
+    visits, positions = max(1.0, float(steps.visits.sum())), steps.course.positions
+    batch = batch_size(visits * steps.course.epochs, TILE, _BATCH)
+    stretch = min(positions, max(_STRETCH, _WINDOWS_A_STRETCH * steps.recipe.window))
+    return batch, stretch, max(1, int(min(positions, STEPS * batch * min(4, positions / visits)) // stretch))
+
+
+class Word2VecOnCard(OnCard):
+    def __init__(self, card: Card, steps: Steps, tables: WordTables, job: Job) -> None:
+        self._size, self._stretch, stretches = _shape(steps)
+        cut = loop.shuffled(steps.course.positions, self._stretch, stretches)
+        super().__init__(card, steps.course, loop.Schedule(steps.course, cut, job.random))
+        self._steps, self._tables, self._ids = steps, tables, job.corpus.ids
+        self._keep, self._random = self.put(steps.keep.astype(np.int64)), torch.Generator(card.device)
+        self._alias = self.put(steps.alias.astype(np.int64))
+        sides = [side_of(self.visiting(table)) for table in (tables.inputs, tables.outputs)]
+        self.add_sides(sides, steps.visits, steps.recipe.dim, steps.context if steps.cbow else 1)
+        self._means = side_of(sides[0].table.new_zeros((self._size * steps.cbow, steps.stride)))
+        # About as many noise words as a token has noise pairs, so that each weighs about 1.
+        self._negatives = steps.recipe.negatives or 0
+        self._noise = TILE * math.ceil(self._negatives * (1 if steps.cbow else min(steps.context, 32)) / TILE)
+        if isinstance(tables, SubwordTables):
+            starts, shared, copies, gains = (self.put(np.asarray(part)) for part in tables.composition()[1:])
+            rows, settled = self.visiting(tables.rows), self.visiting(tables.settled)
+            self._ngrams = Ngrams(rows, starts, shared, copies, gains, settled)
+
+    def stage(self, stretches: list[Stretch]) -> Ids:
+        ids = np.full((len(stretches), self._stretch + 1), -1, np.int32)
+        for row, stretch in zip(ids, stretches, strict=True):
+            row[: stretch.stop - stretch.start] = self._ids[stretch.start : stretch.stop]
+        return ids.ravel()
+
+    def _draw(self, limit: int, *shape: int) -> Tensor:
+        return torch.randint(limit, shape, generator=self._random, device=self.card.device)
+
+    def lay_windows(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The words that survive subsampling, and where their contexts start and stop; as `plan_windows` has it."""
+        steps, window = self._steps, self._steps.recipe.window
+        keep = self._keep[ids.clamp(0, steps.words - 1).long()]
+        kept = ((ids >= 0) & (ids < steps.words) & (self._draw(2**32, len(ids)) <= keep)).nonzero()[:, 0]
+        units, places = (ids < 0).cumsum(0)[kept], torch.arange(len(kept), device=ids.device)
+        left = 1 + self._draw(window, len(kept)) if steps.recipe.dynamic_window else window
+        right = window + 1 - left if steps.recipe.dynamic_window else window
+        starts = torch.searchsorted(units, units).maximum(places - left * (steps.flow != BACKWARD))
+        stops = torch.searchsorted(units, units, right=True).minimum(places + 1 + right * (steps.flow != FORWARD))
+        return ids[kept], starts.int(), stops.int()
+
+    def draw_noise(self, *shape: int) -> Tensor:
+        chance, usual, other = self._alias[self._draw(len(self._alias), *shape)].unbind(-1)
+        return torch.where(self._draw(2**32, *shape) < chance, usual, other).int()
+
+    def train_round(self, stretches: list[Stretch], staged: Ids, is_early: bool) -> Tensor:
+        self._random.manual_seed(stretches[0].seed + stretches[0].start)
+        windows, kernels, (inputs, outputs) = self.lay_windows(self.put(staged)), self.card.kernels, self.sides
+        total, cbow = len(windows[0]), self._steps.cbow
+        count = -(-total // self._size)
+        noise, tallies = self.draw_noise(count, self._size // TILE, self._noise), inputs.table.new_zeros((count, 4))
+        rates = np.linspace(stretches[0].rates[0], stretches[-1].rates[1], count, endpoint=False).tolist()
+        for step, rate in enumerate(rates):
+            batch = Batch(*windows, total * step // count, total * (step + 1) // count, self._steps.recipe.window)
+            profiles = self.profiles(step, is_early)
+            if cbow:
+                kernels.pool(self._means, inputs, batch)
+            learners = self._means if cbow else inputs
+            kernels.learn_pairs(learners, outputs, batch, noise[step], self._negatives, cbow, tallies[step])
+            if cbow:
+                kernels.spread(self._means, inputs, batch)
+                self._means.changes.zero_()
+                self._means.notes.zero_()
+            for side, profile in zip(self.sides, profiles, strict=True):
+                kernels.apply(side, profile, rate)
+        return tallies[:, :2]  # rows of four keep each aligned
+
+    def after_round(self, before: int, after: int) -> None:
+        if isinstance(self._tables, SubwordTables) and len(words := np.unique(self._tables.due(before, after))):
+            self.card.kernels.settle(self._ngrams, self.sides[0].table, self.put(words))
+
+
+def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
+    assert job.card
+    what = f"{steps.words:,} words of dimension {steps.recipe.dim:,}"
+    size, (_, stretch, stretches) = 4 * steps.words * (4 * steps.stride + 2 * NOTES + 8), _shape(steps)
+    job.card.require_room(size, what, "Lower --dim, raise --min-count")
+    tables = kind(steps, job, 0, -(-steps.course.positions // (stretch * stretches)))
+    size += sum(array.nbytes for name, array in tables.arrays().items() if name not in WordTables.trained)
+    job.card.require_room(size, f"{what}, with their n-grams,", "Lower --dim or --buckets, raise --min-count")
+    return tables, Word2VecOnCard(job.card, steps, tables, job)
