@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,7 +39,7 @@ def trained(corpus: wv.Corpus, method: object, **how: object) -> tuple[wv.Embedd
 def scores(model: wv.Embeddings) -> list[object]:
     try:
         return quality(model, model.words)
-    except wv.InputError:  # the sets cannot be had here
+    except (wv.InputError, ImportError):  # the sets cannot be had here
         return ["-"] * len(SCORES)
 
 
@@ -47,8 +48,9 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--twin", action="store_true", help="take the GPU's steps in plain loops on the processor")
     parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--threads", type=int, help="of the processor's run; all cores by default")
-    options = parser.parse_args()
+    options, failed = parser.parse_args(), 0
     if options.twin:
         import gpu_twin
 
@@ -57,16 +59,20 @@ def main() -> None:
     else:
         print(torch.cuda.get_device_name(card.find_card("cuda").device), f"and {len(os.sched_getaffinity(0))} cores")
         tests = [sys.executable, "-m", "pytest", "-q", "tests/gpu"]
-        subprocess.run(tests, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}, check=True)
+        paths = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
+        failed = subprocess.call(tests, cwd=ROOT, env=os.environ | {"PYTHONPATH": paths, "TRITON_INTERPRET": "0"})
     corpus = wv.Corpus.read(options.corpus)
     show_header("Method", "On", "Millions a second", "Speed-up", "Last loss", *SCORES)
-    for name in options.only:
-        plain, pace = trained(corpus, METHODS[name], threads=options.threads)
-        show(name, plain.training.manner, pace, "", f"{plain.training.losses[-1]:.4f}", *scores(plain))
+    for name, seed in product(options.only, options.seeds):
+        plain, pace = trained(corpus, METHODS[name], seed=seed, threads=options.threads)
+        show(
+            f"{name}, seed {seed}", plain.training.manner, pace, "", f"{plain.training.losses[-1]:.4f}", *scores(plain)
+        )
         for _ in range(1 if options.twin else 2):  # the first compiles
-            model, ours = trained(corpus, METHODS[name], device="cuda", threads=options.threads)
+            model, ours = trained(corpus, METHODS[name], device="cuda", seed=seed, threads=options.threads)
         cells = ("the twin", "", "") if options.twin else ("the GPU", ours, f"**{ours / pace:.1f}×**")
         show("", *cells, f"{model.training.losses[-1]:.4f}", *scores(model))
+    sys.exit("Some of the GPU's tests failed, so these figures do not count." if failed else 0)
 
 
 if __name__ == "__main__":

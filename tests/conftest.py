@@ -9,7 +9,7 @@ from planted import ambiguous_lines, topic_lines
 import wordvane as wv
 
 if not shutil.which("nvidia-smi"):
-    os.environ["TRITON_INTERPRET"] = "1"  # before anything, PyTorch included, imports Triton
+    os.environ.setdefault("TRITON_INTERPRET", "1")  # before anything, PyTorch included, imports Triton
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

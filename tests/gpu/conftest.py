@@ -12,7 +12,8 @@ def card():
     pytest.importorskip("triton")
     from wordvane.training.gpu.card import Card, find_card
 
-    if torch.cuda.is_available():
+    if os.environ.get("TRITON_INTERPRET") != "1":
+        if not torch.cuda.is_available():
+            pytest.skip("PyTorch finds no GPU, and TRITON_INTERPRET is not 1")
         return find_card("cuda")
-    assert os.environ["TRITON_INTERPRET"] == "1"
     return Card(torch.device("cpu"), import_module("wordvane.kernels.gpu.launch"), float("inf"))

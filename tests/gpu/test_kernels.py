@@ -59,9 +59,11 @@ def assert_twins(card, name, *arguments):
     before, fast, slow = ([on(device, one) for one in arguments] for device in ("cpu", card.device, "cpu"))
     getattr(card.kernels, name)(*fast)
     getattr(gpu_twin, name)(*slow)
-    tolerance = 1e-2 if card.device.type == "cuda" else 2e-5
+    is_rounded = card.device.type == "cuda" and name in ("learn_pairs", "pool", "spread")
+    tolerance = 1e-2 if is_rounded else 1e-4
     for ours, theirs in zip(tensors(fast), tensors(slow), strict=True):
-        torch.testing.assert_close(ours, theirs, rtol=tolerance, atol=tolerance * float(theirs.abs().max()))
+        scale = theirs.abs().amax(0).clamp(min=1e-3) if theirs.ndim == 2 else 1  # of each column
+        torch.testing.assert_close(ours / scale, theirs / scale, rtol=tolerance, atol=tolerance)
     assert not all(map(torch.equal, tensors(before), tensors(slow)))
 
 

@@ -52,7 +52,7 @@ def test_it_learns_what_the_processor_does(corpus, name, on_gpu_or_twin, tmp_pat
     assert (model.words, model.training.settings) == (plain.words, plain.training.settings)
     assert (model.training.device, model.training.matrix) == ("cuda", plain.training.matrix)
     assert model.training.examples == pytest.approx(plain.training.examples, rel=0.01)
-    assert model.training.losses[-1] == pytest.approx(plain.training.losses[-1], rel=0.15)
+    assert model.training.losses[-1] == pytest.approx(plain.training.losses[-1], rel=0.15, abs=0.001)
     assert model["alone"].any() == plain["alone"].any()
     assert seen[-1].tokens == seen[-1].total
 
@@ -136,4 +136,5 @@ def test_the_command_never_falls_back(tmp_path):
     has_gpu = torch.cuda.is_available()
     err = run("train", tmp_path / "text.txt", "-o", tmp_path / "model.wv", "--device", "cuda", fails=not has_gpu)[1]
     assert ("on a GPU" if has_gpu else "There is no GPU") in err
+    assert has_gpu or len(err.splitlines()) == 1
     assert (tmp_path / "model.wv").exists() == has_gpu

@@ -103,7 +103,8 @@ def main() -> None:
         try:
             app(prog_name="wordvane")
         finally:
-            gc.freeze()  # spares the exit a last collection
+            if "triton" not in sys.modules:  # which would then report its objects as leaked
+                gc.freeze()  # spares the exit a last collection
             sys.stdout.flush()
     except WordvaneError as error:
         _fail(str(error), 2 if isinstance(error, SettingsError) else 1)

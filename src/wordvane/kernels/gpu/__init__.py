@@ -1,1 +1,1 @@
-"""Triton's kernels. Each has a function that launches it on tensors, and a twin in tests/gpu/twin.py."""
+"""Triton's kernels. Each has a function that launches it on tensors, and a twin in tests/gpu_twin.py."""

@@ -1,7 +1,8 @@
 """Finding the GPU, and what it can and cannot do."""
 
 import re
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -19,11 +20,16 @@ class Card(NamedTuple):
     kernels: Any  # with the functions of `kernels.gpu.launch`
     free: float  # bytes
 
-    def in_use(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
         """Triton launches on the thread's current device."""
         import torch
 
-        return torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext()
+        try:
+            with torch.cuda.device(self.device) if self.device.type == "cuda" else nullcontext():
+                yield
+        except torch.cuda.OutOfMemoryError:
+            raise TrainingError("The GPU ran out of memory. Close other programs on it, or lower --dim.") from None
 
     def require_room(self, size: float, what: str, advice: str) -> None:
         if size + _WORKING_BYTES > self.free:

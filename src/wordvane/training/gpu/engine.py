@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wordvane.errors import TrainingError
 from wordvane.kernels.gpu.shapes import NOTES, Side, Tensor
 from wordvane.training.gpu.card import Card
 from wordvane.training.loop import Course, Ledger, Schedule, Stretch, Tally
@@ -35,6 +34,13 @@ class OnCard:
 
     def put(self, array: NDArray[Any]) -> Tensor:
         return torch.tensor(array, device=self.card.device)
+
+    def stream(self, array: NDArray[Any]) -> Tensor:
+        """`put`, without waiting for the work that is queued on the card."""
+        tensor = torch.from_numpy(array)
+        return (
+            tensor.pin_memory().to(self.card.device, non_blocking=True) if self.card.device.type == "cuda" else tensor
+        )
 
     def visiting(self, array: NDArray[np.float32]) -> Tensor:
         """The card's copy, which is filled from the array whenever training goes on, and fills it at each pause."""
@@ -73,15 +79,12 @@ class OnCard:
         """Queue what falls due between those positions of the run."""
 
     def advance(self, ledger: Ledger, pause: threading.Event, abandon: threading.Event) -> None:
-        try:
-            with self.card.in_use():
-                for array, tensor in self._visitors:
-                    tensor.copy_(torch.from_numpy(array))
-                self._train(ledger, pause)
-                for array, tensor in self._visitors:
-                    torch.from_numpy(array).copy_(tensor)
-        except torch.cuda.OutOfMemoryError:
-            raise TrainingError("The GPU ran out of memory. Close other programs on it, or lower --dim.") from None
+        with self.card.in_use():
+            for array, tensor in self._visitors:
+                tensor.copy_(torch.from_numpy(array))
+            self._train(ledger, pause)
+            for array, tensor in self._visitors:
+                torch.from_numpy(array).copy_(tensor)
 
     def _train(self, ledger: Ledger, pause: threading.Event) -> None:
         def record(epoch: int, size: int, tallies: Tensor) -> None:

@@ -90,4 +90,5 @@ def prepare(
     counter.count(lambda band: cut_strips(band, recipe, seen), take, job.progress)
     course = reduce(Totals.plus, totals).course(recipe)._replace(positions=sum(len(band.rows) for band in bands))
     tables = GloVeTables.started(len(seen), recipe, job.random)
-    return tables, course, GloVeOnCard(card, bands, tables, course, recipe, job)
+    with card.in_use():
+        return tables, course, GloVeOnCard(card, bands, tables, course, recipe, job)

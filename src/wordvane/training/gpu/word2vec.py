@@ -5,7 +5,6 @@ import math
 import numpy as np
 import torch
 
-from wordvane.corpus.encoder import Ids
 from wordvane.kernels.gpu.shapes import NOTES, TILE, Batch, Ngrams, Tensor
 from wordvane.kernels.sampling import BACKWARD, FORWARD
 from wordvane.training import loop
@@ -18,15 +17,25 @@ from wordvane.training.steps import Steps
 from wordvane.training.word_tables import WordTables
 
 _BATCH = 1 << 16  # tokens that survive subsampling
+_VISITS_A_BATCH = 12  # of a typical word, at most. With many more, a few words' rows swing to and fro
+_DRAWS, _DRAW_BYTES = 1 << 22, 50  # noise words drawn at a time, unless one step needs more
 _STRETCH, _WINDOWS_A_STRETCH = 4_096, 200  # at least. Windows do not cross a stretch's ends here
 
 
 def _shape(steps: Steps) -> tuple[int, int, int]:
     """The tokens in a batch, the positions in a stretch, and the stretches in a round."""
     visits, positions = max(1.0, float(steps.visits.sum())), steps.course.positions
-    batch = batch_size(visits * steps.course.epochs, TILE, _BATCH)
+    shares = steps.visits[steps.visits > 0] / steps.visits.sum()
+    perplexity = math.exp(-(shares * np.log(shares)).sum())  # the number of words, if all were as common
+    most = min(_BATCH, TILE * math.ceil(_VISITS_A_BATCH * perplexity / TILE))
+    batch = batch_size(visits * steps.course.epochs, TILE, most)
     stretch = min(positions, max(_STRETCH, _WINDOWS_A_STRETCH * steps.recipe.window))
     return batch, stretch, max(1, int(min(positions, STEPS * batch * min(4, positions / visits)) // stretch))
+
+
+def _noise_words(steps: Steps) -> int:
+    """For a tile: about as many as a token has noise pairs, so that each weighs about 1."""
+    return TILE * math.ceil((steps.recipe.negatives or 0) * (1 if steps.cbow else min(steps.context, 32)) / TILE)
 
 
 class Word2VecOnCard(OnCard):
@@ -40,19 +49,17 @@ class Word2VecOnCard(OnCard):
         sides = [side_of(self.visiting(table)) for table in (tables.inputs, tables.outputs)]
         self.add_sides(sides, steps.visits, steps.recipe.dim, steps.context if steps.cbow else 1)
         self._means = side_of(sides[0].table.new_zeros((self._size * steps.cbow, steps.stride)))
-        # About as many noise words as a token has noise pairs, so that each weighs about 1.
-        self._negatives = steps.recipe.negatives or 0
-        self._noise = TILE * math.ceil(self._negatives * (1 if steps.cbow else min(steps.context, 32)) / TILE)
+        self._negatives, self._noise = steps.recipe.negatives or 0, _noise_words(steps)
         if isinstance(tables, SubwordTables):
             starts, shared, copies, gains = (self.put(np.asarray(part)) for part in tables.composition()[1:])
             rows, settled = self.visiting(tables.rows), self.visiting(tables.settled)
             self._ngrams = Ngrams(rows, starts, shared, copies, gains, settled)
 
-    def stage(self, stretches: list[Stretch]) -> Ids:
+    def stage(self, stretches: list[Stretch]) -> Tensor:
         ids = np.full((len(stretches), self._stretch + 1), -1, np.int32)
         for row, stretch in zip(ids, stretches, strict=True):
             row[: stretch.stop - stretch.start] = self._ids[stretch.start : stretch.stop]
-        return ids.ravel()
+        return self.stream(ids.ravel())
 
     def _draw(self, limit: int, *shape: int) -> Tensor:
         return torch.randint(limit, shape, generator=self._random, device=self.card.device)
@@ -73,20 +80,23 @@ class Word2VecOnCard(OnCard):
         chance, usual, other = self._alias[self._draw(len(self._alias), *shape)].unbind(-1)
         return torch.where(self._draw(2**32, *shape) < chance, usual, other).int()
 
-    def train_round(self, stretches: list[Stretch], staged: Ids, is_early: bool) -> Tensor:
+    def train_round(self, stretches: list[Stretch], staged: Tensor, is_early: bool) -> Tensor:
         self._random.manual_seed(stretches[0].seed + stretches[0].start)
-        windows, kernels, (inputs, outputs) = self.lay_windows(self.put(staged)), self.card.kernels, self.sides
+        windows, kernels, (inputs, outputs) = self.lay_windows(staged), self.card.kernels, self.sides
         total, cbow = len(windows[0]), self._steps.cbow
         count = -(-total // self._size)
-        noise, tallies = self.draw_noise(count, self._size // TILE, self._noise), inputs.table.new_zeros((count, 4))
+        tallies, shape = inputs.table.new_zeros((count, 4)), (self._size // TILE, self._noise)
+        ahead = max(1, min(count, _DRAWS // math.prod(shape)))
         rates = np.linspace(stretches[0].rates[0], stretches[-1].rates[1], count, endpoint=False).tolist()
         for step, rate in enumerate(rates):
             batch = Batch(*windows, total * step // count, total * (step + 1) // count, self._steps.recipe.window)
             profiles = self.profiles(step, is_early)
+            if step % ahead == 0:
+                noise = self.draw_noise(ahead, *shape)
             if cbow:
                 kernels.pool(self._means, inputs, batch)
             learners = self._means if cbow else inputs
-            kernels.learn_pairs(learners, outputs, batch, noise[step], self._negatives, cbow, tallies[step])
+            kernels.learn_pairs(learners, outputs, batch, noise[step % ahead], self._negatives, cbow, tallies[step])
             if cbow:
                 kernels.spread(self._means, inputs, batch)
                 self._means.changes.zero_()
@@ -97,15 +107,18 @@ class Word2VecOnCard(OnCard):
 
     def after_round(self, before: int, after: int) -> None:
         if isinstance(self._tables, SubwordTables) and len(words := np.unique(self._tables.due(before, after))):
-            self.card.kernels.settle(self._ngrams, self.sides[0].table, self.put(words))
+            self.card.kernels.settle(self._ngrams, self.sides[0].table, self.stream(words))
 
 
 def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
     assert job.card
     what = f"{steps.words:,} words of dimension {steps.recipe.dim:,}"
-    size, (_, stretch, stretches) = 4 * steps.words * (4 * steps.stride + 2 * NOTES + 8), _shape(steps)
-    job.card.require_room(size, what, "Lower --dim, raise --min-count")
+    batch, stretch, stretches = _shape(steps)
+    size = 4 * steps.words * (4 * steps.stride + 2 * NOTES + 8) + 8 * batch * steps.stride * steps.cbow
+    size += _DRAW_BYTES * max(0, batch // TILE * _noise_words(steps) - _DRAWS)
+    job.card.require_room(size, what, "Lower --dim or --negatives, raise --min-count")
     tables = kind(steps, job, 0, -(-steps.course.positions // (stretch * stretches)))
     size += sum(array.nbytes for name, array in tables.arrays().items() if name not in WordTables.trained)
     job.card.require_room(size, f"{what}, with their n-grams,", "Lower --dim or --buckets, raise --min-count")
-    return tables, Word2VecOnCard(job.card, steps, tables, job)
+    with job.card.in_use():
+        return tables, Word2VecOnCard(job.card, steps, tables, job)
