@@ -167,7 +167,7 @@ def fit_strips(words, contexts, strips, order, x_max, alpha, tallies):
 
 
 @compiled
-def _apply(table, changes, notes, profile, rates):
+def _apply(table, changes, notes, profile, rates, longest):
     direction, (along_share, across_share) = profile[:-2], profile[-2:]
     for row in range(len(table)):
         if notes[row, CURVATURE] or notes[row, ENERGY]:
@@ -177,7 +177,7 @@ def _apply(table, changes, notes, profile, rates):
             across = min(1 / (1 + stiffness * across_share), max(limit, 1 / (1 + stiffness)))
             changes[row] *= rates[row] * across
             add(changes[row], rates[row] * (along - across) * reach, direction)
-            add(table[row], shapes.LONGEST / max(shapes.LONGEST, dot(changes[row], changes[row]) ** 0.5), changes[row])
+            add(table[row], longest / max(longest, dot(changes[row], changes[row]) ** 0.5), changes[row])
             changes[row] = 0
 
 
@@ -189,7 +189,7 @@ def apply(side, profile, rate, bias_rate=0.0, growth=0.0):
         biases += bias_rates * notes[:, GRADIENT] / (1 + shapes.BIAS_RIVALS * bias_rates * notes[:, WEIGHT])
         bias_squares += notes[:, GRADIENT_SQUARES]
         squares += growth * notes[:, SQUARES]
-    _apply(*arrays(side[:3]), profile.numpy(), rates)
+    _apply(*arrays(side[:3]), profile.numpy(), rates, shapes.LONGEST[side.state is not None])
     notes[:] = 0
 
 

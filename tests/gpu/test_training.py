@@ -14,7 +14,7 @@ import gpu_twin  # noqa: E402
 
 from wordvane.training import loop  # noqa: E402
 from wordvane.training.gpu import card as cards  # noqa: E402
-from wordvane.training.gpu import engine  # noqa: E402
+from wordvane.training.gpu import engine, word2vec  # noqa: E402
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -76,6 +76,22 @@ def test_a_whole_run_of_the_kernels_matches_the_twin_s(card, name, monkeypatch):
         models.append(wv.train(text, method, device="cuda"))
     assert np.allclose(models[0].vectors, models[1].vectors, atol=1e-4)
     assert models[0].training.losses == pytest.approx(models[1].training.losses, rel=1e-4)
+
+
+def test_balancing_changes_the_means_and_no_score(corpus, on_twin, monkeypatch):
+    balance, checked = word2vec.Word2VecOnCard.balance, []
+
+    def tilt_and_balance(self):
+        inputs, outputs = (side.table for side in self.sides)
+        if not checked:
+            inputs[:, 0], outputs[:, 0] = -0.1, 10
+            scores = inputs @ outputs.T
+            balance(self)
+            checked.append((torch.allclose(inputs @ outputs.T, scores, atol=1e-4), float(outputs[:, 0].mean())))
+
+    monkeypatch.setattr(word2vec.Word2VecOnCard, "balance", tilt_and_balance)
+    wv.train(corpus, wv.SkipGram(dim=20, epochs=2), device="cuda")
+    assert checked == [(True, pytest.approx(8, abs=0.1))]
 
 
 @pytest.mark.parametrize("name", ["fasttext", "glove"])

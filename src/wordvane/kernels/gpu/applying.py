@@ -11,12 +11,12 @@ from wordvane.kernels.gpu.glove import GRADIENT, GRADIENT_SQUARES, SQUARES, WEIG
 from wordvane.kernels.gpu.rows import CURVATURE, ENERGY, NOTES, load_rows, store_rows
 from wordvane.kernels.gpu.shapes import BIAS_RIVALS, LONGEST, OVERSHOOT, RIVALS, Side, Tensor
 
-_RIVALS, _BIAS_RIVALS, _OVERSHOOT, _LONGEST = map(tl.constexpr, (RIVALS, BIAS_RIVALS, OVERSHOOT, LONGEST))
+_RIVALS, _BIAS_RIVALS, _OVERSHOOT = map(tl.constexpr, (RIVALS, BIAS_RIVALS, OVERSHOOT))
 
 
 @triton.jit
 def apply_kernel(
-    table, changes, notes, state, profile, count, rate, bias_rate, growth,
+    table, changes, notes, state, profile, count, rate, bias_rate, growth, longest,
     ADAGRAD: tl.constexpr, STRIDE: tl.constexpr, WIDTH: tl.constexpr, ROWS: tl.constexpr,
 ):  # fmt: skip
     rows, columns = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS), tl.arange(0, WIDTH)
@@ -45,7 +45,7 @@ def apply_kernel(
     limit = _OVERSHOOT * energy / tl.maximum(tl.sum(change * change, 1) - reach * reach, 1e-30)
     across = tl.minimum(across, tl.maximum(limit, 1 / (1 + stiffness)))
     step = (rates * across)[:, None] * change + (rates * (along - across) * reach)[:, None] * direction[None, :]
-    shortened = _LONGEST / tl.maximum(tl.sqrt(tl.sum(step * step, 1)), _LONGEST)
+    shortened = longest / tl.maximum(tl.sqrt(tl.sum(step * step, 1)), longest)
     moved = load_rows(table, rows, live, columns, STRIDE) + shortened[:, None] * step
     tl.debug_barrier()  # several threads hold a row's notes and state, and all must read them before any writes
     store_rows(table, rows, live, columns, moved, STRIDE)
@@ -62,5 +62,5 @@ def apply(side: Side, profile: Tensor, rate: float, bias_rate: float = 0.0, grow
     count, stride = side.table.shape
     width, is_adagrad = triton.next_power_of_2(stride), side.state is not None
     rows, state = max(4, 2_048 // width), side.state if is_adagrad else side.notes
-    arguments = *side[:3], state, profile, count, float(rate), float(bias_rate), float(growth)
+    arguments = *side[:3], state, profile, count, float(rate), float(bias_rate), float(growth), LONGEST[is_adagrad]
     apply_kernel[(triton.cdiv(count, rows),)](*arguments, ADAGRAD=is_adagrad, STRIDE=stride, WIDTH=width, ROWS=rows)

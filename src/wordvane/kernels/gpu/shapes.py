@@ -10,7 +10,8 @@ MAX_DIM = 1_024
 
 RIVALS, BIAS_RIVALS = 2.0, 3.0  # a step undoes at most 1 / RIVALS of an error, since the row's partners undo it too
 OVERSHOOT = 1.5  # parts of a change that are all the same may move a row by so many of them
-LONGEST = 0.5  # of a step. While rows are short their curvature is slight, and partners would both leap
+# Of a step, for word2vec and for GloVe. While rows are short their curvature is slight, and partners would both leap.
+LONGEST = 1.5, 0.5
 
 # A row's notes on a step. Curvature is the trace of its Hessian; energy, the sum of the squares of the changes that
 # make up its change. GloVe's alone: the sums of gradients g, of weights, of g², and of g² × the partner's square.

@@ -18,6 +18,7 @@ from wordvane.training.word_tables import WordTables
 
 _BATCH = 1 << 16  # tokens that survive subsampling
 _VISITS_A_BATCH = 12  # of a typical word, at most. With many more, a few words' rows swing to and fro
+_BALANCINGS, _PROPORTION = 200, (1, 4)  # in a run, at most; the outputs' squared mean, over the inputs'
 _DRAWS, _DRAW_BYTES = 1 << 22, 50  # noise words drawn at a time, unless one step needs more
 _STRETCH, _WINDOWS_A_STRETCH = 4_096, 200  # at least. Windows do not cross a stretch's ends here
 
@@ -108,6 +109,25 @@ class Word2VecOnCard(OnCard):
     def after_round(self, before: int, after: int) -> None:
         if isinstance(self._tables, SubwordTables) and len(words := np.unique(self._tables.due(before, after))):
             self.card.kernels.settle(self._ngrams, self.sides[0].table, self.stream(words))
+        total = self.course.epochs * self.course.positions
+        if before * _BALANCINGS // total != after * _BALANCINGS // total:
+            self.balance()
+
+    def balance(self) -> None:
+        """Keep the two tables' means in the proportion that plain training gives them. No score changes.
+
+        Their product is the offset that the negatives ask for, and either table could supply it. Damping slows the one
+        whose partner has the longer mean, so left alone, one takes it all, and that distorts the inputs' cosines.
+        """
+        inputs, outputs = (side.table for side in self.sides)
+        samples = inputs[self._sample], outputs[self._sample]
+        direction = torch.nn.functional.normalize(samples[1].mean(0) - samples[0].mean(0), dim=0)
+        ours, theirs = ((rows * direction).sum(1).square().mean() + 0.1 for rows in samples)
+        ratio = theirs / ours
+        factor = ((ratio / ratio.clamp(*_PROPORTION)) ** 0.25).clamp(0.8, 1.25)
+        ngrams = (self._ngrams.table, self._ngrams.settled) if isinstance(self._tables, SubwordTables) else ()
+        for table, scale in ((outputs, 1 / factor), *((table, factor) for table in (inputs, *ngrams))):
+            table.addr_(table @ direction, (scale - 1) * direction)
 
 
 def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
