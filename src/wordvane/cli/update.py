@@ -32,7 +32,7 @@ def update(
     epochs: Annotated[
         int | None, typer.Option(help="Passes in each of the two stages. [default: to suit the text]")
     ] = None,
-    lr: Annotated[float | None, typer.Option(help="The higher, the further known words move. [default: 0.01]")] = None,
+    lr: Annotated[float | None, typer.Option(help="The higher, the further known words move. [default: 0.005]")] = None,
     min_count: Annotated[
         int | None, typer.Option(help="Rarer new words do not join. [default: to suit the text]")
     ] = None,

@@ -26,7 +26,7 @@ from wordvane.training.continuing import go_on
 from wordvane.training.excerpt import Excerpt
 from wordvane.training.respelling import respelt, shared_tokenizer, tokenizer_for
 
-_JOINING_RATE, _RATE = 0.05, 0.01  # for rows that start from nothing; for all
+_JOINING_RATE, _RATE = 0.05, 0.005  # for rows that start from nothing; for all
 _PRIOR_TOKENS, _NOISE_WORDS = 200_000, 100_000  # the old text's weight in the noise; its words that take part
 
 
@@ -89,7 +89,7 @@ def update(
     Args:
         freeze: Words that keep their vectors exactly; or True, for all that the model knows.
         epochs: Passes over the text in each of the two stages.
-        lr: The second stage's starting rate. The higher, the further known words move; 0.01 by default.
+        lr: The second stage's starting rate. The higher, the further known words move; 0.005 by default.
         min_count: Rarer new words do not join.
         reading: Options of `Corpus.read`. By default the text is split and folded as the model's was.
 
