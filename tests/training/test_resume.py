@@ -135,7 +135,7 @@ def test_what_makes_no_sense(corpus, how, message):
 
 def test_the_command_goes_on_after_any_signal(tmp_path):
     (text := tmp_path / "text.txt").write_text("\n".join(topic_lines(2_000, 300_000)))
-    flags, output = ["--epochs", "60", "--sample", "0", "--dim", "32", "--deterministic"], tmp_path / "model.wv"
+    flags, output = ["--epochs", "150", "--sample", "0", "--dim", "32", "--deterministic"], tmp_path / "model.wv"
     run("train", text, "-o", tmp_path / "whole.wv", *flags, "--threads", "1")
     command, checkpoint, done = ["train", text, "-o", output, *flags], tmp_path / "model.wv.checkpoint", 0
 

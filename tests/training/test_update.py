@@ -64,7 +64,8 @@ def test_new_text_is_spelt_as_the_model_s_was():
     phrased = wv.train(lines, wv.SkipGram(dim=8, epochs=1), phrases=True)
     assert wv.update(phrased, ["t0w1 in New York"]).model.count("new_york") == phrased.count("new_york") + 1
     exported = wv.Embeddings(phrased.words, phrased.vectors)
-    assert "new_york" in [move.word for move in wv.update(exported, ["t0w1 in New York"]).moved]
+    for start in (exported, wv.update(exported, ["t0w1 t0w2"]).model):
+        assert "new_york" in [move.word for move in wv.update(start, ["t0w1 in New York"]).moved]
     with pytest.raises(wv.SettingsError, match="keep_case=False"):
         wv.update(phrased, ["t0w1 Zorblax"], tokenizer=wv.Tokenizer(keep_case=True))
     cased = wv.Embeddings(["Paris", "paris", "is"], np.eye(3))

@@ -39,8 +39,9 @@ def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | No
 
 
 def _phrases_of(model: Embeddings, corpus: Corpus) -> Joiner | None:
-    """Another tool's file does not list its phrases, but spells them as new_york."""
-    if model.training or model.tokenizer or model.parts.vocabulary.phrases:
+    """Another tool's file does not list its phrases, but spells them as new_york. Tokens and ids stay as they are."""
+    is_prose = corpus.tokenizer is not None and corpus.tokenizer.kind != "items"
+    if model.tokenizer or model.parts.vocabulary.phrases or not is_prose:
         return model.parts.vocabulary.phrases
     split = (tuple(word.split(JOINT)) for word in model.words if isinstance(word, str) and JOINT in word)
     phrases = tuple(filter(set(corpus.words).issuperset, split))
