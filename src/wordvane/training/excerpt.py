@@ -34,9 +34,9 @@ class Excerpt:
         self._tables = tables.anchored(model.counts) if self.has_outputs else answering_part(model).tables
         self._is_widened, self._scale = not self.has_outputs and not self._tables.subwords, np.float32(1)
 
-        theirs = {"window": imported.get("window"), "negatives": imported.get("negative")}
+        theirs = {"window": imported.get("window") or None, "negatives": imported.get("negative") or None}
         settings = {name: record.settings[name] for name in _KEPT} if record and is_negative else theirs
-        settings = {name: value for name, value in settings.items() if value} | given
+        settings = {name: value for name, value in settings.items() if value is not None} | given
         method = record.settings.get("architecture", record.method) if record else imported.get("sg", 1) or "cbow"
         is_cbow, settings["dim"] = self.has_outputs and method == "cbow", model.dim + self._is_widened
         self._method: Word2Vec = (CBOW if is_cbow else SkipGram)(**settings)
