@@ -12,7 +12,6 @@ from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
 from wordvane.wording import printable
 
-_WORDS = "Words between commas, or a .txt, .csv or .xlsx list."
 _REACH = 12  # characters on each side of the drawn axis
 
 
@@ -23,7 +22,7 @@ def axis(
         typer.Argument(metavar="[WORD]...", help="The words, or lists, to place. [default: the most extreme]"),
     ] = None,
     *,
-    left: Annotated[str, typer.Option(metavar="WORDS", help=f"One pole. {_WORDS}")],
+    left: Annotated[str, typer.Option(metavar="WORDS", help=f"One pole. {options.WORDS}")],
     right: Annotated[str, typer.Option(metavar="WORDS", help="The other pole.")],
     versus: Annotated[
         str | None, typer.Option(metavar="WORDS", help="Run WEAT: do the words lie further left than these do?")

@@ -11,7 +11,6 @@ from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import require_whole
-from wordvane.outputs import as_path
 from wordvane.wording import count
 
 app = typer.Typer(
@@ -59,7 +58,7 @@ def train(
 
     settings, checkpoint = (
         options.given_settings(wordvane.contextual.Settings, context),
-        as_path(f"{output}.checkpoint"),
+        options.checkpoint_of(output),
     )
     options.check_output(output, (), force)
     require_ready(checkpoint, resume, device, how.phrases)

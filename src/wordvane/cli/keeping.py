@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from wordvane import storage
+from wordvane.cli.options import checkpoint_of
 from wordvane.cli.output import note
 from wordvane.errors import OutputError, SettingsError
 from wordvane.outputs import as_path, remove_drafts
@@ -31,7 +32,7 @@ class Keeping(NamedTuple):
             raise SettingsError("svd is solved in one go, so it has no checkpoints. Leave that option out.")
         if self.no_checkpoint and (self.resume or self.checkpoint_every is not None):
             raise SettingsError("--no-checkpoint rules out --resume and --checkpoint-every. Leave one out.")
-        path = as_path(f"{as_path(output)}.checkpoint") if wanted and not self.no_checkpoint else None
+        path = checkpoint_of(str(as_path(output))) if wanted and not self.no_checkpoint else None
         is_doomed = path is not None and force and storage.kind_of(path) == KIND
         require_usable(path, self.checkpoint_every, self.resume or is_doomed)
         return Kept(output, path, self.checkpoint_every, self.resume)

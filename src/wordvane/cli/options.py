@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Settings = TypeVar("Settings")
 
+WORDS = "Words between commas, or a .txt, .csv or .xlsx list."
+
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file of wordvane, word2vec, GloVe, fastText or gensim.")]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
@@ -133,6 +135,10 @@ def files_of(output: str, file_format: str) -> list[str]:
         if file_format == "projector" and as_path(output).is_dir()
         else [output]
     )
+
+
+def checkpoint_of(output: str) -> Path:
+    return as_path(f"{output}.checkpoint")
 
 
 def check_output(path: str, inputs: Iterable[str | Path | None], force: bool) -> None:

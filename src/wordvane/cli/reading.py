@@ -9,7 +9,6 @@ import typer
 import wordvane
 from wordvane.cli import options
 from wordvane.errors import SettingsError
-from wordvane.outputs import as_path
 from wordvane.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ class Reading(NamedTuple):
         from wordvane.text.files import find_files
 
         phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
-        checkpoints = {os.path.realpath(as_path(f"{output}.checkpoint")) for output in outputs}
+        checkpoints = {os.path.realpath(options.checkpoint_of(output)) for output in outputs}
         files = [file for file in files if file.suffix != ".checkpoint" or os.path.realpath(file) not in checkpoints]
         for output in outputs:
             options.check_output(output, [*files, self.user_dict], force)

@@ -21,7 +21,6 @@ app = typer.Typer(
 )
 
 Runs = Annotated[str, typer.Argument(metavar="RUNS", help="A file of wordvane stability train.")]
-_WORDS = "Words between commas, or a .txt, .csv or .xlsx list."
 _HEADER = ("95% of runs", "Runs")
 
 
@@ -105,7 +104,7 @@ def axis(
     runs: Runs,
     words: Annotated[list[str], typer.Argument(metavar="WORD...", help="The words, or lists, to place.")],
     *,
-    left: Annotated[str, typer.Option(metavar="WORDS", help=f"One pole. {_WORDS}")],
+    left: Annotated[str, typer.Option(metavar="WORDS", help=f"One pole. {options.WORDS}")],
     right: Annotated[str, typer.Option(metavar="WORDS", help="The other pole.")],
     encoding: options.Encoding = None,
     as_json: options.Json = False,

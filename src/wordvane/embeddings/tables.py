@@ -87,5 +87,6 @@ class Tables:
 
     def anchored(self, counts: NDArray[np.int64] | None) -> "Tables":
         """With the origin fixed where it is, so that a change to some rows moves no other word's vector."""
-        origins = [self.origin(vectors, counts) for vectors in (self.inputs, self._uncentred())]
-        return replace(self, anchor=np.array(origins)) if self.centre else self
+        if not self.centre:
+            return self
+        return replace(self, anchor=np.array([self.origin(one, counts) for one in (self.inputs, self._uncentred())]))

@@ -31,7 +31,7 @@ def racer(
     threads: int,
     watch: Watch | None = None,
 ) -> Worker:
-    hot, desk = (len(inputs) - steps.words) // (2 * threads), Desk(steps, ids, steps.stretch)
+    hot, desk = (len(inputs) - steps.words) // (2 * threads), Desk(steps, ids)
     tables = kernels.Tables(inputs, outputs, steps.words, steps.recipe.dim, hot, steps.words + 2 * hot * thread)
     # Each copy of a hot row gets all the way to its optimum between merges, so whole changes would overshoot.
     share = 1 / (threads - 0.5)

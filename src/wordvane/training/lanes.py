@@ -85,7 +85,7 @@ class Lanes(Lockstep):
         self._tables, self._stiffness = tables, Stiffness(steps)
         self._frozen = np.zeros((2, steps.words), bool) if job.frozen is None else job.frozen
 
-        desks = [Desk(steps, job.corpus.ids, stretch) for _ in range(lanes)]
+        desks = [Desk(steps, job.corpus.ids) for _ in range(lanes)]
         tokens = len(desks[0].windows.words)
         targets = tokens + len(desks[0].noise) if steps.recipe.negatives else tokens * steps.targets
         self._copies = [_room(lanes, min(steps.words, slots), steps) for slots in (tokens, targets)]

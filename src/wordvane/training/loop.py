@@ -51,6 +51,9 @@ class Tally(NamedTuple):
     measured: int  # the examples whose loss was computed
     loss: float  # their sum
 
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(self.examples + other.examples, self.measured + other.measured, self.loss + other.loss)
+
 
 @dataclass
 class Ledger:

@@ -93,11 +93,11 @@ class Steps:
 
 
 class Desk:
-    """One thread's room for stretches of up to `longest` ids."""
+    """One thread's room for a stretch."""
 
-    def __init__(self, steps: Steps, ids: NDArray[np.int32], longest: int) -> None:
+    def __init__(self, steps: Steps, ids: NDArray[np.int32]) -> None:
         self._steps, self._ids, negatives = steps, ids, steps.recipe.negatives or 0
-        self.windows, self._scratch = kernels.allocate(longest, steps.recipe.window, steps.targets, steps.stride)
+        self.windows, self._scratch = kernels.allocate(steps.stretch, steps.recipe.window, steps.targets, steps.stride)
         self.noise = np.zeros(kernels.noise_needed(len(self.windows.words), negatives), np.int32)
 
     def plan(self, stretch: Stretch) -> tuple[kernels.Centres, NDArray[np.int32]]:

@@ -8,11 +8,10 @@ copies' changes overshoots along it and diverges; their mean wastes nearly all t
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.embeddings.search import Floats
 from wordvane.kernels.merging import Damping
 from wordvane.kernels.word2vec import REUSE, Paths
 from wordvane.training.steps import Steps
-
-Floats = NDArray[np.float32]
 
 _SAMPLE = 128  # rows that stand for a table
 # Of the curvature that chance would give. A confident model has less, and merges are stable with half of what there is.

@@ -125,7 +125,8 @@ def update(
     text = corpus.in_terms_of(words)
     parts = Parts(words, excerpt.take(rows, len(added)), _noise_counts(model, rows, text.counts))
     method = excerpt.method(len(text))
-    stages = _stages(parts, np.pad((is_fixed | (uses == 0))[rows], (0, len(added))), excerpt.has_outputs)
+    is_moved = ~is_fixed & (uses > 0)
+    stages = _stages(parts, np.pad(~is_moved[rows], (0, len(added))), excerpt.has_outputs)
     checkpoints = Checkpoints(checkpoint, checkpoint_every)
     checkpoints.identify({"the new text": corpus.summary.identity, "the minimum count": least})
     checkpoints.identify({"the model with its frozen words": _digest(parts.tables.inputs, stages[-1][1])})
@@ -135,7 +136,6 @@ def update(
         parts = go_on(parts, text, stage, seed, threads, report, deterministic=True, frozen=frozen, checkpoints=kept)
 
     assert parts.training
-    is_moved = ~(is_fixed | (uses == 0))
     tables = excerpt.put_back(parts.tables, rows, is_moved[rows])
     record = replace(
         parts.training,

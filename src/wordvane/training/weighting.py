@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wordvane.corpus.cooccurrence import Rows
+from wordvane.embeddings.search import Floats
 from wordvane.parallel import for_each
 from wordvane.training.recipe import SVDRecipe
 
-Floats = NDArray[np.float32]
 _BAND = 1 << 18  # cells handled at a time
 
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.embeddings.search import Floats
 from wordvane.kernels import merging
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.training.padded import stride_for
-
-Floats = NDArray[np.float32]
 
 
 class Changes(NamedTuple):

@@ -96,10 +96,11 @@ def _train(
 
 
 def _by_epoch(report: Report) -> Report:
-    sums: dict[int, list[float]] = {}
+    sums: dict[int, tuple[int, Tally]] = {}
     for epoch, positions, tally in report:
-        sums[epoch] = [a + b for a, b in zip(sums.get(epoch, [0] * 4), (positions, *tally), strict=True)]
-    return [(epoch, int(size), Tally(int(a), int(b), loss)) for epoch, (size, a, b, loss) in sorted(sums.items())]
+        size, total = sums.get(epoch, (0, Tally(0, 0, 0.0)))
+        sums[epoch] = size + positions, total.plus(tally)
+    return [(epoch, size, total) for epoch, (size, total) in sorted(sums.items())]
 
 
 def _merge(rows: range, *lessons: _Lesson) -> list[Changes]:

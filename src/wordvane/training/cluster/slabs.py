@@ -126,8 +126,7 @@ def _fit(
     first, second = (
         GloVeTables(*halves) for halves in zip(*(np.split(one, [len(a.table)]) for one in tables), strict=True)
     )
-    total = Tally(*(sum(column) for column in zip(*tallies, strict=True)))
-    return first, second, [(whole.epoch, len(cells), total)] if len(cells) else []
+    return first, second, [(whole.epoch, len(cells), reduce(Tally.plus, tallies))] if len(cells) else []
 
 
 class Slabs(Rounds):
