@@ -64,8 +64,11 @@ def test_changes_planted_in_half_of_a_real_corpus(data):
     swaps = {"water": "music", "horse": "theorem", "bishop": "oxygen", "violin": "glacier"}
     swaps |= {b: a for a, b in swaps.items()}
     halves = lines[::2], ([swaps.get(word, word) for word in line] for line in lines[1::2])
-    changes = wv.align(*(wv.train(half, wv.SkipGram(epochs=5)) for half in halves)).changes(min_count=10)
-    assert set(swaps) <= {change.word for change in changes[:20]}
+    models = [wv.train(half, wv.SkipGram(epochs=5), deterministic=True) for half in halves]
+    ranked = [change.word for change in wv.align(*models).changes(min_count=10)]
+    assert set(swaps) - {"violin", "glacier"} <= set(ranked[:10])
+    # These two occur 60 and 13 times, so the seed moves them between about 6th and 90th of 20,000.
+    assert {"violin", "glacier"} <= set(ranked[: len(ranked) // 100])
 
 
 @pytest.mark.parametrize(
