@@ -89,6 +89,14 @@ def test_an_unknown_word_gets_suggestions(page, visit):
     expect(page.locator("tbody tr")).to_have_count(20)
 
 
+def test_an_unknown_word_leads_to_a_model_that_has_it(page, explore, shelf, animals, tmp_path):
+    animals.save(tmp_path / "animals.wv")
+    with explore(shelf / "plain.wv", tmp_path / "animals.wv", "--port", 0) as (address, _):
+        page.goto(f"{address}#/search?word=dog")
+        page.get_by_role("alert").get_by_role("link", name="animals.wv").click()
+        expect(page.locator("tbody tr")).to_have_text([re.compile("cat"), re.compile("apple")])
+
+
 def test_waiting_and_a_lost_server_are_shown(page, visit):
     visit("search")
     held = []
@@ -110,8 +118,7 @@ def test_the_map_pans_zooms_and_opens_a_word(page, visit, plain):
     page.mouse.down(), page.mouse.move(box["x"] + 50, box["y"] + 20), page.mouse.up()
     assert scatter(page, "s.x") == pytest.approx(start - 30 / scatter(page, "s.fit"))
     page.mouse.wheel(0, -1_500)
-    expect(page).to_have_url(re.compile("at="))
-    page.wait_for_timeout(400)
+    expect(page).to_have_url(re.compile(r"at=.*%2C.*%2C([5-9]|\d\d)"))  # x, y and the zoom, once it has settled
     zoom = scatter(page, "s.zoom")
     assert zoom > 5
     assert scatter(page, "s.labels.length") > labelled

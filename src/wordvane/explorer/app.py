@@ -47,7 +47,7 @@ def is_own_host(header: str, names: Collection[str], is_shared: bool) -> bool:
         return found[2] in ("localhost", *map(str.lower, names))
 
 
-def _answer(function: Callable[..., Any], body: bytes) -> Response:
+def _answer(shelf: Shelf, function: Callable[..., Any], body: bytes) -> Response:
     try:
         fields = json.loads(body)
     except (ValueError, RecursionError):
@@ -60,8 +60,8 @@ def _answer(function: Callable[..., Any], body: bytes) -> Response:
         first = error.errors()[0]
         return _refusal(400, f"{first['loc'][0] if first['loc'] else 'The question'}: {first['msg']}.")
     except UnknownWordError as error:
-        near = list(map(str, error.suggestions))
-        return _json({"error": str(error), "unknown": str(error.word), "suggestions": near}, 404)
+        near, others = list(map(str, error.suggestions)), shelf.knowing(str(error.word))
+        return _json({"error": str(error), "unknown": str(error.word), "suggestions": near, "others": others}, 404)
     except WordvaneError as error:
         return _refusal(400, str(error))
 
@@ -103,7 +103,7 @@ def make_app(shelf: Shelf, jobs: TsneJobs, names: Collection[str] = (), is_share
             return _refusal(415, "A question is sent as application/json.")
         if name not in questions:
             return _refusal(404, "There is no such question.")
-        return await run_in_threadpool(_answer, questions[name], await request.body())
+        return await run_in_threadpool(_answer, shelf, questions[name], await request.body())
 
     @app.get("/{name:path}")
     async def page(name: str) -> Response:

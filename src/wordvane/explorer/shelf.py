@@ -8,6 +8,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
 from wordvane.senses.atoms import Atoms
 from wordvane.senses.prototypes import Prototypes
+from wordvane.text.vocabulary import as_key
 
 if TYPE_CHECKING:
     from wordvane.tagger.tagger import Tagger  # it imports Numba
@@ -44,6 +45,10 @@ class Shelf:
         if name and name not in self.models:
             raise SettingsError(f"No model {name!r} is open. There are: {', '.join(self.models)}.")
         return self.models[name or next(iter(self.models))]
+
+    def knowing(self, word: str) -> list[str]:
+        """The names of the models that have the word."""
+        return [name for name, model in self.models.items() if as_key(model, word) in model]
 
     def transformer(self, name: str) -> Contextual:
         if not self.transformers or (name and name not in self.transformers):

@@ -1,9 +1,9 @@
 // Asking the library.
 
 export class Refusal extends Error {
-  constructor({ error, unknown, suggestions = [] }) {
+  constructor({ error, unknown, suggestions = [], others = [] }) {
     super(error);
-    Object.assign(this, { unknown, suggestions });
+    Object.assign(this, { unknown, suggestions, others });
   }
 }
 
