@@ -75,6 +75,16 @@ def test_a_file_that_version_1_wrote_opens_whole():
     assert [pair.context for pair in model.training_pairs("cat sat")] == ["sat", "cat"]
 
 
+def test_a_file_that_version_2_wrote_opens_whole():
+    model = wv.load(Path(__file__).parent / "stored" / "version-2.wv")
+    assert model.words == ["the", "on", "a", "york", "york_房间", "cat_sat", "mat_in_new", "dog_sat", "log_in_new"]
+    assert model.counts.tolist() == [40, 40, 40, 20, 20, 20, 20, 20, 20]
+    assert model.tokenize("The cat sat") == ["the", "cat_sat"]
+    np.testing.assert_allclose(model["cat sat"], [-0.4998503, 0.5375403, 1.5847188, -0.0903626], atol=1e-6)
+    np.testing.assert_allclose(model["cats"], [-0.3105375, 0.3039369, 0.7352636, -0.0908515], atol=1e-6)
+    np.testing.assert_allclose(model.output_vectors[0], [-0.3810881, 2.0426693, -1.5813583, -0.3087543], atol=1e-6)
+
+
 def test_it_is_a_safetensors_file(saved, model):
     np.testing.assert_array_equal(load_file(saved)["inputs"], model.input_vectors)
 
