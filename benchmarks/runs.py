@@ -15,13 +15,18 @@ import numpy as np
 from common import SCORES, medians, quality, show, show_header, spread
 
 import wordvane as wv
+from wordvane.kernels.merging import Damping
+from wordvane.parallel import crew_of
+from wordvane.training import padded
 from wordvane.training.checkpoints import Checkpoints
+from wordvane.training.cluster.changes import Changes, merged
 from wordvane.training.cluster.team import connected
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster
+from lanes_in_turn import dealt
 
-JOBS = ["deterministic", "others", "resume", "threads", "update", "workers", "speed"]
+JOBS = ["deterministic", "others", "resume", "threads", "update", "workers", "many", "round", "speed"]
 SEEDS, KILLS = (1, 2, 3), 20
 OTHERS = [wv.CBOW(), wv.FastText(), wv.GloVe(), wv.SVD()]
 
@@ -37,6 +42,20 @@ def scores(model: wv.Embeddings) -> list[float]:
 
 def bytes_sent(client: object) -> int:
     return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+
+
+def round_seconds(table: np.ndarray, dim: int, lanes: int, threads: int) -> float:
+    """What one of so many workers does with a table in a round besides training it, if every row changes."""
+    rows, visits = range(len(table) // lanes), np.ones(len(table), np.float32)
+    damping = Damping(np.eye(table.shape[1], dtype=np.float32)[0], 0.1, 0.01, 1.0)
+    began = time.perf_counter()
+    with crew_of(threads) as crew:
+        changes = Changes.between(table, padded.copied(table, 0, crew), visits, dim, crew)
+        # Other parts of its changes stand for those that the others send.
+        parts = [changes.within(range(lane * len(rows), (lane + 1) * len(rows))) for lane in range(lanes)]
+        merged([part._replace(rows=parts[0].rows) for part in parts], rows, damping, crew)
+        changes.add_to(padded.copied(table, 0, crew), crew)
+    return time.perf_counter() - began
 
 
 class Runs(common.Bench):
@@ -180,6 +199,27 @@ class Runs(common.Bench):
             if method.name == "skipgram":
                 model, seconds, _ = self.on_cluster(2, method, kill_at=0.5)
                 show("", "2, one killed half way", seconds, "", *scores(model))
+
+    def many(self) -> None:
+        show_header("Method", "Workers, in turn", "Last loss", *SCORES)
+        for method, counts in ((wv.SkipGram(), (32, 64)), (wv.CBOW(), (32,)), (wv.FastText(), (32,))):
+            for workers in (1, *counts):
+                model = wv.train(dealt(self.corpus, workers) if workers > 1 else self.corpus, method, threads=1)
+                show(method.name, workers, f"{model.training.losses[-1]:.2f}", *scores(model))
+
+    def round(self) -> None:
+        words, dim = 1_000_000, 300
+        padded.fill_uniform(table := padded.zeros(words, words, dim), 1, np.random.default_rng(0))
+        show_header("One of 32 workers, threads", "Milliseconds a round, for each GB of tables")
+        for threads in (1, 2):
+            show(threads, spread([1e12 * round_seconds(table, dim, 32, threads) / table.nbytes for _ in range(5)]))
+        with Cluster(self.folder, 2) as cluster, connected(cluster.address, 2) as client:
+            (sender, taker), size = client.nthreads(), 40_000_000
+            parts = client.map(np.ones, [size] * 32, dtype=np.uint8, workers=[sender], pure=False)
+            client.gather(client.map(len, parts, workers=[sender], pure=False))
+            began = time.perf_counter()
+            sent = sum(client.gather(client.map(len, parts, workers=[taker], pure=False)))
+            print(f"\nDask moves {sent / 1e9 / (time.perf_counter() - began):.1f} GB a second on loopback.")
 
     def speed(self) -> None:
         self.long_job = wv.SkipGram(dim=300, negatives=10, epochs=self.options.long_epochs)

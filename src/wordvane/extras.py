@@ -8,6 +8,8 @@ from typing import Any
 
 from wordvane.errors import WordvaneError
 
+_KNOWN_AS = {"torch": "PyTorch", "triton": "Triton"}
+
 
 def _install_command(extra: str) -> str:
     """The project is on no index, so the command names the place that it was installed from."""
@@ -22,12 +24,16 @@ def missing_extra(extra: str, need: str) -> WordvaneError:
     return WordvaneError(f"{need}, which is not installed. Run: {_install_command(extra)}")
 
 
-def require_neural(job: str, *packages: str) -> None:
-    for package in ("torch", *packages):
+def require_packages(extra: str, job: str, *packages: str) -> None:
+    for package in packages:
         try:
             import_module(package)
         except ImportError:
-            raise missing_extra("neural", f"{job} needs {'PyTorch' if package == 'torch' else package}") from None
+            raise missing_extra(extra, f"{job} needs {_KNOWN_AS.get(package, package)}") from None
+
+
+def require_neural(job: str, *packages: str) -> None:
+    require_packages("neural", job, "torch", *packages)
 
 
 @contextmanager

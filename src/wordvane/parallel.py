@@ -1,10 +1,12 @@
 """Independent jobs on threads."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -37,3 +39,44 @@ def for_each(
     with closing(in_order(jobs, work, threads)) as results:
         for job, result in results:
             take(job, result)
+
+
+class Crew:
+    """The calling thread and its helpers."""
+
+    def __init__(self, pool: ThreadPoolExecutor | None = None, threads: int = 1) -> None:
+        self._pool, self.threads = pool, threads
+
+    def run(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+        results, waiting, lock = list[Any]([None] * len(jobs)), iter(range(len(jobs))), threading.Lock()
+
+        def work() -> None:
+            while True:
+                with lock:
+                    number = next(waiting, None)
+                if number is None:
+                    return
+                results[number] = jobs[number]()
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.threads, len(jobs)) - 1)] if self._pool else []
+        try:
+            work()
+        finally:
+            started = [helper for helper in helpers if not helper.cancel()]
+            wait(started)
+        for helper in started:
+            helper.result()
+        return results
+
+    def over(self, rows: int, step: int, work: Callable[[slice], Result]) -> list[Result]:
+        """`work` on each `step` rows of so many."""
+        return self.run([partial(work, slice(start, min(start + step, rows))) for start in range(0, rows, step)])
+
+
+ALONE = Crew()
+
+
+@contextmanager
+def crew_of(threads: int) -> Iterator[Crew]:
+    with ThreadPoolExecutor(threads, "wordvane") as pool:
+        yield Crew(pool, threads)

@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordvane.kernels import merging
+from wordvane.parallel import crew_of
+from wordvane.training import padded
 from wordvane.training.blocks import tournament
 from wordvane.training.cluster.changes import Changes, merged
 from wordvane.training.padded import stride_for
@@ -77,18 +79,31 @@ def test_merging_matches_its_twin_however_rows_are_shared_out(lanes, dim):
     assert np.allclose(whole[~frozen], slow_merge(table, copies, damping)[~frozen], atol=1e-4)
 
 
-def test_changes_travel_within_the_precision_of_bfloat16():
+@pytest.fixture(params=[1, 3], ids=["alone", "in blocks on threads"])
+def crew(request, monkeypatch):
+    if request.param > 1:
+        monkeypatch.setattr(padded, "_BLOCK", 1_000)
+    with crew_of(request.param) as crew:
+        yield crew
+
+
+def test_a_copy_has_every_row_and_spare_ones_of_zeros(crew):
+    table = np.random.default_rng(0).standard_normal((ROWS, 32), np.float32)
+    assert np.array_equal(padded.copied(table, 2, crew), np.pad(table, ((0, 2), (0, 0))))
+
+
+def test_changes_travel_within_the_precision_of_bfloat16(crew):
     random, dim = np.random.default_rng(0), 32
     table = random.standard_normal((ROWS, dim), np.float32)
     (copies, damping), lanes = lanes_of(table, 3, random), []
     for start, stop in copies.spans:
         after, visits, rows = table.copy(), np.zeros(ROWS, np.float32), copies.rows[start:stop]
         after[rows], visits[rows] = copies.values[start:stop], copies.visits[start:stop]
-        lanes.append(Changes.between(table, after, visits, dim))
+        lanes.append(Changes.between(table, after, visits, dim, crew))
         assert lanes[-1].rows.tolist() == rows.tolist()
     result = table.copy()
-    for part in (range(250), range(250, ROWS)):
-        merged([one.within(part) for one in lanes], part, damping).add_to(result)
+    for part in (range(50), range(50, 50), range(50, ROWS)):
+        merged([one.within(part) for one in lanes], part, damping, crew).add_to(result, crew)
     assert np.allclose(result, slow_merge(table, copies, damping), atol=0.1)
     assert np.array_equal(np.delete(result, copies.rows, 0), np.delete(table, copies.rows, 0))
 

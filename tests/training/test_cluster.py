@@ -1,6 +1,8 @@
+import lzma
 import os
 import shutil
 import socket
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,9 @@ import wordvane as wv
 
 distributed = pytest.importorskip("distributed")
 
-from wordvane.training.cluster import reading, replicas, rounds, team  # noqa: E402
+from lanes_in_turn import dealt  # noqa: E402
+
+from wordvane.training.cluster import crowding, reading, replicas, rounds, team  # noqa: E402
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -62,6 +66,33 @@ def test_workers_learn_what_one_process_does(cluster, text, name):
     assert (model.training.workers, model.training.threads, model.training.matrix) == (3, 4, local.training.matrix)
     assert model["alone"].any() == (name == "fasttext")
     assert all(model.training.corpus[fact] == local.training.corpus[fact] for fact in ("tokens", "units", "documents"))
+
+
+def test_with_many_workers_the_loss_does_not_swing_and_cosines_stay_sharp(data, monkeypatch):
+    monkeypatch.undo()  # as many rounds as users get
+    with lzma.open(data / "corpora" / "en.txt.xz", "rt") as file:
+        corpus = wv.Corpus.read(islice(file, 50_000))
+    method = wv.SkipGram(dim=32, epochs=10, min_count=30, centre=False)
+    one, many = (wv.train(source, method, threads=1) for source in (corpus, dealt(corpus, 64)))
+    assert many.training.losses[-1] == pytest.approx(one.training.losses[-1], rel=0.1)  # 27% more if it swings
+    assert wv.evaluate(many, "men")["men"].value > wv.evaluate(one, "men")["men"].value - 0.08  # 0.14 less if blurred
+
+
+@pytest.mark.parametrize("name", ["skipgram", "fasttext"])
+def test_rebalancing_changes_no_score(text, name, monkeypatch):
+    corpus = dealt(wv.Corpus.read(text), 9)
+    monkeypatch.setattr(crowding, "_BALANCE", 0.01)
+    balanced = wv.train(corpus, METHODS[name], threads=1)
+    monkeypatch.setattr(replicas, "FEW_LANES", 9)
+    plain = wv.train(corpus, METHODS[name], threads=1)
+    np.testing.assert_allclose(*(one.input_vectors @ one.output_vectors.T for one in (balanced, plain)), atol=1e-3)
+    assert np.linalg.norm(balanced.input_vectors.mean(axis=0)) < 0.7 * np.linalg.norm(plain.input_vectors.mean(axis=0))
+
+
+def test_every_shard_has_its_share_of_each_kind_of_text():
+    corpus = wv.Corpus.read([[f"topic{line // 1_000}"] * 99 for line in range(20_000)])
+    for ids in dealt(corpus, 4).shards:
+        assert np.bincount(ids[ids >= 0]) == pytest.approx([99_000 / 4] * 20, rel=0.1)
 
 
 def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):

@@ -167,6 +167,11 @@ class Corpus:
         """The number of ids, which counts the ends of units too."""
         return len(self.ids)
 
+    @property
+    def workers(self) -> int | None:
+        """How many of a cluster's workers hold the ids; None if this process does."""
+        return None
+
     def survey(self, look: Callable[[Ids], Found]) -> list[Found]:
         """What `look` finds in each part of the ids. There are several only on a cluster."""
         return [look(self.ids)]

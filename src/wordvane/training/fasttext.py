@@ -16,11 +16,11 @@ from wordvane.embeddings.tables import Tables
 from wordvane.kernels.subwords import Rows, settle_words
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.kernels.vector import LINE
+from wordvane.parallel import ALONE, Crew
 from wordvane.text.vocabulary import Key
 from wordvane.training import padded
 from wordvane.training.checkpoints import Arrays
 from wordvane.training.job import Job
-from wordvane.training.lockstep import Crew
 from wordvane.training.recipe import FastTextRecipe
 from wordvane.training.steps import Steps
 from wordvane.training.word_tables import WordTables
@@ -129,9 +129,9 @@ class SubwordTables(WordTables):
     def arrays(self) -> Arrays:
         return super().arrays() | {"rows": self.rows, "settled": self.settled}
 
-    def catch_up(self, before: int, after: int, crew: Crew | None = None) -> None:
+    def catch_up(self, before: int, after: int, crew: Crew = ALONE) -> None:
         """A crew shares out the columns, so its size changes nothing."""
-        words, crew, lines = self.due(before, after), crew or Crew(), self.inputs.shape[1] // LINE
+        words, lines = self.due(before, after), self.inputs.shape[1] // LINE
         edges = sorted({LINE * (lines * part // crew.threads) for part in range(crew.threads)})
         crew.run([partial(self._settle, words, *ends) for ends in pairwise([*edges, self._recipe.dim])])
 

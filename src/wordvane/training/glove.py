@@ -52,7 +52,7 @@ def _on_this_machine(
 
 def fit(recipe: GloVeRecipe, job: Job) -> Outcome:
     prepare, seen = _on_this_machine, np.zeros(len(job.counts), bool)
-    if job.is_spread:
+    if job.corpus.workers:
         from wordvane.training.cluster.slabs import prepare
     elif job.card:
         from wordvane.training.gpu.glove import prepare

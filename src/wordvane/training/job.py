@@ -29,11 +29,6 @@ class Job(NamedTuple):
     frozen: NDArray[np.bool_] | None = None  # (2, words): input and output rows that stay as they are. If deterministic
     card: Card | None = None  # the GPU, if it is to train
 
-    @property
-    def is_spread(self) -> bool:
-        """Whether the corpus's ids lie on a cluster."""
-        return self.corpus.positions != len(self.corpus.ids)
-
     def counter(self, window: int, weights: Weights, sample: float, triangle: bool) -> Counter:
         keep, seed = keep_probabilities(self.counts, sample, "paper"), int(self.random.integers(2**62))
         return Counter(

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from wordvane.kernels import merging
 from wordvane.kernels import word2vec as kernels
+from wordvane.parallel import ALONE, Crew
 from wordvane.training import loop, padded
 from wordvane.training.job import Job
-from wordvane.training.lockstep import Crew, Lockstep
+from wordvane.training.lockstep import Lockstep
 from wordvane.training.loop import Stretch, Tally
 from wordvane.training.steps import Desk, Steps
 from wordvane.training.stiffness import Stiffness, along_paths
@@ -100,7 +101,7 @@ class Lanes(Lockstep):
             for ends in pairwise([*edges, steps.words])
         ]
         self.train_lane(0, Stretch())  # compiles, or loads from the cache, on the caller's thread
-        self.end_round([], 0, Crew())
+        self.end_round([], 0, ALONE)
 
     def train_lane(self, lane: int, stretch: Stretch) -> Tally:
         return self._lanes[lane].train(stretch, self._tables, self._stiffness.noise_weight)

@@ -7,12 +7,18 @@ from wordvane.errors import TrainingError
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.kernels.vector import LINE
 from wordvane.machine import describe_bytes, usable_memory
+from wordvane.parallel import ALONE, Crew
 
 _BLOCK = 1 << 20  # numbers handled at a time
 
 
 def stride_for(dim: int) -> int:
     return -(-dim // LINE) * LINE
+
+
+def block_rows(width: int) -> int:
+    """How many rows to handle at a time."""
+    return max(1, _BLOCK // width)
 
 
 def _too_big(rows: int, words: int, dim: int) -> TrainingError:
@@ -35,15 +41,15 @@ def zeros(rows: int, words: int, dim: int) -> NDArray[np.float32]:
         raise _too_big(rows + 2 * words, words, dim) from None
 
 
-def copied(table: NDArray[np.float32], spare: int = 0) -> NDArray[np.float32]:
+def copied(table: NDArray[np.float32], spare: int = 0, crew: Crew = ALONE) -> NDArray[np.float32]:
     """With `spare` more rows, of zeros."""
     twin = aligned_zeros(len(table) + spare, table.shape[1])
-    twin[: len(table)] = table
+    crew.over(len(table), block_rows(table.shape[1]), lambda rows: np.copyto(twin[rows], table[rows]))
     return twin
 
 
 def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Generator) -> None:
-    step = max(1, _BLOCK // table.shape[1])
+    step = block_rows(table.shape[1])
     for start in range(0, len(table), step):
         block = table[start : start + step]
         block[:] = (random.random(block.shape, np.float32) - np.float32(0.5)) * np.float32(2 * bound)
@@ -52,7 +58,7 @@ def fill_uniform(table: NDArray[np.float32], bound: float, random: np.random.Gen
 def unpad(table: NDArray[np.float32], rows: int, dim: int) -> NDArray[np.float32]:
     """The first rows without their padding, moved together in the same memory."""
     packed = table.reshape(-1)[: rows * dim].reshape(rows, dim)
-    step = max(1, _BLOCK // dim)
+    step = block_rows(dim)
     for start in range(0, rows, step):
         stop = min(rows, start + step)
         packed[start:stop] = table[start:stop, :dim]  # NumPy buffers where the two overlap

@@ -59,7 +59,8 @@ def train(
     method, seed, report = as_method(method), require_whole("seed", seed, 0), reporter(progress)
     usable = usable_threads(threads)
     require_possible(method, deterministic, cluster, checkpoint, checkpoint_every, resume)
-    card = card_for(device, method, deterministic, cluster is not None or hasattr(source, "workers"))
+    is_spread = cluster is not None or (isinstance(source, Corpus) and source.workers is not None)
+    card = card_for(device, method, deterministic, is_spread)
     with opened(source, reading, cluster, threads, checkpoint, report) as corpus:
         how: dict[str, Any] = {
             "deterministic": bool(deterministic),
@@ -130,7 +131,7 @@ def run(
     all_counts, tables = (corpus.counts, None) if start is None else (start.counts, start.tables)
     assert all_counts is not None
     recipe, counts = complete(method, all_counts, corpus)
-    checkpoints, workers = checkpoints or Checkpoints(), getattr(corpus, "workers", None)
+    checkpoints, workers = checkpoints or Checkpoints(), corpus.workers
     device = "cuda" if card else "cpu"
     # In order of cause: another corpus or method brings other defaults, which are not worth listing then.
     checkpoints.identify(

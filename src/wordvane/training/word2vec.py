@@ -31,7 +31,7 @@ def fit(kind: type[WordTables], recipe: Word2VecRecipe, cbow: bool, job: Job) ->
     if summary.units == summary.tokens:
         raise _no_pairs(f"every {summary.unit} holds one word")
     prepare = _in_lockstep if job.deterministic else _racing
-    if job.is_spread:
+    if job.corpus.workers:
         from wordvane.training.cluster.replicas import prepare
     elif job.card:
         from wordvane.training.gpu.word2vec import prepare

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from wordvane.corpus.id_file import spans
 from wordvane.embeddings.tables import Tables
 from wordvane.kernels.sampling import BOTH, mark_accompanied
+from wordvane.parallel import ALONE, Crew
 from wordvane.training import loop, padded
 from wordvane.training.checkpoints import Arrays
 from wordvane.training.job import Job
-from wordvane.training.lockstep import Crew
 from wordvane.training.steps import Steps
 
 
@@ -57,16 +57,16 @@ class WordTables:
         """Views of all that training changes."""
         return {"inputs": self.inputs[: self._words], "outputs": self.outputs[: self._words]}
 
-    def copied(self) -> Self:
+    def copied(self, crew: Crew) -> Self:
         twin = copy.copy(self)
         for name in self.trained:
-            setattr(twin, name, padded.copied(getattr(self, name)))
+            setattr(twin, name, padded.copied(getattr(self, name), 0, crew))
         return twin
 
     def __sizeof__(self) -> int:
         return sum(array.nbytes for array in self.arrays().values())
 
-    def catch_up(self, before: int, after: int, crew: Crew | None = None) -> None:
+    def catch_up(self, before: int, after: int, crew: Crew = ALONE) -> None:
         """Do what falls due between stretches, for those positions of the run."""
 
     def finish(self) -> Tables:

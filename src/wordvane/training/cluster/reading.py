@@ -25,7 +25,8 @@ from wordvane.text.vocabulary import Key
 from wordvane.training.cluster.team import Future, Team, connected
 
 _GROUP_BYTES, _MOST_GROUPS = 1 << 24, 256  # one task reads files of at least so many bytes together
-_HAND = 1 << 17  # ids that are dealt to a lane at a time, at most
+_SHORT_HAND, _HAND = 1_000, 1 << 17  # ids that are dealt to a lane at a time
+_FEWEST_HANDS, _HANDS = 8, 256  # for each lane. With few, lanes differ by topic, and each learns its own bias
 _NO_IDS = np.empty(0, np.int32)
 
 
@@ -83,7 +84,7 @@ def _groups(files: list[Path], reading: dict[str, Any]) -> list[list[Path]]:
     """They do not depend on the workers, so neither does the corpus's fingerprint."""
     if reading.get("phrases") or reading.get("drop_repeats"):  # those need the whole text in one place
         return [files]
-    sizes = np.array([file.stat().st_size for file in files])
+    sizes = np.array(_own_sizes(files))
     numbers = (np.cumsum(sizes) - sizes) // max(_GROUP_BYTES, sizes.sum() // _MOST_GROUPS)
     return [[file for _, file in group] for _, group in groupby(zip(numbers, files, strict=True), itemgetter(0))]
 
@@ -99,7 +100,8 @@ def _read(files: list[Path], reading: dict[str, Any]) -> tuple[Corpus | None, Id
 def _deal(piece: tuple[Corpus, Ids], numbers: Ids, lanes: int) -> list[Ids]:
     """Renumbered, and in short hands, so that each lane sees all kinds of text. A hand ends with a unit if it can."""
     ids, edges = piece[1], [0]
-    hand = max(1, min(_HAND, len(ids) // (8 * lanes)))
+    share = len(ids) // lanes
+    hand = max(1, min(_SHORT_HAND, share // _FEWEST_HANDS), min(_HAND, share // _HANDS))
     for start in range(hand, len(ids), hand):
         ends = np.flatnonzero(ids[start : start + _HAND] < 0)
         edges.append(max(edges[-1], start + (int(ends[0]) + 1 if len(ends) else 0)))

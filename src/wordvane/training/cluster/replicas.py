@@ -11,8 +11,10 @@ import numpy as np
 
 from wordvane.corpus.encoder import Ids
 from wordvane.kernels.merging import Damping, add_visits
+from wordvane.parallel import crew_of
 from wordvane.training import hot_rows, loop, padded
 from wordvane.training.cluster.changes import Changes, merged
+from wordvane.training.cluster.crowding import FEW_LANES, rebalance, shared_damping
 from wordvane.training.cluster.reading import SpreadCorpus
 from wordvane.training.cluster.rounds import Report, Rounds
 from wordvane.training.cluster.team import Future
@@ -75,7 +77,8 @@ def _train(
     """A lesson for each part of the rows, and then the report."""
     steps, stiffness, report = plan.steps, plan.stiffness, Report()
     before, visits = (tables.inputs, tables.outputs), np.zeros((threads, 2, steps.words))
-    inputs, outputs = (padded.copied(table, hot_rows.spare_rows(steps, threads)) for table in before)
+    with crew_of(threads) as crew:
+        inputs, outputs = (padded.copied(table, hot_rows.spare_rows(steps, threads), crew) for table in before)
 
     def watch(thread: int, words: Ids, noise: Ids) -> None:
         add_visits(visits[thread, 0], words, 1.0)
@@ -89,7 +92,9 @@ def _train(
     words, noise = visits.sum(axis=0, dtype=np.float32)
     noise += 0 if steps.recipe.negatives else stiffness.noise_weight  # the softmax meets every word
     counted = words, along_paths(words, steps.paths, steps.words) if steps.paths else words + noise
-    changes = list(map(partial(Changes.between, dim=steps.recipe.dim), before, (inputs, outputs), counted))
+    with crew_of(threads) as crew:
+        since = partial(Changes.between, dim=steps.recipe.dim, crew=crew)
+        changes = list(map(since, before, (inputs, outputs), counted))
     middle = round((first + last) / 2 * steps.course.epochs * steps.course.positions)
     dampings = stiffness.measure(inputs, outputs, steps.course.rate(middle))
     return [*(_Lesson(tuple(one.within(rows) for one in changes), dampings) for rows in plan.parts), _by_epoch(report)]
@@ -103,17 +108,19 @@ def _by_epoch(report: Report) -> Report:
     return [(epoch, size, total) for epoch, (size, total) in sorted(sums.items())]
 
 
-def _merge(rows: range, *lessons: _Lesson) -> list[Changes]:
-    stiffest = (max((one.dampings[i] for one in lessons), key=lambda damping: damping.along) for i in (0, 1))
-    return [merged([one.changes[i] for one in lessons], rows, damping) for i, damping in enumerate(stiffest)]
+def _merge(rows: range, threads: int, *lessons: _Lesson) -> list[Changes]:
+    dampings = [shared_damping([one.dampings[i] for one in lessons]) for i in (0, 1)]
+    with crew_of(threads) as crew:
+        return [merged([one.changes[i] for one in lessons], rows, damping, crew) for i, damping in enumerate(dampings)]
 
 
-def _updated(tables: WordTables, before: int, after: int, *parts: list[Changes]) -> WordTables:
-    tables = tables.copied()
-    for to_inputs, to_outputs in parts:
-        to_inputs.add_to(tables.inputs)
-        to_outputs.add_to(tables.outputs)
-    tables.catch_up(before, after)
+def _updated(tables: WordTables, threads: int, before: int, after: int, *parts: list[Changes]) -> WordTables:
+    with crew_of(threads) as crew:
+        tables = tables.copied(crew)
+        for to_inputs, to_outputs in parts:
+            to_inputs.add_to(tables.inputs, crew)
+            to_outputs.add_to(tables.outputs, crew)
+        tables.catch_up(before, after, crew)
     return tables
 
 
@@ -125,7 +132,8 @@ def _same(value: object) -> object:
 class Replicas(Rounds):
     def __init__(self, steps: Steps, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int) -> None:
         super().__init__(corpus.team, steps.course, len(edges) - 1)
-        self._tables, self._edges, self._shards = tables, edges, corpus.shards
+        self._tables, self._edges, self._shards, self._visits = tables, edges, corpus.shards, steps.visits
+        self._has_negatives = bool(steps.recipe.negatives)  # the other objectives need no shared mean
         plan = _Plan(steps, seed, len(self.team))
         self._parts, self._plan = plan.parts, self.team.submit(None, _same, plan)
 
@@ -139,14 +147,22 @@ class Replicas(Rounds):
             for lane in lanes
         ]
         pieces = [[team.submit(lane, getitem, trained[lane], i) for i in range(len(team) + 1)] for lane in lanes]
-        parts = [team.submit(i, _merge, rows, *(own[i] for own in pieces)) for i, rows in enumerate(self._parts)]
+        parts = [
+            team.submit(i, _merge, rows, team.threads(i), *(own[i] for own in pieces))
+            for i, rows in enumerate(self._parts)
+        ]
         done = [round(share * self.course.epochs * self.course.positions) for share in shares]
-        return [team.submit(lane, _updated, state[lane], *done, *parts) for lane in lanes], [own[-1] for own in pieces]
+        updated = [team.submit(lane, _updated, state[lane], team.threads(lane), *done, *parts) for lane in lanes]
+        return updated, [own[-1] for own in pieces]
 
     def fetch(self, state: list[Future]) -> None:
         [fetched] = self.team.results([self.team.submit(0, type(self._tables).arrays, state[0])])
         for name, array in self._tables.arrays().items():
             np.copyto(array, fetched[name])
+
+    def finish(self) -> None:
+        if len(self.team) > FEW_LANES and self._has_negatives:
+            rebalance(self._tables, self._visits)
 
 
 def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:

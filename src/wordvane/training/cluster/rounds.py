@@ -34,6 +34,9 @@ class Rounds:
     def fetch(self, state: list[Future]) -> None:
         raise NotImplementedError
 
+    def finish(self) -> None:
+        """After the last round's tables are fetched."""
+
     def advance(self, ledger: Ledger, pause: threading.Event, abandon: threading.Event) -> None:
         def meanwhile() -> None:
             if abandon.is_set():
@@ -58,3 +61,5 @@ class Rounds:
         began = time.monotonic()
         self.fetch(state)
         self._chain_seconds = max(_CHAIN_SECONDS, 2 * (time.monotonic() - began) / _FETCHING_SHARE)
+        if ledger.rounds == self._rounds:
+            self.finish()

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from wordvane.errors import SettingsError, TrainingError
-from wordvane.extras import missing_extra
+from wordvane.extras import require_packages
 from wordvane.kernels.gpu.shapes import MAX_DIM
 from wordvane.machine import describe_bytes
 from wordvane.training.settings import SVD, Method
@@ -65,11 +65,7 @@ def card_for(device: object, method: Method, deterministic: bool, on_cluster: bo
 
 
 def find_card(name: str) -> Card:
-    for package, known_as in (("torch", "PyTorch"), ("triton", "Triton")):
-        try:
-            import_module(package)
-        except ImportError:
-            raise missing_extra("gpu", f"Training on a GPU needs {known_as}") from None
+    require_packages("gpu", "Training on a GPU", "torch", "triton")
     import torch
 
     if not torch.cuda.is_available():
