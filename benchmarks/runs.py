@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -28,6 +29,7 @@ from lanes_in_turn import dealt
 
 JOBS = ["deterministic", "others", "resume", "threads", "update", "workers", "many", "round", "speed"]
 SEEDS, KILLS = (1, 2, 3), 20
+CHINESE = ["cwe-analogies", "wordsim240", "wordsim297"]
 OTHERS = [wv.CBOW(), wv.FastText(), wv.GloVe(), wv.SVD()]
 
 
@@ -38,6 +40,10 @@ def timed(source: object, method: object = None, **how: object) -> tuple[wv.Embe
 
 def scores(model: wv.Embeddings) -> list[float]:
     return quality(model, model.words)
+
+
+def chinese_scores(model: wv.Embeddings) -> list[float]:
+    return [100 * score.value for score in wv.evaluate(model, CHINESE, compose=False).values()]
 
 
 def bytes_sent(client: object) -> int:
@@ -201,11 +207,17 @@ class Runs(common.Bench):
                 show("", "2, one killed half way", seconds, "", *scores(model))
 
     def many(self) -> None:
-        show_header("Method", "Workers, in turn", "Last loss", *SCORES)
-        for method, counts in ((wv.SkipGram(), (32, 64)), (wv.CBOW(), (32,)), (wv.FastText(), (32,))):
-            for workers in (1, *counts):
-                model = wv.train(dealt(self.corpus, workers) if workers > 1 else self.corpus, method, threads=1)
-                show(method.name, workers, f"{model.training.losses[-1]:.2f}", *scores(model))
+        def table(corpus: wv.Corpus, counts: dict[object, tuple[int, ...]], judge: Callable, *sets: str) -> None:
+            show_header("Method", "Workers, in turn", "Last loss", *sets)
+            for method in counts:
+                for workers in (1, *counts[method]):
+                    model = wv.train(dealt(corpus, workers) if workers > 1 else corpus, method, threads=1)
+                    show(method.name, workers, f"{model.training.losses[-1]:.2f}", *judge(model))
+
+        table(self.corpus, {wv.SkipGram(): (32, 64), wv.CBOW(): (32,), wv.FastText(): (32,)}, scores, *SCORES)
+        if self.options.chinese:
+            corpus = wv.Corpus.read(self.unpack(self.options.chinese, "zh.txt"))
+            table(corpus, {wv.SkipGram(): (32,), wv.FastText(): (8, 32)}, chinese_scores, *CHINESE)
 
     def round(self) -> None:
         words, dim = 1_000_000, 300
