@@ -95,6 +95,22 @@ def test_every_shard_has_its_share_of_each_kind_of_text():
         assert np.bincount(ids[ids >= 0]) == pytest.approx([99_000 / 4] * 20, rel=0.1)
 
 
+@pytest.mark.parametrize(("lengths", "lanes"), [((2_000,), 2), ((8_000,), 8), ((1_500, 10_000), 2)])
+def test_long_lines_are_dealt_evenly(lengths, lanes):
+    sizes = list(map(len, dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), lanes).shards))
+    assert max(sizes) - min(sizes) <= max(lengths) + 2
+
+
+def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypatch):
+    calls = []
+    monkeypatch.setattr(replicas, "rebalance", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(rounds, "_CHAIN_SECONDS", 0)
+    monkeypatch.setattr(rounds, "_FETCHING_SHARE", float("inf"))
+    monkeypatch.setattr(replicas, "_FIRST_ROUND", 10)
+    wv.train(dealt(wv.Corpus.read(topic_lines(40, 9_000)), 9), wv.SkipGram(dim=4, epochs=1))
+    assert len(calls) == 1
+
+
 def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
     with distributed.Client(cluster.address) as client:
         with reading.spread_corpus(client, text, {}, None, None, lambda _: None) as corpus:

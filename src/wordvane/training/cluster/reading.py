@@ -105,8 +105,12 @@ def _deal(piece: tuple[Corpus, Ids], numbers: Ids, lanes: int) -> list[Ids]:
     for start in range(hand, len(ids), hand):
         ends = np.flatnonzero(ids[start : start + _HAND] < 0)
         edges.append(max(edges[-1], start + (int(ends[0]) + 1 if len(ends) else 0)))
-    hands = list(pairwise([*edges, len(ids)]))
-    return [np.concatenate([_NO_IDS, *(numbers[ids[a:b]] for a, b in hands[lane::lanes])]) for lane in range(lanes)]
+    hands, sizes = [[_NO_IDS] for _ in range(lanes)], np.zeros(lanes, np.int64)
+    for start, stop in pairwise([*edges, len(ids)]):
+        lane = sizes.argmin()  # not in turn, since long units make hands unequal
+        hands[lane].append(numbers[ids[start:stop]])
+        sizes[lane] += stop - start
+    return [np.concatenate(hands.pop()) for _ in range(lanes)][::-1]
 
 
 def _joined(summaries: list[CorpusSummary], words: int) -> CorpusSummary:
