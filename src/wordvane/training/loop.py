@@ -32,8 +32,13 @@ class Course(NamedTuple):
     unit: str  # what `tokens` counts
     untrained_loss: float
 
+    @property
+    def length(self) -> int:
+        """The positions of the whole run."""
+        return self.epochs * self.positions
+
     def rate(self, done: int) -> float:
-        return self.lr + (self.final_lr - self.lr) * min(1 - _LAST_RATE, done / (self.epochs * self.positions))
+        return self.lr + (self.final_lr - self.lr) * min(1 - _LAST_RATE, done / self.length)
 
 
 class Stretch(NamedTuple):
@@ -141,7 +146,7 @@ class Schedule:
 
 def run(engine: Engine, course: Course, arrays: Arrays, progress: OnProgress, checkpoints: Checkpoints) -> Ledger:
     """Train `arrays`, calling `progress` from this thread. Any exception, Ctrl-C included, stops the engine."""
-    ledger, total = Ledger(**checkpoints.restore(arrays)), course.epochs * course.positions
+    ledger, total = Ledger(**checkpoints.restore(arrays)), course.length
     pause, abandon = threading.Event(), threading.Event()
 
     def report() -> None:

@@ -105,12 +105,12 @@ def _deal(piece: tuple[Corpus, Ids], numbers: Ids, lanes: int) -> list[Ids]:
     for start in range(hand, len(ids), hand):
         ends = np.flatnonzero(ids[start : start + _HAND] < 0)
         edges.append(max(edges[-1], start + (int(ends[0]) + 1 if len(ends) else 0)))
-    hands, sizes = [[_NO_IDS] for _ in range(lanes)], np.zeros(lanes, np.int64)
+    hands, sizes = [list[slice]() for _ in range(lanes)], np.zeros(lanes, np.int64)
     for start, stop in pairwise([*edges, len(ids)]):
         lane = sizes.argmin()  # not in turn, since long units make hands unequal
-        hands[lane].append(numbers[ids[start:stop]])
+        hands[lane].append(slice(start, stop))
         sizes[lane] += stop - start
-    return [np.concatenate(hands.pop()) for _ in range(lanes)][::-1]
+    return [np.concatenate([_NO_IDS, *(numbers[ids[span]] for span in own)]) for own in hands]
 
 
 def _joined(summaries: list[CorpusSummary], words: int) -> CorpusSummary:

@@ -53,7 +53,7 @@ class _Plan:
         """Those of a lane between two shares of the run."""
         course, size = self.steps.course, self.steps.stretch
         in_epoch = -(-positions // size)
-        total, whole = course.epochs * in_epoch, course.epochs * course.positions
+        total, whole = course.epochs * in_epoch, course.length
         first, last = (round(share * total) for share in shares)
         for epoch in range(first // max(1, in_epoch), -(-last // max(1, in_epoch))):
             random, base = np.random.default_rng([self.seed, lane, epoch]), epoch * in_epoch
@@ -95,7 +95,7 @@ def _train(
     with crew_of(threads) as crew:
         since = partial(Changes.between, dim=steps.recipe.dim, crew=crew)
         changes = list(map(since, before, (inputs, outputs), counted))
-    middle = round((first + last) / 2 * steps.course.epochs * steps.course.positions)
+    middle = round((first + last) / 2 * steps.course.length)
     dampings = stiffness.measure(inputs, outputs, steps.course.rate(middle))
     return [*(_Lesson(tuple(one.within(rows) for one in changes), dampings) for rows in plan.parts), _by_epoch(report)]
 
@@ -132,8 +132,7 @@ def _same(value: object) -> object:
 class Replicas(Rounds):
     def __init__(self, steps: Steps, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int) -> None:
         super().__init__(corpus.team, steps.course, len(edges) - 1)
-        self._tables, self._edges, self._shards, self._visits = tables, edges, corpus.shards, steps.visits
-        self._has_negatives = bool(steps.recipe.negatives)  # the other objectives need no shared mean
+        self._tables, self._edges, self._shards, self._steps = tables, edges, corpus.shards, steps
         plan = _Plan(steps, seed, len(self.team))
         self._parts, self._plan = plan.parts, self.team.submit(None, _same, plan)
 
@@ -151,7 +150,7 @@ class Replicas(Rounds):
             team.submit(i, _merge, rows, team.threads(i), *(own[i] for own in pieces))
             for i, rows in enumerate(self._parts)
         ]
-        done = [round(share * self.course.epochs * self.course.positions) for share in shares]
+        done = [round(share * self.course.length) for share in shares]
         updated = [team.submit(lane, _updated, state[lane], team.threads(lane), *done, *parts) for lane in lanes]
         return updated, [own[-1] for own in pieces]
 
@@ -161,12 +160,12 @@ class Replicas(Rounds):
             np.copyto(array, fetched[name])
 
     def finish(self) -> None:
-        if len(self.team) > FEW_LANES and self._has_negatives:
-            rebalance(self._tables, self._visits)
+        if len(self.team) > FEW_LANES and self._steps.recipe.negatives:  # the other objectives need no shared mean
+            rebalance(self._tables, self._steps.visits)
 
 
 def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
     assert isinstance(job.corpus, SpreadCorpus)
-    edges = round_edges(steps.course.epochs * steps.course.positions, job.corpus.workers)
+    edges = round_edges(steps.course.length, job.corpus.workers)
     tables = kind(steps, job, 0, _ROUNDS / steps.course.epochs)
     return tables, Replicas(steps, tables, edges, job.corpus, int(job.random.integers(2**62)))

@@ -61,5 +61,5 @@ class Rounds:
         began = time.monotonic()
         self.fetch(state)
         self._chain_seconds = max(_CHAIN_SECONDS, 2 * (time.monotonic() - began) / _FETCHING_SHARE)
-        if ledger.done == self.course.epochs * self.course.positions:  # a short run's last rounds may be empty
+        if ledger.done == self.course.length:  # a short run's last rounds may be empty
             self.finish()

@@ -41,7 +41,7 @@ class GloVeOnCard(OnCard):
         self, card: Card, bands: list[Strips], tables: GloVeTables, course: Course, recipe: GloVeRecipe, job: Job
     ) -> None:
         """`bands` is used up."""
-        self._size, total = batch_size(course.epochs * course.positions, 1, _BATCH), course.positions
+        self._size, total = batch_size(course.length, 1, _BATCH), course.positions
         spans = [
             [range(start, min(total, start + STEPS * self._size))] for start in range(0, total, STEPS * self._size)
         ]

@@ -109,8 +109,7 @@ class Word2VecOnCard(OnCard):
     def after_round(self, before: int, after: int) -> None:
         if isinstance(self._tables, SubwordTables) and len(words := np.unique(self._tables.due(before, after))):
             self.card.kernels.settle(self._ngrams, self.sides[0].table, self.stream(words))
-        total = self.course.epochs * self.course.positions
-        if before * _BALANCINGS // total != after * _BALANCINGS // total:
+        if before * _BALANCINGS // self.course.length != after * _BALANCINGS // self.course.length:
             self.balance()
 
     def balance(self) -> None:
