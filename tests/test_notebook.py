@@ -53,7 +53,9 @@ def test_reports_are_tables(hostile, tmp_path):
 
 
 def test_senses_and_attention_are_tables(prototypes, atoms, transformer):
-    assert prototypes.senses("bank")[1].examples[0] in texts(prototypes.senses("bank"))
+    assert "Example" not in texts(prototypes.senses("bank"))
+    shown = wv.senses.with_examples(prototypes, ["t0w1 bank t0w2", "t1w1 bank t1w2"]).senses("bank")
+    assert {"Example", "t1w1 [bank] t1w2"} <= set(texts(shown))
     assert f"{atoms.senses('bank')[0].weight:.3f}" in texts(atoms.senses("bank"))
     assert "16 pieces" in texts(transformer)
     assert texts(transformer.attention("solo bank"))[1:5] == ["solo", "bank", "[start]", "[end]"]

@@ -30,8 +30,24 @@ class FormatError(InputError):
     """A model file that is damaged, or in a format that is not read."""
 
 
+class DamagedFileError(FormatError):
+    """One of wordvane's own files that is not as it was saved."""
+
+    def __init__(self, problem: str, advice: str = "Copy or save it again") -> None:
+        super().__init__(problem, advice)
+        self.problem = problem
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.advice}."
+
+
 class OutputError(WordvaneError):
     """Something could not be written. What was there before is unchanged."""
+
+
+class OutputTakenError(OutputError):
+    """Another program wrote the output first. The result was saved whole, under another name."""
 
 
 class TrainingError(WordvaneError):

@@ -1,18 +1,22 @@
 """Writing files so that a failure loses nothing."""
 
-import hashlib
+import itertools
 import os
-import secrets
+import re
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from wordvane.errors import OutputError, SettingsError
+from wordvane.drafts import new_draft
+from wordvane.errors import OutputError, OutputTakenError, SettingsError
 from wordvane.machine import describe_bytes
 
 PathLike = str | os.PathLike[str]
+
+_protected: set[Path] = set()  # see `protect`
 
 
 def as_path(path: object) -> Path:
@@ -28,22 +32,10 @@ def _destination(path: PathLike) -> Path:
     return Path(os.path.realpath(as_path(path)))  # a link is written through, not replaced
 
 
-def _draft_prefix(destination: Path) -> str:
-    return f".wordvane-{hashlib.sha256(os.fsencode(destination.name)).hexdigest()[:8]}-"
-
-
-def remove_drafts(path: PathLike) -> None:
-    """Those that a killed process left while it wrote `path`."""
-    destination = _destination(path)
-    for draft in destination.parent.glob(f"{_draft_prefix(destination)}*.part"):
-        draft.unlink(missing_ok=True)
-
-
 @contextmanager
 def _draft_beside(path: PathLike) -> Iterator[Path]:
-    """A new, empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""
+    """A draft for `path`. An error of the system, in making it or in the block, becomes an `OutputError`."""
     destination = _destination(path)
-    draft = destination.parent / f"{_draft_prefix(destination)}{secrets.token_hex(6)}.part"
     try:
         if os.fspath(path).endswith(os.sep) or (destination.exists() and not destination.is_file()):
             raise OutputError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
@@ -51,11 +43,8 @@ def _draft_beside(path: PathLike) -> Iterator[Path]:
             raise OutputError(f"Cannot write {path}: it is read-only. Choose another name.")
         if not destination.parent.is_dir():
             raise OutputError(f"Cannot write {path}: there is no folder {destination.parent}. Create it first.")
-        draft.touch(exist_ok=False)
-        try:
+        with new_draft(destination) as draft:
             yield draft
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise OutputError(
             f"Cannot write {path}: {error.strerror or error}. Free space or choose another place."
@@ -73,6 +62,42 @@ def check_writable(path: PathLike, size: int = 0) -> None:
         )
 
 
+def protect(path: PathLike, is_protected: bool = True) -> None:
+    """Say whether the next writing of `path` must spare a file that another program has put there by then.
+
+    The command protects its outputs unless it is given --force, as another run may have the same output.
+    """
+    if is_protected:
+        _protected.add(_destination(path))
+    else:
+        _protected.discard(_destination(path))
+
+
+def _spare_names(destination: Path) -> Iterator[Path]:
+    """model.wv, then model-2.wv, model-3.wv and so on. Endings stay last, as they can say what a file is."""
+    yield destination
+    start = re.match(r"\.*[^.]*", destination.name)
+    assert start
+    for number in itertools.count(2):
+        yield destination.with_name(f"{start[0]}-{number}{destination.name[start.end() :]}")
+
+
+def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
+    """The first of the spare names that `create` can make. It must raise if the name is taken, so only one run wins."""
+    for name in _spare_names(destination):
+        with suppress(FileExistsError):
+            create(name)
+            break
+    return name
+
+
+def _taken(path: PathLike, kept: Path) -> OutputTakenError:
+    return OutputTakenError(
+        f"{path} was written by something else while this ran, and is left as it is. This result is in {kept}. "
+        "Rename it if it is to replace the other."
+    )
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only if the block ends well."""
@@ -84,4 +109,24 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.chmod(mode)  # a writer may have swapped in a file of its own
-        draft.replace(destination)
+        kept = _claim(destination, partial(Path.touch, exist_ok=False)) if destination in _protected else destination
+        draft.replace(kept)
+    _protected.discard(destination)
+    if kept != destination:
+        raise _taken(path, kept)
+
+
+@contextmanager
+def folder_to_fill(path: PathLike) -> Iterator[Path]:
+    """The folder `path`, made if need be; or a new one beside it, if it was protected and is no longer free."""
+    destination = _destination(path)
+    is_taken = any(destination in (one, one.parent) and one.exists() for one in _protected)
+    try:
+        folder = _claim(destination, Path.mkdir) if is_taken else destination
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the folder {path}: {error.strerror}.") from error
+    _protected.discard(destination)
+    yield folder
+    if is_taken:
+        raise _taken(path, folder)

@@ -1,5 +1,7 @@
 """An array that grows in memory up to an allowance, and on disk beyond it."""
 
+import os
+import sys
 import tempfile
 import threading
 import weakref
@@ -33,7 +35,10 @@ def write_all(file: IO[bytes], array: NDArray[Any]) -> None:
 
 
 class SpillingArray:
-    """Filled by one thread, then read in slices by any. Its file has no name, so it goes however the process ends."""
+    """Filled by one thread, then read in slices by any, or by forked processes.
+
+    Its file has no name, so it goes however the process ends.
+    """
 
     def __init__(self, dtype: DTypeLike, most: int, allowance: float) -> None:
         """`most` bounds the number of items; memory that they do not reach costs nothing."""
@@ -71,11 +76,19 @@ class SpillingArray:
             return self._memory[start:stop]
         items = np.empty(stop - start, self.dtype)
         rest = items.view(np.uint8)
-        with self._lock:
-            self._file.seek(start * self.dtype.itemsize)
-            while len(rest):
-                rest = rest[self._file.readinto(rest.data) :]  # type: ignore[attr-defined]
+        while len(rest):
+            position = stop * self.dtype.itemsize - len(rest)
+            rest = rest[self._read_at(self._file, position, rest.data) :]
         return items
+
+    def _read_at(self, file: IO[bytes], position: int, buffer: memoryview) -> int:
+        """Fill some of the buffer from that byte of the file on, and give how many bytes that took."""
+        if sys.platform == "win32":
+            with self._lock:
+                file.seek(position)
+                return file.readinto(buffer)
+        # Forked processes share the file's position, and no lock of ours, so the read must not use it.
+        return os.preadv(file.fileno(), [buffer], position)
 
     def gather(self, spans: NDArray[np.int64]) -> NDArray[Any]:
         """The items of several (start, stop), in that order."""

@@ -17,6 +17,7 @@ TINY = ["--dim", "16", "--layers", "1", "--window", "16", "--batch", "16", "--th
 def corpus(tmp_path, monkeypatch, ambiguous_model):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text("\n".join(ambiguous_lines()))
+    (tmp_path / "text.csv").write_text("text\nthe bank\n")
     ambiguous_model.save("plain.wv")
 
 
@@ -28,7 +29,12 @@ def test_prototypes_are_trained_shown_picked_and_exported():
     assert as_json("senses", "train", "text.txt", "--vectors", "plain.wv", "-o", "found")["split"] == 1
     assert "exists already" in run("senses", "train", "text.txt", "-o", "found", fails=True)[1]
     assert run("senses", "show", "found")[0].split() == ["Word", "Senses", "bank", "2"]
-    shown = run("senses", "show", "found", "bank", "-o", "senses.csv")[0]
+    shown, advice = run("senses", "show", "found", "bank")
+    assert ("[bank]" in shown, "--corpus" in advice) == (False, True)
+    assert "only with --corpus" in run("senses", "show", "found", "bank", "--examples", "3", fails=True)[1]
+    lost = run("senses", "show", "found", "bank", "--corpus", "text.csv", "-o", "text.csv", "--force", fails=True)[1]
+    assert "also an input" in lost
+    shown = run("senses", "show", "found", "bank", "--corpus", "text.txt", "-o", "senses.csv")[0]
     assert all(part in shown for part in ("#1", "#2", "%", "[bank]"))
     assert [one["sense"]["number"] for one in as_json("senses", "pick", "found", "bank", RIVER, MONEY)] == [1, 2]
     assert "one of 0, 5" in run("senses", "pick", "found", "bank", "bank bank", fails=True)[1]
@@ -40,6 +46,7 @@ def test_atoms_are_learnt_and_shown():
     run("senses", "atoms", "plain.wv", "-o", "found", "--atoms", "4", "--per-word", "2")
     (word,) = as_json("senses", "show", "found", "bank")
     assert [atom["neighbours"][0]["word"][:2] for atom in word["senses"]] == ["t0", "t1"]
+    assert "not of atoms" in run("senses", "show", "found", "bank", "--corpus", "text.txt", fails=True)[1]
     assert ": t1w" in run("senses", "pick", "found", "bank", MONEY)[0]
 
 

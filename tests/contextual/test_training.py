@@ -81,7 +81,7 @@ def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypa
     monkeypatch.setattr(Optimizer, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given)))
     with pytest.raises(KeyboardInterrupt):
         wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
-    assert storage.load(tmp_path / "state", "transformer checkpoint", 1)[0]["steps"] == 1
+    assert storage.load(tmp_path / "state", storage.kinds.TRANSFORMER_CHECKPOINT)[0]["steps"] == 1
 
 
 def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_corpus, tmp_path):

@@ -197,11 +197,11 @@ def test_files_that_are_not_counts_or_are_damaged(love, animals, tmp_path):
         with pytest.raises(wv.FormatError, match=message):
             wv.Cooccurrence.load(path)
     love.save(path)
-    facts, arrays = storage.load(path, "co-occurrences", 2)
+    facts, arrays = storage.load(path, storage.kinds.COOCCURRENCES)
     for name, value in [("starts", 99), ("columns", 6), ("columns", -1)]:
         broken = arrays[name].copy()
         broken[1] = value
-        storage.save(tmp_path / "broken", "co-occurrences", 1, facts, arrays | {name: broken})
+        storage.save(tmp_path / "broken", storage.kinds.COOCCURRENCES, facts, arrays | {name: broken})
         for query in (lambda counts: counts.matrix, lambda counts: counts.contexts("i")):
             with pytest.raises(wv.FormatError, match="damaged"):
                 query(wv.Cooccurrence.load(tmp_path / "broken"))

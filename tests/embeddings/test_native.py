@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -118,8 +119,8 @@ def test_a_damaged_header_loads_or_is_our_error(saved, position, byte):
 def test_other_kinds_and_newer_versions(tmp_path):
     arrays = {"x": np.zeros(1, np.float32)}
     for write, message in [
-        (lambda path: storage.save(path, "embeddings", 99, {}, arrays), "newer.*Upgrade"),
-        (lambda path: storage.save(path, "tagger", 1, {}, arrays), "holds 'tagger'"),
+        (lambda path: storage.save(path, replace(storage.kinds.EMBEDDINGS, version=99), {}, arrays), "newer.*Upgrade"),
+        (lambda path: storage.save(path, storage.kinds.TAGGER, {}, arrays), "holds 'tagger'"),
         (lambda path: save_file(arrays, path), "another program"),
     ]:
         write(tmp_path / "m")

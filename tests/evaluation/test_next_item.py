@@ -49,6 +49,83 @@ def test_a_model_that_saw_the_answers_is_refused():
         wv.hit_rate(wv.train(SEQUENCES, wv.SkipGram(dim=4, epochs=1)), SEQUENCES)
 
 
+def walks(number, seed, lengths=(8, 9), items=300):
+    """Sessions among neighbouring items."""
+    random = np.random.default_rng(seed)
+    starts = random.integers(items, size=number)
+    return [((start + random.integers(30, size=random.integers(*lengths))) % items).tolist() for start in starts]
+
+
+def quickly(source, **reading):
+    return wv.train(source, wv.SkipGram(dim=4, epochs=1), threads=1, **reading)
+
+
+@pytest.mark.parametrize("lengths", [(8, 9), (2, 6), (20, 40)])
+def test_any_part_of_the_training_sequences_is_refused(lengths, tmp_path):
+    sessions = walks(2_000, 0, lengths)
+    quickly(sessions).save(tmp_path / "model")
+    model = wv.load(tmp_path / "model")
+    as_strings = [list(map(str, one)) for one in sessions[:500]]
+    for seen in (sessions[1:], sessions[::-2], sessions[:40], as_strings):
+        with pytest.raises(wv.InputError, match="seen the answers"):
+            wv.hit_rate(model, seen)
+
+
+def test_the_share_that_was_seen_is_told():
+    with pytest.raises(wv.InputError, match=r"about (1[7-9]|2[0-3])% of these"):
+        wv.hit_rate(quickly(walks(2_000, 0)), walks(400, 0) + walks(2_000, 0)[:400] + walks(1_200, 1))
+
+
+@pytest.mark.parametrize("tokenizer", ["items", "words"])
+def test_ids_from_a_file_are_known_again(tokenizer, tmp_path):
+    sessions = walks(2_000, 0)
+    (tmp_path / "sessions.txt").write_text("\n".join(" ".join(map(str, one)) for one in sessions))
+    with pytest.raises(wv.InputError, match="seen the answers"):
+        wv.hit_rate(quickly(tmp_path / "sessions.txt", tokenizer=tokenizer), sessions[:100])
+
+
+def test_a_large_corpus_is_sampled_and_its_filter_stays_small():
+    sessions = np.random.default_rng(0).integers(300, size=(200_000, 5))
+    model = quickly(sessions)
+    assert model.parts.sequence_filters[0].bits.nbytes <= 1 << 16
+    with pytest.raises(wv.InputError, match="seen the answers"):
+        wv.hit_rate(model, sessions[-200:])
+
+
+def test_an_update_remembers_both_its_sequences_and_the_earlier_ones():
+    first, second = walks(1_000, 0), walks(1_000, 1, items=320)
+    model = wv.update(quickly(first), second, epochs=1).model
+    for seen in (first[:200], second[:200]):
+        with pytest.raises(wv.InputError, match="seen the answers"):
+            wv.hit_rate(model, seen)
+    assert wv.hit_rate(model, walks(1_000, 2)).total == 1_000
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("drop_repeats", [False, True])
+def test_sequences_that_recur_by_chance_are_scored(seed, drop_repeats):
+    """Most sessions of two items occur in any large sample, and one session is suddenly all the rage."""
+    sessions = walks(20_000, seed, (2, 6))
+    model = quickly(sessions, drop_repeats=drop_repeats)
+    others = walks(5_000, 100 + seed, (2, 6))
+    for honest in (
+        others,
+        others[:20],
+        others[:300],
+        [one for one in others if len(one) == 2],
+        others + sessions[:1] * 2_000,
+    ):
+        assert wv.hit_rate(model, honest).total == len(honest)
+    held_out = quickly(wv.Corpus.read(sessions).without_last())
+    assert wv.hit_rate(held_out, sessions[:5_000]).total == 5_000
+
+
+def test_the_filter_cannot_confirm_a_sequence_and_prose_gets_none():
+    (kept,) = quickly(walks(2_000, 0)).parts.sequence_filters
+    assert np.unpackbits(kept.bits).mean() > 0.1  # the share of all other sequences that match it
+    assert quickly(["the cat sat on the mat"] * 50).parts.sequence_filters == ()
+
+
 def test_real_histories(data):
     path = data / "tasks" / "sessions" / "amazon_beauty.txt"
     corpus = wv.Corpus.read(path, tokenizer="items").without_last()

@@ -38,6 +38,7 @@ def shelf(tmp_path_factory):
     pytest.importorskip("torch")
     folder, spelt = tmp_path_factory.mktemp("shelf"), {(0, 0): HOSTILE, (1, 0): "银行"}
     lines = ambiguous_lines(spell=lambda topic, n: spelt.get((topic, n), f"t{topic}w{n}"))
+    (folder / "text.txt").write_text("\n".join(lines), "utf-8")
     corpus = wv.Corpus.read(lines, tokenizer="whitespace")
     plain = wv.train(corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
     plain.save(folder / "plain.wv")
@@ -53,7 +54,7 @@ def shelf(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def address(shelf):
-    names = "plain.wv sub.wv found.senses found.atoms --contextual tiny.wvt --tagger people.tagger"
+    names = "plain.wv sub.wv found.senses found.atoms --contextual tiny.wvt --tagger people.tagger --corpus text.txt"
     with exploring(*names.split(), "--port", 0, cwd=shelf) as (address, _):
         yield address
 

@@ -62,10 +62,10 @@ def test_it_saves_and_loads_as_safetensors(way, tmp_path):
 
 def test_a_damaged_file_is_named(way, tmp_path):
     way.save(path := tmp_path / "saved")
-    kind = storage.kind_of(path)
-    facts, arrays = storage.load(path, kind, 1)
+    kind = storage.kinds.KINDS[storage.kind_of(path)]
+    facts, arrays = storage.load(path, kind)
     for name in arrays.keys() - {"words", "atoms"}:
-        storage.save(broken := tmp_path / "broken", kind, 1, facts, arrays | {name: arrays[name][:-1]})
+        storage.save(broken := tmp_path / "broken", kind, facts, arrays | {name: arrays[name][:-1]})
         with pytest.raises(wv.FormatError, match="damaged"):
             reopen(way, broken)
 

@@ -18,15 +18,12 @@ def test_only_the_ambiguous_word_is_split(prototypes):
     assert [sense.share for sense in prototypes.senses("solo")] == [1]
 
 
-def test_senses_have_their_share_neighbours_and_examples(prototypes, ambiguous_model):
+def test_senses_have_their_share_and_neighbours(prototypes, ambiguous_model):
     river, money = prototypes.senses("Bank")
     true = sum("bank" in line and "t0" in line for line in ambiguous_lines())
     assert (river.uses, river.uses + money.uses) == (true, ambiguous_model.count("bank"))
     assert river.share == pytest.approx(2 / 3, abs=0.05)
     assert (topics(river), topics(money)) == ({"t0"}, {"t1"})
-    assert len(money.examples) == 2
-    assert all("[bank]" in example and "t1" in example for example in money.examples)
-    assert all(any(one.replace("[bank]", "bank") in line for line in ambiguous_lines()) for one in money.examples)
 
 
 def test_a_sense_is_picked_for_a_new_sentence(prototypes):
@@ -82,8 +79,8 @@ def test_a_seed_gives_the_same_bytes(prototypes, ambiguous_corpus, ambiguous_mod
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-def test_with_no_examples_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tmp_path):
-    settings = wv.senses.Settings(examples=0, max_senses=1)
+def test_by_default_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tmp_path):
+    settings = wv.senses.Settings(max_senses=1)
     wv.senses.train(ambiguous_corpus, ambiguous_model, settings).save(path := tmp_path / "senses")
     assert b"[bank]" not in path.read_bytes()
     assert [(sense.share, sense.examples) for sense in wv.senses.load(path).senses("bank")] == [(1, ())]

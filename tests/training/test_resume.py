@@ -140,9 +140,9 @@ def test_the_command_goes_on_after_any_signal(tmp_path):
     command, checkpoint, done = ["train", text, "-o", output, *flags], tmp_path / "model.wv.checkpoint", 0
 
     def progress():
-        return storage.load(checkpoint, "checkpoint", 1)[0]["ledger"]["done"] if checkpoint.exists() else 0
+        return storage.load(checkpoint, storage.kinds.CHECKPOINT)[0]["ledger"]["done"] if checkpoint.exists() else 0
 
-    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
         with subprocess.Popen(
             [*COMMAND, *command, "--resume", "--checkpoint-every", "0"], stderr=subprocess.PIPE
         ) as process:

@@ -91,13 +91,18 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 
 
 def _terminate(number: int, _frame: object) -> NoReturn:
-    sys.exit(128 + number)  # by an exception, so that half-written files are removed
+    """End by an exception, so that the run is kept in its checkpoint and half-written files are removed."""
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a closing terminal sends a second, which would cut that short
+    sys.exit(128 + number)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack Chinese, and a key may hold raw bytes
     signal.signal(signal.SIGTERM, _terminate)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup sets it
+        signal.signal(signal.SIGHUP, _terminate)
     gc.set_threshold(200_000)  # imports and vocabularies make many objects and little garbage
     try:
         try:

@@ -80,7 +80,7 @@ def train(
             note(f"The run is kept in {checkpoint}. To go on, give the same command with --resume.")
         raise
     model.save(output)
-    checkpoint.unlink()
+    checkpoint.unlink(missing_ok=True)
     if not quiet:
         facts = model.facts
         note(

@@ -79,7 +79,7 @@ def given(
 ) -> None:
     """Show P(k | WORD)."""
     sheet.check(counts)
-    loaded = wordvane.Cooccurrence.load(counts)
+    loaded = wordvane.Cooccurrence.load(counts, mmap=True)
     key, *keys = (options.as_key(loaded, one) for one in (word, *(probes or ())))
     found = loaded.contexts(key, keys or None, top)
     sheet.write(("Word", "Count", f"P(k | {word})"), ((str(near), *numbers) for near, *numbers in found))
@@ -104,7 +104,7 @@ def ratio(
 ) -> None:
     """Show P(k | A) / P(k | B), with the counts behind it."""
     sheet.check(counts)
-    loaded = wordvane.Cooccurrence.load(counts)
+    loaded = wordvane.Cooccurrence.load(counts, mmap=True)
     first, second, *keys = (options.as_key(loaded, one) for one in (a, b, *(probes or ())))
     found = loaded.ratios(first, second, keys or None, top)
     headings = (f"With {a}", f"With {b}", f"P(k | {a})", f"P(k | {b})", "Ratio")

@@ -11,6 +11,7 @@ import typer
 
 import wordvane
 from wordvane.cli import options
+from wordvane.cli.example_corpus import ExampleCorpus
 from wordvane.cli.output import note
 from wordvane.outputs import as_path
 
@@ -20,6 +21,7 @@ def explore(
         list[str] | None,
         typer.Argument(metavar="MODEL...", help="Any models' files; and senses, atoms, taggers or Transformers."),
     ] = None,
+    *,
     senses: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Senses or atoms; repeatable.")] = None,
     contextual: Annotated[
         list[str] | None, typer.Option(metavar="MODEL", help="A Transformer's file, folder or name; repeatable.")
@@ -34,7 +36,7 @@ def explore(
     ] = None,
     browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page.")] = True,
     limit: options.Limit = None,
-    encoding: options.Encoding = None,
+    text: ExampleCorpus,
 ) -> None:
     """Explore models in the browser."""
     from wordvane import storage
@@ -49,10 +51,15 @@ def explore(
         kinds |= dict.fromkeys(paths or (), kind)
     if not kinds:
         raise wordvane.SettingsError("Name a model to explore. wordvane demo -o demo.wv makes one.")
+    if text.files() and "senses" not in kinds.values():
+        raise wordvane.SettingsError("--corpus gives examples of senses. Name a file from wordvane senses train too.")
     with serving.listen(host, port) as listener:
         shelf = Shelf()
         for name, path in options.short_names(list(kinds)).items():
-            shelf.add(name, _open(path, kinds[path], encoding, limit))
+            opened = _open(path, kinds[path], text.encoding, limit)
+            if text.corpus and isinstance(opened, wordvane.senses.Prototypes):
+                opened = text.add_to(opened)
+            shelf.add(name, opened)
         shelf.complete()
         print(address := serving.address_of(listener), flush=True)
         if serving.is_shared(listener):

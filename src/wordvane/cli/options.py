@@ -13,7 +13,7 @@ import typer
 import wordvane
 from wordvane.cli.output import note
 from wordvane.errors import InputError, OutputError
-from wordvane.outputs import as_path, check_writable
+from wordvane.outputs import as_path, check_writable, protect
 
 if TYPE_CHECKING:
     from wordvane.corpus.cooccurrence import Cooccurrence
@@ -142,7 +142,7 @@ def checkpoint_of(output: str) -> Path:
 
 
 def check_output(path: str, inputs: Iterable[str | Path | None], force: bool) -> None:
-    """Find out before the work whether its result can be kept."""
+    """Find out before the work whether its result can be kept. Without `force`, it will replace no file."""
     output = os.path.expanduser(path)
     if os.path.isfile(output):
         for source in filter(None, inputs):
@@ -154,6 +154,7 @@ def check_output(path: str, inputs: Iterable[str | Path | None], force: bool) ->
         if not force:
             raise OutputError(f"{path} exists already. Pass --force to replace it.")
     check_writable(path)
+    protect(path, not force)
 
 
 def write_model(model: "Embeddings", output: str, file_format: Any, source: str, force: bool) -> None:

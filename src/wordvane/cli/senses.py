@@ -8,6 +8,7 @@ import typer
 
 import wordvane
 from wordvane.cli import options, reading
+from wordvane.cli.example_corpus import ExampleCorpus
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import hits_as_json, note, print_json, print_table
@@ -55,7 +56,7 @@ def train(
         float | None, typer.Option(help="Of the whole line or paragraph, beside the window's 1. [default: 0.8]")
     ] = None,
     examples: Annotated[
-        int | None, typer.Option(help="Excerpts of the corpus to keep for each sense. [default: 2]")
+        int | None, typer.Option(help="Excerpts of the corpus to store in the file, for each sense. [default: 0]")
     ] = None,
     how: reading.Reading,
     threads: options.Threads = None,
@@ -149,12 +150,17 @@ def show(
     ] = None,
     *,
     top: Neighbours = 8,
+    text: ExampleCorpus,
     sheet: Sheet,
     as_json: options.Json = False,
 ) -> None:
     """Show words' senses with their shares, neighbours and examples; or their atoms, with their weights."""
-    sheet.check(senses)
+    sheet.check(senses, *text.files())
     loaded = wordvane.senses.load(senses)
+    if text.corpus:
+        if not words or isinstance(loaded, wordvane.senses.Atoms):
+            raise SettingsError("--corpus gives examples of the words that are named, and not of atoms. Leave it out.")
+        loaded = text.add_to(loaded)
     if not words:
         if isinstance(loaded, wordvane.senses.Atoms):
             raise SettingsError("Every word has atoms. Name the words to show.")
@@ -186,6 +192,8 @@ def show(
         print_table(
             [row for sense, rows in zip(some, examples, strict=True) for row in (_cells(sense), *rows)], "<><", "  "
         )
+    if isinstance(loaded, wordvane.senses.Prototypes) and not any(sense.examples for sense in every):
+        note("Note: the corpus has no use of that." if text.corpus else "Note: for examples, add --corpus FILE.")
 
 
 @app.command()

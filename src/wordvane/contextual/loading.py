@@ -5,7 +5,6 @@ import re
 from wordvane import storage
 from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
-from wordvane.contextual.settings import KIND, VERSION
 from wordvane.errors import MissingFileError
 from wordvane.extras import require_neural
 from wordvane.outputs import PathLike, as_path
@@ -30,9 +29,7 @@ def load(name_or_path: PathLike, *, layer: int | None = None, device: str | None
     """
     path = as_path(name_or_path)
     if path.is_file():
-        contents = storage.open_kind(
-            path, KIND, VERSION, "a Transformer of wordvane's. For a pretrained one, name its folder"
-        )
+        contents = storage.load(path, storage.kinds.TRANSFORMER)
         require_neural("A Transformer")
         from wordvane.contextual.own import OwnEncoder
 

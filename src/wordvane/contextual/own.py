@@ -13,7 +13,7 @@ from wordvane import storage
 from wordvane.contextual.encoder import Cut
 from wordvane.contextual.network import Network
 from wordvane.contextual.pieces import EDGE, SPECIAL, UNKNOWN, Pieces
-from wordvane.contextual.settings import KIND, VERSION, Settings
+from wordvane.contextual.settings import Settings
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import WordvaneError
 from wordvane.outputs import PathLike
@@ -54,7 +54,8 @@ class OwnEncoder:
     def save(self, path: PathLike) -> None:
         facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
         facts |= {"whole": self._pieces.whole, "training": self.facts}
-        storage.save(path, KIND, VERSION, facts, arrays | arrays_of(self._network.state_dict(), "network."))
+        arrays |= arrays_of(self._network.state_dict(), "network.")
+        storage.save(path, storage.kinds.TRANSFORMER, facts, arrays)
 
     @classmethod
     def restored(cls, path: PathLike, contents: storage.Contents, device: Any) -> Self:

@@ -21,7 +21,6 @@ from wordvane.errors import SettingsError, TrainingError
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
-_KIND, _VERSION = "transformer checkpoint", 1
 _BUDGETS = ("minutes", "epochs")
 _WARM_UP, _FALLING = 20, 0.7  # steps in which the rate rises; the last share of the run, in which it falls
 
@@ -55,8 +54,8 @@ class Run:
             self._restore(checkpoint, *saved)
 
     def _open(self, path: PathLike) -> storage.Contents:
-        facts, arrays = storage.open_kind(path, _KIND, _VERSION, "a checkpoint of wordvane contextual train")
-        then = facts.get("identity", {})
+        contents = storage.load(path, storage.kinds.TRANSFORMER_CHECKPOINT)
+        then = contents.metadata["identity"]
         changes = [
             "the corpus is another" if name == "corpus" else f"{name} was {then.get(name)} and is now {value}"
             for name, value in _identity(self._corpus, self.settings, self._seed).items()
@@ -64,7 +63,7 @@ class Run:
         ]
         if changes:
             raise SettingsError(f"Cannot resume from {path}: {'; '.join(changes)}. Run it as it was, or start afresh.")
-        return facts, arrays
+        return contents
 
     def _restore(self, path: PathLike, facts: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
         try:
@@ -83,7 +82,7 @@ class Run:
         facts |= {"identity": _identity(self._corpus, self.settings, self._seed), "history": self.history}
         facts |= {"steps": self.steps, "seconds": self.seconds, "losses": self._losses}
         arrays |= arrays_of(self._network.state_dict(), "network.") | arrays_of(self._optimizer.state, "optimizer.")
-        storage.save(path, _KIND, _VERSION, facts, arrays | self._best)
+        storage.save(path, storage.kinds.TRANSFORMER_CHECKPOINT, facts, arrays | self._best)
 
     @property
     def done(self) -> float:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from wordvane.errors import SettingsError, require_real, require_whole
 
-KIND, VERSION = "transformer", 1  # of its file
-
 _WHOLE = {
     "dim": (8, 2_048),
     "layers": (1, 48),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _CHECKS, _CHECKPOINT_EVERY = 10, 30  # of the held-out loss in a run; seconds
 _JOB = "Training a Transformer"
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def train(
@@ -84,9 +85,9 @@ def require_ready(checkpoint: PathLike | None, resume: bool, device: str | None,
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C and `kill` wait for the block's end, so that a checkpoint never holds half a step."""
+    """Ctrl-C, `kill` and a hang-up wait for the block's end, so that a checkpoint never holds half a step."""
     caught = list[int]()
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     usual = {
         number: signal.signal(number, lambda number, _: caught.append(number))
         for number in numbers

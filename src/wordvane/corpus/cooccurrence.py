@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from wordvane.corpus.counter import Band, Counter
     from wordvane.text.documents import Source
 
-_KIND, _VERSION = "co-occurrences", 2
-
 
 class Context(NamedTuple):
     """A word near some other word: how often, and P(word | other)."""
@@ -135,14 +133,17 @@ class Cooccurrence:
 
     def save(self, path: PathLike) -> None:
         facts, arrays = self._vocabulary.stored()
-        storage.save(path, _KIND, _VERSION, facts | {"settings": self.settings}, arrays | self._rows._asdict())
+        facts["settings"] = self.settings
+        storage.save(path, storage.kinds.COOCCURRENCES, facts, arrays | self._rows._asdict())
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Open what `save` or `wordvane cooccur count` wrote. It is memory-mapped."""
-        facts, arrays = storage.open_kind(
-            path, _KIND, _VERSION, "a file of counts. Make one with wordvane cooccur count"
-        )
+    def load(cls, path: PathLike, *, mmap: bool = False) -> Self:
+        """Open what `save` or `wordvane cooccur count` wrote.
+
+        Args:
+            mmap: Leave the cells in the file, which must then not be written into while they are in use.
+        """
+        facts, arrays = storage.load(path, storage.kinds.COOCCURRENCES, mmap=mmap)
         try:
             vocabulary = Vocabulary.restored(facts, arrays)
             rows, settings = Rows(**{name: arrays[name] for name in Rows._fields}), dict(facts["settings"])

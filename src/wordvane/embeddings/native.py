@@ -10,14 +10,15 @@ from wordvane import storage
 from wordvane.embeddings.huffman import is_tree
 from wordvane.embeddings.precision import packed, unpacked
 from wordvane.embeddings.record import TrainingRecord
+from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
-KIND, VERSION = "embeddings", 3
 _TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases", "anchor")
 _SUBWORD_SETTINGS = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
+_FILTER_FIELDS = ("one_in", "sequences", "twins")
 _SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
 
 
@@ -29,33 +30,37 @@ class Parts(NamedTuple):
     counts: NDArray[np.int64] | None = None
     training: TrainingRecord | None = None
     imported: dict[str, Any] | None = None  # the settings of gensim or fastText, under gensim's names
+    sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: one for the training, and one for each update
 
 
 def write(path: PathLike, parts: Parts) -> None:
-    storage.save(path, KIND, VERSION, *stored(parts))
+    storage.save(path, storage.kinds.EMBEDDINGS, *stored(parts))
 
 
 def stored(parts: Parts) -> storage.Contents:
-    vocabulary, tables, counts, training, imported = parts
+    vocabulary, tables, counts, training, imported, filters = parts
     facts, arrays = vocabulary.stored()
     facts |= {"training": asdict(training) if training else None, "imported": imported}
     facts |= {name: getattr(tables, name) for name in _TABLE_SETTINGS}
     arrays |= packed("inputs", tables.inputs, tables.precision) | {name: getattr(tables, name) for name in _TABLES}
     if counts is not None:
         arrays["counts"] = counts.astype(np.int32) if counts.max() < 2**31 else counts
+    facts["subwords"] = None
     if subwords := tables.subwords:
         facts["subwords"] = {name: getattr(subwords, name) for name in _SUBWORD_SETTINGS}
         arrays |= packed("rows", subwords.rows, tables.precision)
         arrays |= {name: getattr(subwords, name) for name in _SUBWORD_ARRAYS}
-    return facts, {name: array for name, array in arrays.items() if array is not None}
+    facts["sequence_filters"] = [{name: getattr(one, name) for name in _FILTER_FIELDS} for one in filters]
+    arrays |= {f"sequence_filter.{number}": one.bits for number, one in enumerate(filters)}
+    return storage.Contents(facts, {name: array for name, array in arrays.items() if array is not None})
 
 
 def restored(path: PathLike, contents: storage.Contents) -> Parts:
     facts, arrays = contents
     try:
         tables: dict[str, Any] = {name: arrays[name] for name in _TABLES if name in arrays}
-        tables |= {name: facts[name] for name in _TABLE_SETTINGS if name in facts}
-        if "subwords" in facts:
+        tables |= {name: facts[name] for name in _TABLE_SETTINGS}
+        if facts["subwords"]:
             lookups = {name: arrays[name] for name in _SUBWORD_ARRAYS if name in arrays}
             tables["subwords"] = Subwords(**facts["subwords"] | lookups, rows=unpacked("rows", arrays))
         parts = Parts(
@@ -63,7 +68,11 @@ def restored(path: PathLike, contents: storage.Contents) -> Parts:
             Tables(unpacked("inputs", arrays), **tables),
             arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
             TrainingRecord.from_json(facts["training"]) if facts["training"] else None,
-            dict(facts["imported"]) if facts.get("imported") else None,
+            facts["imported"] or None,
+            tuple(
+                SequenceFilter(arrays[f"sequence_filter.{number}"], **one)
+                for number, one in enumerate(facts["sequence_filters"])
+            ),
         )
     except (LookupError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words or settings cannot be read") from error

@@ -44,7 +44,7 @@ class Predictor(Lookup):
         words = [self.words[row] for row in self._vocabulary.known_rows(sentence)]
         cbow = record.settings.get("architecture", record.method) == "cbow"
         window, dynamic = record.settings["window"], record.settings["dynamic_window"]
-        return sampling.training_pairs(words, window, dynamic, cbow, record.settings.get("direction", "both"))
+        return sampling.training_pairs(words, window, dynamic, cbow, record.settings["direction"])
 
     def keep_probability(self, word: Key) -> float:
         """The chance that subsampling kept an occurrence of the word."""

@@ -18,7 +18,7 @@ _ROWS_AT_A_TIME = 16_384
 
 def answering_part(model: Lookup, words: int | None = None) -> Parts:
     """Only what queries use, of the first words: their vectors, and n-gram rows that compose the same unseen ones."""
-    vocabulary, tables, counts, _, imported = model.parts
+    vocabulary, tables, counts, *_ = model.parts
     subwords = None if tables.use == "output" else tables.subwords
     if subwords and (tables.centre or tables.use == "sum"):
         rows = (subwords.rows - tables.origin(tables.inputs, counts)) * np.float32(2 if tables.use == "sum" else 1)
@@ -28,7 +28,7 @@ def answering_part(model: Lookup, words: int | None = None) -> Parts:
         vocabulary.first(words) if words and words < len(model) else vocabulary,
         Tables(model.vectors[:words], subwords=subwords, pooling=tables.pooling, precision=precision),
         None if counts is None else counts[:words],
-        imported=imported,
+        imported=model.parts.imported,
     )
 
 

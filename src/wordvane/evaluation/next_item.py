@@ -1,7 +1,7 @@
 """`wordvane.hit_rate`: how often a sequence's last item is among those recommended from the items before it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
@@ -13,6 +13,7 @@ from wordvane import metrics, notebook
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, unit
+from wordvane.embeddings.sequence_filter import hash_sequences, seen_share
 from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.text.delimited import Column, lines_of
 from wordvane.text.documents import Opener, Source, TextFile
@@ -59,11 +60,26 @@ def _sequences(opener: Opener, source: Source) -> Iterator[list[Any]]:
             yield list(document)
 
 
-def _was_trained_on(model: Embeddings, sequences: Sequence[list[Key]]) -> bool:
+def _is_whole_corpus(model: Embeddings, sequences: Sequence[list[Key]]) -> bool:
+    """Whether the sequences have the very counts that the model was trained on."""
     if model.training is None or model.counts is None or model.training.corpus["tokens"] != sum(map(len, sequences)):
         return False
     counts = Counter(str(item) for items in sequences for item in items)
     return np.array_equal([counts[str(word)] for word in model.words], model.counts)
+
+
+def _require_unseen(model: Embeddings, sequences: Sequence[list[Key]], row_of: Callable[[Key], int | None]) -> None:
+    """Raise if the model was trained on more of the sequences, with their last items, than chance explains."""
+    rows = np.array([-1 if (row := row_of(item)) is None else row for items in sequences for item in items])
+    lengths = np.array([len(items) for items in sequences], np.int64)
+    hashes = hash_sequences(rows, np.cumsum(lengths), lengths)
+    share = 1 if _is_whole_corpus(model, sequences) else seen_share(model.parts.sequence_filters, hashes)
+    if share:
+        which = "these sequences" if share > 0.99 else f"about {share:.0%} of these sequences"
+        raise InputError(
+            f"The model was trained on {which} with their last items, so it has seen the answers. "
+            "Train with --hold-out (in Python, on corpus.without_last()), or score sequences that it was not given."
+        )
 
 
 def _popular_hits(sequences: Sequence[list[Key]], k: int, repeats: bool) -> int:
@@ -112,16 +128,12 @@ def hit_rate(
     if ranking == "prediction":
         model.pair_score(model.words[0], model.words[0])  # raises if this model predicts nothing
     read = list(_sequences(Opener(encoding, column=column, are_ids=True), sequences))
-    if _was_trained_on(model, read):
-        raise InputError(
-            "The model was trained on these sequences with their last items, so it has seen the answers. "
-            "Train with --hold-out (in Python, on corpus.without_last())."
-        )
     if not (tested := [items for items in read if len(items) > 1]):
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")
 
     find = model.parts.vocabulary.find
     row_of = cache(lambda item: find(as_key(model, item)))
+    _require_unseen(model, read, row_of)
     cases = [([row for row in map(row_of, items[:-1]) if row is not None], row_of(items[-1])) for items in tested]
     covered = [(earlier, last) for earlier, last in cases if earlier and last is not None]
     hits, batch, score = 0, max(1, _CELLS // len(model)), partial(_scores, model, Index(model.vectors), ranking=ranking)

@@ -1,34 +1,49 @@
 """`wordvane.load`."""
 
+import copy
+import io
 import os
 from pathlib import Path
-
-import numpy as np
 
 from wordvane import storage
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import FormatError, InputError, require_whole
+from wordvane.errors import FormatError, InputError, require_choice, require_whole
 from wordvane.outputs import PathLike, as_path
 
 
-def load(path: PathLike, *, encoding: str | None = None, limit: int | None = None) -> Embeddings:
+def load(path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False) -> Embeddings:
     """Open a model of wordvane, word2vec, GloVe, fastText or gensim, by its content and whatever its name.
 
     Args:
         path: It may be compressed or a zip file. Of several models in one, name one: `glove.6B.zip/glove.6B.50d.txt`.
         encoding: Of the words, if they are not UTF-8 and there is no byte-order mark.
         limit: Load only so many of the first words, and only what queries use.
+        mmap: Leave a native file's tables in the file, so that processes share them. It must then not be written into
+            while the model is in use. Otherwise the model does not depend on its file.
     """
+    require_choice("mmap", mmap, (True, False))
     path, limit = as_path(path), None if limit is None else require_whole("limit", limit, 1)
     try:
         if os.path.isfile(path):  # a pipe can be read only once
             with path.open("rb") as file:
                 if storage.is_container(file.read(16)):
-                    return _native(path, storage.load(path, native.KIND, native.VERSION), limit)
+                    return _from_native_file(path, limit, mmap)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return _from_stream(path, encoding, limit)
+    model = _from_stream(path, encoding, limit)
+    if mmap:
+        model.notes += ("It was read into memory: only an uncompressed native file can be mapped. Save it as one.",)
+    return model
+
+
+def _from_native_file(path: Path, limit: int | None, mmap: bool) -> Embeddings:
+    if mmap or limit is None:
+        return _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=mmap), limit)
+    # Only the part that is wanted takes memory: it is copied out of the mapped file.
+    mapped = _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=True), limit)
+    tables = copy.deepcopy(mapped.parts.tables)
+    return Embeddings.from_parts(mapped.parts._replace(tables=tables))
 
 
 def _native(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
@@ -55,8 +70,8 @@ def _from_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddi
     with Place.of(path).open(is_model) as (place, stream):
         match sniffing.kind_of(stream, encoding):
             case "wordvane":
-                content = np.frombuffer(b"".join(stream.chunks()), np.uint8)
-                return _native(stream.name, storage.parse(stream.name, content, native.KIND, native.VERSION), limit)
+                content = io.BytesIO(b"".join(stream.chunks()))
+                return _native(stream.name, storage.read(stream.name, content, storage.kinds.EMBEDDINGS), limit)
             case "fasttext":
                 return fasttext_reader.read(stream, codec, limit)
             case "pickle":

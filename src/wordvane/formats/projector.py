@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import OutputError
-from wordvane.outputs import PathLike, as_path, replacing
+from wordvane.outputs import PathLike, as_path, folder_to_fill, replacing
 from wordvane.text.vocabulary import Key
 
 FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
@@ -39,15 +39,11 @@ def require_fit(dim: int, folder: PathLike) -> None:
 
 def write(model: Embeddings, folder: PathLike) -> None:
     """The three files take their places together, once all are written."""
-    try:
-        as_path(folder).mkdir(exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
     labels, numbers = list(map(label, model.words)), "\t".join(["%.9g"] * model.dim) + "\n"
     if model.counts is not None:  # one column must have no header, and several must have one
         labels = ["word\tcount", *map("{}\t{}".format, labels, model.counts.tolist())]
-    with ExitStack() as drafts:
-        vectors, metadata, config = (drafts.enter_context(replacing(path)) for path in files_in(folder))
+    with folder_to_fill(folder) as place, ExitStack() as drafts:
+        vectors, metadata, config = (drafts.enter_context(replacing(path)) for path in files_in(place))
         with vectors.open("w", newline="\n") as file:
             file.writelines(numbers % tuple(vector.tolist()) for vector in model.vectors)
         metadata.write_text("".join(f"{line}\n" for line in labels), "utf-8", newline="\n")

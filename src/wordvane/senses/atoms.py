@@ -21,7 +21,6 @@ from wordvane.senses.contexts import row_of, rows_around, vectors_at
 from wordvane.text.uses import Sentence, Use
 from wordvane.text.vocabulary import Key
 
-KIND, VERSION = "atoms", 1
 # An atom's chance is its weight × exp(its cosine with the context / softness).
 _FOR_CHOICES, _FOR_VECTORS = 0.05, 0.2
 _MOVED = 0.4  # the share of a word's weight that follows those chances
@@ -90,7 +89,7 @@ class Atoms(InContext):
     def save(self, path: PathLike) -> None:
         facts, arrays = native.stored(self.single.parts)
         facts |= {"per_word": self.per_word, "learnt_from": self._words, "errors": self.errors}
-        storage.save(path, KIND, VERSION, facts, arrays | {"atoms": self.vectors, "origin": self._origin})
+        storage.save(path, storage.kinds.ATOMS, facts, arrays | {"atoms": self.vectors, "origin": self._origin})
 
     @classmethod
     def restored(cls, path: PathLike, contents: storage.Contents) -> Self:

@@ -101,6 +101,17 @@ def merge(implied: Floats, sizes: Longs, threshold: float, least: float) -> Long
     return senses
 
 
+def clearest_uses(contexts: Floats, origin: Floats, chosen: Longs, senses: int) -> list[Longs]:
+    """For each sense, the uses that were `chosen` for it: first those whose contexts point most nearly to its own.
+
+    `origin` is the mean context of words in general.
+    """
+    aims = unit(_sums(contexts - origin, chosen, senses))
+    clearness = (contexts @ aims.T)[np.arange(len(contexts)), chosen]
+    order = np.argsort(-clearness, kind="stable")
+    return [order[chosen[order] == sense] for sense in range(senses)]
+
+
 def split(contexts: Floats, implication: Implication, settings: Settings, random: np.random.Generator) -> Split:
     mean, least = contexts.mean(axis=0), max(settings.min_uses * _LEAST_USES, _LEAST_SHARE * len(contexts))
     rows = unit(contexts - mean)
@@ -110,8 +121,5 @@ def split(contexts: Floats, implication: Implication, settings: Settings, random
         _sums(contexts, labels, len(sizes)) - np.float32(sizes[:, None]) * implication.origin
     ) @ implication.matrix
     senses = merge(implied, sizes, settings.threshold, least)
-    # The clearest uses are those whose contexts point most nearly to the sense's own.
-    aims = unit(_sums(contexts - implication.origin, senses[labels], senses.max() + 1))
-    clearness = (contexts @ aims.T)[np.arange(len(rows)), senses[labels]]
-    order = np.argsort(-clearness, kind="stable")
-    return Split(mean, centres, senses, sizes, [order[senses[labels[order]] == sense] for sense in range(len(aims))])
+    typical = clearest_uses(contexts, implication.origin, senses[labels], senses.max() + 1)
+    return Split(mean, centres, senses, sizes, typical)

@@ -1,6 +1,5 @@
 """Giving every use in a corpus its sense."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,12 +12,12 @@ from wordvane.kernels.senses import choose_clusters
 from wordvane.parallel import for_each, in_order
 from wordvane.progress import OnProgress, Progress
 from wordvane.senses.clustering import Clusters, Implication, Split, split
+from wordvane.senses.examples import excerpts
 from wordvane.senses.inventory import AFTER_EXAMPLE, Longs
 from wordvane.senses.survey import Survey
-from wordvane.text.chinese import HAN
 
 _FITTED_USES = 100
-_EXCERPT, _WORDS_A_JOB = 10, 32  # words on each side; words that a thread takes at a time
+_WORDS_A_JOB = 32  # that a thread takes at a time
 _PLACES_AT_A_TIME = 512
 
 
@@ -27,24 +26,8 @@ def fit_implication(survey: Survey, words: Longs, vectors: Floats) -> Implicatio
     return Implication.fit(np.stack([survey.describe(places).mean(axis=0) for places in samples]), vectors[words])
 
 
-def _excerpts(corpus: Corpus, places: Longs, wanted: int) -> bytes:
-    """The first that differ, with a leaning to those that have words on both sides."""
-    found: dict[str, int] = {}
-    for at in places[: 3 * wanted].tolist():
-        sides = []
-        for ids in (
-            corpus.ids[max(0, at - _EXCERPT) : at][::-1].tolist(),
-            corpus.ids[at + 1 : at + 1 + _EXCERPT].tolist(),
-        ):
-            end = next((i for i, token in enumerate(ids) if token < 0), len(ids))
-            sides.append([str(corpus.words[token]) for token in ids[:end]])
-        text = " ".join([*reversed(sides[0]), f"[{corpus.words[corpus.ids[at]]}]", *sides[1]])
-        found[text if text.isascii() else re.sub(rf"(?<=[{HAN}\]]) (?=[{HAN}\[])", "", text)] = -min(
-            3, *map(len, sides)
-        )
-    return b"".join(
-        text.encode("utf-8", "replace") + AFTER_EXAMPLE for text in sorted(found, key=found.__getitem__)[:wanted]
-    )
+def _packed_excerpts(corpus: Corpus, places: Longs, wanted: int) -> bytes:
+    return b"".join(text.encode("utf-8", "replace") + AFTER_EXAMPLE for text in excerpts(corpus, places, wanted))
 
 
 def split_words(
@@ -61,7 +44,9 @@ def split_words(
 
     def take(some: list[int], found: list[Split]) -> None:
         for word, one in zip(some, found, strict=True):
-            examples[word] = [_excerpts(corpus, survey.places(word)[uses], settings.examples) for uses in one.typical]
+            examples[word] = [
+                _packed_excerpts(corpus, survey.places(word)[uses], settings.examples) for uses in one.typical
+            ]
             if len(one.typical) > 1:
                 splits[word] = one._replace(typical=[])
         report(Progress("clustering", len(examples), len(words), unit="words"))

@@ -1,6 +1,7 @@
 """Words with a vector for each of their senses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import count
@@ -24,9 +25,10 @@ from wordvane.senses.settings import Settings
 from wordvane.text.uses import Sentence, Use
 from wordvane.text.vocabulary import Key, Vocabulary
 
-KIND, VERSION = "senses", 1
 # A cluster weighs its size × exp(cosine / softness). Vectors gain from hedging, as a wrong sense costs more than none.
 _FOR_CHOICES, _FOR_VECTORS = 0.04, 0.25
+
+FindExamples = Callable[[int, int], list[tuple[str, ...]]]  # from a word's row and its number of senses
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Sense:
     Attributes:
         number: From 1, the commonest first.
         share: Of the word's uses in the corpus.
-        examples: Excerpts of the corpus, as its tokens, with the word in brackets.
+        examples: Excerpts of the corpus, as its tokens, with the word in brackets. There are none unless they
+            were stored, or `with_examples` was given a corpus.
     """
 
     word: Key
@@ -53,26 +56,35 @@ class SenseList(list[Sense]):
             (one.number, f"{one.share:.0%}", " ".join(str(word) for word, _ in one.neighbours), *one.examples[:1])
             for one in self
         )
-        return notebook.table(str(self[0].word) if self else "", ("Sense", "Share", "Neighbours", "Example"), rows)
+        header = ["Sense", "Share", "Neighbours"]
+        if any(one.examples for one in self):
+            header.append("Example")
+        return notebook.table(str(self[0].word) if self else "", header, rows)
 
 
 class Prototypes(InContext):
     """From `wordvane.senses.train`, or `load`."""
 
     def __init__(self, vocabulary: Vocabulary, contexts: Contexts, inventory: Inventory) -> None:
-        self._vocabulary, self._contexts, self._inventory = vocabulary, contexts, inventory
+        self._vocabulary, self.contexts, self._inventory = vocabulary, contexts, inventory
         self.words, self.tokenizer, self.settings = vocabulary.words, vocabulary.tokenizer, contexts.settings
         self._sense_counts = np.diff(inventory.sense_bounds)
         self._word_of = np.repeat(np.arange(len(self.words)), self._sense_counts)
         self._mean_of = np.cumsum(np.diff(inventory.cluster_bounds) > 0) - 1
         self._index = Index(inventory.vectors)
+        self._find_examples: FindExamples | None = None
+
+    def showing(self, find_examples: FindExamples) -> Self:
+        """The same senses, with examples from elsewhere than their file."""
+        twin = copy(self)
+        twin._find_examples = find_examples
+        return twin
 
     def save(self, path: PathLike) -> None:
         facts, arrays = self._vocabulary.stored()
-        arrays |= {"weighted": self._contexts.weighted, "fillers": self._contexts.fillers}
-        storage.save(
-            path, KIND, VERSION, facts | {"settings": asdict(self.settings)}, arrays | self._inventory._asdict()
-        )
+        arrays |= {"weighted": self.contexts.weighted, "fillers": self.contexts.fillers}
+        facts["settings"] = asdict(self.settings)
+        storage.save(path, storage.kinds.SENSES, facts, arrays | self._inventory._asdict())
 
     @classmethod
     def restored(cls, path: PathLike, contents: storage.Contents) -> Self:
@@ -194,16 +206,31 @@ class Prototypes(InContext):
         )
 
     def _chances(self, row: int, use: Use, softness: float) -> Floats:
-        inventory, clusters = self._inventory, slice(*self._inventory.cluster_bounds[row : row + 2])
         if self._sense_counts[row] == 1:
             return np.ones(1, np.float32)
-        context = self._contexts.describe(*rows_around(self._vocabulary, use))
+        return self._chances_in(row, self.contexts.describe(*rows_around(self._vocabulary, use)), softness)
+
+    def nearest_sense(self, row: int, context: Floats) -> int:
+        """The sense, from 0, that the word in that row has in a context from `contexts.describe`."""
+        return 0 if self._sense_counts[row] == 1 else int(self._chances_in(row, context, _FOR_CHOICES).argmax())
+
+    def _chances_in(self, row: int, context: Floats, softness: float) -> Floats:
+        inventory = self._inventory
+        clusters = slice(*inventory.cluster_bounds[row : row + 2])
         weights = inventory.cluster_sizes[clusters].astype(float)
         if context.any():  # with nothing to go by, the senses' shares decide
             cosines = inventory.centres[clusters] @ unit(context - inventory.means[self._mean_of[row]])
             weights *= np.exp(cosines / softness)
         totals = np.bincount(inventory.cluster_senses[clusters], weights, self._sense_counts[row])
         return np.asarray(totals / totals.sum(), np.float32)
+
+    def _examples(self, row: int, sense: int) -> tuple[str, ...]:
+        if self._find_examples:
+            return self._find_examples(row, int(self._sense_counts[row]))[sense]
+        inventory = self._inventory
+        number = inventory.sense_bounds[row] + sense
+        packed = inventory.examples[slice(*inventory.example_bounds[number : number + 2])].tobytes()
+        return tuple(one.decode("utf-8", "replace") for one in packed.split(AFTER_EXAMPLE)[:-1])
 
     def _sense(self, row: int, sense: int, k: int) -> Sense:
         inventory, k = self._inventory, require_whole("k", k, 1)
@@ -214,8 +241,7 @@ class Prototypes(InContext):
         )
         scores[row] = -np.inf
         neighbours = Hits((self.words[other], float(scores[other])) for other in top_rows(scores, k))
-        packed = inventory.examples[slice(*inventory.example_bounds[first + sense : first + sense + 2])].tobytes()
-        examples = tuple(one.decode("utf-8", "replace") for one in packed.split(AFTER_EXAMPLE)[:-1])
+        examples = self._examples(row, sense)
         uses = int(inventory.uses[first + sense])
         return Sense(
             self.words[row], sense + 1, uses / int(inventory.uses[first:last].sum()), uses, neighbours, examples

@@ -21,8 +21,6 @@ from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Key, Vocabulary
 from wordvane.wording import count
 
-KIND, VERSION = "stability", 1
-
 
 class Estimate(NamedTuple):
     """A number's mean over the runs that had its words, and where 95% of such runs would put it."""
@@ -122,16 +120,15 @@ class Runs:
     def save(self, path: PathLike) -> None:
         facts, arrays = self._vocabulary.stored()
         arrays |= {"counts": self._counts, "vectors": self._vectors.reshape(-1, self._vectors.shape[2])}
-        storage.save(path, KIND, VERSION, facts | {"training": self.facts}, arrays)
+        storage.save(path, storage.kinds.STABILITY, facts | {"training": self.facts}, arrays)
 
 
 def load(path: PathLike) -> Runs:
-    facts, arrays = storage.open_kind(path, KIND, VERSION, "a file of wordvane stability train")
+    facts, arrays = storage.load(path, storage.kinds.STABILITY)
     try:
         vocabulary, vectors = Vocabulary.restored(facts, arrays), arrays["vectors"]
         shape = -1, len(vocabulary.words), vectors.shape[1]
         runs = Runs(vocabulary, arrays["counts"].reshape(shape[1]), vectors.reshape(shape), facts["training"])
-        runs.summary()
     except (LookupError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words, runs or settings cannot be read") from error
     return runs

@@ -24,7 +24,7 @@ from wordvane.tagger.settings import Settings
 from wordvane.tagger.splitting import split_sentences
 from wordvane.text.documents import is_frame
 
-_KIND, _VERSION, _MODEL = "tagger", 1, "model."
+_MODEL = "model."  # before the names of the word vectors' arrays
 _TOKENS_AT_A_TIME, _WINDOWS_AT_A_TIME = 200_000, 2_048
 
 
@@ -156,15 +156,16 @@ class Tagger:
             "history": self.history,
         }
         facts |= {"by_character": features.by_character, "words": features.words, "affixes": features.affixes}
-        storage.save(path, _KIND, _VERSION, facts, self._weights | {_MODEL + name: arrays[name] for name in arrays})
+        arrays = self._weights | {_MODEL + name: array for name, array in arrays.items()}
+        storage.save(path, storage.kinds.TAGGER, facts, arrays)
 
 
 def load(path: PathLike) -> Tagger:
     """Open what `Tagger.save` or `wordvane tag train` wrote."""
-    facts, arrays = storage.open_kind(path, _KIND, _VERSION, "a tagger. Make one with wordvane tag train")
+    facts, arrays = storage.load(path, storage.kinds.TAGGER)
     inner = {name.removeprefix(_MODEL): arrays.pop(name) for name in list(arrays) if name.startswith(_MODEL)}
     try:
-        model = Embeddings.from_parts(native.restored(path, (facts["model"], inner)))
+        model = Embeddings.from_parts(native.restored(path, storage.Contents(facts["model"], inner)))
         features = Features(
             model, Settings(**facts["settings"]), facts["by_character"], facts["words"], facts["affixes"]
         )

@@ -44,6 +44,12 @@ def _decode(word: bytes) -> Key:
     return int(word[1:]) if word[:1] == _INTEGER else word.decode("utf-8", "surrogatepass")
 
 
+def _decode_all(packed: bytes) -> Iterable[Key]:
+    if _INTEGER in packed or b"\0" in packed:
+        return map(_decode, packed.split(_BETWEEN))
+    return packed.replace(_BETWEEN, b"\0").decode("utf-8", "surrogatepass").split("\0")  # in one call, for speed
+
+
 class Vocabulary:
     """An exact key always wins. Otherwise a query is folded and joined into a phrase as the training text was."""
 
@@ -70,7 +76,7 @@ class Vocabulary:
     @classmethod
     def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
         return cls(
-            map(_decode, arrays["words"].tobytes().split(_BETWEEN)),
+            _decode_all(arrays["words"].tobytes()),
             Tokenizer(**facts["tokenizer"]) if facts["tokenizer"] else None,
             Joiner.unpacked(arrays["phrases"].tobytes()) if "phrases" in arrays else None,
         )

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import storage
-from wordvane.errors import OutputError, SettingsError, require_real
-from wordvane.outputs import PathLike, as_path, check_writable, remove_drafts
+from wordvane.errors import DamagedFileError, OutputError, SettingsError, require_real
+from wordvane.outputs import PathLike, as_path, check_writable
 
 Arrays = dict[str, NDArray[Any]]
 
-KIND, VERSION = "checkpoint", 1
 _SHORTEST, _LONGEST, _AGE_SHARE = (
     10,
     600,
@@ -24,15 +23,15 @@ _COST_SHARE, _BYTES_A_SECOND = 0.02, 3e8  # of the time, at most; the disk's spe
 _WORTH_KEEPING = 3  # seconds of training, when a run is interrupted
 
 
-def require_usable(path: PathLike | None, every: float | None, resume: bool) -> None:
-    """What can be checked before the corpus is read."""
+def require_usable(path: PathLike | None, every: float | None, resume: bool, is_discarded: bool = False) -> None:
+    """What can be checked before the corpus is read. A checkpoint that `is_discarded` is not looked into."""
     if path is None:
         if resume or every is not None:
             raise SettingsError("resume and checkpoint_every need a checkpoint. Name its file, and leave it turned on.")
         return
     if every is not None:
         require_real("checkpoint_every", every, 0, 1e9)
-    if as_path(path).exists():
+    if as_path(path).exists() and not is_discarded:
         _open(as_path(path))
         if not resume:
             raise OutputError(
@@ -43,12 +42,8 @@ def require_usable(path: PathLike | None, every: float | None, resume: bool) -> 
 
 
 def _open(path: Path) -> storage.Contents:
-    facts, arrays = storage.open_kind(
-        path, KIND, VERSION, "a checkpoint. Move it out of the way, or pass --no-checkpoint"
-    )
-    if not all(isinstance(facts.get(name), dict) for name in ("run", "ledger")):
-        raise storage.damaged(path, "it does not say what run it is of")
-    return facts, arrays
+    """It is mapped, since its tables are only copied into those of the run."""
+    return storage.load(path, storage.kinds.CHECKPOINT, mmap=True)
 
 
 class Checkpoints:
@@ -62,7 +57,7 @@ class Checkpoints:
 
     def kept_fact(self, name: str) -> Any:
         """Of the run that is to go on; None if there is none."""
-        return self._kept and self._kept[0]["run"].get(name)
+        return self._kept and self._kept.metadata["run"].get(name)
 
     def identify(self, facts: dict[str, Any]) -> None:
         """Say what makes this run the one that it is. A checkpoint of another is refused."""
@@ -83,18 +78,20 @@ class Checkpoints:
     def restore(self, arrays: Arrays) -> dict[str, Any]:
         """Fill the arrays from the checkpoint, if there is one, and give its ledger's fields. The clock starts."""
         ledger = {}
-        if self.path:
-            remove_drafts(self.path)  # as `kill -9` leaves them
         if self.path and self._kept:
             (facts, kept), self._kept = self._kept, None
             if {name: one.shape for name, one in kept.items()} != {name: one.shape for name, one in arrays.items()}:
-                raise storage.damaged(self.path, "its tables do not fit its settings")
+                raise self.misfit()
             for name, array in arrays.items():
                 np.copyto(array, kept[name])
             ledger = facts["ledger"]
         self._began = self._last = time.monotonic()
         self._cost = sum(array.nbytes for array in arrays.values()) / _BYTES_A_SECOND
         return ledger
+
+    def misfit(self) -> DamagedFileError:
+        """The error for a checkpoint that names this run, but from which it cannot go on."""
+        return DamagedFileError(f"The checkpoint {self.path} does not fit its run", "Delete it to start the run again")
 
     def is_due(self) -> bool:
         by_age = min(_LONGEST, max(_SHORTEST, _AGE_SHARE * (self._last - self._began)))
@@ -110,7 +107,7 @@ class Checkpoints:
         assert self.path
         began = time.monotonic()
         try:
-            storage.save(self.path, KIND, VERSION, {"run": self._run, "ledger": ledger}, arrays)
+            storage.save(self.path, storage.kinds.CHECKPOINT, {"run": self._run, "ledger": ledger}, arrays)
         except OutputError as error:  # the run may still end well, and the last checkpoint stands
             warnings.warn(f"A checkpoint was skipped. {error}", stacklevel=1)
         self._last = time.monotonic()

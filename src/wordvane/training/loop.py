@@ -70,6 +70,11 @@ class Ledger:
     losses: list[float | None] = field(default_factory=list)  # None for an epoch without examples
     begun: list[list[Any]] = field(default_factory=list)  # for each later epoch: positions, examples measured, loss
 
+    def fits(self, course: Course) -> bool:
+        """Whether its epochs, finished and begun, add up to the positions that are done."""
+        in_epochs = len(self.losses) * course.positions + sum(positions for positions, *_ in self.begun)
+        return self.done == in_epochs <= course.length
+
     def record(self, course: Course, epoch: int, positions: int, tally: Tally) -> None:
         if not tally.loss <= 1000 * max(1, course.untrained_loss) * tally.measured:  # NaN too
             raise diverged(f"the loss blew up in epoch {epoch + 1}", course.lr)
@@ -147,6 +152,8 @@ class Schedule:
 def run(engine: Engine, course: Course, arrays: Arrays, progress: OnProgress, checkpoints: Checkpoints) -> Ledger:
     """Train `arrays`, calling `progress` from this thread. Any exception, Ctrl-C included, stops the engine."""
     ledger, total = Ledger(**checkpoints.restore(arrays)), course.length
+    if not ledger.fits(course):
+        raise checkpoints.misfit()
     pause, abandon = threading.Event(), threading.Event()
 
     def report() -> None:
@@ -158,6 +165,7 @@ def run(engine: Engine, course: Course, arrays: Arrays, progress: OnProgress, ch
         while ledger.done < total:
             pause.clear()
             advancing = None
+            rounds_before = ledger.rounds
             try:
                 advancing = pool.submit(engine.advance, ledger, pause, abandon)
                 while wait([advancing], _REPORT_EVERY).not_done:
@@ -173,6 +181,8 @@ def run(engine: Engine, course: Course, arrays: Arrays, progress: OnProgress, ch
                 elif advancing and checkpoints.is_worth_keeping() and not advancing.exception():
                     checkpoints.save(asdict(ledger), arrays)
                 raise
+            if ledger.rounds == rounds_before:  # every advance takes a round, unless the run has none left
+                raise checkpoints.misfit()
             if ledger.done < total and checkpoints.is_due():
                 checkpoints.save(asdict(ledger), arrays)
     if (ledger.losses[-1] or 0) > 2 * course.untrained_loss:

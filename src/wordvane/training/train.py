@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.windows import frequent_words
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.record import TrainingRecord
@@ -21,6 +22,7 @@ from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.gpu.card import Card, card_for
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
+from wordvane.training.sequence_filters import filters_for
 from wordvane.training.settings import METHODS, SVD, Method, SkipGram
 from wordvane.training.word_tables import WordTables
 from wordvane.version import __version__
@@ -62,11 +64,14 @@ def train(
     is_spread = cluster is not None or (isinstance(source, Corpus) and source.workers is not None)
     card = card_for(device, method, deterministic, is_spread)
     with opened(source, reading, cluster, threads, checkpoint, report) as corpus:
+        words = len(frequent_words(corpus.counts, method.min_count)[1])
+        filters = filters_for(corpus, np.arange(words))
         how: dict[str, Any] = {
             "deterministic": bool(deterministic),
             "checkpoints": Checkpoints(checkpoint, checkpoint_every),
         }
-        return Embeddings.from_parts(run(corpus, method, seed, usable, report, card=card, **how))
+        parts = run(corpus, method, seed, usable, report, card=card, **how)
+        return Embeddings.from_parts(parts._replace(sequence_filters=filters))
 
 
 def opened(

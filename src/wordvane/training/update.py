@@ -25,6 +25,7 @@ from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.continuing import go_on
 from wordvane.training.excerpt import Excerpt
 from wordvane.training.respelling import respelt, shared_tokenizer, tokenizer_for
+from wordvane.training.sequence_filters import filters_for
 
 _JOINING_RATE, _RATE = 0.05, 0.005  # for rows that start from nothing; for all
 _PRIOR_TOKENS, _NOISE_WORDS = 200_000, 100_000  # the old text's weight in the noise; its words that take part
@@ -146,7 +147,9 @@ def update(
     )
     counts = None if model.counts is None else np.concatenate([model.counts + uses, text.counts[len(rows) :]])
     vocabulary = Vocabulary([*model.words, *added], tokenizer, vocabulary.phrases)
-    new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record))
+    new_rows = np.array([-1 if (row := vocabulary.find(word)) is None else row for word in corpus.words])
+    filters = model.parts.sequence_filters + filters_for(corpus, new_rows)
+    new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record, sequence_filters=filters))
     return Update(new, added, _moves(model, new, np.flatnonzero(is_moved), uses), float(uses.sum() / len(corpus)))
 
 

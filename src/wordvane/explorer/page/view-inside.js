@@ -28,8 +28,10 @@ function senseCard({ name, senses, error }, word) {
       html("div", {}, html("strong", {}, areAtoms ? fixed(weight, 2) : percent(share)), " ", html("span", { class: "note" }, areAtoms ? `atom ${number}` : `sense ${number}`), bar(share ?? weight)),
       html("div", {}, chips(neighbours.map((near) => wordLink(near, "inside"))), examples.map((text) => example(text, spelt))),
     );
-  const meaning = areAtoms ? "The vector is near the weighted sum of these atoms, each named by its nearest words." : "Each sense’s share of the uses, its neighbours, and examples.";
-  return card(`The ${areAtoms ? "atoms" : "senses"} of ${word}`, note(`${meaning} From ${name}.`), senses.map(row));
+  const meaning = areAtoms ? "The vector is near the weighted sum of these atoms, each named by its nearest words." : "Each sense’s share of the uses, and its neighbours.";
+  const lacksExamples = !areAtoms && senses.every(({ examples }) => !examples.length);
+  const advice = lacksExamples && note("For examples, start the explorer with ", code("--corpus FILE"), " and a text that uses the word.");
+  return card(`The ${areAtoms ? "atoms" : "senses"} of ${word}`, note(`${meaning} From ${name}.`), senses.map(row), advice);
 }
 
 export default {

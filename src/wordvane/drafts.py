@@ -1,0 +1,62 @@
+"""The hidden files that outputs are written to first, and the removal of those that killed processes left.
+
+A draft, NAME.part, has an empty NAME.lock beside it, which its writer keeps locked. The system releases that however
+the process ends. The draft itself is not locked, since on a Windows share that would shut out its own writer.
+"""
+
+import hashlib
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+
+def _prefix(destination: Path) -> str:
+    return f".wordvane-{hashlib.sha256(os.fsencode(destination.name)).hexdigest()[:8]}-"
+
+
+def _hold(lock: Path, held: ExitStack) -> None:
+    """Lock the file until `held` is closed. It raises BlockingIOError if another process has it."""
+    if sys.platform != "win32":  # there, a file that is open cannot be removed, which is lock enough
+        import fcntl
+
+        fcntl.flock(held.enter_context(lock.open("rb+")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_abandoned(destination: Path) -> None:
+    for found in destination.parent.glob(f"{_prefix(destination)}*"):
+        lock = found.with_suffix(".lock")
+        with suppress(OSError), ExitStack() as held:  # an error says that its writer is alive, or is another user
+            if lock.exists():
+                _hold(lock, held)
+                lock.unlink()
+            found.with_suffix(".part").unlink()
+
+
+def _new_lock(destination: Path, held: ExitStack) -> Path:
+    """A lock file that this process holds until `held` is closed, and that is removed then."""
+    while True:  # until it is locked, another process may take it for an abandoned one
+        lock = destination.parent / f"{_prefix(destination)}{secrets.token_hex(6)}.lock"
+        held.callback(lock.unlink, missing_ok=True)
+        held.enter_context(lock.open("xb"))
+        try:
+            _hold(lock, held)
+        except (BlockingIOError, FileNotFoundError):
+            continue
+        except OSError:  # this file system has no locks, so no other process can take it either
+            return lock
+        if lock.exists():
+            return lock
+
+
+@contextmanager
+def new_draft(destination: Path) -> Iterator[Path]:
+    """A new, empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""
+    _remove_abandoned(destination)
+    with ExitStack() as held:
+        draft = _new_lock(destination, held).with_suffix(".part")
+        held.callback(draft.unlink, missing_ok=True)
+        draft.touch(exist_ok=False)
+        yield draft
