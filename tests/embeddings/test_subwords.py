@@ -3,6 +3,7 @@ import pytest
 import twins
 from hypothesis import given
 from hypothesis import strategies as st
+from planted import topic_lines
 
 import wordvane as wv
 from wordvane.embeddings.ngrams import buckets_of, hashes_of, ngrams
@@ -182,3 +183,29 @@ def test_integer_ids_have_only_their_own_row():
 def test_the_check_for_disk_space_knows_how_many_rows_there_will_be(topic_corpus):
     method = wv.FastText(dim=2, epochs=1)
     assert forecast(topic_corpus, method) == (40, 80 + len(wv.train(topic_corpus, method).parts.tables.subwords.rows))
+
+
+def test_one_huge_token_adds_little_and_still_gets_its_vector(tmp_path):
+    lines = topic_lines(4_000, 30_000)
+    blob = "".join(np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), 300_000))
+    method = wv.FastText(dim=20, epochs=1, min_count=1)
+    wv.train(lines, method, threads=1).save(tmp_path / "plain")
+    model = wv.train([*lines, f"t0w1 {blob} t0w2"], method, threads=1)
+    model.save(tmp_path / "with")
+    model.shrink(words=len(model)).save(tmp_path / "shrunk")
+    sizes = {path.name: path.stat().st_size - len(blob) * (path.name != "plain") for path in tmp_path.iterdir()}
+    assert sizes["shrunk"] < sizes["with"] < 1.1 * sizes["plain"]
+    assert model.ngrams(blob) == model.ngrams(blob[:1_000])
+    updated = wv.update(model, [f"t0w1 {blob} t0w2 novel"] * 5, epochs=1).model
+    assert updated.similarity(blob, model[blob]) > 0.5
+    assert np.linalg.norm(updated[blob]) < 10 * np.linalg.norm(model[blob])
+
+
+@pytest.mark.parametrize(("memory", "message"), [(20e6, r"2,000 words and [\d,]+ n-gram rows"), (9e6, "n-grams of")])
+def test_the_memory_check_counts_the_ngrams(memory, message, monkeypatch):
+    words = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghijkl"), (2_000, 30))]
+    lines = np.reshape(words, (-1, 10)).tolist()
+    monkeypatch.setattr("wordvane.training.padded.usable_memory", lambda: memory)
+    wv.train(lines, wv.SkipGram(epochs=1, min_count=1))
+    with pytest.raises(wv.TrainingError, match=message):
+        wv.train(lines, wv.FastText(dim=200, epochs=1, min_count=1))

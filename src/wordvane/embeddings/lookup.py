@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane import notebook
 from wordvane.embeddings import native
-from wordvane.embeddings.ngrams import ngrams
+from wordvane.embeddings.ngrams import cut_short, ngrams
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.tables import Table
@@ -153,9 +153,11 @@ class Lookup:
         lengths = (subwords.min_n, subwords.max_n)
         if n is not None:
             lengths = (require_whole("n", n, *lengths), n)
-        return ngrams(
-            self._fold(word) if isinstance(word, str) and word not in self else self.words[self.index(word)], *lengths
-        )
+        if isinstance(word, str) and word not in self:
+            return ngrams(self._fold(word), *lengths)
+        known = self.words[self.index(word)]
+        was_trained_here = subwords.seen_hashes is not None
+        return ngrams(cut_short([known])[0] if was_trained_here else known, *lengths)
 
     def composed(self, words: Key | Iterable[Key]) -> dict[Key, Floats]:
         """Those of the words that are not in the vocabulary but get a vector from their n-grams, with that vector."""

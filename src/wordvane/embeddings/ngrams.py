@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wordvane.text.vocabulary import Key
 
 LINE_END = "</s>"
+LONGEST_TRAINED = 1_000  # characters of a token that give it n-grams in our training
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 
 
@@ -19,6 +20,11 @@ def ngrams(word: Key, shortest: int, longest: int) -> list[str]:
         for length in range(shortest, longest + 1)
         for start in range(length == 1, len(text) - length + (length > 1))
     ]
+
+
+def cut_short(words: Sequence[Key]) -> list[Key]:
+    """The words as our training spells them. One blob of base64 would otherwise have more n-grams than all the rest."""
+    return [word[:LONGEST_TRAINED] if isinstance(word, str) else word for word in words]
 
 
 def spelling(word: str, encoding: str) -> bytes:

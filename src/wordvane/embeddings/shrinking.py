@@ -6,7 +6,7 @@ import numpy as np
 
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.native import Parts
-from wordvane.embeddings.ngrams import buckets_of
+from wordvane.embeddings.ngrams import buckets_of, cut_short
 from wordvane.embeddings.precision import Precision, packed, unpacked
 from wordvane.embeddings.search import Floats, unit
 from wordvane.embeddings.subwords import Subwords
@@ -35,6 +35,7 @@ def answering_part(model: Lookup, words: int | None = None) -> Parts:
 def _only_used_rows(subwords: Subwords, words: list[Key] | None) -> Subwords:
     """Without the words' own rows and, if `words` are given, without the n-grams that none of those has."""
     if words is not None and subwords.word_ngrams == 1:  # which buckets runs of words use is not known
+        words = words if subwords.seen_hashes is None else cut_short(words)  # as our training spelt them
         seen = np.unique(np.concatenate([np.unique(hashes) for *_, hashes in subwords.hashes(words)]))
         kept = np.isin(subwords.used_buckets, buckets_of(seen, subwords.buckets))
         subwords = replace(

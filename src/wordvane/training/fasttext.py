@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.ngrams import buckets_of, hashes_of
+from wordvane.embeddings.ngrams import buckets_of, cut_short, hashes_of
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.kernels.subwords import Rows, settle_words
@@ -29,6 +29,7 @@ _VISITS_A_ROUND, _LEAST_ROUNDS = 12, 15  # the rarest words settle once a round:
 _MOST_TURNS, _AVERAGE_TURNS = 16, 5.5  # in a round, a word settles in proportion to the root of its visits
 _STIFFNESS = 1 / 3  # the share of an error that one pair undoes, over the rate
 _GAIN, _CROWD_GAIN = 0.5, 2.0  # at most, from one word and from all of a row's words. Over 2, a correction overshoots
+_SORTING_BYTES = 40  # for each n-gram of each word, while they are laid out
 _WORDS_AT_A_TIME = 10_000  # so that Ctrl-C is noticed
 
 
@@ -46,6 +47,11 @@ class Layout(NamedTuple):
 
 def lay_out(words: Sequence[Key], recipe: FastTextRecipe, start: Subwords | None = None) -> Layout:
     """From a fresh start, an n-gram of one word alone would get the updates of that word's own row, and so is it."""
+    words = cut_short(words)
+    most_ngrams = sum(len(word) for word in words if isinstance(word, str)) * (recipe.max_n - recipe.min_n + 1)
+    padded.require_bytes(
+        _SORTING_BYTES * most_ngrams, f"The n-grams of {len(words):,} words", "Raise --min-count, or lower --max-n"
+    )
     starts, hashes = hashes_of(words, recipe.min_n, recipe.max_n, start.encoding if start else "utf-8")
     used, places, uses = np.unique(buckets_of(hashes, recipe.buckets), return_inverse=True, return_counts=True)
     has_row = uses > (0 if start else 1)
@@ -58,6 +64,19 @@ def lay_out(words: Sequence[Key], recipe: FastTextRecipe, start: Subwords | None
     hashes.sort()
     seen = np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
     return Layout(size, seen, used, rows, starts - alone_before, np.delete(rows[places], alone), copies)
+
+
+def _require_memory(layout: Layout, dim: int) -> None:
+    """Raise if the machine cannot hold the layout and the rows: those of the n-grams, and four for each word."""
+    words = len(layout.copies)
+    ngram_rows = layout.size - words
+    rows = 4 * words + ngram_rows  # a word's own row, its input, its output, and its input as last settled
+    layout_bytes = sum(array.nbytes for array in layout[1:])
+    padded.require_bytes(
+        4 * rows * padded.stride_for(dim) + layout_bytes,
+        f"{words:,} words and {ngram_rows:,} n-gram rows of dimension {dim:,}",
+        "Lower --dim or --buckets, or raise --min-count",
+    )
 
 
 def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArray[np.float32]:
@@ -87,9 +106,10 @@ class SubwordTables(WordTables):
     def __init__(self, steps: Steps, job: Job, spare: int, pauses: float) -> None:
         recipe, words = steps.recipe, steps.words
         assert isinstance(recipe, FastTextRecipe)
-        spellings, start = job.corpus.words[:words], job.start.subwords if job.start else None
+        spellings = cut_short(job.corpus.words[:words])
+        start = job.start.subwords if job.start else None
         self._layout = layout = lay_out(spellings, recipe, start)
-        padded.require_memory(words, recipe.dim, layout.size)
+        _require_memory(layout, recipe.dim)
         super().__init__(steps, job, spare, pauses)
         # Words settle between stretches, which limits how often they usefully can in an epoch.
         average = steps.visits.mean()

@@ -21,11 +21,22 @@ def block_rows(width: int) -> int:
     return max(1, _BLOCK // width)
 
 
-def _too_big(rows: int, words: int, dim: int) -> TrainingError:
+def _lacking(size: int, what: str, advice: str) -> TrainingError:
     return TrainingError(
-        f"{words:,} words of dimension {dim:,} need {describe_bytes(4 * rows * stride_for(dim))} of memory, more than "
-        f"is to be had (this machine has {describe_bytes(usable_memory())} in all). Lower --dim, or raise --min-count."
+        f"{what} need {describe_bytes(size)} of memory, more than is to be had "
+        f"(this machine has {describe_bytes(usable_memory())} in all). {advice}."
     )
+
+
+def require_bytes(size: int, what: str, advice: str) -> None:
+    """Raise if so many bytes exceed the machine's memory. `what` needs them, and `advice` says how to need fewer."""
+    if size > usable_memory():
+        raise _lacking(size, what, advice)
+
+
+def _too_big(rows: int, words: int, dim: int) -> TrainingError:
+    size = 4 * rows * stride_for(dim)
+    return _lacking(size, f"{words:,} words of dimension {dim:,}", "Lower --dim, or raise --min-count")
 
 
 def require_memory(words: int, dim: int, more_rows: int = 0) -> None:
