@@ -93,17 +93,38 @@ class Stream:
     def unpack(self, layout: str, what: str) -> tuple[Any, ...]:
         return struct.unpack(f"<{layout}", b"".join(self._exactly(struct.calcsize(f"<{layout}"), what)))
 
+    def peek_records(self, most: int, end: bytes, width: int, done: int, what: str) -> tuple[bytes, list[bytes]]:
+        """The next bytes, and the words of the records in them: at least one, and at most `most`.
+
+        A record is a word up to the byte `end`, which it includes, and then `width` bytes. `done` records came before.
+        """
+        data = self.peek(_LONGEST_WORD + width)
+        found = re.findall(b"([^%b]*+.).{%d}|.+" % (end, width), data, re.DOTALL)
+        words = list(filter(None, found))[:most]  # what is left over gives an empty one
+        if words:
+            return data, words
+        if len(data) < _LONGEST_WORD + width:
+            raise self.cut_off(f"it ends after {done:,} of {what}")
+        raise self.damaged(f"word {done + 1:,} has no end")
+
+    def advance(self, size: int) -> None:
+        """Move past so many of the bytes that were peeked at."""
+        self._ahead = self._ahead[size:]
+        self._position += size
+
     def records(self, count: int, end: bytes, width: int, what: str) -> Iterator[tuple[list[bytes], NDArray[np.uint8]]]:
         """In batches, `count` times: a word up to the byte `end`, which it includes, and then `width` bytes."""
         self.require(count * (1 + width), what)
-        record, done = re.compile(b"([^%b]*+.).{%d}|.+" % (end, width), re.DOTALL), 0
+        done = 0
         while done < count:
-            data = self.peek(_LONGEST_WORD + width)
-            words = list(filter(None, record.findall(data)))[: count - done]  # what is left over gives an empty one
-            if not words:
-                if len(data) < _LONGEST_WORD + width:
-                    raise self.cut_off(f"it ends after {done:,} of {what}")
-                raise self.damaged(f"word {done + 1:,} has no end")
-            ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)) + width)
-            self._ahead, self._position, done = data[ends[-1] :], self._position + int(ends[-1]), done + len(words)
-            yield words, sliding_window_view(np.frombuffer(data, np.uint8), width)[ends - width]
+            data, words = self.peek_records(count - done, end, width, done, what)
+            fields, size = fields_after(words, data, width)
+            self.advance(size)
+            done += len(words)
+            yield words, fields
+
+
+def fields_after(words: list[bytes], data: bytes, width: int) -> tuple[NDArray[np.uint8], int]:
+    """The `width` bytes that follow each word in `data`, as rows; and the size of all these records."""
+    ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)) + width)
+    return sliding_window_view(np.frombuffer(data, np.uint8), width)[ends - width], int(ends[-1])
