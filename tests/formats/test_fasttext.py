@@ -1,10 +1,12 @@
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import load_facebook_model, load_facebook_vectors
+from gensim.models.fasttext import FastText, load_facebook_model, load_facebook_vectors, save_facebook_model
 
 import wordvane as wv
+from wordvane.gensim.models import fasttext as our_layer
 
 UNSEEN = ["walks", "naïvely", "日本", "миры", "cats"]
 TEXTS = ["the cat walks  on\tthe 日本語 mat", "café zzz\u00a0q", "a"]
@@ -94,3 +96,70 @@ def test_words_keep_the_encoding_that_they_are_hashed_in(samples, tmp_path):
     wv.export(model, tmp_path / "bin", "fasttext-bin")
     for again in (wv.load(tmp_path / "native"), wv.load(tmp_path / "bin", encoding="cp852")):
         np.testing.assert_allclose(again[["který", "kterýkoli"]], model[["který", "kterýkoli"]], atol=1e-5)
+
+
+def header_of(path):
+    """All settings, and the length of the corpus."""
+    values = struct.unpack_from("<12id3iq", Path(path).read_bytes(), 8)
+    return (*values[:13], values[-1])
+
+
+def fasttext_settings(fasttext, path):
+    given = fasttext.load_model(str(path)).f.getArgs()
+    return given.model.name, given.loss.name, given.ws, given.epoch, given.minCount, given.neg, given.t
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"architecture": "cbow", "negatives": 7, "sample": 0}, ("cbow", "ns", 3, 2, 4, 7, 0)),
+        ({"loss": "hierarchical", "sample": 0.25}, ("skipgram", "hs", 3, 2, 4, 0, 0.25)),
+        ({"loss": "softmax", "sample": 0.5}, ("skipgram", "softmax", 3, 2, 4, 5, 0.5)),
+    ],
+)
+def test_our_settings_are_written(lines, fasttext, settings, expected, tmp_path):
+    ours = wv.train(lines, wv.FastText(dim=6, buckets=500, window=3, epochs=2, min_count=4, **settings), threads=1)
+    wv.export(ours, path := tmp_path / "model.bin", "fasttext-bin")
+    assert fasttext_settings(fasttext, path) == expected
+    assert_agree(ours, fasttext.load_model(str(path)))
+    assert load_facebook_model(path).corpus_total_words == sum(map(len, lines)) > ours.counts.sum()
+    our_layer.save_facebook_model(our_layer.FastText.from_embeddings(ours), tmp_path / "again.bin")
+    assert header_of(tmp_path / "again.bin") == header_of(path)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"sg": 0, "window": 3, "negative": 7, "epochs": 2, "min_count": 0, "sample": 0},
+        {"sg": 1, "hs": 1, "negative": 0, "min_n": 2, "max_n": 4, "sample": 0.01},
+        {"hs": 1, "min_count": 4, "sample": 100},
+    ],
+)
+def test_gensims_settings_are_written_as_gensim_writes_them(lines, settings, tmp_path):
+    settings = settings | {"vector_size": 8, "bucket": 500, "workers": 1}
+    theirs = FastText(lines, **settings)
+    theirs.save(str(tmp_path / "pickle"))
+    save_facebook_model(theirs, str(tmp_path / "theirs"))
+    wv.export(wv.load(tmp_path / "pickle"), tmp_path / "converted", "fasttext-bin")
+    our_layer.save_facebook_model(our_layer.FastText(lines, **settings), tmp_path / "ours")
+    assert header_of(tmp_path / "ours") == header_of(tmp_path / "converted") == header_of(tmp_path / "theirs")
+
+    del settings["workers"]
+    loaded = our_layer.load_facebook_model(tmp_path / "ours")
+    assert {name: getattr(loaded, name) for name in settings} == settings
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model": "cbow", "loss": "hs", "ws": 2, "neg": 3, "t": 0.5, "lrUpdateRate": 7, "minCount": 4},
+        {"loss": "ova", "wordNgrams": 2, "minn": 2, "maxn": 3},
+        {"loss": "softmax", "maxn": 0},
+    ],
+)
+def test_fasttexts_settings_come_back_the_same(train_fasttext, settings, tmp_path):
+    train_fasttext(False, **settings).save_model(str(tmp_path / "theirs"))
+    wv.load(tmp_path / "theirs").save(tmp_path / "native")
+    wv.export(wv.load(tmp_path / "native"), tmp_path / "exported", "fasttext-bin")
+    our_layer.save_facebook_model(our_layer.load_facebook_model(tmp_path / "theirs"), tmp_path / "saved")
+    assert header_of(tmp_path / "exported") == header_of(tmp_path / "saved") == header_of(tmp_path / "theirs")

@@ -52,7 +52,8 @@ def lost_in(model: Embeddings, format: Format) -> list[str]:
         "tokenizer (so other tools will not fold case)": model.tokenizer,
         "phrases (so only the joined words, such as new_york, are found)": model.parts.vocabulary.phrases,
         "counts": model.counts is not None and format not in ("fasttext-bin", "projector"),
-        "settings": model.training or model.parts.imported,
+        "settings": (model.training or model.parts.imported) and not is_fasttext,
+        "learning rate": is_fasttext and (model.training or "alpha" in (model.parts.imported or {})),
         "second table": tables.outputs is not None and not keeps_outputs,
     }
     losses = [f"{format} holds no {', '.join(lost)}."] if (lost := [what for what in has if has[what]]) else []

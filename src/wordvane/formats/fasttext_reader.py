@@ -4,7 +4,6 @@ A file is its settings, its dictionary, the input matrix (the words' rows, then 
 """
 
 import struct
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,45 +14,19 @@ from wordvane.embeddings.search import Floats
 from wordvane.embeddings.subwords import MAX_NGRAM, Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
-from wordvane.formats.rows import MAX_DIM, assemble
+from wordvane.formats.fasttext_settings import HIERARCHICAL, LAYOUT, SUPERVISED, Arguments, as_imported
+from wordvane.formats.rows import assemble
 from wordvane.formats.stream import Stream
 
 MAGIC, VERSION = struct.pack("<i", 793712314), 12
-HIERARCHICAL, NEGATIVE = 1, 2  # losses
-CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3  # models
 ENTRY = np.dtype([("count", "<i8"), ("is_label", "u1")])
 _CENTROIDS = 256
 
 
-class Arguments(NamedTuple):
-    """Twelve 32-bit integers and a double."""
-
-    dim: int
-    window: int
-    epochs: int
-    min_count: int
-    negatives: int
-    word_ngrams: int
-    loss: int
-    model: int
-    buckets: int
-    min_n: int
-    max_n: int
-    update_rate: int
-    sample: float
-
-    def are_plausible(self) -> bool:
-        kinds = 1 <= self.loss <= 4 and CBOW <= self.model <= SUPERVISED
-        return kinds and 1 <= self.dim <= MAX_DIM and min(self.buckets, self.min_n, self.max_n) >= 0
-
-
-ARGUMENTS = "12id"
-
-
 def is_fasttext(head: bytes) -> bool:
-    size = struct.calcsize(f"<{ARGUMENTS}")
+    size = struct.calcsize(f"<{LAYOUT}")
     return head.startswith(MAGIC) or (
-        len(head) >= size and Arguments(*struct.unpack(f"<{ARGUMENTS}", head[:size])).are_plausible()
+        len(head) >= size and Arguments(*struct.unpack(f"<{LAYOUT}", head[:size])).are_plausible()
     )
 
 
@@ -130,30 +103,17 @@ def _subwords(
     return subwords
 
 
-def _in_gensim_terms(given: Arguments) -> dict[str, object]:
-    hierarchical = given.loss == HIERARCHICAL
-    return {
-        "sg": int(given.model == SKIPGRAM),
-        "hs": int(hierarchical),
-        "negative": 0 if hierarchical else given.negatives,
-        "window": given.window,
-        "epochs": given.epochs,
-        "min_count": given.min_count,
-        "sample": given.sample if 0 <= given.sample <= 1 else 0,
-    }
-
-
 def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
     version = stream.unpack("4si", "its header")[1] if stream.peek(4).startswith(MAGIC) else None
     if version not in (None, 11, VERSION):
         raise FormatError(f"{stream.name} is a fastText model of version {version}. Only 11 and 12 are read.")
-    given = Arguments(*stream.unpack(ARGUMENTS, "its header"))
+    given = Arguments(*stream.unpack(LAYOUT, "its header"))
     if not given.are_plausible():
         raise stream.damaged("its settings make no sense")
     supervised, dim = given.model == SUPERVISED, given.dim
     if supervised and version != VERSION:
         given = given._replace(max_n=0)  # as fastText does: classifiers had no n-grams of characters then
-    size, known, labels, _ = stream.unpack("3iq", "its header")
+    size, known, labels, tokens = stream.unpack("3iq", "its header")
     (pruned,) = stream.unpack("q", "its header") if version else (-1,)
     words, counts = _read_dictionary(stream, codec, size, known)
     pairs = None if pruned < 0 else stream.array("<i4", (pruned, 2), "its list of n-grams")
@@ -185,4 +145,4 @@ def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
         subwords.compose_in_place(as_fasttext_sees(words), vectors)
     tables = Tables(vectors, outputs, subwords=subwords, pooling="rows" if supervised else "unit")
     notes = [f"It is a classifier. Its vectors were read, and not its {labels:,} labels."] * supervised
-    return assemble(stream.name, words, tables, counts[:limit], _in_gensim_terms(given), notes)
+    return assemble(stream.name, words, tables, counts[:limit], as_imported(given, tokens), notes)

@@ -12,7 +12,8 @@ from wordvane.embeddings.search import Floats
 from wordvane.embeddings.shrinking import answering_part
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.formats.fasttext_reader import ARGUMENTS, CBOW, MAGIC, NEGATIVE, SKIPGRAM, VERSION, Arguments
+from wordvane.formats.fasttext_reader import MAGIC, VERSION
+from wordvane.formats.fasttext_settings import LAYOUT, header_for
 from wordvane.formats.rows import spell_words
 from wordvane.text.vocabulary import Key
 
@@ -31,18 +32,6 @@ def holds_outputs(tables: Tables) -> bool:
 
 def spell_fasttext(words: Sequence[Key], encoding: str = "utf-8") -> list[bytes]:
     return spell_words(words, "\0|^$", "empty or have a NUL", encoding)
-
-
-def _arguments(model: Embeddings, subwords: Subwords | None) -> Arguments:
-    """Only the dimension and the n-grams bear on the vectors. The rest is for those who go on training."""
-    settings = model.training.settings if model.training else {}
-    is_cbow = model.training and settings.get("architecture", model.training.method) == "cbow"
-    window, epochs, min_count, negatives = (
-        settings.get(name) or 5 for name in ("window", "epochs", "min_count", "negatives")
-    )
-    kind, sample = CBOW if is_cbow else SKIPGRAM, settings.get("sample") or 1e-4
-    ngrams = (subwords.buckets, subwords.min_n, subwords.max_n) if subwords else (0, 0, 0)
-    return Arguments(model.dim, window, epochs, min_count, negatives, 1, NEGATIVE, kind, *ngrams, 100, sample)
 
 
 def _input_rows(words: Sequence[Key], vectors: Floats, subwords: Subwords | None) -> Iterator[Floats]:
@@ -74,9 +63,10 @@ def _output_rows(model: Embeddings) -> Iterator[Floats]:
 def write(model: Embeddings, file: IO[bytes]) -> None:
     subwords, size = answering_part(model).tables.subwords, len(model)
     subwords = subwords if can_hold(subwords) else None
-    words, given = spell_fasttext(model.words, subwords.encoding if subwords else "utf-8"), _arguments(model, subwords)
+    words = spell_fasttext(model.words, subwords.encoding if subwords else "utf-8")
+    given, tokens = header_for(model, subwords)
     counts = range(size, 0, -1) if model.counts is None else model.counts.tolist()
-    file.write(MAGIC + struct.pack(f"<i{ARGUMENTS}3i2q", VERSION, *given, size, size, 0, sum(counts), -1))
+    file.write(MAGIC + struct.pack(f"<i{LAYOUT}3i2q", VERSION, *given, size, size, 0, tokens or sum(counts), -1))
     file.writelines(word + struct.pack("<xqx", count) for word, count in zip(words, counts, strict=True))
     inputs = _input_rows(model.words, model.vectors, subwords)
     for rows, blocks in ((size + given.buckets, inputs), (size, _output_rows(model))):

@@ -19,6 +19,7 @@ from wordvane.embeddings.prediction import softmax
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.search import Floats, top_rows
 from wordvane.errors import NothingToTrainError, SettingsError, require_choice, require_whole
+from wordvane.formats.fasttext_settings import FASTTEXT_ONLY, settings_of
 from wordvane.formats.loading import load
 from wordvane.gensim.models.callbacks import CallbackAny2Vec
 from wordvane.gensim.models.keyedvectors import KeyedVectors
@@ -69,9 +70,7 @@ class _Arguments:
 
 
 _RENAMED = {"size": "vector_size", "iter": "epochs"}  # in gensim 4
-_OUR_NAMES = {"alpha": "lr", "negative": "negatives", "ns_exponent": "noise_exponent"} | {
-    name: name for name in ("window", "min_count", "sample", "epochs")
-}
+_OUR_NAMES = {"alpha": "lr", "ns_exponent": "noise_exponent"}  # of the settings that fastText's file lacks
 
 
 class Word2Vec(_Arguments):
@@ -92,6 +91,7 @@ class Word2Vec(_Arguments):
         self.wv, self.corpus_count, self.corpus_total_words = KeyedVectors(self.vector_size), 0, 0
         self.syn1neg: Floats | None = None  # with hs, the rows of the tree's nodes
         self._tree: Links | None = None
+        self._fasttext_settings: dict[str, Any] = {}  # those of a fastText file that gensim has no attribute for
         self._is_trained, self._steps, self.running_training_loss = False, 0, 0.0
         if sentences is not None or corpus_file is not None:
             self._method(self.epochs, self.alpha, self.min_alpha, 0)  # finds bad arguments before the reading
@@ -200,7 +200,9 @@ class Word2Vec(_Arguments):
             if isinstance(value, int | float | np.number)
         }
         tables = replace(parts.tables, outputs=outputs, tree=tree)
-        return parts._replace(tables=tables, imported=stored | {"is_trained": self._is_trained})
+        return parts._replace(
+            tables=tables, imported=stored | self._fasttext_settings | {"is_trained": self._is_trained}
+        )
 
     def _threshold(self, corpus: "Corpus", counts: NDArray[np.int64], epochs: int) -> float:
         as_share = min(1, self.sample * (3 + math.sqrt(5)) / 2 / counts.sum())  # from 1 up, gensim takes it for a count
@@ -221,6 +223,7 @@ class Word2Vec(_Arguments):
         method = self._method(epochs, first_rate, last_rate, self._threshold(corpus, counts, epochs))
         parts = go_on(start, corpus, method, seed, min(self.workers, usable_threads(None)))
         self._adopt(parts, True)
+        self._fasttext_settings = {}  # they describe the earlier training
         if self.compute_loss and (record := parts.training):
             self.running_training_loss += record.examples * sum(filter(None, record.losses)) / epochs
 
@@ -301,14 +304,10 @@ class Word2Vec(_Arguments):
 
     @classmethod
     def from_embeddings(cls, loaded: Embeddings) -> Self:
-        stored: dict[str, Any] = loaded.parts.imported or {}
+        stored = settings_of(loaded)
         if record := loaded.training:
-            stored = {
-                theirs: record.settings[ours]
-                for theirs, ours in _OUR_NAMES.items()
-                if record.settings.get(ours) is not None
-            }
-            stored["sg"] = "cbow" not in (record.method, record.settings.get("architecture"))
+            given = {theirs: record.settings.get(ours) for theirs, ours in _OUR_NAMES.items()}
+            stored |= {name: value for name, value in given.items() if value is not None}
         if loaded.parts.tables.outputs is not None:  # of a model with both objectives, only the words' rows are read
             stored = stored | {"hs": int(loaded.parts.tables.tree is not None)}
         stored = stored | {"vector_size": loaded.dim}
@@ -318,4 +317,5 @@ class Word2Vec(_Arguments):
             stored.get("corpus_total_words", 0),
         )
         model._adopt(loaded.parts, stored.get("is_trained", True))
+        model._fasttext_settings = {name: stored[name] for name in FASTTEXT_ONLY if name in stored}
         return model
