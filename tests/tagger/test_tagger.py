@@ -153,3 +153,8 @@ def test_misuse(vectors, trained, tmp_path):
     ]:
         with pytest.raises(wv.WordvaneError, match=message):
             call()
+
+
+def test_a_tagger_is_not_saved_under_a_name_that_promises_another_format(trained, tmp_path):
+    with pytest.raises(wv.SettingsError, match=r"promises.*\.tagger"):
+        trained.save(tmp_path / "people.onnx")

@@ -41,10 +41,13 @@ def align(
     as_json: options.Json = False,
 ) -> None:
     """Turn one model onto another: to translate words, or to rank those whose meaning differs."""
+    from wordvane.formats.exporting import format_for
+
     if dictionary is not None and min_count is not None:
         raise SettingsError("--min-count applies only without a dictionary. Leave it out.")
     sheet.check(source, target, dictionary)
     if save is not None:
+        format_for(save, can_be_told=False)
         options.check_output(save, (source, target, dictionary), sheet.force)
     first, second = options.open_model(source), options.open_model(target)
     keys = options.known_words(first, words, "words")[0] if words else []
@@ -60,7 +63,8 @@ def align(
     else:
         _show_translations(alignment, keys, top, sheet, as_json)
     if save is not None:
-        alignment.source.save(save)
+        options.note_losses(alignment.source, format_for(save))
+        wordvane.export(alignment.source, save, format_for(save))
         note(f"Saved {save}.")
 
 

@@ -45,6 +45,9 @@ def compare(
     inputs = [*models, *(name for one in task or () for name in (one, *one.partition(":")[2].split(",")) if name)]
     sheet.check(*inputs)
     if html is not None:
+        from wordvane.reports.comparison_page import check_report
+
+        check_report(html)
         options.check_output(html, inputs, sheet.force)
     loaded = {name: options.open_model(name) for name in models} if len(set(models)) == len(models) else models
     with Monitor(quiet) as monitor:

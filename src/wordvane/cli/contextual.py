@@ -10,6 +10,7 @@ from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
+from wordvane.endings import require_native_name
 from wordvane.errors import require_whole
 from wordvane.wording import count
 
@@ -60,6 +61,7 @@ def train(
         options.given_settings(wordvane.contextual.Settings, context),
         options.checkpoint_of(output),
     )
+    require_native_name(output, ".wvt")
     options.check_output(output, (), force)
     require_ready(checkpoint, resume, device, how.phrases)
     try:
@@ -195,4 +197,7 @@ def export(
     model: Model, output: options.Output, file_format: options.Format = None, force: options.Force = False
 ) -> None:
     """Write the embedding matrix as an ordinary model."""
+    from wordvane.formats.exporting import format_for
+
+    file_format = file_format or format_for(output)
     options.write_model(wordvane.contextual.load(model, device="cpu").embeddings, output, file_format, model, force)

@@ -13,6 +13,7 @@ from wordvane.cli.monitor import Monitor
 from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.cli.summary import summarize_counting, summarize_reading
+from wordvane.endings import require_native_name
 from wordvane.errors import require_whole
 from wordvane.machine import memory_budget, usable_threads
 
@@ -48,6 +49,7 @@ def count(
 
     require_whole("window", window, 1, MAX_WINDOW)
     require_whole("min_count", 1 if min_count is None else min_count, 1)
+    require_native_name(output, ".counts")
     budget, threads = memory_budget(memory), usable_threads(threads)
     with Monitor(quiet) as monitor:
         text = how.read(corpus, [output], force, monitor)

@@ -21,14 +21,17 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Train on WordNet's definitions, and show some neighbours."""
+    from wordvane.formats.exporting import format_for
     from wordvane.text.wordnet import demo_texts
 
     if output:
+        format_for(output, can_be_told=False)
         options.check_output(output, [], force)
     with Monitor(epoch_lines=False) as monitor:
         model = wordvane.train(demo_texts(), progress=monitor)
     if output:
-        model.save(output)
+        options.note_losses(model, format_for(output))
+        wordvane.export(model, output, format_for(output))
     summarize(model, monitor, output)
     neighbours = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
     if as_json:

@@ -12,6 +12,7 @@ from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import hits_as_json, note, print_json, print_table
 from wordvane.cli.sheet import Sheet
+from wordvane.endings import require_native_name
 from wordvane.errors import SettingsError
 from wordvane.wording import count, printable
 
@@ -68,6 +69,7 @@ def train(
     if word and words is not None:
         raise SettingsError("Give --word or --words, not both.")
     settings, began = options.given_settings(wordvane.senses.Settings, context), time.perf_counter()
+    require_native_name(output, ".senses")
     options.check_output(output, [vectors], force)
     model = None if vectors is None else options.open_model(vectors)
     with Monitor(quiet) as monitor:
@@ -105,6 +107,7 @@ def atoms(
     as_json: options.Json = False,
 ) -> None:
     """Learn atoms of meaning from finished vectors alone, so that a word is a weighted sum of a few."""
+    require_native_name(output, ".atoms")
     options.check_output(output, [model], force)
     loaded = options.open_model(model, encoding=encoding, limit=limit)
     with Monitor(quiet) as monitor:
@@ -223,6 +226,9 @@ def export(
     senses: Senses, output: options.Output, file_format: options.Format = None, force: options.Force = False
 ) -> None:
     """Write the senses' vectors as an ordinary model, with keys such as bank#1 and bank#2."""
+    from wordvane.formats.exporting import format_for
+
+    file_format = file_format or format_for(output)
     loaded = wordvane.senses.load(senses)
     if isinstance(loaded, wordvane.senses.Atoms):
         raise SettingsError(

@@ -12,6 +12,7 @@ from wordvane.cli.keeping import Keeping
 from wordvane.cli.method import MethodOptions
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
+from wordvane.endings import require_native_name
 
 if TYPE_CHECKING:
     from wordvane.stability import Estimate
@@ -49,6 +50,7 @@ def train(
     quiet: options.Quiet = False,
 ) -> None:
     """Train several models, each on another draw of the corpus's documents."""
+    require_native_name(output, ".runs")
     method = choice.settings()
     files, keywords = how.prepare(corpus, [output], force)
     kept = keeping.beside(output, force)

@@ -11,6 +11,7 @@ from wordvane.cli.grouping import with_groups
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
+from wordvane.endings import require_native_name
 from wordvane.errors import SettingsError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Train, score and run a tagger of named entities.")
@@ -64,6 +65,7 @@ def train(
 
     given = {one.name: value for one in fields(tagger.Settings) if (value := context.params[one.name]) is not None}
     settings = (tagger.Settings.textbook if textbook else tagger.Settings)(**given)
+    require_native_name(output, ".tagger")
     options.check_output(output, (data, dev, vectors), force)
     model = None if vectors == "random" else options.open_model(vectors)
     with Monitor(quiet) as monitor:

@@ -15,6 +15,7 @@ from wordvane.contextual.network import Network
 from wordvane.contextual.pieces import EDGE, SPECIAL, UNKNOWN, Pieces
 from wordvane.contextual.settings import KIND, VERSION, Settings
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.endings import require_native_name
 from wordvane.errors import WordvaneError
 from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
@@ -52,6 +53,7 @@ class OwnEncoder:
         self.facts = record | {"settings": asdict(settings)}
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".wvt")
         facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
         facts |= {"whole": self._pieces.whole, "training": self.facts}
         storage.save(path, KIND, VERSION, facts, arrays | arrays_of(self._network.state_dict(), "network."))

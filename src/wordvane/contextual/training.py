@@ -11,6 +11,7 @@ from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.endings import require_native_name
 from wordvane.errors import MissingFileError, OutputError, SettingsError, require_whole
 from wordvane.extras import require_neural, torch_state
 from wordvane.machine import usable_threads
@@ -79,6 +80,7 @@ def require_ready(checkpoint: PathLike | None, resume: bool, device: str | None,
     elif not resume and as_path(checkpoint).exists():
         raise OutputError(f"The checkpoint {checkpoint} exists already. Go on from it with --resume, or delete it.")
     else:
+        require_native_name(checkpoint, ".checkpoint")
         check_writable(checkpoint)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane import storage
 from wordvane.corpus.windows import MAX_WINDOW, Weights, frequent_words
+from wordvane.endings import require_native_name
 from wordvane.errors import FormatError, SettingsError, require_choice, require_whole
 from wordvane.frozen import read_only
 from wordvane.machine import memory_budget, usable_threads
@@ -134,6 +135,7 @@ class Cooccurrence:
         return cls(vocabulary, count_rows(counter, progress), settings)
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".counts")
         facts, arrays = self._vocabulary.stored()
         storage.save(path, _KIND, _VERSION, facts | {"settings": self.settings}, arrays | self._rows._asdict())
 

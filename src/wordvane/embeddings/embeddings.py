@@ -16,6 +16,7 @@ from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, unit
 from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
+from wordvane.endings import require_native_name
 from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
@@ -58,6 +59,7 @@ class Embeddings(Predictor):
 
     def save(self, path: PathLike) -> None:
         """Write the native file, which holds everything. `wordvane.export` writes other tools' formats."""
+        require_native_name(path, ".wv", "name a format with wordvane.export(model, path, format)")
         native.write(path, self.parts)
 
     def shrink(

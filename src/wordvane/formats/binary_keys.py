@@ -28,7 +28,8 @@ def _unusual(numbers: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Which numbers no trained vector would hold. NaN is one of them."""
     sizes = np.abs(numbers)
     with np.errstate(invalid="ignore"):
-        return ~((sizes <= _LARGEST_USUAL) & ((sizes >= _SMALLEST_USUAL) | (sizes == 0)))
+        is_usual: NDArray[np.bool_] = (sizes <= _LARGEST_USUAL) & ((sizes >= _SMALLEST_USUAL) | (sizes == 0))
+    return ~is_usual
 
 
 def are_whole(keys: list[bytes], vectors: NDArray[np.float32], codec: str) -> bool:
@@ -96,11 +97,11 @@ class KeyFinder:
         """How much speaks against a key that runs from `start` to `end`, where its vector begins."""
         vector = np.frombuffer(self._data, "<f4", self._dim, end)
         # Once many numbers are unusual, more of them prove nothing: training may have diverged.
-        in_numbers = min(np.count_nonzero(_unusual(vector)), self._many_numbers)
+        in_numbers = min(int(np.count_nonzero(_unusual(vector))), self._many_numbers)
         rest_of_key = self._data[after_space:end].decode(self._codec, "replace")
         in_key = len(_NOT_TEXT.findall(rest_of_key)) + rest_of_key.rstrip().count("\n")
         is_empty = self._data[start:end].lstrip(b"\n") == b" "
-        return int(in_numbers) + in_key + is_empty + (not self._is_boundary(end + self._width))
+        return in_numbers + in_key + is_empty + (not self._is_boundary(end + self._width))
 
     def _is_boundary(self, position: int) -> bool:
         """Whether the file ends here, or a key of plain text begins."""

@@ -1,6 +1,8 @@
 """`wordvane.export`, and what each format cannot hold."""
 
-import re
+import shutil
+import tempfile
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,23 +10,38 @@ from typing import IO, Literal, get_args
 
 from xopen import xopen
 
+from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings, require_model
+from wordvane.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
 from wordvane.errors import require_choice
 from wordvane.formats import fasttext_writer, projector, word2vec_binary, word2vec_text
 from wordvane.formats.rows import spell_word2vec
 from wordvane.machine import describe_bytes
 from wordvane.outputs import PathLike, as_path, check_writable, replacing
 from wordvane.text.vocabulary import Key
+from wordvane.wording import printable
 
 Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
 
-_PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _BYTES_A_NUMBER = {"word2vec-text": 12, "glove-text": 12, "projector": 12, "word2vec-binary": 4, "fasttext-bin": 8}
 
 
-def format_for(path: PathLike) -> Format:
-    """What a command writes when it is not told: text if the name asks for it, else the native file."""
-    return "word2vec-text" if re.search(r"\.(txt|vec)(\.(gz|bz2|xz|zst))?$", str(path).lower()) else "wordvane"
+def format_for(path: PathLike, can_be_told: bool = True) -> Format:
+    """What a command writes when it is not told: text if the name asks for it, else the native file.
+
+    A name that promises any other format is an error. `can_be_told` says whether the command has --format.
+    """
+    ending = ending_inside(path)
+    if ending in (".txt", ".vec"):
+        return "word2vec-text"
+    if not can_be_told:
+        advice = "End the name in .wv, or in .txt for word2vec's text. wordvane convert writes other formats"
+    elif ending == ".bin":  # which two formats share
+        advice = "Add --format word2vec-binary or --format fasttext-bin, or end the name in .wv"
+    else:
+        advice = "End the name in .wv, or in .txt for word2vec's text; or keep it, and say what to write with --format"
+    refuse_promise(path, ending, "in wordvane's own format", advice)
+    return "wordvane"
 
 
 def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format, rows: int, buckets: int = 0) -> None:
@@ -38,7 +55,7 @@ def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format,
         size += 4 * dim * buckets
     elif format != "wordvane":
         spell_word2vec(words)
-    check_writable(path, 4 * dim * len(words) if Path(path).suffix.lower() in _PACKINGS else size)
+    check_writable(path, 4 * dim * len(words) if ending_of(path) in COMPRESSED else size)
 
 
 def lost_in(model: Embeddings, format: Format) -> list[str]:
@@ -84,16 +101,34 @@ def _require_arguments(model: Embeddings, format: Format) -> None:
 @contextmanager
 def packing(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that is compressed as its name says, and takes the place of `path` if all goes well."""
-    kind = _PACKINGS.get(as_path(path).suffix.lower())
-    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=kind) as file:
-        yield file
+    ending = ending_of(path)
+    with replacing(path) as draft:
+        if ending == ".zip":
+            member = zipfile.ZipInfo(printable(as_path(path).stem))  # it has no date, so equal runs give equal files
+            member.compress_type = zipfile.ZIP_DEFLATED
+            with zipfile.ZipFile(draft, "w") as archive, archive.open(member, "w", force_zip64=True) as file:
+                yield file
+        else:
+            with xopen(draft, "wb", threads=0, format=ending[1:] if ending in COMPRESSED else None) as file:
+                yield file
+
+
+def _write_native(model: Embeddings, path: PathLike) -> None:
+    if ending_of(path) not in COMPRESSED:
+        native.write(path, model.parts)
+        return
+    with packing(path) as file, tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, "model.wv")
+        native.write(plain, model.parts)
+        with plain.open("rb") as written:
+            shutil.copyfileobj(written, file)
 
 
 def export(model: Embeddings, path: PathLike, format: Format) -> None:
-    """Write the model, compressed if another tool's file is so named. `lost_in` tells what the format cannot hold."""
+    """Write the model, compressed if the name says so. `lost_in` tells what the format cannot hold."""
     _require_arguments(model, format)
     if format == "wordvane":
-        model.save(path)
+        _write_native(model, path)
         return
     subwords = model.parts.tables.subwords
     check_export(model.words, model.dim, path, format, 0, subwords.buckets if subwords else 0)

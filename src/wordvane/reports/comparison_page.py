@@ -2,6 +2,7 @@
 
 from html import escape
 
+from wordvane.endings import ending_of, refuse_promise
 from wordvane.evaluation.comparison import Comparison, ModelScore, TaskResult
 from wordvane.outputs import PathLike, replacing
 
@@ -94,8 +95,15 @@ def _overview(comparison: Comparison, tasks: list[TaskResult]) -> str:
     return _table(["Model", *(task.name for task in tasks)], rows) + legend
 
 
+def check_report(path: PathLike) -> None:
+    """Raise now if the name promises something other than a web page."""
+    if (ending := ending_of(path)) not in (".html", ".htm"):
+        refuse_promise(path, ending, "a web page", "End the name in .html")
+
+
 def write_report(comparison: Comparison, path: PathLike) -> None:
     """Write the comparison as a page with charts."""
+    check_report(path)
     tasks = sorted(comparison.tasks.values(), key=lambda task: task.name != comparison.by)
     page = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'

@@ -14,6 +14,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.lookup import Hits
 from wordvane.embeddings.search import Floats, Index, is_finite, top_rows, unit
+from wordvane.endings import require_native_name
 from wordvane.errors import InputError, require_whole
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress
@@ -88,6 +89,7 @@ class Atoms(InContext):
         self.tokenizer, self._codes = single.tokenizer, dict[int, tuple[list[int], Floats]]()
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".atoms")
         facts, arrays = native.stored(self.single.parts)
         facts |= {"per_word": self.per_word, "learnt_from": self._words, "errors": self.errors}
         storage.save(path, KIND, VERSION, facts, arrays | {"atoms": self.vectors, "origin": self._origin})

@@ -15,6 +15,7 @@ from wordvane.embeddings.lookup import Hits
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats, Index, top_rows, unit
 from wordvane.embeddings.tables import Tables
+from wordvane.endings import require_native_name
 from wordvane.errors import InputError, require_whole
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress
@@ -68,6 +69,7 @@ class Prototypes(InContext):
         self._index = Index(inventory.vectors)
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".senses")
         facts, arrays = self._vocabulary.stored()
         arrays |= {"weighted": self._contexts.weighted, "fillers": self._contexts.fillers}
         storage.save(

@@ -16,6 +16,7 @@ from wordvane.embeddings.lookup import several
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats, unit
 from wordvane.embeddings.tables import Tables
+from wordvane.endings import require_native_name
 from wordvane.errors import InputError
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Key, Vocabulary
@@ -120,6 +121,7 @@ class Runs:
         return notebook.table("Models of resampled text", (), self.summary())
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".runs")
         facts, arrays = self._vocabulary.stored()
         arrays |= {"counts": self._counts, "vectors": self._vectors.reshape(-1, self._vectors.shape[2])}
         storage.save(path, KIND, VERSION, facts | {"training": self.facts}, arrays)

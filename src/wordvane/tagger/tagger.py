@@ -12,6 +12,7 @@ from wordvane import storage
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, is_finite
+from wordvane.endings import require_native_name
 from wordvane.errors import SettingsError
 from wordvane.outputs import PathLike
 from wordvane.tagger import crf
@@ -148,6 +149,7 @@ class Tagger:
 
     def save(self, path: PathLike) -> None:
         """One file, with the word vectors in it."""
+        require_native_name(path, ".tagger")
         features, (model, arrays) = self._features, native.stored(self._features.model.parts)
         facts: dict[str, Any] = {
             "model": model,

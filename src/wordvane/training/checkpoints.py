@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import storage
+from wordvane.endings import require_native_name
 from wordvane.errors import OutputError, SettingsError, require_real
 from wordvane.outputs import PathLike, as_path, check_writable, remove_drafts
 
@@ -39,6 +40,7 @@ def require_usable(path: PathLike | None, every: float | None, resume: bool) -> 
                 f"The checkpoint {path} holds an unfinished run. Go on from it with --resume; "
                 "or start again, by deleting it or with --force."
             )
+    require_native_name(path, ".checkpoint")
     check_writable(path)
 
 

@@ -9,8 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats, top_rows, unit
+from wordvane.endings import ending_inside, refuse_promise
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
@@ -18,11 +20,14 @@ from wordvane.formats import word2vec_text
 from wordvane.formats.exporting import export, packing
 from wordvane.formats.loading import load
 from wordvane.gensim.keyed import Keyed
-from wordvane.outputs import PathLike, replacing
+from wordvane.outputs import PathLike
 from wordvane.text.decoding import read_text
 from wordvane.text.vocabulary import Key, is_key
 
 Neighbours = list[tuple[Key, float]] | Floats  # all the scores, if `topn` is None
+
+# Scripts give `save` these endings to mean "the file that `load` opens", and must go on working.
+_USUAL_IN_SCRIPTS = (".kv", ".bin", ".pkl", ".pickle", ".txt", ".vec")
 
 
 def _listed(queries: Any) -> list[Any]:
@@ -32,6 +37,14 @@ def _listed(queries: Any) -> list[Any]:
 def _with_weight(query: Any, sign: int) -> tuple[Any, Any]:
     is_pair = isinstance(query, tuple | list) and len(query) == 2 and not isinstance(query[0], float)
     return (query[0], query[1]) if is_pair else (query, sign)
+
+
+def save_native(model: Embeddings, path: PathLike) -> None:
+    """What gensim's `save` methods do here. As there, the file is compressed if its name says so."""
+    if (ending := ending_inside(path)) not in _USUAL_IN_SCRIPTS:
+        advice = "End the name in .model, or use save_word2vec_format"
+        refuse_promise(path, ending, "in wordvane's own format", advice)
+    export(model, path, "wordvane")
 
 
 class KeyedVectors(Keyed):
@@ -207,7 +220,7 @@ class KeyedVectors(Keyed):
 
     def save(self, fname_or_handle: PathLike, **_side_files: object) -> None:
         """Write wordvane's native file, and not a pickle."""
-        self.to_embeddings().save(fname_or_handle)
+        save_native(self.to_embeddings(), fname_or_handle)
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
@@ -227,9 +240,9 @@ class KeyedVectors(Keyed):
             if any(" " in str(key) for key in self.index_to_key):  # as node2vec's edges have
                 warnings.warn(f"{fname} has keys with spaces, which wordvane reads and gensim does not.", stacklevel=2)
         if fvocab is not None:
-            with replacing(fvocab) as draft:
+            with packing(fvocab) as file:
                 lines = "".join(f"{key} {self.get_vecattr(key, 'count')}\n" for key in self.index_to_key)
-                draft.write_text(lines, "utf-8", "surrogateescape", newline="\n")
+                file.write(lines.encode("utf-8", "surrogateescape"))
 
     @classmethod
     def load_word2vec_format(

@@ -22,7 +22,7 @@ from wordvane.errors import NothingToTrainError, SettingsError, require_choice, 
 from wordvane.formats.fasttext_settings import FASTTEXT_ONLY, settings_of
 from wordvane.formats.loading import load
 from wordvane.gensim.models.callbacks import CallbackAny2Vec
-from wordvane.gensim.models.keyedvectors import KeyedVectors
+from wordvane.gensim.models.keyedvectors import KeyedVectors, save_native
 from wordvane.gensim.sentences import LineSentence, Text8Corpus, read_sentences
 from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
@@ -291,7 +291,7 @@ class Word2Vec(_Arguments):
 
     def save(self, fname_or_handle: PathLike, **_side_files: object) -> None:
         """Write wordvane's native file, and not a pickle."""
-        self.to_embeddings().save(fname_or_handle)
+        save_native(self.to_embeddings(), fname_or_handle)
 
     def to_embeddings(self) -> Embeddings:
         """A copy, for the rest of wordvane."""
