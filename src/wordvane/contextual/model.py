@@ -111,7 +111,7 @@ class Contextual(InContext):
         return InContext.vector_in_context(self if layer is None else self.using(layer), word, sentence, position)
 
     def word_vectors(self, sentence: Sentence, *, layer: int | None = None) -> WordVectors:
-        """Every word's vector; zeros for one whose characters the model does not know."""
+        """Every word's vector; zeros for one with a character that the model does not know."""
         text, cut, spans = self._words(sentence)
         model = self if layer is None else self.using(layer)
         vectors = model._means([cut], [(0, self._known(cut, *span)) for span in spans])
@@ -187,7 +187,9 @@ class Contextual(InContext):
         return np.array([found[word] for word in words], np.float32).reshape(len(words), table.shape[1])
 
     def _refuse(self, word: Key) -> NoReturn:
-        raise InputError(f"The model has no pieces for {word!r}. Use one that was trained on text with such words.")
+        raise InputError(
+            f"The model has no pieces for {word!r}, or for part of it. Use one that was trained on such words."
+        )
 
     def _words(self, sentence: Sentence) -> tuple[str, Cut, list[tuple[int, int]]]:
         text = as_text(sentence)
@@ -197,10 +199,14 @@ class Contextual(InContext):
         return text, cut, spans
 
     def _known(self, cut: Cut, start: int, end: int) -> range:
-        """The pieces of those characters, unless all that have any letters are unknown."""
+        """The pieces of those characters, or none if the model lacks one.
+
+        All unknown characters share one piece, so words that differ only in those would get the same vector.
+        """
         pieces = cut.within(start, end)
         has_letters = cut.spans[pieces, 1] > cut.spans[pieces, 0]
-        return pieces if np.any(has_letters & (cut.ids[pieces] != self._encoder.unknown)) else range(0)
+        is_unknown = cut.ids[pieces] == self._encoder.unknown
+        return pieces if has_letters.any() and not is_unknown.any() else range(0)
 
     def _cover(self, cut: Cut) -> list[Window]:
         return cover(len(cut.ids), self.window - len(self._encoder.opening) - len(self._encoder.closing))

@@ -2,21 +2,25 @@
 
 import re
 import shutil
-import string
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
 from numpy.typing import NDArray
 
 from wordvane.contextual.encoder import Cut
+from wordvane.contextual.pretrained_pieces import PretrainedPieces
+from wordvane.contextual.pretrained_weights import read_weights
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.endings import ending_of, refuse_promise
 from wordvane.errors import InputError, OutputError
 from wordvane.outputs import PathLike, as_path
 from wordvane.text.tokenizer import Tokenizer
@@ -24,24 +28,23 @@ from wordvane.text.tokenizer import Tokenizer
 _LONGEST_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts
 _DEPTH = 0.8  # of the default layer. The last ones serve the training task more than meaning
 _SAMPLE = "a"
-_NARROW = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}  # BERT cannot read ｂａｎｋ
+_QUIET = threading.RLock()  # two blocks of `_quietly` that overlapped would each put back the other's settings
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """transformers would report each unused weight of a model's head. The missing ones are checked here."""
     logging = transformers.utils.logging
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    if not sys.stderr.isatty():  # on a terminal, a download shows its progress
-        logging.disable_progress_bar()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()
+    with _QUIET, ExitStack() as restoring:
+        restoring.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled() and not sys.stderr.isatty():  # on a terminal, a download shows progress
+            if are_progress_bars_disabled():  # the hub's own, which transformers turns on together with its own
+                restoring.callback(disable_progress_bars)
+            restoring.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        restoring.enter_context(torch.random.fork_rng(devices=[]))
+        yield
 
 
 def _cannot_load(name: str, reason: str) -> InputError:
@@ -55,11 +58,15 @@ def _cannot_load(name: str, reason: str) -> InputError:
 def _open(name: str) -> tuple[Any, Any]:
     """No code from the model's repository is run, and no pickle is read."""
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, config=transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        )
-        model, report = transformers.AutoModel.from_pretrained(
-            name, trust_remote_code=False, use_safetensors=True, attn_implementation="eager", output_loading_info=True
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        weights = read_weights(name, config)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, config=config)
+        with torch.device("meta"):  # no memory is taken for this one, which only tells the class
+            architecture = type(
+                transformers.AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
+            )
+        model, report = architecture.from_pretrained(
+            None, config=config, state_dict=weights, attn_implementation="eager", output_loading_info=True
         )
     except Exception as error:  # the libraries raise many kinds, some of them plain Exception
         first = re.split(r"(?<=\.)\s|\n", str(error).strip() or type(error).__name__)[0]
@@ -76,6 +83,7 @@ class PretrainedEncoder:
         with _quietly():
             self._tokenizer, self._whole = _open(name)
         config, tokenizer = self._whole.config, self._tokenizer
+        self._pieces = PretrainedPieces(tokenizer)
         self._model = (self._whole.get_encoder() if config.is_encoder_decoder else self._whole).to(device)
         self.device, self.facts = device, {"name": name, "architecture": config.model_type}
         framed = tokenizer(_SAMPLE, return_special_tokens_mask=True)
@@ -106,6 +114,7 @@ class PretrainedEncoder:
         self.default_layer = max(1, round(_DEPTH * self.layers))
 
     def save(self, path: PathLike) -> None:
+        refuse_promise(path, ending_of(path), "a folder", "Give a name without that ending")
         folder = as_path(path).resolve()
         try:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -122,16 +131,7 @@ class PretrainedEncoder:
             raise OutputError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
 
     def cut(self, text: str) -> Cut:
-        """`[SEP]` in a user's text stays text."""
-        found = self._tokenizer(
-            re.sub("[\ud800-\udfff]", "\ufffd", text).translate(_NARROW),
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_offsets_mapping=True,
-            truncation=False,
-            verbose=False,
-        )
-        return Cut.of(found["input_ids"], found["offset_mapping"])
+        return self._pieces.cut(text)
 
     def word_spans(self, text: str) -> list[tuple[int, int]]:
         """Words as in a corpus, and each mark between them."""
@@ -155,19 +155,6 @@ class PretrainedEncoder:
         return table
 
     def embeddings(self) -> Embeddings:
-        """Every vocabulary is spelt as BERT's is: `bank` begins a word, and `##ing` goes on with one."""
-        tokenizer, rows = self._tokenizer, dict[str, int]()
-        first = self.cut(_SAMPLE).ids[:1].tolist()
-        before = tokenizer.backend_tokenizer.decode(first)
-        ids = sorted(set(range(min(len(tokenizer), len(self.table())))) - set(tokenizer.all_special_ids))
-        for row, text in zip(
-            ids, tokenizer.backend_tokenizer.decode_batch([[*first, row] for row in ids]), strict=True
-        ):
-            piece = text.removeprefix(before)
-            if piece.strip() and "\ufffd" not in piece and not piece.startswith(" [unused"):
-                is_bound = not piece[0].isspace() and (
-                    piece[0].isalnum() or tokenizer.convert_ids_to_tokens(row).startswith("##")
-                )
-                rows.setdefault(f"##{piece}" if is_bound else piece.strip(), row)
+        rows = self._pieces.spellings(len(self.table()))
         folds_case = np.array_equal(self.cut("The").ids, self.cut("the").ids)
         return Embeddings(rows, self.table()[list(rows.values())], tokenizer=Tokenizer(keep_case=not folds_case))

@@ -1,0 +1,76 @@
+"""A pretrained model's weights, read from safetensors files and from nothing else.
+
+transformers is given these tensors, and never the model's name or folder. With those, an index, a config or an adapter
+can send it to a pickle; and for a model without safetensors, it asks a hosted service to open a pull request.
+"""
+
+import json
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
+from safetensors import safe_open
+
+from wordvane.errors import InputError
+
+_SINGLE = "model.safetensors"
+_INDEX = "model.safetensors.index.json"  # of a model that is split into shards
+_ADAPTER = "adapter_config.json"
+
+
+class ModelFiles:
+    """The files of a model in a folder, or of one on Hugging Face, which are downloaded as they are asked for."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.is_local = Path(name).is_dir()
+        # The cache names a folder after its commit. Asking for that commit gives files that belong together.
+        self._commit = None if self.is_local else Path(hf_hub_download(name, "config.json")).parent.name
+
+    def find(self, file: str) -> Path | None:
+        """Where the file is on this machine, if the model has it."""
+        if self.is_local:
+            path = Path(self._name, file)
+            return path if path.is_file() else None
+        try:
+            return Path(hf_hub_download(self._name, file, revision=self._commit))
+        except EntryNotFoundError:
+            return None
+
+    def require(self, file: object, endings: tuple[str, ...]) -> Path:
+        """A file that another of the model's files names."""
+        if not isinstance(file, str) or not file.endswith(endings):
+            raise InputError(f"it names the weights {file!r}, which are not safetensors")
+        name = PureWindowsPath(file)  # which knows both kinds of slash
+        if name.anchor or ".." in name.parts:
+            raise InputError(f"it names the weights {file!r}, which lie outside its folder")
+        if (path := self.find(file)) is None:
+            raise InputError(f"it names the weights {file!r}, which could not be had")
+        return path
+
+
+def _weight_files(files: ModelFiles, named: str | None) -> list[Path]:
+    first = files.require(named, (".safetensors", ".safetensors.index.json")) if named else None
+    first = first or files.find(_SINGLE) or files.find(_INDEX)
+    if first is None:
+        raise InputError(f"no {_SINGLE} could be had, and weights in a pickle such as pytorch_model.bin are not read")
+    if first.suffix == ".safetensors":
+        return [first]
+    shards = dict.fromkeys(json.loads(first.read_bytes())["weight_map"].values())
+    return [files.require(shard, (".safetensors",)) for shard in shards]
+
+
+def read_weights(name: str, config: Any) -> dict[str, Any]:
+    """The tensors of the model with this folder or name. An error's message goes on from "Cannot load the model:"."""
+    files = ModelFiles(name)
+    if files.find(_ADAPTER):  # leaving the adapter out would give the vectors of another model
+        raise InputError("it has an adapter, which must first be merged into it with PEFT's merge_and_unload")
+    weights = {}
+    for path in _weight_files(files, getattr(config, "transformers_weights", None)):
+        with safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118  (it is no dictionary)
+                # A tensor is mapped from its file. The cache never changes one, but a user may write over theirs.
+                tensor = file.get_tensor(key)
+                weights[key] = tensor.clone() if files.is_local else tensor
+    return weights
