@@ -154,3 +154,17 @@ def test_the_command_never_falls_back(tmp_path):
     assert ("on a GPU" if has_gpu else "There is no GPU") in err
     assert has_gpu or len(err.splitlines()) == 1
     assert (tmp_path / "model.wv").exists() == has_gpu
+
+
+@pytest.mark.parametrize(
+    ("lacking", "message"), [("compiler", "C compiler.*no gcc or clang"), ("header", r"headers.*no .*Python\.h")]
+)
+def test_what_triton_needs_to_build_its_extension_is_checked_first(lacking, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (9, 0))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CC", "" if lacking == "compiler" else sys.executable)
+    monkeypatch.setattr(cards.sysconfig, "get_path", lambda *_: str(tmp_path))
+    with pytest.raises(wv.TrainingError, match=f"{message}.*apt install"):
+        wv.train("no such corpus", device="cuda:0")

@@ -1,9 +1,13 @@
 """Finding the GPU, and what it can and cannot do."""
 
+import os
 import re
+import shutil
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wordvane.errors import SettingsError, TrainingError
@@ -64,6 +68,21 @@ def card_for(device: object, method: Method, deterministic: bool, on_cluster: bo
     return find_card(device)
 
 
+def require_compiler() -> None:
+    """On first use Triton builds a small extension in C, and without the tools it fails deep inside a launch."""
+    compilers = [os.environ["CC"]] if os.environ.get("CC") else ["gcc", "clang"]  # as Triton chooses
+    if not any(map(shutil.which, compilers)):
+        raise TrainingError(
+            f"Training on a GPU needs a C compiler for Triton, and there is no {' or '.join(compilers)}. "
+            "Install gcc (on Debian or Ubuntu: apt install gcc python3-dev), name one in CC, or use --device cpu."
+        )
+    if not (header := Path(sysconfig.get_path("include", "posix_prefix"), "Python.h")).is_file():
+        raise TrainingError(
+            f"Training on a GPU needs Python's headers for Triton, and there is no {header}. "
+            "Install them (on Debian or Ubuntu: apt install python3-dev), or use --device cpu."
+        )
+
+
 def find_card(name: str) -> Card:
     require_packages("gpu", "Training on a GPU", "torch", "triton")
     import torch
@@ -80,5 +99,6 @@ def find_card(name: str) -> Card:
             f"The {torch.cuda.get_device_name(device)} is too old: training needs compute capability 8.0, as in an "
             "A100, an L4 or an RTX 3060. Use --device cpu."
         )
+    require_compiler()
     cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return Card(device, import_module("wordvane.kernels.gpu.launch"), torch.cuda.mem_get_info(device)[0] + cached)
