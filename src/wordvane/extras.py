@@ -1,22 +1,46 @@
 """The optional parts: telling users how to install one, and borrowing PyTorch."""
 
 import json
+import os
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module, metadata
 from typing import Any
 
 from wordvane.errors import WordvaneError
+from wordvane.thread_pools import thread_limit
 
 _KNOWN_AS = {"torch": "PyTorch", "triton": "Triton"}
+_TORCH_IN_USE = threading.RLock()
+
+
+def _install_arguments(extra: str, origin: dict[str, Any]) -> str | None:
+    """pip's arguments for the same wordvane with the extra, or None if its place is gone. `origin` is as in PEP 610."""
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    url = origin["url"]
+    if url.startswith("file:///"):
+        path = url2pathname(urlsplit(url).path)
+        if not os.path.exists(path):
+            return None
+        if origin.get("dir_info", {}).get("editable"):  # without -e, a copy would take its place
+            return f'-e "{path}[{extra}]"'
+    if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # pip 23 refuses a repository's URL without a host
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if "subdirectory" in origin:
+        url += f"#subdirectory={origin['subdirectory']}"
+    return f'"wordvane[{extra}] @ {url}"'
 
 
 def _install_command(extra: str) -> str:
     """The project is on no index, so the command names the place that it was installed from."""
     with suppress(metadata.PackageNotFoundError, KeyError):
         origin = json.loads(metadata.distribution("wordvane").read_text("direct_url.json") or "{}")
-        url = f"{origin['vcs_info']['vcs']}+{origin['url']}" if "vcs_info" in origin else origin["url"]
-        return f'pip install "wordvane[{extra}] @ {url}"'
+        if arguments := _install_arguments(extra, origin):
+            return f"pip install {arguments}"
     return f'pip install ".[{extra}]" (in a clone of wordvane)'
 
 
@@ -38,19 +62,19 @@ def require_neural(job: str, *packages: str) -> None:
 
 @contextmanager
 def torch_state(job: str, seed: int, threads: int) -> Iterator[None]:
-    """For training. PyTorch's random state and threads are the whole process's, and are put back."""
+    """For training. PyTorch's random state and threads are the whole process's, and are put back.
+
+    Runs on several threads take turns, since they would draw from each other's random numbers.
+    """
     require_neural(job)
     import torch
-    from threadpoolctl import threadpool_limits
 
-    before = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[]), torch.enable_grad(), threadpool_limits(threads, "blas"):
+    with _TORCH_IN_USE, torch.random.fork_rng(devices=[]), torch.enable_grad(), ExitStack() as restoring:
+        restoring.callback(torch.set_num_threads, torch.get_num_threads())
+        restoring.enter_context(thread_limit(threads))
         torch.default_generator.manual_seed(seed)
         torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+        yield
 
 
 def on_first_use(package: str, **homes: str) -> Callable[[str], Any]:

@@ -1,31 +1,36 @@
 """What this process may use of the machine."""
 
+import math
 import os
 import re
-from contextlib import suppress
-from pathlib import Path
 
+from wordvane import cgroups
 from wordvane.errors import SettingsError, require_whole
 
 _LEAST_BUDGET = 1_000_000
 
 
+def _allowed_cores() -> int:
+    """The number of cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):  # Linux, where this spares the import
+        return len(os.sched_getaffinity(0))
+    import psutil
+
+    return len(psutil.Process().cpu_affinity()) if psutil.WINDOWS else os.cpu_count() or 1
+
+
 def usable_threads(threads: object) -> int:
-    """The number given, or by default one for each core that this process may run on."""
+    """The number given; by default, one for each core that this process may run on, up to its CPU quota."""
     if threads is not None:
         return require_whole("threads", threads, 1, 4096)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(_allowed_cores(), cgroups.cpu_quota()))
 
 
 def usable_memory() -> float:
-    """Bytes of physical memory, or a container's limit if that is lower. Infinite if the system does not say."""
-    limits = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(ValueError, OSError):
-            limits.append(int(Path(limit).read_text()))
-    return min(limits)
+    """Bytes of physical memory, or the limit of a container or a job if that is lower."""
+    import psutil  # here, since small queries do not need it
+
+    return min(int(psutil.virtual_memory().total), cgroups.memory_limit())
 
 
 def memory_budget(memory: object) -> int:

@@ -88,7 +88,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             method = METHODS[method]()
         if self.epochs is not None and not hasattr(method, "epochs"):
             raise SettingsError(f"epochs does not apply to {method.name}. Leave it out.")
-        corpus = Corpus.read(texts, tokenizer=self.tokenizer or "words")
+        corpus = Corpus.read(texts, tokenizer=self.tokenizer or "words", threads=self.threads)
         return train(corpus, replace(method, **self._given_settings()), seed=self.seed, threads=self.threads)
 
     def _tokenizer(self) -> Tokenizer | None:

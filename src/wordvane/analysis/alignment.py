@@ -20,6 +20,7 @@ from wordvane.errors import InputError, SettingsError, require_real, require_who
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Key
 from wordvane.text.word_pairs import read_pairs
+from wordvane.thread_pools import within_quota
 
 Dictionary = PathLike | Iterable[tuple[Key, Key]]
 
@@ -120,6 +121,7 @@ class Alignment:
                 scores = 2 * cosines - self._penalties - own[i] - np.float32(self._rarity) * rarer
                 yield (rows := top_rows(scores, k)), scores[rows]
 
+    @within_quota()
     def translate_each(self, words: Iterable[Key], k: int = 5) -> list[Hits]:
         """For each source word, its k likeliest translations with their scores."""
         words, source, targets = several(words), self._source.model, self._target.model.words
@@ -133,6 +135,7 @@ class Alignment:
     def translate(self, word: Key, k: int = 5) -> Hits:
         return self.translate_each([word], k)[0]
 
+    @within_quota()
     def changes(self, min_count: int | None = None) -> list[Change]:
         """The words of both models, those whose meaning differs most first.
 
@@ -250,6 +253,7 @@ def _by_dictionary(
     return alignment
 
 
+@within_quota()
 def align(
     source: Embeddings,
     target: Embeddings,

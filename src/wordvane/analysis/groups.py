@@ -12,6 +12,7 @@ from wordvane.embeddings.lookup import Hits, several
 from wordvane.embeddings.search import Floats, unit
 from wordvane.errors import InputError, require_whole
 from wordvane.text.vocabulary import Key
+from wordvane.thread_pools import within_quota
 
 _MOST_SEARCHED, _MOST_TRIED = 1_000, 30  # words whose best number of groups is searched for; groups that are tried
 _MOST_EXACT = 20_000  # words that k-means takes all at once
@@ -26,7 +27,8 @@ def _labels(vectors: Floats, groups: int, seed: int) -> NDArray[np.intp]:
         method = KMeans(groups, n_init=10 if len(vectors) <= _MOST_SEARCHED else 1, random_state=seed)
     else:
         method = MiniBatchKMeans(groups, n_init=1, batch_size=4096, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal vectors leave groups empty
+    # Equal vectors leave groups empty, which would give a warning.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
         return np.asarray(method.fit_predict(vectors))
 
 

@@ -12,6 +12,7 @@ from wordvane.embeddings.lookup import Hits, several
 from wordvane.embeddings.search import Floats, unit
 from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.text.vocabulary import Key
+from wordvane.thread_pools import within_quota
 
 MapMethod = Literal["pca", "tsne"]
 
@@ -46,6 +47,7 @@ class AnalogyMap(NamedTuple):
     answers: Hits
 
 
+@within_quota()
 def _principal(vectors: Floats, size: int) -> tuple[Callable[[Floats], Floats], list[float]]:
     """The projection on their main directions, and the share of the variance that each has."""
     mean = vectors.mean(axis=0)
@@ -70,7 +72,8 @@ def tsne(vectors: Floats, seed: int) -> Floats:
     if not reduced[:, 0].std():
         return reduced[:, :2]
     perplexity = min(30, max(2, len(vectors) / 5), len(vectors) - 1)
-    points: Floats = TSNE(perplexity=perplexity, max_iter=_TSNE_STEPS, random_state=seed).fit_transform(reduced)
+    with within_quota():
+        points: Floats = TSNE(perplexity=perplexity, max_iter=_TSNE_STEPS, random_state=seed).fit_transform(reduced)
     return points
 
 

@@ -36,6 +36,7 @@ from wordvane.cli import (
 from wordvane.cli.grouping import with_groups
 from wordvane.cli.output import note
 from wordvane.errors import SettingsError, WordvaneError
+from wordvane.thread_pools import process_within_quota
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -101,7 +102,8 @@ def main() -> None:
     gc.set_threshold(200_000)  # imports and vocabularies make many objects and little garbage
     try:
         try:
-            app(prog_name="wordvane")
+            with process_within_quota():
+                app(prog_name="wordvane")
         finally:
             if "triton" not in sys.modules:  # which would then report its objects as leaked
                 gc.freeze()  # spares the exit a last collection

@@ -66,7 +66,7 @@ def train(
     require_ready(checkpoint, resume, device, how.phrases)
     try:
         with Monitor(quiet) as monitor:
-            text = how.read(corpus, [output], force, monitor)
+            text = how.read(corpus, [output], force, monitor, threads)
             model = wordvane.contextual.train(
                 text,
                 settings,

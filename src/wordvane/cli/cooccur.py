@@ -52,7 +52,7 @@ def count(
     require_native_name(output, ".counts")
     budget, threads = memory_budget(memory), usable_threads(threads)
     with Monitor(quiet) as monitor:
-        text = how.read(corpus, [output], force, monitor)
+        text = how.read(corpus, [output], force, monitor, threads)
         counts = wordvane.Cooccurrence.count(
             text, window=window, weights=weights, min_count=min_count, memory=budget, threads=threads, progress=monitor
         )

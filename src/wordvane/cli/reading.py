@@ -121,8 +121,9 @@ class Reading(NamedTuple):
         outputs: list[str],
         force: bool,
         progress: OnProgress,
+        threads: int | None,
         like: "Embeddings | None" = None,
     ) -> "Corpus":
         files, keywords = self.prepare(sources, outputs, force, None if like is None else like.tokenizer)
         keywords["phrases"] = keywords["phrases"] or (like is not None and bool(like.phrases))
-        return wordvane.Corpus.read(files, **keywords, progress=progress)
+        return wordvane.Corpus.read(files, **keywords, threads=threads, progress=progress)

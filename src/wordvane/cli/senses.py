@@ -73,7 +73,7 @@ def train(
     options.check_output(output, [vectors], force)
     model = None if vectors is None else options.open_model(vectors)
     with Monitor(quiet) as monitor:
-        text = how.read(corpus, [output], force, monitor, model)
+        text = how.read(corpus, [output], force, monitor, threads, model)
         found = wordvane.senses.train(
             text, model, settings, only=word or None, seed=seed, threads=threads, progress=monitor
         )

@@ -56,7 +56,7 @@ def train(
     kept = keeping.beside(output, force)
     with ExitStack() as until_saved:
         with Monitor(quiet) as monitor:
-            text = wordvane.Corpus.read(files, **keywords, progress=monitor)
+            text = wordvane.Corpus.read(files, **keywords, threads=threads, progress=monitor)
             given = until_saved.enter_context(kept.run())
             given |= {"runs": runs, "resample": resample, "seed": seed}
             trained = wordvane.stability.train(

@@ -64,7 +64,7 @@ def update(
     check_export(old.words, old.dim, output, file_format, 2 * len(old))
     with ExitStack() as until_saved:
         with Monitor(quiet, epoch_lines=False) as monitor:
-            text = wordvane.Corpus.read(files, **keywords, progress=monitor)
+            text = wordvane.Corpus.read(files, **keywords, threads=threads, progress=monitor)
             given = until_saved.enter_context(kept.run())
             given |= {"epochs": epochs, "lr": lr, "min_count": min_count}
             done = wordvane.update(old, text, freeze=frozen, seed=seed, threads=threads, progress=monitor, **given)

@@ -19,6 +19,7 @@ from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.documents import Source
 from wordvane.text.uses import Sentence, Tokens, Use, as_text
 from wordvane.text.vocabulary import Key
+from wordvane.thread_pools import within_quota
 
 _PIECES_A_BATCH, _USES_AT_A_TIME = 2_048, 1_024
 _MOST_ATTENDING = 2_000  # words; the weights grow with their square
@@ -130,7 +131,7 @@ class Contextual(InContext):
         owners = np.searchsorted([end for _, end in spans], cut.spans[:, 0], "right").clip(max=len(spans) - 1)
         weights = np.zeros((self.heads, len(spans), len(spans) + 2), np.float32)
         for window in self._cover(cut):
-            with torch.inference_mode():
+            with torch.inference_mode(), within_quota():
                 ids = torch.tensor([self._framed(cut, window)], device=encoder.device)
                 seen = encoder.attention(ids, layer)[0, :, self._answered(window)].float().cpu().numpy()
             givers = [len(spans)] * len(encoder.opening) + [*owners[window.start : window.stop]]
@@ -248,7 +249,7 @@ class Contextual(InContext):
             batch = windows[start : start + max(1, _PIECES_A_BATCH // length)]
             ids = torch.tensor([one + [encoder.padding] * (length - len(one)) for one in batch])
             is_padding = torch.arange(length) >= torch.tensor(list(map(len, batch)))[:, None]
-            with torch.inference_mode():
+            with torch.inference_mode(), within_quota():
                 states = encoder.states(ids.to(encoder.device), is_padding.to(encoder.device), self.layer)
             yield from states.float().cpu().numpy()
             start += len(batch)

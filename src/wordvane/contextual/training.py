@@ -57,7 +57,7 @@ def train(
     )
     from wordvane.contextual.run import Run
 
-    where, corpus = choose_device(device), as_corpus(source, reading, progress)
+    where, corpus = choose_device(device), as_corpus(source, reading, progress, threads)
     with torch_state(_JOB, seed, threads):
         run = Run(corpus, settings, seed, where, checkpoint if resume else None)
         _go(run, checkpoint, report)

@@ -127,7 +127,7 @@ class Cooccurrence:
         require_choice("weights", weights, get_args(Weights))
         min_count = None if min_count is None else require_whole("min_count", min_count, 1)
         memory, threads, progress = memory_budget(memory), usable_threads(threads), reporter(progress)
-        corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
+        corpus = source if isinstance(source, Corpus) else Corpus.read(source, threads=threads, progress=progress)
         min_count, counts = frequent_words(corpus.counts, min_count)
         counter = Counter(corpus, np.ones(len(counts)), window, weights, memory=memory, threads=threads)
         vocabulary = corpus.vocabulary(len(counts))

@@ -23,6 +23,7 @@ from wordvane.errors import InputError, NothingToTrainError, SettingsError
 from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.machine import usable_threads
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.delimited import Column
 from wordvane.text.documents import Opener, Source
@@ -67,6 +68,7 @@ class Corpus:
         phrases: Phrases | bool = False,
         encoding: str | None = None,
         encoding_errors: str = "strict",
+        threads: int | None = None,
         progress: OnProgress | None = None,
     ) -> Self:
         """Read a file, a folder, standard input (`-`), a table, or an iterable of Paths, texts or token lists.
@@ -80,12 +82,14 @@ class Corpus:
             phrases: Learn phrases and join them, with the default `Phrases` or with those given.
             encoding: Of files that have no byte-order mark; UTF-8 by default.
             encoding_errors: `strict`, or `replace` to read on past undecodable bytes.
+            threads: The most to use; all usable cores by default. The corpus is the same on any number.
         """
+        threads = usable_threads(threads)
         tokenizer, progress = as_tokenizer(tokenizer), reporter(progress)
         settings = None if phrases is False else _as_phrases(phrases)
         opener = Opener(encoding, encoding_errors, column, plain, are_ids=tokenizer.kind == "items")
         reader, encoder, seen = Reader(opener, tokenizer, unit), Encoder(tokenizer), opener.seen
-        with when_compiling(lambda: progress(Progress("compiling"))), IdFile() as file:
+        with when_compiling(lambda: progress(Progress("compiling"))), IdFile(threads) as file:
             for batch in encoder.encode(reader.passages(source)):
                 file.append(batch, len(encoder.numbers))
                 progress(Progress("reading", file.tokens))
@@ -115,21 +119,26 @@ class Corpus:
             corpus = cls(words, counts, ids, used, summary)
             if drop_repeats and (repeats or not are_exact):
                 repeats, kept = without_repeats(ids, by_unit)
-                corpus = corpus.rewritten(kept, words, repeats=0, repeats_are_exact=True, repeats_dropped=repeats)
+                corpus = corpus.rewritten(
+                    kept, words, threads=threads, repeats=0, repeats_are_exact=True, repeats_dropped=repeats
+                )
         progress(Progress("reading", file.tokens))
-        return corpus.with_phrases(settings, progress) if settings else corpus
+        return corpus.with_phrases(settings, progress, threads=threads) if settings else corpus
 
-    def with_phrases(self, phrases: Phrases | None = None, progress: OnProgress | None = None) -> Self:
+    def with_phrases(
+        self, phrases: Phrases | None = None, progress: OnProgress | None = None, *, threads: int | None = None
+    ) -> Self:
         """The same text with its phrases learnt and joined. A model that is trained on it joins them in queries too."""
         corpus, settings, report = self, _as_phrases(phrases or True), reporter(progress)
+        threads = usable_threads(threads)
         report(Progress("phrases", 0, len(self.ids)))
         with when_compiling(lambda: report(Progress("compiling"))):
             for _ in range(settings.passes):
-                found = phrase_learning.learn(corpus.ids, corpus.words, corpus.counts, settings, report)
+                found = phrase_learning.learn(corpus.ids, corpus.words, corpus.counts, settings, threads, report)
                 if not found.phrases:
                     break
                 joiner = Joiner((*(corpus.joiner.passes if corpus.joiner else ()), found.phrases))
-                corpus = replace(corpus.rewritten(found.ids, found.words), joiner=joiner)
+                corpus = replace(corpus.rewritten(found.ids, found.words, threads=threads), joiner=joiner)
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
 
@@ -154,9 +163,11 @@ class Corpus:
         renumbered = (numbers[span] for _, span in spans(self.ids))
         return self.rewritten((span[span != _DROPPED] for span in renumbered), vocabulary.words, by_count=False)
 
-    def rewritten(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, **facts: Any) -> Self:
+    def rewritten(
+        self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None, **facts: Any
+    ) -> Self:
         """Another text, given as spans of positions in `words`."""
-        with IdFile() as file:
+        with IdFile(usable_threads(threads)) as file:
             for span in ids:
                 file.append(partial(np.asarray, span), len(words))
             words, counts, new_ids, sizes = _finish(file, words, by_count)
@@ -207,10 +218,12 @@ def require_reading_options(reading: dict[str, Any], is_read: bool = False) -> N
         )
 
 
-def as_corpus(source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None) -> Corpus:
+def as_corpus(
+    source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None, threads: int | None = None
+) -> Corpus:
     """For the functions that train, which take the options of `Corpus.read` as further keywords."""
     require_reading_options(reading, isinstance(source, Corpus))
-    return source if isinstance(source, Corpus) else Corpus.read(source, progress=progress, **reading)
+    return source if isinstance(source, Corpus) else Corpus.read(source, threads=threads, progress=progress, **reading)
 
 
 def _finish(

@@ -39,7 +39,11 @@ def spans(ids: Ids) -> Iterator[tuple[int, Ids]]:
 
 
 class IdFile:
-    """Counts and stores ids on a thread of its own. The file has no name, so it goes however the process ends."""
+    """Counts and stores ids. The file has no name, so it goes however the process ends."""
+
+    def __init__(self, threads: int) -> None:
+        """If there may be more than one thread, it works on one of its own."""
+        self._has_thread = threads > 1
 
     def __enter__(self) -> Self:
         with _disk_errors():
@@ -55,9 +59,9 @@ class IdFile:
 
     def append(self, batch: Batch, words: int) -> None:
         """Add ids that are all below `words`."""
-        if self._words:
+        if self._words and self._has_thread:
             self._waiting.append(self._writer.submit(self._store, batch, words))
-        else:  # compiling happens here, where Ctrl-C reaches it
+        else:  # the first batch compiles on this thread, where Ctrl-C reaches it
             self._store(batch, words)
         self._words = words
         if len(self._waiting) > _WAITING:

@@ -16,7 +16,6 @@ from wordvane.corpus.id_file import release
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
-from wordvane.machine import usable_threads
 from wordvane.parallel import for_each
 from wordvane.progress import OnProgress, Progress
 from wordvane.spill import SpillingArray
@@ -74,10 +73,11 @@ def _scores(
 
 
 def _find_keys(
-    ids: Ids, counts: NDArray[np.int64], roles: kernels.Roles, settings: Phrases, progress: OnProgress
+    ids: Ids, counts: NDArray[np.int64], roles: kernels.Roles, settings: Phrases, threads: int, progress: OnProgress
 ) -> Keys:
     """Those of the candidates that score high enough, rising."""
-    words, threads = len(roles.of_words), min(_MOST_THREADS, usable_threads(None))
+    words = len(roles.of_words)
+    threads = min(_MOST_THREADS, threads)
     first_words = np.flatnonzero(np.diff(np.cumsum(counts[:words]) // _BAND, prepend=-1))
     edges, pieces, found = np.append(first_words, words) * roles.runs * words, list[Keys](), [np.empty(0, np.int64)]
 
@@ -119,9 +119,11 @@ def _phrase(key: int, words: Sequence[Key], roles: kernels.Roles, connectors: li
     return str(words[first]), *between, str(words[last])
 
 
-def learn(ids: Ids, words: Sequence[Key], counts: NDArray[np.int64], settings: Phrases, progress: OnProgress) -> Pass:
+def learn(
+    ids: Ids, words: Sequence[Key], counts: NDArray[np.int64], settings: Phrases, threads: int, progress: OnProgress
+) -> Pass:
     roles, connectors = _roles(words, counts, settings)
-    keys, size = _find_keys(ids, counts, roles, settings, progress), len(roles.of_words)
+    keys, size = _find_keys(ids, counts, roles, settings, threads, progress), len(roles.of_words)
     phrases = tuple(_phrase(key, words, roles, connectors) for key in keys.tolist())
     numbers = {word: number for number, word in enumerate(words)}  # the text may have had new_york already
     new_ids = np.array([numbers.setdefault(JOINT.join(phrase), len(numbers)) for phrase in phrases], np.int32)

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.thread_pools import within_quota
+
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
 Metric = Literal["cosine", "dot"]
@@ -81,6 +83,7 @@ class Index:
     def _scales(self) -> Floats:
         return _inverse_lengths(self.vectors)
 
+    @within_quota()
     def scores(self, queries: Floats, metric: Metric = "cosine") -> Floats:
         """(queries, dim) -> (queries, candidates)."""
         if metric == "dot":

@@ -16,6 +16,7 @@ from wordvane.errors import InputError, require_whole
 from wordvane.text.delimited import Column
 from wordvane.text.labelled import Example, Labelled, read_labelled
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.thread_pools import within_quota
 from wordvane.wording import percent
 
 Labels = NDArray[np.intp]
@@ -125,7 +126,7 @@ def _predictions(features: Any, labels: Labels, tested: Any, kind: str, seed: in
         classifier = LogisticRegression(C=strength, max_iter=200)
         return float(cross_val_score(classifier, features[some], labels[some], cv=StratifiedKFold(_FOLDS)).mean())
 
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
         strength = max(_STRENGTHS[kind], key=merit) if len(set(labels[some].tolist())) > 1 else 1.0
         return np.asarray(LogisticRegression(C=strength, max_iter=500).fit(features, labels).predict(tested))
 

@@ -14,9 +14,11 @@ from wordvane.evaluation.evaluate import language_of
 from wordvane.evaluation.resampling import LEAST_UNITS, estimate
 from wordvane.evaluation.tasks import Classification, Conditions, Tagging, Task, Trial, prepare
 from wordvane.formats.loading import load
+from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.text.delimited import Column
+from wordvane.thread_pools import thread_limit
 from wordvane.wording import percent
 
 
@@ -183,7 +185,8 @@ def compare(
     tick()
     conditions, results = Conditions(list(named.values()), range(1, seeds + 1), restrict, threads, tick), {}
     for task in prepared:
-        result = results[task.name] = _judged(task.name, task.run(conditions), list(named), 0)
+        with thread_limit(usable_threads(threads)):
+            result = results[task.name] = _judged(task.name, task.run(conditions), list(named), 0)
         if task.name == by and not result.scores:
             raise InputError(
                 f"The models cannot be ranked by {by}: they all cover only {result.scored} of its {result.items}."

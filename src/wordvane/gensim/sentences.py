@@ -43,7 +43,7 @@ class Text8Corpus(LineSentence):
         yield [word for words in super()._runs() for word in words]
 
 
-def read_sentences(sentences: Any, corpus_file: Any) -> "Corpus":
+def read_sentences(sentences: Any, corpus_file: Any, threads: int) -> "Corpus":
     from wordvane.corpus.corpus import Corpus
 
     if (sentences is None) == (corpus_file is None):
@@ -54,4 +54,4 @@ def read_sentences(sentences: Any, corpus_file: Any) -> "Corpus":
     if type(sentences) in (LineSentence, Text8Corpus) and sentences.limit is None:
         sentences, corpus_file = None, sentences.rewound()
     source = Path(corpus_file) if isinstance(corpus_file, str) else corpus_file if sentences is None else sentences
-    return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True)
+    return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True, threads=threads)

@@ -12,6 +12,8 @@ from numba import njit
 from numba.core import event
 from numba.core.runtime import rtsys
 
+from wordvane.process_state import SharedChange
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts (`_nrt`). `fastmath=True` would assume NaN away.
@@ -64,36 +66,57 @@ def reordering(function: Function) -> Function:
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
     def __init__(self, tell: Callable[[], object]) -> None:
-        self._tell, self._thread = tell, threading.current_thread()
-        self.usual_hook, self._lost = sys.unraisablehook, list[BaseException]()
-
-    def catch_lost(self, lost: Any) -> None:
-        """Python drops a Ctrl-C that arrives while LLVM is calling back into it."""
-        if isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
-            self._lost.append(lost.exc_value)
-        else:
-            self.usual_hook(lost)
+        self._tell = tell
+        self.thread = threading.current_thread()
+        self.lost: list[BaseException] = []
 
     def raise_lost(self) -> None:
-        if self._lost:
-            raise self._lost[0]
+        if self.lost:
+            raise self.lost[0]
 
     def on_start(self, event: event.Event) -> None:
-        if threading.current_thread() is self._thread:
+        if threading.current_thread() is self.thread:
             self._tell()
 
     def on_end(self, event: event.Event) -> None:
-        self.raise_lost()
+        if threading.current_thread() is self.thread:
+            self.raise_lost()
+
+
+_listeners: list[_CompileListener] = []  # of the blocks of `when_compiling` that are running, on any thread
+
+
+@contextmanager
+def _catching_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that arrives while LLVM is calling back into it. This hands it to the thread's listener."""
+    usual_hook = sys.unraisablehook
+
+    def hook(lost: Any) -> None:
+        own = [listener for listener in _listeners.copy() if listener.thread is threading.current_thread()]
+        if own and isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
+            own[-1].lost.append(lost.exc_value)
+        else:
+            usual_hook(lost)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        if sys.unraisablehook is hook:  # or the program has set another since, which stays
+            sys.unraisablehook = usual_hook
+
+
+_HOOK = SharedChange(_catching_lost_interrupts)
 
 
 @contextmanager
 def when_compiling(tell: Callable[[], object]) -> Iterator[None]:
     """Call `tell` whenever this thread has to compile a function because the cache does not hold it."""
     listener = _CompileListener(tell)
-    sys.unraisablehook = listener.catch_lost
+    _listeners.append(listener)
     try:
-        with event.install_listener("numba:compile", listener):
+        with _HOOK.in_force(), event.install_listener("numba:compile", listener):
             yield
     finally:
-        sys.unraisablehook = listener.usual_hook
+        _listeners.remove(listener)
         listener.raise_lost()

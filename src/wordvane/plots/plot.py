@@ -1,6 +1,7 @@
 """A figure with the numbers that it shows, and the style that all figures share."""
 
 import io
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ _STYLE: dict[str, Any] = {
 }
 _NO_DATES: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LONGEST_LABEL = 40
+_STYLING = threading.RLock()  # matplotlib's settings are the whole process's, so threads take turns to change them
 
 
 def label(word: object) -> str:
@@ -92,7 +94,7 @@ class Plot:
             draft.write_bytes(content)
 
     def _drawn(self, kind: str, dpi: float) -> bytes:
-        with matplotlib.rc_context(self._style):
+        with _STYLING, matplotlib.rc_context(self._style):
             self.figure.savefig(content := io.BytesIO(), format=kind, dpi=dpi, metadata=_NO_DATES[kind])
         return content.getvalue()
 
@@ -108,7 +110,7 @@ def drawing(labels: Iterable[str], width: float, shape: float, title: str | None
     """A figure `width` inches wide and `shape` times as high. Nothing of pyplot's state is used or changed."""
     title, width = printable(title or ""), require_real("width", width, 2, 30)
     style: Any = _STYLE | font_settings([*labels, title], font)
-    with matplotlib.rc_context(style):
+    with _STYLING, matplotlib.rc_context(style):
         figure = Figure((width, width * shape), layout="constrained")
         FigureCanvasAgg(figure)
         figure.add_subplot().set_title(title, wrap=True)

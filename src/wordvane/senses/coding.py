@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.search import Floats, unit
@@ -13,6 +12,7 @@ from wordvane.machine import usable_threads
 from wordvane.parallel import for_each
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.senses.atoms import Atoms
+from wordvane.thread_pools import thread_limit
 
 Codes = tuple[NDArray[np.int32], Floats]  # (words, per word): the atoms and their weights, which are 0 in unused places
 
@@ -103,7 +103,7 @@ def learn_atoms(
         vectors[np.random.default_rng(seed).choice(len(vectors), size, replace=False, p=importance)],
         list[float](),
     )
-    with when_compiling(lambda: report(Progress("compiling"))), threadpool_limits(1, "blas"):
+    with when_compiling(lambda: report(Progress("compiling"))), thread_limit(1):
         for done in range(rounds):
             report(Progress("training", done, rounds, rounds, tuple(errors), "rounds"))
             # Atoms that must first explain words alone, as in k-means, come to stand for one topic each.

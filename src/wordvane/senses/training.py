@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings, require_model
@@ -25,6 +24,7 @@ from wordvane.senses.settings import Settings
 from wordvane.senses.survey import Survey
 from wordvane.text.documents import Source
 from wordvane.text.vocabulary import Key
+from wordvane.thread_pools import thread_limit
 from wordvane.training.settings import METHODS, SkipGram
 from wordvane.training.train import run
 
@@ -61,7 +61,7 @@ def train(
         require_model(vectors)
         if not isinstance(source, Corpus):
             reading = {"tokenizer": vectors.tokenizer or "words", "phrases": bool(vectors.phrases)} | reading
-    corpus = as_corpus(source, reading, progress)
+    corpus = as_corpus(source, reading, progress, threads)
     common = content_words(corpus, settings)
     examined = common[: settings.words] if only is None else named_words(corpus, several(only), settings)
     if vectors is not None:
@@ -70,7 +70,7 @@ def train(
     examined, common = (rows[rows < len(plain)] for rows in (examined, common))
     describers = plain.vectors if vectors is None else vectors_for(plain.words, vectors)
     fitted = np.union1d(common[:_FITTED_WORDS], examined[:_FITTED_WORDS])
-    with when_compiling(lambda: report(Progress("compiling"))), threadpool_limits(1, "blas"):
+    with when_compiling(lambda: report(Progress("compiling"))), thread_limit(1):
         report(Progress("clustering", 0, len(examined), unit="words"))
         survey = Survey(corpus, describers, np.union1d(examined, fitted), settings, threads)
         splits, examples = split_words(

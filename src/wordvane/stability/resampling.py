@@ -77,7 +77,7 @@ def train(
     method, runs, seed = as_method(method), require_whole("runs", runs, 2, 1_000), require_whole("seed", seed, 0)
     require_choice("resample", resample, ("auto", "documents", "units"))
     require_usable(checkpoint, checkpoint_every, resume)
-    threads, report, corpus = usable_threads(threads), reporter(progress), as_corpus(source, reading, progress)
+    threads, report, corpus = usable_threads(threads), reporter(progress), as_corpus(source, reading, progress, threads)
     by_document = resample == "documents" or (resample == "auto" and corpus.summary.documents >= _ENOUGH)
     edges = _edges(corpus.ids, DOCUMENT_END if by_document else UNIT_END)
     piece = "document" if by_document else corpus.summary.unit.split()[0].replace("token", "token list")

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from wordvane.errors import InputError
 from wordvane.text.chinese import find_han
+from wordvane.text.csv_rows import LONGEST_ROW, csv_rows
 
 Column = str | int  # a name, or a number from 1
 
-LONGEST_ROW = 100_000_000  # characters
 _DELIMITERS, _NONE = "\t;|,", "\x1f"  # the last stands for a table of one column
 _SAMPLE_ROWS, _TITLE_ROWS, _QUOTED_LINES = 200, 30, 10_000
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/TZ +-]*")  # or a date
@@ -115,9 +115,8 @@ def lines_of(name: str, parts: Iterable[str]) -> Iterator[str]:
         yield "".join(pending)
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))  # the module has no other way to take long cells
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=strict, strict=strict)
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+    return csv_rows(lines, delimiter=delimiter, skipinitialspace=strict, strict=strict)
 
 
 def _shapes(head: str, delimiters: str) -> Iterator[Shape]:
@@ -125,9 +124,9 @@ def _shapes(head: str, delimiters: str) -> Iterator[Shape]:
     lines = [f"{line}\n" for line in head.split("\n", 5_000)[:5_000]]
     for delimiter in delimiters:
         reader, rows, line = _reader(lines, delimiter), list[tuple[int, list[str]]](), 0
-        for cells in islice(reader, _SAMPLE_ROWS):
+        for cells, lines_read in islice(reader, _SAMPLE_ROWS):
             rows += [(line, cells)] * any(map(str.strip, cells))
-            line = reader.line_num  # type: ignore[attr-defined]
+            line = lines_read
         for start in range(min(_TITLE_ROWS, len(rows))):
             yield Shape(delimiter, rows[start][0], [cells for _, cells in rows[start:]])
 
@@ -196,9 +195,9 @@ def _find_columns(name: str, head: str, columns: Sequence[Column]) -> tuple[Shap
 def _quoted_rows(name: str, lines: Iterable[str], shape: Shape) -> Iterator[tuple[int, list[str]]]:
     reader, start = _reader(lines, shape.delimiter, strict=True), 0
     try:
-        for cells in reader:
+        for cells, lines_read in reader:
             yield start, cells
-            start = reader.line_num  # type: ignore[attr-defined]
+            start = lines_read
     except csv.Error as error:
         raise InputError(
             f"{name}, line {shape.first_line + start + 1:,}: a quote is not closed, or is not doubled inside a quoted "
@@ -222,7 +221,7 @@ def _loose_rows(lines: Iterator[str], shape: Shape) -> Iterator[tuple[int, list[
         cells, taken, used = line.rstrip("\n").split(delimiter), [line], 1
         if '"' in line and any(cell.startswith('"') for cell in cells):
             with suppress(csv.Error):
-                if len(quoted := next(_reader(more(taken), delimiter, strict=True))) == width:
+                if len(quoted := next(_reader(more(taken), delimiter, strict=True))[0]) == width:
                     cells, used = quoted, len(taken)
             ahead.extendleft(reversed(taken[used:]))
         yield number, cells

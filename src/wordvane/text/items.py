@@ -1,8 +1,9 @@
 """Sequences of item ids that are typed as lines."""
 
-import csv
 import re
 from collections.abc import Sequence
+
+from wordvane.text.csv_rows import LONGEST_ROW, csv_rows
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
@@ -27,8 +28,8 @@ def split_items(line: str, separator: str) -> list[str]:
     line, quote = line.strip().replace("\n", " "), '"'
     if line.startswith("[") and line.endswith("]") and line.count("[") == 1:
         line, quote = line[1:-1].strip(), "'" if line[1:].lstrip().startswith("'") else '"'
-    if quote in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True))
+    if quote in line and len(line) < LONGEST_ROW:
+        [(cells, _)] = csv_rows([line], delimiter=separator, quotechar=quote, skipinitialspace=True)
     else:
         cells = line.split(None if separator == " " else separator)
     return [item for item in map(str.strip, cells) if item]

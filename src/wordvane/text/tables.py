@@ -10,7 +10,8 @@ from typing import Any
 from wordvane.errors import InputError, SettingsError
 from wordvane.extras import missing_extra
 from wordvane.text import delimited
-from wordvane.text.delimited import LONGEST_ROW, Column, place_of
+from wordvane.text.csv_rows import LONGEST_ROW
+from wordvane.text.delimited import Column, place_of
 
 PARQUET = b"PAR1\x15"
 Row = list[Any]  # the chosen cells
@@ -180,7 +181,7 @@ def parquet_rows(name: str, content: Path | bytes, columns: Sequence[Column]) ->
             schema = file.schema_arrow
             texts = [field.name for field in schema if "string" in str(field.type) or "list" in str(field.type)]
             chosen = _chosen(name, "a Parquet table", columns, schema.names, texts)
-            for batch in file.iter_batches(1024, columns=list(dict.fromkeys(chosen))):
+            for batch in file.iter_batches(1024, columns=list(dict.fromkeys(chosen)), use_threads=False):
                 yield from map(list, zip(*(batch.column(column).to_pylist() for column in chosen), strict=True))
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {name} as Parquet: {error}. It may be cut off; copy it again.") from None

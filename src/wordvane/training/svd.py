@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_range_finder, svd_flip
-from threadpoolctl import threadpool_limits
 
 from wordvane.corpus.cooccurrence import count_rows
 from wordvane.embeddings.record import MatrixRecord
@@ -22,6 +21,7 @@ from wordvane.kernels.tiles import WIDTH, aligned_zeros
 from wordvane.machine import describe_bytes, usable_memory
 from wordvane.parallel import for_each
 from wordvane.progress import Progress
+from wordvane.thread_pools import thread_limit
 from wordvane.training import padded, weighting
 from wordvane.training.job import Job, Outcome
 from wordvane.training.recipe import SVDRecipe
@@ -146,7 +146,7 @@ def fit(recipe: SVDRecipe, job: Job) -> Outcome:
         raise _above_rank(recipe, f"at most {most:,} ({words:,} words × {columns:,} {recipe.contexts})", most, job)
     _require_memory(16 * matrix.nnz + 4 * _DENSE_COPIES * (words + columns) * (recipe.dim + _OVERSAMPLES))
     is_threaded = max(words, columns) * recipe.dim > _THREADED_NUMBERS and not job.deterministic  # LAPACK's sums vary
-    with threadpool_limits(job.threads if is_threaded else 1):
+    with thread_limit(job.threads if is_threaded else 1):
         left, values, right = _solve(pair, recipe, job)
     if (rank := int(np.count_nonzero(values > _NEGLIGIBLE * values[0]))) < recipe.dim:
         raise _above_rank(recipe, f"{rank:,} ({words:,} words × {columns:,} {recipe.contexts})", rank, job)

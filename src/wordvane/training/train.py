@@ -79,9 +79,10 @@ def opened(
 ) -> AbstractContextManager[Corpus]:
     """The corpus, read here or on the cluster. A resumed run keeps its lanes, whatever workers it finds."""
     if cluster is None:
-        return nullcontext(as_corpus(source, reading, report))
+        return nullcontext(as_corpus(source, reading, report, threads))
     from wordvane.training.cluster.reading import spread_corpus
 
+    reading = reading | {"threads": threads}
     return spread_corpus(cluster, source, reading, threads, Checkpoints(checkpoint).kept_fact("workers"), report)
 
 

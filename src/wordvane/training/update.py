@@ -102,7 +102,7 @@ def update(
     is_fixed[[model.index(word) for word in ([] if isinstance(freeze, bool) else several(freeze))]] = True
     excerpt = Excerpt(model, epochs=epochs, lr=_RATE if lr is None else lr, min_count=min_count)
     how = reading if isinstance(source, Corpus) else {"tokenizer": tokenizer_for(model)} | reading
-    corpus = respelt(as_corpus(source, how, progress), model)
+    corpus = respelt(as_corpus(source, how, progress, threads), model)
     tokenizer = shared_tokenizer(model, corpus.tokenizer)
 
     found = np.array([-1 if (row := vocabulary.find(word)) is None else row for word in corpus.words])

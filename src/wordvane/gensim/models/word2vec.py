@@ -95,7 +95,7 @@ class Word2Vec(_Arguments):
         self._is_trained, self._steps, self.running_training_loss = False, 0, 0.0
         if sentences is not None or corpus_file is not None:
             self._method(self.epochs, self.alpha, self.min_alpha, 0)  # finds bad arguments before the reading
-            corpus = read_sentences(sentences, corpus_file)
+            corpus = read_sentences(sentences, corpus_file, self._threads())
             self._add_words(corpus)
             self._train(corpus, callbacks)
 
@@ -105,6 +105,9 @@ class Word2Vec(_Arguments):
     @property
     def layer1_size(self) -> int:
         return self.vector_size
+
+    def _threads(self) -> int:
+        return min(require_whole("workers", self.workers, 1), usable_threads(None))
 
     def _settings(self, **settings: Any) -> "Settings":
         from wordvane.training.settings import CBOW, SkipGram
@@ -173,7 +176,7 @@ class Word2Vec(_Arguments):
                 "Pass update=True to add to a vocabulary, and only then. To start again, make a new model."
             )
         with self._unless_empty():
-            self._add_words(read_sentences(corpus_iterable, corpus_file))
+            self._add_words(read_sentences(corpus_iterable, corpus_file, self._threads()))
 
     @contextmanager
     def _unless_empty(self) -> Iterator[None]:
@@ -221,7 +224,7 @@ class Word2Vec(_Arguments):
                 "Train a new one, without hs."
             )
         method = self._method(epochs, first_rate, last_rate, self._threshold(corpus, counts, epochs))
-        parts = go_on(start, corpus, method, seed, min(self.workers, usable_threads(None)))
+        parts = go_on(start, corpus, method, seed, self._threads())
         self._adopt(parts, True)
         self._fasttext_settings = {}  # they describe the earlier training
         if self.compute_loss and (record := parts.training):
@@ -270,7 +273,7 @@ class Word2Vec(_Arguments):
         self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
         seen = 0
         with self._unless_empty():
-            seen = self.epochs * len(corpus := read_sentences(corpus_iterable, corpus_file))
+            seen = self.epochs * len(corpus := read_sentences(corpus_iterable, corpus_file, self._threads()))
             return self._train(corpus, callbacks)
         return 0, seen
 
