@@ -31,7 +31,8 @@ COMMIT = {"vcs": "git", "commit_id": "0a1b2c"}
 def test_the_advice_installs_the_same_copy(origin, arguments, tmp_path, monkeypatch):
     clone = tmp_path / "my clone"
     clone.mkdir()
-    (tmp_path / "direct_url.json").write_text(json.dumps({"url": clone.as_uri()} | origin))
+    url = f"file://{clone}" if "vcs_info" in origin else clone.as_uri()  # as pip records them
+    (tmp_path / "direct_url.json").write_text(json.dumps({"url": url} | origin))
     monkeypatch.setattr(metadata, "distribution", lambda _: metadata.Distribution.at(tmp_path))
     command = str(missing_extra("tables", "It needs openpyxl")).partition("Run: ")[2]
     places = {"path": clone, "quoted": clone.as_uri().removeprefix("file://")}

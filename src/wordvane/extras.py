@@ -20,7 +20,7 @@ def _install_arguments(extra: str, origin: dict[str, Any]) -> str | None:
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 
-    url = origin["url"]
+    url = origin["url"].replace(" ", "%20")  # pip records a repository's URL with its spaces
     if url.startswith("file:///"):
         path = url2pathname(urlsplit(url).path)
         if not os.path.exists(path):
