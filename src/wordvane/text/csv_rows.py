@@ -23,6 +23,14 @@ def _raised_limit() -> Iterator[None]:
 _LONG_CELLS = SharedChange(_raised_limit)
 
 
+def csv_row(line: str, **dialect: Any) -> list[str]:
+    """The cells of a row that is one line. It is quicker than `csv_rows`, which it is like in all else."""
+    if len(line) <= min(csv.field_size_limit(), _USUAL_LIMIT):
+        return next(csv.reader([line], **dialect))
+    with _LONG_CELLS.in_force():
+        return next(csv.reader([line], **dialect))
+
+
 def csv_rows(lines: Iterable[str], **dialect: Any) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and how many lines have been read by its end. `dialect` is as for `csv.reader`.
 

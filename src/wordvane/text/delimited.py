@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from wordvane.errors import InputError
 from wordvane.text.chinese import find_han
-from wordvane.text.csv_rows import LONGEST_ROW, csv_rows
+from wordvane.text.csv_rows import LONGEST_ROW, csv_row, csv_rows
 
 Column = str | int  # a name, or a number from 1
 
@@ -217,11 +217,17 @@ def _loose_rows(lines: Iterator[str], shape: Shape) -> Iterator[tuple[int, list[
                 return
             yield line
 
+    def quoted_row(taken: list[str]) -> list[str]:
+        try:
+            return csv_row(taken[0], delimiter=delimiter, skipinitialspace=True, strict=True)
+        except csv.Error:  # the quote may close on a later line
+            return next(_reader(more(taken), delimiter, strict=True))[0]
+
     while line := ahead.popleft() if ahead else next(lines, ""):
         cells, taken, used = line.rstrip("\n").split(delimiter), [line], 1
         if '"' in line and any(cell.startswith('"') for cell in cells):
             with suppress(csv.Error):
-                if len(quoted := next(_reader(more(taken), delimiter, strict=True))[0]) == width:
+                if len(quoted := quoted_row(taken)) == width:
                     cells, used = quoted, len(taken)
             ahead.extendleft(reversed(taken[used:]))
         yield number, cells

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from wordvane.text.csv_rows import LONGEST_ROW, csv_rows
+from wordvane.text.csv_rows import LONGEST_ROW, csv_row
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
@@ -29,7 +29,7 @@ def split_items(line: str, separator: str) -> list[str]:
     if line.startswith("[") and line.endswith("]") and line.count("[") == 1:
         line, quote = line[1:-1].strip(), "'" if line[1:].lstrip().startswith("'") else '"'
     if quote in line and len(line) < LONGEST_ROW:
-        [(cells, _)] = csv_rows([line], delimiter=separator, quotechar=quote, skipinitialspace=True)
+        cells = csv_row(line, delimiter=separator, quotechar=quote, skipinitialspace=True)
     else:
         cells = line.split(None if separator == " " else separator)
     return [item for item in map(str.strip, cells) if item]
