@@ -11,6 +11,7 @@ from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.endings import require_native_name
 from wordvane.errors import MissingFileError, OutputError, SettingsError, require_whole
 from wordvane.extras import require_neural, torch_state
 from wordvane.machine import usable_threads
@@ -57,7 +58,7 @@ def train(
     )
     from wordvane.contextual.run import Run
 
-    where, corpus = choose_device(device), as_corpus(source, reading, progress)
+    where, corpus = choose_device(device), as_corpus(source, reading, progress, threads)
     with torch_state(_JOB, seed, threads):
         run = Run(corpus, settings, seed, where, checkpoint if resume else None)
         _go(run, checkpoint, report)
@@ -80,6 +81,7 @@ def require_ready(checkpoint: PathLike | None, resume: bool, device: str | None,
     elif not resume and as_path(checkpoint).exists():
         raise OutputError(f"The checkpoint {checkpoint} exists already. Go on from it with --resume, or delete it.")
     else:
+        require_native_name(checkpoint, ".checkpoint")
         check_writable(checkpoint)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane import storage
 from wordvane.corpus.windows import MAX_WINDOW, Weights, frequent_words
+from wordvane.endings import require_native_name
 from wordvane.errors import FormatError, SettingsError, require_choice, require_whole
 from wordvane.frozen import read_only
 from wordvane.machine import memory_budget, usable_threads
@@ -124,7 +125,7 @@ class Cooccurrence:
         require_choice("weights", weights, get_args(Weights))
         min_count = None if min_count is None else require_whole("min_count", min_count, 1)
         memory, threads, progress = memory_budget(memory), usable_threads(threads), reporter(progress)
-        corpus = source if isinstance(source, Corpus) else Corpus.read(source, progress=progress)
+        corpus = source if isinstance(source, Corpus) else Corpus.read(source, threads=threads, progress=progress)
         min_count, counts = frequent_words(corpus.counts, min_count)
         counter = Counter(corpus, np.ones(len(counts)), window, weights, memory=memory, threads=threads)
         vocabulary = corpus.vocabulary(len(counts))
@@ -132,6 +133,7 @@ class Cooccurrence:
         return cls(vocabulary, count_rows(counter, progress), settings)
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".counts")
         facts, arrays = self._vocabulary.stored()
         facts["settings"] = self.settings
         storage.save(path, storage.kinds.COOCCURRENCES, facts, arrays | self._rows._asdict())

@@ -16,6 +16,7 @@ from wordvane.embeddings.lookup import Hits
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats, Index, top_rows, unit
 from wordvane.embeddings.tables import Tables
+from wordvane.endings import require_native_name
 from wordvane.errors import InputError, require_whole
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress
@@ -81,6 +82,7 @@ class Prototypes(InContext):
         return twin
 
     def save(self, path: PathLike) -> None:
+        require_native_name(path, ".senses")
         facts, arrays = self._vocabulary.stored()
         arrays |= {"weighted": self.contexts.weighted, "fillers": self.contexts.fillers}
         facts["settings"] = asdict(self.settings)
