@@ -5,7 +5,7 @@ from wordvane.outputs import PathLike, as_path
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")  # those that a model can be written with
 
-# An ending that is not listed, such as .wv, .model or .v2, promises nothing. Our own files are safetensors files.
+# An ending that is not listed, such as .wv, .model, .bin or .v2, promises no one format.
 _PROMISES = {
     "a compressed file or an archive": f"{' '.join(COMPRESSED)} .7z .br .gzip .lz4 .lzma .rar .tar .tgz .zstd",
     "text": ".txt .text .vec .md",
@@ -13,7 +13,7 @@ _PROMISES = {
     "a Parquet or Arrow table": ".parquet .pq .arrow .feather .avro .orc",
     "a NumPy array": ".npy .npz",
     "JSON or the like": ".json .jsonl .ndjson .yaml .yml .toml .xml .msgpack",
-    "word2vec's or fastText's binary format": ".bin .ftz",
+    "fastText's quantized format": ".ftz",
     "gensim's pickle": ".kv",
     "a pickle": ".pkl .pickle .joblib",
     "another library's model": ".pt .pth .onnx .gguf .keras .pb .tflite .magnitude .fifu",
@@ -46,7 +46,6 @@ def refuse_promise(path: PathLike, ending: str, written: str, advice: str) -> No
         )
 
 
-def require_native_name(path: PathLike, usual: str, otherwise: str = "") -> None:
+def require_native_name(path: PathLike, usual: str) -> None:
     """Raise if a file in wordvane's own format would mislead under this name. `usual` is the ending to suggest."""
-    advice = f"End the name in {usual}" + (f", or {otherwise}" if otherwise else "")
-    refuse_promise(path, ending_of(path), "in wordvane's own format", advice)
+    refuse_promise(path, ending_of(path), "in wordvane's own format", f"End the name in {usual}")

@@ -32,13 +32,13 @@ OTHER_COMMANDS = [
     "contextual train missing -o",
     "compare missing absent --html",
 ]
-FOREIGN = ["v.parquet", "v.npy", "v.NPZ", "v.csv", "v.json", "v.bin", "v.kv", "v.csv.gz", "v.tar.gz"]
+FOREIGN = ["v.parquet", "v.npy", "v.NPZ", "v.csv", "v.json", "v.kv", "v.csv.gz", "v.tar.gz"]
 
 
 @pytest.mark.parametrize("command", MODEL_COMMANDS + OTHER_COMMANDS)
 def test_a_command_refuses_a_name_that_promises_another_format(command, folder):
     before = files(folder)
-    for name in FOREIGN + ["v.txt", "v.gz", "v.zip"] * (command in OTHER_COMMANDS):
+    for name in FOREIGN + (["v.txt", "v.gz", "v.zip"] if command in OTHER_COMMANDS else ["v.bin"]):
         error = CliRunner().invoke(app, [*command.split(), name]).exception
         assert isinstance(error, wv.SettingsError), (name, error)
         assert f"Cannot write {name}: the ending" in str(error)
@@ -68,8 +68,10 @@ def test_compression_is_honoured(folder, model):
     for name in ("v.wv.gz", "v.zip", "v.txt.zip"):
         assert CliRunner().invoke(app, ["convert", "model.wv", "-o", name]).exit_code == 0
         np.testing.assert_array_equal(wv.load(name).vectors, model.vectors)
+    model.save("saved.gz")
     native = (folder / "model.wv").read_bytes()
     assert gzip.decompress((folder / "v.wv.gz").read_bytes()) == zipfile.Path("v.zip", "v").read_bytes() == native
+    assert gzip.decompress((folder / "saved.gz").read_bytes()) == native
     assert zipfile.Path("v.txt.zip", "v.txt").read_bytes().startswith(b"%d %d\n" % model.vectors.shape)
 
 
@@ -86,12 +88,12 @@ def test_save_refuses_a_name_that_promises_another_format(kind, topic_corpus, re
         saved = wv.stability.train(topic_corpus, wv.SkipGram(dim=4, epochs=1), runs=3, threads=1)
     else:
         saved = request.getfixturevalue(kind)
-    for name in [*FOREIGN, "v.txt", "v.wv.gz", "v.zip"]:
+    for name in [*FOREIGN, "v.txt", *([] if kind == "model" else ["v.wv.gz", "v.zip"])]:
         with pytest.raises(wv.SettingsError, match="promises"):
             saved.save(name)
-    for name in ("plain", "v.model", "v1.2", "v.safetensors"):
+    for name in ("plain", "v.model", "v.bin", "v1.2", "v.safetensors"):
         saved.save(name)
-    assert set(files(folder)) == {"corpus.txt", "model.wv", "plain", "v.model", "v1.2", "v.safetensors"}
+    assert set(files(folder)) == {"corpus.txt", "model.wv", "plain", "v.model", "v.bin", "v1.2", "v.safetensors"}
 
 
 def test_a_checkpoint_is_refused_such_a_name(topic_corpus):

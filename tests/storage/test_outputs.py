@@ -51,7 +51,7 @@ def while_it_reads(arguments, meanwhile, launcher=()):
     ],
 )
 def test_of_two_runs_with_one_output_both_are_kept(command, name, spare, load, animals):
-    status, errors = while_it_reads(f"{command} -o {name}", lambda _: animals.save(name))
+    status, errors = while_it_reads(f"{command} -o {name}", lambda _: wv.export(animals, name, "wordvane"))
     assert (status, spare in errors, "--resume" in errors) == (1, True, False)
     assert set(os.listdir()) == {name, spare}
     assert wv.load(name).words == animals.words

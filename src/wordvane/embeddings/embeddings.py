@@ -16,7 +16,7 @@ from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, unit
 from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
-from wordvane.endings import require_native_name
+from wordvane.endings import ending_inside, refuse_promise
 from wordvane.errors import SettingsError, require_choice, require_whole
 from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
@@ -58,8 +58,9 @@ class Embeddings(Predictor):
         self._adopt(native.Parts(vocabulary, Tables(matrix)), ())
 
     def save(self, path: PathLike) -> None:
-        """Write the native file, which holds everything. `wordvane.export` writes other tools' formats."""
-        require_native_name(path, ".wv", "name a format with wordvane.export(model, path, format)")
+        """Write the native file, compressed if the name says so. `wordvane.export` writes other tools' formats."""
+        advice = "End the name in .wv, or name a format with wordvane.export(model, path, format)"
+        refuse_promise(path, ending_inside(path), "in wordvane's own format", advice)
         native.write(path, self.parts)
 
     def shrink(

@@ -1,5 +1,7 @@
 """The native model file. docs/files.md gives the layout."""
 
+import shutil
+import tempfile
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
+from wordvane.endings import COMPRESSED, ending_of
 from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
@@ -34,7 +37,16 @@ class Parts(NamedTuple):
 
 
 def write(path: PathLike, parts: Parts) -> None:
-    storage.save(path, storage.kinds.EMBEDDINGS, *stored(parts))
+    if ending_of(path) not in COMPRESSED:
+        storage.save(path, storage.kinds.EMBEDDINGS, *stored(parts))
+        return
+    from wordvane.compressing import packing
+
+    # The header gets its checksum last, and a compressed stream cannot go back to it.
+    with packing(path) as packed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain:
+        storage.write(plain, storage.kinds.EMBEDDINGS, *stored(parts))
+        plain.seek(0)
+        shutil.copyfileobj(plain, packed_file)
 
 
 def stored(parts: Parts) -> storage.Contents:

@@ -1,25 +1,18 @@
 """`wordvane.export`, and what each format cannot hold."""
 
-import shutil
-import tempfile
-import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Literal, get_args
+from collections.abc import Sequence
+from typing import Literal, get_args
 
-from xopen import xopen
-
+from wordvane.compressing import packing
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
-from wordvane.errors import require_choice
+from wordvane.errors import SettingsError, require_choice
 from wordvane.formats import fasttext_writer, projector, word2vec_binary, word2vec_text
 from wordvane.formats.rows import spell_word2vec
 from wordvane.machine import describe_bytes
-from wordvane.outputs import PathLike, as_path, check_writable, replacing
+from wordvane.outputs import PathLike, as_path, check_writable
 from wordvane.text.vocabulary import Key
-from wordvane.wording import printable
 
 Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
 
@@ -34,10 +27,14 @@ def format_for(path: PathLike, can_be_told: bool = True) -> Format:
     ending = ending_inside(path)
     if ending in (".txt", ".vec"):
         return "word2vec-text"
+    if ending == ".bin":  # word2vec and fastText name their files so, and a command's user most likely means one
+        how = "Add --format" if can_be_told else "Use wordvane convert with --format"
+        raise SettingsError(
+            f"Cannot write {path}: the ending .bin does not say which format is meant. "
+            f"{how} word2vec-binary or fasttext-bin, or end the name in .wv."
+        )
     if not can_be_told:
         advice = "End the name in .wv, or in .txt for word2vec's text. wordvane convert writes other formats"
-    elif ending == ".bin":  # which two formats share
-        advice = "Add --format word2vec-binary or --format fasttext-bin, or end the name in .wv"
     else:
         advice = "End the name in .wv, or in .txt for word2vec's text; or keep it, and say what to write with --format"
     refuse_promise(path, ending, "in wordvane's own format", advice)
@@ -98,37 +95,11 @@ def _require_arguments(model: Embeddings, format: Format) -> None:
     require_choice("format", format, get_args(Format))
 
 
-@contextmanager
-def packing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that is compressed as its name says, and takes the place of `path` if all goes well."""
-    ending = ending_of(path)
-    with replacing(path) as draft:
-        if ending == ".zip":
-            member = zipfile.ZipInfo(printable(as_path(path).stem))  # it has no date, so equal runs give equal files
-            member.compress_type = zipfile.ZIP_DEFLATED
-            with zipfile.ZipFile(draft, "w") as archive, archive.open(member, "w", force_zip64=True) as file:
-                yield file
-        else:
-            with xopen(draft, "wb", threads=0, format=ending[1:] if ending in COMPRESSED else None) as file:
-                yield file
-
-
-def _write_native(model: Embeddings, path: PathLike) -> None:
-    if ending_of(path) not in COMPRESSED:
-        native.write(path, model.parts)
-        return
-    with packing(path) as file, tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, "model.wv")
-        native.write(plain, model.parts)
-        with plain.open("rb") as written:
-            shutil.copyfileobj(written, file)
-
-
 def export(model: Embeddings, path: PathLike, format: Format) -> None:
     """Write the model, compressed if the name says so. `lost_in` tells what the format cannot hold."""
     _require_arguments(model, format)
     if format == "wordvane":
-        _write_native(model, path)
+        native.write(path, model.parts)
         return
     subwords = model.parts.tables.subwords
     check_export(model.words, model.dim, path, format, 0, subwords.buckets if subwords else 0)

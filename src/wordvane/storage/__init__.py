@@ -2,6 +2,6 @@
 
 from wordvane.storage import kinds
 from wordvane.storage.container import Contents, damaged, is_container
-from wordvane.storage.files import kind_of, load, read, save
+from wordvane.storage.files import kind_of, load, read, save, write
 
-__all__ = ["Contents", "damaged", "is_container", "kind_of", "kinds", "load", "read", "save"]
+__all__ = ["Contents", "damaged", "is_container", "kind_of", "kinds", "load", "read", "save", "write"]

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from io import BufferedIOBase
-from typing import Any
+from typing import IO, Any
 
 from numpy.typing import NDArray
 
@@ -26,7 +26,14 @@ def save(
 ) -> None:
     """Write the current version of that kind. The file takes the place of `path` only when it is whole."""
     with replacing(path) as draft, draft.open("wb") as file:
-        container.write(file, {"kind": kind.name, "version": kind.version, **metadata}, arrays)
+        write(file, kind, metadata, arrays)
+
+
+def write(
+    file: IO[bytes], kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]
+) -> None:
+    """`save` into an empty file that is open."""
+    container.write(file, {"kind": kind.name, "version": kind.version, **metadata}, arrays)
 
 
 def kind_of(path: PathLike) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from wordvane.compressing import packing
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats, top_rows, unit
@@ -17,7 +18,7 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
 from wordvane.formats import word2vec_text
-from wordvane.formats.exporting import export, packing
+from wordvane.formats.exporting import export
 from wordvane.formats.loading import load
 from wordvane.gensim.keyed import Keyed
 from wordvane.outputs import PathLike
@@ -27,7 +28,7 @@ from wordvane.text.vocabulary import Key, is_key
 Neighbours = list[tuple[Key, float]] | Floats  # all the scores, if `topn` is None
 
 # Scripts give `save` these endings to mean "the file that `load` opens", and must go on working.
-_USUAL_IN_SCRIPTS = (".kv", ".bin", ".pkl", ".pickle", ".txt", ".vec")
+_USUAL_IN_SCRIPTS = (".kv", ".pkl", ".pickle", ".txt", ".vec")
 
 
 def _listed(queries: Any) -> list[Any]:
