@@ -10,21 +10,26 @@ from numpy.typing import NDArray
 
 from wordvane import notebook
 from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.id_file import spans
 from wordvane.corpus.windows import least_count
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import unit
+from wordvane.embeddings.tables import Tables
 from wordvane.errors import InputError, require_whole
+from wordvane.kernels.sampling import mark_accompanied
 from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, reporter
 from wordvane.text.documents import Source
 from wordvane.text.vocabulary import Key, Vocabulary
+from wordvane.training.calibration import NewText, calibrated, with_old_biases
 from wordvane.training.checkpoints import Checkpoints, require_usable
 from wordvane.training.continuing import go_on
 from wordvane.training.excerpt import Excerpt
 from wordvane.training.respelling import respelt, shared_tokenizer, tokenizer_for
+from wordvane.training.settings import Direction
 
 _JOINING_RATE, _RATE = 0.05, 0.005  # for rows that start from nothing; for all
 _PRIOR_TOKENS, _NOISE_WORDS = 200_000, 100_000  # the old text's weight in the noise; its words that take part
@@ -123,7 +128,9 @@ def update(
     rows = np.flatnonzero((uses > 0) | (np.arange(len(model)) < _NOISE_WORDS * excerpt.has_outputs))
     words = Vocabulary([*(model.words[row] for row in rows), *added], vocabulary.tokenizer)
     text = corpus.in_terms_of(words)
-    parts = Parts(words, excerpt.take(rows, len(added)), _noise_counts(model, rows, text.counts))
+    start = excerpt.take(rows, len(added))
+    noise_counts = _noise_counts(model, rows, text.counts)
+    parts = Parts(words, start, noise_counts)
     method = excerpt.method(len(text))
     is_moved = ~is_fixed & (uses > 0)
     stages = _stages(parts, np.pad(~is_moved[rows], (0, len(added))), excerpt.has_outputs)
@@ -136,7 +143,14 @@ def update(
         parts = go_on(parts, text, stage, seed, threads, report, deterministic=True, frozen=frozen, checkpoints=kept)
 
     assert parts.training
-    tables = excerpt.put_back(parts.tables, rows, is_moved[rows])
+    trained = _without_untrained_rows(parts.tables, start, text, method.direction)
+    tables = excerpt.put_back(trained, rows, is_moved[rows])
+    counts = None if model.counts is None else np.concatenate([model.counts + uses, text.counts[len(rows) :]])
+    if excerpt.has_outputs and counts is not None and is_moved.any():
+        tables = with_old_biases(tables, model.parts.tables, counts, np.flatnonzero(is_moved))
+    if added:
+        noise_exponent = parts.training.settings["noise_exponent"] if excerpt.has_outputs else None
+        tables = calibrated(tables, counts, NewText(text, rows, noise_counts), noise_exponent)
     record = replace(
         parts.training,
         settings=parts.training.settings
@@ -144,7 +158,6 @@ def update(
         corpus=asdict(corpus.summary) | {"notes": list(corpus.summary.notes)},
         updates=1 + (model.training.updates if model.training else 0),
     )
-    counts = None if model.counts is None else np.concatenate([model.counts + uses, text.counts[len(rows) :]])
     vocabulary = Vocabulary([*model.words, *added], tokenizer, vocabulary.phrases)
     new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record))
     return Update(new, added, _moves(model, new, np.flatnonzero(is_moved), uses), float(uses.sum() / len(corpus)))
@@ -158,6 +171,30 @@ def _stages(parts: Parts, is_still: NDArray[np.bool_], has_outputs: bool) -> lis
     if joining.all():
         return [(False, all_together)]
     return [(True, joining), *[(False, all_together)] * bool((is_known & ~is_still).any())]
+
+
+def _without_untrained_rows(trained: Tables, start: Tables, text: Corpus, direction: Direction) -> Tables:
+    """The trained tables, with zeros again in each row that started as zeros and never had a neighbour to learn from.
+
+    Training gives such a row a random start, which would pass for a meaning.
+    """
+    if trained.subwords:  # their n-grams give them vectors
+        return trained
+    has_neighbour = np.zeros((len(text.words), 2), bool)  # after it, and before it
+    previous = -1
+    for _, span in spans(text.ids):
+        previous = mark_accompanied(has_neighbour, span, previous)
+    after, before = has_neighbour.T
+    predicts, is_predicted = {
+        "both": (after | before, after | before),
+        "forward": (after, before),
+        "backward": (before, after),
+    }[direction]
+    inputs = trained.inputs * (predicts | start.inputs.any(axis=1))[:, None]
+    if start.outputs is None:
+        return replace(trained, inputs=inputs)
+    outputs = trained.word_outputs() * (is_predicted | start.outputs.any(axis=1))[:, None]
+    return replace(trained, inputs=inputs, outputs=outputs)
 
 
 def _digest(*arrays: NDArray[Any]) -> str:
