@@ -67,7 +67,6 @@ def test_zero_vectors_have_a_cosine_of_zero():
     model = wv.Embeddings(["zero", "a", "b"], [[0, 0], [1, 0], [-1, 0]])
     assert model.similarity("zero", "zero") == 0
     assert model.most_similar("a") == [("zero", 0), ("b", -1)]
-    assert model.most_similar("zero") == [("a", 0), ("b", 0)]
 
 
 def test_text_vectors(animals):

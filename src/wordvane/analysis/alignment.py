@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import metrics
+from wordvane.embeddings.directions import no_direction
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
 from wordvane.embeddings.native import Parts
@@ -118,10 +119,11 @@ class Alignment:
             for i, cosines in enumerate(turned[start : start + step] @ targets.T, start):
                 rarer = np.maximum(0, rarities - np.float32(math.log(ranks[i] + _EVEN_RANKS)))
                 scores = 2 * cosines - self._penalties - own[i] - np.float32(self._rarity) * rarer
-                yield (rows := top_rows(scores, k)), scores[rows]
+                rows = top_rows(scores, k) if turned[i].any() else np.zeros(0, np.intp)
+                yield rows, scores[rows]
 
     def translate_each(self, words: Iterable[Key], k: int = 5) -> list[Hits]:
-        """For each source word, its k likeliest translations with their scores."""
+        """For each source word, its k likeliest translations with their scores; none if its vector is all zeros."""
         words, source, targets = several(words), self._source.model, self._target.model.words
         ranks = np.array([source.index(word) if word in source else len(source) for word in words], np.intp)
         found = self._best(self._source.prepared(source[words]), ranks, require_whole("k", k, 1))
@@ -131,6 +133,10 @@ class Alignment:
         ]
 
     def translate(self, word: Key, k: int = 5) -> Hits:
+        """The word's k likeliest translations, with their scores. A word whose vector is all zeros is an error."""
+        vectors = self._source.model[[word]]
+        if not vectors.any():
+            raise no_direction([word], vectors)
         return self.translate_each([word], k)[0]
 
     def changes(self, min_count: int | None = None) -> list[Change]:

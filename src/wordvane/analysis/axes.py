@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.embeddings.directions import NoDirectionError, total
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats, Index, top_rows, unit
@@ -60,6 +61,16 @@ def _require_apart(first: list[Key], second: list[Key], what: str) -> None:
         raise SettingsError(f"{both[0]!r} is in both {what}. Take it out of one.")
 
 
+def _pole(model: Embeddings, words: list[Key], side: str) -> Floats:
+    """The mean of the words' vectors at length 1, without those that are all zeros."""
+    vectors = unit(model[words])
+    if not vectors.any():
+        raise NoDirectionError(
+            f"The {side} pole has only words whose vectors are all zeros, such as {words[0]!r}. Choose commoner words."
+        )
+    return np.asarray(vectors[vectors.any(axis=1)].mean(axis=0))
+
+
 class Axis:
     """The direction from the mean of one pole's words to that of the other's, each word at length 1."""
 
@@ -67,7 +78,8 @@ class Axis:
         require_model(model)
         self.left, self.right = _distinct(model, left, "The left pole"), _distinct(model, right, "The right pole")
         _require_apart(self.left, self.right, "poles")
-        self.direction: Floats = unit(unit(model[self.right]).mean(axis=0) - unit(model[self.left]).mean(axis=0))
+        ends = np.array([-_pole(model, self.left, "left"), _pole(model, self.right, "right")])
+        self.direction: Floats = unit(total(ends))
         if not self.direction.any():
             raise SettingsError("The poles have the same mean vector, so there is no axis between them.")
         self._model, common = model, model.vectors[:_COMMON]

@@ -1,16 +1,22 @@
 """`wordvane similar`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import wordvane
 from wordvane.cli import options, reading
-from wordvane.cli.output import print_json, print_table
+from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
 from wordvane.errors import SettingsError
 from wordvane.wording import printable
+
+if TYPE_CHECKING:
+    from wordvane.embeddings.embeddings import Embeddings
+    from wordvane.embeddings.lookup import Hits
+    from wordvane.embeddings.search import Metric
+    from wordvane.text.vocabulary import Key
 
 
 def similar(
@@ -49,12 +55,11 @@ def similar(
     subtracted = [options.as_key(loaded, word) for word in minus or ()]
     candidates = options.read_candidates(loaded, among, encoding)
     queries = [[word] for word in added] if each else [added]
-    if each and not subtracted:
-        answers = loaded.most_similar_each(added, top, among=candidates, metric=metric)
+    titles = [" - ".join([" + ".join(map(str, query)), *map(str, subtracted)]) for query in queries]
+    if each:
+        answers = _each(loaded, added, subtracted, top, candidates, metric)
     else:
-        answers = [
-            loaded.most_similar(query, top, minus=subtracted, among=candidates, metric=metric) for query in queries
-        ]
+        answers = [loaded.most_similar(added, top, minus=subtracted, among=candidates, metric=metric)]
     found, examples = [word for hits in answers for word, _ in hits], None
     if corpus:
         examples = wordvane.find_examples(
@@ -67,7 +72,6 @@ def similar(
         return known if examples is None else known | {"example": examples.get(word)}
 
     tables = [[facts(*hit) for hit in hits] for hits in answers]
-    titles = [" - ".join([" + ".join(map(str, query)), *map(str, subtracted)]) for query in queries]
     sheet.write(
         [*map(str.title, facts(added[0], 0)), "Seeds"],
         (
@@ -97,3 +101,23 @@ def similar(
             for row in rows
         ]
         print_table(shown, "<>><", "  ")
+
+
+def _each(
+    model: "Embeddings", words: "list[Key]", minus: "list[Key]", k: int, among: "list[Key] | None", metric: "Metric"
+) -> "list[Hits]":
+    """Each word's neighbours. A query with no direction gets an empty list and a note, and the others are answered."""
+    from wordvane.embeddings.directions import NoDirectionError
+    from wordvane.embeddings.lookup import Hits
+
+    def one(word: "Key") -> Hits:
+        try:
+            return model.most_similar(word, k, minus=minus, among=among, metric=metric)
+        except NoDirectionError as error:
+            note(f"Note: {word!r} gets no neighbours. {error}")
+            return Hits()
+
+    if minus:
+        return [one(word) for word in words]
+    answers = model.most_similar_each(words, k, among=among, metric=metric)
+    return [hits or one(word) for word, hits in zip(words, answers, strict=True)]  # asking again gives the reason

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordvane import notebook
 from wordvane.embeddings import native, pooling, shrinking
+from wordvane.embeddings.directions import is_answerable, no_direction, total
 from wordvane.embeddings.lookup import Hits, Text, several
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
@@ -121,20 +122,32 @@ class Embeddings(Predictor):
             query: A word or a vector, or several, which are summed (at length 1, for the cosine).
             minus: Words or vectors to subtract.
             among: The candidates; by default, all words.
+
+        Raises:
+            InputError: If the query has no direction: its vector is all zeros, or its terms cancel.
         """
         added, subtracted = several(query), several(minus)
         if not added and not subtracted:
             raise SettingsError("Give at least one word to find neighbours for.")
         vectors, own = self._resolve(added + subtracted, metric)
-        pooled = vectors[: len(added)].sum(axis=0) - vectors[len(added) :].sum(axis=0)
+        vectors[len(added) :] *= -1
+        pooled = total(vectors)
+        if not pooled.any():
+            raise no_direction(added + subtracted, vectors)
         return self._search(partial(Index.scores, metric=metric), pooled[None], [own], k, among)[0]
 
     def most_similar_each(
         self, queries: Iterable[Query], k: int = 10, *, among: Iterable[Key] | None = None, metric: Metric = "cosine"
     ) -> list[Hits]:
-        """`most_similar` for each of many words or vectors, far faster than a loop."""
+        """`most_similar` for each of many words or vectors, far faster than a loop.
+
+        A query whose vector is all zeros has no neighbours, and gets an empty list.
+        """
         vectors, own = self._resolve(several(queries), metric)
-        return self._search(partial(Index.scores, metric=metric), vectors, [[one] for one in own], k, among)
+        has_direction = vectors.any(axis=1)
+        owns = [[one] for one in compress(own, has_direction)]
+        answers = iter(self._search(partial(Index.scores, metric=metric), vectors[has_direction], owns, k, among))
+        return [next(answers) if is_answered else Hits() for is_answered in has_direction]
 
     def analogy(
         self,
@@ -146,9 +159,15 @@ class Embeddings(Predictor):
         method: AnalogyMethod = "3cosadd",
         among: Iterable[Key] | None = None,
     ) -> Hits:
-        """The best answers to "a is to b as c is to what?", other than those three."""
+        """The best answers to "a is to b as c is to what?", other than those three.
+
+        Raises:
+            InputError: If one of the three has a vector of zeros, or they cancel.
+        """
         require_choice("method", method, ("3cosadd", "3cosmul"))
         vectors, own = self._resolve([a, b, c], "cosine")
+        if not is_answerable(vectors[None], method)[0]:
+            raise no_direction([a, b, c], vectors)
         return self._search(partial(Index.analogy_scores, method=method), vectors[None], [own], k, among)[0]
 
     def _resolve(self, queries: list[Any], metric: Metric) -> tuple[Floats, list[Own]]:
@@ -166,7 +185,11 @@ class Embeddings(Predictor):
                         f"This model's vectors have {self.dim} numbers, but the query has shape {query.shape}."
                     )
                 vectors[i] = _as_floats(query)
-        return unit(vectors) if metric == "cosine" else vectors, own
+        if metric == "cosine":
+            # Scaling by a power of two is exact, and keeps the squares of tiny or huge numbers within float32.
+            _, exponents = np.frexp(np.abs(vectors).max(axis=1, keepdims=True))
+            vectors = unit(np.ldexp(vectors, -exponents))
+        return vectors, own
 
     @cached_property
     def _index(self) -> Index:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings import prediction, sampling
+from wordvane.embeddings.directions import no_direction, total
 from wordvane.embeddings.lookup import Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import top_rows
@@ -18,7 +19,11 @@ class Predictor(Lookup):
         """The likeliest words around `word`, with P(context word | word) by the softmax; all words if k is None.
 
         Negative sampling learns a word's odds against noise, so log P(noise) is added to its score. It also leaves
-        a word's score with itself far too high, so that word gets 0. With `raw`, neither is done.
+        a word's score with itself far too high, so that word gets 0, as does a word whose output vector was never
+        trained. With `raw`, none of this is done.
+
+        Raises:
+            InputError: If the word's input vector is all zeros.
         """
         return self._predict([word], k, raw)
 
@@ -82,15 +87,21 @@ class Predictor(Lookup):
         self._predictive()
         noise, tables = self._noise(), self._tables
         vectors, rows = self._look_up(words, as_trained=True)
+        if not total(vectors).any():
+            raise no_direction(words, vectors)
         hidden, own_rows = vectors.mean(axis=0), {row for row in rows if row >= 0}
         if tables.outputs is not None and tables.tree is not None:
             chances = prediction.tree_probabilities((tables.outputs @ hidden).astype(float), tables.tree)
         else:
             scores = (tables.word_outputs() @ hidden).astype(float)
             if noise is not None and not raw:
+                # An output vector of zeros scores exactly 0, which is more than most trained ones do.
+                zero_scores = np.flatnonzero(scores == 0)
+                untrained = zero_scores[~tables.word_outputs()[zero_scores].any(axis=1)]
+                excluded = own_rows.union(untrained.tolist())
                 scores += np.log(noise)
-                if len(own_rows) < len(self):
-                    scores[list(own_rows)] = -np.inf
+                if len(excluded) < len(self):
+                    scores[list(excluded)] = -np.inf
             chances = prediction.softmax(scores)
         best = top_rows(chances, len(self) if k is None else require_whole("k", k, 1))
         composed = (word for word, row in zip(words, rows, strict=True) if row < 0)

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from wordvane import metrics, notebook
+from wordvane.embeddings.directions import is_answerable
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, unit
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet
@@ -138,16 +139,19 @@ def mark_analogies(
 ) -> list[tuple[tuple[str, ...], bool]]:
     """The covered questions, with whether each was answered right.
 
-    A question's three words may be composed, but its answer must be among the candidates.
+    A question's three words may be composed, but its answer must be among the candidates. A question with no
+    direction, as when a word's vector is all zeros, is answered wrong.
     """
     vectors = matcher.vectors_of(word for question in questions for word in question[:3])
     known = [words for words in questions if matcher.rows(words[3]) and all(word in vectors for word in words[:3])]
+    if not known:
+        return []
     asked = np.array([[vectors[word] for word in words[:3]] for words in known], np.float32)
     excluded = [[row for word in words[:3] for row in matcher.rows(word)] for words in known]
     answers = matcher.index.best(partial(Index.analogy_scores, method=method), asked, excluded, 1)
     return [
-        (words, bool(len(best)) and int(best[0]) in matcher.rows(words[3]))
-        for words, (best, _) in zip(known, answers, strict=True)
+        (words, answerable and bool(len(best)) and int(best[0]) in matcher.rows(words[3]))
+        for words, answerable, (best, _) in zip(known, is_answerable(asked, method).tolist(), answers, strict=True)
     ]
 
 

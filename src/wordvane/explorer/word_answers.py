@@ -10,9 +10,10 @@ from wordvane.analysis.groups import group_words
 from wordvane.analysis.losses import loss_curves
 from wordvane.analysis.maps import WordMap, choose_words, map_analogy, map_words
 from wordvane.analysis.ngram_parts import ngram_parts
+from wordvane.embeddings.directions import NoDirectionError
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import unit
-from wordvane.errors import InputError, UnknownWordError, WordvaneError, require_whole
+from wordvane.errors import UnknownWordError, WordvaneError, require_whole
 from wordvane.explorer.shelf import Shelf
 from wordvane.explorer.tsne_jobs import TsneJobs
 from wordvane.senses.atoms import Atom
@@ -74,8 +75,6 @@ class WordAnswers:
     def neighbours(self, model: str, word: str, k: int = 20) -> Json:
         chosen = self._shelf.model(model)
         key = as_key(chosen, word)
-        if not chosen[key].any():
-            raise InputError(f"{word!r} has a vector of zeros, so no word is nearer to it than another.")
         hits = chosen.most_similar(key, require_whole("The number of neighbours", k, 1, _MOST_NEIGHBOURS))
         plane = _plane(map_words(chosen, [key, *(near for near, _ in hits)])) if hits else None
         return _about(chosen, key) | {"neighbours": _hits(chosen, hits), "map": plane}
@@ -151,7 +150,7 @@ class WordAnswers:
             )
             try:
                 columns[-1]["neighbours"] = _hits(model, model.most_similar(as_key(model, word), 12)) if word else None
-            except UnknownWordError as error:
+            except (UnknownWordError, NoDirectionError) as error:
                 columns[-1]["error"] = str(error)
         others = self._shelf.transformers.items()
         return {
