@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import topic_lines
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.utils import estimator_checks, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 import wordvane as wv
 
@@ -51,3 +54,80 @@ def test_misuse(animals):
     for vectorizer, texts in [(wv.TextVectorizer(animals, dim=5), TEXTS), (wv.TextVectorizer(animals), "one text")]:
         with pytest.raises(wv.SettingsError):
             vectorizer.fit(texts)
+
+
+@pytest.fixture
+def shuffled():
+    """Row n has the nth word of `animals`. The index is in another order, and one of its labels is there twice."""
+    return pd.DataFrame({"text": ["apple", "cat", "dog", "cat"], "row": [2, 0, 1, 0]}, index=[3, 0, 1, 1])
+
+
+@pytest.mark.parametrize("columns", ["text", ["text"]])
+def test_each_row_of_a_shuffled_frame_keeps_its_own_vector(animals, shuffled, columns):
+    steps = ColumnTransformer([("words", wv.TextVectorizer(animals), columns)], remainder="passthrough")
+    steps.set_output(transform="pandas")
+    for result in (steps.fit_transform(shuffled), steps.transform(shuffled)):
+        assert result.index.equals(shuffled.index)
+        np.testing.assert_array_equal(result.iloc[:, :3], animals.vectors[result.iloc[:, 3]])
+
+
+@pytest.mark.parametrize("columns", ["text", ["text"]])
+def test_pandas_output_has_the_index_and_the_feature_names(animals, shuffled, columns):
+    vectorizer = wv.TextVectorizer(animals)
+    union = FeatureUnion([("a", clone(vectorizer)), ("b", clone(vectorizer))])
+    with config_context(transform_output="pandas"):
+        result = vectorizer.fit_transform(shuffled[columns])
+        assert union.fit_transform(shuffled[columns]).index.equals(shuffled.index)
+    assert result.index.equals(shuffled.index)
+    assert list(result.columns) == list(vectorizer.get_feature_names_out()) == [f"textvectorizer{i}" for i in range(3)]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda _, vectorizer: estimator_checks.check_estimator(vectorizer),
+        # For a transformer of texts, that skips even these checks, which need no data.
+        estimator_checks.check_do_not_raise_errors_in_init_or_set_params,
+        estimator_checks.check_estimator_repr,
+        estimator_checks.check_estimator_tags_renamed,
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_get_params_invariance,
+        estimator_checks.check_mixin_order,
+        estimator_checks.check_no_attributes_set_in_init,
+        estimator_checks.check_parameters_default_constructible,
+        estimator_checks.check_set_params,
+        estimator_checks.check_transformers_unfitted,
+        estimator_checks.check_valid_tag_types,
+    ],
+)
+def test_scikit_learn_s_checks(check):
+    check("TextVectorizer", wv.TextVectorizer())
+
+
+def test_the_tags_are_those_of_a_text_transformer():
+    inputs = get_tags(wv.TextVectorizer()).input_tags
+    assert (inputs.string, inputs.two_d_array) == (True, False)
+
+
+@pytest.mark.parametrize("source", ["trained", "given", "file"])
+def test_the_checks_that_need_data_hold_with_texts(model, source, tmp_path):
+    model.save(tmp_path / "model")
+    given = {"trained": {"dim": 8, "threads": 1}, "given": {"model": model}, "file": {"model": tmp_path / "model"}}
+    vectorizer = wv.TextVectorizer(weighting="frequency", smoothing=np.float32(0.01), **given[source])
+    parameters = vectorizer.get_params()
+    with pytest.raises(NotFittedError):
+        check_is_fitted(vectorizer)
+
+    assert vectorizer.fit(TEXTS, TOPICS) is vectorizer
+    check_is_fitted(vectorizer)
+    assert all(value is parameters[name] for name, value in vectorizer.get_params().items())
+    assert all(name.endswith("_") for name in vars(vectorizer).keys() - parameters.keys())
+
+    attributes = dict(vars(vectorizer))
+    expected = vectorizer.transform(TEXTS)
+    assert all(value is attributes[name] for name, value in vars(vectorizer).items())
+    np.testing.assert_array_equal(vectorizer.transform(TEXTS[::-7]), expected[::-7])
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(vectorizer)).transform(TEXTS), expected)
+    for container in (tuple, np.array, pd.Series, pd.DataFrame):
+        np.testing.assert_array_equal(clone(vectorizer).fit_transform(container(TEXTS)), expected)

@@ -97,12 +97,27 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return None if self.model_.tokenizer else Tokenizer()
 
     def _weights(self, texts: list[Any]) -> Floats:
-        if not isinstance(self.smoothing, int | float) or not self.smoothing > 0:
+        if not isinstance(self.smoothing, int | float | np.number) or not self.smoothing > 0:
             raise SettingsError(f"smoothing must be a number above 0, such as 0.001, not {self.smoothing!r}.")
         vocabulary, tokenizer = self.model_.parts.vocabulary, self._tokenizer()
         return frequency_weights(self.model_, (vocabulary.split(text, tokenizer) for text in texts), self.smoothing)
 
+    def __sklearn_tags__(self) -> Any:
+        """What scikit-learn's tools and checks should know: it takes texts, and not a matrix of numbers."""
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = []
+        tags.non_deterministic = self.model is None and self.threads != 1
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        """The tags as scikit-learn 1.5 asks for them."""
+        return {"X_types": ["string"], "allow_nan": True, "preserves_dtype": []}
+
     def fit(self, X: Any, y: object = None) -> Self:
+        """Open the model, or train one on the texts `X`. `y` is not used."""
         require_choice("weighting", self.weighting, ("mean", "frequency"))
         texts = _texts(X)
         if self.model is None:
@@ -119,18 +134,25 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
+        """`fit`, and then `transform`, on the same texts."""
         texts = _texts(X)  # an iterator can be read only once
-        return self.fit(texts).transform(texts)
+        # Not by `transform`: for pandas output, scikit-learn would number its rows afresh, and lose the index of X.
+        return self.fit(texts)._vectors(texts)
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "weights_"):
             raise UnfittedError("This TextVectorizer is not fitted yet. Call fit first.")
 
     def transform(self, X: Any) -> Floats:
+        """A row for each of the texts `X`, in their order."""
         self._require_fitted()
-        vectors = self.model_.embed(_texts(X), tokenizer=self._tokenizer(), weights=self.weights_)
+        return self._vectors(_texts(X))
+
+    def _vectors(self, texts: list[Any]) -> Floats:
+        vectors = self.model_.embed(texts, tokenizer=self._tokenizer(), weights=self.weights_)
         return unit(vectors) if self.normalize else vectors
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives. `input_features` is not used."""
         self._require_fitted()
         return np.array([f"textvectorizer{i}" for i in range(self.model_.dim)], object)
