@@ -27,7 +27,7 @@ def total(terms: Floats) -> Floats:
 
 def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]:
     """(questions, 3, dim) -> (questions,): whether a, b and c all have a direction and, for 3CosAdd, b - a + c too."""
-    answerable = np.asarray(questions.any(axis=2).all(axis=1))
+    answerable = np.asarray(np.all(questions.any(axis=2), axis=1))
     if method == "3cosadd":
         answerable &= total(unit(questions) * _ANALOGY_SIGNS).any(axis=1)
     return answerable

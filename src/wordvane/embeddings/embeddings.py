@@ -144,7 +144,7 @@ class Embeddings(Predictor):
         A query whose vector is all zeros has no neighbours, and gets an empty list.
         """
         vectors, own = self._resolve(several(queries), metric)
-        has_direction = vectors.any(axis=1)
+        has_direction = np.asarray(vectors.any(axis=1))
         owns = [[one] for one in compress(own, has_direction)]
         answers = iter(self._search(partial(Index.scores, metric=metric), vectors[has_direction], owns, k, among))
         return [next(answers) if is_answered else Hits() for is_answered in has_direction]

@@ -108,6 +108,8 @@ def _judged(name: str, trial: Trial, models: Sequence[str], seed: int) -> TaskRe
     if len(np.unique(trial.units)) < LEAST_UNITS:
         return TaskResult(*facts, (), ())
     by_run, intervals, margins = estimate(trial.statistics, trial.units, seed)
+    if trial.intervals is not None:
+        intervals = np.array(trial.intervals)
     values = by_run.mean(axis=1)
     order, scores, differences = np.argsort(-values, kind="stable").tolist(), [], []
     for place, a in enumerate(order):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,9 @@ from wordvane import metrics, notebook
 from wordvane.embeddings.directions import is_answerable
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, unit
+from wordvane.evaluation import intervals
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet
+from wordvane.text.letter_case import caseless, is_capitalized_form
 from wordvane.text.vocabulary import Key
 from wordvane.wording import percent
 
@@ -23,7 +25,7 @@ class Score:
 
     Attributes:
         value: Spearman's rho, the share of right answers or the adjusted Rand index; None if too few are covered.
-        interval: Its 95% confidence interval, over the choice of items.
+        interval: Its 95% confidence interval, over the choice of words or, for analogies, of word pairs.
         covered: The items whose words all have vectors.
         total: All items.
         composed: Those of the covered items that have an unseen word, whose vector a subword model composed.
@@ -83,7 +85,8 @@ class Matcher:
 
     def within(self, matchers: Sequence["Matcher"]) -> "Matcher":
         """With only the words that all of those have."""
-        shared = [rows for key, rows in self._spellings.items() if all(other.rows(key) for other in matchers)]
+        spelt = self._model.words
+        shared = [rows for rows in self._spellings.values() if all(one.rows(str(spelt[rows[0]])) for one in matchers)]
         rows = sorted(row for spellings in shared for row in spellings)
         words = [self._model.words[row] for row in rows]
         return Matcher(
@@ -91,13 +94,31 @@ class Matcher:
         )
 
     def _key(self, word: str) -> str:
-        return word if self._match_case else word.upper()
+        return word if self._match_case else caseless(word)
 
     def rows(self, word: str) -> list[int]:
+        """The rows of the word's spellings, in the model's order; none if it is unknown."""
         found = self._spellings.get(self._key(word))
         if not found and self._model.tokenizer:
             found = self._spellings.get(self._key(self._model.tokenizer.fold(word)))
+        if not found and not self._match_case:
+            found = self._rows_by_capitals(word)
         return found or []
+
+    def _rows_by_capitals(self, word: str) -> list[int]:
+        """Lower case does not lead back from all capitals: STRASSE may be straße, and IRMAK may be ırmak."""
+        key = caseless(word.upper())
+        alike = self._spellings.get(key, []) + self._irregular.get(key, [])
+        return sorted(row for row in alike if is_capitalized_form(word, str(self._model.words[row])))
+
+    @cached_property
+    def _irregular(self) -> dict[str, list[int]]:
+        """The rows of the words that come back from capitals as another spelling, under that spelling."""
+        irregular = defaultdict[str, list[int]](list)
+        for key, rows in self._spellings.items():
+            if not key.isascii() and (returned := caseless(key.upper())) != key:
+                irregular[returned] += rows
+        return irregular
 
     def vectors_of(self, words: Iterable[str]) -> dict[Key, Floats]:
         """For those that have one. Only unseen words are composed, and not known ones that `restrict` cuts off."""
@@ -115,23 +136,18 @@ def pair_cosines(pairs: SimilaritySet, matcher: Matcher) -> list[float | None]:
 
 
 def score_pairs(name: str, pairs: SimilaritySet, matcher: Matcher, count_unknown: bool) -> Score:
-    human, cosines, covered, composed = [], [], 0, 0
-    for (a, b, score), cosine in zip(pairs.pairs, pair_cosines(pairs, matcher), strict=True):
-        if cosine is not None:
-            covered, composed = covered + 1, composed + (not matcher.rows(a) or not matcher.rows(b))
-        if cosine is not None or count_unknown:
-            human.append(score)
-            cosines.append(cosine or 0.0)
+    """Spearman's correlation between people's ratings and the cosines."""
+    all_cosines = pair_cosines(pairs, matcher)
+    covered = [pair for pair, cosine in zip(pairs.pairs, all_cosines, strict=True) if cosine is not None]
+    counted = pairs.pairs if count_unknown else covered
+    cosines = [cosine or 0.0 for cosine in all_cosines if cosine is not None or count_unknown]
+    human = [rating for _, _, rating in counted]
     rho = metrics.spearman(human, cosines)
-    interval = None if rho is None else metrics.spearman_interval(rho, len(human))
-    return Score(name, "spearman", rho, interval, covered, len(pairs.pairs), metrics.pearson(human, cosines), composed)
-
-
-def _accuracy(name: str, tally: Sequence[int], count_unknown: bool, sections: Sequence[Score] = ()) -> Score:
-    right, covered, total, composed = tally
-    asked = total if count_unknown else covered
-    value, interval = (right / asked, metrics.proportion_interval(right, asked)) if asked else (None, None)
-    return Score(name, "accuracy", value, interval, covered, total, composed=composed, sections=tuple(sections))
+    clusters = intervals.word_clusters(counted)
+    interval = None if rho is None else intervals.spearman_interval(rho, human, cosines, clusters)
+    composed = sum(not matcher.rows(a) or not matcher.rows(b) for a, b, _ in covered)
+    pearson = metrics.pearson(human, cosines)
+    return Score(name, "spearman", rho, interval, len(covered), len(pairs.pairs), pearson, composed)
 
 
 def mark_analogies(
@@ -158,10 +174,34 @@ def mark_analogies(
 def score_analogies(
     name: str, analogies: AnalogySet, matcher: Matcher, count_unknown: bool, method: AnalogyMethod
 ) -> Score:
-    tallies = {}
-    for section, questions in analogies.sections.items():
+    """The accuracy over all questions, with that of each section."""
+    sections = []
+    all_asked: list[tuple[str, ...]] = []
+    all_marks: list[bool] = []
+    section_numbers: list[int] = []
+    for number, (section, questions) in enumerate(analogies.sections.items()):
         marked = mark_analogies(questions, matcher, method)
+        is_right = dict(marked)
+        asked = questions if count_unknown else [words for words, _ in marked]
+        marks = [is_right.get(words, False) for words in asked]
+        value, interval = _accuracy(asked, marks, None)
         composed = sum(not all(map(matcher.rows, words)) for words, _ in marked)
-        tallies[section] = sum(right for _, right in marked), len(marked), len(questions), composed
-    sections = [_accuracy(section, tally, count_unknown) for section, tally in tallies.items()]
-    return _accuracy(name, [sum(column) for column in zip(*tallies.values(), strict=True)], count_unknown, sections)
+        sections.append(Score(section, "accuracy", value, interval, len(marked), len(questions), composed=composed))
+        all_asked += asked
+        all_marks += marks
+        section_numbers += [number] * len(asked)
+
+    value, interval = _accuracy(all_asked, all_marks, section_numbers)
+    covered = sum(section.covered for section in sections)
+    total = sum(section.total for section in sections)
+    composed = sum(section.composed for section in sections)
+    return Score(name, "accuracy", value, interval, covered, total, composed=composed, sections=tuple(sections))
+
+
+def _accuracy(
+    questions: Sequence[tuple[str, ...]], marks: Sequence[bool], sections: Sequence[int] | None
+) -> tuple[float | None, tuple[float, float] | None]:
+    """The share of the questions that are marked right, and its interval; None for both if there are no questions."""
+    if not questions:
+        return None, None
+    return sum(marks) / len(marks), intervals.accuracy_interval(marks, intervals.pair_clusters(questions), sections)

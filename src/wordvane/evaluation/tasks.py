@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from wordvane import metrics
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, SettingsError
-from wordvane.evaluation import classification
+from wordvane.evaluation import classification, intervals
 from wordvane.evaluation.evaluate import locate
 from wordvane.evaluation.named import fetch, named_sets, named_tasks
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
@@ -22,6 +23,7 @@ from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
 from wordvane.outputs import PathLike
 from wordvane.text.delimited import Column
 from wordvane.text.labelled import Labelled
+from wordvane.text.letter_case import caseless
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Trial(NamedTuple):
     units: NDArray[np.intp]  # of the items that are scored, as `resampling.estimate` takes them
     statistics: list[list[Statistic]]  # for each model, for each run
     coverage: list[float]
+    intervals: list[tuple[float, float]] | None = None  # each model's, as `evaluate` gives it; or else by resampling
 
 
 class Prepared(NamedTuple):
@@ -72,26 +75,27 @@ class Prepared(NamedTuple):
     run: Callable[[Conditions], Trial]
 
 
-def _numbered(units: Iterable[Sequence[Hashable]], width: int) -> NDArray[np.intp]:
-    numbers: dict[Hashable, int] = {}
-    return np.array([[numbers.setdefault(unit, len(numbers)) for unit in item] for item in units], np.intp).reshape(
-        -1, width
-    )
-
-
 def _similarity(found: SimilaritySet, given: Conditions) -> Trial:
     """Pairs that have a word in common err together, so they are resampled by their words."""
     cosines = [pair_cosines(found, Matcher(model, given.restrict, False, True)) for model in given.models]
     shared = [i for i, row in enumerate(zip(*cosines, strict=True)) if None not in row]
-    pairs = [(a.upper(), b.upper()) for a, b, _ in map(found.pairs.__getitem__, shared)]
+    clusters = intervals.word_clusters(found.pairs[i] for i in shared)
     human = np.array([found.pairs[i][2] for i in shared])
+    statistics = []
+    own_intervals = []
+    for own in cosines:
+        values = np.array([own[i] for i in shared], float)
+        statistics.append([rank_correlation(human, values)])
+        rho = metrics.spearman(human, values)
+        own_intervals.append((-1.0, 1.0) if rho is None else intervals.spearman_interval(rho, human, values, clusters))
     return Trial(
         "spearman",
         "pairs",
         len(found.pairs),
-        _numbered(pairs, 2),
-        [[rank_correlation(human, np.array([own[i] for i in shared], float))] for own in cosines],
+        clusters,
+        statistics,
         [1 - own.count(None) / len(own) for own in cosines],
+        own_intervals,
     )
 
 
@@ -100,13 +104,20 @@ def _analogies(found: AnalogySet, given: Conditions) -> Trial:
     questions = [question for section in found.sections.values() for question in section]
     matchers = [Matcher(model, given.restrict, False, False) for model in given.models]
     covered = [[all(map(matcher.rows, question)) for question in questions] for matcher in matchers]
-    shared = [question for question, *marks in zip(questions, *covered, strict=True) if all(marks)]
+    is_shared = np.all(covered, axis=0)
+    shared = list(compress(questions, is_shared))
+    sections = np.repeat(np.arange(len(found.sections)), list(map(len, found.sections.values())))[is_shared]
+    clusters = intervals.pair_clusters(shared)
     statistics = []
+    own_intervals = []
     for matcher in matchers if shared else ():
         marked = mark_analogies(shared, matcher.within(matchers), "3cosadd")
-        statistics.append([share_right(np.array([is_right for _, is_right in marked]))])
-    units = _numbered(((frozenset(question[:2]), frozenset(question[2:])) for question in shared), 2)
-    return Trial("accuracy", "questions", len(questions), units, statistics, [float(np.mean(own)) for own in covered])
+        is_right = dict(marked)
+        marks = np.array([is_right.get(question, False) for question in shared])
+        statistics.append([share_right(marks)])
+        own_intervals.append(intervals.accuracy_interval(marks, clusters, sections))
+    coverage = [float(np.mean(own)) for own in covered]
+    return Trial("accuracy", "questions", len(questions), clusters, statistics, coverage, own_intervals)
 
 
 def _classification(split: classification.Split, given: Conditions) -> Trial:
@@ -152,8 +163,8 @@ def _tagging(splits: Sequence[Any], settings: Any, given: Conditions) -> Trial:
             ]
             statistics[-1].append(partial(_entity_f1, np.array(tallies)))
             given.tick()
-        coverage.append(sum(word in model or word.lower() in model for word in words) / max(1, len(words)))
-    units = _numbered(zip(documents if len(set(documents)) >= LEAST_UNITS else range(len(test))), 1)
+        coverage.append(sum(word in model or caseless(word) in model for word in words) / max(1, len(words)))
+    units = intervals.numbered(zip(documents if len(set(documents)) >= LEAST_UNITS else range(len(test))), 1)
     return Trial("f1", "sentences", len(whole), units, statistics, coverage)
 
 

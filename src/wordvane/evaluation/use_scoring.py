@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from wordvane import metrics
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats, unit
+from wordvane.evaluation import intervals
 from wordvane.evaluation.scoring import Matcher, Score
 from wordvane.evaluation.use_sets import JudgedPairs, RatedPairs, UseSet, folded
 from wordvane.progress import OnProgress
@@ -43,12 +45,20 @@ def _cosines(pairs: Sequence[tuple[Use, Use, Any]], encode: Encode) -> NDArray[n
     return np.where(first.any(axis=1) & second.any(axis=1), np.einsum("pd,pd->p", first, second).round(_DIGITS), np.nan)
 
 
+def _word_clusters(pairs: Sequence[tuple[Use, Use, Any]]) -> intervals.Clusters:
+    """Pairs of uses that have a word in common are not independent."""
+    return intervals.word_clusters((first.word, second.word) for first, second, _ in pairs)
+
+
 def _rated(name: str, found: RatedPairs, encoders: Sequence[Encode], count_unknown: bool) -> Score:
     cosines = np.array([_cosines(found.pairs, encode) for encode in encoders])
     known, ratings = ~np.isnan(cosines).any(axis=0), np.array([rating for *_, rating in found.pairs])
     counted = known | count_unknown
     rho, control = (metrics.spearman(ratings[counted], np.nan_to_num(one[counted])) for one in cosines)
-    interval = None if rho is None else metrics.spearman_interval(rho, int(counted.sum()))
+    interval = None
+    if rho is not None:
+        clusters = _word_clusters(found.pairs)[counted]
+        interval = intervals.spearman_interval(rho, ratings[counted], np.nan_to_num(cosines[0, counted]), clusters)
     return Score(name, "spearman", rho, interval, int(known.sum()), len(known), control=control)
 
 
@@ -65,8 +75,12 @@ def _judged(name: str, found: JudgedPairs, encoders: Sequence[Encode], count_unk
     cosines, same = np.array([_cosines(pairs, encode) for encode in encoders]), np.array([same for *_, same in pairs])
     known, is_test = ~np.isnan(cosines).any(axis=0), np.arange(len(pairs)) >= len(found.dev)
     dev, test = known & ~is_test, known & is_test
-    right, control = (int(np.sum((one[test] > best_threshold(one[dev], same[dev])) == same[test])) for one in cosines)
-    return _accuracy(name, right, control, int(test.sum()), len(found.test), count_unknown)
+    marks, control_marks = (test & ((one > best_threshold(one[dev], same[dev])) == same) for one in cosines)
+    score = _accuracy(name, int(marks.sum()), int(control_marks.sum()), int(test.sum()), len(found.test), count_unknown)
+    asked = is_test if count_unknown else test
+    if not asked.any():
+        return score
+    return replace(score, interval=intervals.accuracy_interval(marks[asked], _word_clusters(pairs)[asked]))
 
 
 def _accuracy(name: str, right: int, control: int, covered: int, total: int, count_unknown: bool) -> Score:

@@ -15,6 +15,7 @@ from wordvane.evaluation.reading import as_number
 from wordvane.outputs import PathLike, as_path
 from wordvane.text import delimited
 from wordvane.text.decoding import read_text
+from wordvane.text.letter_case import caseless
 from wordvane.text.uses import Tokens, Use, find_use
 
 _MARKED = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
@@ -51,7 +52,7 @@ UseSet = RatedPairs | JudgedPairs | TaggedUses
 
 def folded(name: object) -> str:
     """What the ways of typing one word, or one sense's name, have in common."""
-    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+    return caseless(unicodedata.normalize("NFKC", str(name)).strip())
 
 
 def _at_token(word: str, text: str, position: str) -> Use:
@@ -173,7 +174,7 @@ def _senseval(path: Path) -> TaggedUses | None:
             ):
                 before, head, after = (_tokens(part) for part in re.split("</?head>", context, maxsplit=2))
                 uses.append(
-                    (_at_token(Path(name).stem, " ".join(before + head + after), str(len(before))), sense.casefold())
+                    (_at_token(Path(name).stem, " ".join(before + head + after), str(len(before))), caseless(sense))
                 )
     return TaggedUses(uses) if uses else None
 

@@ -1,0 +1,188 @@
+"""95% confidence intervals for scores on items that are not independent.
+
+An analogy question is made of two word pairs, and a similarity item of two words. Call those its clusters. Items that
+have a cluster in common succeed and fail together, so a set tells only as much as a smaller one of independent items:
+its effective size. The usual intervals are then taken at that size (Korn and Graubard 1998).
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wordvane import metrics
+from wordvane.text.letter_case import caseless
+
+Clusters = NDArray[np.intp]  # (items, 2): the numbers of each item's two clusters
+Members = list[NDArray[np.intp]]  # for each section, the places of its items
+Numbers = NDArray[np.float64]
+
+_Z = 1.959964  # the normal distribution's 97.5% point
+_MIN_CLUSTERS = 8  # from which a variance can be estimated
+
+
+def numbered(items: Iterable[Sequence[Hashable]], width: int = 2) -> Clusters:
+    """(items, width): each item's clusters, as numbers from 0."""
+    numbers: dict[Hashable, int] = {}
+    flat = [numbers.setdefault(cluster, len(numbers)) for item in items for cluster in item]
+    return np.array(flat, np.intp).reshape(-1, width)
+
+
+def word_clusters(pairs: Iterable[Sequence[object]]) -> Clusters:
+    """The clusters of items that begin with two words: those words, in any case."""
+    return numbered((caseless(str(pair[0])), caseless(str(pair[1]))) for pair in pairs)
+
+
+def pair_clusters(questions: Iterable[Sequence[str]]) -> Clusters:
+    """The clusters of analogy questions `a b c d`: the pairs (a, b) and (c, d), in any case and either order."""
+    halves = [(tuple(question[:2]), tuple(question[2:])) for question in questions]
+    distinct = {pair for both in halves for pair in both}
+    plain = {pair: frozenset(map(caseless, pair)) for pair in distinct}
+    return numbered((plain[first], plain[second]) for first, second in halves)
+
+
+def accuracy_interval(marks: ArrayLike, clusters: Clusters, sections: ArrayLike | None = None) -> tuple[float, float]:
+    """Wilson's interval for the share of items that are right, at the effective size.
+
+    Args:
+        marks: Whether each item is right.
+        sections: Each item's section, as a number. The sections and their sizes are taken as fixed.
+    """
+    values = np.asarray(marks, float)
+    accuracy = float(values.mean())
+    members = _members(np.zeros(len(values)) if sections is None else np.asarray(sections))
+    clusters = _without_anchors(clusters, members)
+
+    # Near 0 and 1, the set may hold none of a rare kind of cluster, and then its variance shows no sign of them.
+    # So the interval reaches at least as far as it would with every item right, or with every item wrong. An item
+    # fails by either of its clusters, so rare bad ones cost twice as many items as rare good ones can gain.
+    least = _least_size(clusters)
+    low_if_all_right = _wilson(1, least)[0]
+    high_if_all_wrong = _wilson(0, min(len(values), 2 * least))[1]
+    if accuracy == 0:
+        return 0.0, high_if_all_wrong
+    low, high = _wilson(accuracy, _effective_size(values, clusters, members))
+    return min(low, low_if_all_right, accuracy), max(high, high_if_all_wrong, accuracy)
+
+
+def spearman_interval(rho: float, first: ArrayLike, second: ArrayLike, clusters: Clusters) -> tuple[float, float]:
+    """The interval for Spearman's correlation `rho` of two lists, by Fisher's transform at the effective size."""
+    influence = spearman_influence(np.asarray(first, float), np.asarray(second, float))
+    members = [np.arange(len(influence))]
+    size = _effective_size(influence, _without_anchors(clusters, members), members)
+    return metrics.spearman_interval(rho, round(size))
+
+
+def _effective_size(values: Numbers, clusters: Clusters, members: Members) -> float:
+    """How many independent items would give the values' mean as surely as these do.
+
+    The mean's variance is the dyadic cluster-robust one (Aronow, Samii and Assenova 2015): the sum of the products of
+    residuals over all ordered pairs of items that have a cluster in common, divided by the number of items squared.
+    """
+    least = _least_size(clusters)
+    if 2 * least < _MIN_CLUSTERS or np.ptp(values) == 0:
+        return least
+    residuals = _residuals(values, clusters, members)
+    variance = _sum_of_linked_products(residuals, clusters) / len(values) ** 2
+    size = values.var() / max(variance, values.var() / len(values))
+
+    # The variance is itself estimated from few clusters, which Student's t allows for. Satterthwaite's degrees of
+    # freedom count clusters of unequal sizes as fewer.
+    squares = _cluster_sums(np.ones(len(values)), clusters) ** 2
+    freedom = max(2, squares.sum() ** 2 / (squares**2).sum() - 1)
+    return float(max(least, size * (_Z / _t_quantile(freedom)) ** 2))
+
+
+def spearman_influence(first: Numbers, second: Numbers) -> Numbers:
+    """Each item's influence on Spearman's correlation, whose error is to first order the mean of these."""
+    ones = np.ones(len(first))
+    first_ranks = 0.5 - _mean_above(first, ones)  # centred, from -1/2 to 1/2
+    second_ranks = 0.5 - _mean_above(second, ones)
+    # An item adds its own product of ranks to a covariance, and raises the rank of every item above it.
+    on_covariance = first_ranks * second_ranks + _mean_above(first, second_ranks) + _mean_above(second, first_ranks)
+    on_first = first_ranks**2 + 2 * _mean_above(first, first_ranks)
+    on_second = second_ranks**2 + 2 * _mean_above(second, second_ranks)
+    spreads = first_ranks.std() * second_ranks.std()
+    rho = (first_ranks * second_ranks).mean() / spreads
+    influence = on_covariance / spreads - rho / 2 * (on_first / first_ranks.var() + on_second / second_ranks.var())
+    return np.asarray(influence - influence.mean())
+
+
+def _mean_above(values: Numbers, weights: Numbers) -> Numbers:
+    """For each item, the total weight of the items with higher values and half that of its ties, per item."""
+    places = np.unique(values, return_inverse=True)[1]
+    ties = np.bincount(places, weights)
+    return np.asarray((ties.sum() - np.cumsum(ties) + ties / 2)[places] / len(values))
+
+
+def _members(sections: NDArray[np.generic]) -> Members:
+    """The places of each section's items, from each item's section."""
+    order = np.argsort(sections, kind="stable")
+    starts = np.unique(sections[order], return_index=True)[1]
+    return np.split(order, starts[1:])
+
+
+def _without_anchors(clusters: Clusters, members: Members) -> Clusters:
+    """The clusters without any that most of a section's items have, as when every question begins `man woman`.
+
+    Such a cluster was not drawn by chance: it is what the section asks about. Its items keep their other cluster.
+    """
+    result = clusters.copy()
+    for items in members:
+        if len(items) < _MIN_CLUSTERS:
+            continue
+        own = clusters[items]
+        is_common = _cluster_sums(np.ones(len(items)), own) > len(items) / 2
+        is_anchor = is_common[own] & ~is_common[own[:, ::-1]]
+        result[items] = np.where(is_anchor, own[:, ::-1], own)
+    return result
+
+
+def _cluster_sums(values: Numbers, clusters: Clusters) -> Numbers:
+    """For each cluster, the sum of its items' values. An item whose two clusters are the same counts once."""
+    first, second = clusters.T
+    return np.asarray(np.bincount(np.append(first, second), np.append(values, values * (first != second))), float)
+
+
+def _sum_of_linked_products(values: Numbers, clusters: Clusters) -> float:
+    """Σ values[i] · values[j] over all i and j that have a cluster in common."""
+    by_cluster = _cluster_sums(values, clusters)
+    # That counts twice the items that have both of their clusters in common, as each has with itself.
+    lower = clusters.min(axis=1)
+    upper = clusters.max(axis=1)
+    dyads = np.unique(lower * len(by_cluster) + upper, return_inverse=True)[1]
+    by_dyad = np.bincount(dyads, values * (lower != upper))
+    return float(by_cluster @ by_cluster - by_dyad @ by_dyad)
+
+
+def _least_size(clusters: Clusters) -> float:
+    """The effective size at worst: half the number of clusters, if each is in as many items as any other."""
+    items = np.ones(len(clusters))
+    sizes = _cluster_sums(items, clusters)
+    # An item with two clusters shares its variance between them.
+    shares = _cluster_sums(np.where(clusters[:, 0] == clusters[:, 1], 1, 0.5), clusters)
+    return float(len(clusters) ** 2 / (sizes @ shares))
+
+
+def _residuals(values: Numbers, clusters: Clusters, members: Members) -> Numbers:
+    """Each value less its section's mean, scaled up for the variance that estimating the mean takes away.
+
+    A section with too few clusters for that is measured from the mean of all.
+    """
+    residuals: Numbers = values - values.mean()
+    for items in members:
+        if 2 * len(items) < _MIN_CLUSTERS or 2 * _least_size(clusters[items]) < _MIN_CLUSTERS:
+            continue
+        linked = _sum_of_linked_products(np.ones(len(items)), clusters[items]) / len(items) ** 2
+        residuals[items] = (values[items] - values[items].mean()) / np.sqrt(1 - linked)
+    return residuals
+
+
+def _wilson(share: float, size: float) -> tuple[float, float]:
+    """Wilson's interval for a share of `size` items. Neither they nor the right ones need be a whole number."""
+    return metrics.proportion_interval(share * size, size)  # type: ignore[arg-type]
+
+
+def _t_quantile(freedom: float) -> float:
+    """The 97.5% point of Student's t, by its series in 1 / freedom. Importing SciPy takes longer than most sets."""
+    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
