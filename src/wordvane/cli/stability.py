@@ -37,7 +37,7 @@ def train(
     runs: Annotated[int, typer.Option(help="How many models to train.")] = 20,
     resample: Annotated[
         Literal["auto", "documents", "units"],
-        typer.Option(help="Files and rows, or lines and paragraphs. auto: documents, if there are 30."),
+        typer.Option(help="Files and rows, or single lines. auto: documents if there are 30, or else blocks of lines."),
     ] = "auto",
     choice: MethodOptions,
     how: reading.Reading,

@@ -15,6 +15,7 @@ from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.machine import usable_threads
 from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.stability.blocks import Edges, independent_blocks
 from wordvane.stability.runs import Runs
 from wordvane.text.documents import Source
 from wordvane.training import padded
@@ -26,6 +27,7 @@ from wordvane.version import __version__
 from wordvane.wording import count
 
 _ENOUGH, _LEAST = 30, 5  # documents, for `auto` to take them; and things to draw from at all
+_SHORT_TEXT = 500  # tokens. One-line texts that average fewer may be the sentences or paragraphs of longer ones
 _AT_A_TIME, _STEPS = 1 << 18, 1_000  # ids; steps of progress in a run
 
 
@@ -33,6 +35,30 @@ def _edges(ids: Ids, end: int) -> NDArray[np.int64]:
     """Piece i is ids[edges[i]:edges[i + 1]]. A document's end is a unit's too."""
     edges = np.concatenate([[0], *(start + 1 + np.flatnonzero(span <= end) for start, span in spans(ids))])
     return np.asarray(edges[np.append(ids[edges[:-1]] >= 0, True)])  # an end that follows an end goes with it
+
+
+def _pieces(corpus: Corpus, resample: str) -> tuple[Edges, str]:
+    """The edges of what is to be drawn, and its name."""
+    summary = corpus.summary
+    unit = summary.unit.split()[0].replace("token", "token list")
+    documents = _edges(corpus.ids, DOCUMENT_END)
+    if resample == "documents":
+        return documents, "document"
+    lines = _edges(corpus.ids, UNIT_END)
+    if resample == "units":
+        return lines, unit
+
+    if summary.documents >= _ENOUGH:
+        are_lines = summary.units == summary.documents and summary.tokens < _SHORT_TEXT * summary.documents
+        if not are_lines:
+            return documents, "document"
+        # A list of texts, or a table, can be one long text cut into lines.
+        blocks = independent_blocks(corpus.ids, lines, lines[[0, -1]], _LEAST)
+        return blocks, "document" if len(blocks) == len(documents) else "block"
+    blocks = independent_blocks(corpus.ids, lines, documents, _LEAST)
+    if len(blocks) == len(lines):
+        return blocks, unit
+    return blocks, "document" if len(blocks) == len(documents) else "block"
 
 
 def resampled(corpus: Corpus, edges: NDArray[np.int64], words: int, random: np.random.Generator) -> Corpus:
@@ -72,15 +98,14 @@ def train(
 
     Args:
         resample: Files, texts and rows (`documents`), or the lines or paragraphs that windows stay inside (`units`).
-            `auto` takes documents if there are at least 30.
+            `auto` takes documents if there are at least 30. With fewer, or with texts of one short line each, it takes
+            blocks of consecutive lines, long enough to be independent of each other.
     """
     method, runs, seed = as_method(method), require_whole("runs", runs, 2, 1_000), require_whole("seed", seed, 0)
     require_choice("resample", resample, ("auto", "documents", "units"))
     require_usable(checkpoint, checkpoint_every, resume)
     threads, report, corpus = usable_threads(threads), reporter(progress), as_corpus(source, reading, progress)
-    by_document = resample == "documents" or (resample == "auto" and corpus.summary.documents >= _ENOUGH)
-    edges = _edges(corpus.ids, DOCUMENT_END if by_document else UNIT_END)
-    piece = "document" if by_document else corpus.summary.unit.split()[0].replace("token", "token list")
+    edges, piece = _pieces(corpus, resample)
     if len(edges) - 1 < _LEAST:
         raise InputError(
             f"The corpus has {count(len(edges) - 1, piece)}, too few to resample. Put each document in a file or on a "
