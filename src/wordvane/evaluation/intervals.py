@@ -19,6 +19,8 @@ Numbers = NDArray[np.float64]
 
 _Z = 1.959964  # the normal distribution's 97.5% point
 _MIN_CLUSTERS = 8  # from which a variance can be estimated
+_ANCHOR_SHARE = 0.2  # of its section's items, that an anchor is in at least
+_ANCHOR_RATIO = 4  # an anchor is in at least this many times as many items as the cluster that it is paired with
 
 
 def numbered(items: Iterable[Sequence[Hashable]], width: int = 2) -> Clusters:
@@ -123,7 +125,7 @@ def _members(sections: NDArray[np.generic]) -> Members:
 
 
 def _without_anchors(clusters: Clusters, members: Members) -> Clusters:
-    """The clusters without any that most of a section's items have, as when every question begins `man woman`.
+    """The clusters without the few that a section is built around, as when every question begins `man woman`.
 
     Such a cluster was not drawn by chance: it is what the section asks about. Its items keep their other cluster.
     """
@@ -132,8 +134,8 @@ def _without_anchors(clusters: Clusters, members: Members) -> Clusters:
         if len(items) < _MIN_CLUSTERS:
             continue
         own = clusters[items]
-        is_common = _cluster_sums(np.ones(len(items)), own) > len(items) / 2
-        is_anchor = is_common[own] & ~is_common[own[:, ::-1]]
+        sizes = _cluster_sums(np.ones(len(items)), own)[own]  # (items, 2)
+        is_anchor = (sizes >= _ANCHOR_SHARE * len(items)) & (sizes >= _ANCHOR_RATIO * sizes[:, ::-1])
         result[items] = np.where(is_anchor, own[:, ::-1], own)
     return result
 

@@ -30,7 +30,7 @@ from wordvane.training.top_ten import TopTen, at_like_counts
 _RIDGE = 0.1  # of the inputs' mean second moment. It keeps a correction out of directions that they hardly use
 _MAX_PEERS = 100_000  # of the model's first words, which the new ones are measured against
 _MAX_FITTED = 20_000  # input vectors in a regression
-_MAX_STRETCH = 1.5
+_MAX_STRETCH = 1.5  # the factor by which new output vectors may be lengthened
 _SHIFTS = (-8.0, 2.0)  # the range of what is added to the new words' scores
 _BLENDS = (0.0, 0.8)  # the range of the contexts' part in a new word's rows
 _MAX_GROUPS = 4  # of new words by their counts, each with a part of its own
