@@ -140,7 +140,7 @@ def answers(path, **options):
             found = _sense_answers(loaded)
         case ".runs":
             found = {"vectors": [model.vectors for model in loaded.models], "counts": loaded.models[0].counts}
-            found["similarity"] = loaded.similarity("river", "water")
+            found["similarity"] = loaded.similarity("river", "water").mean
         case ".transformer":
             found = {"vector": loaded.vector_in_context("bank", "a bank loan"), "summary": loaded.summary()}
     return json.loads(json.dumps(found, default=lambda array: array.tolist()))

@@ -42,7 +42,7 @@ def spearman_interval(rho: float, items: int) -> tuple[float, float]:
     return min(rho, math.tanh(middle - reach)), max(rho, math.tanh(middle + reach))
 
 
-def proportion_interval(right: int, items: int) -> tuple[float, float]:
+def proportion_interval(right: float, items: float) -> tuple[float, float]:
     """Wilson's score interval."""
     middle = (right + _Z**2 / 2) / (items + _Z**2)
     reach = _Z * math.sqrt(right * (items - right) / items + _Z**2 / 4) / (items + _Z**2)

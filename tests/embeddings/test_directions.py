@@ -10,6 +10,7 @@ from planted import topic_lines
 import wordvane as wv
 from wordvane.explorer.shelf import Shelf
 from wordvane.explorer.word_answers import WordAnswers
+from wordvane.gensim.models import KeyedVectors
 
 WORDS = [f"w{i}" for i in range(40)]
 
@@ -100,3 +101,20 @@ def test_the_explorer_shows_the_other_models(model):
     first, second = WordAnswers(shelf, None).models("blank")["models"]
     assert "vector of zeros" in first["error"]
     assert [hit["word"] for hit in second["neighbours"]] == ["a"]
+
+
+def test_the_gensim_layer(model):
+    keyed = KeyedVectors.from_embeddings(model)
+    assert keyed.most_similar("blank") == keyed.similar_by_vector(np.zeros(7)) == keyed.most_similar("w0", "long") == []
+    assert keyed.most_similar_cosmul("blank") == keyed.most_similar_cosmul("w1", "w1") == []
+    assert not keyed.most_similar("blank", topn=None).any()
+    for ask in (lambda: keyed.most_similar_to_given("blank", WORDS), lambda: keyed.rank("blank", "w1")):
+        with pytest.raises(wv.InputError, match="vector of zeros"):
+            ask()
+    with pytest.raises(wv.InputError, match="vector of zeros"):
+        keyed.doesnt_match(["blank", "blank"])
+
+
+def test_a_history_with_no_direction_is_a_miss():
+    model = wv.Embeddings(["blank", "a", "b"], [[0, 0], [1, 0], [0, 1]])
+    assert wv.hit_rate(model, [["blank", "a"], ["b", "a"]]).value == 0.5

@@ -1,4 +1,4 @@
-"""Intervals on items that share words. benchmarks/coverage.py has the long form of these simulations."""
+"""Intervals on items that share words. benchmarks/intervals.py has the long form of these simulations."""
 
 from itertools import permutations
 

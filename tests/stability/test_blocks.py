@@ -1,4 +1,4 @@
-"""Resampling text whose lines are not independent. benchmarks/coverage.py has the long form of these simulations."""
+"""Resampling text whose lines are not independent. benchmarks/intervals.py has the long form of these simulations."""
 
 from itertools import combinations
 

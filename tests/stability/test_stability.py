@@ -110,3 +110,9 @@ def test_finished_runs_are_kept(tmp_path):
     wv.stability.train(topic_lines(40), METHOD, runs=4, deterministic=True).save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert next(one.tokens / one.total for one in seen if one.stage == "training") == 0.5
+
+
+def test_the_interval_holds_the_truth_with_five_documents():
+    random = np.random.default_rng(0)
+    found = [_estimate(random.choice(five, (20, 5)).mean(axis=1), draws=5) for five in random.normal(size=(2_000, 5))]
+    assert 0.93 < np.mean([one.low < 0 < one.high for one in found]) < 0.98

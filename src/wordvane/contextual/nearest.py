@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wordvane.embeddings.directions import NoDirectionError
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats, unit
 from wordvane.errors import InputError, SettingsError
@@ -78,6 +79,8 @@ def uses_in(
 
 def search(model: InContext, query: Floats, uses: Iterator[Use], k: int, report: OnProgress) -> list[Occurrence]:
     """A sentence that the corpus repeats is given once."""
+    if not query.any():
+        raise NoDirectionError("The word's vector is all zeros here, so no use is nearer to it. Choose another word.")
     best, done = dict[Use, float](), 0
     while some := list(islice(uses, _USES_AT_A_TIME)):
         vectors, done = model.vectors_of(some), done + len(some)

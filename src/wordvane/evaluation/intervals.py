@@ -182,7 +182,7 @@ def _residuals(values: Numbers, clusters: Clusters, members: Members) -> Numbers
 
 def _wilson(share: float, size: float) -> tuple[float, float]:
     """Wilson's interval for a share of `size` items. Neither they nor the right ones need be a whole number."""
-    return metrics.proportion_interval(share * size, size)  # type: ignore[arg-type]
+    return metrics.proportion_interval(share * size, size)
 
 
 def _t_quantile(freedom: float) -> float:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wordvane import metrics, notebook
+from wordvane.embeddings import directions
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, unit
@@ -93,12 +94,18 @@ def _popular_hits(sequences: Sequence[list[Key]], k: int, repeats: bool) -> int:
 
 def _scores(model: Embeddings, index: Index, queries: list[list[int]], ranking: Ranking) -> Floats:
     if ranking == "cosine":
-        return index.scores(np.array([unit(model.vectors[rows]).sum(axis=0) for rows in queries]))
+        pooled = np.array([directions.total(unit(model.vectors[rows])) for rows in queries])
+        cosines = index.scores(pooled)
+        cosines[~pooled.any(axis=1)] = -np.inf  # a query with no direction recommends nothing
+        return cosines
     assert model.training
     assert model.counts is not None
-    scores: Floats = np.array([model.input_vectors[rows].mean(axis=0) for rows in queries]) @ model.output_vectors.T
+    hidden = np.array([directions.total(model.input_vectors[rows]) / len(rows) for rows in queries])
+    scores: Floats = hidden @ model.output_vectors.T
+    scores[~hidden.any(axis=1)] = -np.inf
     if (exponent := model.training.settings["noise_exponent"]) is not None:  # as in `predict_centre`
         scores += np.log(noise_probabilities(model.counts, exponent)).astype(np.float32)
+        scores[:, ~model.output_vectors.any(axis=1)] = -np.inf
     return scores
 
 

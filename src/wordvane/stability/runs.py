@@ -38,12 +38,20 @@ class Recurrence(NamedTuple):
     cosine: Estimate
 
 
-def _estimate(values: list[float], reach: float = math.inf) -> Estimate:
-    """Student's prediction interval, within ±reach. Percentiles of twenty runs would be too narrow."""
+def _estimate(values: list[float], reach: float = math.inf, draws: float = math.inf) -> Estimate:
+    """Student's prediction interval, within ±reach. Percentiles of twenty runs would be too narrow.
+
+    A run is made of `draws` documents or blocks. Few of them understate the variance by 1 / draws, and make it less
+    sure, as few runs do.
+    """
     from scipy.special import stdtrit
 
     mean, runs = float(np.mean(values)), len(values)
-    half = float(stdtrit(runs - 1, 0.975) * np.std(values, ddof=1) * (1 + 1 / runs) ** 0.5) if runs > 1 else math.inf
+    half = math.inf
+    if runs > 1:
+        freedom = 1 / (1 / (runs - 1) + 1 / (draws - 1))
+        variance = np.var(values, ddof=1) * (1 + 1 / runs) / (1 - 1 / draws)
+        half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
     return Estimate(mean, max(-reach, mean - half), min(reach, mean + half), runs)
 
 
@@ -75,10 +83,10 @@ class Runs:
 
     def estimate(self, measure: Callable[[Embeddings], float], words: Words = ()) -> Estimate:
         """Of any number that a model gives, over the runs that have vectors for `words`."""
-        return _estimate([float(measure(model)) for model in self._having(several(words))])
+        return _estimate([float(measure(model)) for model in self._having(several(words))], draws=self.facts["draws"])
 
     def similarity(self, a: Key, b: Key) -> Estimate:
-        return _estimate([model.similarity(a, b) for model in self._having([a, b])], 1)
+        return _estimate([model.similarity(a, b) for model in self._having([a, b])], 1, self.facts["draws"])
 
     def neighbours(self, word: Key, k: int = 10) -> list[Recurrence]:
         """Every word that is among the k nearest in some run, the most recurrent first."""
@@ -100,7 +108,8 @@ class Runs:
         for word in words:
             if not (models := [model for model in self._having([word]) if model in directions]):
                 raise InputError(f"No run has vectors for both poles and {word!r}. Choose commoner words.")
-            places[word] = _estimate([float(unit(model[word]) @ directions[model]) for model in models], 1)
+            positions = [float(unit(model[word]) @ directions[model]) for model in models]
+            places[word] = _estimate(positions, 1, self.facts["draws"])
         return dict(sorted(places.items(), key=lambda place: place[1].mean))
 
     def summary(self) -> list[tuple[str, str]]:

@@ -113,7 +113,7 @@ class Resampling(Struct):
     seed: Count
     corpus: Corpus
     resampled: str
-    draws: Positive
+    draws: Annotated[int, Meta(ge=2)]
 
 
 class Stability(WithWords):

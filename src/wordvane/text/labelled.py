@@ -12,6 +12,7 @@ from wordvane.text import delimited, tables
 from wordvane.text.decoding import read_text
 from wordvane.text.delimited import Column
 from wordvane.text.documents import is_frame, is_missing
+from wordvane.text.letter_case import caseless
 
 Labelled = PathLike | Iterable[tuple[str, Any]]  # a file, a data frame, or pairs of a text and its label
 
@@ -29,7 +30,8 @@ class Example(NamedTuple):
 
 def _label(value: Any) -> str:
     """The same from any kind of file: 1, 1.0 and "1"; "Pos", "pos " and "__label__pos"."""
-    return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", str(value)).strip().removeprefix(_MARK)).casefold()
+    name = unicodedata.normalize("NFKC", str(value)).strip().removeprefix(_MARK)
+    return caseless(re.sub(r"(?<=\d)\.0+$", "", name))
 
 
 def _choose_columns(

@@ -18,12 +18,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Rows, unit
 from wordvane.embeddings.tables import Tables
+from wordvane.thread_pools import thread_limit
 from wordvane.training.context_weights import context_weights
 from wordvane.training.top_ten import TopTen, at_like_counts
 
@@ -67,7 +67,7 @@ def with_old_biases(tables: Tables, old: Tables, counts: NDArray[np.int64], move
     inputs = tables.inputs[:_MAX_PEERS]
     weights = np.sqrt(counts[:_MAX_PEERS])
     outputs = tables.word_outputs().copy()
-    with threadpool_limits(1, "blas"):  # its sums can depend on its threads
+    with thread_limit(1):  # its sums can depend on its threads
         mean_input = (weights / weights.sum()).astype(np.float32) @ inputs
         bias = _output_for(np.ones(len(inputs)), inputs, counts[:_MAX_PEERS])
         drifts = (outputs[moved] - old_outputs[moved]) @ mean_input
@@ -94,7 +94,7 @@ def calibrated(tables: Tables, counts: NDArray[np.int64] | None, text: NewText, 
 
     counts = None if counts is None else np.maximum(1, counts[rows])
 
-    with threadpool_limits(1, "blas"):  # its sums can depend on its threads
+    with thread_limit(1):  # its sums can depend on its threads
         if noise_exponent is None or counts is None:  # such a model predicts nothing
             part = _blend_with_contexts(part, known, counts, text)
         else:

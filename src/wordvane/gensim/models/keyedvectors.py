@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from wordvane.compressing import packing
+from wordvane.embeddings.directions import no_direction, total
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats, top_rows, unit
@@ -55,6 +56,12 @@ class KeyedVectors(Keyed):
         """A key's is at length 1; a given one is as it is."""
         return self.get_vector(query, norm) if is_key(query) else np.asarray(query, np.float32)
 
+    def _require_direction(self, queries: list[Any]) -> None:
+        """Raise if the queries' vectors are all zeros or cancel, for a method that has no empty answer to give."""
+        vectors = np.array([self._vector(query) for query in queries])
+        if not total(vectors).any():
+            raise no_direction(queries, vectors)
+
     def _best(self, scores: Floats, queries: list[Any], topn: int | None) -> Neighbours:
         if topn is None:
             return scores
@@ -76,7 +83,9 @@ class KeyedVectors(Keyed):
         weighted = [_with_weight(query, sign) for given, sign in sides for query in _listed(given)]
         if not weighted:
             raise SettingsError("Give at least one word to find neighbours for.")
-        pooled = np.sum([np.float32(weight) * self._vector(query) for query, weight in weighted], axis=0)
+        pooled = total(np.array([np.float32(weight) * self._vector(query) for query, weight in weighted]))
+        if topn is not None and not pooled.any():  # no word is nearer than another
+            return []
         scores = self._index.part(0, restrict_vocab or len(self)).scores(pooled[None])[0]
         return self._best(scores, [query for query, _ in weighted], topn)
 
@@ -95,7 +104,11 @@ class KeyedVectors(Keyed):
         added, subtracted = _listed(positive), _listed(negative)
         if not added:
             raise SettingsError("Give at least one positive word.")
-        near = (1 + self._index.scores(np.array([self._vector(query) for query in added + subtracted]))) / 2
+        vectors = np.array([self._vector(query) for query in added + subtracted])
+        terms = unit(np.concatenate([vectors[: len(added)], -vectors[len(added) :]]))
+        if topn is not None and not total(terms).any():  # no word is nearer than another
+            return []
+        near = (1 + self._index.scores(vectors)) / 2
         scores = near[: len(added)].prod(axis=0) / (near[len(added) :].prod(axis=0) + np.float32(1e-6))
         return self._best(scores[:restrict_vocab], added + subtracted, topn)
 
@@ -121,9 +134,11 @@ class KeyedVectors(Keyed):
         ]
 
     def rank(self, key1: Key, key2: Key) -> int:
+        self._require_direction([key1])
         return len(self.closer_than(key1, key2)) + 1
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        self._require_direction([key1])
         return keys_list[int(self.distances(key1, keys_list).argmin())]
 
     def get_mean_vector(
@@ -151,7 +166,9 @@ class KeyedVectors(Keyed):
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         known = [word for word in words if word in self]
-        return known[int(self.distances(self.get_mean_vector(known), known).argmax())]
+        mean = self.get_mean_vector(known)
+        self._require_direction(known)
+        return known[int(self.distances(mean, known).argmax())]
 
     def wmdistance(self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True) -> float:
         """The least total distance that moves one text's words onto the other's; infinite if one has no known word."""

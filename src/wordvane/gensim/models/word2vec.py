@@ -284,7 +284,7 @@ class Word2Vec(_Arguments):
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
         rows = [self.wv.key_to_index[word] for word in context_words_list if word in self.wv.key_to_index]
         outputs = self._parts().tables.word_outputs()
-        if not rows:
+        if not self.wv.vectors[rows].any():  # no known word, or only vectors of zeros
             return None
         chances = softmax((outputs @ self.wv.vectors[rows].mean(axis=0)).astype(float))
         return [(self.wv.index_to_key[row], float(chances[row])) for row in top_rows(chances, topn)]

@@ -3,10 +3,6 @@
 Beside each stands the interval that takes questions, pairs or lines to be independent.
 """
 
-# Numba imports any module named `coverage` that it can find, and takes it for the tool that measures tests.
-if __name__ == "coverage":
-    raise ImportError("benchmarks/coverage.py is a script, and not the coverage package")
-
 import argparse
 import csv
 import io
