@@ -51,6 +51,23 @@ def _new_lock(destination: Path, held: ExitStack) -> Path:
             return lock
 
 
+def reserve(destination: Path, held: ExitStack) -> bool:
+    """Whether no living process has reserved that name. It is then this one's, until `held` is closed."""
+    _remove_abandoned(destination)
+    lock = destination.parent / f"{_prefix(destination)}reserved.lock"
+    with ExitStack() as taken:
+        try:
+            file = lock.open("xb")
+        except FileExistsError:
+            return False
+        taken.callback(lock.unlink, missing_ok=True)
+        taken.enter_context(file)
+        with suppress(OSError):  # without locks it is given up at once, as one left by a killed run could never go
+            _hold(lock, taken)
+            held.push(taken.pop_all())
+    return True
+
+
 @contextmanager
 def new_draft(destination: Path) -> Iterator[Path]:
     """A new, empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""

@@ -73,18 +73,18 @@ def protect(path: PathLike, is_protected: bool = True) -> None:
         _protected.discard(_destination(path))
 
 
-def _spare_names(destination: Path) -> Iterator[Path]:
+def spare_names(destination: Path) -> Iterator[Path]:
     """model.wv, then model-2.wv, model-3.wv and so on. Endings stay last, as they can say what a file is."""
     yield destination
-    start = re.match(r"\.*[^.]*", destination.name)
-    assert start
+    parts = re.fullmatch(r"(.+?)((?:\.[A-Za-z]\w*){0,2})", destination.name, re.DOTALL)  # as in vectors.txt.gz
+    assert parts
     for number in itertools.count(2):
-        yield destination.with_name(f"{start[0]}-{number}{destination.name[start.end() :]}")
+        yield destination.with_name(f"{parts[1]}-{number}{parts[2]}")
 
 
 def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
     """The first of the spare names that `create` can make. It must raise if the name is taken, so only one run wins."""
-    for name in _spare_names(destination):
+    for name in spare_names(destination):
         with suppress(FileExistsError):
             create(name)
             break

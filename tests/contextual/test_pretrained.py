@@ -31,7 +31,7 @@ PIECES = [
     "ภาษา",
     "행",
     "行",
-    *"</>smaku",
+    *"</>smaku'",
     "n",
 ]
 COMMIT = "0123456789" * 4
@@ -85,6 +85,12 @@ def test_a_word_with_an_unknown_character_has_no_vector(tiny, word):
     with pytest.raises(wv.InputError, match=f"no pieces for '{word}'"):
         model.vector_in_context(word, ["a", word])
     assert model.word_vectors(["银行", word, "bank"]).vectors.any(axis=1).tolist() == [True, False, True]
+
+
+def test_a_curly_apostrophe_that_the_model_lacks_is_read_as_a_straight_one(tiny):
+    model, _ = tiny
+    curly = model.vector_in_context("bank’s", "a bank’s")
+    np.testing.assert_array_equal(curly, model.vector_in_context("bank's", "a bank's"))
 
 
 @pytest.mark.parametrize("written", ["</s>", "<mask>", "<unk>", "＜s＞"])

@@ -5,6 +5,7 @@ import pytest
 from gensim.models import Word2Vec
 
 import wordvane as wv
+from wordvane.gensim.models import Word2Vec as OurWord2Vec
 
 RANDOM = np.random.default_rng(0)
 SEQUENCES = [
@@ -66,9 +67,54 @@ def test_any_part_of_the_training_sequences_is_refused(lengths, tmp_path):
     quickly(sessions).save(tmp_path / "model")
     model = wv.load(tmp_path / "model")
     as_strings = [list(map(str, one)) for one in sessions[:500]]
-    for seen in (sessions[1:], sessions[::-2], sessions[:40], as_strings):
+    for seen in (sessions[1:], sessions[::-2], sessions[:60], as_strings):
         with pytest.raises(wv.InputError, match="seen the answers"):
             wv.hit_rate(model, seen)
+
+
+@pytest.mark.parametrize("cut", [slice(-4, None), slice(-2, None), slice(1, None), slice(-1), slice(5)], ids=str)
+def test_training_sequences_that_were_cut_shorter_are_refused(cut):
+    sessions = walks(2_000, 0, (6, 12), items=3_000)
+    with pytest.raises(wv.InputError, match="seen the answers"):
+        wv.hit_rate(quickly(sessions), [one[cut] for one in sessions])
+
+
+def test_a_shrunk_model_and_one_from_the_gensim_layer_know_their_sequences(tmp_path):
+    sessions = walks(2_000, 0)
+    theirs = OurWord2Vec(sessions, vector_size=4, epochs=1)
+    theirs.wv.save(tmp_path / "vectors.kv")
+    for model in (quickly(sessions).shrink(precision="int8"), theirs.to_embeddings(), wv.load(tmp_path / "vectors.kv")):
+        with pytest.raises(wv.InputError, match="seen the answers"):
+            wv.hit_rate(model, sessions[:300])
+        assert wv.hit_rate(model, sessions[:300], allow_seen=True).total == 300
+
+
+def test_many_updates_keep_the_first_filters_and_the_latest():
+    theirs = OurWord2Vec(first := walks(500, 0), vector_size=4, epochs=1)
+    theirs.train(first, epochs=1)
+    assert len(theirs.wv.sequence_filters) == 2
+    for seed in range(1, 41):
+        theirs.train(latest := walks(50, seed), epochs=1)
+    assert len(theirs.wv.sequence_filters) == 62
+    for seen in (first, latest):
+        with pytest.raises(wv.InputError, match="seen the answers"):
+            wv.hit_rate(theirs.to_embeddings(), seen)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_popular_segment_of_other_sequences_is_scored(seed):
+    """Sessions start at items of Zipf's law and mostly take the same turns, so those from item 0 recur the most."""
+    random = np.random.default_rng(seed)
+    popularity = 1 / np.arange(1, 3_001)
+    sessions = [[int(start)] for start in random.choice(3_000, 40_000, p=popularity / popularity.sum())]
+    for session in sessions:
+        for _ in range(random.geometric(0.4)):
+            session.append(int(session[-1] * 7 + random.geometric(0.4)) % 3_000)
+    model = quickly(sessions[:20_000])
+    segment = [session for session in sessions[20_000:] if session[0] == 0]
+    assert wv.hit_rate(model, segment).total == len(segment)
+    with pytest.raises(wv.InputError, match="seen the answers"):
+        wv.hit_rate(model, sessions[:2_000])
 
 
 def test_the_share_that_was_seen_is_told():
@@ -120,9 +166,10 @@ def test_sequences_that_recur_by_chance_are_scored(seed, drop_repeats):
     assert wv.hit_rate(held_out, sessions[:5_000]).total == 5_000
 
 
-def test_the_filter_cannot_confirm_a_sequence_and_prose_gets_none():
-    (kept,) = quickly(walks(2_000, 0)).parts.sequence_filters
-    assert np.unpackbits(kept.bits).mean() > 0.1  # the share of all other sequences that match it
+def test_the_filters_hold_little_of_a_sequence_and_prose_gets_none():
+    filters = quickly(walks(2_000, 0)).parts.sequence_filters
+    assert [np.unpackbits(one.bits).mean() > 0.1 for one in filters] == [True] * 2  # the share of all else that matches
+    assert sum(sum(one.entries) for one in filters) < 2 * 2_000
     assert quickly(["the cat sat on the mat"] * 50).parts.sequence_filters == ()
 
 

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from planted import ambiguous_lines
 
@@ -23,6 +25,7 @@ def test_any_corpus_gives_examples_and_none_is_saved(prototypes, tmp_path):
     shown = wv.senses.with_examples(prototypes, [line.upper() for line in lines], examples=3)
     assert_each_sense_shows_its_topic(shown, lines, 3)
     assert [sense.examples for sense in prototypes.senses("bank")] == [(), ()]
+    assert pickle.loads(pickle.dumps(shown)).senses("bank") == shown.senses("bank")
     shown.save(tmp_path / "shown")
     prototypes.save(tmp_path / "plain")
     assert (tmp_path / "shown").read_bytes() == (tmp_path / "plain").read_bytes()

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -134,12 +135,21 @@ def test_what_no_release_wrote_is_refused(name, change, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "vectors", [np.full((13, 4), 1e25), np.diag([1e9, 1, 1, 1]).repeat([1, 4, 4, 4], axis=0), np.zeros((13, 4))]
+    "vectors", [np.full((13, 4), 1e25), np.diag([1e12, 1, 1, 1]).repeat([1, 4, 4, 4], axis=0), np.zeros((13, 4))]
 )
 def test_a_user_s_odd_vectors_without_checksums_still_open(vectors, tmp_path):
     vectors = vectors.astype(np.float32)
     path = rewritten(RELEASED / "given.wv", tmp_path / "odd", lambda _, arrays: arrays.update(inputs=vectors))
     assert np.array_equal(wv.load(path).vectors, vectors)
+
+
+@pytest.mark.parametrize(("value", "opens"), [(5e6, True), (2.5 * 2**32, False)])
+def test_one_large_number_among_a_user_s_many_may_be_meant(value, opens, tmp_path):
+    vectors = np.random.default_rng(0).random((13, 100), np.float32)
+    vectors[3, 3] = value
+    path = rewritten(RELEASED / "given.wv", tmp_path / "odd", lambda _, arrays: arrays.update(inputs=vectors))
+    with nullcontext() if opens else pytest.raises(wv.FormatError, match="far beyond"):
+        assert wv.load(path).vectors[3, 3] == value
 
 
 @pytest.mark.parametrize("change", [{"rounds": 999}, {"done": 7}, {"losses": [1.0] * 99}, {"rounds": -1}], ids=str)

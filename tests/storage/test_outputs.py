@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from command import COMMAND
 from planted import topic_lines
 
 import wordvane as wv
+from wordvane.cli.keeping import own_checkpoint
 from wordvane.outputs import protect
 
 TEXT = "\n".join(topic_lines(40, 5_000))
@@ -47,6 +49,7 @@ def while_it_reads(arguments, meanwhile, launcher=()):
     [
         ("train pipe --dim 7", "model.wv", "model-2.wv", wv.load),
         ("train pipe --dim 7", "vectors.txt.gz", "vectors-2.txt.gz", wv.load),
+        ("train pipe --dim 7", "lr0.05.wv", "lr0.05-2.wv", wv.load),
         ("cooccur count pipe", "counts", "counts-2", wv.Cooccurrence.load),
     ],
 )
@@ -83,6 +86,35 @@ def test_a_third_run_gets_a_third_name(animals):
     assert sorted(os.listdir()) == ["model-2.wv", "model-3.wv", "model.wv"]
 
 
+def test_a_finished_transformer_leaves_no_checkpoint_if_its_output_was_taken(animals):
+    pytest.importorskip("torch")
+    command = "contextual train pipe -o x.wvt --dim 8 --layers 1 --window 8 --epochs 1 --threads 1"
+    assert while_it_reads(command, lambda _: animals.save("x.wvt"))[0] == 1
+    assert set(os.listdir()) == {"x.wvt", "x-2.wvt"}
+
+
+def test_two_runs_with_one_output_keep_their_checkpoints_apart(capsys):
+    def stopped_beside_another():
+        with own_checkpoint("m.wv", resume=False) as first:
+            with own_checkpoint("m.wv", resume=False) as second:
+                first.write_text("first")
+                second.write_text("second")
+            assert not second.exists()
+            with own_checkpoint("m.wv", resume=False) as third:
+                third.write_text("third")
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        stopped_beside_another()
+    assert "in m-2.wv.checkpoint. To go on, give the same command with -o m-2.wv --resume" in capsys.readouterr().err
+    with own_checkpoint("m.wv", resume=False) as late:  # it had checked the name before the others were stopped
+        assert late.name == "m-3.wv.checkpoint"
+    assert {name: Path(name).read_text() for name in os.listdir()} == {
+        "m.wv.checkpoint": "first",
+        "m-2.wv.checkpoint": "third",
+    }
+
+
 def slow_writer():
     process = subprocess.Popen(
         [sys.executable, "-c", WRITER, "model.wv"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -117,7 +149,9 @@ def test_a_file_system_without_locks_can_be_written(animals, monkeypatch):
         raise OSError(38, "Function not implemented")
 
     monkeypatch.setattr("fcntl.flock", no_locks)
-    animals.save("model.wv")
+    with own_checkpoint("model.wv", resume=False):
+        assert os.listdir() == []  # a lock that a killed run left there could never be removed
+        animals.save("model.wv")
     assert os.listdir() == ["model.wv"]
 
 

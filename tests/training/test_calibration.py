@@ -94,5 +94,5 @@ def test_places_are_those_of_the_whole_lists(words, tolerance):
     scores = vectors @ vectors.T
     np.fill_diagonal(scores, -np.inf)
     expected = np.count_nonzero(np.argpartition(-scores, 10, axis=1)[:, :10] >= known)
-    lists = TopTen(vectors, vectors, np.ones(words, np.int64), known)
+    lists = TopTen(vectors, vectors, np.ones(words, np.int64), known, 2)
     assert lists.places(np.arange(known, words), vectors[known:]) == pytest.approx(expected, rel=tolerance)

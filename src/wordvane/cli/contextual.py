@@ -7,6 +7,7 @@ import typer
 import wordvane
 from wordvane.cli import options, reading
 from wordvane.cli.grouping import with_groups
+from wordvane.cli.keeping import own_checkpoint
 from wordvane.cli.monitor import Monitor, duration
 from wordvane.cli.output import note, print_json, print_table
 from wordvane.cli.sheet import Sheet
@@ -57,14 +58,11 @@ def train(
     """Train a small Transformer from scratch, to guess masked pieces of the corpus."""
     from wordvane.contextual.training import require_ready
 
-    settings, checkpoint = (
-        options.given_settings(wordvane.contextual.Settings, context),
-        options.checkpoint_of(output),
-    )
+    settings = options.given_settings(wordvane.contextual.Settings, context)
     require_native_name(output, ".wvt")
     options.check_output(output, (), force)
-    require_ready(checkpoint, resume, device, how.phrases)
-    try:
+    require_ready(options.checkpoint_of(output), resume, device, how.phrases)
+    with own_checkpoint(output, resume) as checkpoint:
         with Monitor(quiet) as monitor:
             text = how.read(corpus, [output], force, monitor, threads)
             model = wordvane.contextual.train(
@@ -77,12 +75,7 @@ def train(
                 threads=threads,
                 progress=monitor,
             )
-    except (KeyboardInterrupt, SystemExit):
-        if checkpoint.exists():
-            note(f"The run is kept in {checkpoint}. To go on, give the same command with --resume.")
-        raise
-    model.save(output)
-    checkpoint.unlink(missing_ok=True)
+        model.save(output)
     if not quiet:
         facts = model.facts
         note(

@@ -19,6 +19,9 @@ def hit_rate(
         Literal["cosine", "prediction"], typer.Option(help="By nearness, or by what word2vec predicts.")
     ] = "cosine",
     repeats: Annotated[bool, typer.Option("--repeats", help="Recommend items that the sequence has already.")] = False,
+    allow_seen: Annotated[
+        bool, typer.Option("--allow-seen", help="Score even sequences that the model was trained on.")
+    ] = False,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="The sequences' column in a table.")] = None,
     vectors: options.Vectors = None,
     encoding: options.Encoding = None,
@@ -27,7 +30,15 @@ def hit_rate(
     """Score a model of items by how often it finds a sequence's last one. Train it with --hold-out."""
     loaded = options.open_model(model, vectors, encoding)
     rate = wordvane.hit_rate(
-        loaded, sequences, k=top, history=history, ranking=ranking, repeats=repeats, column=column, encoding=encoding
+        loaded,
+        sequences,
+        k=top,
+        history=history,
+        ranking=ranking,
+        repeats=repeats,
+        allow_seen=allow_seen,
+        column=column,
+        encoding=encoding,
     )
     if as_json:
         print_json(asdict(rate))

@@ -2,18 +2,17 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wordvane import storage
 from wordvane.cli.options import checkpoint_of
 from wordvane.cli.output import note
+from wordvane.drafts import reserve
 from wordvane.errors import OutputError, OutputTakenError, SettingsError
-from wordvane.outputs import as_path
-from wordvane.storage.kinds import CHECKPOINT
+from wordvane.outputs import as_path, spare_names
 
 
 class Keeping(NamedTuple):
@@ -27,6 +26,7 @@ class Keeping(NamedTuple):
 
     def beside(self, output: str, force: bool, wanted: bool = True) -> "Kept":
         """Raise now whatever would stop the run from being kept."""
+        from wordvane import storage
         from wordvane.training.checkpoints import require_usable
 
         if not wanted and (self.resume or self.checkpoint_every is not None):
@@ -34,9 +34,10 @@ class Keeping(NamedTuple):
         if self.no_checkpoint and (self.resume or self.checkpoint_every is not None):
             raise SettingsError("--no-checkpoint rules out --resume and --checkpoint-every. Leave one out.")
         path = checkpoint_of(str(as_path(output))) if wanted and not self.no_checkpoint else None
-        is_discarded = path is not None and force and not self.resume and storage.kind_of(path) == CHECKPOINT.name
-        require_usable(path, self.checkpoint_every, self.resume, is_discarded)
-        return Kept(output, path, self.checkpoint_every, self.resume)
+        is_checkpoint = path is not None and storage.kind_of(path) == storage.kinds.CHECKPOINT.name
+        discards = is_checkpoint and force and not self.resume
+        require_usable(path, self.checkpoint_every, self.resume, discards)
+        return Kept(output, path, self.checkpoint_every, self.resume, discards)
 
 
 class Kept(NamedTuple):
@@ -44,27 +45,54 @@ class Kept(NamedTuple):
     path: Path | None
     every: float | None
     resume: bool
+    discards: bool  # whether there is a checkpoint that --force is to remove
 
     @contextmanager
     def run(self) -> Iterator[dict[str, Any]]:
         """The keywords for training. The block must write the output, after which the checkpoint goes."""
-        path = self.path
-        if path and self.resume:
-            note(f"Going on from {path}." if path.exists() else f"There is no {path}, so this starts afresh.")
-        elif path and path.exists():
+        with ExitStack() as stack:
+            path = self.path and stack.enter_context(own_checkpoint(self.output, self.resume, self.discards))
+            if path and self.resume:
+                note(f"Going on from {path}." if path.exists() else f"There is no {path}, so this starts afresh.")
+            stack.enter_context(warnings.catch_warnings())
+            warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            yield {"checkpoint": path, "checkpoint_every": self.every, "resume": self.resume}
+
+
+def _reserve_checkpoint(output: Path, resume: bool, discards: bool, held: ExitStack) -> Path:
+    """The output's name, or else the first spare one, whose checkpoint is neither in use nor another run's."""
+    for name in spare_names(output):
+        path = checkpoint_of(str(name))
+        is_reserved = reserve(path, held)
+        if name == output and resume and path.exists():
+            break
+        if name == output and discards and is_reserved:
             note(f"Note: --force discards the unfinished run in {path}.")
-            path.unlink()
+            path.unlink(missing_ok=True)
+        if is_reserved and not path.exists():
+            break
+    return name
+
+
+@contextmanager
+def own_checkpoint(output: str, resume: bool, discards: bool = False) -> Iterator[Path]:
+    """The name of this run's checkpoint, which no other run with the same output writes or removes.
+
+    The block must write the output. The checkpoint is removed then, and is kept if the run is stopped.
+    """
+    with ExitStack() as held:
+        name = _reserve_checkpoint(as_path(output), resume, discards, held)
+        path = checkpoint_of(str(name))
+        options = "--resume" if name == as_path(output) else f"-o {name} --resume"
+        if name != as_path(output):
+            note(f"Note: another run has this output, so this one's checkpoint is {path}.")
         try:
-            with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
-                yield {"checkpoint": path, "checkpoint_every": self.every, "resume": self.resume}
+            yield path
         except OutputTakenError:  # the run is finished and saved, under another name
-            if path:
-                path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             raise
         except (KeyboardInterrupt, SystemExit, OutputError):
-            if path and path.exists():
-                note(f"The run is kept in {path}. To go on, give the same command with --resume.")
+            if path.exists():
+                note(f"The run is kept in {path}. To go on, give the same command with {options}.")
             raise
-        if path:
-            path.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)

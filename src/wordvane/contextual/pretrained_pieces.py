@@ -13,6 +13,7 @@ import tokenizers
 from wordvane.contextual.encoder import Cut
 
 _NARROW = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}  # BERT cannot read ｂａｎｋ
+_TYPED = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-"}  # for a model that lacks these
 _HIDING_MARK = "\uffff"  # Unicode sets it aside for a program's own use. It is taken out of every text
 _UNREADABLE = re.compile(f"[\ud800-\udfff{_HIDING_MARK}]")
 # Scripts that put no spaces between words. Unicode's "complex context" is Thai, Lao, Khmer, Burmese and their like.
@@ -25,10 +26,15 @@ class PretrainedPieces:
         self._tokenizer = tokenizer
         flagged = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
         self._special_ids: set[int] = flagged | set(tokenizer.all_special_ids)
+        self._plain_forms = _NARROW | {
+            ord(mark): typed
+            for mark, typed in _TYPED.items()
+            if tokenizer.unk_token_id in tokenizer(mark, add_special_tokens=False)["input_ids"]
+        }
 
     def cut(self, text: str) -> Cut:
         """The text's pieces. `[SEP]` or `</s>` in it stays text."""
-        text = _UNREADABLE.sub("\ufffd", text).translate(_NARROW)
+        text = _UNREADABLE.sub("\ufffd", text).translate(self._plain_forms)
         found = self._tokenizer(
             text,
             add_special_tokens=False,

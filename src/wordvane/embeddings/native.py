@@ -21,7 +21,7 @@ from wordvane.text.vocabulary import Vocabulary
 
 _TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases", "anchor")
 _SUBWORD_SETTINGS = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
-_FILTER_FIELDS = ("one_in", "sequences", "twins")
+_FILTER_FIELDS = ("holds", "one_in", "entries", "twins")
 _SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
 
 
@@ -33,7 +33,7 @@ class Parts(NamedTuple):
     counts: NDArray[np.int64] | None = None
     training: TrainingRecord | None = None
     imported: dict[str, Any] | None = None  # the settings of gensim or fastText, under gensim's names
-    sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: one for the training, and one for each update
+    sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: two for the training, and two for each update
 
 
 def write(path: PathLike, parts: Parts) -> None:

@@ -29,6 +29,7 @@ def answering_part(model: Lookup, words: int | None = None) -> Parts:
         Tables(model.vectors[:words], subwords=subwords, pooling=tables.pooling, precision=precision),
         None if counts is None else counts[:words],
         imported=model.parts.imported,
+        sequence_filters=model.parts.sequence_filters,
     )
 
 

@@ -14,7 +14,7 @@ from wordvane.embeddings import directions
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, unit
-from wordvane.embeddings.sequence_filter import hash_sequences, seen_share
+from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError, require_choice, require_whole
 from wordvane.text.delimited import Column, lines_of
 from wordvane.text.documents import Opener, Source, TextFile
@@ -71,15 +71,16 @@ def _is_whole_corpus(model: Embeddings, sequences: Sequence[list[Key]]) -> bool:
 
 def _require_unseen(model: Embeddings, sequences: Sequence[list[Key]], row_of: Callable[[Key], int | None]) -> None:
     """Raise if the model was trained on more of the sequences, with their last items, than chance explains."""
-    rows = np.array([-1 if (row := row_of(item)) is None else row for items in sequences for item in items])
-    lengths = np.array([len(items) for items in sequences], np.int64)
-    hashes = hash_sequences(rows, np.cumsum(lengths), lengths)
-    share = 1 if _is_whole_corpus(model, sequences) else seen_share(model.parts.sequence_filters, hashes)
+    found = (row for items in sequences for row in (*map(row_of, items), None))  # None ends a sequence too
+    rows = np.array([-1 if row is None else row for row in found], np.int32)
+    lengths = np.array([len(items) for items in sequences], np.intp)
+    share = 1 if _is_whole_corpus(model, sequences) else seen_share(model.parts.sequence_filters, rows, lengths)
     if share:
         which = "these sequences" if share > 0.99 else f"about {share:.0%} of these sequences"
         raise InputError(
             f"The model was trained on {which} with their last items, so it has seen the answers. "
-            "Train with --hold-out (in Python, on corpus.without_last()), or score sequences that it was not given."
+            "Train with --hold-out (in Python, on corpus.without_last()), or score sequences that it was not given. "
+            "If they do recur so often, pass --allow-seen (allow_seen=True)."
         )
 
 
@@ -117,6 +118,7 @@ def hit_rate(
     history: int = 1,
     ranking: Ranking = "cosine",
     repeats: bool = False,
+    allow_seen: bool = False,
     column: Column | None = None,
     encoding: str | None = None,
 ) -> HitRate:
@@ -128,6 +130,7 @@ def hit_rate(
         history: How many of the latest known items make the query.
         ranking: By `cosine`, as `most_similar` does; or by word2vec's `prediction`, as `predict_centre` does.
         repeats: Whether an item that the sequence has already may be recommended.
+        allow_seen: Score the sequences even if the model was trained on them, which flatters it.
     """
     require_model(model)
     k, history = require_whole("k", k, 1), require_whole("history", history, 1)
@@ -140,7 +143,8 @@ def hit_rate(
 
     find = model.parts.vocabulary.find
     row_of = cache(lambda item: find(as_key(model, item)))
-    _require_unseen(model, read, row_of)
+    if not allow_seen:
+        _require_unseen(model, read, row_of)
     cases = [([row for row in map(row_of, items[:-1]) if row is not None], row_of(items[-1])) for items in tested]
     covered = [(earlier, last) for earlier, last in cases if earlier and last is not None]
     hits, batch, score = 0, max(1, _CELLS // len(model)), partial(_scores, model, Index(model.vectors), ranking=ranking)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import Parts
 from wordvane.embeddings.search import Floats, Index, unit
+from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.shrinking import answering_part
 from wordvane.embeddings.subwords import Subwords
 from wordvane.errors import SettingsError, UnknownWordError
@@ -26,6 +27,7 @@ class Keyed:
         self.key_to_index: dict[Key, int] = {}
         self.vectors: Floats = np.zeros((0, vector_size), np.float32)
         self.counts: NDArray[np.int64] | None = None
+        self.sequence_filters: tuple[SequenceFilter, ...] = ()  # for wordvane.hit_rate
         self.subwords: Subwords | None = None
         self.vectors_lockf: Floats = np.ones(1, np.float32)
 
@@ -52,13 +54,15 @@ class Keyed:
         )
         self.key_to_index = dict(zip(self.index_to_key, range(len(self.index_to_key)), strict=True))
         self.vectors = np.array(parts.tables.inputs)
+        self.sequence_filters = parts.sequence_filters
         self.vector_size = self.vectors.shape[1]
 
     def to_embeddings(self) -> Embeddings:
         """A copy, for the rest of wordvane."""
         parts = Embeddings(self.index_to_key, self.vectors).parts
         tables = replace(parts.tables, subwords=self.subwords)
-        return Embeddings.from_parts(parts._replace(tables=tables, counts=self.counts))
+        parts = parts._replace(tables=tables, counts=self.counts, sequence_filters=self.sequence_filters)
+        return Embeddings.from_parts(parts)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.__dict__.pop("_index", None)

@@ -1,7 +1,6 @@
 """Excerpts of a corpus that show a word's senses."""
 
 import re
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -60,6 +59,7 @@ class _CorpusExamples:
         self._senses = senses
         self._corpus = corpus
         self._wanted = wanted
+        self._found: dict[int, list[tuple[str, ...]]] = {}
         vocabulary = senses.single.parts.vocabulary
         self._rows = np.array([row_of(vocabulary, word) for word in corpus.words])  # for each id
         if (self._rows == len(senses.words)).all():
@@ -76,6 +76,11 @@ class _CorpusExamples:
 
     def of(self, row: int, senses: int) -> list[tuple[str, ...]]:
         """The examples of each of the senses of the word in that row."""
+        if row not in self._found:
+            self._found[row] = self._search(row, senses)
+        return self._found[row]
+
+    def _search(self, row: int, senses: int) -> list[tuple[str, ...]]:
         ids = np.flatnonzero(self._rows == row)
         if not len(ids):
             return [()] * senses
@@ -108,4 +113,4 @@ def with_examples(
     if not isinstance(source, Corpus):
         reading = {"tokenizer": tokenizer_for(senses.single)} | reading
     corpus = respelt(as_corpus(source, reading, progress), senses.single)
-    return senses.showing(cache(_CorpusExamples(senses, corpus, examples).of))
+    return senses.showing(_CorpusExamples(senses, corpus, examples).of)

@@ -19,7 +19,7 @@ from wordvane.storage.schemas import Positive, Share, Strict
 _LARGEST = 1e18  # the squares of larger numbers overflow float32
 # How many times larger than all others one number of a table may be. Users' own vectors can be of any kind.
 _OUTLIER_IF_TRAINED = 100
-_OUTLIER_IF_GIVEN = 10_000
+_OUTLIER_IF_GIVEN = 1e9
 _LEAST_GIVEN = 1_000  # numbers; fewer may have been typed
 _CELLS_AT_A_TIME = 1 << 22
 

@@ -3,7 +3,7 @@
 They give names and types. The range of a setting is checked by the class that the setting belongs to.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -57,8 +57,9 @@ class Subwords(Strict):
 
 
 class SequenceFilter(Strict):
+    holds: Literal["sequences", "runs"]
     one_in: Positive
-    sequences: list[Count]
+    entries: list[Count]
     twins: list[Count]
 
 

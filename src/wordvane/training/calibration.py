@@ -75,7 +75,9 @@ def with_old_biases(tables: Tables, old: Tables, counts: NDArray[np.int64], move
     return replace(tables, outputs=outputs)
 
 
-def calibrated(tables: Tables, counts: NDArray[np.int64] | None, text: NewText, noise_exponent: float | None) -> Tables:
+def calibrated(
+    tables: Tables, counts: NDArray[np.int64] | None, text: NewText, noise_exponent: float | None, threads: int
+) -> Tables:
     """An updated model's tables, with the new words' rows calibrated. The known words' rows stay as they are.
 
     Args:
@@ -96,12 +98,12 @@ def calibrated(tables: Tables, counts: NDArray[np.int64] | None, text: NewText, 
 
     with thread_limit(1):  # its sums can depend on its threads
         if noise_exponent is None or counts is None:  # such a model predicts nothing
-            part = _blend_with_contexts(part, known, counts, text)
+            part = _blend_with_contexts(part, known, counts, text, threads)
         else:
             part = _stretch_scores(part, known, counts)
             part = _discount_new_text(part, known, counts, text)
-            part = _blend_with_contexts(part, known, counts, text)
-            part = _shift_scores(part, known, counts, noise_exponent)
+            part = _blend_with_contexts(part, known, counts, text, threads)
+            part = _shift_scores(part, known, counts, noise_exponent, threads)
 
     inputs = np.concatenate([tables.inputs[:first_new], part.inputs[known:]])
     if tables.outputs is None:
@@ -176,7 +178,7 @@ def _discount_new_text(tables: Tables, known: int, counts: NDArray[np.int64], te
     return _add_to_new_outputs(tables, known, _output_for(log_ratios, tables.inputs, counts))
 
 
-def _shift_scores(tables: Tables, known: int, counts: NDArray[np.int64], noise_exponent: float) -> Tables:
+def _shift_scores(tables: Tables, known: int, counts: NDArray[np.int64], noise_exponent: float, threads: int) -> Tables:
     """Shift all the new words' scores alike, until they are predicted as often as known words of like counts are."""
     inputs = tables.inputs
     outputs = tables.word_outputs()
@@ -186,14 +188,16 @@ def _shift_scores(tables: Tables, known: int, counts: NDArray[np.int64], noise_e
     queries = np.column_stack([inputs, inputs.any(axis=1).astype(np.float32)])
     bias = _output_for(np.ones(len(inputs)), inputs, counts)
 
-    lists = TopTen(queries, candidates, counts, known)
+    lists = TopTen(queries, candidates, counts, known, threads)
     rows = known + np.flatnonzero(outputs[known:].any(axis=1))
     step = np.pad(bias, (0, 1))
     shift = lists.solve(rows, lambda x: candidates[rows] + np.float32(x) * step, _SHIFTS)
     return _add_to_new_outputs(tables, known, np.float32(shift) * bias)
 
 
-def _blend_with_contexts(tables: Tables, known: int, counts: NDArray[np.int64] | None, text: NewText) -> Tables:
+def _blend_with_contexts(
+    tables: Tables, known: int, counts: NDArray[np.int64] | None, text: NewText, threads: int
+) -> Tables:
     """Move each new word towards the words around its uses, until new words are neighbours as often as known ones.
 
     Words of like counts move by the same part of the way. None moves away, which would cost accuracy.
@@ -214,7 +218,9 @@ def _blend_with_contexts(tables: Tables, known: int, counts: NDArray[np.int64] |
         return unit(vectors[rows] + np.float32(part) * step[rows - known])
 
     directions = unit(vectors)
-    lists = TopTen(directions, directions, np.ones(len(vectors), np.int64) if counts is None else counts, known)
+    lists = TopTen(
+        directions, directions, np.ones(len(vectors), np.int64) if counts is None else counts, known, threads
+    )
     new_rows = known + np.flatnonzero(vectors[known:].any(axis=1))  # commonest first
     parts = np.zeros((len(step), 1), np.float32)
     for rows in np.array_split(new_rows, int(np.clip(len(new_rows) // _MIN_GROUP, 1, _MAX_GROUPS))):

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats, Index, Rows, top_rows
+from wordvane.parallel import crew_of
 
 _LIST_LENGTH = 10
 _MAX_QUERIES = 1_200
 _MIN_QUERIES = 200
+_QUERIES_A_JOB = 300  # fixed, so that the number of threads changes no sum
 _MAX_SCORES = 4_000_000  # of queries with new words. Many new words are common in lists, so few lists will do
 _PROBES = 100  # new words whose likeliest queries are looked for
 _TOLERANCE = 0.1  # by which a share of the places may miss its target
@@ -32,7 +35,9 @@ class TopTen:
     Each word has a row as a query, a row as a candidate, and a count. The first `known` words are the known ones.
     """
 
-    def __init__(self, queries: Floats, candidates: Floats, counts: NDArray[np.int64], known: int) -> None:
+    def __init__(
+        self, queries: Floats, candidates: Floats, counts: NDArray[np.int64], known: int, threads: int
+    ) -> None:
         self._known = known
         self._counts = counts
         self._length = min(_LIST_LENGTH, max(1, self._known // 10))  # in a tiny vocabulary, ten would be everything
@@ -42,7 +47,14 @@ class TopTen:
         self._known_places = np.zeros(self._known)
         self._to_beat = np.full((len(self._rows), self._length), -np.inf, np.float32)
         dot = partial(Index.scores, metric="dot")
-        lists = Index(candidates[:known]).best(dot, queries[self._rows], self._rows[:, None].tolist(), self._length)
+        index = Index(candidates[:known])
+
+        def lists_of(some: slice) -> list[tuple[Rows, Floats]]:
+            rows = self._rows[some]
+            return list(index.best(dot, queries[rows], rows[:, None].tolist(), self._length))
+
+        with crew_of(threads) as crew:
+            lists = chain.from_iterable(crew.over(len(self._rows), _QUERIES_A_JOB, lists_of))
         for query, (rows, scores) in enumerate(lists):
             self._known_places[rows] += self._weights[query]
             self._to_beat[query, : len(scores)] = scores

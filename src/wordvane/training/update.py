@@ -151,7 +151,7 @@ def update(
         tables = with_old_biases(tables, model.parts.tables, counts, np.flatnonzero(is_moved))
     if added:
         noise_exponent = parts.training.settings["noise_exponent"] if excerpt.has_outputs else None
-        tables = calibrated(tables, counts, NewText(text, rows, noise_counts), noise_exponent)
+        tables = calibrated(tables, counts, NewText(text, rows, noise_counts), noise_exponent, threads)
     record = replace(
         parts.training,
         settings=parts.training.settings
@@ -161,7 +161,7 @@ def update(
     )
     vocabulary = Vocabulary([*model.words, *added], tokenizer, vocabulary.phrases)
     new_rows = np.array([-1 if (row := vocabulary.find(word)) is None else row for word in corpus.words])
-    filters = model.parts.sequence_filters + filters_for(corpus, new_rows)
+    filters = filters_for(corpus, new_rows, model.parts.sequence_filters)
     new = Embeddings.from_parts(Parts(vocabulary, tables, counts, record, sequence_filters=filters))
     return Update(new, added, _moves(model, new, np.flatnonzero(is_moved), uses), float(uses.sum() / len(corpus)))
 

@@ -231,6 +231,8 @@ class Word2Vec(_Arguments):
             self.running_training_loss += record.examples * sum(filter(None, record.losses)) / epochs
 
     def _train(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
+        from wordvane.training.sequence_filters import filters_for
+
         def tell(event: str) -> None:
             for callback in callbacks:
                 getattr(callback, event)(self)
@@ -244,6 +246,8 @@ class Word2Vec(_Arguments):
             tell("on_epoch_begin")
             self._run(known, self.epochs // runs, *rates)
             tell("on_epoch_end")
+        rows = np.array([self.wv.key_to_index.get(word, -1) for word in corpus.words])
+        self.wv.sequence_filters = filters_for(corpus, rows, self.wv.sequence_filters)
         tell("on_train_end")
         return self.epochs * len(known), self.epochs * len(corpus)
 
