@@ -53,3 +53,30 @@ def test_long_cells_are_read_whatever_the_programs_csv_limit(tmp_path):
         assert csv.field_size_limit() == 1_000
     finally:
         csv.field_size_limit(usual)
+
+
+def test_limits_that_overlap_on_living_threads_leave_blas_as_it_was():
+    script = """
+import numpy
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from wordvane.thread_pools import thread_limit
+
+def sizes():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+before = sizes()
+with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+    for first, second in ((one, other), (other, one)):
+        blocks = {first: thread_limit(1), second: thread_limit(1)}
+        for pool in (first, second):
+            pool.submit(blocks[pool].__enter__).result()
+        for pool in (one, other):
+            assert sizes() == {1}
+            pool.submit(blocks[pool].__exit__, None, None, None).result()
+        assert sizes() == before
+    with threadpool_limits(1):
+        assert sizes() == {1}
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -24,9 +24,12 @@ def _pools(_modules: int) -> Any:
     return ThreadpoolController()
 
 
-def _resize_blas() -> None:
-    for library, size in _sizes_before.values():
-        library.set_num_threads(min([size, *_limits]))
+def _resize_blas(pools: Any) -> None:
+    # From version 3.8, threadpoolctl lets only the thread that last set OpenBLAS's size set it again, until a block of
+    # `limit` ends there. This block, which limits nothing, leaves the next change to any thread.
+    with pools.select(user_api=[]).limit():
+        for library, size in _sizes_before.values():
+            library.set_num_threads(min([size, *_limits]))
     if not _limits:
         _sizes_before.clear()
 
@@ -38,20 +41,22 @@ def thread_limit(threads: int) -> Iterator[None]:
     BLAS has one setting for the whole process, so the lowest limit holds while blocks overlap. OpenMP has one a thread.
     """
     pools = _pools(len(sys.modules))
-    openmp = pools.select(user_api="openmp")
-    openmp_threads = min([threads, *(library.num_threads for library in openmp.lib_controllers)])
+    openmp = [(library, library.num_threads) for library in pools.select(user_api="openmp").lib_controllers]
     with _lock:
         for library in pools.select(user_api="blas").lib_controllers:
             _sizes_before.setdefault(library.filepath, (library, library.num_threads))
         _limits.append(threads)
-        _resize_blas()
+        _resize_blas(pools)
     try:
-        with openmp.limit(limits=openmp_threads):
-            yield
+        for library, size in openmp:
+            library.set_num_threads(min(size, threads))
+        yield
     finally:
+        for library, size in openmp:
+            library.set_num_threads(size)
         with _lock:
             _limits.remove(threads)
-            _resize_blas()
+            _resize_blas(pools)
 
 
 @cache

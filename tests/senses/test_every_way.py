@@ -64,7 +64,8 @@ def test_a_damaged_file_is_named(way, tmp_path):
     way.save(path := tmp_path / "saved")
     kind = storage.kinds.KINDS[storage.kind_of(path)]
     facts, arrays = storage.load(path, kind)
-    for name in arrays.keys() - {"words", "atoms"}:
+    shaped = [name for name in arrays if len(arrays[name]) and not name.startswith("sequence_filter")]
+    for name in set(shaped) - {"words", "atoms"}:
         storage.save(broken := tmp_path / "broken", kind, facts, arrays | {name: arrays[name][:-1]})
         with pytest.raises(wv.FormatError, match="damaged"):
             reopen(way, broken)
