@@ -5,11 +5,13 @@ import operator
 import numpy as np
 
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
-from wordvane.training.cluster import reading
+from wordvane.training.cluster import reading, shards
 
 
 class Team:
-    """A future is its own result. Tasks are pure, so one that every lane gets alike is run once."""
+    """A task is its own result. One that every lane gets alike is run once."""
+
+    restarts = 0
 
     def __init__(self, lanes):
         self._lanes, self._task, self._result = lanes, (), None
@@ -26,12 +28,16 @@ class Team:
             self._task, self._result = task, function(*arguments)
         return self._result
 
-    def results(self, futures, meanwhile=None):
-        return list(futures)
+    def keep(self, task):
+        return task
+
+    def results(self, tasks, meanwhile=None):
+        return list(tasks)
 
 
 def dealt(corpus, lanes):
+    """The corpus as a cluster of so many workers would hold it."""
+    team = Team(lanes)
     numbers = np.array([*range(len(corpus.words)), DOCUMENT_END, UNIT_END], np.int32)
-    shards = reading._deal((corpus, corpus.ids), numbers, lanes)
-    outline = corpus.words, corpus.counts, corpus.ids[:0].copy(), corpus.tokenizer, corpus.summary
-    return reading.SpreadCorpus(*outline, team=Team(lanes), shards=shards, size=len(corpus.ids))
+    piece = shards.Piece(0, corpus, corpus.summary.fingerprint, shards.hands_of(corpus.ids, lanes), numbers)
+    return reading.with_shards(corpus, team, shards.deal(team, [piece]), lambda _: None)

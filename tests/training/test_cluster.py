@@ -91,13 +91,13 @@ def test_rebalancing_changes_no_score(text, name, monkeypatch):
 
 def test_every_shard_has_its_share_of_each_kind_of_text():
     corpus = wv.Corpus.read([[f"topic{line // 1_000}"] * 99 for line in range(20_000)])
-    for ids in dealt(corpus, 4).shards:
+    for ids in dealt(corpus, 4).survey(np.array):
         assert np.bincount(ids[ids >= 0]) == pytest.approx([99_000 / 4] * 20, rel=0.1)
 
 
 @pytest.mark.parametrize(("lengths", "lanes"), [((2_000,), 2), ((8_000,), 8), ((1_500, 10_000), 2)])
 def test_long_lines_are_dealt_evenly(lengths, lanes):
-    sizes = list(map(len, dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), lanes).shards))
+    sizes = dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), lanes).survey(len)
     assert max(sizes) - min(sizes) <= max(lengths) + 2
 
 
@@ -114,7 +114,7 @@ def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypat
 def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
     with distributed.Client(cluster.address) as client:
         with reading.spread_corpus(client, text, {}, None, None, lambda _: None) as corpus:
-            shards = client.gather(corpus.shards)
+            shards = corpus.survey(np.array)
             assert len(corpus.ids) == 0
         units = [unit for ids in shards for unit in wv.Corpus(corpus.words, corpus.counts, ids, None, corpus.summary)]
         assert sorted(units) == sorted(wv.Corpus.read(text))

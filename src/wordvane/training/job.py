@@ -28,6 +28,7 @@ class Job(NamedTuple):
     start: Tables | None = None  # of those words, to go on from. Rows of zeros start afresh
     frozen: NDArray[np.bool_] | None = None  # (2, words): input and output rows that stay as they are. If deterministic
     card: Card | None = None  # the GPU, if it is to train
+    memory_setting: int | str | None = None  # as it was given, from which a cluster's workers find their own budgets
 
     def counter(self, window: int, weights: Weights, sample: float, triangle: bool) -> Counter:
         keep, seed = keep_probabilities(self.counts, sample, "paper"), int(self.random.integers(2**62))

@@ -146,6 +146,7 @@ def run(
     checkpoints.identify({"workers": workers})
     memory, random = memory_budget(getattr(method, "memory", None)), np.random.default_rng(seed)
     job = Job(corpus, counts, threads, memory, random, report, deterministic, checkpoints, tables, frozen, card)
+    job = job._replace(memory_setting=getattr(method, "memory", None))
     outcome = _fit(method.name, recipe, job)
     facts, used = (
         {**asdict(corpus.summary), "notes": list(corpus.summary.notes)},

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
-from operator import getitem, itemgetter
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from wordvane.corpus.corpus import Corpus, Found, require_reading_options
 from wordvane.corpus.encoder import Ids
+from wordvane.corpus.id_file import spans
 from wordvane.corpus.summary import CorpusSummary
 from wordvane.errors import ClusterError, NothingToTrainError, SettingsError
 from wordvane.frozen import FrozenList, read_only
@@ -22,21 +24,28 @@ from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress
 from wordvane.text.files import find_files
 from wordvane.text.vocabulary import Key
-from wordvane.training.cluster.team import Future, Team, connected
+from wordvane.training.checkpoints import Checkpoints
+from wordvane.training.cluster.shards import NO_IDS, Piece, Shard, Spans, deal, hands_of
+from wordvane.training.cluster.tasks import Task
+from wordvane.training.cluster.team import Team, connected
 
 _GROUP_BYTES, _MOST_GROUPS = 1 << 24, 256  # one task reads files of at least so many bytes together
-_SHORT_HAND, _HAND = 1_000, 1 << 17  # ids that are dealt to a lane at a time
-_FEWEST_HANDS, _HANDS = 8, 256  # for each lane. With few, lanes differ by topic, and each learns its own bias
-_NO_IDS = np.empty(0, np.int32)
+_DEALING = "the way the text is dealt to workers"  # as a checkpoint names it
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SpreadCorpus(Corpus):
-    """Its own `ids` are empty. Each of the team's lanes has a shard of them."""
+    """Its own `ids` are empty. Each of the team's lanes has a shard of them.
+
+    Attributes:
+        size: The number of ids in all shards.
+        dealing: A digest of which ids each shard has, in which order.
+    """
 
     team: Team
-    shards: list[Future]
+    shards: list[Task]
     size: int
+    dealing: str
 
     @property
     def positions(self) -> int:
@@ -47,7 +56,32 @@ class SpreadCorpus(Corpus):
         return len(self.team)
 
     def survey(self, look: Callable[[Ids], Found]) -> list[Found]:
-        return self.team.results([self.team.submit(lane, look, shard) for lane, shard in enumerate(self.shards)])
+        return _survey(self.team, self.shards, look)
+
+    def identify(self, checkpoints: Checkpoints) -> None:
+        """Record the dealing in checkpoints, and refuse one of another: how far a run has come is counted by shard."""
+        # The checkpoints that do not name their dealing were all written under the rule of `hands_of`.
+        is_unnamed = checkpoints.kept_fact("workers") and not checkpoints.kept_fact(_DEALING)
+        if not is_unnamed:
+            checkpoints.identify({_DEALING: self.dealing})
+
+
+def _look_at(shard: Shard, look: Callable[[Ids], Found]) -> Found:
+    return look(shard.ids())
+
+
+def _survey(
+    team: Team, shards: list[Task], look: Callable[[Ids], Found], meanwhile: Callable[[], object] = lambda: None
+) -> list[Found]:
+    """What `look` finds in each shard's ids."""
+    return team.results([team.submit(lane, _look_at, shard, look) for lane, shard in enumerate(shards)], meanwhile)
+
+
+def _size_and_digest(ids: Ids) -> tuple[int, bytes]:
+    digest = hashlib.sha256()
+    for _, span in spans(ids):
+        digest.update(span.data)
+    return len(ids), digest.digest()
 
 
 def files_of(source: Any) -> list[Path]:
@@ -69,9 +103,11 @@ def _own_sizes(files: list[Path]) -> list[int]:
     return [file.stat().st_size for file in files]
 
 
-def _require_visible(team: Team, files: list[Path]) -> None:
+def _require_visible(team: Team, files: list[Path], meanwhile: Callable[[], object]) -> None:
     ours = _own_sizes(files)
-    for worker, theirs in team.ask_all(_sizes, files).items():
+    found = team.results([team.submit(lane, _sizes, files) for lane in range(len(team))], meanwhile)
+    for lane, theirs in enumerate(found):
+        worker = team.address(lane)
         for file, size, their_size in zip(files, ours, theirs, strict=True):
             if size != their_size:
                 what = "cannot open" if their_size is None else "sees a file of another size at"
@@ -89,28 +125,29 @@ def _groups(files: list[Path], reading: dict[str, Any]) -> list[list[Path]]:
     return [[file for _, file in group] for _, group in groupby(zip(numbers, files, strict=True), itemgetter(0))]
 
 
-def _read(files: list[Path], reading: dict[str, Any]) -> tuple[Corpus | None, Ids]:
+def _readers(groups: list[list[Path]], lanes: int) -> list[int]:
+    """The lane that reads each group: from the largest group down, the lane that has the fewest bytes so far."""
+    sizes = np.array([sum(_own_sizes(group)) for group in groups])
+    readers = np.zeros(len(groups), int)
+    loads = np.zeros(lanes, np.int64)
+    for group in np.argsort(-sizes, kind="stable"):
+        readers[group] = loads.argmin()
+        loads[readers[group]] += sizes[group]
+    return list(readers.tolist())
+
+
+def _read(files: list[Path], reading: dict[str, Any]) -> Corpus | None:
     try:
-        corpus = Corpus.read(files, **reading)
+        return Corpus.read(files, **reading)
     except NothingToTrainError:
-        return None, _NO_IDS
-    return replace(corpus, ids=_NO_IDS), corpus.ids
+        return None
 
 
-def _deal(piece: tuple[Corpus, Ids], numbers: Ids, lanes: int) -> list[Ids]:
-    """Renumbered, and in short hands, so that each lane sees all kinds of text. A hand ends with a unit if it can."""
-    ids, edges = piece[1], [0]
-    share = len(ids) // lanes
-    hand = max(1, min(_SHORT_HAND, share // _FEWEST_HANDS), min(_HAND, share // _HANDS))
-    for start in range(hand, len(ids), hand):
-        ends = np.flatnonzero(ids[start : start + _HAND] < 0)
-        edges.append(max(edges[-1], start + (int(ends[0]) + 1 if len(ends) else 0)))
-    hands, sizes = [list[slice]() for _ in range(lanes)], np.zeros(lanes, np.int64)
-    for start, stop in pairwise([*edges, len(ids)]):
-        lane = sizes.argmin()  # not in turn, since long units make hands unequal
-        hands[lane].append(slice(start, stop))
-        sizes[lane] += stop - start
-    return [np.concatenate([_NO_IDS, *(numbers[ids[span]] for span in own)]) for own in hands]
+def _outline(corpus: Corpus | None, lanes: int) -> tuple[Corpus, list[Spans]] | None:
+    """The corpus without its ids, and the spans of those that each lane is to get."""
+    if corpus is None:
+        return None
+    return replace(corpus, ids=NO_IDS), hands_of(corpus.ids, lanes)
 
 
 def _joined(summaries: list[CorpusSummary], words: int) -> CorpusSummary:
@@ -131,35 +168,52 @@ def _joined(summaries: list[CorpusSummary], words: int) -> CorpusSummary:
     )
 
 
-def _spread(team: Team, files: list[Path], reading: dict[str, Any], report: OnProgress) -> SpreadCorpus:
-    totals, found, tokens = Counter[Key](), list[tuple[Corpus, Future]](), 0
+def _read_and_deal(
+    team: Team, files: list[Path], reading: dict[str, Any], report: OnProgress
+) -> tuple[Corpus, list[Task]]:
+    """The whole corpus without its ids, and a task for each lane's shard."""
+    tokens = 0
 
     def meanwhile() -> None:
         report(Progress("reading", tokens))
 
-    pieces = [team.submit(i, _read, group, reading) for i, group in enumerate(_groups(files, reading))]
-    for piece, outline in [(piece, team.submit(None, getitem, piece, 0)) for piece in pieces]:
-        if (part := team.results([outline], meanwhile)[0]) is not None:
+    groups = _groups(files, reading)
+    readers = _readers(groups, len(team))
+    tasks = [team.keep(team.submit(lane, _read, group, reading)) for lane, group in zip(readers, groups, strict=True)]
+    # An outline is dropped once it is fetched, so that a worker's loss does not have it made again.
+    outlines = deque(team.submit(lane, _outline, task, len(team)) for lane, task in zip(readers, tasks, strict=True))
+    totals = Counter[Key]()
+    parts = []
+    for lane, task in zip(readers, tasks, strict=True):
+        if outline := team.results([outlines.popleft()], meanwhile)[0]:
+            part, hands = outline
             totals.update(dict(zip(part.words, part.counts.tolist(), strict=True)))
-            found.append((part, piece))
+            parts.append((lane, task, part, hands))
             tokens += len(part)
-    if not found:
+    if not parts:
         raise NothingToTrainError("The corpus is empty: its files hold no words. Check the source.")
+
     words, counts = zip(*totals.most_common(), strict=True)
-    rows, dealt = dict(zip(words, range(len(words)), strict=True)), []
-    for part, piece in found:
+    rows = {word: row for row, word in enumerate(words)}
+    pieces = []
+    for lane, task, part, hands in parts:
         numbers = np.array([*map(rows.__getitem__, part.words), DOCUMENT_END, UNIT_END], np.int32)
-        dealt.append(team.submit(None, _deal, piece, numbers, len(team)))
-    shards = [
-        team.submit(lane, np.concatenate, [team.submit(None, getitem, hands, lane) for hands in dealt])
-        for lane in range(len(team))
-    ]
-    size = sum(team.results([team.submit(lane, len, shard) for lane, shard in enumerate(shards)], meanwhile))
-    report(Progress("reading", tokens))
-    first, summary = found[0][0], _joined([part.summary for part, _ in found], len(words))
-    tokenizer = next((part.tokenizer for part, _ in found if part.tokenizer), None)
-    vocabulary = FrozenList(words), read_only(np.array(counts, np.int64))
-    return SpreadCorpus(*vocabulary, _NO_IDS, tokenizer, summary, first.joiner, team=team, shards=shards, size=size)
+        pieces.append(Piece(lane, task, part.summary.fingerprint, hands, numbers))
+    corpora = [part for _, _, part, _ in parts]
+    summary = _joined([part.summary for part in corpora], len(words))
+    tokenizer = next((part.tokenizer for part in corpora if part.tokenizer), None)
+    whole = Corpus(FrozenList(words), read_only(np.array(counts, np.int64)), NO_IDS, tokenizer, summary)
+    return replace(whole, joiner=corpora[0].joiner), deal(team, pieces)
+
+
+def with_shards(whole: Corpus, team: Team, shards: list[Task], report: OnProgress) -> SpreadCorpus:
+    """Wait for the shards, and return the corpus that has them in place of its ids."""
+    progress = partial(report, Progress("reading", len(whole)))
+    sizes, digests = zip(*_survey(team, shards, _size_and_digest, progress), strict=True)
+    progress()
+    dealing = hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+    outline = whole.words, whole.counts, NO_IDS, whole.tokenizer, whole.summary, whole.joiner
+    return SpreadCorpus(*outline, team=team, shards=shards, size=sum(sizes), dealing=dealing)
 
 
 @contextmanager
@@ -169,11 +223,9 @@ def spread_corpus(
     """By default there is a lane for each worker."""
     require_reading_options(reading)
     files = files_of(source)
-    with connected(cluster) as client:
-        team = Team(client, lanes, threads)
-        _require_visible(team, files)
-        corpus = _spread(team, files, reading, report)
-        try:
-            yield corpus
-        finally:
-            corpus.shards.clear()  # which frees them on the workers
+    meanwhile = partial(report, Progress("reading", 0))
+    with connected(cluster) as client, closing(Team(client, lanes, threads)) as team:
+        team.open(meanwhile)
+        _require_visible(team, files, meanwhile)
+        whole, shards = _read_and_deal(team, files, reading, report)
+        yield with_shards(whole, team, shards, report)

@@ -17,7 +17,8 @@ from wordvane.training.cluster.changes import Changes, merged
 from wordvane.training.cluster.crowding import FEW_LANES, rebalance, shared_damping
 from wordvane.training.cluster.reading import SpreadCorpus
 from wordvane.training.cluster.rounds import Report, Rounds
-from wordvane.training.cluster.team import Future
+from wordvane.training.cluster.shards import Shard
+from wordvane.training.cluster.tasks import Task, same
 from wordvane.training.job import Job
 from wordvane.training.loop import Stretch, Tally
 from wordvane.training.racing import race
@@ -72,10 +73,11 @@ class _Lesson(NamedTuple):
 
 
 def _train(
-    plan: _Plan, tables: WordTables, ids: Ids, lane: int, threads: int, first: float, last: float
+    plan: _Plan, tables: WordTables, shard: Shard, lane: int, threads: int, first: float, last: float
 ) -> list[_Lesson | Report]:
     """A lesson for each part of the rows, and then the report."""
     steps, stiffness, report = plan.steps, plan.stiffness, Report()
+    ids = shard.ids()
     before, visits = (tables.inputs, tables.outputs), np.zeros((threads, 2, steps.words))
     with crew_of(threads) as crew:
         inputs, outputs = (padded.copied(table, hot_rows.spare_rows(steps, threads), crew) for table in before)
@@ -124,22 +126,17 @@ def _updated(tables: WordTables, threads: int, before: int, after: int, *parts: 
     return tables
 
 
-def _same(value: object) -> object:
-    """As a task's argument, a value stays with the scheduler, which can hand it out again."""
-    return value
-
-
 class Replicas(Rounds):
     def __init__(self, steps: Steps, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int) -> None:
         super().__init__(corpus.team, steps.course, len(edges) - 1)
         self._tables, self._edges, self._shards, self._steps = tables, edges, corpus.shards, steps
         plan = _Plan(steps, seed, len(self.team))
-        self._parts, self._plan = plan.parts, self.team.submit(None, _same, plan)
+        self._parts, self._plan = plan.parts, self.team.submit(0, same, plan)
 
-    def send(self) -> list[Future]:
-        return [self.team.submit(0, _same, self._tables)] * len(self.team)
+    def send(self) -> list[Task]:
+        return [self.team.submit(0, same, self._tables)] * len(self.team)
 
-    def submit(self, state: list[Future], number: int) -> tuple[list[Future], list[Future]]:
+    def submit(self, state: list[Task], number: int) -> tuple[list[Task], list[Task]]:
         team, shares, lanes = self.team, self._edges[number : number + 2], range(len(self.team))
         trained = [
             team.submit(lane, _train, self._plan, state[lane], self._shards[lane], lane, team.threads(lane), *shares)
@@ -154,7 +151,7 @@ class Replicas(Rounds):
         updated = [team.submit(lane, _updated, state[lane], team.threads(lane), *done, *parts) for lane in lanes]
         return updated, [own[-1] for own in pieces]
 
-    def fetch(self, state: list[Future]) -> None:
+    def fetch(self, state: list[Task]) -> None:
         [fetched] = self.team.results([self.team.submit(0, type(self._tables).arrays, state[0])])
         for name, array in self._tables.arrays().items():
             np.copyto(array, fetched[name])
@@ -166,6 +163,7 @@ class Replicas(Rounds):
 
 def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables, loop.Engine]:
     assert isinstance(job.corpus, SpreadCorpus)
+    job.corpus.identify(job.checkpoints)
     edges = round_edges(steps.course.length, job.corpus.workers)
     tables = kind(steps, job, 0, _ROUNDS / steps.course.epochs)
     return tables, Replicas(steps, tables, edges, job.corpus, int(job.random.integers(2**62)))

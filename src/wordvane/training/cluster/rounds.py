@@ -5,18 +5,19 @@ import time
 from collections import deque
 from concurrent.futures import CancelledError
 
-from wordvane.training.cluster.team import Future, Team
+from wordvane.training.cluster.tasks import Task
+from wordvane.training.cluster.team import Team
 from wordvane.training.loop import Course, Ledger, Tally
 
 Report = list[tuple[int, int, Tally]]  # of a lane's round: epoch, positions, tally
 
-# Dask makes up for a lost worker by running again the tasks that led to what it held. So that those reach back only so
-# far, the client now and then fetches the tables, and starts a new chain from its copy.
+# A lost worker is made up for by running again the tasks that led to the present tables. So that those reach back only
+# so far, the client now and then fetches the tables, and starts a new chain from its copy.
 _CHAIN_SECONDS, _FETCHING_SHARE = 60, 0.02
 
 
 class Rounds:
-    """A method fills in `send`, `submit` and `fetch`. Its state is the futures that hold the tables."""
+    """A method fills in `send`, `submit` and `fetch`. Its state is the tasks that hold the tables."""
 
     pauses_quickly = False
 
@@ -24,14 +25,14 @@ class Rounds:
         self.team, self.course, self._rounds, self._chain_seconds = team, course, rounds, float(_CHAIN_SECONDS)
         self.threads = sum(map(team.threads, range(len(team))))
 
-    def send(self) -> list[Future]:
+    def send(self) -> list[Task]:
         raise NotImplementedError
 
-    def submit(self, state: list[Future], number: int) -> tuple[list[Future], list[Future]]:
+    def submit(self, state: list[Task], number: int) -> tuple[list[Task], list[Task]]:
         """The state after the round of that number, and each lane's `Report`."""
         raise NotImplementedError
 
-    def fetch(self, state: list[Future]) -> None:
+    def fetch(self, state: list[Task]) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -47,7 +48,8 @@ class Rounds:
                 for entry in report:
                     ledger.record(self.course, *entry)
 
-        state, waiting, began = self.send(), deque[list[Future]](), time.monotonic()
+        state, waiting, began = self.send(), deque[list[Task]](), time.monotonic()
+        restarts = self.team.restarts
         while ledger.rounds < self._rounds:
             state, reports = self.submit(state, ledger.rounds)
             waiting.append(reports)
@@ -55,6 +57,8 @@ class Rounds:
             if len(waiting) > 1:  # one round ahead, so that workers never wait for the client
                 record_oldest()
             if pause.is_set() or time.monotonic() - began > self._chain_seconds:
+                break
+            if self.team.restarts != restarts:  # workers that went once may soon go again
                 break
         while waiting:
             record_oldest()
