@@ -2,6 +2,7 @@ import lzma
 import os
 import shutil
 import socket
+import tracemalloc
 from itertools import islice
 from pathlib import Path
 
@@ -12,12 +13,13 @@ from dask_cluster import Cluster
 from planted import purity, topic_lines
 
 import wordvane as wv
+from wordvane.corpus import counter
 
 distributed = pytest.importorskip("distributed")
 
 from lanes_in_turn import dealt  # noqa: E402
 
-from wordvane.training.cluster import crowding, reading, replicas, rounds, team  # noqa: E402
+from wordvane.training.cluster import budget, cells, crowding, reading, replicas, rounds, shards, team  # noqa: E402
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -78,12 +80,20 @@ def test_with_many_workers_the_loss_does_not_swing_and_cosines_stay_sharp(data, 
     assert wv.evaluate(many, "men")["men"].value > wv.evaluate(one, "men")["men"].value - 0.08  # 0.14 less if blurred
 
 
+def test_chinese_fasttext_keeps_its_analogies_on_eight_workers(data, monkeypatch):
+    monkeypatch.undo()  # as many rounds as users get
+    corpus = wv.Corpus.read(data / "corpora" / "zh.txt.xz")
+    one, many = (wv.train(source, wv.FastText(), threads=1) for source in (corpus, dealt(corpus, 8)))
+    scores = [wv.evaluate(model, "cwe-analogies", compose=False)["cwe-analogies"].value for model in (one, many)]
+    assert scores[1] > scores[0] - 0.07  # seeds differ by up to 0.05. With explicit steps it is 0.13 less
+
+
 @pytest.mark.parametrize("name", ["skipgram", "fasttext"])
 def test_rebalancing_changes_no_score(text, name, monkeypatch):
     corpus = dealt(wv.Corpus.read(text), 9)
     monkeypatch.setattr(crowding, "_BALANCE", 0.01)
     balanced = wv.train(corpus, METHODS[name], threads=1)
-    monkeypatch.setattr(replicas, "FEW_LANES", 9)
+    monkeypatch.setattr(replicas, "rebalance", lambda *_: None)
     plain = wv.train(corpus, METHODS[name], threads=1)
     np.testing.assert_allclose(*(one.input_vectors @ one.output_vectors.T for one in (balanced, plain)), atol=1e-3)
     assert np.linalg.norm(balanced.input_vectors.mean(axis=0)) < 0.7 * np.linalg.norm(plain.input_vectors.mean(axis=0))
@@ -111,14 +121,68 @@ def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypat
     assert len(calls) == 1
 
 
+def test_dealing_in_many_steps_gives_the_same_shards(cluster, text, monkeypatch):
+    def shards_of_text():
+        with reading.spread_corpus(cluster.address, text, {}, None, None, lambda _: None) as corpus:
+            return [ids.tolist() for ids in corpus.survey(np.array)]
+
+    at_once = shards_of_text()
+    monkeypatch.setattr(shards, "_LEAST_IDS_A_STEP", 10_000)
+    assert shards_of_text() == at_once
+
+
+def test_glove_gives_the_same_vectors_on_any_budget(text, monkeypatch):
+    monkeypatch.setattr(counter, "_BAND_CELLS", 500)
+    monkeypatch.setattr(cells, "_BATCH_COUNTS", 1_000)
+    corpus = dealt(wv.Corpus.read(text), 3)
+    in_memory = wv.train(corpus, METHODS["glove"])
+    monkeypatch.setattr(cells, "worker_budget", lambda _: 60_000)  # the cells take 80 kB
+    np.testing.assert_array_equal(wv.train(corpus, METHODS["glove"]).vectors, in_memory.vectors)
+    assert in_memory.training.matrix == wv.train(text, METHODS["glove"], threads=1).training.matrix
+    assert purity(in_memory.shrink(words=200)) > 0.95
+
+
+def test_glove_workers_keep_to_the_budget(cluster, text, tmp_path):
+    """NumPy's allocations are traced from the start of counting."""
+    words = np.random.default_rng(0).integers(10_000, size=(4_000, 1_000))
+    (tmp_path / "text.txt").write_text("\n".join(" ".join(f"w{word}" for word in line) for line in words))
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        wv.train(text, wv.GloVe(dim=4, epochs=1), cluster=client)  # compiles
+
+        def trace(progress):
+            if progress.stage == "counting" and not progress.tokens:
+                client.run(tracemalloc.start)
+
+        try:
+            method = wv.GloVe(dim=4, epochs=1, sample=0, memory="100MB")
+            model = wv.train(tmp_path, method, cluster=client, progress=trace)
+            peaks = [peak for _, peak in client.run(tracemalloc.get_traced_memory).values()]
+        finally:
+            client.run(tracemalloc.stop)
+    assert model.training.matrix.cells / 2 * 16 > 3 * 100e6  # more than the three workers may hold
+    assert 0 < max(peaks) < 100e6
+
+
+def test_the_default_budget_follows_the_limit_of_the_worker(cluster):
+    def budgets(dask_worker):
+        dask_worker.memory_manager.memory_limit = 400_000_000
+        try:
+            return budget.worker_budget(None), budget.worker_budget(300_000_000)
+        finally:
+            dask_worker.memory_manager.memory_limit = None
+
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        assert client.submit(lambda: budgets(distributed.get_worker())).result() == (100_000_000, 300_000_000)
+
+
 def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
     with distributed.Client(cluster.address) as client:
         with reading.spread_corpus(client, text, {}, None, None, lambda _: None) as corpus:
-            shards = corpus.survey(np.array)
+            held = corpus.survey(np.array)
             assert len(corpus.ids) == 0
-        units = [unit for ids in shards for unit in wv.Corpus(corpus.words, corpus.counts, ids, None, corpus.summary)]
+        units = [unit for ids in held for unit in wv.Corpus(corpus.words, corpus.counts, ids, None, corpus.summary)]
         assert sorted(units) == sorted(wv.Corpus.read(text))
-        assert min(map(len, shards)) > 0.8 * max(map(len, shards))
+        assert min(map(len, held)) > 0.8 * max(map(len, held))
         assert client.status == "running"
 
 

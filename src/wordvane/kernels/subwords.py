@@ -2,6 +2,7 @@
 
 Word2vec's kernels train each word's composed vector. Now and then a word settles: what it has learnt since the last
 time goes to its rows, and it becomes their mean again, which brings it what other words have taught them.
+A cluster's words can do that only once a round, and take an implicit step instead.
 """
 
 from typing import Any, NamedTuple
@@ -9,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.kernels.jit import kernel
+from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.tiles import prefetch_row
-from wordvane.kernels.vector import Code, Value, advance, operation, pointer
+from wordvane.kernels.vector import Code, Pointer, Value, advance, operation, pointer
 
 _AHEAD = 6  # rows between fetching one and using it
 
@@ -67,3 +68,64 @@ def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, first: int,
         share = 1 / (copies + rows.starts[word + 1] - rows.starts[word])
         _combine(vector, total, share, total, 0.0, dim)
         _combine(before, total, share, total, 0.0, dim)
+
+
+@inline
+def _row_sum(word: int, rows: Rows, table: Pointer, total: Pointer, dim: int) -> None:
+    """total = the sum of the word's rows. `table` points at the first of their `dim` columns."""
+    stride = rows.table.shape[1]
+    shared = pointer(rows.shared)
+    own = advance(table, word * stride)
+    _combine(total, own, np.float32(rows.copies[word]), own, 0.0, dim)
+    for i in range(rows.starts[word], rows.starts[word + 1]):
+        prefetch_row(advance(table, shared[min(i + _AHEAD, len(rows.shared) - 1)] * stride), dim)
+        _combine(total, total, 1.0, advance(table, shared[i] * stride), 1.0, dim)
+
+
+@kernel
+def compose_words(first: int, last: int, vectors: Any, rows: Rows, dim: int) -> None:
+    """Set the vectors of the words from `first` up to `last` to the means of their rows."""
+    for word in range(first, last):
+        vector = advance(pointer(vectors), word * rows.table.shape[1])
+        _row_sum(word, rows, pointer(rows.table), vector, dim)
+        row_count = rows.copies[word] + rows.starts[word + 1] - rows.starts[word]
+        _combine(vector, vector, 1 / row_count, vector, 0.0, dim)
+
+
+@kernel
+def absorb_changes(
+    words: Any, after: Any, before: Any, responses: Any, self_gains: Any, rows: Rows, first: int, dim: int, scratch: Any
+) -> None:
+    """Move each word's rows in turn by an implicit gradient step, in `dim` columns from `first`.
+
+    Trained apart from its rows, word w went from before[w] to after[w], a change d that undid the share
+    r = responses[w] of its error. So that error was d / r, and the word's visits weigh h = r / (1 - r).
+    Earlier words have since moved its rows' mean by e, and a step u, which each row takes times its gain, moves that
+    mean by K u, where K = self_gains[w]. An implicit step follows the error that is left after it:
+
+        u = h (d / r - e - K u),  and so  u = (d - r e) / (1 - r + r K)
+
+    No word overshoots, however long it was trained. `first` starts a cache line, and `scratch` has two rows.
+    """
+    table = advance(pointer(rows.table), first)
+    stride = rows.table.shape[1]
+    step = pointer(scratch)
+    moved = advance(pointer(scratch), stride)
+    for word in words:
+        start = advance(pointer(before), word * stride + first)
+        end = advance(pointer(after), word * stride + first)
+        ngrams = range(rows.starts[word], rows.starts[word + 1])
+        row_count = rows.copies[word] + len(ngrams)
+        response = responses[word]
+        scale = 1 / (1 - response + response * self_gains[word])
+
+        _row_sum(word, rows, table, moved, dim)
+        _combine(moved, moved, 1 / row_count, start, -1.0, dim)
+        _combine(step, end, 1.0, start, -1.0, dim)
+        _combine(step, step, scale, moved, -scale * response, dim)
+
+        own = advance(table, word * stride)
+        _combine(own, own, 1.0, step, rows.gains[word], dim)
+        for i in ngrams:
+            row = advance(table, rows.shared[i] * stride)
+            _combine(row, row, 1.0, step, rows.gains[rows.shared[i]], dim)

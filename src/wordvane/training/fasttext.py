@@ -29,6 +29,9 @@ _VISITS_A_ROUND, _LEAST_ROUNDS = 12, 15  # the rarest words settle once a round:
 _MOST_TURNS, _AVERAGE_TURNS = 16, 5.5  # in a round, a word settles in proportion to the root of its visits
 _STIFFNESS = 1 / 3  # the share of an error that one pair undoes, over the rate
 _GAIN, _CROWD_GAIN = 0.5, 2.0  # at most, from one word and from all of a row's words. Over 2, a correction overshoots
+# In place of _GAIN on a cluster, if single characters have rows. In its few rounds, those would otherwise outweigh a
+# word's own row, which costs Chinese 7 points on analogies. With longer n-grams this gain costs English 2.
+_CLUSTER_GAIN = 1.0
 _SORTING_BYTES = 40  # for each n-gram of each word, while they are laid out
 _WORDS_AT_A_TIME = 10_000  # so that Ctrl-C is noticed
 
@@ -79,14 +82,15 @@ def _require_memory(layout: Layout, dim: int) -> None:
     )
 
 
-def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool) -> NDArray[np.float32]:
+def _gains(layout: Layout, responses: NDArray[np.float64], cbow: bool, gain: float) -> NDArray[np.float32]:
     """How much of a word's change each row takes. Between its turns, word w undoes responses[w] of an error.
 
     All the words that share a row undo its error unaware of each other, so together they may give it only so much.
+    No row takes more than `gain`.
     """
     crowds = np.bincount(layout.shared, np.repeat(responses, np.diff(layout.starts)), layout.size)
     most = _CROWD_GAIN / 2 if cbow else _CROWD_GAIN  # in CBOW, a whole context undoes each error
-    gains: NDArray[np.float32] = (most / np.maximum(crowds, most / _GAIN)).astype(np.float32)
+    gains: NDArray[np.float32] = (most / np.maximum(crowds, most / gain)).astype(np.float32)
     return gains
 
 
@@ -117,7 +121,9 @@ class SubwordTables(WordTables):
         turns = np.round(_AVERAGE_TURNS * np.sqrt(steps.visits / average))
         turns = np.clip(turns, 1, min(_MOST_TURNS, pauses // rounds)).astype(np.int64)
         responses = -np.expm1(-steps.visits / (rounds * turns) * recipe.lr * steps.context * _STIFFNESS)
-        self._gains, self._order = _gains(layout, responses, steps.cbow), _order_of_turns(turns)
+        gain = _CLUSTER_GAIN if job.corpus.workers and recipe.min_n == 1 else _GAIN
+        self._gains = _gains(layout, responses, steps.cbow, gain)
+        self._order = _order_of_turns(turns)
         self._pace = rounds * len(self._order) / steps.course.positions
 
         self.rows, self.settled = padded.zeros(layout.size, words, recipe.dim), padded.zeros(words, words, recipe.dim)

@@ -2,7 +2,8 @@
 
 Stiffness is set below the truth, so merges overshoot, and by more the more copies they add up. Along the mean, where
 both tables correct the same error, that would set the loss swinging. Damping it more stops that, but lets the inputs'
-mean grow, which blurs cosines. So the mean is handed back to the outputs in the end.
+mean grow, which blurs cosines. So the mean is handed back to the outputs in the end. fastText's mean grows with
+fewer replicas too, so it is always handed back.
 """
 
 import numpy as np

@@ -15,10 +15,12 @@ from wordvane.parallel import crew_of
 from wordvane.training import hot_rows, loop, padded
 from wordvane.training.cluster.changes import Changes, merged
 from wordvane.training.cluster.crowding import FEW_LANES, rebalance, shared_damping
+from wordvane.training.cluster.ngram_rows import absorb_round, self_gains_of
 from wordvane.training.cluster.reading import SpreadCorpus
 from wordvane.training.cluster.rounds import Report, Rounds
 from wordvane.training.cluster.shards import Shard
 from wordvane.training.cluster.tasks import Task, same
+from wordvane.training.fasttext import SubwordTables
 from wordvane.training.job import Job
 from wordvane.training.loop import Stretch, Tally
 from wordvane.training.racing import race
@@ -46,9 +48,11 @@ def round_edges(positions: int, lanes: int) -> list[float]:
 class _Plan:
     """What every task of a run needs."""
 
-    def __init__(self, steps: Steps, seed: int, lanes: int) -> None:
+    def __init__(self, steps: Steps, tables: WordTables, seed: int, lanes: int) -> None:
         self.steps, self.stiffness, self.seed = steps, Stiffness(steps), seed
         self.parts = [range(*ends) for ends in pairwise(np.linspace(0, steps.words, lanes + 1, dtype=int).tolist())]
+        if isinstance(tables, SubwordTables):
+            self.self_gains = self_gains_of(tables.composition())
 
     def stretches(self, lane: int, positions: int, shares: tuple[float, float]) -> Iterator[Stretch]:
         """Those of a lane between two shares of the run."""
@@ -69,7 +73,7 @@ class _Lesson(NamedTuple):
     """What a lane learnt about one part of the rows: for the inputs, and for the outputs."""
 
     changes: tuple[Changes, ...]
-    dampings: tuple[Damping, Damping]
+    dampings: tuple[Damping, ...]
 
 
 def _train(
@@ -110,19 +114,26 @@ def _by_epoch(report: Report) -> Report:
     return [(epoch, size, total) for epoch, (size, total) in sorted(sums.items())]
 
 
-def _merge(rows: range, threads: int, *lessons: _Lesson) -> list[Changes]:
-    dampings = [shared_damping([one.dampings[i] for one in lessons]) for i in (0, 1)]
+def _merge(rows: range, threads: int, *lessons: _Lesson) -> _Lesson:
+    """What all lanes learnt about those rows, as one lesson."""
+    dampings = tuple(shared_damping([one.dampings[i] for one in lessons]) for i in (0, 1))
     with crew_of(threads) as crew:
-        return [merged([one.changes[i] for one in lessons], rows, damping, crew) for i, damping in enumerate(dampings)]
+        changes = tuple(merged([one.changes[i] for one in lessons], rows, dampings[i], crew) for i in (0, 1))
+    return _Lesson(changes, dampings)
 
 
-def _updated(tables: WordTables, threads: int, before: int, after: int, *parts: list[Changes]) -> WordTables:
+def _updated(plan: _Plan, tables: WordTables, threads: int, *parts: _Lesson) -> WordTables:
+    """A copy of the tables with the merged lessons of all parts of the rows."""
+    visits = np.zeros(len(tables.inputs), np.float32)
     with crew_of(threads) as crew:
         tables = tables.copied(crew)
-        for to_inputs, to_outputs in parts:
+        for to_inputs, to_outputs in (part.changes for part in parts):
             to_inputs.add_to(tables.inputs, crew)
             to_outputs.add_to(tables.outputs, crew)
-        tables.catch_up(before, after, crew)
+            visits[to_inputs.rows] = to_inputs.visits
+        if isinstance(tables, SubwordTables):
+            damping = parts[0].dampings[0]  # the same in every part
+            absorb_round(tables.composition(), plan.self_gains, tables.inputs, tables.settled, visits, damping, crew)
     return tables
 
 
@@ -130,7 +141,7 @@ class Replicas(Rounds):
     def __init__(self, steps: Steps, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int) -> None:
         super().__init__(corpus.team, steps.course, len(edges) - 1)
         self._tables, self._edges, self._shards, self._steps = tables, edges, corpus.shards, steps
-        plan = _Plan(steps, seed, len(self.team))
+        plan = _Plan(steps, tables, seed, len(self.team))
         self._parts, self._plan = plan.parts, self.team.submit(0, same, plan)
 
     def send(self) -> list[Task]:
@@ -147,8 +158,7 @@ class Replicas(Rounds):
             team.submit(i, _merge, rows, team.threads(i), *(own[i] for own in pieces))
             for i, rows in enumerate(self._parts)
         ]
-        done = [round(share * self.course.length) for share in shares]
-        updated = [team.submit(lane, _updated, state[lane], team.threads(lane), *done, *parts) for lane in lanes]
+        updated = [team.submit(lane, _updated, self._plan, state[lane], team.threads(lane), *parts) for lane in lanes]
         return updated, [own[-1] for own in pieces]
 
     def fetch(self, state: list[Task]) -> None:
@@ -157,7 +167,8 @@ class Replicas(Rounds):
             np.copyto(array, fetched[name])
 
     def finish(self) -> None:
-        if len(self.team) > FEW_LANES and self._steps.recipe.negatives:  # the other objectives need no shared mean
+        has_grown = len(self.team) > FEW_LANES or isinstance(self._tables, SubwordTables)
+        if has_grown and self._steps.recipe.negatives:  # the other objectives need no shared mean
             rebalance(self._tables, self._steps.visits)
 
 
@@ -165,5 +176,6 @@ def prepare(kind: type[WordTables], steps: Steps, job: Job) -> tuple[WordTables,
     assert isinstance(job.corpus, SpreadCorpus)
     job.corpus.identify(job.checkpoints)
     edges = round_edges(steps.course.length, job.corpus.workers)
-    tables = kind(steps, job, 0, _ROUNDS / steps.course.epochs)
+    pauses = -(-steps.course.positions // steps.stretch)  # as on one thread, so that n-gram rows get the same gains
+    tables = kind(steps, job, 0, pauses)
     return tables, Replicas(steps, tables, edges, job.corpus, int(job.random.integers(2**62)))
