@@ -214,10 +214,10 @@ class Runs(common.Bench):
                     model = wv.train(dealt(corpus, workers) if workers > 1 else corpus, method, threads=1)
                     show(method.name, workers, f"{model.training.losses[-1]:.2f}", *judge(model))
 
-        table(self.corpus, {wv.SkipGram(): (32, 64), wv.CBOW(): (32,), wv.FastText(): (32,)}, scores, *SCORES)
+        table(self.corpus, {wv.SkipGram(): (32, 64), wv.CBOW(): (32,)}, scores, *SCORES)
         if self.options.chinese:
             corpus = wv.Corpus.read(self.unpack(self.options.chinese, "zh.txt"))
-            table(corpus, {wv.SkipGram(): (32,), wv.FastText(): (8, 32)}, chinese_scores, *CHINESE)
+            table(corpus, {wv.SkipGram(): (32,)}, chinese_scores, *CHINESE)
 
     def round(self) -> None:
         words, dim = 1_000_000, 300

@@ -32,6 +32,21 @@ class Cluster:
         how = ["--nthreads", threads, "--no-nanny", "--memory-limit", 0, "--local-directory", self._log.parent]
         return self._start("worker", self.address, *how, **process)
 
+    def replace_workers(self, number=None, **process):
+        """Kill the workers that `workers` lists, and start so many new ones; by default as many."""
+        for worker in self.workers:
+            worker.kill()
+        for worker in self.workers:
+            worker.wait()
+        self.workers = [self.add_worker(**process) for _ in range(len(self.workers) if number is None else number)]
+
+    def wait_for_workers(self, client):
+        """Until the scheduler knows those that `workers` lists, and no others."""
+        pids = {worker.pid for worker in self.workers}
+        while client.run_on_scheduler(lambda dask_scheduler: {w.pid for w in dask_scheduler.workers.values()}) != pids:
+            assert all(worker.poll() is None for worker in self.workers), self._log.read_text()
+            time.sleep(0.05)
+
     def __enter__(self):
         return self
 

@@ -35,19 +35,20 @@ def _list_workers(dask_scheduler: Any) -> tuple[list[Worker], list[str]]:
     return sorted(workers), paused
 
 
-async def _unreachable_peers(addresses: list[str], dask_worker: Any) -> list[str]:
-    """On a worker: those of the addresses to which it cannot connect."""
+async def _unreachable_peers(addresses: list[str], seconds: float, dask_worker: Any) -> list[str]:
+    """On a worker: those of the addresses to which it cannot connect within so many seconds."""
 
     async def is_reachable(address: str) -> bool:
         try:
-            connection = await distributed.comm.connect(address, timeout=_PEER_TIMEOUT, **dask_worker.connection_args)
+            connection = await distributed.comm.connect(address, timeout=seconds, **dask_worker.connection_args)
         except OSError:
             return False
         connection.abort()
         return True
 
-    answers = await asyncio.gather(*map(is_reachable, addresses))
-    return [address for address, answer in zip(addresses, answers, strict=True) if not answer]
+    peers = [address for address in addresses if address != dask_worker.address]
+    answers = await asyncio.gather(*map(is_reachable, peers))
+    return [address for address, answer in zip(peers, answers, strict=True) if not answer]
 
 
 def _versions() -> dict[str, str]:
@@ -153,9 +154,11 @@ class Workers:
     def _find_cut(self, workers: list[Worker], wait: Wait) -> tuple[str, str] | None:
         """The addresses of two workers of which the first cannot connect to the second. Dask would try for ever."""
         addresses = [worker.address for worker in workers]
-        answers = self._scheduler.ask(
-            lambda client: client.run(_unreachable_peers, addresses, workers=addresses, on_error="ignore"), wait.tick
-        )
+
+        def request(client: Any) -> Any:
+            return client.run(_unreachable_peers, addresses, _PEER_TIMEOUT, workers=addresses, on_error="ignore")
+
+        answers = self._scheduler.ask(request, wait.tick)
         return next(((address, peers[0]) for address, peers in answers.items() if peers), None)
 
     def _move_lanes(self, workers: list[Worker], wait: Wait) -> None:

@@ -1,0 +1,249 @@
+"""Runs on a cluster that loses workers or its network. Each lane has one thread, so a seed fixes the result."""
+
+import os
+import shutil
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from dask_cluster import Cluster
+from planted import topic_lines
+
+import wordvane as wv
+
+distributed = pytest.importorskip("distributed")
+
+from lanes_in_turn import dealt  # noqa: E402
+
+from wordvane.training.cluster import reading, replicas, rounds, shards, team, waiting, workers  # noqa: E402
+from wordvane.training.cluster.workers import Worker, assign_lanes  # noqa: E402
+
+FASTTEXT = wv.FastText(dim=20, epochs=4)
+GLOVE = wv.GloVe(dim=20, epochs=6)
+
+
+@pytest.fixture(autouse=True)
+def short_runs(monkeypatch):
+    monkeypatch.setattr(replicas, "_ROUNDS", 10)
+    monkeypatch.setattr(reading, "_GROUP_BYTES", 1)
+    monkeypatch.setattr(team, "_LOOK_EVERY", 0.1)
+
+
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("text")
+    for seed in range(3):
+        (folder / f"{seed}.txt").write_text("\n".join(topic_lines(200, 30_000, seed)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask"), 0) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """With two workers, whatever the last test left."""
+    if [worker.poll() for worker in shared_cluster.workers] != [None, None]:
+        shared_cluster.replace_workers(2)
+    return shared_cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        cluster.wait_for_workers(client)
+        yield client
+
+
+class At:
+    """A progress callback that acts once in each of some stages, after some of that stage's work is done."""
+
+    def __init__(self, stages, action):
+        self.stages_left = set(stages)
+        self._action = action
+
+    def __call__(self, progress):
+        if progress.stage in self.stages_left and progress.tokens:
+            self.stages_left.remove(progress.stage)
+            self._action()
+
+
+def run_task(lanes, lane, function, *arguments):
+    return lanes.results([lanes.submit(lane, function, *arguments)])[0]
+
+
+@contextmanager
+def opened(client):
+    with closing(team.Team(client, None, None)) as lanes:
+        lanes.open(lambda: None)
+        yield lanes
+
+
+@pytest.fixture
+def two_lanes(client):
+    with opened(client) as lanes:
+        yield lanes
+
+
+@pytest.mark.parametrize(("method", "stages"), [(FASTTEXT, ["reading", "training"]), (GLOVE, ["counting", "training"])])
+def test_replacing_all_workers_changes_no_vector(cluster, client, text, method, stages):
+    undisturbed = wv.train(text, method, cluster=client)
+    replace = At(stages, cluster.replace_workers)
+    model = wv.train(text, method, cluster=client, progress=replace)
+    assert not replace.stages_left
+    np.testing.assert_array_equal(model.vectors, undisturbed.vectors)
+    assert model.training.losses == undisturbed.training.losses
+
+
+def test_results_that_differ_each_time_are_all_made_again_and_kept_ones_are_not(cluster, two_lanes):
+    """As the tables of threads that race differ: a mixture of old and new ones would not match."""
+    drawn = two_lanes.submit(0, os.urandom, 8)
+    copies = [two_lanes.submit(lane, bytes, drawn) for lane in (0, 1)]
+    kept = [two_lanes.keep(two_lanes.submit(lane, os.urandom, 8)) for lane in (0, 1)]
+    pid = run_task(two_lanes, 0, os.getpid)
+    before = two_lanes.results(copies + kept)
+    del drawn
+    victim = next(worker for worker in cluster.workers if worker.pid == pid)
+    victim.kill()
+    victim.wait()
+    assert run_task(two_lanes, 0, os.getpid) != pid
+    after = two_lanes.results(copies + kept)
+    assert after[0] == after[1] != before[1]
+    assert after[2] != before[2]
+    assert after[3] == before[3]
+
+
+def test_lanes_spread_out_again_when_a_worker_joins_late():
+    first, second, late = (Worker(name, name, 1) for name in "abc")
+    at_first = assign_lanes(4, {}, [first, second])
+    alone = assign_lanes(4, at_first, [second])
+    assert alone == {second: [1, 3, 0, 2]}
+    assert assign_lanes(4, alone, [second, late]) == {second: [1, 3], late: [2, 0]}
+    assert assign_lanes(4, at_first, [late, first, second]) == {first: [0], second: [1, 3], late: [2]}
+    assert assign_lanes(4, at_first, []) == {}
+
+
+def test_a_broken_connection_to_a_living_scheduler_changes_no_vector(cluster, client, text):
+    undisturbed = wv.train(text, FASTTEXT, cluster=client)
+
+    def drop():
+        client.loop.add_callback(client.scheduler_comm.comm.abort)
+
+    for action in (drop, client.close):  # Dask connects again by itself, or gives up and closes the client
+        disturb = At(["training"], action)
+        model = wv.train(text, FASTTEXT, cluster=client, progress=disturb)
+        assert not disturb.stages_left
+        np.testing.assert_array_equal(model.vectors, undisturbed.vectors)
+
+
+@pytest.mark.parametrize("stage", ["reading", "counting", "training"])
+@pytest.mark.parametrize("error", [BrokenPipeError("the log's"), TimeoutError("the log's")])
+def test_an_error_of_the_callback_stays_what_it_is(client, text, stage, error):
+    def fail():
+        raise error
+
+    with pytest.raises(OSError, match="the log's") as caught, team.connected(client):  # as the command connects
+        wv.train(text, GLOVE, cluster=client, progress=At([stage], fail))
+    assert caught.value is error
+
+
+def test_an_error_of_a_task_stays_what_it_is(two_lanes, tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        run_task(two_lanes, 1, os.stat, tmp_path / "absent")
+
+
+def test_a_paused_worker_is_an_error_after_the_wait(client, two_lanes, monkeypatch):
+    def set_status(name, dask_worker):
+        dask_worker.status = distributed.Status[name]
+
+    monkeypatch.setattr(waiting, "_PATIENCE", 0.3)
+    client.run(set_status, "paused", workers=[two_lanes.address(1)])
+    try:
+        with pytest.raises(wv.ClusterError, match=f"{two_lanes.address(1)} is paused.*--memory-limit"):
+            run_task(two_lanes, 1, os.getpid)
+    finally:
+        client.run(set_status, "running")
+
+
+def test_workers_that_cannot_reach_each_other_are_an_error_after_the_wait(tmp_path, monkeypatch):
+    def stop_listening(dask_worker):
+        for listener in dask_worker.listeners:
+            listener.stop()
+
+    monkeypatch.setattr(waiting, "_PATIENCE", 0.3)
+    monkeypatch.setattr(workers, "_PEER_CHECK_EVERY", 0.3)
+    monkeypatch.setattr(workers, "_PEER_TIMEOUT", 1)
+    with Cluster(tmp_path, 2) as cluster, team.connected(cluster.address, 2) as client, opened(client) as two_lanes:
+        client.run(stop_listening, workers=[two_lanes.address(0)])
+        problem = f"{two_lanes.address(1)} cannot reach the worker {two_lanes.address(0)}"
+        with pytest.raises(wv.ClusterError, match=problem):
+            run_task(two_lanes, 1, len, two_lanes.submit(0, bytes, 8))
+
+
+def test_a_file_that_changes_before_it_is_read_again(cluster, client, text, tmp_path):
+    folder = shutil.copytree(text, tmp_path / "text")
+
+    def change():
+        (folder / "1.txt").write_text("other words")
+        cluster.replace_workers()
+
+    with pytest.raises(wv.InputError, match="has changed since the run began"):
+        wv.train(folder, FASTTEXT, cluster=client, progress=At(["training"], change))
+
+
+def test_a_task_that_kills_every_worker_is_an_error(cluster, two_lanes, monkeypatch):
+    monkeypatch.setattr(workers, "_MOST_LOSSES", 2)
+    with pytest.raises(wv.ClusterError, match=r"died one after another.*memory"):
+        run_task(two_lanes, 0, os._exit, 1)
+    cluster.replace_workers(0)
+
+
+def test_workers_that_never_come_back_are_an_error_after_the_wait(cluster, client, text, monkeypatch):
+    monkeypatch.setattr(waiting, "_PATIENCE", 0.5)
+    monkeypatch.setattr(waiting, "_WARN_AFTER", 0)
+    with (
+        pytest.warns(UserWarning, match=r"No worker is left\. The run waits up to 0\.5 s"),
+        pytest.raises(wv.ClusterError, match=r"No worker is left, after a wait of 0\.5 s.*dask worker tcp.*--resume"),
+    ):
+        wv.train(text, FASTTEXT, cluster=client, progress=At(["training"], lambda: cluster.replace_workers(0)))
+
+
+def test_a_replacement_with_other_code_is_refused(cluster, client, text, tmp_path):
+    copy = shutil.copytree(Path(wv.__file__).parent, tmp_path / "old" / "wordvane", ignore=lambda *_: ["__pycache__"])
+    (copy / "version.py").write_text((copy / "version.py").read_text().replace(wv.__version__, "0.0.1"))
+    replace = At(["training"], lambda: cluster.replace_workers(1, env=os.environ | {"PYTHONPATH": str(copy.parent)}))
+    with pytest.raises(wv.ClusterError, match=r"has wordvane 0\.0\.1"):
+        wv.train(text, FASTTEXT, cluster=client, progress=replace)
+
+
+@pytest.fixture
+def resuming(tmp_path, monkeypatch):
+    """The options of a run that saves a checkpoint after every round."""
+    monkeypatch.setattr(rounds, "_CHAIN_SECONDS", 0)
+    monkeypatch.setattr(rounds, "_FETCHING_SHARE", float("inf"))
+    return {"checkpoint": tmp_path / "run", "checkpoint_every": 0, "resume": True}
+
+
+@pytest.mark.parametrize("method", [FASTTEXT, GLOVE])
+def test_a_checkpoint_of_another_dealing_is_refused(text, method, resuming, monkeypatch):
+    corpus = wv.Corpus.read(text)
+    whole = wv.train(dealt(corpus, 2), method, **resuming)
+    np.testing.assert_array_equal(wv.train(dealt(corpus, 2), method, **resuming).vectors, whole.vectors)
+
+    hands_of = shards.hands_of
+    monkeypatch.setattr(shards, "hands_of", lambda *given: [own[::-1] for own in hands_of(*given)])  # the same sizes
+    with pytest.raises(wv.SettingsError, match="another run: the way the text is dealt to workers is"):
+        wv.train(dealt(corpus, 2), method, **resuming)
+
+
+def test_a_checkpoint_that_names_no_dealing_goes_on(text, resuming, monkeypatch):
+    corpus = dealt(wv.Corpus.read(text), 2)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(reading.SpreadCorpus, "identify", lambda *_: None)
+        whole = wv.train(corpus, GLOVE, **resuming)
+    assert resuming["checkpoint"].exists()
+    np.testing.assert_array_equal(wv.train(corpus, GLOVE, **resuming).vectors, whole.vectors)
