@@ -6,6 +6,7 @@ The job `network` needs root on Linux, and runs only if it is asked for.
 
 import random
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -197,14 +198,14 @@ class Clusters(common.Bench):
 
             dask("scheduler", "scheduler")
             workers = {host: start_worker(host) for host in WORKERS}
-            flags = f"--method {method} --cluster {address} --workers {len(WORKERS)} --checkpoint-every 3".split()
+            flags = f"--method {method} --cluster {address} --workers {len(WORKERS)} --checkpoint-every 15".split()
             command = network.start("client", "-m", "wordvane", "train", corpus, "-o", output, *flags, stderr=said)
             ended = 0
             healed_at = None
             while command.poll() is None:
                 time.sleep(0.1)
                 if partition and healed_at is None and Path(f"{output}.checkpoint").exists():
-                    time.sleep(0.5)
+                    time.sleep(2)  # into the rounds after the first checkpoint
                     network.cut(partition.some, partition.others)
                     healed_at = time.monotonic() + partition.seconds
                 if healed_at and time.monotonic() > healed_at:
@@ -227,6 +228,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2, help="processes, in the jobs replace and memory")
     parser.add_argument("--lanes", type=int, nargs="+", default=[2, 8, 32], help="workers, in the job fasttext")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that processes and namespaces are cleared away
     with tempfile.TemporaryDirectory() as folder:
         bench = Clusters(options, Path(folder), ["distributed"])
         for job in options.only:
