@@ -238,12 +238,3 @@ def test_a_checkpoint_of_another_dealing_is_refused(text, method, resuming, monk
     monkeypatch.setattr(shards, "hands_of", lambda *given: [own[::-1] for own in hands_of(*given)])  # the same sizes
     with pytest.raises(wv.SettingsError, match="another run: the way the text is dealt to workers is"):
         wv.train(dealt(corpus, 2), method, **resuming)
-
-
-def test_a_checkpoint_that_names_no_dealing_goes_on(text, resuming, monkeypatch):
-    corpus = dealt(wv.Corpus.read(text), 2)
-    with monkeypatch.context() as earlier:
-        earlier.setattr(reading.SpreadCorpus, "identify", lambda *_: None)
-        whole = wv.train(corpus, GLOVE, **resuming)
-    assert resuming["checkpoint"].exists()
-    np.testing.assert_array_equal(wv.train(corpus, GLOVE, **resuming).vectors, whole.vectors)

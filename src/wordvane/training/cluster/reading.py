@@ -60,10 +60,7 @@ class SpreadCorpus(Corpus):
 
     def identify(self, checkpoints: Checkpoints) -> None:
         """Record the dealing in checkpoints, and refuse one of another: how far a run has come is counted by shard."""
-        # The checkpoints that do not name their dealing were all written under the rule of `hands_of`.
-        is_unnamed = checkpoints.kept_fact("workers") and not checkpoints.kept_fact(_DEALING)
-        if not is_unnamed:
-            checkpoints.identify({_DEALING: self.dealing})
+        checkpoints.identify({_DEALING: self.dealing})
 
 
 def _look_at(shard: Shard, look: Callable[[Ids], Found]) -> Found:
