@@ -28,8 +28,8 @@ class Cluster:
             self._processes.append(subprocess.Popen(command, stdout=log, stderr=log, cwd=self._log.parent, **process))
         return self._processes[-1]
 
-    def add_worker(self, threads=1, **process):
-        how = ["--nthreads", threads, "--no-nanny", "--memory-limit", 0, "--local-directory", self._log.parent]
+    def add_worker(self, threads=1, limit=0, **process):
+        how = ["--nthreads", threads, "--no-nanny", "--memory-limit", limit, "--local-directory", self._log.parent]
         return self._start("worker", self.address, *how, **process)
 
     def replace_workers(self, number=None, **process):

@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import signal
+import time
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -16,7 +19,7 @@ distributed = pytest.importorskip("distributed")
 
 from lanes_in_turn import dealt  # noqa: E402
 
-from wordvane.training.cluster import reading, replicas, rounds, shards, team, waiting, workers  # noqa: E402
+from wordvane.training.cluster import reading, replicas, rounds, shards, slabs, team, waiting, workers  # noqa: E402
 from wordvane.training.cluster.workers import Worker, assign_lanes  # noqa: E402
 
 FASTTEXT = wv.FastText(dim=20, epochs=4)
@@ -184,6 +187,81 @@ def test_workers_that_cannot_reach_each_other_are_an_error_after_the_wait(tmp_pa
             run_task(two_lanes, 1, len, two_lanes.submit(0, bytes, 8))
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs a signal that freezes a process")
+def test_a_frozen_worker_is_named_after_the_wait(cluster, two_lanes, monkeypatch):
+    monkeypatch.setattr(waiting, "_PATIENCE", 0.3)
+    monkeypatch.setattr(workers, "_PEER_CHECK_EVERY", 0.3)
+    monkeypatch.setattr(workers, "_PEER_TIMEOUT", 0.5)
+    monkeypatch.setattr(workers, "_WORKER_TIMEOUT", 3)
+    os.kill(run_task(two_lanes, 1, os.getpid), signal.SIGSTOP)
+    try:
+        with pytest.raises(wv.ClusterError, match=f"The worker {two_lanes.address(1)} does not answer"):
+            run_task(two_lanes, 1, os.getpid)
+    finally:
+        cluster.replace_workers(0)
+
+
+@pytest.mark.parametrize("method", [FASTTEXT, GLOVE])
+def test_workers_can_spill_everything_and_hold_nothing_afterwards(text, tmp_path, method):
+    def spill_everything(dask_worker):
+        while dask_worker.data.memory:
+            assert dask_worker.data.evict() >= 0
+        return len(dask_worker.data.disk)
+
+    def residents():
+        from wordvane.training.cluster import resident
+
+        return len(resident._by_name)
+
+    with Cluster(tmp_path, 2, limit="4GB") as cluster, team.connected(cluster.address, 2) as client:
+        undisturbed = wv.train(text, method, cluster=client)
+        spilled = []
+        model = wv.train(
+            text, method, cluster=client, progress=lambda _: spilled.extend(client.run(spill_everything).values())
+        )
+        deadline = time.monotonic() + 30
+        while any(client.run(residents).values()):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert max(spilled) > 0
+    np.testing.assert_array_equal(model.vectors, undisturbed.vectors)
+
+
+@pytest.mark.parametrize(("method", "engine"), [(FASTTEXT, replicas.Replicas), (GLOVE, slabs.Slabs)])
+def test_an_interrupt_ends_the_wait_for_the_tables(cluster, client, text, monkeypatch, method, engine):
+    fetch = engine.fetch
+    errors = []
+
+    def fetch_without_workers(*arguments):
+        cluster.replace_workers(0)
+        try:
+            fetch(*arguments)
+        except BaseException as error:
+            errors.append(error)
+            raise
+
+    def interrupt(_):
+        if not cluster.workers:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(engine, "fetch", fetch_without_workers)
+    monkeypatch.setattr(waiting, "_PATIENCE", 8)
+    with pytest.raises(KeyboardInterrupt):
+        wv.train(text, method, cluster=client, progress=interrupt)
+    assert list(map(type, errors)) == [CancelledError]  # not the ClusterError at the end of the wait
+
+
+def test_a_file_that_is_gone_before_it_is_read_again(cluster, client, text, tmp_path):
+    folder = shutil.copytree(text, tmp_path / "text")
+
+    def remove():
+        (folder / "1.txt").unlink()
+        cluster.replace_workers()
+
+    with pytest.raises(wv.ClusterError, match=r"The worker tcp.* cannot open .*1\.txt"):
+        wv.train(folder, FASTTEXT, cluster=client, progress=At(["training"], remove))
+
+
 def test_a_file_that_changes_before_it_is_read_again(cluster, client, text, tmp_path):
     folder = shutil.copytree(text, tmp_path / "text")
 
@@ -207,7 +285,7 @@ def test_workers_that_never_come_back_are_an_error_after_the_wait(cluster, clien
     monkeypatch.setattr(waiting, "_WARN_AFTER", 0)
     with (
         pytest.warns(UserWarning, match=r"No worker is left\. The run waits up to 0\.5 s"),
-        pytest.raises(wv.ClusterError, match=r"No worker is left, after a wait of 0\.5 s.*dask worker tcp.*--resume"),
+        pytest.raises(wv.ClusterError, match=r"No worker is left, after a wait of 0\.5 s.*dask worker tcp"),
     ):
         wv.train(text, FASTTEXT, cluster=client, progress=At(["training"], lambda: cluster.replace_workers(0)))
 

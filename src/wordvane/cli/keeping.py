@@ -1,6 +1,5 @@
 """The options that keep a run in a checkpoint, and what the command says about it."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from wordvane.cli.options import checkpoint_of
-from wordvane.cli.output import note
+from wordvane.cli.output import note, warnings_as_notes
 from wordvane.drafts import reserve
-from wordvane.errors import OutputError, OutputTakenError, SettingsError
+from wordvane.errors import ClusterError, OutputError, OutputTakenError, SettingsError
 from wordvane.outputs import as_path, spare_names
 
 
@@ -54,8 +53,7 @@ class Kept(NamedTuple):
             path = self.path and stack.enter_context(own_checkpoint(self.output, self.resume, self.discards))
             if path and self.resume:
                 note(f"Going on from {path}." if path.exists() else f"There is no {path}, so this starts afresh.")
-            stack.enter_context(warnings.catch_warnings())
-            warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            stack.enter_context(warnings_as_notes())
             yield {"checkpoint": path, "checkpoint_every": self.every, "resume": self.resume}
 
 
@@ -91,7 +89,7 @@ def own_checkpoint(output: str, resume: bool, discards: bool = False) -> Iterato
         except OutputTakenError:  # the run is finished and saved, under another name
             path.unlink(missing_ok=True)
             raise
-        except (KeyboardInterrupt, SystemExit, OutputError):
+        except (KeyboardInterrupt, SystemExit, OutputError, ClusterError):
             if path.exists():
                 note(f"The run is kept in {path}. To go on, give the same command with {options}.")
             raise

@@ -4,7 +4,9 @@ import json
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from wordvane.wording import printable
@@ -12,6 +14,14 @@ from wordvane.wording import printable
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Print the library's warnings as notes, without Python's file name and line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+        yield
 
 
 def print_json(value: Any) -> None:

@@ -12,7 +12,7 @@ from wordvane.cli.info import describe
 from wordvane.cli.keeping import Keeping
 from wordvane.cli.method import MethodOptions
 from wordvane.cli.monitor import Monitor
-from wordvane.cli.output import print_json
+from wordvane.cli.output import print_json, warnings_as_notes
 from wordvane.cli.summary import summarize
 from wordvane.errors import SettingsError, require_whole
 from wordvane.machine import usable_threads
@@ -56,7 +56,7 @@ def train(
     files, keywords = how.prepare(corpus, options.files_of(output, file_format), force)
     kept = keeping.beside(output, force, wanted=settings.name != "svd")
     require_possible(settings, deterministic, cluster)
-    with ExitStack() as until_saved:
+    with warnings_as_notes(), ExitStack() as until_saved:
         with Monitor(quiet) as monitor, ExitStack() as stack:
             client = None if cluster is None else stack.enter_context(_connected(cluster, workers))
             resumed = kept.path if kept.resume else None

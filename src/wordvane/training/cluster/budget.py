@@ -1,7 +1,10 @@
 """Keeping a worker to its memory budget, however many lanes it runs."""
 
+import ctypes
+import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 from weakref import WeakSet
 
@@ -10,12 +13,22 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordvane.machine import memory_budget
 from wordvane.spill import SpillingArray
+from wordvane.training.cluster.resident import Resident
 from wordvane.training.cluster.scheduler import distributed
 
 _SHARE_OF_LIMIT = 1 / 4  # of a worker's --memory-limit, as the default budget is of a machine's memory
 
-# A task holds this while it uses the budget's working space, or adds to a store.
-WORKING_SPACE = threading.Lock()
+_working_space_lock = threading.Lock()
+
+
+@contextmanager
+def working_space() -> Iterator[None]:
+    """The block in which a task uses the budget's working space, or adds to a store. Tasks take it in turn."""
+    with _working_space_lock:
+        yield
+        # glibc keeps what a thread frees for that thread, and Dask runs the next task on another.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
 
 
 def worker_budget(memory: int | str | None) -> int:
@@ -28,13 +41,14 @@ def worker_budget(memory: int | str | None) -> int:
     return budget
 
 
-class BlockStore:
+class BlockStore(Resident):
     """Numbered arrays. Each stays in memory if all stores of this process then hold little enough, or goes to disk."""
 
     _all: ClassVar[WeakSet["BlockStore"]] = WeakSet()
 
     def __init__(self, dtype: DTypeLike, allowance: float) -> None:
         """`allowance` is the bytes that all stores together may hold in memory."""
+        super().__init__()
         self._allowance = allowance
         self._blocks: list[NDArray[Any] | range] = []  # a range gives a block's place on disk
         self._disk = SpillingArray(dtype, 0, 0)
@@ -59,6 +73,3 @@ class BlockStore:
         """The items start to stop of the block with this number."""
         part = self._blocks[number][start:stop]
         return self._disk[part.start : part.stop] if isinstance(part, range) else np.asarray(part)
-
-    def __reduce__(self) -> Any:
-        raise TypeError("A store stays on its worker, since sending it would bring all of it into memory.")

@@ -20,7 +20,7 @@ from wordvane.errors import InputError
 from wordvane.kernels.glove import CELL
 from wordvane.progress import Progress, reporter
 from wordvane.training.blocks import tournament
-from wordvane.training.cluster.budget import WORKING_SPACE, BlockStore, worker_budget
+from wordvane.training.cluster.budget import BlockStore, worker_budget, working_space
 from wordvane.training.cluster.reading import SpreadCorpus
 from wordvane.training.cluster.shards import Shard
 from wordvane.training.cluster.streaming import Parcel, stream
@@ -69,7 +69,7 @@ class Draw:
         rows, row_classes = np.divmod(keys >> 32, self.classes)
         columns, column_classes = np.divmod(keys & 0xFFFFFFFF, self.classes)
         shifts = self._shifts[row_classes, column_classes]
-        keys = rows + shifts << 32 | columns + self._shifts[column_classes, row_classes]
+        keys = ((rows + shifts) << 32) | (columns + self._shifts[column_classes, row_classes])
         turns = self._blocks[row_classes, column_classes] % self.turns
         del rows, columns, row_classes, column_classes
         # A turn has a band for each of its two classes, since their rows lie far apart in its tables.
@@ -124,7 +124,7 @@ def _count(
         store.add(counts)
         all_edges.append(edges)
 
-    with WORKING_SPACE, suppress(InputError):  # that there are no cells, which matters only if no shard has any
+    with working_space(), suppress(InputError):  # that there are no cells, which matters only if no shard has any
         store = BlockStore(COUNT, _COUNTS_SHARE * budget)
         if len(corpus.ids):
             how: dict[str, Any] = {"memory": int(_WORKING_SHARE * budget), "threads": threads, "seed": seed}
@@ -141,7 +141,7 @@ class LaneCells:
     """
 
     def __init__(self, recipe: GloVeRecipe, draw: Draw, memory: int | str | None, lane: int, seed: int) -> None:
-        with WORKING_SPACE:
+        with working_space():
             self.store = BlockStore(CELL, _CELLS_SHARE * worker_budget(memory))
         self.totals = [Totals()] * draw.turns
         self._recipe = recipe
@@ -153,11 +153,12 @@ class LaneCells:
 
     def add(self, *parts: tuple[NDArray[np.int64], NDArray[np.float64]]) -> Self:
         """Add up all shards' keys and values for some more rows, store them as cells, and return this object."""
-        with WORKING_SPACE:
+        with working_space():
             for turn, band in self._draw.split(*_summed(*parts)):
                 tiled = tile(band, self._recipe, 0, self._has_cell[turn], self._seed)
                 self._blocks[turn].append(self.store.add(tiled.cells))
                 self.totals[turn] = self.totals[turn].plus(tiled.totals)
+        self.store.pin()
         return self
 
     def spans(self, turn: int, size: int) -> list[tuple[int, int, int]]:

@@ -18,13 +18,14 @@ from wordvane.corpus.corpus import Corpus, Found, require_reading_options
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import spans
 from wordvane.corpus.summary import CorpusSummary
-from wordvane.errors import ClusterError, NothingToTrainError, SettingsError
+from wordvane.errors import ClusterError, MissingFileError, NothingToTrainError, SettingsError
 from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress
 from wordvane.text.files import find_files
 from wordvane.text.vocabulary import Key
 from wordvane.training.checkpoints import Checkpoints
+from wordvane.training.cluster.scheduler import distributed
 from wordvane.training.cluster.shards import NO_IDS, Piece, Shard, Spans, deal, hands_of
 from wordvane.training.cluster.tasks import Task
 from wordvane.training.cluster.team import Team, connected
@@ -100,6 +101,12 @@ def _own_sizes(files: list[Path]) -> list[int]:
     return [file.stat().st_size for file in files]
 
 
+def _unseen_file(worker: str, what: str, file: Path) -> ClusterError:
+    return ClusterError(
+        f"The worker {worker} {what} {file}. Put the corpus where every machine finds it by the same path."
+    )
+
+
 def _require_visible(team: Team, files: list[Path], meanwhile: Callable[[], object]) -> None:
     ours = _own_sizes(files)
     found = team.results([team.submit(lane, _sizes, files) for lane in range(len(team))], meanwhile)
@@ -108,9 +115,7 @@ def _require_visible(team: Team, files: list[Path], meanwhile: Callable[[], obje
         for file, size, their_size in zip(files, ours, theirs, strict=True):
             if size != their_size:
                 what = "cannot open" if their_size is None else "sees a file of another size at"
-                raise ClusterError(
-                    f"The worker {worker} {what} {file}. Put the corpus where every machine finds it by the same path."
-                )
+                raise _unseen_file(worker, what, file)
 
 
 def _groups(files: list[Path], reading: dict[str, Any]) -> list[list[Path]]:
@@ -138,6 +143,9 @@ def _read(files: list[Path], reading: dict[str, Any]) -> Corpus | None:
         return Corpus.read(files, **reading)
     except NothingToTrainError:
         return None
+    except MissingFileError:  # this worker has taken another's place
+        file = next((file for file in files if not file.exists()), files[0])
+        raise _unseen_file(distributed.get_worker().address, "cannot open", file) from None
 
 
 def _outline(corpus: Corpus | None, lanes: int) -> tuple[Corpus, list[Spans]] | None:

@@ -1,7 +1,7 @@
 """Word2vec on a cluster. Each lane trains a replica of the tables on its shard for a round. Then each merges all lanes'
 changes to one part of the rows, and all add the merged changes to the tables that they began with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from operator import getitem
@@ -161,14 +161,14 @@ class Replicas(Rounds):
         updated = [team.submit(lane, _updated, self._plan, state[lane], team.threads(lane), *parts) for lane in lanes]
         return updated, [own[-1] for own in pieces]
 
-    def fetch(self, state: list[Task]) -> None:
-        [fetched] = self.team.results([self.team.submit(0, type(self._tables).arrays, state[0])])
+    def fetch(self, state: list[Task], meanwhile: Callable[[], object]) -> None:
+        [fetched] = self.team.results([self.team.submit(0, type(self._tables).arrays, state[0])], meanwhile)
         for name, array in self._tables.arrays().items():
             np.copyto(array, fetched[name])
 
     def finish(self) -> None:
-        has_grown = len(self.team) > FEW_LANES or isinstance(self._tables, SubwordTables)
-        if has_grown and self._steps.recipe.negatives:  # the other objectives need no shared mean
+        inputs_mean_grows = len(self.team) > FEW_LANES or isinstance(self._tables, SubwordTables)
+        if inputs_mean_grows and self._steps.recipe.negatives:  # the other objectives need no shared mean
             rebalance(self._tables, self._steps.visits)
 
 

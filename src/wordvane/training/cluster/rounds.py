@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 
 from wordvane.training.cluster.tasks import Task
@@ -32,7 +33,8 @@ class Rounds:
         """The state after the round of that number, and each lane's `Report`."""
         raise NotImplementedError
 
-    def fetch(self, state: list[Task]) -> None:
+    def fetch(self, state: list[Task], meanwhile: Callable[[], object]) -> None:
+        """Copy the state into the client's tables. `meanwhile` is as `Team.results` takes it."""
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -63,7 +65,7 @@ class Rounds:
         while waiting:
             record_oldest()
         began = time.monotonic()
-        self.fetch(state)
+        self.fetch(state, meanwhile)
         self._chain_seconds = max(_CHAIN_SECONDS, 2 * (time.monotonic() - began) / _FETCHING_SHARE)
         if ledger.done == self.course.length:  # a short run's last rounds may be empty
             self.finish()

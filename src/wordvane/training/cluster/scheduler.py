@@ -110,8 +110,7 @@ class Scheduler:
             socket.create_connection(place, _PROBE_TIMEOUT).close()
         except (ConnectionRefusedError, ValueError):  # the second is for a scheduler within this process
             raise ClusterError(
-                f"The Dask scheduler was lost: nothing listens at {self.address} any more. "
-                "Start it again, and pass --resume."
+                f"The Dask scheduler was lost: nothing listens at {self.address} any more. Start it again."
             ) from None
         except OSError:
             return  # the network is down, or the machine

@@ -16,6 +16,7 @@ from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import release
 from wordvane.errors import InputError
 from wordvane.spill import temporary_disk, write_all
+from wordvane.training.cluster.resident import Resident
 from wordvane.training.cluster.streaming import Parcel, stream
 from wordvane.training.cluster.tasks import Task
 from wordvane.training.cluster.team import Team
@@ -38,10 +39,11 @@ _MOST_STEPS = 1024
 _disk_errors = partial(temporary_disk, "a worker's share of the corpus", "It needs 4 bytes a token")
 
 
-class Shard:
+class Shard(Resident):
     """A lane's ids, in a file on its worker. The file has no name, so it goes however the process ends."""
 
     def __init__(self) -> None:
+        super().__init__()
         with _disk_errors():
             self._file = tempfile.TemporaryFile(prefix="wordvane-", buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -54,6 +56,7 @@ class Shard:
                 self._file.seek(position * ids.itemsize)
                 write_all(self._file, ids)
                 self._size = max(self._size, position + len(ids))
+        self.pin()
         return self
 
     def ids(self) -> Ids:

@@ -4,6 +4,7 @@ In a turn, a lane fits the cells between two slabs, and passes them on. Cells st
 """
 
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import reduce
 from itertools import chain
@@ -88,8 +89,8 @@ class Slabs(Rounds):
             reports.append(report)
         return state, reports
 
-    def fetch(self, state: list[Task]) -> None:
-        for one, slab in enumerate(self.team.results(state)):
+    def fetch(self, state: list[Task], meanwhile: Callable[[], object]) -> None:
+        for one, slab in enumerate(self.team.results(state, meanwhile)):
             for array, part in zip(self._tables, slab, strict=True):
                 array[self._rows(one)] = part
 

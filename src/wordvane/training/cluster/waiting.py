@@ -18,7 +18,7 @@ class Wait:
 
     Attributes:
         losses: For each lane, how many workers it has lost during this wait.
-        cut_off: Two workers of which the first could not reach the second, when that was last checked.
+        cut_off: A worker that was silent or could not reach another, when that was last checked: a problem and advice.
         peers_checked: When that was, or when the wait began.
     """
 
@@ -55,7 +55,7 @@ class Wait:
             self._held_up_since = time.monotonic()
         waited = time.monotonic() - self._held_up_since
         if waited >= _PATIENCE:
-            raise ClusterError(f"{problem}, after a wait of {_PATIENCE} s. {advice}, and pass --resume.")
+            raise ClusterError(f"{problem}, after a wait of {_PATIENCE} s. {advice}.")
         if waited >= _WARN_AFTER and not self._has_warned:
             self._has_warned = True
             warnings.warn(f"{problem}. The run waits up to {_PATIENCE} s for that to change.", stacklevel=1)

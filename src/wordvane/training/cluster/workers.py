@@ -4,18 +4,21 @@ import asyncio
 import hashlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from wordvane import version
 from wordvane.errors import ClusterError
+from wordvane.training.cluster.resident import install_plugin
 from wordvane.training.cluster.scheduler import Scheduler, distributed
 from wordvane.training.cluster.waiting import Wait
 
 _PEER_CHECK_EVERY = 60  # seconds without a result, after which workers try to connect to each other
 _PEER_TIMEOUT = 10  # seconds
+_WORKER_TIMEOUT = 45  # seconds for a worker to answer; fewer than the scheduler is given
 _MOST_LOSSES = 15  # of one lane's workers in a row, with no result in between
 
 
@@ -39,8 +42,9 @@ async def _unreachable_peers(addresses: list[str], seconds: float, dask_worker: 
     """On a worker: those of the addresses to which it cannot connect within so many seconds."""
 
     async def is_reachable(address: str) -> bool:
+        connecting = distributed.comm.connect(address, **dask_worker.connection_args)
         try:
-            connection = await distributed.comm.connect(address, timeout=seconds, **dask_worker.connection_args)
+            connection = await asyncio.wait_for(connecting, seconds)  # Dask's own timeout leaves out the handshake
         except OSError:
             return False
         connection.abort()
@@ -60,6 +64,12 @@ def _versions() -> dict[str, str]:
         "NumPy": metadata.version("numpy").rsplit(".", 1)[0],
         "Dask": metadata.version("distributed"),
     }
+
+
+async def _join(dask_worker: Any) -> dict[str, str]:
+    """On a worker: make it ready for the run's tasks, and return its versions."""
+    await install_plugin(dask_worker)
+    return _versions()
 
 
 def _require_same_versions(who: str, theirs: dict[str, str] | Exception, ours: dict[str, str]) -> None:
@@ -93,7 +103,7 @@ def died_again(address: str) -> ClusterError:
     """The error for a task that seems to kill the workers that run it."""
     return ClusterError(
         f"{address} and other workers died one after another at the same point, most likely for want of memory. "
-        "Raise their --memory-limit, or add workers."
+        "Raise their --memory-limit, or make the tables smaller with a lower --dim or a higher --min-count."
     )
 
 
@@ -135,8 +145,7 @@ class Workers:
         elif stuck := [home.address for home in self.homes if home.address in paused]:
             wait.held_up(f"The worker {stuck[0]} is paused for lack of memory", "Raise its --memory-limit")
         elif wait.cut_off:
-            problem = "The worker {} cannot reach the worker {}".format(*wait.cut_off)
-            wait.held_up(problem, "Let the workers connect to each other's ports")
+            wait.held_up(*wait.cut_off)
         else:
             wait.all_is_well()
 
@@ -145,21 +154,39 @@ class Workers:
         new = [worker.address for worker in workers if worker not in self._assignment]
         if not new:
             return workers
-        answers = self._scheduler.ask(lambda client: client.run(_versions, workers=new, on_error="return"), wait.tick)
+        answers = self._ask_each(new, _join, wait)
         silent = {address for address, answer in answers.items() if isinstance(answer, OSError)}
         for address in answers.keys() - silent:
             _require_same_versions(f"The worker {address}", answers[address], self._versions)
         return [worker for worker in workers if worker.address not in silent]
 
     def _find_cut(self, workers: list[Worker], wait: Wait) -> tuple[str, str] | None:
-        """The addresses of two workers of which the first cannot connect to the second. Dask would try for ever."""
+        """The problem and advice, if a worker is silent or cannot connect to another. Dask would try for ever."""
         addresses = [worker.address for worker in workers]
+        answers = self._ask_each(addresses, partial(_unreachable_peers, addresses, _PEER_TIMEOUT), wait)
+        for address, answer in answers.items():
+            if isinstance(answer, Exception):
+                return f"The worker {address} does not answer", "Stop it, and the others take its place"
+        for address, peers in answers.items():
+            if peers:
+                problem = f"The worker {address} cannot reach the worker {peers[0]}"
+                return problem, "Let the workers connect to each other's ports"
+        return None
 
-        def request(client: Any) -> Any:
-            return client.run(_unreachable_peers, addresses, _PEER_TIMEOUT, workers=addresses, on_error="ignore")
+    def _ask_each(self, addresses: list[str], function: Callable[..., Any], wait: Wait) -> dict[str, Any]:
+        """What the function returns or raises on each of those workers. One that is silent gives an OSError."""
 
-        answers = self._scheduler.ask(request, wait.tick)
-        return next(((address, peers[0]) for address, peers in answers.items() if peers), None)
+        async def ask_one(client: Any, address: str) -> Any:
+            request = client.run(function, workers=[address], on_error="return")
+            try:
+                return (await asyncio.wait_for(request, _WORKER_TIMEOUT))[address]
+            except TimeoutError as error:
+                return error
+
+        def ask_all(client: Any) -> Any:
+            return asyncio.gather(*(ask_one(client, address) for address in addresses))
+
+        return dict(zip(addresses, self._scheduler.ask(ask_all, wait.tick), strict=True))
 
     def _move_lanes(self, workers: list[Worker], wait: Wait) -> None:
         for lane, home in enumerate(self.homes):
