@@ -42,6 +42,7 @@ DELAY = 0.01  # seconds, each way
 SHORT_CUT = 10  # seconds. Dask gives up on a silent connection after 30
 LONG_CUT = 90
 NETWORK_LINES = 40_000
+NETWORK_METHODS = {"fastText": "--method fasttext", "GloVe": "--method glove --epochs 60"}  # long enough to be cut
 
 
 class Partition(NamedTuple):
@@ -171,15 +172,15 @@ class Clusters(common.Bench):
         with self.english.open("rb") as lines:
             corpus.write_bytes(b"".join(islice(lines, NETWORK_LINES)))
         show_header("Method", "Cut off", "For, s", "Workers that ended", "Vectors", "What the command said")
-        for method in ("fasttext", "glove"):
+        for name, method in NETWORK_METHODS.items():
             undisturbed, _, _ = self.across_network(corpus, method, None)
-            show(method, "Nothing", "", "", "", "")
+            show(name, "Nothing", "", "", "", "")
             for partition in PARTITIONS:
                 model, ended, said = self.across_network(corpus, method, partition)
                 show("", partition.name, partition.seconds, ended, likeness(model, undisturbed), said)
 
     def across_network(self, corpus: Path, method: str, partition: Partition | None) -> tuple[wv.Embeddings, int, str]:
-        """The model, how many workers ended by themselves, and the command's notes about waiting."""
+        """Given the method's flags: the model, how many workers ended, and the command's notes about waiting."""
         with (
             tempfile.TemporaryDirectory() as folder,
             Path(folder, "dask.log").open("w") as log,
@@ -198,17 +199,17 @@ class Clusters(common.Bench):
 
             dask("scheduler", "scheduler")
             workers = {host: start_worker(host) for host in WORKERS}
-            flags = f"--method {method} --cluster {address} --workers {len(WORKERS)} --checkpoint-every 15".split()
+            flags = f"{method} --cluster {address} --workers {len(WORKERS)} --checkpoint-every 15".split()
             command = network.start("client", "-m", "wordvane", "train", corpus, "-o", output, *flags, stderr=said)
             ended = 0
-            healed_at = None
+            cut_at = None
             while command.poll() is None:
                 time.sleep(0.1)
-                if partition and healed_at is None and Path(f"{output}.checkpoint").exists():
+                if partition and cut_at is None and Path(f"{output}.checkpoint").exists():
                     time.sleep(2)  # into the rounds after the first checkpoint
                     network.cut(partition.some, partition.others)
-                    healed_at = time.monotonic() + partition.seconds
-                if healed_at and time.monotonic() > healed_at:
+                    cut_at = time.monotonic()
+                if cut_at and time.monotonic() > cut_at + partition.seconds:
                     network.heal()
                 for host in [host for host, worker in workers.items() if worker.poll() is not None]:
                     ended += 1
@@ -217,8 +218,9 @@ class Clusters(common.Bench):
                         workers[host] = start_worker(host)
             said.seek(0)
             messages = said.read()
-            if command.returncode or (partition and healed_at is None):
-                sys.exit(f"The command failed, or ended before the cut:\n{messages}")
+            was_disturbed = cut_at is not None and time.monotonic() > cut_at + SHORT_CUT
+            if command.returncode or (partition and not was_disturbed):
+                sys.exit(f"The command failed, or its training was over before the cut:\n{messages}")
             return wv.load(output), ended, " ".join(re.findall(r"Note: (.*?)\. The run waits", messages))
 
 
