@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_Z = 1.959964
+Z_95 = 1.959964  # the normal distribution's 97.5% point, which bounds a 95% interval
 
 
 def _ranks(values: ArrayLike) -> NDArray[np.float64]:
@@ -38,12 +38,12 @@ def spearman_interval(rho: float, items: int) -> tuple[float, float]:
         return -1.0, 1.0
     nearly_one = 1 - 6 / (items**3 - items)  # half way to the next possible value, as atanh(1) is infinite
     middle = math.atanh(max(-nearly_one, min(nearly_one, rho)))
-    reach = _Z * math.sqrt((1 + rho**2 / 2) / (items - 3))
+    reach = Z_95 * math.sqrt((1 + rho**2 / 2) / (items - 3))
     return min(rho, math.tanh(middle - reach)), max(rho, math.tanh(middle + reach))
 
 
 def proportion_interval(right: float, items: float) -> tuple[float, float]:
     """Wilson's score interval."""
-    middle = (right + _Z**2 / 2) / (items + _Z**2)
-    reach = _Z * math.sqrt(right * (items - right) / items + _Z**2 / 4) / (items + _Z**2)
+    middle = (right + Z_95**2 / 2) / (items + Z_95**2)
+    reach = Z_95 * math.sqrt(right * (items - right) / items + Z_95**2 / 4) / (items + Z_95**2)
     return max(0.0, min(right / items, middle - reach)), min(1.0, max(right / items, middle + reach))

@@ -47,7 +47,7 @@ def align(
         raise SettingsError("--min-count applies only without a dictionary. Leave it out.")
     sheet.check(source, target, dictionary)
     if save is not None:
-        format_for(save, can_be_told=False)
+        file_format = format_for(save, can_be_told=False)
         options.check_output(save, (source, target, dictionary), sheet.force)
     first, second = options.open_model(source), options.open_model(target)
     keys = options.known_words(first, words, "words")[0] if words else []
@@ -63,8 +63,8 @@ def align(
     else:
         _show_translations(alignment, keys, top, sheet, as_json)
     if save is not None:
-        options.note_losses(alignment.source, format_for(save))
-        wordvane.export(alignment.source, save, format_for(save))
+        options.note_losses(alignment.source, file_format)
+        wordvane.export(alignment.source, save, file_format)
         note(f"Saved {save}.")
 
 

@@ -25,13 +25,13 @@ def demo(
     from wordvane.text.wordnet import demo_texts
 
     if output:
-        format_for(output, can_be_told=False)
+        file_format = format_for(output, can_be_told=False)
         options.check_output(output, [], force)
     with Monitor(epoch_lines=False) as monitor:
         model = wordvane.train(demo_texts(), progress=monitor)
     if output:
-        options.note_losses(model, format_for(output))
-        wordvane.export(model, output, format_for(output))
+        options.note_losses(model, file_format)
+        wordvane.export(model, output, file_format)
     summarize(model, monitor, output)
     neighbours = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
     if as_json:

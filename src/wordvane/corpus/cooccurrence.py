@@ -118,14 +118,14 @@ class Cooccurrence:
             min_count: Rarer words are left out; by default it suits the corpus.
             memory: The budget, in bytes or as "256MB"; a quarter of the machine's by default. The rest goes to disk.
         """
-        from wordvane.corpus.corpus import Corpus
+        from wordvane.corpus.corpus import as_corpus
         from wordvane.corpus.counter import Counter
 
         window = require_whole("window", window, 1, MAX_WINDOW)
         require_choice("weights", weights, get_args(Weights))
         min_count = None if min_count is None else require_whole("min_count", min_count, 1)
         memory, threads, progress = memory_budget(memory), usable_threads(threads), reporter(progress)
-        corpus = source if isinstance(source, Corpus) else Corpus.read(source, threads=threads, progress=progress)
+        corpus = as_corpus(source, {}, progress, threads)
         min_count, counts = frequent_words(corpus.counts, min_count)
         counter = Counter(corpus, np.ones(len(counts)), window, weights, memory=memory, threads=threads)
         vocabulary = corpus.vocabulary(len(counts))

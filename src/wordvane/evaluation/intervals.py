@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane import metrics
+from wordvane.metrics import Z_95
 from wordvane.text.letter_case import caseless
 
 Clusters = NDArray[np.intp]  # (items, 2): the numbers of each item's two clusters
 Members = list[NDArray[np.intp]]  # for each section, the places of its items
 Numbers = NDArray[np.float64]
 
-_Z = 1.959964  # the normal distribution's 97.5% point
 _MIN_CLUSTERS = 8  # from which a variance can be estimated
 _ANCHOR_SHARE = 0.2  # of its section's items, that an anchor is in at least
 _ANCHOR_RATIO = 4  # an anchor is in at least this many times as many items as the cluster that it is paired with
@@ -92,7 +92,7 @@ def _effective_size(values: Numbers, clusters: Clusters, members: Members) -> fl
     # freedom count clusters of unequal sizes as fewer.
     squares = _cluster_sums(np.ones(len(values)), clusters) ** 2
     freedom = max(2, squares.sum() ** 2 / (squares**2).sum() - 1)
-    return float(max(least, size * (_Z / _t_quantile(freedom)) ** 2))
+    return float(max(least, size * (Z_95 / _t_quantile(freedom)) ** 2))
 
 
 def spearman_influence(first: Numbers, second: Numbers) -> Numbers:
@@ -187,4 +187,4 @@ def _wilson(share: float, size: float) -> tuple[float, float]:
 
 def _t_quantile(freedom: float) -> float:
     """The 97.5% point of Student's t, by its series in 1 / freedom. Importing SciPy takes longer than most sets."""
-    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
+    return Z_95 + (Z_95**3 + Z_95) / (4 * freedom) + (5 * Z_95**5 + 16 * Z_95**3 + 3 * Z_95) / (96 * freedom**2)

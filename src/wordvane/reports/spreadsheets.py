@@ -9,9 +9,10 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from wordvane.endings import ending_of
 from wordvane.errors import OutputError, SettingsError
 from wordvane.extras import missing_extra
-from wordvane.outputs import PathLike, as_path, replacing
+from wordvane.outputs import PathLike, replacing
 from wordvane.text.word_lists import FORMULA
 
 Cell = str | float | None
@@ -108,7 +109,7 @@ def _write_xlsx(path: Path, rows: list[list[Cell]]) -> None:
 
 def check_table(path: PathLike) -> None:
     """Raise now if no table can be written under this name."""
-    if (ending := as_path(path).suffix.lower()) == ".xlsx":
+    if (ending := ending_of(path)) == ".xlsx":
         _workbook_class()
     elif ending != ".csv":
         raise SettingsError(f"A table is written as .xlsx or .csv, so {str(path)!r} must end in one of those.")
@@ -121,7 +122,7 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
     """
     check_table(path)
     cells = [list(map(_cell, row)) for row in (header, *rows)]
-    if as_path(path).suffix.lower() == ".csv":
+    if ending_of(path) == ".csv":
         with replacing(path) as draft:
             _write_csv(draft, cells)
         return
