@@ -25,7 +25,7 @@ from common import SCORES, quality, show, show_header
 from network import Network
 
 import wordvane as wv
-from wordvane.training.cluster.team import connected
+from wordvane.training.engines.dask.worker_group import connected
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster

@@ -58,7 +58,7 @@ class NoChecksum:
 
 
 def without_checksums() -> AbstractContextManager[object]:
-    return mock.patch("wordvane.storage.container.xxh3_64", NoChecksum)
+    return mock.patch("wordvane._io.storage.container.xxh3_64", NoChecksum)
 
 
 def seconds(job: Callable[[Path], object], path: Path, manner: Callable[[], AbstractContextManager[object]]) -> float:

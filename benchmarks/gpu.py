@@ -14,11 +14,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
 
-import torch  # noqa: E402
-from common import SCORES, quality, show, show_header  # noqa: E402
+import torch
+from common import SCORES, quality, show, show_header
 
-import wordvane as wv  # noqa: E402
-from wordvane.training.gpu import card  # noqa: E402
+import wordvane as wv
+from wordvane.training.engines.cuda import device as card
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=128, window=5, negatives=5),
@@ -55,9 +55,9 @@ def main() -> None:
         import gpu_twin
 
         torch.set_num_threads(1)
-        card.find_card = lambda _: gpu_twin.card()
+        card.find_device = lambda _: gpu_twin.card()
     else:
-        print(torch.cuda.get_device_name(card.find_card("cuda").device), f"and {len(os.sched_getaffinity(0))} cores")
+        print(torch.cuda.get_device_name(card.find_device("cuda").device), f"and {len(os.sched_getaffinity(0))} cores")
         tests = [sys.executable, "-m", "pytest", "-q", "tests/gpu"]
         paths = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
         failed = subprocess.call(tests, cwd=ROOT, env=os.environ | {"PYTHONPATH": paths, "TRITON_INTERPRET": "0"})

@@ -19,7 +19,7 @@ from scipy.special import ndtr
 from xopen import xopen
 
 import wordvane as wv
-from wordvane import metrics
+from wordvane._util import metrics
 from wordvane.evaluation import intervals, resampling
 from wordvane.evaluation.evaluate import locate
 from wordvane.evaluation.reading import read_set

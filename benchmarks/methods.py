@@ -28,9 +28,9 @@ from common import (
 )
 
 import wordvane as wv
+from wordvane._util.metrics import spearman
 from wordvane.evaluation.named import fetch, named_sets
 from wordvane.evaluation.reading import read_set
-from wordvane.metrics import spearman
 
 # The references' settings, spelt out
 FASTTEXT = {

@@ -16,12 +16,12 @@ import numpy as np
 from common import SCORES, medians, quality, show, show_header, spread
 
 import wordvane as wv
+from wordvane._util.parallel import thread_pool
 from wordvane.kernels.merging import Damping
-from wordvane.parallel import crew_of
-from wordvane.training import padded
-from wordvane.training.checkpoints import Checkpoints
-from wordvane.training.cluster.changes import Changes, merged
-from wordvane.training.cluster.team import connected
+from wordvane.training.core import padded
+from wordvane.training.core.checkpoints import Checkpoints
+from wordvane.training.engines.dask.worker_group import connected
+from wordvane.training.word2vec.dask.changes import Changes, merged
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster
@@ -55,7 +55,7 @@ def round_seconds(table: np.ndarray, dim: int, lanes: int, threads: int) -> floa
     rows, visits = range(len(table) // lanes), np.ones(len(table), np.float32)
     damping = Damping(np.eye(table.shape[1], dtype=np.float32)[0], 0.1, 0.01, 1.0)
     began = time.perf_counter()
-    with crew_of(threads) as crew:
+    with thread_pool(threads) as crew:
         changes = Changes.between(table, padded.copied(table, 0, crew), visits, dim, crew)
         # Other parts of its changes stand for those that the others send.
         parts = [changes.within(range(lane * len(rows), (lane + 1) * len(rows))) for lane in range(lanes)]

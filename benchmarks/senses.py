@@ -16,7 +16,7 @@ import wordvane as wv
 from wordvane.contextual.batches import Batches
 from wordvane.contextual.pieces import Pieces
 from wordvane.corpus.id_file import spans
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 from wordvane.evaluation.use_scoring import score_uses
 from wordvane.evaluation.use_sets import RatedPairs, TaggedUses, named_use_set
 
@@ -63,7 +63,7 @@ def unrelated_pairs(model: wv.Embeddings) -> list[tuple[int, int]]:
 
 def both_found(parts: np.ndarray, halves: np.ndarray) -> bool:
     """Whether each half has a part of its own: one that is near to it, and nearer than to the other half."""
-    cosines = unit(parts) @ unit(halves).T
+    cosines = normalized(parts) @ normalized(halves).T
     return all(np.any((cosines[:, i] >= FOUND) & (cosines[:, i] > cosines[:, 1 - i])) for i in (0, 1))
 
 
@@ -106,8 +106,8 @@ class Senses(common.Bench):
         plain = self.plain(self.english)
         self.command("senses atoms", plain, {"words": 500})  # compiles
         run, path = self.command("senses atoms", plain, {})
-        ours, vectors = wv.senses.load(path), unit(wv.load(plain).vectors[:50_000])
-        vectors, began = unit(vectors - vectors.mean(axis=0)), time.perf_counter()
+        ours, vectors = wv.senses.load(path), normalized(wv.load(plain).vectors[:50_000])
+        vectors, began = normalized(vectors - vectors.mean(axis=0)), time.perf_counter()
         peer = MiniBatchDictionaryLearning(2_000, alpha=0.3, max_iter=1, transform_n_nonzero_coefs=5, random_state=0)
         with warnings.catch_warnings(action="ignore"):
             seconds, sample = (peer.fit(vectors), time.perf_counter() - began)[1], vectors[::25]
@@ -142,10 +142,10 @@ class Senses(common.Bench):
         def turned(space: wv.Embeddings, vectors: np.ndarray) -> np.ndarray:
             """From another model's space to the plain one's."""
             some = [word for word in shared if word in space]
-            return vectors @ orthogonal_procrustes(unit(space[some]), unit(plain[some]))[0]
+            return vectors @ orthogonal_procrustes(normalized(space[some]), normalized(plain[some]))[0]
 
         tokens, halves = [words[a] for a, _ in pairs], plain.vectors[np.array(pairs)]
-        seen, counts = unit(turned(model, model[tokens])), plain.counts[np.array(pairs)]
+        seen, counts = normalized(turned(model, model[tokens])), plain.counts[np.array(pairs)]
         guesses = (
             (counts[..., None] * halves).sum(axis=1),
             halves.sum(axis=1),
@@ -159,7 +159,7 @@ class Senses(common.Bench):
         for some in (numbers, numbers[1:] + numbers[:1]):  # then another pair's atoms, for chance
             found.append(sum(both_found(atom_vectors[own], both) for own, both in zip(some, halves, strict=True)))
             found.append(sum(both_ranked(own, atom_vectors, both) for own, both in zip(some, halves, strict=True)))
-        show(path.stem, *(f"{(seen * unit(guess)).sum(axis=1).mean():.2f}" for guess in guesses), *found)
+        show(path.stem, *(f"{(seen * normalized(guess)).sum(axis=1).mean():.2f}" for guess in guesses), *found)
 
     def transformer(self) -> None:
         if not (path := self.options.transformer or self.folder / "model.wvt").exists():

@@ -14,7 +14,7 @@ if side == "gensim":
     from gensim.models.word2vec import LineSentence
 else:
     import_module("wordvane.corpus.corpus" if job == "phrases" else "wordvane.formats.loading")
-import wordvane as wv  # noqa: E402
+import wordvane as wv
 
 
 def load():

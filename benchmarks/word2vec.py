@@ -29,21 +29,21 @@ GENSIM_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Race:
+class HogwildEngine:
     ours: dict[str, Any]
     theirs: dict[str, Any]
     short_lines: bool = False
 
 
 RACES = {
-    "skipgram": Race(GENSIM_SETTINGS, {"sg": 1}),
-    "defaults": Race({}, {"sg": 1}),
-    "cbow": Race(GENSIM_SETTINGS | {"method": "cbow"}, {"sg": 0}),
-    "hierarchical": Race(
+    "skipgram": HogwildEngine(GENSIM_SETTINGS, {"sg": 1}),
+    "defaults": HogwildEngine({}, {"sg": 1}),
+    "cbow": HogwildEngine(GENSIM_SETTINGS | {"method": "cbow"}, {"sg": 0}),
+    "hierarchical": HogwildEngine(
         GENSIM_SETTINGS | {"loss": "hierarchical", "epochs": 2}, {"sg": 1, "hs": 1, "negative": 0, "epochs": 2}
     ),
-    "short-lines": Race(GENSIM_SETTINGS | {"epochs": 2}, {"sg": 1, "epochs": 2}, short_lines=True),
-    "large": Race(
+    "short-lines": HogwildEngine(GENSIM_SETTINGS | {"epochs": 2}, {"sg": 1, "epochs": 2}, short_lines=True),
+    "large": HogwildEngine(
         GENSIM_SETTINGS | {"dim": 300, "negatives": 15, "epochs": 2},
         {"sg": 1, "vector_size": 300, "negative": 15, "epochs": 2},
     ),

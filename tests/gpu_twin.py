@@ -11,7 +11,7 @@ from numba import njit
 
 from wordvane.kernels.gpu import shapes
 from wordvane.kernels.gpu.shapes import CURVATURE, ENERGY, GRADIENT, GRADIENT_SQUARES, SQUARES, TILE, WEIGHT
-from wordvane.training.gpu.card import Card
+from wordvane.training.engines.cuda.device import Device
 
 compiled = njit(fastmath=True, error_model="numpy", forceinline=True)
 
@@ -20,7 +20,7 @@ def card(free=math.inf):
     """Stands in for a GPU."""
     import gpu_twin
 
-    return Card(torch.device("cpu"), gpu_twin, free)
+    return Device(torch.device("cpu"), gpu_twin, free)
 
 
 def arrays(tensors):

@@ -5,10 +5,10 @@ import operator
 import numpy as np
 
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
-from wordvane.training.cluster import reading, shards
+from wordvane.training.engines.dask import reading, shards
 
 
-class Team:
+class WorkerGroup:
     """A task is its own result. One that every lane gets alike is run once."""
 
     restarts = 0
@@ -37,7 +37,7 @@ class Team:
 
 def dealt(corpus, lanes):
     """The corpus as a cluster of so many workers would hold it."""
-    team = Team(lanes)
+    team = WorkerGroup(lanes)
     numbers = np.array([*range(len(corpus.words)), DOCUMENT_END, UNIT_END], np.int32)
     piece = shards.Piece(0, corpus, corpus.summary.fingerprint, shards.hands_of(corpus.ids, lanes), numbers)
     return reading.with_shards(corpus, team, shards.deal(team, [piece]), lambda _: None)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import wordvane as wv
-from wordvane.text.wordnet import demo_texts
+from wordvane.sources.wordnet import demo_texts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

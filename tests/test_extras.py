@@ -6,7 +6,7 @@ from importlib import metadata
 
 import pytest
 
-from wordvane.extras import missing_extra
+from wordvane._util.extras import missing_extra
 
 COMMIT = {"vcs": "git", "commit_id": "0a1b2c"}
 

@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from typer.testing import CliRunner
 
 import wordvane as wv
-from wordvane import cgroups, machine, thread_pools
+from wordvane._util import cgroups, machine
+from wordvane._util import thread_limits as thread_pools
 from wordvane.cli.app import app
 from wordvane.corpus import phrases
 

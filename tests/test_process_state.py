@@ -9,8 +9,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import wordvane as wv
+from wordvane._util.thread_limits import thread_limit
 from wordvane.kernels.jit import when_compiling
-from wordvane.thread_pools import thread_limit
 
 
 def test_a_whole_session_changes_nothing(tmp_path):
@@ -60,7 +60,7 @@ def test_limits_that_overlap_on_living_threads_leave_blas_as_it_was():
 import numpy
 from concurrent.futures import ThreadPoolExecutor
 from threadpoolctl import threadpool_info, threadpool_limits
-from wordvane.thread_pools import thread_limit
+from wordvane._util.thread_limits import thread_limit
 
 def sizes():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

@@ -1,8 +1,11 @@
-"""The exceptions. Each message says what was found, where, and what to do."""
+"""The exceptions. Each message says what was found, where, and what to do.
 
-from collections.abc import Callable, Sequence
+A message names a parameter as Python spells it, between backticks: "Lower `min_count`, or pass `sample=0`." The command
+turns those into its options.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any
 
 
@@ -76,24 +79,3 @@ class UnknownWordError(WordvaneError, KeyError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.word, self.suggestions.copy, self._remark)
-
-
-def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    if value not in choices:
-        raise SettingsError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def require_whole(name: str, value: object, least: int, most: int | None = None) -> int:
-    """`value` as a plain int, if it is a whole number in range."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        number = int(value)
-        if least <= number and (most is None or number <= most):
-            return number
-    bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
-    raise SettingsError(f"{name} must be a whole number {bounds}, not {value!r}.")
-
-
-def require_real(name: str, value: object, low: float, high: float) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not low <= float(value) <= high:
-        raise SettingsError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
-    return float(value)

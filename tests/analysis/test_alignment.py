@@ -5,7 +5,7 @@ import pytest
 from scipy.linalg import orthogonal_procrustes
 
 import wordvane as wv
-from wordvane.text.word_pairs import read_pairs
+from wordvane.sources.word_pairs import read_pairs
 
 RANDOM = np.random.default_rng(0)
 VECTORS, TURN = RANDOM.normal(size=(1_000, 16)), np.linalg.qr(RANDOM.normal(size=(24, 24)))[0]

@@ -3,14 +3,14 @@ import pytest
 from sklearn.decomposition import PCA
 
 import wordvane as wv
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 
 
 @pytest.mark.parametrize("size", [5, 40])
 def test_pca_is_scikit_learns(model, size):
     found, peer = wv.map_words(model, size=size), PCA(2, svd_solver="full")
     assert found.words == model.words[:size]
-    assert found.points == pytest.approx(peer.fit_transform(unit(model.vectors[:size])), abs=1e-3)
+    assert found.points == pytest.approx(peer.fit_transform(normalized(model.vectors[:size])), abs=1e-3)
     assert found.explained == pytest.approx(peer.explained_variance_ratio_, abs=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_ngrams_shares_are_those_of_their_rows(topic_corpus):
     assert [part.has_row for part in unseen] == ["x" not in ngram for ngram in model.ngrams("t0w1x")]
     assert sum(part.share for part in unseen) == pytest.approx(1, abs=1e-5)
     vector, size = model["t0w1"], len(known) + 1
-    own = model.parts.tables.subwords.own_rows(["t0w1"], vector[None])[0]
+    own = model.data.tables.subwords.own_rows(["t0w1"], vector[None])[0]
     assert sum(part.share for part in known) == pytest.approx(1 - own @ vector / (vector @ vector) / size, abs=1e-4)
 
 

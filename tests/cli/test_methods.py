@@ -7,7 +7,7 @@ from dataclasses import fields
 import pytest
 from command import files, run
 
-from wordvane.cli.method import MethodOptions
+from wordvane.cli.shared.method import MethodOptions
 from wordvane.training.settings import METHODS
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import wordvane as wv
 from wordvane.contextual.windows import cover
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 from wordvane.text.uses import find_use
 
 ENGLISH, CHINESE = "distilbert-base-uncased", "bert-base-multilingual-cased"
@@ -40,7 +40,7 @@ def test_bank_has_one_looked_up_vector_and_two_hidden_states(model):
     assert looked_up[0].tolist() == looked_up[1].tolist() == [model.embeddings["Bank"].tolist()]
     assert np.array_equal(model.single_vectors(["bank"]), looked_up[0])
     for layer in range(1, model.layers + 1):
-        river, money = (unit(model.vector_in_context("bank", one, layer=layer)) for one in (RIVER, MONEY))
+        river, money = (normalized(model.vector_in_context("bank", one, layer=layer)) for one in (RIVER, MONEY))
         assert river @ money < 0.999
 
 
@@ -134,7 +134,7 @@ def test_a_special_piece_in_a_text_stays_text(pretrained):
 def test_chinese_words_come_back_from_characters(pretrained):
     model = pretrained(CHINESE)
     sentences = "我每天吃一个苹果。", "这种苹果又甜又脆。", "苹果发布了新款手机。"
-    fruit, other_fruit, firm = (unit(model.vector_in_context("苹果", one)) for one in sentences)
+    fruit, other_fruit, firm = (normalized(model.vector_in_context("苹果", one)) for one in sentences)
     assert fruit @ other_fruit > fruit @ firm
     assert model.attention(sentences[0]).words == ["我", "每天", "吃", "一个", "苹果", "。"]
     assert {"银", "Paris", "##ing"} <= set(model.embeddings.words)

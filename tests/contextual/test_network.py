@@ -5,9 +5,9 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from wordvane.contextual.network import Attention, Network  # noqa: E402
-from wordvane.contextual.optimizer import orthogonal  # noqa: E402
-from wordvane.contextual.settings import Settings  # noqa: E402
+from wordvane.contextual.network import Attention, Network
+from wordvane.contextual.optimizer import orthogonal
+from wordvane.contextual.settings import Settings
 
 
 @pytest.mark.parametrize("has_positions", [False, True])

@@ -74,7 +74,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
 
 
 def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypatch):
-    from wordvane import storage
+    from wordvane._io import storage
     from wordvane.contextual.optimizer import Optimizer
 
     step = Optimizer.step

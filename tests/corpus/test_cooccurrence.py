@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from planted import open_temporary_files, topic_lines
 
 import wordvane as wv
-from wordvane import storage
+from wordvane._io import storage
 from wordvane.corpus import counter
 from wordvane.corpus.windows import keep_thresholds
 

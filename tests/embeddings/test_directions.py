@@ -8,7 +8,7 @@ from command import run
 from planted import topic_lines
 
 import wordvane as wv
-from wordvane.explorer.shelf import Shelf
+from wordvane.explorer.registry import ModelRegistry
 from wordvane.explorer.word_answers import WordAnswers
 from wordvane.gensim.models import KeyedVectors
 
@@ -96,7 +96,7 @@ def test_the_commands(model, tmp_path):
 
 
 def test_the_explorer_shows_the_other_models(model):
-    shelf = Shelf()
+    shelf = ModelRegistry()
     shelf.models |= {"has zeros": model, "has none": wv.Embeddings(["blank", "a"], np.eye(2))}
     first, second = WordAnswers(shelf, None).models("blank")["models"]
     assert "vector of zeros" in first["error"]

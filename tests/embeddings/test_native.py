@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import wordvane as wv
-from wordvane import storage
+from wordvane._io import storage
 
 
 @pytest.fixture(scope="module")

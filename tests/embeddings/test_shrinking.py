@@ -48,7 +48,7 @@ def test_ngrams_shrink_too(tmp_path):
     np.testing.assert_allclose(wv.load(tmp_path / "small")["violins"], whole["violins"], atol=0.01)
     two = whole.shrink(words=2)
     np.testing.assert_allclose(two["violins"], whole["violins"], atol=1e-6)
-    assert len(two.parts.tables.subwords.rows) == 2
+    assert len(two.data.tables.subwords.rows) == 2
     assert two.composed("t1w1") == whole.shrink(ngrams=False).composed("violins") == {}
 
 

@@ -7,7 +7,7 @@ from planted import topic_lines
 
 import wordvane as wv
 from wordvane.embeddings.ngrams import buckets_of, hashes_of, ngrams
-from wordvane.training.train import forecast
+from wordvane.training.api import forecast
 
 FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpet", "melody", "orchestra"]
 
@@ -66,7 +66,7 @@ def test_buckets_are_fasttexts_own(tmp_path):
 
 
 def test_a_vector_is_the_mean_of_its_rows(subwords):
-    parts, raw = subwords.parts.tables.subwords, subwords.using(centre=False)
+    parts, raw = subwords.data.tables.subwords, subwords.using(centre=False)
     rows = dict(zip(parts.used_buckets.tolist(), parts.rows[parts.bucket_rows], strict=True))
 
     def rows_of(word):
@@ -176,13 +176,13 @@ def test_an_unseen_chinese_word():
 def test_integer_ids_have_only_their_own_row():
     model = wv.train([[1, 2, 3]] * 9, wv.FastText(dim=4, epochs=1))
     assert model.ngrams(2) == []
-    np.testing.assert_array_equal(model.input_vectors, model.parts.tables.subwords.rows)
+    np.testing.assert_array_equal(model.input_vectors, model.data.tables.subwords.rows)
     assert model.composed("two") == {}
 
 
 def test_the_check_for_disk_space_knows_how_many_rows_there_will_be(topic_corpus):
     method = wv.FastText(dim=2, epochs=1)
-    assert forecast(topic_corpus, method) == (40, 80 + len(wv.train(topic_corpus, method).parts.tables.subwords.rows))
+    assert forecast(topic_corpus, method) == (40, 80 + len(wv.train(topic_corpus, method).data.tables.subwords.rows))
 
 
 def test_one_huge_token_adds_little_and_still_gets_its_vector(tmp_path):
@@ -205,7 +205,7 @@ def test_one_huge_token_adds_little_and_still_gets_its_vector(tmp_path):
 def test_the_memory_check_counts_the_ngrams(memory, message, monkeypatch):
     words = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghijkl"), (2_000, 30))]
     lines = np.reshape(words, (-1, 10)).tolist()
-    monkeypatch.setattr("wordvane.training.padded.usable_memory", lambda: memory)
+    monkeypatch.setattr("wordvane.training.core.padded.usable_memory", lambda: memory)
     wv.train(lines, wv.SkipGram(epochs=1, min_count=1))
     with pytest.raises(wv.TrainingError, match=message):
         wv.train(lines, wv.FastText(dim=200, epochs=1, min_count=1))

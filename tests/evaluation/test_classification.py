@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 import wordvane as wv
 from wordvane.evaluation.classification import Probe, read_split
-from wordvane.text.labelled import read_labelled
+from wordvane.sources.labelled import read_labelled
 
 PAIRS = [
     ("a fine film, really", "pos"),

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import wordvane as wv
-from wordvane import metrics
+from wordvane._util import metrics
 from wordvane.evaluation import intervals
 
 

@@ -133,7 +133,7 @@ def test_ids_from_a_file_are_known_again(tokenizer, tmp_path):
 def test_a_large_corpus_is_sampled_and_its_filter_stays_small():
     sessions = np.random.default_rng(0).integers(300, size=(200_000, 5))
     model = quickly(sessions)
-    assert model.parts.sequence_filters[0].bits.nbytes <= 1 << 16
+    assert model.data.sequence_filters[0].bits.nbytes <= 1 << 16
     with pytest.raises(wv.InputError, match="seen the answers"):
         wv.hit_rate(model, sessions[-200:])
 
@@ -167,10 +167,10 @@ def test_sequences_that_recur_by_chance_are_scored(seed, drop_repeats):
 
 
 def test_the_filters_hold_little_of_a_sequence_and_prose_gets_none():
-    filters = quickly(walks(2_000, 0)).parts.sequence_filters
+    filters = quickly(walks(2_000, 0)).data.sequence_filters
     assert [np.unpackbits(one.bits).mean() > 0.1 for one in filters] == [True] * 2  # the share of all else that matches
     assert sum(sum(one.entries) for one in filters) < 2 * 2_000
-    assert quickly(["the cat sat on the mat"] * 50).parts.sequence_filters == ()
+    assert quickly(["the cat sat on the mat"] * 50).data.sequence_filters == ()
 
 
 def test_real_histories(data):

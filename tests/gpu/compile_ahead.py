@@ -11,7 +11,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from wordvane.kernels.gpu import launch
-from wordvane.kernels.gpu.shapes import MAX_DIM, NOTES, STRIP, TILE, Batch, Ngrams, Side, Strips
+from wordvane.kernels.gpu.shapes import MAX_DIM, NOTES, STRIP, TILE, Batch, Ngrams, ParamState, Strips
 
 TYPES = {torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64", int: "i32", float: "fp32"}
 
@@ -29,7 +29,7 @@ def compile_instead(kernel, *arguments, grid, warmup, **named):
 
 def launch_all(stride):
     floats, ints, longs = (torch.zeros((TILE, STRIP * 2), dtype=kind) for kind in list(TYPES)[:3])
-    side = Side(torch.zeros(TILE, stride), floats, torch.zeros(TILE, NOTES))
+    side = ParamState(torch.zeros(TILE, stride), floats, torch.zeros(TILE, NOTES))
     with_state, batch = side._replace(state=floats), Batch(ints, ints, ints, 0, TILE, 5)
     for pooled in (False, True):
         launch.learn_pairs(side, side, batch, ints, 5, pooled, floats)

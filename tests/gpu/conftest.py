@@ -10,10 +10,10 @@ import pytest
 def card():
     torch = pytest.importorskip("torch")
     pytest.importorskip("triton")
-    from wordvane.training.gpu.card import Card, find_card
+    from wordvane.training.engines.cuda.device import Device, find_device
 
     if os.environ.get("TRITON_INTERPRET") != "1":
         if not torch.cuda.is_available():
             pytest.skip("PyTorch finds no GPU, and TRITON_INTERPRET is not 1")
-        return find_card("cuda")
-    return Card(torch.device("cpu"), import_module("wordvane.kernels.gpu.launch"), float("inf"))
+        return find_device("cuda")
+    return Device(torch.device("cpu"), import_module("wordvane.kernels.gpu.launch"), float("inf"))

@@ -8,10 +8,10 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-import gpu_twin  # noqa: E402
+import gpu_twin
 
-from wordvane.kernels.gpu.shapes import NOTES, STRIP, TILE, Batch, Ngrams, Side, Strips  # noqa: E402
-from wordvane.training.padded import stride_for  # noqa: E402
+from wordvane.kernels.gpu.shapes import NOTES, STRIP, TILE, Batch, Ngrams, ParamState, Strips
+from wordvane.training.core.padded import stride_for
 
 DIMS = [1, 17, 100, 128, 129, 300]
 RANDOM = np.random.default_rng(0)
@@ -30,7 +30,7 @@ def table(rows, dim, scale=1.0):
 
 def side(rows, dim, with_state=False):
     state = RANDOM.uniform(1, 3, (rows, 4)).astype(np.float32) if with_state else None
-    return Side(table(rows, dim), table(rows, dim, 0), np.zeros((rows, NOTES), np.float32), state)
+    return ParamState(table(rows, dim), table(rows, dim, 0), np.zeros((rows, NOTES), np.float32), state)
 
 
 def batch(words, window, tokens=150, first=9, last=119):
@@ -70,9 +70,9 @@ def assert_twins(card, name, *arguments):
 @pytest.mark.parametrize("pooled", [False, True])
 @pytest.mark.parametrize(("dim", "words", "window"), [*((dim, 7, 5) for dim in DIMS), (20, 1, 1), (20, 500, 40)])
 def test_pairs(card, dim, words, window, pooled):
-    noise, tally = RANDOM.integers(words, size=(4, TILE * (1 + dim % 2))).astype(np.int32), np.zeros(2, np.float32)
+    noise, loss_stats = RANDOM.integers(words, size=(4, TILE * (1 + dim % 2))).astype(np.int32), np.zeros(2, np.float32)
     inputs = side(110 if pooled else words, dim)
-    assert_twins(card, "learn_pairs", inputs, side(words, dim), batch(words, window), noise, 5, pooled, tally)
+    assert_twins(card, "learn_pairs", inputs, side(words, dim), batch(words, window), noise, 5, pooled, loss_stats)
 
 
 @pytest.mark.parametrize(("first", "last"), [(0, 150), (149, 150), (31, 33)])
@@ -89,22 +89,22 @@ def test_a_batch_at_either_end(card, first, last):
 
 @pytest.mark.parametrize(("dim", "window"), [*((dim, 5) for dim in DIMS), (20, 40)])
 def test_pooling_and_spreading(card, dim, window):
-    means = Side(table(110, dim), table(110, dim), RANDOM.random((110, NOTES), np.float32))
+    means = ParamState(table(110, dim), table(110, dim), RANDOM.random((110, NOTES), np.float32))
     for name in ("pool", "spread"):
         assert_twins(card, name, means, side(7, dim), batch(7, window))
 
 
 def test_the_twin_s_changes_are_the_gradient_of_its_loss():
     some, noise = on("cpu", batch(7, 3)), on("cpu", RANDOM.integers(7, size=(4, TILE)).astype(np.int32))
-    sides, tally = [on("cpu", side(7, 5)) for _ in range(2)], torch.zeros(2)
-    gpu_twin.learn_pairs(*sides, some, noise, 5, False, tally)
+    sides, loss_stats = [on("cpu", side(7, 5)) for _ in range(2)], torch.zeros(2)
+    gpu_twin.learn_pairs(*sides, some, noise, 5, False, loss_stats)
     (inputs, outputs), words, loss = (one.table.clone().requires_grad_() for one in sides), some.words.long(), 0
     for centre in range(len(words)):
         for token in set(range(max(some.first, some.starts[centre]), min(some.last, some.stops[centre]))) - {centre}:
             x, drawn = inputs[words[token]], outputs[noise[(token - some.first) // TILE].long()]
             loss -= torch.sigmoid(x @ outputs[words[centre]]).log() + 5 * torch.sigmoid(-drawn @ x).log().mean()
     loss.backward()
-    assert float(tally[1]) == pytest.approx(loss.item(), rel=1e-4)
+    assert float(loss_stats[1]) == pytest.approx(loss.item(), rel=1e-4)
     for one, leaf in zip(sides, (inputs, outputs), strict=True):
         torch.testing.assert_close(one.changes, -leaf.grad, rtol=1e-3, atol=1e-3)
 

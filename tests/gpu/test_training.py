@@ -10,11 +10,12 @@ import wordvane as wv
 
 torch = pytest.importorskip("torch")
 
-import gpu_twin  # noqa: E402
+import gpu_twin
 
-from wordvane.training import loop  # noqa: E402
-from wordvane.training.gpu import card as cards  # noqa: E402
-from wordvane.training.gpu import engine, word2vec  # noqa: E402
+from wordvane.training.core import loop
+from wordvane.training.engines.cuda import device as cards
+from wordvane.training.engines.cuda import engine
+from wordvane.training.word2vec import cuda as word2vec
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -29,7 +30,7 @@ METHODS = {
 
 @pytest.fixture
 def on_twin(monkeypatch):
-    monkeypatch.setattr(cards, "find_card", lambda _: gpu_twin.card())
+    monkeypatch.setattr(cards, "find_device", lambda _: gpu_twin.card())
 
 
 @pytest.fixture
@@ -72,14 +73,14 @@ def test_a_whole_run_of_the_kernels_matches_the_twin_s(card, name, monkeypatch):
     if card.device.type == "cuda":
         pytest.skip("a GPU draws other random numbers than the twin")
     for one in (card, gpu_twin.card()):
-        monkeypatch.setattr(cards, "find_card", lambda _, one=one: one)
+        monkeypatch.setattr(cards, "find_device", lambda _, one=one: one)
         models.append(wv.train(text, method, device="cuda"))
     assert np.allclose(models[0].vectors, models[1].vectors, atol=1e-4)
     assert models[0].training.losses == pytest.approx(models[1].training.losses, rel=1e-4)
 
 
 def test_balancing_changes_the_means_and_no_score(corpus, on_twin, monkeypatch):
-    balance, checked = word2vec.Word2VecOnCard.balance, []
+    balance, checked = word2vec.Word2VecCudaEngine.balance, []
 
     def tilt_and_balance(self):
         inputs, outputs = (side.table for side in self.sides)
@@ -89,7 +90,7 @@ def test_balancing_changes_the_means_and_no_score(corpus, on_twin, monkeypatch):
             balance(self)
             checked.append((torch.allclose(inputs @ outputs.T, scores, atol=1e-4), float(outputs[:, 0].mean())))
 
-    monkeypatch.setattr(word2vec.Word2VecOnCard, "balance", tilt_and_balance)
+    monkeypatch.setattr(word2vec.Word2VecCudaEngine, "balance", tilt_and_balance)
     wv.train(corpus, wv.SkipGram(dim=20, epochs=2), device="cuda")
     assert checked == [(True, pytest.approx(8, abs=0.1))]
 
@@ -133,7 +134,7 @@ def test_what_the_gpu_cannot_do_is_refused_before_reading(method, how, message):
     [("cbow", 0, "201 words of dimension 20"), ("fasttext", 130_000, "n-grams"), ("glove", 130_000, "their cells")],
 )
 def test_a_model_too_big_for_the_card(corpus, name, spare, message, monkeypatch):
-    monkeypatch.setattr(cards, "find_card", lambda _: gpu_twin.card(cards._WORKING_BYTES + spare))
+    monkeypatch.setattr(cards, "find_device", lambda _: gpu_twin.card(cards._WORKING_BYTES + spare))
     seen = []
     with pytest.raises(wv.TrainingError, match=f"{message}.* on the GPU, which has"):
         wv.train(corpus, METHODS[name], device="cuda", progress=seen.append)

@@ -4,7 +4,7 @@ import twins
 
 from wordvane.kernels import glove as kernels
 from wordvane.kernels.tiles import aligned_zeros
-from wordvane.training.padded import stride_for
+from wordvane.training.core.padded import stride_for
 
 
 def twin(cells, table, state, rate, bias_rate, pace):

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wordvane._util.parallel import thread_pool
 from wordvane.kernels import merging
-from wordvane.parallel import crew_of
-from wordvane.training import padded
-from wordvane.training.blocks import tournament
-from wordvane.training.cluster.changes import Changes, merged
-from wordvane.training.padded import stride_for
+from wordvane.training.core import padded
+from wordvane.training.core.padded import stride_for
+from wordvane.training.glove.lockstep import round_robin
+from wordvane.training.word2vec.dask.changes import Changes, merged
 
 ROWS = 700
 
@@ -16,10 +16,10 @@ ROWS = 700
 @given(st.lists(st.lists(st.integers(0, ROWS - 1), max_size=40), min_size=1, max_size=3))
 def test_enrolling_gives_each_row_one_slot(batches):
     stale = np.random.default_rng(0).integers(120, size=ROWS).astype(np.int32)  # as an earlier stretch leaves them
-    roll, expected = merging.Roll(stale[:120].copy(), stale, np.zeros(ROWS // 64 + 1, np.int64)), []
+    roll, expected = merging.SlotMap(stale[:120].copy(), stale, np.zeros(ROWS // 64 + 1, np.int64)), []
     for batch in batches:
         items = np.array(batch, np.int32)
-        used = merging.enrol(items, roll, len(expected))
+        used = merging.remap_ids(items, roll, len(expected))
         expected += sorted(set(batch) - set(expected))
         assert roll.rows[:used].tolist() == expected
         assert roll.rows[items].tolist() == batch
@@ -83,7 +83,7 @@ def test_merging_matches_its_twin_however_rows_are_shared_out(lanes, dim):
 def crew(request, monkeypatch):
     if request.param > 1:
         monkeypatch.setattr(padded, "_BLOCK", 1_000)
-    with crew_of(request.param) as crew:
+    with thread_pool(request.param) as crew:
         yield crew
 
 
@@ -110,6 +110,6 @@ def test_changes_travel_within_the_precision_of_bfloat16(crew):
 
 @pytest.mark.parametrize("classes", [2, 4, 6, 32])
 def test_a_tournament_has_each_pair_once_and_no_class_twice_in_a_round(classes):
-    rounds = tournament(classes)
+    rounds = round_robin(classes)
     assert sorted(pair for pairs in rounds for pair in pairs) == [(a, b) for a in range(classes) for b in range(a + 1)]
     assert all(sorted(one for pair in pairs for one in set(pair)) == list(range(classes)) for pairs in rounds)

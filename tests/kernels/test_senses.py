@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from twins import pursuit
 
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 from wordvane.kernels import senses as kernels
 from wordvane.senses.coding import encode
 from wordvane.senses.contexts import OFFSETS, REACH, Contexts
@@ -69,7 +69,7 @@ def test_each_context_gets_the_nearest_of_its_words_clusters(random):
 
 @pytest.mark.parametrize(("dim", "atoms", "most"), [(37, 90, 5), (3, 20, 5), (10, 2, 3), (8, 30, 1)])
 def test_pursuit_is_that_of_the_twin(random, dim, atoms, most):
-    vectors, dictionary = (unit(random.standard_normal((n, dim), np.float32)) for n in (60, atoms))
+    vectors, dictionary = (normalized(random.standard_normal((n, dim), np.float32)) for n in (60, atoms))
     for vector, chosen, weights in zip(vectors, *encode(vectors, dictionary, most, 2), strict=True):
         expected, their_weights = pursuit(vector, dictionary, most)
         assert chosen[weights > 0].tolist() == expected

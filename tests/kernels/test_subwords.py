@@ -3,14 +3,14 @@ import pytest
 import twins
 
 import wordvane as wv
+from wordvane._util.parallel import thread_pool
 from wordvane.embeddings.ngrams import ngrams
 from wordvane.kernels.merging import Damping
-from wordvane.kernels.subwords import Rows, absorb_changes, compose_words, settle_words
+from wordvane.kernels.subwords import Composition, absorb_changes, compose_words, sync_subwords
 from wordvane.kernels.tiles import aligned_zeros
-from wordvane.parallel import crew_of
-from wordvane.training.cluster.ngram_rows import absorb_round, self_gains_of
-from wordvane.training.fasttext import lay_out
-from wordvane.training.padded import stride_for
+from wordvane.training.core.padded import stride_for
+from wordvane.training.fasttext.dask.ngram_rows import absorb_round, self_gains_of
+from wordvane.training.fasttext.tables import lay_out
 from wordvane.training.recipe import complete
 
 WORDS = ["eating", "beating", "eat", "aaaaaaa", 7, "xyz", "吃饭", "吃"]
@@ -36,8 +36,8 @@ def test_settling_matches_a_twin_that_keeps_a_row_for_every_bucket(dim, buckets)
             parts.append(rows[key])
         expected[i] = np.mean(parts, axis=0)
 
-    parts = Rows(table, layout.starts, layout.shared, layout.copies, gains)
-    settle_words(np.arange(1, 8), vectors, settled, parts, 0, dim, aligned_zeros(2, stride_for(dim)))
+    parts = Composition(table, layout.starts, layout.shared, layout.copies, gains)
+    sync_subwords(np.arange(1, 8), vectors, settled, parts, 0, dim, aligned_zeros(2, stride_for(dim)))
     np.testing.assert_allclose(vectors, expected, atol=1e-4)
     np.testing.assert_array_equal(settled[1:], vectors[1:])
     np.testing.assert_allclose(table[list(places.values())], list(rows.values()), atol=1e-4)
@@ -52,7 +52,7 @@ def random_rows(dim, buckets):
     gains = random.uniform(0.1, 1, layout.size).astype(np.float32)
     uses = np.eye(len(WORDS), layout.size) * layout.copies[:, None]
     np.add.at(uses, (np.repeat(np.arange(len(WORDS)), np.diff(layout.starts)), layout.shared), 1)
-    return Rows(table, layout.starts, layout.shared, layout.copies, gains), uses
+    return Composition(table, layout.starts, layout.shared, layout.copies, gains), uses
 
 
 def before_and_after(rows, dim):
@@ -87,7 +87,7 @@ def test_a_round_is_absorbed_as_by_solving_each_implicit_step_with_matrices(dim,
         step = np.linalg.solve(identity + response * curvature, curvature @ (target - means[word] @ expected))
         expected += np.outer(takes, step)
 
-    with crew_of(2) as crew:
+    with thread_pool(2) as crew:
         absorb_round(rows, self_gains_of(rows), after, before, visits, Damping(direction, 0.7, 0.05, 1.0), crew)
     np.testing.assert_allclose(rows.table, expected, atol=1e-3)
     np.testing.assert_allclose(after, means @ expected, atol=1e-3)

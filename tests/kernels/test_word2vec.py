@@ -6,8 +6,8 @@ from wordvane.embeddings.huffman import build_tree
 from wordvane.kernels import word2vec as kernels
 from wordvane.kernels.sampling import plan_windows
 from wordvane.kernels.tiles import aligned_zeros
-from wordvane.training.padded import stride_for
-from wordvane.training.steps import tree_paths
+from wordvane.training.core.padded import stride_for
+from wordvane.training.word2vec.plan import tree_paths
 
 LOSSES = ["negative", "hierarchical", "softmax"]
 RATE = 2e-4  # small, so that the order of steps within a window hardly matters
@@ -68,7 +68,7 @@ class Case:
         trained, measured, loss = (kernels.train_cbow if self.cbow else kernels.train_skipgram)(
             kernels.Centres(first, last, RATE, RATE, self.window, 1),
             windows,
-            kernels.Tables(*both, words, self.dim, self.hot, words),
+            kernels.TableViews(*both, words, self.dim, self.hot, words),
             self.noise if self.loss == "negative" else None,
             tree_paths(self.links) if self.loss == "hierarchical" else None,
             scratch,

@@ -11,8 +11,8 @@ import wordvane as wv
 
 matplotlib = pytest.importorskip("matplotlib")
 
-from wordvane import plots  # noqa: E402
-from wordvane.plots import fonts  # noqa: E402
+from wordvane import plots
+from wordvane.plots import fonts
 
 TOPICS = {f"topic {topic}": [f"t{topic}w{n}" for n in range(3)] for topic in range(2)}
 

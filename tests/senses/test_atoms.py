@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wordvane as wv
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 
 
 def test_a_merged_word_is_the_sum_of_its_halves_atoms(atoms):
@@ -15,7 +15,7 @@ def test_a_merged_word_is_the_sum_of_its_halves_atoms(atoms):
 
 def test_a_planted_dictionary_is_recovered_from_vectors_alone():
     random = np.random.default_rng(0)
-    true = unit(random.standard_normal((60, 50), np.float32))
+    true = normalized(random.standard_normal((60, 50), np.float32))
     vectors = (true[random.integers(60, size=(3_000, 3))] * [[1], [0.5], [0.3]]).sum(axis=1)
     found = wv.senses.learn_atoms(wv.Embeddings(range(3_000), vectors), atoms=75, per_word=3)
     assert np.mean((true @ found.vectors.T).max(axis=1) > 0.9) > 0.9

@@ -5,8 +5,8 @@ import pytest
 from planted import ambiguous_lines
 
 import wordvane as wv
-from wordvane import storage
-from wordvane.embeddings.search import unit
+from wordvane._io import storage
+from wordvane.embeddings.search import normalized
 
 RIVER, OTHER_RIVER, MONEY = "t0w1 t0w2 bank t0w3 t0w4", "T0w9, t0w8 t0w7: Bank t0w6!", "t1w1 t1w2 bank t1w3 t1w4"
 
@@ -21,7 +21,7 @@ def reopen(way, path):
 
 
 def test_the_vector_follows_the_sentence(way):
-    river, other, money = (unit(way.vector_in_context("bank", one)) for one in (RIVER, OTHER_RIVER, MONEY))
+    river, other, money = (normalized(way.vector_in_context("bank", one)) for one in (RIVER, OTHER_RIVER, MONEY))
     assert river.dtype == np.float32
     assert river @ other > river @ money + 0.05
 
@@ -32,8 +32,10 @@ def test_a_list_of_tokens_is_a_sentence(way):
 
 def test_a_position_tells_two_uses_apart(way):
     text = f"{RIVER} {'t0w5 ' * 120}{'t1w5 ' * 120}{MONEY}"
-    first, second = (unit(way.vector_in_context("bank", text, at)) for at in (text.index("bank"), text.rindex("bank")))
-    river = unit(way.vector_in_context("bank", RIVER))
+    first, second = (
+        normalized(way.vector_in_context("bank", text, at)) for at in (text.index("bank"), text.rindex("bank"))
+    )
+    river = normalized(way.vector_in_context("bank", RIVER))
     assert first @ river > second @ river + 0.05
     with pytest.raises(wv.InputError, match="2 times"):
         way.vector_in_context("bank", text)
@@ -97,7 +99,7 @@ def test_a_token_may_hold_spaces(kind):
 
     way = trained(kind, wv.Corpus.read(map(titles, ambiguous_lines())))
     sentences = RIVER, "t0w9 t0w8 bank t0w7", MONEY
-    first, like, unlike = (unit(way.vector_in_context("The bank", titles(one))) for one in sentences)
+    first, like, unlike = (normalized(way.vector_in_context("The bank", titles(one))) for one in sentences)
     assert first @ like > first @ unlike + 0.05
     assert "The bank" in way
 
@@ -118,7 +120,7 @@ def test_chinese_needs_no_spaces(kind):
     lines = ambiguous_lines(spell=lambda topic, n: topics[topic][n % 6 * 2 :][:2], word="苹果")
     way = trained(kind, wv.Corpus.read([line.replace(" ", "") for line in lines]))
     first, like, unlike = (
-        unit(way.vector_in_context("苹果", one))
+        normalized(way.vector_in_context("苹果", one))
         for one in ("河流湖泊苹果山谷。", "森林，沙滩苹果草原", "贷款利率苹果存款。")
     )
     assert first @ like > first @ unlike + 0.05

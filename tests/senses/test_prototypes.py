@@ -5,7 +5,7 @@ import pytest
 from planted import ambiguous_lines
 
 import wordvane as wv
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 from wordvane.senses.clustering import merge
 
 
@@ -95,7 +95,7 @@ def test_a_rare_word_cannot_be_split_but_has_its_vector():
         found.senses("scarce")
     with pytest.raises(wv.InputError, match="'solo' was not examined"):
         found.sense_in_context("solo", "solo")
-    assert found.vector_in_context("scarce", "a scarce one") == pytest.approx(unit(found.embeddings["scarce"]))
+    assert found.vector_in_context("scarce", "a scarce one") == pytest.approx(normalized(found.embeddings["scarce"]))
 
 
 def test_what_cannot_work_is_refused(ambiguous_corpus, animals):

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 from stored_files import STORED, interrupted_run, lines, load, models_in, write_all
 
 import wordvane as wv
-from wordvane import storage
+from wordvane._io import storage
 
 RELEASED = STORED / "43a84ce"
 NAMES = sorted(path.name for path in RELEASED.iterdir() if path.suffix != ".json")

@@ -10,7 +10,7 @@ import pytest
 from stored_files import STORED, load, models_in
 
 import wordvane as wv
-from wordvane.storage import files
+from wordvane._io.storage import files
 
 
 def is_mapped(path):

@@ -12,13 +12,13 @@ from command import COMMAND
 from planted import topic_lines
 
 import wordvane as wv
-from wordvane.cli.keeping import own_checkpoint
-from wordvane.outputs import protect
+from wordvane._io.outputs import protect
+from wordvane.cli.shared.checkpoints import own_checkpoint
 
 TEXT = "\n".join(topic_lines(40, 5_000))
 WRITER = """
 import sys
-from wordvane.outputs import replacing
+from wordvane._io.outputs import replacing
 with replacing(sys.argv[1]) as draft:
     draft.write_text("slow")
     print(flush=True)

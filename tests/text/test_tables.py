@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wordvane as wv
-from wordvane.text import documents, files
+from wordvane.sources import documents, files
 
 TEXTS = ['She said "no", twice; then | left', "房间很干净", "Two\nlines\there", "plain words again"]
 ROWS = [{"id": i, "Text": text, "stars": 5 - i} for i, text in enumerate(TEXTS)]

@@ -7,7 +7,7 @@ import pytest
 from planted import topic_lines
 
 import wordvane as wv
-from wordvane.training.top_ten import TopTen
+from wordvane.training.updating.top_ten import TopTen
 
 ITEMS = 1_500
 SHELF = 30  # items that are bought together

@@ -17,9 +17,13 @@ from wordvane.corpus import counter
 
 distributed = pytest.importorskip("distributed")
 
-from lanes_in_turn import dealt  # noqa: E402
+from lanes_in_turn import dealt
 
-from wordvane.training.cluster import budget, cells, crowding, reading, replicas, rounds, shards, team  # noqa: E402
+from wordvane.training.engines.dask import budget, reading, rounds, shards
+from wordvane.training.engines.dask import worker_group as team
+from wordvane.training.glove.dask import cells
+from wordvane.training.word2vec.dask import damping as crowding
+from wordvane.training.word2vec.dask import engine as replicas
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),

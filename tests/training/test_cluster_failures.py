@@ -17,10 +17,13 @@ import wordvane as wv
 
 distributed = pytest.importorskip("distributed")
 
-from lanes_in_turn import dealt  # noqa: E402
+from lanes_in_turn import dealt
 
-from wordvane.training.cluster import reading, replicas, rounds, shards, slabs, team, waiting, workers  # noqa: E402
-from wordvane.training.cluster.workers import Worker, assign_lanes  # noqa: E402
+from wordvane.training.engines.dask import reading, rounds, shards, waiting, workers
+from wordvane.training.engines.dask import worker_group as team
+from wordvane.training.engines.dask.workers import Worker, assign_lanes
+from wordvane.training.glove.dask import engine as slabs
+from wordvane.training.word2vec.dask import engine as replicas
 
 FASTTEXT = wv.FastText(dim=20, epochs=4)
 GLOVE = wv.GloVe(dim=20, epochs=6)
@@ -81,7 +84,7 @@ def run_task(lanes, lane, function, *arguments):
 
 @contextmanager
 def opened(client):
-    with closing(team.Team(client, None, None)) as lanes:
+    with closing(team.WorkerGroup(client, None, None)) as lanes:
         lanes.open(lambda: None)
         yield lanes
 
@@ -209,7 +212,7 @@ def test_workers_can_spill_everything_and_hold_nothing_afterwards(text, tmp_path
         return len(dask_worker.data.disk)
 
     def residents():
-        from wordvane.training.cluster import resident
+        from wordvane.training.engines.dask import resident
 
         return len(resident._by_name)
 

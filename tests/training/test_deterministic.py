@@ -4,7 +4,7 @@ from planted import purity, topic_lines
 from threadpoolctl import threadpool_limits
 
 import wordvane as wv
-from wordvane.training import lanes
+from wordvane.training.word2vec import lockstep as lanes
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),

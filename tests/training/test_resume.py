@@ -10,8 +10,9 @@ from command import COMMAND, run
 from planted import purity, topic_lines
 
 import wordvane as wv
-from wordvane import storage
-from wordvane.training import lanes, loop
+from wordvane._io import storage
+from wordvane.training.core import loop
+from wordvane.training.word2vec import lockstep as lanes
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=12),

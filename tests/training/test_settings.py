@@ -94,7 +94,7 @@ def test_nothing_to_train_on(source, settings, message):
 
 
 def test_a_model_too_big_for_memory(monkeypatch):
-    monkeypatch.setattr("wordvane.training.padded.usable_memory", lambda: 8e9)
+    monkeypatch.setattr("wordvane.training.core.padded.usable_memory", lambda: 8e9)
     with pytest.raises(wv.TrainingError, match=r"10,000 words of dimension 100,000 need 12.0 GB.*--dim"):
         wv.train([range(10_000)], wv.SkipGram(dim=100_000))
 

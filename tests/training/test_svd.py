@@ -7,8 +7,8 @@ from scipy.sparse import random_array
 import wordvane as wv
 from wordvane.kernels.sparse import multiply_rows
 from wordvane.kernels.tiles import aligned_zeros
-from wordvane.training import svd
-from wordvane.training.padded import stride_for
+from wordvane.training.core.padded import stride_for
+from wordvane.training.svd import fit as svd
 
 PLAIN = {"window": 2, "weights": "flat", "sample": 0, "centre": False}
 

@@ -97,7 +97,7 @@ def test_other_tools_models(samples):
             continue
         words = [word for word in old.words[:30] if isinstance(word, str)]
         text = [[*words[i : i + 5], "zzzqqq"] for i in range(len(words))] * 5
-        if old.parts.tables.pooling == "rows" and old.parts.tables.subwords:
+        if old.data.tables.pooling == "rows" and old.data.tables.subwords:
             with pytest.raises(wv.SettingsError, match="classifier"):
                 wv.update(old, text)
             continue

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wordvane._util.extras import missing_extra
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.extras import missing_extra
 
 if TYPE_CHECKING:
     from torch import nn

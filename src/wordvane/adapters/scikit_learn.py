@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
+from wordvane._io.outputs import PathLike
+from wordvane._util.validation import require_choice
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.pooling import frequency_weights
-from wordvane.embeddings.search import Floats, unit
-from wordvane.errors import SettingsError, require_choice
-from wordvane.formats.loading import load
-from wordvane.outputs import PathLike
-from wordvane.text.documents import is_missing
+from wordvane.embeddings.search import Floats, normalized
+from wordvane.errors import SettingsError
+from wordvane.formats.loading import load_embeddings
+from wordvane.sources.documents import is_missing
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
 
@@ -79,8 +80,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _train(self, texts: list[Any]) -> Embeddings:
         from wordvane.corpus.corpus import Corpus
+        from wordvane.training.api import train
         from wordvane.training.settings import METHODS, Method
-        from wordvane.training.train import train
 
         method = self.method or "skipgram"
         if not isinstance(method, Method):
@@ -99,7 +100,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _weights(self, texts: list[Any]) -> Floats:
         if not isinstance(self.smoothing, int | float | np.number) or not self.smoothing > 0:
             raise SettingsError(f"smoothing must be a number above 0, such as 0.001, not {self.smoothing!r}.")
-        vocabulary, tokenizer = self.model_.parts.vocabulary, self._tokenizer()
+        vocabulary, tokenizer = self.model_.data.vocabulary, self._tokenizer()
         return frequency_weights(self.model_, (vocabulary.split(text, tokenizer) for text in texts), self.smoothing)
 
     def __sklearn_tags__(self) -> Any:
@@ -127,7 +128,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 "A given model is not trained, so method, dim, window, epochs and min_count do not apply."
             )
         elif isinstance(self.model, Embeddings | str | os.PathLike):
-            self.model_ = self.model if isinstance(self.model, Embeddings) else load(self.model)
+            self.model_ = self.model if isinstance(self.model, Embeddings) else load_embeddings(self.model)
         else:
             raise SettingsError(f"model must be an Embeddings or a file's name, not a {type(self.model).__name__}.")
         self.weights_ = self._weights(texts) if self.weighting == "frequency" else None
@@ -150,7 +151,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _vectors(self, texts: list[Any]) -> Floats:
         vectors = self.model_.embed(texts, tokenizer=self._tokenizer(), weights=self.weights_)
-        return unit(vectors) if self.normalize else vectors
+        return normalized(vectors) if self.normalize else vectors
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives. `input_features` is not used."""

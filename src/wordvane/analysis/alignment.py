@@ -10,18 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import metrics
+from wordvane._io.outputs import PathLike
+from wordvane._util import metrics
+from wordvane._util.thread_limits import within_quota
+from wordvane._util.validation import require_real, require_whole
 from wordvane.embeddings.directions import no_direction
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
-from wordvane.embeddings.native import Parts
-from wordvane.embeddings.search import Floats, Index, Rows, top_rows, unit
+from wordvane.embeddings.native import ModelData
+from wordvane.embeddings.search import Floats, Index, RowNumbers, normalized, top_rows
 from wordvane.embeddings.tables import Tables
-from wordvane.errors import InputError, SettingsError, require_real, require_whole
-from wordvane.outputs import PathLike
+from wordvane.errors import InputError, SettingsError
+from wordvane.sources.word_pairs import read_pairs
 from wordvane.text.vocabulary import Key
-from wordvane.text.word_pairs import read_pairs
-from wordvane.thread_pools import within_quota
 
 Dictionary = PathLike | Iterable[tuple[Key, Key]]
 
@@ -59,12 +60,12 @@ class Precision:
 class _Space:
     """A model's vectors at length 1, less their mean, and at length 1 again: rotations fit those best."""
 
-    def __init__(self, model: Embeddings, rows: Rows | slice) -> None:
-        self.model, self._mean = model, unit(model.vectors[rows]).mean(axis=0)
+    def __init__(self, model: Embeddings, rows: RowNumbers | slice) -> None:
+        self.model, self._mean = model, normalized(model.vectors[rows]).mean(axis=0)
         self.vectors = self.prepared(model.vectors)
 
     def prepared(self, vectors: Floats) -> Floats:
-        return unit((unit(vectors) - self._mean) * vectors.any(axis=-1, keepdims=True))
+        return normalized((normalized(vectors) - self._mean) * vectors.any(axis=-1, keepdims=True))
 
 
 def _rotation(source: Floats, target: Floats) -> Floats:
@@ -87,7 +88,7 @@ class Alignment:
         precision: With a dictionary, the result on its held-out words, from a fit without them.
     """
 
-    def __init__(self, source: _Space, target: _Space, pairs: Rows, rarity: float) -> None:
+    def __init__(self, source: _Space, target: _Space, pairs: RowNumbers, rarity: float) -> None:
         self._source, self._target, self._rarity = source, target, rarity
         self.matrix = _rotation(source.vectors[pairs[:, 0]], target.vectors[pairs[:, 1]])
         self.precision: Precision | None = None
@@ -108,12 +109,12 @@ class Alignment:
         vectors = self._target.vectors
         return np.where(vectors.any(axis=1), _crowding(vectors, self.source.vectors), np.float32(np.inf))
 
-    def _best(self, vectors: Floats, ranks: Rows, k: int) -> Iterator[tuple[Rows, Floats]]:
+    def _best(self, vectors: Floats, ranks: RowNumbers, k: int) -> Iterator[tuple[RowNumbers, Floats]]:
         """By CSLS (Conneau et al. 2018), which keeps a word near to everything from being everything's translation.
 
         A word seldom translates to a much rarer one, and rare words are many, so those pay for each e-fold of rank.
         """
-        turned, targets = unit(vectors @ self.matrix), self._target.vectors
+        turned, targets = normalized(vectors @ self.matrix), self._target.vectors
         own, step = _crowding(turned, targets), max(1, _CELLS // len(targets))
         rarities = np.log(np.arange(len(targets), dtype=np.float32) + _EVEN_RANKS)
         for start in range(0, len(turned), step):
@@ -189,15 +190,15 @@ def _against_peers(values: Floats, places: NDArray[np.float64]) -> NDArray[np.fl
 
 
 def _with_vectors(model: Embeddings, vectors: Floats) -> Embeddings:
-    return Embeddings.from_parts(Parts(model.parts.vocabulary, Tables(vectors), model.counts))
+    return Embeddings.from_data(ModelData(model.data.vocabulary, Tables(vectors), model.counts))
 
 
 def _usable_row(model: Embeddings, word: Key) -> int | None:
-    row = model.parts.vocabulary.find(word)
+    row = model.data.vocabulary.find(word)
     return row if row is not None and model.vectors[row].any() else None
 
 
-def _shared_rows(source: Embeddings, target: Embeddings) -> Rows:
+def _shared_rows(source: Embeddings, target: Embeddings) -> RowNumbers:
     """(words, 2), the commonest in both first."""
     rows = dict(zip(target.words, range(len(target)), strict=True))
     pairs = np.array([(row, rows[word]) for row, word in enumerate(source.words) if word in rows], np.intp)

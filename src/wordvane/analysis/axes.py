@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.directions import NoDirectionError, total
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
-from wordvane.embeddings.search import Floats, Index, top_rows, unit
-from wordvane.errors import SettingsError, require_whole
+from wordvane.embeddings.search import Floats, Index, normalized, top_rows
+from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
 
 Words = Key | Iterable[Key]
@@ -63,7 +64,7 @@ def _require_apart(first: list[Key], second: list[Key], what: str) -> None:
 
 def _pole(model: Embeddings, words: list[Key], side: str) -> Floats:
     """The mean of the words' vectors at length 1, without those that are all zeros."""
-    vectors = unit(model[words])
+    vectors = normalized(model[words])
     if not vectors.any():
         raise NoDirectionError(
             f"The {side} pole has only words whose vectors are all zeros, such as {words[0]!r}. Choose commoner words."
@@ -79,7 +80,7 @@ class Axis:
         self.left, self.right = _distinct(model, left, "The left pole"), _distinct(model, right, "The right pole")
         _require_apart(self.left, self.right, "poles")
         ends = np.array([-_pole(model, self.left, "left"), _pole(model, self.right, "right")])
-        self.direction: Floats = unit(total(ends))
+        self.direction: Floats = normalized(total(ends))
         if not self.direction.any():
             raise SettingsError("The poles have the same mean vector, so there is no axis between them.")
         self._model, common = model, model.vectors[:_COMMON]
@@ -89,7 +90,7 @@ class Axis:
     def place(self, words: Words) -> list[Place]:
         """The words, from left to right."""
         keys, model, spread = _distinct(self._model, words, "Placing"), self._model, self._spread
-        positions = unit(model[keys]) @ self.direction
+        positions = normalized(model[keys]) @ self.direction
         deviations = (positions - spread.mean()) / max(1e-9, float(spread.std()))
         below = (np.searchsorted(spread, positions - 1e-6) + np.searchsorted(spread, positions + 1e-6)) / 2
         numbers = np.column_stack([positions, deviations, 100 * below / len(spread)]).tolist()
@@ -108,7 +109,7 @@ class Axis:
         sets = _distinct(self._model, first, "The first set"), _distinct(self._model, second, "The second set")
         _require_apart(*sets, "sets")
         # A word's mean cosine with the left words less that with the right ones is a fixed multiple of this.
-        leanings = -(unit(self._model[sets[0] + sets[1]]) @ self.direction).astype(float)
+        leanings = -(normalized(self._model[sets[0] + sets[1]]) @ self.direction).astype(float)
         size, spread = len(sets[0]), leanings.std(ddof=1)
         effect = (leanings[:size].mean() - leanings[size:].mean()) / spread if spread > 1e-9 else 0.0
         is_exact = math.comb(len(leanings), size) <= _PERMUTATIONS

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.errors import SettingsError
+from wordvane.sources.delimited import Column
+from wordvane.sources.documents import Opener, Source
+from wordvane.sources.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.chinese import has_dense_script
-from wordvane.text.delimited import Column
-from wordvane.text.documents import Opener, Source
 from wordvane.text.phrases import JOINT
-from wordvane.text.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, as_key, is_key
 
@@ -30,9 +30,7 @@ class _Search:
 
     def pattern(self, word: Key) -> re.Pattern[str]:
         """It finds the word's letters in folded text. Whether they are that word, the tokenizer decides."""
-        parts = (
-            self.folded(str(word)).split(JOINT) if self._model.parts.vocabulary.phrases else [self.folded(str(word))]
-        )
+        parts = self.folded(str(word)).split(JOINT) if self._model.data.vocabulary.phrases else [self.folded(str(word))]
         first, rest = re.escape(parts[0]), "".join(rf"[\W_]*{re.escape(part)}" for part in parts[1:])
         return re.compile(first + rest if has_dense_script(str(word)) else rf"{first}(?<![a-z]{first}){rest}(?![a-z])")
 
@@ -54,7 +52,7 @@ class _Search:
             for sentence in BETWEEN_SENTENCES.split(lines[line]):
                 if not pattern.search(self.folded(sentence)):
                     continue
-                tokens = [as_key(model, token) for token in model.parts.vocabulary.split(sentence, self._tokenizer)]
+                tokens = [as_key(model, token) for token in model.data.vocabulary.split(sentence, self._tokenizer)]
                 if word in tokens:
                     if len(tokens) >= _ENOUGH_WORDS or word not in self.found:
                         self.found[word] = self._clipped(sentence, pattern)

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.thread_limits import within_quota
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
-from wordvane.embeddings.search import Floats, unit
-from wordvane.errors import InputError, require_whole
+from wordvane.embeddings.search import Floats, normalized
+from wordvane.errors import InputError
 from wordvane.text.vocabulary import Key
-from wordvane.thread_pools import within_quota
 
 _MOST_SEARCHED, _MOST_TRIED = 1_000, 30  # words whose best number of groups is searched for; groups that are tried
 _MOST_EXACT = 20_000  # words that k-means takes all at once
@@ -68,14 +69,14 @@ def group_words(
     places = np.flatnonzero(vectors.any(axis=1))
     if not len(places):
         raise InputError("There are no words with vectors to group.")
-    vectors = unit(vectors[places])
+    vectors = normalized(vectors[places])
     if groups is None:
         labels = _best_labels(vectors, seed)
     else:
         labels = _labels(vectors, require_whole("groups", groups, 1, len(vectors)), seed)
     order, found = np.argsort(labels, kind="stable"), []
     for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-        cosines = np.minimum(1, vectors[members] @ unit(vectors[members].mean(axis=0)))
+        cosines = np.minimum(1, vectors[members] @ normalized(vectors[members].mean(axis=0)))
         pairs = [(keys[places[members[i]]], float(cosines[i])) for i in np.argsort(-cosines, kind="stable")]
         found.append(Hits(pairs, (word for word, _ in pairs if word not in model)))
     return sorted(found, key=len, reverse=True)

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wordvane import notebook
+from wordvane._util import notebook
+from wordvane._util.thread_limits import within_quota
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, several
-from wordvane.embeddings.search import Floats, unit
-from wordvane.errors import SettingsError, require_choice, require_whole
+from wordvane.embeddings.search import Floats, normalized
+from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
-from wordvane.thread_pools import within_quota
 
 MapMethod = Literal["pca", "tsne"]
 
@@ -113,7 +114,7 @@ def map_words(
         method: `pca` keeps straight lines and large distances. `tsne` keeps only neighbours.
     """
     chosen, seed = choose_words(model, words, around, size, method), require_whole("seed", seed, 0, 2**32 - 1)
-    vectors = unit(model[chosen])
+    vectors = normalized(model[chosen])
     if method == "tsne":
         return WordMap(chosen, tsne(vectors, seed), None)
     project, (first, second) = _principal(vectors, 2)
@@ -122,7 +123,7 @@ def map_words(
 
 def _along(vectors: Floats, arrow: Floats) -> tuple[Callable[[Floats], Floats], tuple[float, float]]:
     """The projection on the arrow, and on their main direction across it. PCA would often leave the arrow out."""
-    mean, direction = vectors.mean(axis=0), unit(arrow)
+    mean, direction = vectors.mean(axis=0), normalized(arrow)
     across = _principal(vectors - np.outer((vectors - mean) @ direction, direction), 1)[0]
 
     def project(some: Floats) -> Floats:
@@ -140,8 +141,8 @@ def map_pairs(model: Embeddings, pairs: Iterable[Sequence[Key]]) -> WordMap:
     if not given or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in given):
         raise SettingsError("Give pairs of words, as in [('man', 'woman'), ('king', 'queen')].")
     words = choose_words(model, [word for pair in given for word in pair], None, None, "pca")
-    starts, ends = (unit(model[list(side)]) for side in zip(*given, strict=True))
-    project, explained = _along(vectors := unit(model[words]), (ends - starts).mean(axis=0))
+    starts, ends = (normalized(model[list(side)]) for side in zip(*given, strict=True))
+    project, explained = _along(vectors := normalized(model[words]), (ends - starts).mean(axis=0))
     return WordMap(words, project(vectors), explained)
 
 
@@ -150,6 +151,6 @@ def map_analogy(model: Embeddings, a: Key, b: Key, c: Key, k: int = 10) -> Analo
     require_model(model)
     answers = model.analogy(a, b, c, k)
     words = [*map(model.spelling, (a, b, c)), *(word for word, _ in answers[:1])]
-    vectors = unit(model[words])
+    vectors = normalized(model[words])
     project, explained = _along(vectors, arrow := vectors[1] - vectors[0])
     return AnalogyMap(WordMap(words, project(vectors), explained), project(vectors[2:3] + arrow)[0], answers)

@@ -23,7 +23,7 @@ class NgramPart(NamedTuple):
 def ngram_parts(model: Embeddings, word: Key) -> list[NgramPart]:
     """For a subword model, the n-grams of a known or unseen word, shortest first."""
     require_model(model)
-    ngrams, subwords = model.ngrams(word), model.parts.tables.subwords
+    ngrams, subwords = model.ngrams(word), model.data.tables.subwords
     assert subwords
     hashes = np.array([hash_of(ngram, subwords.encoding) for ngram in ngrams], np.int32)
     rows, found = subwords.rows_of(buckets_of(hashes, subwords.buckets))

@@ -10,7 +10,8 @@ from typing import Annotated, NoReturn
 import typer
 
 import wordvane
-from wordvane.cli import (
+from wordvane._util.thread_limits import process_within_quota
+from wordvane.cli.commands import (
     align,
     analogy,
     axis,
@@ -33,10 +34,9 @@ from wordvane.cli import (
     train,
     update,
 )
-from wordvane.cli.grouping import with_groups
-from wordvane.cli.output import note
+from wordvane.cli.shared.grouping import with_groups
+from wordvane.cli.shared.output import note
 from wordvane.errors import SettingsError, WordvaneError
-from wordvane.thread_pools import process_within_quota
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -1,16 +1,5 @@
 """Contextual vectors from a Transformer: one that is trained here, or a pretrained one."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from wordvane.contextual.loading import load
-from wordvane.contextual.model import Attention, Contextual, WordVectors
-from wordvane.contextual.nearest import Occurrence
-from wordvane.contextual.settings import Settings
-from wordvane.extras import on_first_use
-
-__all__ = ["Attention", "Contextual", "Occurrence", "Settings", "WordVectors", "load", "train"]
-
-if TYPE_CHECKING:
-    from wordvane.contextual.training import train
-else:
-    __getattr__ = on_first_use(__name__, train="training")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.outputs import PathLike
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
-from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
 
 

@@ -2,12 +2,12 @@
 
 import re
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.outputs import PathLike, as_path
+from wordvane._util.extras import require_neural
 from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
 from wordvane.errors import MissingFileError
-from wordvane.extras import require_neural
-from wordvane.outputs import PathLike, as_path
 
 
 def could_be_name(given: PathLike) -> bool:

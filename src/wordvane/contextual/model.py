@@ -6,20 +6,21 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from wordvane import notebook
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.thread_limits import within_quota
+from wordvane._util.validation import require_whole
 from wordvane.contextual import nearest
 from wordvane.contextual.encoder import Cut, Encoder
 from wordvane.contextual.windows import Window, cover
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats
-from wordvane.errors import InputError, require_whole
-from wordvane.outputs import PathLike
+from wordvane.errors import InputError
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.text.documents import Source
+from wordvane.sources.documents import Source
 from wordvane.text.uses import Sentence, Tokens, Use, as_text
 from wordvane.text.vocabulary import Key
-from wordvane.thread_pools import within_quota
 
 _PIECES_A_BATCH, _USES_AT_A_TIME = 2_048, 1_024
 _MOST_ATTENDING = 2_000  # words; the weights grow with their square

@@ -9,12 +9,12 @@ import numpy as np
 
 from wordvane.embeddings.directions import NoDirectionError
 from wordvane.embeddings.in_context import InContext
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import InputError, SettingsError
 from wordvane.progress import OnProgress, Progress
-from wordvane.text.delimited import Column
-from wordvane.text.documents import Opener, Source
-from wordvane.text.sentences import BETWEEN_SENTENCES, paragraph_blocks
+from wordvane.sources.delimited import Column
+from wordvane.sources.documents import Opener, Source
+from wordvane.sources.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Use, spans_of
 from wordvane.text.vocabulary import Key
@@ -84,7 +84,7 @@ def search(model: InContext, query: Floats, uses: Iterator[Use], k: int, report:
     best, done = dict[Use, float](), 0
     while some := list(islice(uses, _USES_AT_A_TIME)):
         vectors, done = model.vectors_of(some), done + len(some)
-        cosines = (unit(vectors) @ unit(query)).tolist()
+        cosines = (normalized(vectors) @ normalized(query)).tolist()
         best |= {use: cosine for use, cosine, vector in zip(some, cosines, vectors, strict=True) if vector.any()}
         best = dict(heapq.nlargest(k, best.items(), key=lambda found: found[1]))
         report(Progress("encoding", done, unit="uses"))

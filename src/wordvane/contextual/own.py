@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
 from wordvane.contextual.encoder import Cut
 from wordvane.contextual.network import Network
 from wordvane.contextual.pieces import EDGE, SPECIAL, UNKNOWN, Pieces
 from wordvane.contextual.settings import Settings
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.endings import require_native_name
 from wordvane.errors import WordvaneError
-from wordvane.outputs import PathLike
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Tokens
 from wordvane.text.vocabulary import Vocabulary

@@ -16,13 +16,13 @@ import transformers
 from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
 from numpy.typing import NDArray
 
+from wordvane._io.endings import ending_of, refuse_promise
+from wordvane._io.outputs import PathLike, as_path
 from wordvane.contextual.encoder import Cut
 from wordvane.contextual.pretrained_pieces import PretrainedPieces
 from wordvane.contextual.pretrained_weights import read_weights
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.endings import ending_of, refuse_promise
 from wordvane.errors import InputError, OutputError
-from wordvane.outputs import PathLike, as_path
 from wordvane.text.tokenizer import Tokenizer
 
 _LONGEST_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.outputs import PathLike
 from wordvane.contextual.batches import Batch, Batches
 from wordvane.contextual.network import Network
 from wordvane.contextual.optimizer import Optimizer
@@ -18,7 +19,6 @@ from wordvane.contextual.pieces import SPECIAL, Pieces
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus
 from wordvane.errors import SettingsError, TrainingError
-from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
 _BUDGETS = ("minutes", "epochs")

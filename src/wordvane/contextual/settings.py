@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from wordvane.errors import SettingsError, require_real, require_whole
+from wordvane._util.validation import require_real, require_whole
+from wordvane.errors import SettingsError
 
 _WHOLE = {
     "dim": (8, 2_048),

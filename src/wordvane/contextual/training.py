@@ -7,17 +7,18 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike, as_path, check_writable
+from wordvane._util.extras import require_neural, torch_state
+from wordvane._util.machine import usable_threads
+from wordvane._util.validation import require_whole
 from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus, as_corpus
-from wordvane.endings import require_native_name
-from wordvane.errors import MissingFileError, OutputError, SettingsError, require_whole
-from wordvane.extras import require_neural, torch_state
-from wordvane.machine import usable_threads
-from wordvane.outputs import PathLike, as_path, check_writable
+from wordvane.errors import MissingFileError, OutputError, SettingsError
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.text.documents import Source
+from wordvane.sources.documents import Source
 
 if TYPE_CHECKING:
     from wordvane.contextual.run import Run

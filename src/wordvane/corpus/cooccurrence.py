@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
+from wordvane._io.spill import SpillingArray
+from wordvane._util.frozen import read_only
+from wordvane._util.machine import memory_budget, usable_threads
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.corpus.windows import MAX_WINDOW, Weights, frequent_words
-from wordvane.endings import require_native_name
-from wordvane.errors import FormatError, SettingsError, require_choice, require_whole
-from wordvane.frozen import read_only
-from wordvane.machine import memory_budget, usable_threads
-from wordvane.outputs import PathLike
+from wordvane.errors import FormatError, SettingsError
 from wordvane.progress import OnProgress, reporter
-from wordvane.spill import SpillingArray
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.counter import Band, Counter
-    from wordvane.text.documents import Source
+    from wordvane.sources.documents import Source
 
 
 class Context(NamedTuple):
@@ -46,7 +47,7 @@ class Ratio(NamedTuple):
     ratio: float
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """A sparse matrix. Row i has values[starts[i]:starts[i + 1]] in the same slice of `columns`, which rise."""
 
     starts: NDArray[np.int64]
@@ -60,7 +61,7 @@ class Rows(NamedTuple):
                 part.close()
 
 
-def count_rows(counter: "Counter", progress: OnProgress) -> Rows:
+def count_rows(counter: "Counter", progress: OnProgress) -> SparseRows:
     def split(band: "Band") -> tuple[NDArray[Any], ...]:
         edges = np.searchsorted(band.keys, np.arange(band.rows.start, band.rows.stop + 1) << 32)
         lengths, totals = np.diff(edges), np.zeros(len(band.rows))
@@ -81,7 +82,7 @@ def count_rows(counter: "Counter", progress: OnProgress) -> Rows:
         on_failure.callback(values.close)
         counter.count(split, take, progress)
         on_failure.pop_all()
-    return Rows(np.cumsum(np.concatenate(lengths)), columns, values, np.concatenate(totals))
+    return SparseRows(np.cumsum(np.concatenate(lengths)), columns, values, np.concatenate(totals))
 
 
 class Cooccurrence:
@@ -93,7 +94,7 @@ class Cooccurrence:
         settings: The window, weights and minimum count.
     """
 
-    def __init__(self, vocabulary: Vocabulary, rows: Rows, settings: dict[str, Any]) -> None:
+    def __init__(self, vocabulary: Vocabulary, rows: SparseRows, settings: dict[str, Any]) -> None:
         self._vocabulary, self._rows, self.settings = vocabulary, rows, settings
         self.words: list[Key] = vocabulary.words
         self.totals: NDArray[np.float64] = read_only(rows.totals)
@@ -148,7 +149,7 @@ class Cooccurrence:
         facts, arrays = storage.load(path, storage.kinds.COOCCURRENCES, mmap=mmap)
         try:
             vocabulary = Vocabulary.restored(facts, arrays)
-            rows, settings = Rows(**{name: arrays[name] for name in Rows._fields}), dict(facts["settings"])
+            rows, settings = SparseRows(**{name: arrays[name] for name in SparseRows._fields}), dict(facts["settings"])
         except (KeyError, TypeError, ValueError) as error:
             raise storage.damaged(path, "its words or settings cannot be read") from error
         words, cells = len(vocabulary.words), len(rows.values)

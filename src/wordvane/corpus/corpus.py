@@ -13,6 +13,8 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.frozen import FrozenList, read_only
+from wordvane._util.machine import usable_threads
 from wordvane.corpus import phrases as phrase_learning
 from wordvane.corpus.encoder import Encoder, Ids
 from wordvane.corpus.id_file import IdFile, spans
@@ -20,14 +22,12 @@ from wordvane.corpus.phrase_settings import Phrases
 from wordvane.corpus.repeats import count_repeats, without_repeats
 from wordvane.corpus.summary import CorpusSummary, name_unit, refuse_sentences_as_words, write_notes
 from wordvane.errors import InputError, NothingToTrainError, SettingsError
-from wordvane.frozen import FrozenList, read_only
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
-from wordvane.machine import usable_threads
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.text.delimited import Column
-from wordvane.text.documents import Opener, Source
-from wordvane.text.passages import Reader, Unit
+from wordvane.sources.delimited import Column
+from wordvane.sources.documents import Opener, Source
+from wordvane.sources.passages import Reader, Unit
 from wordvane.text.phrases import Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
@@ -156,7 +156,7 @@ class Corpus:
 
         return self.rewritten(starmap(kept, spans(self.ids)), self.words)
 
-    def in_terms_of(self, vocabulary: Vocabulary) -> Self:
+    def remapped_to(self, vocabulary: Vocabulary) -> Self:
         """For training a model further: with its words in its order, even those that do not occur, and no others."""
         rows = [vocabulary.find(word) for word in self.words]
         numbers = np.array([_DROPPED if row is None else row for row in rows] + [DOCUMENT_END, UNIT_END], np.int32)

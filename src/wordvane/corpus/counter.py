@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.spill import SpillingArray
+from wordvane._util.parallel import for_each
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import release
 from wordvane.corpus.windows import Weights, keep_thresholds
 from wordvane.errors import InputError
 from wordvane.kernels import counting as kernels
 from wordvane.kernels.jit import when_compiling
-from wordvane.parallel import for_each
 from wordvane.progress import OnProgress, Progress
-from wordvane.spill import SpillingArray
 
 Result = TypeVar("Result")
 

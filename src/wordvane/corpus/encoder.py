@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from wordvane.errors import InputError
 from wordvane.kernels.pieces import DOCUMENT_END, SLACK, PieceTable, expand_pieces, number_pieces
+from wordvane.sources.passages import Passage
 from wordvane.text.layout import LONGEST_RUN
-from wordvane.text.passages import Passage
 from wordvane.text.tokenizer import Tokenizer
 
 Ids = NDArray[np.int32]

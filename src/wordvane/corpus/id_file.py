@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.spill import temporary_disk, write_all
 from wordvane.corpus.encoder import Batch, Ids
 from wordvane.errors import NothingToTrainError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
-from wordvane.spill import temporary_disk, write_all
 
 _SPAN = 1 << 18  # ids handled at a time
 _WAITING = 3  # batches, at most

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
-from wordvane.errors import SettingsError, require_choice, require_whole
+from wordvane._util.validation import require_choice, require_whole
+from wordvane.errors import SettingsError
 
 CONNECTORS = tuple("a an and at by for from in of on or the to with without 的".split())  # noqa: SIM905
 _THRESHOLDS = {"npmi": 0.5, "word2phrase": 100.0}

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.spill import SpillingArray
+from wordvane._util.parallel import for_each
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import release
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
-from wordvane.parallel import for_each
 from wordvane.progress import OnProgress, Progress
-from wordvane.spill import SpillingArray
 from wordvane.text.phrases import JOINT, MOST_CONNECTORS, Phrase
 from wordvane.text.vocabulary import Key
 

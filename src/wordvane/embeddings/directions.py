@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.search import AnalogyMethod, Floats, unit
+from wordvane.embeddings.search import AnalogyMethod, Floats, normalized
 from wordvane.errors import InputError
 
 # float32 keeps about 7 digits. A sum that is shorter than this share of its terms' lengths is only their rounding.
@@ -29,7 +29,7 @@ def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]
     """(questions, 3, dim) -> (questions,): whether a, b and c all have a direction and, for 3CosAdd, b - a + c too."""
     answerable = np.asarray(np.all(questions.any(axis=2), axis=1))
     if method == "3cosadd":
-        answerable &= total(unit(questions) * _ANALOGY_SIGNS).any(axis=1)
+        answerable &= total(normalized(questions) * _ANALOGY_SIGNS).any(axis=1)
     return answerable
 
 

@@ -8,18 +8,19 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordvane import notebook
+from wordvane._io.endings import ending_inside, refuse_promise
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, pooling, shrinking
 from wordvane.embeddings.directions import is_answerable, no_direction, total
 from wordvane.embeddings.lookup import Hits, Text, several
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
-from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, unit
+from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, normalized
 from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
-from wordvane.endings import ending_inside, refuse_promise
-from wordvane.errors import SettingsError, require_choice, require_whole
-from wordvane.outputs import PathLike
+from wordvane.errors import SettingsError
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
 
@@ -56,13 +57,13 @@ class Embeddings(Predictor):
             raise SettingsError(
                 f"{len(vocabulary.words):,} words need a matrix with a row for each, not shape {matrix.shape}."
             )
-        self._adopt(native.Parts(vocabulary, Tables(matrix)), ())
+        self._adopt(native.ModelData(vocabulary, Tables(matrix)), ())
 
     def save(self, path: PathLike) -> None:
         """Write the native file, compressed if the name says so. `wordvane.export` writes other tools' formats."""
         advice = "End the name in .wv, or name a format with wordvane.export(model, path, format)"
         refuse_promise(path, ending_inside(path), "in wordvane's own format", advice)
-        native.write(path, self.parts)
+        native.write(path, self.data)
 
     def shrink(
         self,
@@ -84,7 +85,7 @@ class Embeddings(Predictor):
         require_choice("precision", precision, get_args(Precision))
         words = None if words is None else require_whole("words", words, 1)
         dim = self.dim if dim is None else require_whole("dim", dim, 1, self.dim)
-        return self.from_parts(shrinking.shrunk(self, words, dim, precision, ngrams))
+        return self.from_data(shrinking.shrunk(self, words, dim, precision, ngrams))
 
     def __deepcopy__(self, _memo: object) -> Self:
         return self
@@ -191,7 +192,7 @@ class Embeddings(Predictor):
         if metric == "cosine":
             # Scaling by a power of two is exact, and keeps the squares of tiny or huge numbers within float32.
             _, exponents = np.frexp(np.abs(vectors).max(axis=1, keepdims=True))
-            vectors = unit(np.ldexp(vectors, -exponents))
+            vectors = normalized(np.ldexp(vectors, -exponents))
         return vectors, own
 
     @cached_property

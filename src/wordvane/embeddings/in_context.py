@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import notebook
+from wordvane._util import notebook
 from wordvane.embeddings.search import Floats
 from wordvane.errors import UnknownWordError
 from wordvane.progress import OnProgress

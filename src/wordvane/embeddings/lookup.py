@@ -8,14 +8,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import notebook
+from wordvane._util import notebook
+from wordvane._util.frozen import read_only
+from wordvane._util.validation import require_whole
 from wordvane.embeddings import native
 from wordvane.embeddings.ngrams import cut_short, ngrams
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.tables import Table
-from wordvane.errors import FormatError, SettingsError, require_whole
-from wordvane.frozen import read_only
+from wordvane.errors import FormatError, SettingsError
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key
 
@@ -56,14 +57,14 @@ class Lookup:
     """The part of `Embeddings` that finds a word's row, or composes an unseen word's vector."""
 
     @classmethod
-    def from_parts(cls, parts: native.Parts, notes: Iterable[str] = ()) -> Self:
+    def from_data(cls, parts: native.ModelData, notes: Iterable[str] = ()) -> Self:
         """For trainers and readers, whose parts are checked already and are not copied."""
         model = cls.__new__(cls)
         model._adopt(parts, notes)
         return model
 
-    def _adopt(self, parts: native.Parts, notes: Iterable[str]) -> None:
-        self.parts, self._vocabulary, self._tables = parts, parts.vocabulary, parts.tables
+    def _adopt(self, parts: native.ModelData, notes: Iterable[str]) -> None:
+        self.data, self._vocabulary, self._tables = parts, parts.vocabulary, parts.tables
         self.words: list[Key] = parts.vocabulary.words
         self.counts: NDArray[np.int64] | None = None if parts.counts is None else read_only(parts.counts)
         self.tokenizer: Tokenizer | None = parts.vocabulary.tokenizer
@@ -107,7 +108,7 @@ class Lookup:
             centre=self._tables.centre if centre is None else bool(centre),
             anchor=self._tables.anchor if vectors in (None, self._tables.use) else None,
         )
-        return self.from_parts(self.parts._replace(tables=tables), self.notes)
+        return self.from_data(self.data._replace(tables=tables), self.notes)
 
     def index(self, word: Key) -> int:
         """The word's row."""

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.endings import COMPRESSED, ending_of
+from wordvane._io.outputs import PathLike
 from wordvane.embeddings.huffman import is_tree
 from wordvane.embeddings.precision import packed, unpacked
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.endings import COMPRESSED, ending_of
-from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
 _TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases", "anchor")
@@ -25,7 +25,7 @@ _FILTER_FIELDS = ("holds", "one_in", "entries", "twins")
 _SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
 
 
-class Parts(NamedTuple):
+class ModelData(NamedTuple):
     """Everything that a model is."""
 
     vocabulary: Vocabulary
@@ -36,11 +36,11 @@ class Parts(NamedTuple):
     sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: two for the training, and two for each update
 
 
-def write(path: PathLike, parts: Parts) -> None:
+def write(path: PathLike, parts: ModelData) -> None:
     if ending_of(path) not in COMPRESSED:
         storage.save(path, storage.kinds.EMBEDDINGS, *stored(parts))
         return
-    from wordvane.compressing import packing
+    from wordvane._io.compressing import packing
 
     # The header gets its checksum last, and a compressed stream cannot go back to it.
     with packing(path) as packed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain:
@@ -49,7 +49,7 @@ def write(path: PathLike, parts: Parts) -> None:
         shutil.copyfileobj(plain, packed_file)
 
 
-def stored(parts: Parts) -> storage.Contents:
+def stored(parts: ModelData) -> storage.Contents:
     vocabulary, tables, counts, training, imported, filters = parts
     facts, arrays = vocabulary.stored()
     facts |= {"training": asdict(training) if training else None, "imported": imported}
@@ -67,7 +67,7 @@ def stored(parts: Parts) -> storage.Contents:
     return storage.Contents(facts, {name: array for name, array in arrays.items() if array is not None})
 
 
-def restored(path: PathLike, contents: storage.Contents) -> Parts:
+def restored(path: PathLike, contents: storage.Contents) -> ModelData:
     facts, arrays = contents
     try:
         tables: dict[str, Any] = {name: arrays[name] for name in _TABLES if name in arrays}
@@ -75,7 +75,7 @@ def restored(path: PathLike, contents: storage.Contents) -> Parts:
         if facts["subwords"]:
             lookups = {name: arrays[name] for name in _SUBWORD_ARRAYS if name in arrays}
             tables["subwords"] = Subwords(**facts["subwords"] | lookups, rows=unpacked("rows", arrays))
-        parts = Parts(
+        parts = ModelData(
             Vocabulary.restored(facts, arrays),
             Tables(unpacked("inputs", arrays), **tables),
             arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
@@ -93,7 +93,7 @@ def restored(path: PathLike, contents: storage.Contents) -> Parts:
     return parts
 
 
-def _fit_together(parts: Parts) -> bool:
+def _fit_together(parts: ModelData) -> bool:
     size, tables = len(parts.vocabulary.words), parts.tables
     if tables.inputs.ndim != 2 or len(tables.inputs) != size or tables.inputs.dtype != np.float32:
         return False

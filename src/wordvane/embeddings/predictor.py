@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.validation import require_whole
 from wordvane.embeddings import prediction, sampling
 from wordvane.embeddings.directions import no_direction, total
 from wordvane.embeddings.lookup import Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import top_rows
-from wordvane.errors import SettingsError, require_whole
+from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
 
 

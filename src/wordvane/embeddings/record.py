@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from wordvane.wording import count
+from wordvane._util.wording import count
 
 
 @dataclass(frozen=True)

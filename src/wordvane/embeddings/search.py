@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.thread_pools import within_quota
+from wordvane._util.thread_limits import within_quota
 
 Floats = NDArray[np.float32]
-Rows = NDArray[np.intp]
+RowNumbers = NDArray[np.intp]
 Metric = Literal["cosine", "dot"]
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 
@@ -29,14 +29,14 @@ def _inverse_lengths(vectors: Floats) -> Floats:
     return inverse
 
 
-def unit(vectors: Floats) -> Floats:
+def normalized(vectors: Floats) -> Floats:
     return vectors * _inverse_lengths(vectors)[..., None]
 
 
-def top_rows(scores: NDArray[np.floating], k: int) -> Rows:
+def top_rows(scores: NDArray[np.floating], k: int) -> RowNumbers:
     """Where the k highest scores are, best first and ties in order, leaving out -inf."""
     if k == 1:
-        best: Rows = np.array([scores.argmax()] if len(scores) else [], np.intp)
+        best: RowNumbers = np.array([scores.argmax()] if len(scores) else [], np.intp)
     else:
         # The kth best of a sample is a floor that few scores reach, which spares sorting the rest.
         sample = scores[:: max(1, int((len(scores) / k) ** 0.5) // 4)]
@@ -54,7 +54,7 @@ class _Leaders:
         for query, found in enumerate(scores):
             rows = top_rows(found, size)
             self.rows[query, : len(rows)], self.scores[query, : len(rows)] = rows, found[rows]
-        self._waiting: list[tuple[Rows, Rows, Floats]] = []
+        self._waiting: list[tuple[RowNumbers, RowNumbers, Floats]] = []
 
     def meet(self, scores: Floats, first_row: int) -> None:
         """Few scores beat a query's last leader, and only those are sorted."""
@@ -88,13 +88,13 @@ class Index:
         """(queries, dim) -> (queries, candidates)."""
         if metric == "dot":
             return queries @ self.vectors.T
-        scores = unit(queries) @ self.vectors.T
+        scores = normalized(queries) @ self.vectors.T
         scores *= self._scales
         return scores
 
     def analogy_scores(self, questions: Floats, method: AnalogyMethod) -> Floats:
         """(questions, 3, dim) -> (questions, candidates), for "a is to b as c is to what?"."""
-        a, b, c = np.moveaxis(unit(questions), 1, 0)
+        a, b, c = np.moveaxis(normalized(questions), 1, 0)
         if method == "3cosadd":
             return self.scores(b - a + c)
         near_a, near_b, near_c = (
@@ -110,7 +110,7 @@ class Index:
 
     def best(
         self, score: Callable[["Index", Floats], Floats], queries: Floats, excluded: Sequence[Sequence[int]], k: int
-    ) -> Iterator[tuple[Rows, Floats]]:
+    ) -> Iterator[tuple[RowNumbers, Floats]]:
         """For each query, its k best candidates but for the excluded ones, and their scores.
 
         Many queries meet a tile of candidates at a time, so the matrix is read once for all of them.

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from wordvane.embeddings.lookup import Lookup
-from wordvane.embeddings.native import Parts
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import buckets_of, cut_short
 from wordvane.embeddings.precision import Precision, packed, unpacked
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.text.vocabulary import Key
@@ -16,20 +16,20 @@ from wordvane.text.vocabulary import Key
 _ROWS_AT_A_TIME = 16_384
 
 
-def answering_part(model: Lookup, words: int | None = None) -> Parts:
+def answering_part(model: Lookup, words: int | None = None) -> ModelData:
     """Only what queries use, of the first words: their vectors, and n-gram rows that compose the same unseen ones."""
-    vocabulary, tables, counts, *_ = model.parts
+    vocabulary, tables, counts, *_ = model.data
     subwords = None if tables.use == "output" else tables.subwords
     if subwords and (tables.centre or tables.use == "sum"):
         rows = (subwords.rows - tables.origin(tables.inputs, counts)) * np.float32(2 if tables.use == "sum" else 1)
         subwords = replace(subwords, rows=rows)
     precision: Precision = "float32" if tables.centre else tables.precision
-    return Parts(
+    return ModelData(
         vocabulary.first(words) if words and words < len(model) else vocabulary,
         Tables(model.vectors[:words], subwords=subwords, pooling=tables.pooling, precision=precision),
         None if counts is None else counts[:words],
-        imported=model.parts.imported,
-        sequence_filters=model.parts.sequence_filters,
+        imported=model.data.imported,
+        sequence_filters=model.data.sequence_filters,
     )
 
 
@@ -50,12 +50,12 @@ def _main_directions(vectors: Floats, dim: int) -> Floats:
     """(old dim, dim): the projection that keeps most of the vectors' directions. Each word weighs the same."""
     moments = np.zeros((vectors.shape[1],) * 2)
     for start in range(0, len(vectors), _ROWS_AT_A_TIME):
-        block = unit(vectors[start : start + _ROWS_AT_A_TIME])
+        block = normalized(vectors[start : start + _ROWS_AT_A_TIME])
         moments += block.T @ block
     return np.linalg.eigh(moments)[1][:, ::-1][:, :dim].astype(np.float32)
 
 
-def shrunk(model: Lookup, words: int | None, dim: int, precision: Precision, ngrams: bool) -> Parts:
+def shrunk(model: Lookup, words: int | None, dim: int, precision: Precision, ngrams: bool) -> ModelData:
     parts = answering_part(model, words)
     vectors, subwords = parts.tables.inputs, parts.tables.subwords if ngrams else None
     projection = _main_directions(vectors, dim) if dim < model.dim else None

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.ngrams import buckets_of, hashes_of
 from wordvane.embeddings.search import Floats
-from wordvane.errors import require_whole
 from wordvane.text.vocabulary import Key
 
 MAX_NGRAM, MAX_BUCKETS = 32, 2**31 - 1

@@ -1,11 +1,11 @@
 """A model in a few lines, for people."""
 
+from wordvane._util.wording import count
 from wordvane.embeddings.lookup import Lookup
-from wordvane.wording import count
 
 
 def summarize(model: Lookup) -> list[tuple[str, str]]:
-    tables, record = model.parts.tables, model.training
+    tables, record = model.data.tables, model.training
     rows = [
         (
             "Vectors",

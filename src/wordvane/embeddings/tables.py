@@ -6,11 +6,12 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.validation import require_choice
 from wordvane.embeddings.huffman import Links
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.subwords import Subwords
-from wordvane.errors import SettingsError, require_choice
+from wordvane.errors import SettingsError
 
 Table = Literal["input", "output", "mean", "sum"]
 # How words make a text: their vectors' mean; or, as in fastText, that of vectors of length 1 or of a classifier's rows.
@@ -44,11 +45,11 @@ class Tables:
     def word_outputs(self) -> Floats:
         if self.outputs is None:
             raise SettingsError(
-                "This model has input vectors only, as LSA, shrunk models and most other tools' files do. Use `input`."
+                "This model has input vectors only, as LSA, shrunk models and most other tools' files do. Use `vectors='input'`."
             )
         if self.tree is not None:
             raise SettingsError(
-                "With hierarchical softmax, output rows belong to the tree's nodes, not to words. Use `input`."
+                "With hierarchical softmax, output rows belong to the tree's nodes, not to words. Use `vectors='input'`."
             )
         return self.outputs
 

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import metrics, notebook
+from wordvane._util import metrics, notebook
+from wordvane._util.thread_limits import within_quota
+from wordvane._util.validation import require_whole
+from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.pooling import frequency_weights
-from wordvane.errors import InputError, require_whole
-from wordvane.text.delimited import Column
-from wordvane.text.labelled import Example, Labelled, read_labelled
+from wordvane.errors import InputError
+from wordvane.sources.delimited import Column
+from wordvane.sources.labelled import Example, Labelled, read_labelled
 from wordvane.text.tokenizer import Tokenizer
-from wordvane.thread_pools import within_quota
-from wordvane.wording import percent
 
 Labels = NDArray[np.intp]
 
@@ -135,7 +136,7 @@ class Probe:
     """A model's vectors of a split's texts: means in which frequent words weigh less, scaled to unit variance."""
 
     def __init__(self, model: Embeddings, split: Split) -> None:
-        tokenizer, vocabulary = None if model.tokenizer else Tokenizer(), model.parts.vocabulary
+        tokenizer, vocabulary = None if model.tokenizer else Tokenizer(), model.data.vocabulary
         train, test = ([vocabulary.split(text, tokenizer) for text in texts] for texts in (split.train, split.test))
         weights, tokens = frequency_weights(model, train), [token for one in test for token in one]
         self._labels, composed = split.train_labels, model.composed(tokens)

@@ -7,19 +7,20 @@ from itertools import count
 
 import numpy as np
 
-from wordvane import notebook
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.machine import usable_threads
+from wordvane._util.thread_limits import thread_limit
+from wordvane._util.validation import require_whole
+from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.errors import InputError, SettingsError, require_whole
+from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.evaluate import language_of
 from wordvane.evaluation.resampling import LEAST_UNITS, estimate
 from wordvane.evaluation.tasks import Classification, Conditions, Tagging, Task, Trial, prepare
-from wordvane.formats.loading import load
-from wordvane.machine import usable_threads
-from wordvane.outputs import PathLike
+from wordvane.formats.loading import load_embeddings
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.text.delimited import Column
-from wordvane.thread_pools import thread_limit
-from wordvane.wording import percent
+from wordvane.sources.delimited import Column
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def _named(models: Mapping[str, Embeddings | PathLike] | Iterable[Embeddings | P
     names = list(map(str, models)) if isinstance(models, Mapping) else names
     if len(set(names)) < max(2, len(names)):
         raise SettingsError("Give at least two models to compare, each of them once.")
-    loaded = [load(one) if isinstance(one, str | os.PathLike) else one for one in given]
+    loaded = [load_embeddings(one) if isinstance(one, str | os.PathLike) else one for one in given]
     for model in loaded:
         require_model(model)
     return dict(zip(names, loaded, strict=True))

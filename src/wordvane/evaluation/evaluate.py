@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
+from wordvane._io.outputs import PathLike, as_path
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import AnalogyMethod
-from wordvane.errors import InputError, SettingsError, require_choice, require_whole
+from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.named import fetch, named_sets, named_uses
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, Score, Scores, score_analogies, score_pairs
 from wordvane.evaluation.use_scoring import Static, score_uses
 from wordvane.evaluation.use_sets import UseSet, named_use_set, read_uses
-from wordvane.outputs import PathLike, as_path
 from wordvane.progress import OnProgress
 from wordvane.text.chinese import find_han
 

@@ -10,8 +10,8 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordvane import metrics
-from wordvane.metrics import Z_95
+from wordvane._util import metrics
+from wordvane._util.metrics import Z_95
 from wordvane.text.letter_case import caseless
 
 Clusters = NDArray[np.intp]  # (items, 2): the numbers of each item's two clusters

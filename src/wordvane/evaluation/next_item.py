@@ -9,17 +9,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordvane import metrics, notebook
+from wordvane._util import metrics, notebook
+from wordvane._util.validation import require_choice, require_whole
+from wordvane._util.wording import percent
 from wordvane.embeddings import directions
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.sampling import noise_probabilities
-from wordvane.embeddings.search import Floats, Index, unit
+from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import seen_share
-from wordvane.errors import InputError, require_choice, require_whole
-from wordvane.text.delimited import Column, lines_of
-from wordvane.text.documents import Opener, Source, TextFile
+from wordvane.errors import InputError
+from wordvane.sources.delimited import Column, lines_of
+from wordvane.sources.documents import Opener, Source, TextFile
 from wordvane.text.vocabulary import Key, as_key, is_key
-from wordvane.wording import percent
 
 Ranking = Literal["cosine", "prediction"]
 _CELLS = 1 << 23  # scores held at a time
@@ -74,7 +75,7 @@ def _require_unseen(model: Embeddings, sequences: Sequence[list[Key]], row_of: C
     found = (row for items in sequences for row in (*map(row_of, items), None))  # None ends a sequence too
     rows = np.array([-1 if row is None else row for row in found], np.int32)
     lengths = np.array([len(items) for items in sequences], np.intp)
-    share = 1 if _is_whole_corpus(model, sequences) else seen_share(model.parts.sequence_filters, rows, lengths)
+    share = 1 if _is_whole_corpus(model, sequences) else seen_share(model.data.sequence_filters, rows, lengths)
     if share:
         which = "these sequences" if share > 0.99 else f"about {share:.0%} of these sequences"
         raise InputError(
@@ -95,7 +96,7 @@ def _popular_hits(sequences: Sequence[list[Key]], k: int, repeats: bool) -> int:
 
 def _scores(model: Embeddings, index: Index, queries: list[list[int]], ranking: Ranking) -> Floats:
     if ranking == "cosine":
-        pooled = np.array([directions.total(unit(model.vectors[rows])) for rows in queries])
+        pooled = np.array([directions.total(normalized(model.vectors[rows])) for rows in queries])
         cosines = index.scores(pooled)
         cosines[~pooled.any(axis=1)] = -np.inf  # a query with no direction recommends nothing
         return cosines
@@ -141,7 +142,7 @@ def hit_rate(
     if not (tested := [items for items in read if len(items) > 1]):
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")
 
-    find = model.parts.vocabulary.find
+    find = model.data.vocabulary.find
     row_of = cache(lambda item: find(as_key(model, item)))
     if not allow_seen:
         _require_unseen(model, read, row_of)

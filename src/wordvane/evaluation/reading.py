@@ -7,9 +7,9 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
+from wordvane._io.outputs import PathLike
 from wordvane.errors import InputError
-from wordvane.outputs import PathLike
-from wordvane.text.decoding import read_text
+from wordvane.sources.decoding import read_text
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 

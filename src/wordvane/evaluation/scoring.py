@@ -8,15 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from wordvane import metrics, notebook
+from wordvane._util import metrics, notebook
+from wordvane._util.wording import percent
 from wordvane.embeddings.directions import is_answerable
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.search import AnalogyMethod, Floats, Index, unit
+from wordvane.embeddings.search import AnalogyMethod, Floats, Index, normalized
 from wordvane.evaluation import intervals
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet
 from wordvane.text.letter_case import caseless, is_capitalized_form
 from wordvane.text.vocabulary import Key
-from wordvane.wording import percent
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,8 @@ def pair_cosines(pairs: SimilaritySet, matcher: Matcher) -> list[float | None]:
     """None for a pair with an unknown word."""
     vectors = matcher.vectors_of(word for pair in pairs.pairs for word in pair[:2])
     return [
-        float(unit(vectors[a]) @ unit(vectors[b])) if a in vectors and b in vectors else None for a, b, _ in pairs.pairs
+        float(normalized(vectors[a]) @ normalized(vectors[b])) if a in vectors and b in vectors else None
+        for a, b, _ in pairs.pairs
     ]
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import metrics
+from wordvane._io.outputs import PathLike
+from wordvane._util import metrics
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation import classification, intervals
@@ -20,9 +21,8 @@ from wordvane.evaluation.named import fetch, named_sets, named_tasks
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.resampling import LEAST_UNITS, Numbers, Statistic, rank_correlation, share_right
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
-from wordvane.outputs import PathLike
-from wordvane.text.delimited import Column
-from wordvane.text.labelled import Labelled
+from wordvane.sources.delimited import Column
+from wordvane.sources.labelled import Labelled
 from wordvane.text.letter_case import caseless
 
 

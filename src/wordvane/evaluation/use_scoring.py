@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import metrics
+from wordvane._util import metrics
 from wordvane.embeddings.in_context import InContext
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.evaluation import intervals
 from wordvane.evaluation.scoring import Matcher, Score
 from wordvane.evaluation.use_sets import JudgedPairs, RatedPairs, UseSet, folded
@@ -40,7 +40,7 @@ class Static(InContext):
 
 def _cosines(pairs: Sequence[tuple[Use, Use, Any]], encode: Encode) -> NDArray[np.float64]:
     """NaN where a vector is missing."""
-    vectors = unit(encode([use for *uses, _ in pairs for use in uses])).astype(float)
+    vectors = normalized(encode([use for *uses, _ in pairs for use in uses])).astype(float)
     first, second = vectors[::2], vectors[1::2]
     return np.where(first.any(axis=1) & second.any(axis=1), np.einsum("pd,pd->p", first, second).round(_DIGITS), np.nan)
 
@@ -92,7 +92,7 @@ def _accuracy(name: str, right: int, control: int, covered: int, total: int, cou
 
 def tag_by_neighbour(vectors: Floats, senses: NDArray[np.intp]) -> NDArray[np.intp]:
     """Each use gets the sense of its nearest in the other four fifths. Equally near ones vote."""
-    vectors, votes, sizes = unit(vectors), np.eye(senses.max() + 1, dtype=np.float32)[senses], np.bincount(senses)
+    vectors, votes, sizes = normalized(vectors), np.eye(senses.max() + 1, dtype=np.float32)[senses], np.bincount(senses)
     folds, tags = np.empty_like(senses), np.empty_like(senses)
     folds[np.lexsort((np.random.default_rng(0).random(len(senses)), senses))] = np.arange(len(senses)) % _FOLDS
     for start in range(0, len(senses), _BLOCK):
@@ -110,7 +110,7 @@ def cluster(vectors: Floats) -> NDArray[np.intp]:
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score
 
-    vectors = unit(vectors)
+    vectors = normalized(vectors)
     distinct = len(np.unique(vectors.round(_DIGITS - 1), axis=0))
     sizes = range(2, min(_MOST_CLUSTERS, distinct, len(vectors) - 1) + 1)
     trials = [KMeans(size, n_init=2, random_state=0).fit_predict(vectors) for size in sizes]

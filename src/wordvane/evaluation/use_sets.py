@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from wordvane._io.outputs import PathLike, as_path
 from wordvane.errors import InputError, WordvaneError
 from wordvane.evaluation.named import fetch, named_uses
 from wordvane.evaluation.reading import as_number
-from wordvane.outputs import PathLike, as_path
-from wordvane.text import delimited
-from wordvane.text.decoding import read_text
+from wordvane.sources import delimited
+from wordvane.sources.decoding import read_text
 from wordvane.text.letter_case import caseless
 from wordvane.text.uses import Tokens, Use, find_use
 

@@ -13,8 +13,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError, validate_call
 
 from wordvane.errors import UnknownWordError, WordvaneError
+from wordvane.explorer.registry import ModelRegistry
 from wordvane.explorer.sentence_answers import SentenceAnswers
-from wordvane.explorer.shelf import Shelf
 from wordvane.explorer.tsne_jobs import TsneJobs
 from wordvane.explorer.word_answers import WordAnswers
 
@@ -47,7 +47,7 @@ def is_own_host(header: str, names: Collection[str], is_shared: bool) -> bool:
         return found[2] in ("localhost", *map(str.lower, names))
 
 
-def _answer(shelf: Shelf, function: Callable[..., Any], body: bytes) -> Response:
+def _answer(shelf: ModelRegistry, function: Callable[..., Any], body: bytes) -> Response:
     try:
         fields = json.loads(body)
     except (ValueError, RecursionError):
@@ -66,7 +66,7 @@ def _answer(shelf: Shelf, function: Callable[..., Any], body: bytes) -> Response
         return _refusal(400, str(error))
 
 
-def make_app(shelf: Shelf, jobs: TsneJobs, names: Collection[str] = (), is_shared: bool = False) -> FastAPI:
+def make_app(shelf: ModelRegistry, jobs: TsneJobs, names: Collection[str] = (), is_shared: bool = False) -> FastAPI:
     """`names` are this machine's, beside localhost. `is_shared` says that it listens beyond loopback."""
     app = FastAPI(openapi_url=None)
     # A request chooses among these by name, and never reaches the disk.
@@ -83,7 +83,7 @@ def make_app(shelf: Shelf, jobs: TsneJobs, names: Collection[str] = (), is_share
     }
 
     @app.middleware("http")
-    async def guard(request: Request, go_on: Callable[[Request], Awaitable[Response]]) -> Response:
+    async def guard(request: Request, continue_training: Callable[[Request], Awaitable[Response]]) -> Response:
         size = request.headers.get("content-length", "0")
         if not is_own_host(request.headers.get("host", ""), names, is_shared):
             response = _refusal(
@@ -92,7 +92,7 @@ def make_app(shelf: Shelf, jobs: TsneJobs, names: Collection[str] = (), is_share
         elif "transfer-encoding" in request.headers or not size.isdecimal() or int(size) > MOST_BYTES:
             response = _refusal(413, f"That is too much text: a question may have {MOST_BYTES:,} bytes. Shorten it.")
         else:
-            response = await go_on(request)
+            response = await continue_training(request)
         response.headers.update(_HEADERS)
         return response
 

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
-from wordvane.embeddings.search import unit
+from wordvane.embeddings.search import normalized
 from wordvane.errors import InputError, WordvaneError
-from wordvane.explorer.shelf import Shelf
+from wordvane.explorer.registry import ModelRegistry
 from wordvane.explorer.word_answers import Json, describe_sense
 from wordvane.text.uses import Use, find_use, require_word, spans_of
 
@@ -23,7 +23,7 @@ def _parts(text: str, marks: Iterable[tuple[int, int, str]]) -> list[tuple[str, 
 
 
 class SentenceAnswers:
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: ModelRegistry) -> None:
         self._shelf, self._lock = shelf, threading.Lock()  # Hugging Face's tokenizers serve one thread at a time
 
     def uses(self, word: str, sentences: list[str], transformer: str = "", layer: int | None = None) -> Json:
@@ -46,7 +46,7 @@ class SentenceAnswers:
             model = self._shelf.transformer(transformer)
             model = model if layer is None else model.using(layer)
             with self._lock:
-                if not (vectors := unit(model.vectors_of(uses))).any():
+                if not (vectors := normalized(model.vectors_of(uses))).any():
                     model.vector_in_context(word, uses[0].text, uses[0].start)  # raises the error that says why
             cosines = (vectors @ vectors.T).clip(-1, 1).tolist()
         return {

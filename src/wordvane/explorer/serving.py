@@ -8,9 +8,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib.util import find_spec
 
-from wordvane.errors import SettingsError, WordvaneError, require_whole
-from wordvane.explorer.shelf import Shelf
-from wordvane.extras import missing_extra
+from wordvane._util.extras import missing_extra
+from wordvane._util.validation import require_whole
+from wordvane.errors import SettingsError, WordvaneError
+from wordvane.explorer.registry import ModelRegistry
 
 USUAL_PORT = 8642
 
@@ -52,7 +53,7 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{host}:{port}/"
 
 
-def _warm(shelf: Shelf) -> None:
+def _warm(shelf: ModelRegistry) -> None:
     """A model's first search reads its whole matrix, which can happen while the page loads."""
     for model in shelf.models.values():
         with suppress(WordvaneError):  # the page will be told
@@ -60,7 +61,7 @@ def _warm(shelf: Shelf) -> None:
             model.completions("")
 
 
-def serve(shelf: Shelf, listener: socket.socket, names: Collection[str]) -> None:
+def serve(shelf: ModelRegistry, listener: socket.socket, names: Collection[str]) -> None:
     """Until Ctrl-C."""
     threading.Thread(target=_warm, args=[shelf], daemon=True).start()
     import uvicorn

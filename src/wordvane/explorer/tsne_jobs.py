@@ -13,10 +13,10 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
+from wordvane._util.machine import usable_threads
 from wordvane.analysis.maps import tsne
 from wordvane.embeddings.search import Floats
 from wordvane.errors import WordvaneError
-from wordvane.machine import usable_threads
 
 _MOST_RUNNING, _MOST_KEPT = 2, 32
 _PATIENCE = 90  # seconds without being asked for, after which a job is dropped. Hidden tabs ask once a minute

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from wordvane._util.validation import require_whole
 from wordvane.analysis.axes import Axis
 from wordvane.analysis.groups import group_words
 from wordvane.analysis.losses import loss_curves
@@ -12,9 +13,9 @@ from wordvane.analysis.maps import WordMap, choose_words, map_analogy, map_words
 from wordvane.analysis.ngram_parts import ngram_parts
 from wordvane.embeddings.directions import NoDirectionError
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.search import unit
-from wordvane.errors import UnknownWordError, WordvaneError, require_whole
-from wordvane.explorer.shelf import Shelf
+from wordvane.embeddings.search import normalized
+from wordvane.errors import UnknownWordError, WordvaneError
+from wordvane.explorer.registry import ModelRegistry
 from wordvane.explorer.tsne_jobs import TsneJobs
 from wordvane.senses.atoms import Atom
 from wordvane.senses.prototypes import Sense
@@ -50,7 +51,7 @@ def describe_sense(sense: Sense | Atom) -> Json:
 
 
 class WordAnswers:
-    def __init__(self, shelf: Shelf, jobs: TsneJobs) -> None:
+    def __init__(self, shelf: ModelRegistry, jobs: TsneJobs) -> None:
         self._shelf, self._jobs = shelf, jobs
 
     def shelf(self) -> Json:
@@ -90,7 +91,9 @@ class WordAnswers:
 
         if method == "pca":
             found = map_words(chosen, words())
-        elif isinstance(points := self._jobs.ask((id(chosen), centre, size), lambda: unit(chosen[words()])), float):
+        elif isinstance(
+            points := self._jobs.ask((id(chosen), centre, size), lambda: normalized(chosen[words()])), float
+        ):
             return {"waited": points}
         else:
             found = WordMap(words(), points, None)
@@ -131,7 +134,7 @@ class WordAnswers:
 
     def inside(self, model: str, word: str) -> Json:
         chosen = self._shelf.model(model)
-        key, subwords, lists = as_key(chosen, word), chosen.parts.tables.subwords, list[Json]()
+        key, subwords, lists = as_key(chosen, word), chosen.data.tables.subwords, list[Json]()
         if not any(key in one for one in self._shelf.senses.values()):
             chosen[key]  # raises the error that suggests spellings
         for name, one in self._shelf.senses.items():

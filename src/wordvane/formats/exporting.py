@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from wordvane.compressing import packing
+from wordvane._io.compressing import packing
+from wordvane._io.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
+from wordvane._io.outputs import PathLike, as_path, check_writable
+from wordvane._util.machine import describe_bytes
+from wordvane._util.validation import require_choice
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
-from wordvane.errors import SettingsError, require_choice
+from wordvane.errors import SettingsError
 from wordvane.formats import fasttext_writer, projector, word2vec_binary, word2vec_text
 from wordvane.formats.rows import spell_word2vec
-from wordvane.machine import describe_bytes
-from wordvane.outputs import PathLike, as_path, check_writable
 from wordvane.text.vocabulary import Key
 
 Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
@@ -60,14 +61,14 @@ def lost_in(model: Embeddings, format: Format) -> list[str]:
     _require_arguments(model, format)
     if format == "wordvane":
         return []
-    tables, is_fasttext = model.parts.tables, format == "fasttext-bin"
+    tables, is_fasttext = model.data.tables, format == "fasttext-bin"
     keeps_outputs = is_fasttext and fasttext_writer.holds_outputs(tables)
     has = {
         "tokenizer (so other tools will not fold case)": model.tokenizer,
-        "phrases (so only the joined words, such as new_york, are found)": model.parts.vocabulary.phrases,
+        "phrases (so only the joined words, such as new_york, are found)": model.data.vocabulary.phrases,
         "counts": model.counts is not None and format not in ("fasttext-bin", "projector"),
-        "settings": (model.training or model.parts.imported) and not is_fasttext,
-        "learning rate": is_fasttext and (model.training or "alpha" in (model.parts.imported or {})),
+        "settings": (model.training or model.data.imported) and not is_fasttext,
+        "learning rate": is_fasttext and (model.training or "alpha" in (model.data.imported or {})),
         "second table": tables.outputs is not None and not keeps_outputs,
     }
     losses = [f"{format} holds no {', '.join(lost)}."] if (lost := [what for what in has if has[what]]) else []
@@ -99,9 +100,9 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
     """Write the model, compressed if the name says so. `lost_in` tells what the format cannot hold."""
     _require_arguments(model, format)
     if format == "wordvane":
-        native.write(path, model.parts)
+        native.write(path, model.data)
         return
-    subwords = model.parts.tables.subwords
+    subwords = model.data.tables.subwords
     check_export(model.words, model.dim, path, format, 0, subwords.buckets if subwords else 0)
     if format == "projector":
         projector.write(model, path)

@@ -87,7 +87,7 @@ def _from_record(record: TrainingRecord) -> dict[str, Any]:
 
 def settings_of(model: Embeddings) -> dict[str, Any]:
     """The settings of a model's last training, whoever did it, under gensim's names and those of `FASTTEXT_ONLY`."""
-    return _from_record(model.training) if model.training else model.parts.imported or {}
+    return _from_record(model.training) if model.training else model.data.imported or {}
 
 
 def header_for(model: Embeddings, subwords: Subwords | None) -> tuple[Arguments, int]:

@@ -53,7 +53,7 @@ def _input_rows(words: Sequence[Key], vectors: Floats, subwords: Subwords | None
 
 def _output_rows(model: Embeddings) -> Iterator[Floats]:
     """Zeros, unless the model has output rows that go with the vectors written."""
-    tables = model.parts.tables
+    tables = model.data.tables
     fit = holds_outputs(tables)
     for start in range(0, len(model), _ROWS_AT_A_TIME):
         span = slice(start, start + _ROWS_AT_A_TIME)

@@ -4,15 +4,41 @@ import copy
 import io
 import os
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.outputs import PathLike, as_path
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import FormatError, InputError, require_choice, require_whole
-from wordvane.outputs import PathLike, as_path
+from wordvane.errors import FormatError, InputError, SettingsError
 
 
-def load(path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False) -> Embeddings:
+def load(
+    path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
+) -> Embeddings | Any:
+    """Open any model, by its content and whatever its name."""
+    kind = _kind_of_model(as_path(path))
+    if kind is storage.kinds.EMBEDDINGS:
+        return load_embeddings(path, encoding=encoding, limit=limit, mmap=mmap)
+    if kind.loader is None:
+        raise FormatError(f"{path} holds a {kind.name}, not a model. {kind.use}")
+    if encoding is not None or limit is not None:
+        raise SettingsError(f"{path} holds {kind.name!r}. `encoding` and `limit` apply only to word vectors.")
+    return resolve_name(kind.loader)(path, **({"mmap": mmap} if mmap else {}))
+
+
+def _kind_of_model(path: Path) -> storage.kinds.Kind:
+    """What is not one of wordvane's other kinds is left to the readers of word vectors, which explain what it is."""
+    if os.path.isfile(path / "tokenizer_config.json"):  # a folder of Hugging Face's
+        return storage.kinds.TRANSFORMER
+    return storage.kinds.KINDS.get(storage.kind_of(path) or "", storage.kinds.EMBEDDINGS)
+
+
+def load_embeddings(
+    path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
+) -> Embeddings:
     """Open a model of wordvane, word2vec, GloVe, fastText or gensim, by its content and whatever its name.
 
     Args:
@@ -42,20 +68,20 @@ def _from_native_file(path: Path, limit: int | None, mmap: bool) -> Embeddings:
         return _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=mmap), limit)
     # Only the part that is wanted takes memory: it is copied out of the mapped file.
     mapped = _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=True), limit)
-    tables = copy.deepcopy(mapped.parts.tables)
-    return Embeddings.from_parts(mapped.parts._replace(tables=tables))
+    tables = copy.deepcopy(mapped.data.tables)
+    return Embeddings.from_data(mapped.data._replace(tables=tables))
 
 
 def _native(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
-    model = Embeddings.from_parts(native.restored(path, contents))
-    return Embeddings.from_parts(shrinking.answering_part(model, limit)) if limit and limit < len(model) else model
+    model = Embeddings.from_data(native.restored(path, contents))
+    return Embeddings.from_data(shrinking.answering_part(model, limit)) if limit and limit < len(model) else model
 
 
 def _from_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
     from wordvane.formats import fasttext_reader, gensim_reader, sniffing, word2vec_binary, word2vec_text
     from wordvane.formats.places import Place
     from wordvane.formats.stream import Stream
-    from wordvane.text.decoding import find_encoding
+    from wordvane.sources.decoding import find_encoding
 
     def is_model(stream: Stream) -> bool:
         try:

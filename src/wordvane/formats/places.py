@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from wordvane.errors import FormatError
 from wordvane.formats.stream import Stream
-from wordvane.text.files import decompressed, is_zip, members, name_of, open_member, open_plain, reading_errors
+from wordvane.sources.files import decompressed, is_zip, members, name_of, open_member, open_plain, reading_errors
 
 _ARCHIVES = {"data.pkl": "a PyTorch file", "modules.json": "a model2vec or sentence-transformers model"}
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from wordvane._io.outputs import PathLike, as_path, folder_to_fill, replacing
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import OutputError
-from wordvane.outputs import PathLike, as_path, folder_to_fill, replacing
 from wordvane.text.vocabulary import Key
 
 FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")

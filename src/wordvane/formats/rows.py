@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.native import Parts
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError, OutputError, SettingsError
@@ -43,7 +43,7 @@ def _keep_rows(table: NDArray[Any], rows: list[int]) -> NDArray[Any]:
     return table[: len(rows)]
 
 
-def _without_repeats(found: Sequence[Key | None], parts: Parts, notes: list[str]) -> Parts:
+def _without_repeats(found: Sequence[Key | None], parts: ModelData, notes: list[str]) -> ModelData:
     words, rows = [word for word in dict.fromkeys(found) if word is not None], list[int]()
     if missing := found.count(None):
         notes.append(f"Rows without a word were dropped: {missing:,}.")
@@ -60,7 +60,7 @@ def _without_repeats(found: Sequence[Key | None], parts: Parts, notes: list[str]
     )
 
 
-def _repaired(name: str, found: Sequence[Any], parts: Parts, notes: list[str]) -> Embeddings:
+def _repaired(name: str, found: Sequence[Any], parts: ModelData, notes: list[str]) -> Embeddings:
     """A model of these words, less the repeated and the missing ones. The vocabulary in `parts` is a stand-in."""
     if raw := sum(map(bool, map(_RAW_BYTE.search, filterfalse(str.isascii, map(str, found))))):
         notes.append(f"Words that are not valid text, and keep their bytes: {raw:,}. If that is many, pass --encoding.")
@@ -70,7 +70,7 @@ def _repaired(name: str, found: Sequence[Any], parts: Parts, notes: list[str]) -
         parts = _without_repeats(found, parts, notes)
     if not parts.vocabulary.words:
         raise FormatError(f"{name} holds no vectors.")
-    return Embeddings.from_parts(parts, notes)
+    return Embeddings.from_data(parts, notes)
 
 
 def assemble(
@@ -89,7 +89,7 @@ def assemble(
     if tables.outputs is not None and not tables.outputs.any():
         tables = replace(tables, outputs=None)
     counts = counts if counts is not None and counts.min(initial=1) > 0 else None
-    return _repaired(name, words, Parts(Vocabulary((), None), tables, counts, imported=settings or None), notes)
+    return _repaired(name, words, ModelData(Vocabulary((), None), tables, counts, imported=settings or None), notes)
 
 
 class Rows:
@@ -128,7 +128,7 @@ class Rows:
         if self.promised is not None and len(self.words) > self.promised:
             self.notes.append(f"The header promises {self.promised:,} vectors; all {len(self.words):,} were read.")
         tables = Tables(self.vectors())
-        return _repaired(self.stream.name, self.words, Parts(Vocabulary((), None), tables), self.notes)
+        return _repaired(self.stream.name, self.words, ModelData(Vocabulary((), None), tables), self.notes)
 
 
 def spell_words(words: Sequence[Key], unfit: str, what: str, encoding: str = "utf-8") -> list[bytes]:

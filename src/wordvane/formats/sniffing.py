@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import webencodings
 
-from wordvane import storage
+from wordvane._io import storage
 from wordvane.errors import FormatError
 from wordvane.formats import fasttext_reader
 from wordvane.formats.rows import HEADER
 from wordvane.formats.stream import CHUNK, Stream
 from wordvane.formats.word2vec_text import count_numbers
-from wordvane.text.decoding import find_encoding
+from wordvane.sources.decoding import find_encoding
 
 Kind = Literal["wordvane", "fasttext", "pickle", "binary", "text"]
 

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike, NDArray
 
 from wordvane.errors import FormatError
-from wordvane.text.files import reading_errors
+from wordvane.sources.files import reading_errors
 
 CHUNK = 1 << 20
 _LONGEST_WORD = 1 << 20  # bytes

@@ -13,15 +13,15 @@ from typing import IO
 import numpy as np
 import webencodings
 
+from wordvane._util.machine import usable_threads
+from wordvane._util.parallel import for_each
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats
 from wordvane.errors import FormatError
 from wordvane.formats import decimals
 from wordvane.formats.rows import HEADER, Rows, spell_word2vec
 from wordvane.formats.stream import CHUNK, Stream
-from wordvane.machine import usable_threads
-from wordvane.parallel import for_each
-from wordvane.text.decoding import find_encoding
+from wordvane.sources.decoding import find_encoding
 
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _GAP = re.compile("[ \t]+")

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.native import Parts
-from wordvane.embeddings.search import Floats, Index, unit
+from wordvane.embeddings.native import ModelData
+from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.shrinking import answering_part
 from wordvane.embeddings.subwords import Subwords
@@ -46,7 +46,7 @@ class Keyed:
         keyed.adopt(answering_part(model))
         return keyed
 
-    def adopt(self, parts: Parts) -> None:
+    def adopt(self, parts: ModelData) -> None:
         self.index_to_key, self.counts, self.subwords = (
             list(parts.vocabulary.words),
             parts.counts,
@@ -59,10 +59,10 @@ class Keyed:
 
     def to_embeddings(self) -> Embeddings:
         """A copy, for the rest of wordvane."""
-        parts = Embeddings(self.index_to_key, self.vectors).parts
+        parts = Embeddings(self.index_to_key, self.vectors).data
         tables = replace(parts.tables, subwords=self.subwords)
         parts = parts._replace(tables=tables, counts=self.counts, sequence_filters=self.sequence_filters)
-        return Embeddings.from_parts(parts)
+        return Embeddings.from_data(parts)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.__dict__.pop("_index", None)
@@ -104,7 +104,7 @@ class Keyed:
             vector = zeros if vector is None else vector
         else:
             vector = self.vectors[self.get_index(key)].copy()
-        return unit(vector) if norm else vector
+        return normalized(vector) if norm else vector
 
     word_vec = get_vector
 
@@ -142,13 +142,13 @@ class Keyed:
         return len(self) - self.get_index(key) if self.counts is None else int(self.counts[self.get_index(key)])
 
     def get_normed_vectors(self) -> Floats:
-        return unit(self.vectors)
+        return normalized(self.vectors)
 
     def unit_normalize_all(self) -> None:
-        self.vectors = unit(self.vectors)
+        self.vectors = normalized(self.vectors)
 
     def init_sims(self, replace: bool = False) -> None:
-        self.vectors = unit(self.vectors) if replace else self.vectors
+        self.vectors = normalized(self.vectors) if replace else self.vectors
 
 
 def _extended(vectors: Floats, more: Floats) -> Floats:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wordvane.errors import SettingsError
-from wordvane.text.delimited import lines_of
-from wordvane.text.documents import Opener, TextFile
+from wordvane.sources.delimited import lines_of
+from wordvane.sources.documents import Opener, TextFile
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus

@@ -12,7 +12,7 @@ from numba import njit
 from numba.core import event
 from numba.core.runtime import rtsys
 
-from wordvane.process_state import SharedChange
+from wordvane._util.process_state import SharedChange
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

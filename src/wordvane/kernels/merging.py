@@ -14,7 +14,7 @@ _OVERSHOOT = 1.5  # copies that all made one change may move their row so many t
 _AHEAD = 10  # rows between fetching one and using it
 
 
-class Roll(NamedTuple):
+class SlotMap(NamedTuple):
     """Slot s holds a copy of row rows[s]. `slots` is the reverse, and is right only where `rows` agrees."""
 
     rows: NDArray[np.int32]
@@ -57,7 +57,7 @@ def allocate(spans: int, stride: int) -> MergeScratch:
 
 
 @kernel
-def enrol(items: Any, roll: Roll, used: int) -> int:
+def remap_ids(items: Any, roll: SlotMap, used: int) -> int:
     """Give the rows in `items` that have no slot the next ones, in rising order, and replace each row by its slot.
 
     Gives the number of slots now in use.

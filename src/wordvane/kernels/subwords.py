@@ -1,4 +1,4 @@
-"""Keeping words' vectors and their n-grams' rows in step.
+"""CheckpointOptions words' vectors and their n-grams' rows in step.
 
 Word2vec's kernels train each word's composed vector. Now and then a word settles: what it has learnt since the last
 time goes to its rows, and it becomes their mean again, which brings it what other words have taught them.
@@ -17,7 +17,7 @@ from wordvane.kernels.vector import Code, Pointer, Value, advance, operation, po
 _AHEAD = 6  # rows between fetching one and using it
 
 
-class Rows(NamedTuple):
+class Composition(NamedTuple):
     """Word w is the mean of copies[w] times table[w], and of table[shared[starts[w]:starts[w + 1]]].
 
     Row r takes gains[r] times each change that a word hands it.
@@ -48,7 +48,9 @@ def _push_and_pull(code: Code, row: Value, change: Value, gain: Value, total: Va
 
 
 @kernel
-def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, first: int, dim: int, scratch: Any) -> None:
+def sync_subwords(
+    words: Any, vectors: Any, settled: Any, rows: Composition, first: int, dim: int, scratch: Any
+) -> None:
     """In `dim` columns from `first`, which starts a cache line. Columns do not affect each other.
 
     `settled` holds each word's vector as it was when it last settled. `scratch` has two rows.
@@ -71,7 +73,7 @@ def settle_words(words: Any, vectors: Any, settled: Any, rows: Rows, first: int,
 
 
 @inline
-def _row_sum(word: int, rows: Rows, table: Pointer, total: Pointer, dim: int) -> None:
+def _row_sum(word: int, rows: Composition, table: Pointer, total: Pointer, dim: int) -> None:
     """total = the sum of the word's rows. `table` points at the first of their `dim` columns."""
     stride = rows.table.shape[1]
     shared = pointer(rows.shared)
@@ -83,7 +85,7 @@ def _row_sum(word: int, rows: Rows, table: Pointer, total: Pointer, dim: int) ->
 
 
 @kernel
-def compose_words(first: int, last: int, vectors: Any, rows: Rows, dim: int) -> None:
+def compose_words(first: int, last: int, vectors: Any, rows: Composition, dim: int) -> None:
     """Set the vectors of the words from `first` up to `last` to the means of their rows."""
     for word in range(first, last):
         vector = advance(pointer(vectors), word * rows.table.shape[1])
@@ -94,7 +96,15 @@ def compose_words(first: int, last: int, vectors: Any, rows: Rows, dim: int) -> 
 
 @kernel
 def absorb_changes(
-    words: Any, after: Any, before: Any, responses: Any, self_gains: Any, rows: Rows, first: int, dim: int, scratch: Any
+    words: Any,
+    after: Any,
+    before: Any,
+    responses: Any,
+    self_gains: Any,
+    rows: Composition,
+    first: int,
+    dim: int,
+    scratch: Any,
 ) -> None:
     """Move each word's rows in turn by an implicit gradient step, in `dim` columns from `first`.
 

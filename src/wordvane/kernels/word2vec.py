@@ -38,7 +38,7 @@ AHEAD = 3  # windows between fetching a row and using it
 _BLOCK = 2 * HEIGHT  # context words handled at a time
 
 
-class Tables(NamedTuple):
+class TableViews(NamedTuple):
     """Both are (rows, stride). For word w < hot, this thread uses its private copy, row w + shift."""
 
     inputs: NDArray[np.float32]
@@ -96,18 +96,18 @@ def allocate(ids: int, window: int, targets: int, stride: int) -> tuple[Windows,
 
 
 @inline
-def _row(word: int, tables: Tables) -> int:
+def _row(word: int, tables: TableViews) -> int:
     return word + tables.shift * (word < tables.hot)
 
 
 @inline
-def _fetch(table: Any, word: int, tables: Tables) -> None:
+def _fetch(table: Any, word: int, tables: TableViews) -> None:
     stride = tables.inputs.shape[1]
     prefetch_row(advance(pointer(table), _row(word, tables) * stride), stride)
 
 
 @inline
-def _list_all_words(tables: Tables, scratch: Scratch) -> None:
+def _list_all_words(tables: TableViews, scratch: Scratch) -> None:
     """The softmax keeps this one list of targets. For the others, it makes the padding valid."""
     for j in range(len(scratch.targets)):
         scratch.targets[j] = _row(min(j, tables.words - 1), tables)
@@ -115,7 +115,7 @@ def _list_all_words(tables: Tables, scratch: Scratch) -> None:
 
 @inline
 def _list_targets(
-    at: int, words: Pointer, tables: Tables, noise: Noise | None, paths: Paths | None, rows: Pointer
+    at: int, words: Pointer, tables: TableViews, noise: Noise | None, paths: Paths | None, rows: Pointer
 ) -> Targets:
     """List the output rows for the centre at `at`, and fetch those of a later centre."""
     word, later = words[at], words[at + AHEAD]
@@ -143,7 +143,7 @@ def _list_targets(
 
 
 @inline
-def _list_context(at: int, windows: Windows, window: int, tables: Tables, context: Pointer) -> int:
+def _list_context(at: int, windows: Windows, window: int, tables: TableViews, context: Pointer) -> int:
     """List the input rows around `at`, padded to whole blocks with the words that follow, and fetch a later one."""
     words, start = pointer(windows.words), pointer(windows.starts)[at]
     size: int = pointer(windows.stops)[at] - start - 1
@@ -161,7 +161,7 @@ def _list_context(at: int, windows: Windows, window: int, tables: Tables, contex
 def train_skipgram(
     centres: Centres,
     windows: Windows,
-    tables: Tables,
+    tables: TableViews,
     noise: Noise | None,
     paths: Paths | None,
     scratch: Scratch,
@@ -196,7 +196,7 @@ def train_skipgram(
 def train_cbow(
     centres: Centres,
     windows: Windows,
-    tables: Tables,
+    tables: TableViews,
     noise: Noise | None,
     paths: Paths | None,
     scratch: Scratch,

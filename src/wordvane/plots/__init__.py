@@ -1,15 +1,15 @@
 """Figures for papers and notebooks. They need the extra [explore]."""
 
-from importlib.util import find_spec
+from typing import Any
 
-from wordvane.extras import missing_extra
+import lazy_loader
 
-if not find_spec("matplotlib"):
-    raise missing_extra("explore", "Drawing figures needs matplotlib")
+from wordvane._util.extras import require_packages
 
-from wordvane.plots.curves import losses
-from wordvane.plots.grids import attention, similarities
-from wordvane.plots.planes import analogies, word_map
-from wordvane.plots.plot import Plot
+_import_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-__all__ = ["Plot", "analogies", "attention", "losses", "similarities", "word_map"]
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        require_packages("explore", "Drawing figures", "matplotlib")
+    return _import_name(name)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from wordvane._util.validation import require_real
 from wordvane.contextual.model import Contextual
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.embeddings.search import Floats
-from wordvane.errors import SettingsError, require_real
+from wordvane.errors import SettingsError
 from wordvane.plots.plot import INK, Plot, drawing, label
 from wordvane.text.uses import Sentence
 from wordvane.text.vocabulary import Key

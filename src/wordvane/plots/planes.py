@@ -8,11 +8,12 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
+from wordvane._util.validation import require_real
 from wordvane.analysis.groups import group_words
 from wordvane.analysis.maps import MapMethod, WordMap, map_pairs, map_words
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
-from wordvane.errors import SettingsError, require_real
+from wordvane.errors import SettingsError
 from wordvane.plots.labels import place_labels
 from wordvane.plots.plot import COLOURS, MARKERS, SOFT, Plot, drawing, label, name_legend
 from wordvane.text.vocabulary import Key

@@ -13,11 +13,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from wordvane.errors import SettingsError, require_real
-from wordvane.outputs import PathLike, as_path, replacing
+from wordvane._io.outputs import PathLike, as_path, replacing
+from wordvane._util.validation import require_real
+from wordvane._util.wording import printable
+from wordvane.errors import SettingsError
 from wordvane.plots.fonts import font_settings
 from wordvane.text.vocabulary import Key
-from wordvane.wording import printable
 
 # Okabe and Ito's, which colour-blind readers tell apart; the shapes do that in grey.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f4c9b", "#555555")

@@ -2,9 +2,9 @@
 
 from html import escape
 
-from wordvane.endings import ending_of, refuse_promise
+from wordvane._io.endings import ending_of, refuse_promise
+from wordvane._io.outputs import PathLike, replacing
 from wordvane.evaluation.comparison import Comparison, ModelScore, TaskResult
-from wordvane.outputs import PathLike, replacing
 
 _METRICS = {"spearman": "Spearman × 100", "accuracy": "Accuracy, %", "f1": "Entity F1"}
 _STYLE = """

@@ -9,11 +9,11 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from wordvane.endings import ending_of
+from wordvane._io.endings import ending_of
+from wordvane._io.outputs import PathLike, replacing
+from wordvane._util.extras import missing_extra
 from wordvane.errors import OutputError, SettingsError
-from wordvane.extras import missing_extra
-from wordvane.outputs import PathLike, replacing
-from wordvane.text.word_lists import FORMULA
+from wordvane.sources.word_lists import FORMULA
 
 Cell = str | float | None
 

@@ -8,15 +8,17 @@ from typing import NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import notebook, storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.validation import require_whole
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.lookup import Hits
-from wordvane.embeddings.search import Floats, Index, is_finite, top_rows, unit
-from wordvane.endings import require_native_name
-from wordvane.errors import InputError, require_whole
-from wordvane.outputs import PathLike
+from wordvane.embeddings.search import Floats, Index, is_finite, normalized, top_rows
+from wordvane.errors import InputError
 from wordvane.progress import OnProgress
 from wordvane.senses.contexts import row_of, rows_around, vectors_at
 from wordvane.text.uses import Sentence, Use
@@ -84,18 +86,18 @@ class Atoms(InContext):
         self, single: Embeddings, vectors: Floats, origin: Floats, per_word: int, words: int, errors: Sequence[float]
     ) -> None:
         self.single, self.vectors, self.per_word, self.errors = single, vectors, per_word, tuple(errors)
-        self._origin, self._words, self._vocabulary = origin, words, single.parts.vocabulary
+        self._origin, self._words, self._vocabulary = origin, words, single.data.vocabulary
         self.tokenizer, self._codes = single.tokenizer, dict[int, tuple[list[int], Floats]]()
 
     def save(self, path: PathLike) -> None:
         require_native_name(path, ".atoms")
-        facts, arrays = native.stored(self.single.parts)
+        facts, arrays = native.stored(self.single.data)
         facts |= {"per_word": self.per_word, "learnt_from": self._words, "errors": self.errors}
         storage.save(path, storage.kinds.ATOMS, facts, arrays | {"atoms": self.vectors, "origin": self._origin})
 
     @classmethod
     def restored(cls, path: PathLike, contents: storage.Contents) -> Self:
-        (facts, arrays), single = contents, Embeddings.from_parts(native.restored(path, contents))
+        (facts, arrays), single = contents, Embeddings.from_data(native.restored(path, contents))
         try:
             atoms, origin = arrays["atoms"], arrays["origin"]
             if atoms.shape[1:] == origin.shape == (single.dim,) and len(atoms) and is_finite(atoms + origin):
@@ -156,7 +158,7 @@ class Atoms(InContext):
         return vectors_at(self.single.vectors, [row_of(self._vocabulary, word) for word in words])
 
     def _centred(self, vectors: Floats) -> Floats:
-        return unit((unit(vectors) - self._origin) * vectors.any(axis=-1, keepdims=True))
+        return normalized((normalized(vectors) - self._origin) * vectors.any(axis=-1, keepdims=True))
 
     def _code(self, row: int) -> tuple[list[int], Floats]:
         if row not in self._codes:
@@ -197,6 +199,6 @@ class Atoms(InContext):
         rows, at = rows_around(self._vocabulary, use)
         places = np.flatnonzero((rows < len(self.single)) & (rows != rows[at]))
         nearness = self._rarity[rows[places]] / (1 + np.abs(places - at).astype(np.float32) / _HALVING)
-        context = unit(np.dot(nearness, self._centred(self.single.vectors[rows[places]])))
+        context = normalized(np.dot(nearness, self._centred(self.single.vectors[rows[places]])))
         chances = weights * np.exp(self.vectors[atoms] @ context / softness)
         return np.asarray(chances / max(1e-30, chances.sum()), np.float32)

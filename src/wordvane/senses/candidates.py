@@ -52,19 +52,19 @@ def named_words(corpus: Corpus, words: list[Key], settings: Settings) -> Longs:
 
 def vectors_for(words: list[Key], model: Embeddings) -> Floats:
     """Centred, and zeros for words that the model lacks."""
-    rows, composed = np.array([row_of(model.parts.vocabulary, word) for word in words]), model.composed(words)
+    rows, composed = np.array([row_of(model.data.vocabulary, word) for word in words]), model.composed(words)
     vectors = model.vectors.take(rows, axis=0, mode="clip")
     for i in np.flatnonzero(rows == len(model)):
         vectors[i] = composed.get(words[i], 0)
     known = vectors.any(axis=1)
-    if not model.parts.tables.centre:
+    if not model.data.tables.centre:
         vectors[known] -= vectors[known].mean(axis=0)
     return vectors
 
 
 def require_overlap(words: list[Key], model: Embeddings) -> None:
     """Of content words: a model of any language knows a few of English's commonest."""
-    lacking = [word for word in words if row_of(model.parts.vocabulary, word) == len(model)]
+    lacking = [word for word in words if row_of(model.data.vocabulary, word) == len(model)]
     if (share := 1 - len(lacking) / len(words)) < _LEAST_COVERAGE:
         raise InputError(
             f"The vectors cover only {share:.0%} of the corpus's content words, and lack "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.kernels.senses import sum_clusters
 from wordvane.senses.inventory import Longs
 from wordvane.senses.settings import Settings
@@ -30,7 +30,7 @@ class Implication(NamedTuple):
     def fit(cls, contexts: Floats, vectors: Floats) -> "Implication":
         origin = contexts.mean(axis=0)
         x = (contexts - origin).astype(float)
-        matrix = np.linalg.solve(x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1]), x.T @ unit(vectors))
+        matrix = np.linalg.solve(x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1]), x.T @ normalized(vectors))
         return cls(origin, matrix.astype(np.float32))
 
 
@@ -78,7 +78,7 @@ def k_means(rows: Floats, size: int, random: np.random.Generator) -> tuple[Float
     centres = rows[random.choice(len(rows), size, replace=False)]
     labels = (rows @ centres.T).argmax(axis=1)
     for _ in range(_ROUNDS):
-        centres, before = unit(_sums(rows, labels, size)), labels
+        centres, before = normalized(_sums(rows, labels, size)), labels
         labels = (rows @ centres.T).argmax(axis=1)
         if np.count_nonzero(labels != before) <= _SETTLED * len(rows):
             break
@@ -90,7 +90,7 @@ def merge(implied: Floats, sizes: Longs, threshold: float, least: float) -> Long
     """Each cluster's sense, the largest first. `implied` is the sum of the vectors that a cluster's uses imply."""
     groups = np.eye(len(sizes), dtype=np.float32)  # (senses, clusters)
     while len(groups) > 1:
-        vectors, totals = unit(groups @ implied), groups @ sizes
+        vectors, totals = normalized(groups @ implied), groups @ sizes
         cosines = vectors @ vectors.T - 3 * np.eye(len(groups))
         one = int(cosines.max(axis=1).argmax() if cosines.max() >= threshold else totals.argmin())
         if cosines.max() < threshold and totals[one] >= least:
@@ -106,7 +106,7 @@ def clearest_uses(contexts: Floats, origin: Floats, chosen: Longs, senses: int) 
 
     `origin` is the mean context of words in general.
     """
-    aims = unit(_sums(contexts - origin, chosen, senses))
+    aims = normalized(_sums(contexts - origin, chosen, senses))
     clearness = (contexts @ aims.T)[np.arange(len(contexts)), chosen]
     order = np.argsort(-clearness, kind="stable")
     return [order[chosen[order] == sense] for sense in range(senses)]
@@ -114,7 +114,7 @@ def clearest_uses(contexts: Floats, origin: Floats, chosen: Longs, senses: int) 
 
 def split(contexts: Floats, implication: Implication, settings: Settings, random: np.random.Generator) -> Split:
     mean, least = contexts.mean(axis=0), max(settings.min_uses * _LEAST_USES, _LEAST_SHARE * len(contexts))
-    rows = unit(contexts - mean)
+    rows = normalized(contexts - mean)
     centres, labels = k_means(rows, min(settings.max_senses, max(2, len(rows) // _USES_A_CLUSTER)), random)
     sizes = np.bincount(labels)
     implied = (

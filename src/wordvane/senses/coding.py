@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.machine import usable_threads
+from wordvane._util.parallel import for_each
+from wordvane._util.thread_limits import thread_limit
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.search import Floats, unit
-from wordvane.errors import NothingToTrainError, SettingsError, require_whole
+from wordvane.embeddings.search import Floats, normalized
+from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.senses import pursue
-from wordvane.machine import usable_threads
-from wordvane.parallel import for_each
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.senses.atoms import Atoms
-from wordvane.thread_pools import thread_limit
 
 Codes = tuple[NDArray[np.int32], Floats]  # (words, per word): the atoms and their weights, which are 0 in unused places
 
@@ -48,7 +49,7 @@ def _improve(atoms: Floats, vectors: Floats, importance: Floats, codes: Codes, m
         if len(own):
             rows, old = own // chosen.shape[1], weights.flat[own]
             lacking = residuals[rows] + np.outer(old, atom)
-            atom[:] = unit((old * importance[rows]) @ lacking)
+            atom[:] = normalized((old * importance[rows]) @ lacking)
             residuals[rows] = lacking - np.outer(lacking @ atom, atom)
     errors = np.einsum("wd,wd->w", residuals, residuals)
     if may_restart:
@@ -80,7 +81,7 @@ def learn_atoms(
     per_word, words = require_whole("per_word", per_word, 1, 50), require_whole("words", words, 1)
     rounds, seed = require_whole("rounds", rounds, 1, 10_000), require_whole("seed", seed, 0)
     threads, report, model = usable_threads(threads), reporter(progress), model.shrink(ngrams=False)
-    vectors = unit(model.vectors[:words])
+    vectors = normalized(model.vectors[:words])
     vectors = vectors[vectors.any(axis=1)]
     if len(vectors) < _LEAST_USERS * 2:
         raise NothingToTrainError(f"Atoms are what many words share, and {len(vectors)} words are too few to find any.")
@@ -88,7 +89,7 @@ def learn_atoms(
     importance = (_EQUAL_WORDS + np.arange(len(vectors), dtype=np.float32)) ** -_FADING
     importance /= importance.sum()
     origin = importance @ vectors  # what all words share would take up one of each word's atoms
-    vectors = unit(vectors - origin)
+    vectors = normalized(vectors - origin)
     size = (
         max(2, min(2_000, len(vectors) // _WORDS_AN_ATOM))
         if atoms is None

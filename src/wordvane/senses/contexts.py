@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.senses.settings import Settings
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Tokens, Use
@@ -81,4 +81,4 @@ class Contexts(NamedTuple):
             if 0 <= at + offset < len(rows) and rows[at + offset] < len(table):
                 filler += table[rows[at + offset]]
         parts = np.stack([nearness[distances[counted] - 1] @ vectors, vectors.sum(axis=0), filler])
-        return (unit(parts) * self.lengths[:, None]).ravel()
+        return (normalized(parts) * self.lengths[:, None]).ravel()

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from wordvane._util.validation import require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.id_file import spans
 from wordvane.embeddings.search import Floats
-from wordvane.errors import InputError, SettingsError, require_whole
+from wordvane.errors import InputError, SettingsError
 from wordvane.progress import OnProgress
 from wordvane.senses.clustering import clearest_uses
 from wordvane.senses.contexts import REACH, row_of
 from wordvane.senses.inventory import Longs
 from wordvane.senses.prototypes import Prototypes
 from wordvane.senses.settings import MOST_EXAMPLES
+from wordvane.sources.documents import Source
 from wordvane.text.chinese import HAN
-from wordvane.text.documents import Source
-from wordvane.training.respelling import respelt, tokenizer_for
+from wordvane.training.updating.respelling import respelt, tokenizer_for
 
 _EXCERPT = 10  # words on each side
 _MOST_USES = 1_200  # of a word, among which its examples are chosen
@@ -60,7 +61,7 @@ class _CorpusExamples:
         self._corpus = corpus
         self._wanted = wanted
         self._found: dict[int, list[tuple[str, ...]]] = {}
-        vocabulary = senses.single.parts.vocabulary
+        vocabulary = senses.single.data.vocabulary
         self._rows = np.array([row_of(vocabulary, word) for word in corpus.words])  # for each id
         if (self._rows == len(senses.words)).all():
             raise InputError(

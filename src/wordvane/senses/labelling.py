@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.parallel import for_each, in_order
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import release, spans
 from wordvane.embeddings.search import Floats
 from wordvane.kernels.senses import choose_clusters
-from wordvane.parallel import for_each, in_order
 from wordvane.progress import OnProgress, Progress
 from wordvane.senses.clustering import Clusters, Implication, Split, split
 from wordvane.senses.examples import excerpts

@@ -1,7 +1,7 @@
 """`wordvane.senses.load`."""
 
-from wordvane import storage
-from wordvane.outputs import PathLike
+from wordvane._io import storage
+from wordvane._io.outputs import PathLike
 from wordvane.senses.atoms import Atoms
 from wordvane.senses.prototypes import Prototypes
 

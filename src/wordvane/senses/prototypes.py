@@ -9,16 +9,18 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from wordvane import notebook, storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.lookup import Hits
-from wordvane.embeddings.native import Parts
-from wordvane.embeddings.search import Floats, Index, top_rows, unit
+from wordvane.embeddings.native import ModelData
+from wordvane.embeddings.search import Floats, Index, normalized, top_rows
 from wordvane.embeddings.tables import Tables
-from wordvane.endings import require_native_name
-from wordvane.errors import InputError, require_whole
-from wordvane.outputs import PathLike
+from wordvane.errors import InputError
 from wordvane.progress import OnProgress
 from wordvane.senses.contexts import Contexts, row_of, rows_around, vectors_at
 from wordvane.senses.inventory import AFTER_EXAMPLE, Inventory, Longs
@@ -134,7 +136,7 @@ class Prototypes(InContext):
     def single(self) -> Embeddings:
         """The words' vectors from before they were split."""
         counts = np.add.reduceat(self._inventory.uses, self._inventory.sense_bounds[:-1])
-        return Embeddings.from_parts(Parts(self._vocabulary, Tables(self._inventory.singles), counts))
+        return Embeddings.from_data(ModelData(self._vocabulary, Tables(self._inventory.singles), counts))
 
     @cached_property
     def embeddings(self) -> Embeddings:
@@ -148,7 +150,7 @@ class Prototypes(InContext):
         ]
         vocabulary = Vocabulary(keys, self._vocabulary.tokenizer, self._vocabulary.phrases)
         counts = np.maximum(1, self._inventory.uses)
-        return Embeddings.from_parts(Parts(vocabulary, Tables(self._inventory.vectors), counts))
+        return Embeddings.from_data(ModelData(vocabulary, Tables(self._inventory.vectors), counts))
 
     def senses(self, word: Key, k: int = 8) -> SenseList:
         """The word's senses, each with its k nearest words."""
@@ -173,7 +175,7 @@ class Prototypes(InContext):
         )
         for i, use in enumerate(uses):
             if (row := self._row(use.word)) < len(self.words):
-                senses = unit(self._inventory.vectors[bounds[row] : bounds[row + 1]])
+                senses = normalized(self._inventory.vectors[bounds[row] : bounds[row + 1]])
                 vectors[i] = self._chances(row, use, _FOR_VECTORS) @ senses
         return vectors
 
@@ -221,7 +223,7 @@ class Prototypes(InContext):
         clusters = slice(*inventory.cluster_bounds[row : row + 2])
         weights = inventory.cluster_sizes[clusters].astype(float)
         if context.any():  # with nothing to go by, the senses' shares decide
-            cosines = inventory.centres[clusters] @ unit(context - inventory.means[self._mean_of[row]])
+            cosines = inventory.centres[clusters] @ normalized(context - inventory.means[self._mean_of[row]])
             weights *= np.exp(cosines / softness)
         totals = np.bincount(inventory.cluster_senses[clusters], weights, self._sense_counts[row])
         return np.asarray(totals / totals.sum(), np.float32)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wordvane.errors import require_real, require_whole
+from wordvane._util.validation import require_real, require_whole
 
 MOST_EXAMPLES = 20
 

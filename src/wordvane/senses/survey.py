@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from wordvane._util.parallel import for_each
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import spans
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.kernels import senses as kernels
-from wordvane.parallel import for_each
 from wordvane.senses.contexts import OFFSETS, REACH, Contexts
 from wordvane.senses.inventory import Longs
 from wordvane.senses.settings import Settings
@@ -31,7 +31,7 @@ class Survey:
         stretches = len(corpus) / (2 * REACH)
         shares = units / (done + 1) if done >= stretches else -np.expm1(-counts / stretches)
         idf = np.log(1.01 / shares).astype(np.float32)
-        vectors = unit(vectors)
+        vectors = normalized(vectors)
         self.contexts = Contexts(vectors * idf[:, None], self._fillers(vectors, counts, threads), settings)
         self._tables = *self.contexts[:2], self.contexts.nearness, REACH, self.contexts.lengths
 

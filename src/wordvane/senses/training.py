@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from wordvane._util.machine import usable_threads
+from wordvane._util.thread_limits import thread_limit
+from wordvane._util.validation import require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
-from wordvane.embeddings.native import Parts
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats
-from wordvane.errors import SettingsError, require_whole
+from wordvane.errors import SettingsError
 from wordvane.kernels.jit import when_compiling
-from wordvane.machine import usable_threads
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.senses.candidates import content_words, named_words, require_overlap, vectors_for
 from wordvane.senses.clustering import Clusters, Split
@@ -22,11 +24,10 @@ from wordvane.senses.labelling import fit_implication, relabelled, split_words
 from wordvane.senses.prototypes import Prototypes
 from wordvane.senses.settings import Settings
 from wordvane.senses.survey import Survey
-from wordvane.text.documents import Source
+from wordvane.sources.documents import Source
 from wordvane.text.vocabulary import Key
-from wordvane.thread_pools import thread_limit
+from wordvane.training.api import run
 from wordvane.training.settings import METHODS, SkipGram
-from wordvane.training.train import run
 
 _FITTED_WORDS = 4_000  # that show what vector a context implies
 _EPOCHS_SHARE, _RATE = 0.2, 0.02  # of the run that parts the senses
@@ -84,7 +85,7 @@ def train(
         )
     trained = _train_senses(labelled, plain, np.repeat(np.arange(len(plain)), counts), seed, threads, report)
     inventory = _inventory(plain, trained, labelled.counts, bounds, splits, examples, 3 * describers.shape[1])
-    return Prototypes(plain.parts.vocabulary, survey.contexts, inventory)
+    return Prototypes(plain.data.vocabulary, survey.contexts, inventory)
 
 
 def _plain_model(
@@ -99,20 +100,20 @@ def _plain_model(
             and given.words == corpus.words[: len(given)]
         ):
             return given
-    return Embeddings.from_parts(run(corpus, SkipGram(dim=given.dim if given else 100), seed, threads, report))
+    return Embeddings.from_data(run(corpus, SkipGram(dim=given.dim if given else 100), seed, threads, report))
 
 
 def _train_senses(
     corpus: Corpus, plain: Embeddings, words: Longs, seed: int, threads: int, report: OnProgress
 ) -> Floats:
     """Each sense starts as its word, so a rare one stays near it and a short run is enough."""
-    record, tables = plain.training, plain.parts.tables
+    record, tables = plain.training, plain.data.tables
     assert record
     epochs = max(3, round(_EPOCHS_SHARE * record.settings["epochs"]))
     changes: dict[str, Any] = {"epochs": epochs, "lr": _RATE, "min_count": 1, "final_lr": None}
     method = METHODS[record.method](**record.settings | changes)
     start = replace(tables, inputs=tables.inputs[words], outputs=tables.word_outputs()[words])
-    parts = Parts(corpus.vocabulary(len(words)), start, np.maximum(1, corpus.counts))
+    parts = ModelData(corpus.vocabulary(len(words)), start, np.maximum(1, corpus.counts))
     trained = run(corpus, method, seed, threads, report, parts)
     return replace(trained.tables, use=tables.use, centre=tables.centre).vectors(trained.counts)
 

@@ -7,24 +7,25 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.outputs import PathLike
+from wordvane._util.machine import usable_threads
+from wordvane._util.validation import require_choice, require_whole
+from wordvane._util.wording import count
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import spans
-from wordvane.errors import InputError, require_choice, require_whole
+from wordvane.errors import InputError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
-from wordvane.machine import usable_threads
-from wordvane.outputs import PathLike
 from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.sources.documents import Source
 from wordvane.stability.blocks import Edges, independent_blocks
 from wordvane.stability.runs import Runs
-from wordvane.text.documents import Source
-from wordvane.training import padded
-from wordvane.training.checkpoints import Checkpoints, require_usable
+from wordvane.training.api import as_method, run
+from wordvane.training.core import padded
+from wordvane.training.core.checkpoints import Checkpoints, require_usable
 from wordvane.training.recipe import complete
 from wordvane.training.settings import Method
-from wordvane.training.train import as_method, run
 from wordvane.version import __version__
-from wordvane.wording import count
 
 _ENOUGH, _LEAST = 30, 5  # documents, for `auto` to take them; and things to draw from at all
 _SHORT_TEXT = 500  # tokens. One-line texts that average fewer may be the sentences or paragraphs of longer ones

@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import notebook, storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
+from wordvane._util import notebook
+from wordvane._util.wording import count
 from wordvane.analysis.axes import Axis, Words
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.lookup import several
-from wordvane.embeddings.native import Parts
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.native import ModelData
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.tables import Tables
-from wordvane.endings import require_native_name
 from wordvane.errors import InputError
-from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Key, Vocabulary
-from wordvane.wording import count
 
 
 class Estimate(NamedTuple):
@@ -71,7 +72,7 @@ class Runs:
     @cached_property
     def models(self) -> list[Embeddings]:
         """They have the same words and counts: those of the whole corpus."""
-        return [Embeddings.from_parts(Parts(self._vocabulary, Tables(one), self._counts)) for one in self._vectors]
+        return [Embeddings.from_data(ModelData(self._vocabulary, Tables(one), self._counts)) for one in self._vectors]
 
     def _having(self, words: Iterable[Key]) -> list[Embeddings]:
         rows = [self._vocabulary.row(word) for word in words]
@@ -108,7 +109,7 @@ class Runs:
         for word in words:
             if not (models := [model for model in self._having([word]) if model in directions]):
                 raise InputError(f"No run has vectors for both poles and {word!r}. Choose commoner words.")
-            positions = [float(unit(model[word]) @ directions[model]) for model in models]
+            positions = [float(normalized(model[word]) @ directions[model]) for model in models]
             places[word] = _estimate(positions, 1, self.facts["draws"])
         return dict(sorted(places.items(), key=lambda place: place[1].mean))
 

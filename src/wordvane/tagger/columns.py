@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wordvane.errors import require_whole
+from wordvane._util.validation import require_whole
 from wordvane.tagger.schemes import standard
 
 Cells = Sequence[str]

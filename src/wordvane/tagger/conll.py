@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from wordvane._io.outputs import PathLike
 from wordvane.errors import InputError, SettingsError
-from wordvane.outputs import PathLike
+from wordvane.sources.decoding import read_text
 from wordvane.tagger.columns import Layout, find_layout
 from wordvane.tagger.schemes import Span, spans_of, standard
-from wordvane.text.decoding import read_text
 
 Tagged = PathLike | Iterable[tuple[Sequence[str], Sequence[str]]]  # a file, or each sentence's tokens and tags
 

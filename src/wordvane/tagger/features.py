@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.search import Floats, unit
+from wordvane.embeddings.search import Floats, normalized
 from wordvane.tagger.settings import Settings
 from wordvane.text import chinese
 from wordvane.text.tokenizer import Tokenizer
@@ -130,7 +130,7 @@ class Features:
 
     def vectors_of(self, texts: Sequence[str]) -> Floats:
         """At length 1, so that any model's scale will do; zeros for a word that has none."""
-        model, find = self.model, self.model.parts.vocabulary.find
+        model, find = self.model, self.model.data.vocabulary.find
         rows = {text: find(text.lower()) if (row := find(text)) is None else row for text in set(texts)}
         unknown = [text for text, row in rows.items() if row is None and any(map(str.isalnum, text))]
         made: dict[object, Floats] = {}
@@ -144,7 +144,7 @@ class Features:
         vectors = model.vectors[found]
         for i in np.flatnonzero(found < 0).tolist():
             vectors[i] = made.get(texts[i], 0)
-        return unit(vectors)
+        return normalized(vectors)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded:
         distinct, reach, (words, affixes) = {Token("", place="edge"): 0}, self.settings.window, self._numbers

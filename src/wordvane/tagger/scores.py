@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from wordvane import metrics, notebook
+from wordvane._util import metrics, notebook
+from wordvane._util.wording import percent
 from wordvane.tagger.schemes import Span
-from wordvane.wording import percent
 
 
 @dataclass(frozen=True)

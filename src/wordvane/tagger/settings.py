@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from wordvane.errors import require_choice, require_real, require_whole
+from wordvane._util.validation import require_choice, require_real, require_whole
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane import storage
+from wordvane._io import storage
+from wordvane._io.endings import require_native_name
+from wordvane._io.outputs import PathLike
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, is_finite
-from wordvane.endings import require_native_name
 from wordvane.errors import SettingsError
-from wordvane.outputs import PathLike
+from wordvane.sources.documents import is_frame
 from wordvane.tagger import crf
 from wordvane.tagger.conll import Tagged, read_tagged
 from wordvane.tagger.consistency import votes
@@ -23,7 +24,6 @@ from wordvane.tagger.schemes import Span, spans_of, tag_set, tags_of
 from wordvane.tagger.scores import EntityScore, score_entities
 from wordvane.tagger.settings import Settings
 from wordvane.tagger.splitting import split_sentences
-from wordvane.text.documents import is_frame
 
 _MODEL = "model."  # before the names of the word vectors' arrays
 _TOKENS_AT_A_TIME, _WINDOWS_AT_A_TIME = 200_000, 2_048
@@ -150,7 +150,7 @@ class Tagger:
     def save(self, path: PathLike) -> None:
         """One file, with the word vectors in it."""
         require_native_name(path, ".tagger")
-        features, (model, arrays) = self._features, native.stored(self._features.model.parts)
+        features, (model, arrays) = self._features, native.stored(self._features.model.data)
         facts: dict[str, Any] = {
             "model": model,
             "settings": asdict(self.settings),
@@ -167,7 +167,7 @@ def load(path: PathLike) -> Tagger:
     facts, arrays = storage.load(path, storage.kinds.TAGGER)
     inner = {name.removeprefix(_MODEL): arrays.pop(name) for name in list(arrays) if name.startswith(_MODEL)}
     try:
-        model = Embeddings.from_parts(native.restored(path, storage.Contents(facts["model"], inner)))
+        model = Embeddings.from_data(native.restored(path, storage.Contents(facts["model"], inner)))
         features = Features(
             model, Settings(**facts["settings"]), facts["by_character"], facts["words"], facts["affixes"]
         )

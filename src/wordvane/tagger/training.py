@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.extras import torch_state
+from wordvane._util.machine import usable_threads
+from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import InputError, SettingsError, TrainingError, require_whole
-from wordvane.extras import torch_state
+from wordvane.errors import InputError, SettingsError, TrainingError
 from wordvane.kernels.jit import when_compiling
-from wordvane.machine import usable_threads
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.tagger.conll import Sentence, Tagged, read_tagged
 from wordvane.tagger.features import EDGE, UNKNOWN, Encoded, Features, lay_out

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
-from wordvane.errors import SettingsError, require_choice
-from wordvane.outputs import PathLike
+from wordvane._util.validation import require_choice
+from wordvane.errors import SettingsError
 from wordvane.text import chinese
 
 _LETTERS = r"[[\p{L}\p{N}]--\p{Extended_Pictographic}][[\p{L}\p{N}\p{M}]--\p{Extended_Pictographic}]*+"
@@ -135,11 +135,3 @@ class Tokenizer:
 def as_tokenizer(given: Any) -> Tokenizer:
     """A tokenizer, or the name of a kind."""
     return given if isinstance(given, Tokenizer) else Tokenizer(given)
-
-
-def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:
-    """The words of a user dictionary: one a line. What follows, such as jieba's count and tag, is ignored."""
-    from wordvane.text.decoding import read_text
-
-    lines = (_pattern(r"[^\s,;\"]+").search(line) for line in read_text(path, encoding).split("\n"))
-    return [found[0] for found in lines if found and not found[0].startswith("#")]

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
-from wordvane.errors import InputError, SettingsError, require_whole
+from wordvane._util.validation import require_whole
+from wordvane.errors import InputError, SettingsError
 from wordvane.text.chinese import HAN, has_dense_script
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key

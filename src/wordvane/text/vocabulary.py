@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.frozen import FrozenList
 from wordvane.errors import SettingsError, UnknownWordError
-from wordvane.frozen import FrozenList
 from wordvane.text.chinese import find_han
 from wordvane.text.phrases import JOINT, Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer

@@ -14,7 +14,7 @@ from wordvane.embeddings.tables import Table
 from wordvane.errors import SettingsError
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.vocabulary import Key
-from wordvane.training.padded import require_memory
+from wordvane.training.core.padded import require_memory
 from wordvane.training.settings import SVD, Direction, FastText, GloVe, Method, Weighting, Word2Vec
 
 

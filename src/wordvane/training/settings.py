@@ -3,11 +3,12 @@
 from dataclasses import dataclass, fields
 from typing import ClassVar, Literal, get_args
 
+from wordvane._util.machine import memory_budget
+from wordvane._util.validation import require_choice, require_real, require_whole
 from wordvane.corpus.windows import MAX_WINDOW, Weights
 from wordvane.embeddings.subwords import MAX_BUCKETS, MAX_NGRAM
 from wordvane.embeddings.tables import Table
-from wordvane.errors import SettingsError, require_choice, require_real, require_whole
-from wordvane.machine import memory_budget
+from wordvane.errors import SettingsError
 
 Weighting = Literal["ppmi", "log", "raw", "log-entropy"]
 Direction = Literal["both", "forward", "backward"]

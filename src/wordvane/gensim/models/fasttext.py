@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wordvane.embeddings.native import Parts
+from wordvane._io.outputs import PathLike
+from wordvane._util.validation import require_choice
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.subwords import Subwords
-from wordvane.errors import require_choice
 from wordvane.formats.exporting import export
-from wordvane.formats.loading import load
+from wordvane.formats.loading import load_embeddings
 from wordvane.gensim.models.keyedvectors import KeyedVectors
 from wordvane.gensim.models.word2vec import Word2Vec
-from wordvane.outputs import PathLike
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
@@ -50,18 +50,18 @@ class FastText(Word2Vec):
             self.wv.subwords = Subwords(max(1, self.min_n), self.max_n, self.bucket, none, none, rows)
         super()._add_words(corpus)
 
-    def _adopt(self, parts: Parts, is_trained: bool) -> None:
+    def _adopt(self, parts: ModelData, is_trained: bool) -> None:
         super()._adopt(parts, is_trained)
         found = parts.tables.subwords
         self.min_n, self.max_n, self.bucket = (found.min_n, found.max_n, found.buckets) if found else (self.min_n, 0, 0)
 
 
 def load_facebook_model(path: PathLike, encoding: str | None = None) -> FastText:
-    return FastText.from_embeddings(load(path, encoding=encoding))
+    return FastText.from_embeddings(load_embeddings(path, encoding=encoding))
 
 
 def load_facebook_vectors(path: PathLike, encoding: str | None = None) -> KeyedVectors:
-    return KeyedVectors.from_embeddings(load(path, encoding=encoding))
+    return KeyedVectors.from_embeddings(load_embeddings(path, encoding=encoding))
 
 
 def save_facebook_model(model: FastText, path: PathLike) -> None:

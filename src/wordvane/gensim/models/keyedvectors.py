@@ -9,21 +9,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordvane.compressing import packing
+from wordvane._io.compressing import packing
+from wordvane._io.endings import ending_inside, refuse_promise
+from wordvane._io.outputs import PathLike
 from wordvane.embeddings.directions import no_direction, total
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.lookup import several
-from wordvane.embeddings.search import Floats, top_rows, unit
-from wordvane.endings import ending_inside, refuse_promise
+from wordvane.embeddings.search import Floats, normalized, top_rows
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
 from wordvane.formats import word2vec_text
 from wordvane.formats.exporting import export
-from wordvane.formats.loading import load
+from wordvane.formats.loading import load_embeddings
 from wordvane.gensim.keyed import Keyed
-from wordvane.outputs import PathLike
-from wordvane.text.decoding import read_text
+from wordvane.sources.decoding import read_text
 from wordvane.text.vocabulary import Key, is_key
 
 Neighbours = list[tuple[Key, float]] | Floats  # all the scores, if `topn` is None
@@ -105,7 +105,7 @@ class KeyedVectors(Keyed):
         if not added:
             raise SettingsError("Give at least one positive word.")
         vectors = np.array([self._vector(query) for query in added + subtracted])
-        terms = unit(np.concatenate([vectors[: len(added)], -vectors[len(added) :]]))
+        terms = normalized(np.concatenate([vectors[: len(added)], -vectors[len(added) :]]))
         if topn is not None and not total(terms).any():  # no word is nearer than another
             return []
         near = (1 + self._index.scores(vectors)) / 2
@@ -114,10 +114,12 @@ class KeyedVectors(Keyed):
 
     @staticmethod
     def cosine_similarities(vector_1: Floats, vectors_all: Floats) -> Floats:
-        return np.asarray(unit(np.asarray(vectors_all, np.float32)) @ unit(np.asarray(vector_1, np.float32)))
+        return np.asarray(
+            normalized(np.asarray(vectors_all, np.float32)) @ normalized(np.asarray(vector_1, np.float32))
+        )
 
     def similarity(self, w1: Key, w2: Key) -> np.float32:
-        return np.float32(unit(self._vector(w1)) @ unit(self._vector(w2)))
+        return np.float32(normalized(self._vector(w1)) @ normalized(self._vector(w2)))
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         return 1 - self.similarity(w1, w2)
@@ -155,7 +157,7 @@ class KeyedVectors(Keyed):
         shares = np.array([1 if weights is None else weights[i] for i in used], np.float32)
         vectors = np.array([self._vector(keys[i], pre_normalize) for i in used], np.float32)
         mean: Floats = shares @ vectors.reshape(-1, self.vector_size) / (np.abs(shares).sum() or np.float32(1))
-        return unit(mean) if post_normalize else mean
+        return normalized(mean) if post_normalize else mean
 
     def get_sentence_vector(self, sentence: Sequence[Key]) -> Floats:
         return self.get_mean_vector(sentence)
@@ -243,7 +245,7 @@ class KeyedVectors(Keyed):
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
         """Open any file that `wordvane.load` does."""
-        return cls.from_embeddings(load(fname))
+        return cls.from_embeddings(load_embeddings(fname))
 
     def save_word2vec_format(
         self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
@@ -275,7 +277,7 @@ class KeyedVectors(Keyed):
         no_header: bool = False,
     ) -> Self:
         """The content tells `binary` and `no_header`. Words that are not valid text keep their bytes."""
-        vectors = cls.from_embeddings(load(fname, encoding=encoding, limit=limit or None))
+        vectors = cls.from_embeddings(load_embeddings(fname, encoding=encoding, limit=limit or None))
         if fvocab is not None:
             counts = dict(
                 re.findall(r"^(.*) (\d{1,18})$", read_text(fvocab, encoding, "surrogateescape"), re.MULTILINE)

@@ -12,20 +12,21 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.outputs import PathLike
+from wordvane._util.machine import usable_threads
+from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.huffman import Links
-from wordvane.embeddings.native import Parts
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.prediction import softmax
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.search import Floats, top_rows
-from wordvane.errors import NothingToTrainError, SettingsError, require_choice, require_whole
+from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.formats.fasttext_settings import FASTTEXT_ONLY, settings_of
-from wordvane.formats.loading import load
+from wordvane.formats.loading import load_embeddings
 from wordvane.gensim.models.callbacks import CallbackAny2Vec
 from wordvane.gensim.models.keyedvectors import KeyedVectors, save_native
 from wordvane.gensim.sentences import LineSentence, Text8Corpus, read_sentences
-from wordvane.machine import usable_threads
-from wordvane.outputs import PathLike
 from wordvane.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -188,8 +189,8 @@ class Word2Vec(_Arguments):
                 raise
             warnings.warn(f"The model is unchanged. {error}", stacklevel=4)
 
-    def _parts(self) -> Parts:
-        parts = self.wv.to_embeddings().parts
+    def _parts(self) -> ModelData:
+        parts = self.wv.to_embeddings().data
         outputs, tree = self.syn1neg, self._tree
         if tree is not None and len(tree) != 2 * len(self.wv) - 1:  # words were added since
             outputs = tree = None
@@ -214,7 +215,7 @@ class Word2Vec(_Arguments):
         return sample if visits * epochs >= _LEAST_VISITS else 0
 
     def _run(self, corpus: "Corpus", epochs: int, first_rate: float, last_rate: float) -> None:
-        from wordvane.training.continuing import go_on
+        from wordvane.training.updating.continuing import continue_training
 
         self.wv.counts = counts = np.maximum(1, corpus.counts) if self.wv.counts is None else self.wv.counts
         start, seed = self._parts(), int(self._random().integers(2**62))
@@ -224,20 +225,20 @@ class Word2Vec(_Arguments):
                 "Train a new one, without hs."
             )
         method = self._method(epochs, first_rate, last_rate, self._threshold(corpus, counts, epochs))
-        parts = go_on(start, corpus, method, seed, self._threads())
+        parts = continue_training(start, corpus, method, seed, self._threads())
         self._adopt(parts, True)
         self._fasttext_settings = {}  # they describe the earlier training
         if self.compute_loss and (record := parts.training):
             self.running_training_loss += record.examples * sum(filter(None, record.losses)) / epochs
 
     def _train(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec]) -> tuple[int, int]:
-        from wordvane.training.sequence_filters import filters_for
+        from wordvane.training.core.sequence_filters import filters_for
 
         def tell(event: str) -> None:
             for callback in callbacks:
                 getattr(callback, event)(self)
 
-        known = corpus.in_terms_of(Vocabulary(self.wv.index_to_key, None))
+        known = corpus.remapped_to(Vocabulary(self.wv.index_to_key, None))
         # Callbacks see the model between epochs, so each is then a run of its own, over its part of the rates.
         runs = require_whole("epochs", self.epochs, 1) if callbacks else 1
         self.running_training_loss = 0.0
@@ -251,7 +252,7 @@ class Word2Vec(_Arguments):
         tell("on_train_end")
         return self.epochs * len(known), self.epochs * len(corpus)
 
-    def _adopt(self, parts: Parts, is_trained: bool) -> None:
+    def _adopt(self, parts: ModelData, is_trained: bool) -> None:
         self.wv.adopt(parts)
         self.syn1neg, self._tree, self._is_trained = parts.tables.outputs, parts.tables.tree, is_trained
 
@@ -302,12 +303,12 @@ class Word2Vec(_Arguments):
 
     def to_embeddings(self) -> Embeddings:
         """A copy, for the rest of wordvane."""
-        return Embeddings.from_parts(self._parts())
+        return Embeddings.from_data(self._parts())
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
         """Open any file that `wordvane.load` does. Training can go on if it has output weights."""
-        return cls.from_embeddings(load(fname))
+        return cls.from_embeddings(load_embeddings(fname))
 
     @classmethod
     def from_embeddings(cls, loaded: Embeddings) -> Self:
@@ -315,14 +316,14 @@ class Word2Vec(_Arguments):
         if record := loaded.training:
             given = {theirs: record.settings.get(ours) for theirs, ours in _OUR_NAMES.items()}
             stored |= {name: value for name, value in given.items() if value is not None}
-        if loaded.parts.tables.outputs is not None:  # of a model with both objectives, only the words' rows are read
-            stored = stored | {"hs": int(loaded.parts.tables.tree is not None)}
+        if loaded.data.tables.outputs is not None:  # of a model with both objectives, only the words' rows are read
+            stored = stored | {"hs": int(loaded.data.tables.tree is not None)}
         stored = stored | {"vector_size": loaded.dim}
         model = cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
         model.corpus_count, model.corpus_total_words = (
             stored.get("corpus_count", 0),
             stored.get("corpus_total_words", 0),
         )
-        model._adopt(loaded.parts, stored.get("is_trained", True))
+        model._adopt(loaded.data, stored.get("is_trained", True))
         model._fasttext_settings = {name: stored[name] for name in FASTTEXT_ONLY if name in stored}
         return model

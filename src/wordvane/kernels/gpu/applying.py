@@ -9,7 +9,7 @@ import triton.language as tl
 
 from wordvane.kernels.gpu.glove import GRADIENT, GRADIENT_SQUARES, SQUARES, WEIGHT
 from wordvane.kernels.gpu.rows import CURVATURE, ENERGY, NOTES, load_rows, store_rows
-from wordvane.kernels.gpu.shapes import BIAS_RIVALS, LONGEST, OVERSHOOT, RIVALS, Side, Tensor
+from wordvane.kernels.gpu.shapes import BIAS_RIVALS, LONGEST, OVERSHOOT, RIVALS, ParamState, Tensor
 
 _RIVALS, _BIAS_RIVALS, _OVERSHOOT = map(tl.constexpr, (RIVALS, BIAS_RIVALS, OVERSHOOT))
 
@@ -41,7 +41,7 @@ def apply_kernel(
     )
     stiffness, reach = _RIVALS * rates * curvature, tl.sum(change * direction[None, :], 1)
     along, across = 1 / (1 + stiffness * tl.load(profile + STRIDE)), 1 / (1 + stiffness * tl.load(profile + STRIDE + 1))
-    # Parts of a change that agree show a row that is stiffer than most, as in a tight cluster.
+    # ModelData of a change that agree show a row that is stiffer than most, as in a tight cluster.
     limit = _OVERSHOOT * energy / tl.maximum(tl.sum(change * change, 1) - reach * reach, 1e-30)
     across = tl.minimum(across, tl.maximum(limit, 1 / (1 + stiffness)))
     step = (rates * across)[:, None] * change + (rates * (along - across) * reach)[:, None] * direction[None, :]
@@ -57,7 +57,7 @@ def apply_kernel(
         tl.store(line + 2, squares, live)
 
 
-def apply(side: Side, profile: Tensor, rate: float, bias_rate: float = 0.0, growth: float = 0.0) -> None:
+def apply(side: ParamState, profile: Tensor, rate: float, bias_rate: float = 0.0, growth: float = 0.0) -> None:
     """`profile` is a direction and the shares along and across it. AdaGrad's sums gain `growth` × noted squares."""
     count, stride = side.table.shape
     width, is_adagrad = triton.next_power_of_2(stride), side.state is not None

@@ -7,7 +7,7 @@ import triton.language as tl
 
 from wordvane.kernels.gpu import shapes
 from wordvane.kernels.gpu.rows import CURVATURE, ENERGY, NOTES, add_rows, load_rows
-from wordvane.kernels.gpu.shapes import Side, Strips, Tensor
+from wordvane.kernels.gpu.shapes import ParamState, Strips, Tensor
 
 STRIP, GRADIENT, WEIGHT = map(tl.constexpr, (shapes.STRIP, shapes.GRADIENT, shapes.WEIGHT))
 GRADIENT_SQUARES, SQUARES = map(tl.constexpr, (shapes.GRADIENT_SQUARES, shapes.SQUARES))
@@ -65,7 +65,7 @@ def strips_kernel(
 
 
 def fit_strips(
-    words: Side, contexts: Side, strips: Strips, order: Tensor, x_max: float, alpha: float, tallies: Tensor
+    words: ParamState, contexts: ParamState, strips: Strips, order: Tensor, x_max: float, alpha: float, tallies: Tensor
 ) -> None:
     """Fit the strips that `order` lists. `tallies` gets, for each, its number of steps and their ½ weight error²."""
     stride = words.table.shape[1]

@@ -18,7 +18,7 @@ LONGEST = 1.5, 0.5
 CURVATURE, ENERGY, GRADIENT, WEIGHT, GRADIENT_SQUARES, SQUARES, NOTES = 0, 1, 2, 3, 4, 5, 8
 
 
-class Side(NamedTuple):
+class ParamState(NamedTuple):
     """A table, and what a step has for it so far. `changes` and `notes` are zeros between steps."""
 
     table: Tensor  # (rows, stride)

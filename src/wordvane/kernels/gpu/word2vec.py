@@ -10,7 +10,7 @@ import triton.language as tl
 
 from wordvane.kernels.gpu import shapes
 from wordvane.kernels.gpu.rows import CURVATURE, NOTES, add_change, load_rows, store_rows
-from wordvane.kernels.gpu.shapes import Batch, Side, Tensor
+from wordvane.kernels.gpu.shapes import Batch, ParamState, Tensor
 
 TILE = tl.constexpr(shapes.TILE)
 _CHANGING = ["first", "last", "total"]  # or Triton would compile again for those that 16 divides
@@ -119,7 +119,7 @@ def _launch(kernel: triton.JITFunction, tokens: int, stride: int, *arguments: ob
 
 
 def learn_pairs(
-    inputs: Side, outputs: Side, batch: Batch, noise: Tensor, negatives: int, pooled: bool, tally: Tensor
+    inputs: ParamState, outputs: ParamState, batch: Batch, noise: Tensor, negatives: int, pooled: bool, tally: Tensor
 ) -> None:
     """Each token learns to predict the centres whose context it is in; `pooled`, each mean learns its own centre.
 
@@ -132,13 +132,13 @@ def learn_pairs(
     _launch(pairs_kernel, batch.last - batch.first, inputs.table.shape[1], *arguments, **constants)
 
 
-def pool(means: Side, inputs: Side, batch: Batch) -> None:
+def pool(means: ParamState, inputs: ParamState, batch: Batch) -> None:
     """Row i of `means` becomes the mean of the context of the batch's centre i."""
     arguments = means.table, inputs.table, *batch[:5], len(batch.words)
     _launch(pool_kernel, batch.last - batch.first, inputs.table.shape[1], *arguments, REACH=batch.window)
 
 
-def spread(means: Side, inputs: Side, batch: Batch) -> None:
+def spread(means: ParamState, inputs: ParamState, batch: Batch) -> None:
     """As in word2vec.c, each context word gets the whole change of its mean."""
     arguments = *inputs[1:3], *means[1:3], *batch[:5], len(batch.words)
     tokens = batch.last - batch.first + 2 * batch.window

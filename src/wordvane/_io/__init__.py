@@ -1,0 +1,1 @@
+"""Files: safe writing, arrays that spill to disk, and wordvane's own container."""

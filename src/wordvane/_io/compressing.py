@@ -1,0 +1,27 @@
+"""Writing a file compressed as its name says."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from xopen import xopen
+
+from wordvane._io.endings import COMPRESSED, ending_of
+from wordvane._io.outputs import PathLike, as_path, replacing
+from wordvane._util.wording import printable
+
+
+@contextmanager
+def packing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that is compressed as its name says, and takes the place of `path` if all goes well."""
+    ending = ending_of(path)
+    with replacing(path) as draft:
+        if ending == ".zip":
+            member = zipfile.ZipInfo(printable(as_path(path).stem))  # it has no date, so equal runs give equal files
+            member.compress_type = zipfile.ZIP_DEFLATED
+            with zipfile.ZipFile(draft, "w") as archive, archive.open(member, "w", force_zip64=True) as file:
+                yield file
+        else:
+            with xopen(draft, "wb", threads=0, format=ending[1:] if ending in COMPRESSED else None) as file:
+                yield file

@@ -1,0 +1,132 @@
+"""Writing files so that a failure loses nothing."""
+
+import itertools
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from wordvane._io.drafts import new_draft
+from wordvane._util.machine import describe_bytes
+from wordvane.errors import OutputError, OutputTakenError, SettingsError
+
+PathLike = str | os.PathLike[str]
+
+_protected: set[Path] = set()  # see `protect`
+
+
+def as_path(path: object) -> Path:
+    """An empty name, as an unset variable gives, must not come to mean the current folder."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
+        raise SettingsError(f"Expected the name of a file, but got {path!r:.60}.")
+    return Path(os.path.expanduser(path))
+
+
+def _destination(path: PathLike) -> Path:
+    if path == "-":
+        raise OutputError("A model cannot be written to standard output. Give the name of a file.")
+    return Path(os.path.realpath(as_path(path)))  # a link is written through, not replaced
+
+
+@contextmanager
+def _draft_beside(path: PathLike) -> Iterator[Path]:
+    """A draft for `path`. An error of the system, in making it or in the block, becomes an `OutputError`."""
+    destination = _destination(path)
+    try:
+        if os.fspath(path).endswith(os.sep) or (destination.exists() and not destination.is_file()):
+            raise OutputError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
+        if destination.exists() and not os.access(destination, os.W_OK):
+            raise OutputError(f"Cannot write {path}: it is read-only. Choose another name.")
+        if not destination.parent.is_dir():
+            raise OutputError(f"Cannot write {path}: there is no folder {destination.parent}. Create it first.")
+        with new_draft(destination) as draft:
+            yield draft
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write {path}: {error.strerror or error}. Free space or choose another place."
+        ) from error
+
+
+def check_writable(path: PathLike, size: int = 0) -> None:
+    """Raise now the error that writing `size` bytes to `path` would raise later."""
+    with _draft_beside(path) as draft:
+        free = shutil.disk_usage(draft.parent).free
+    if size > free:
+        raise OutputError(
+            f"Cannot write {path}: it needs {describe_bytes(size)} and the disk has {describe_bytes(free)} free. "
+            "Free space or choose another place."
+        )
+
+
+def protect(path: PathLike, is_protected: bool = True) -> None:
+    """Say whether the next writing of `path` must spare a file that another program has put there by then.
+
+    The command protects its outputs unless it is given --force, as another run may have the same output.
+    """
+    if is_protected:
+        _protected.add(_destination(path))
+    else:
+        _protected.discard(_destination(path))
+
+
+def spare_names(destination: Path) -> Iterator[Path]:
+    """model.wv, then model-2.wv, model-3.wv and so on. Endings stay last, as they can say what a file is."""
+    yield destination
+    parts = re.fullmatch(r"(.+?)((?:\.[A-Za-z]\w*){0,2})", destination.name, re.DOTALL)  # as in vectors.txt.gz
+    assert parts
+    for number in itertools.count(2):
+        yield destination.with_name(f"{parts[1]}-{number}{parts[2]}")
+
+
+def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
+    """The first of the spare names that `create` can make. It must raise if the name is taken, so only one run wins."""
+    for name in spare_names(destination):
+        with suppress(FileExistsError):
+            create(name)
+            break
+    return name
+
+
+def _taken(path: PathLike, kept: Path) -> OutputTakenError:
+    return OutputTakenError(
+        f"{path} was written by something else while this ran, and is left as it is. This result is in {kept}. "
+        "Rename it if it is to replace the other."
+    )
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
+    destination = _destination(path)
+    with _draft_beside(path) as draft:
+        mode = stat.S_IMODE((destination if destination.exists() else draft).stat().st_mode)
+        draft.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.chmod(mode)  # a writer may have swapped in a file of its own
+        kept = _claim(destination, partial(Path.touch, exist_ok=False)) if destination in _protected else destination
+        draft.replace(kept)
+    _protected.discard(destination)
+    if kept != destination:
+        raise _taken(path, kept)
+
+
+@contextmanager
+def folder_to_fill(path: PathLike) -> Iterator[Path]:
+    """The folder `path`, made if need be; or a new one beside it, if it was protected and is no longer free."""
+    destination = _destination(path)
+    is_taken = any(destination in (one, one.parent) and one.exists() for one in _protected)
+    try:
+        folder = _claim(destination, Path.mkdir) if is_taken else destination
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the folder {path}: {error.strerror}.") from error
+    _protected.discard(destination)
+    yield folder
+    if is_taken:
+        raise _taken(path, folder)

@@ -1,0 +1,189 @@
+"""The container of everything that wordvane saves: a safetensors file with JSON metadata and two checksums.
+
+The file is 8 bytes that give the header's length, the header as JSON, and the arrays' bytes. safetensors' own library
+can neither write an array a block at a time nor checksum it on the way, so that is done here.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from io import BufferedIOBase
+from typing import IO, Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64
+
+from wordvane._io.outputs import PathLike
+from wordvane._io.spill import SpillingArray
+from wordvane._io.storage.schemas import Count
+from wordvane.errors import DamagedFileError, FormatError
+
+Arrays = dict[str, NDArray[Any]]
+
+_METADATA = "wordvane"
+_METADATA_CHECKSUM = "metadata_xxh3"
+_DATA_CHECKSUM = "data_xxh3"
+_DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
+_DTYPE_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
+_BLOCK_BYTES = 1 << 18  # a block is hashed while it is still in the processor's cache
+_MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
+
+
+class Entry(msgspec.Struct):
+    """What the header says of one array."""
+
+    dtype: Literal["U8", "I8", "I32", "I64", "F16", "F32", "F64"]
+    shape: list[Count]
+    data_offsets: tuple[Count, Count]  # of its first byte and past its last, from the end of the header
+
+
+@dataclass(frozen=True)
+class Header:
+    metadata: dict[str, Any]
+    entries: dict[str, Entry]
+    data_start: int  # the position in the file at which the arrays begin
+    data_checksum: str | None  # None in a file from before there were checksums
+
+
+class Contents(NamedTuple):
+    metadata: dict[str, Any]
+    arrays: Arrays
+
+
+def is_container(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is a safetensors file."""
+    return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
+
+
+def damaged(path: PathLike, reason: str) -> DamagedFileError:
+    return DamagedFileError(f"{path} is damaged: {reason}")
+
+
+def _storage_order(dtypes: Mapping[str, np.dtype[Any]]) -> list[str]:
+    """The arrays' names, with the widest types first, which keeps each array aligned."""
+    return sorted(dtypes, key=lambda name: (-dtypes[name].itemsize, name))
+
+
+def _description(name: str, entry: Entry) -> bytes:
+    """What the data's checksum covers of an array besides its bytes."""
+    return json.dumps([name, entry.dtype, entry.shape]).encode()
+
+
+def _checksum_of(text: str) -> str:
+    return xxh3_64(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: str) -> bytes:
+    texts = {_METADATA: metadata, _METADATA_CHECKSUM: _checksum_of(metadata), _DATA_CHECKSUM: data_checksum}
+    header = json.dumps({"__metadata__": texts, **msgspec.to_builtins(entries)}, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header
+
+
+def _blocks(array: NDArray[Any] | SpillingArray) -> Iterator[NDArray[Any]]:
+    """The array in contiguous runs of rows, so that it need not fit in memory."""
+    row_bytes = math.prod(array.shape[1:]) * array.dtype.itemsize
+    rows = max(1, _BLOCK_BYTES // max(1, row_bytes))
+    for start in range(0, len(array), rows):
+        yield np.ascontiguousarray(array[start : start + rows])
+
+
+def write(file: IO[bytes], metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]) -> None:
+    entries = {}
+    end = 0
+    for name in _storage_order({name: array.dtype for name, array in arrays.items()}):
+        array = arrays[name]
+        begin = end
+        end += math.prod(array.shape) * array.dtype.itemsize
+        shape = [int(length) for length in array.shape]
+        entries[name] = Entry(_DTYPE_NAMES[array.dtype], shape, (begin, end))  # type: ignore[arg-type]
+
+    text = json.dumps(metadata, sort_keys=True)
+    checksum = xxh3_64()
+    file.write(_encode_header(text, entries, checksum.hexdigest()))  # keeps the room for the header
+    for name, entry in entries.items():
+        checksum.update(_description(name, entry))
+        for block in _blocks(arrays[name]):
+            file.write(block.data)
+            checksum.update(block.data)
+    file.seek(0)
+    file.write(_encode_header(text, entries, checksum.hexdigest()))
+
+
+def _require_size(path: PathLike, size: int, promised: int) -> None:
+    if size < promised:
+        raise DamagedFileError(f"{path} is cut off: it has {size:,} bytes of at least {promised:,}")
+
+
+def _checked_metadata(path: PathLike, texts: dict[str, str]) -> dict[str, Any]:
+    """The metadata that the header's `texts` hold, if it matches its checksum."""
+    if _METADATA_CHECKSUM in texts or _DATA_CHECKSUM in texts:
+        if texts.get(_METADATA_CHECKSUM) != _checksum_of(texts.get(_METADATA, "")):
+            raise damaged(path, "its metadata does not match its checksum")
+    elif _METADATA not in texts:
+        raise FormatError(
+            f"{path} is a safetensors file from another program, such as model2vec or a Transformer, whose rows "
+            "belong to word pieces. It is not read."
+        )
+    return msgspec.convert(json.loads(texts[_METADATA]), dict[str, Any])
+
+
+def _data_size(entries: Mapping[str, Entry]) -> int:
+    """The bytes of all arrays. They must lie end to end, so they need no more memory than the file has bytes."""
+    size = 0
+    for entry in sorted(entries.values(), key=lambda entry: entry.data_offsets):
+        array_bytes = math.prod(entry.shape) * np.dtype(_DTYPES[entry.dtype]).itemsize
+        if entry.data_offsets != (size, size + array_bytes):
+            raise ValueError("offsets and shapes disagree")
+        np.broadcast_to(0, entry.shape)  # raises for a shape that NumPy cannot have, even if it is empty
+        size += array_bytes
+    return size
+
+
+def read_header(path: PathLike, file: BufferedIOBase) -> Header:
+    """The header of a file that `is_container`. `path` names it in errors."""
+    size = file.seek(0, 2)
+    file.seek(0)
+    header_bytes = int.from_bytes(file.read(8), "little")
+    data_start = 8 + header_bytes
+    _require_size(path, size, data_start)
+    try:
+        header = json.loads(file.read(header_bytes))
+        texts = msgspec.convert(header.pop("__metadata__", {}), dict[str, str])
+        metadata = _checked_metadata(path, texts)
+        entries = msgspec.convert(header, dict[str, Entry])
+        data_size = _data_size(entries)
+    except (ValueError, KeyError, RecursionError, msgspec.ValidationError) as error:
+        raise damaged(path, "its header cannot be read") from error
+    _require_size(path, size, data_start + data_size)
+    return Header(metadata, entries, data_start, texts.get(_DATA_CHECKSUM))
+
+
+def read_arrays(path: PathLike, file: BufferedIOBase, header: Header, mmap: bool) -> Arrays:
+    """The read-only arrays, if they match their checksum: in memory of their own, or mapped from the file."""
+    mapped = np.asarray(np.memmap(file, np.uint8, "r")) if mmap else None
+    dtypes = {name: np.dtype(_DTYPES[entry.dtype]) for name, entry in header.entries.items()}
+    checksum = xxh3_64()
+    arrays = {}
+    for name in _storage_order(dtypes):
+        entry = header.entries[name]
+        begin, end = (header.data_start + offset for offset in entry.data_offsets)
+        checksum.update(_description(name, entry))
+        if mapped is None:
+            content = np.empty(end - begin, np.uint8)
+            file.seek(begin)
+            for block in _blocks(content):
+                if file.readinto(block.data) < len(block):
+                    raise damaged(path, "it became shorter while it was read")
+                checksum.update(block.data)
+            content.flags.writeable = False
+        else:
+            content = mapped[begin:end]
+            checksum.update(content.data)
+        arrays[name] = content.view(dtypes[name]).reshape(entry.shape)
+    if header.data_checksum not in (None, checksum.hexdigest()):
+        raise damaged(path, "its data does not match its checksum")
+    return arrays

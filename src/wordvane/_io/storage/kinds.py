@@ -1,0 +1,177 @@
+"""The registry of the kinds of file that wordvane saves. docs/files.md describes their contents."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import msgspec
+
+from wordvane._io.outputs import PathLike
+from wordvane._io.storage import schemas
+from wordvane._io.storage.container import Contents, damaged
+
+ArrayTypes = dict[str, tuple[str, ...]]  # for each array's name, or pattern of names, the types that it may have
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    name: str  # as the metadata has it
+    version: int  # of the format that is written
+    checksums_since: int  # the first version that has them
+    schema: type[msgspec.Struct]
+    arrays: ArrayTypes
+    what: str  # ends the sentence "This file is not ..."
+    use: str  # tells one who took the file for another kind what to do with it
+    loader: str | None = None  # "module:function" that `wordvane.load` calls with the path; None if it is no model
+    is_checkpoint: bool = False  # one of another version is refused, and not migrated
+
+    def validate(self, path: PathLike, contents: Contents) -> None:
+        """Raise unless the metadata and the arrays have the names and types of the current version."""
+        try:
+            msgspec.convert(contents.metadata, self.schema)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise damaged(path, f"its metadata is not valid ({error})") from error
+        for name, array in contents.arrays.items():
+            types = next((types for pattern, types in self.arrays.items() if fnmatchcase(name, pattern)), ())
+            if array.dtype.name not in types or not array.ndim:
+                raise damaged(path, f"it should have no such array as its {name!r}, of {array.dtype.name}")
+
+
+_BYTES = ("uint8",)
+_INT32 = ("int32",)
+_INT64 = ("int64",)
+_FLOAT32 = ("float32",)
+_ANY_PRECISION = ("float32", "float16", "int8")
+
+_WORDS: ArrayTypes = {"words": _BYTES, "phrases": _BYTES}
+_MODEL: ArrayTypes = {
+    **_WORDS,
+    "inputs": _ANY_PRECISION,
+    "inputs_scales": _FLOAT32,
+    "outputs": _FLOAT32,
+    "counts": ("int32", "int64"),
+    "tree": _INT64,
+    "biases": _FLOAT32,
+    "anchor": _FLOAT32,
+    "rows": _ANY_PRECISION,
+    "rows_scales": _FLOAT32,
+    "used_buckets": _INT32,
+    "bucket_rows": _INT32,
+    "seen_hashes": _INT32,
+    "sequence_filter.*": _BYTES,
+}
+_SENSES_WHAT = "a file of senses. Make one with wordvane senses train, or wordvane senses atoms"
+
+EMBEDDINGS = Kind(
+    name="embeddings",
+    version=4,
+    checksums_since=4,
+    schema=schemas.Embeddings,
+    arrays=_MODEL,
+    what="a model of wordvane's",
+    use="Query it with wordvane similar.",
+    loader="wordvane.formats.loading:load_embeddings",
+)
+COOCCURRENCES = Kind(
+    name="co-occurrences",
+    version=3,
+    checksums_since=3,
+    schema=schemas.Cooccurrences,
+    arrays={**_WORDS, "starts": _INT64, "columns": _INT32, "values": ("float64",), "totals": ("float64",)},
+    what="a file of counts. Make one with wordvane cooccur count",
+    use="Query it with wordvane cooccur.",
+    loader="wordvane.corpus.cooccurrence:Cooccurrence.load",
+)
+TAGGER = Kind(
+    name="tagger",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Tagger,
+    arrays={
+        **{f"model.{name}": types for name, types in _MODEL.items()},
+        **dict.fromkeys(("scale", "changes", "capitals", "affixes", "transitions", "hidden.*", "output.*"), _FLOAT32),
+    },
+    what="a tagger. Make one with wordvane tag train",
+    use="Use it with wordvane tag.",
+    loader="wordvane.tagger:load",
+)
+SENSES = Kind(
+    name="senses",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Senses,
+    arrays={
+        **_WORDS,
+        **dict.fromkeys(("weighted", "fillers", "singles", "vectors"), _FLOAT32),
+        **dict.fromkeys(("means", "centres"), ("float16",)),
+        **dict.fromkeys(("uses", "cluster_senses", "cluster_sizes", "*_bounds"), _INT64),
+        **dict.fromkeys(("examined", "examples"), _BYTES),
+    },
+    what=_SENSES_WHAT,
+    use="Use it with wordvane senses.",
+    loader="wordvane.senses:load",
+)
+ATOMS = Kind(
+    name="atoms",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Atoms,
+    arrays={**_MODEL, "atoms": _FLOAT32, "origin": _FLOAT32},
+    what=_SENSES_WHAT,
+    use="Use it with wordvane senses.",
+    loader="wordvane.senses:load",
+)
+STABILITY = Kind(
+    name="stability",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Stability,
+    arrays={**_WORDS, "counts": _INT64, "vectors": _FLOAT32},
+    what="a file of wordvane stability train",
+    use="Use it with wordvane stability.",
+    loader="wordvane.stability:load",
+)
+TRANSFORMER = Kind(
+    name="transformer",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Transformer,
+    arrays={"words": _BYTES, "network.*": _FLOAT32},
+    what="a Transformer of wordvane's. For a pretrained one, name its folder",
+    use="Use it with wordvane contextual.",
+    loader="wordvane.contextual:load",
+)
+CHECKPOINT = Kind(
+    name="checkpoint",
+    version=2,
+    checksums_since=2,
+    schema=schemas.Checkpoint,
+    arrays={"*": _FLOAT32},
+    what="a checkpoint. Move it out of the way, or pass --no-checkpoint",
+    use="Go on from it by giving its command again with --resume.",
+    is_checkpoint=True,
+)
+TRANSFORMER_CHECKPOINT = Kind(
+    name="transformer checkpoint",
+    version=2,
+    checksums_since=2,
+    schema=schemas.TransformerCheckpoint,
+    arrays={"words": _BYTES, "*": _FLOAT32},
+    what="a checkpoint of wordvane contextual train",
+    use="Go on from it with wordvane contextual train --resume.",
+    is_checkpoint=True,
+)
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        EMBEDDINGS,
+        COOCCURRENCES,
+        TAGGER,
+        SENSES,
+        ATOMS,
+        STABILITY,
+        TRANSFORMER,
+        CHECKPOINT,
+        TRANSFORMER_CHECKPOINT,
+    )
+}

@@ -1,0 +1,61 @@
+"""Bringing a file of an earlier format version to the current one. No other code knows that versions differ."""
+
+from collections.abc import Callable
+from typing import Any
+
+from wordvane._io.storage.container import Contents
+from wordvane._io.storage.kinds import ATOMS, EMBEDDINGS, TAGGER, Kind
+
+Metadata = dict[str, Any]
+
+
+def _add_missing(metadata: Metadata, **values: Any) -> None:
+    for name, value in values.items():
+        metadata.setdefault(name, value)
+
+
+def _embeddings_1_to_2(metadata: Metadata) -> None:
+    """Version 2 can hold other tools' models, shrunk ones, and those trained in one direction."""
+    _add_missing(metadata, imported=None, pooling="mean", precision="float32")
+    if subwords := metadata.get("subwords"):
+        _add_missing(subwords, pruned=False, encoding="utf-8", word_ngrams=1)
+    if training := metadata["training"]:
+        _add_missing(
+            training["corpus"],
+            repeats=0,
+            repeats_are_exact=True,
+            repeats_are_units=False,
+            repeats_dropped=0,
+            phrases=None,
+        )
+        if training["method"] in ("skipgram", "cbow", "fasttext"):
+            _add_missing(training["settings"], direction="both", final_lr=None)
+
+
+def _embeddings_2_to_3(metadata: Metadata) -> None:
+    """Version 3 records clusters, GPUs and updates."""
+    if training := metadata["training"]:
+        _add_missing(training, workers=None, device="cpu", updates=0)
+
+
+def _embeddings_3_to_4(metadata: Metadata) -> None:
+    """Version 4 has filters of item sequences, and no optional keys."""
+    _add_missing(metadata, subwords=None, sequence_filters=[])
+
+
+# What takes a kind from a version to the next. A version that is not here differs from the next only by lacking
+# something optional, such as the checksums.
+_STEPS: dict[tuple[str, int], Callable[[Metadata], None]] = {
+    (EMBEDDINGS.name, 1): _embeddings_1_to_2,
+    (EMBEDDINGS.name, 2): _embeddings_2_to_3,
+    (EMBEDDINGS.name, 3): _embeddings_3_to_4,
+    (ATOMS.name, 1): _embeddings_3_to_4,
+    (TAGGER.name, 1): lambda metadata: _embeddings_3_to_4(metadata["model"]),
+}
+
+
+def migrate(kind: Kind, version: int, contents: Contents) -> None:
+    """Change the contents of a file of that version, in place, into those of the current version."""
+    for older in range(version, kind.version):
+        if step := _STEPS.get((kind.name, older)):
+            step(contents.metadata)

@@ -1,0 +1,167 @@
+"""The metadata of each kind of file, in its current version. msgspec checks a file's against these classes.
+
+They give names and types. The range of a setting is checked by the class that the setting belongs to.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Settings = dict[str, str | float | int | bool | None]
+
+
+class Strict(Struct, forbid_unknown_fields=True, kw_only=True):
+    """A key that is not declared is an error, as it may be a damaged one."""
+
+
+class Corpus(Struct):
+    """The part of a `CorpusSummary` that is used after loading."""
+
+    tokens: Count
+    unit: str
+    fingerprint: str
+    notes: list[str]
+
+
+class Matrix(Strict):
+    columns: Count
+    cells: Count
+    singular_values: list[float]
+    explained: list[float]
+
+
+class Training(Strict):
+    method: str
+    settings: Settings
+    seed: Count
+    threads: Positive | None
+    losses: list[float | None]
+    examples: Count
+    corpus: Corpus
+    matrix: Matrix | None
+    workers: Positive | None
+    device: str
+    updates: Count
+
+
+class Subwords(Strict):
+    min_n: int
+    max_n: int
+    buckets: int
+    pruned: bool
+    encoding: str
+    word_ngrams: int
+
+
+class SequenceFilter(Strict):
+    holds: Literal["sequences", "runs"]
+    one_in: Positive
+    entries: list[Count]
+    twins: list[Count]
+
+
+class WithWords(Strict):
+    tokenizer: dict[str, Any] | None
+
+
+class Embeddings(WithWords):
+    training: Training | None
+    imported: Settings | None
+    use: str
+    centre: bool
+    pooling: str
+    precision: str
+    subwords: Subwords | None
+    sequence_filters: list[SequenceFilter]
+
+
+class CountSettings(Strict):
+    window: Positive
+    weights: str
+    min_count: Positive
+
+
+class Cooccurrences(WithWords):
+    settings: CountSettings
+
+
+class Tagger(Strict):
+    model: Embeddings
+    settings: Settings
+    types: list[str]
+    history: list[Share]
+    by_character: bool
+    words: list[str]
+    affixes: list[str]
+
+
+class Senses(WithWords):
+    settings: Settings
+
+
+class Atoms(Embeddings):
+    per_word: Annotated[int, Meta(ge=1, le=50)]
+    learnt_from: Positive
+    errors: Annotated[list[float], Meta(min_length=1)]
+
+
+class Resampling(Struct):
+    method: str
+    settings: Settings
+    seed: Count
+    corpus: Corpus
+    resampled: str
+    draws: Annotated[int, Meta(ge=2)]
+
+
+class Stability(WithWords):
+    training: Resampling
+
+
+class LossCheck(Strict):
+    steps: Positive
+    loss: float
+    held_out_loss: float
+
+
+class TransformerTraining(Strict):
+    settings: Settings
+    seed: Count
+    corpus: Corpus
+    pieces: Positive
+    weights: Positive
+    epochs: float
+    history: Annotated[list[LossCheck], Meta(min_length=1)]
+    held_out_loss: float
+
+
+class Transformer(WithWords):
+    whole: bool
+    training: TransformerTraining
+
+
+class TrainState(Strict):
+    """How far one run has come; or, for `stability`, how many runs are `finished`."""
+
+    rounds: Count = 0
+    done: Count = 0
+    examples: Count = 0
+    losses: list[float | None] = []
+    begun: list[tuple[Count, Count, float]] = []
+    finished: Count = 0
+
+
+class Checkpoint(Strict):
+    run: dict[str, Any]
+    ledger: TrainState
+
+
+class TransformerCheckpoint(WithWords):
+    identity: Settings
+    steps: Count
+    seconds: Annotated[float, Meta(ge=0)]
+    losses: list[float]
+    history: list[tuple[Count, float, float]]

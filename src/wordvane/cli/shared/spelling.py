@@ -1,0 +1,38 @@
+"""The library's messages, in the command's spelling.
+
+A message from the library names a parameter as Python does, between backticks: "Lower `min_count`, or pass `sample=0`."
+The command prints that as "Lower --min-count, or pass --sample 0."
+"""
+
+import re
+
+# What the command spells in a way that does not follow from Python's spelling.
+_IRREGULAR = {
+    "corpus.without_last()": "--hold-out",
+    "checkpoint=None": "--no-checkpoint",
+}
+
+# It must stand alone, so that a quoted word or a file's name that has backticks stays as it is.
+_IN_BACKTICKS = re.compile(r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)?])")
+_PARAMETER = re.compile(r"([a-z][a-z_]*)(?:=(.+))?")
+
+
+def _as_option(found: re.Match[str]) -> str:
+    if found[1] in _IRREGULAR:
+        return _IRREGULAR[found[1]]
+    parameter = _PARAMETER.fullmatch(found[1])
+    if not parameter:
+        return found[0]
+    name, value = parameter.groups()
+    option = name.replace("_", "-")
+    if value in (None, "True"):
+        return f"--{option}"
+    if value == "False":
+        return f"--no-{option}"
+    plain_word = re.fullmatch(r"""["']([\w.:-]+)["']""", value)  # a shell needs no quotes around it
+    return f"--{option} {plain_word[1] if plain_word else value}"
+
+
+def with_options(message: str) -> str:
+    """The message with its Python parameters spelled as options."""
+    return _IN_BACKTICKS.sub(_as_option, message)

@@ -1,0 +1,3 @@
+"""The formulas behind wordvane, in plain NumPy."""
+
+__all__: list[str] = []

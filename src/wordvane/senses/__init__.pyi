@@ -1,0 +1,9 @@
+from .atoms import Atom as Atom
+from .atoms import Atoms as Atoms
+from .coding import learn_atoms as learn_atoms
+from .examples import with_examples as with_examples
+from .loading import load as load
+from .prototypes import Prototypes as Prototypes
+from .prototypes import Sense as Sense
+from .settings import Settings as Settings
+from .training import train as train

@@ -1,7 +1,0 @@
-"""wordvane's own files: their container, their kinds, and how older versions are read."""
-
-from wordvane.storage import kinds
-from wordvane.storage.container import Contents, damaged, is_container
-from wordvane.storage.files import kind_of, load, read, save, write
-
-__all__ = ["Contents", "damaged", "is_container", "kind_of", "kinds", "load", "read", "save", "write"]

@@ -1,0 +1,1 @@
+"""fastText on a Dask cluster."""

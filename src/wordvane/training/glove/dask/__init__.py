@@ -1,0 +1,1 @@
+"""GloVe on a Dask cluster."""

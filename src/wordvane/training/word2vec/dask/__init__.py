@@ -1,0 +1,1 @@
+"""Skip-gram and CBOW on a Dask cluster."""
