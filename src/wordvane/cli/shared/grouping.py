@@ -1,4 +1,12 @@
-"""Options that several commands share, declared once as the fields of a named tuple."""
+"""Groups of options, which are declared once and shared by several commands.
+
+A command takes a group as one parameter, and Typer sees each of the group's options. A group's type is either
+
+- a named tuple, whose fields are the options, or
+- a class with a static method `parameters() -> list[inspect.Parameter]`, which lists them.
+
+Either is constructed with the options' values as keywords.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -6,21 +14,40 @@ from functools import wraps
 from typing import Any
 
 
+def _options_of(annotation: Any) -> list[inspect.Parameter] | None:
+    """Return the options of a group's type, or None if the annotation is not a group."""
+    if not inspect.isclass(annotation):
+        return None
+    if hasattr(annotation, "_fields"):
+        return list(inspect.signature(annotation).parameters.values())
+    if hasattr(annotation, "parameters"):
+        return list(annotation.parameters())
+    return None
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """For Typer, a parameter whose type is a named tuple is that tuple's fields."""
-    own = inspect.signature(command).parameters
-    groups = {name: one.annotation for name, one in own.items() if hasattr(one.annotation, "_fields")}
+    """Wrap a command for Typer, with each group among its parameters replaced by the group's options."""
+    declared = inspect.signature(command).parameters
+    option_names: dict[str, list[str]] = {}  # by the name of the group's parameter
+    flattened: list[inspect.Parameter] = []
+    for name, parameter in declared.items():
+        options = _options_of(parameter.annotation)
+        if options is None:
+            flattened.append(parameter)
+        else:
+            flattened += options
+            option_names[name] = [option.name for option in options]
 
     @wraps(command)
-    def spread(**given: Any) -> None:
-        gathered = {name: group(*map(given.pop, group._fields)) for name, group in groups.items()}
-        command(**given, **gathered)
+    def call_with_groups(**values: Any) -> None:
+        groups = {}
+        for name, members in option_names.items():
+            group_type = declared[name].annotation
+            groups[name] = group_type(**{member: values.pop(member) for member in members})
+        command(**values, **groups)
 
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name, one in own.items()
-        for parameter in (inspect.signature(groups[name]).parameters.values() if name in groups else [one])
-    ]
-    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return spread
+    # As keywords, parameters with and without defaults may come in any order.
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flattened]
+    call_with_groups.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    call_with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return call_with_groups
