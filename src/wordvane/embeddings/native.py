@@ -13,7 +13,7 @@ from wordvane._io.endings import COMPRESSED, ending_of
 from wordvane._io.outputs import PathLike
 from wordvane.embeddings.huffman import is_tree
 from wordvane.embeddings.precision import packed, unpacked
-from wordvane.embeddings.record import TrainingRecord
+from wordvane.embeddings.record import Architecture, TrainingRecord
 from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
@@ -34,6 +34,15 @@ class ModelData(NamedTuple):
     training: TrainingRecord | None = None
     imported: dict[str, Any] | None = None  # the settings of gensim or fastText, under gensim's names
     sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: two for the training, and two for each update
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """Which of word2vec's two architectures was trained, here or by another tool; None if neither or unknown."""
+        if self.training:
+            return self.training.architecture
+        if not self.imported or "sg" not in self.imported:
+            return None
+        return "skipgram" if self.imported["sg"] else "cbow"
 
 
 def write(path: PathLike, parts: ModelData) -> None:

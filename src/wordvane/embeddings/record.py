@@ -1,9 +1,11 @@
 """What a model remembers of its training."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from wordvane._util.wording import count
+
+Architecture = Literal["skipgram", "cbow"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,15 @@ class TrainingRecord:
     workers: int | None = None  # on a cluster; `threads` then counts those of all
     device: str = "cpu"
     updates: int = 0  # the times that it went on with new text. The rest describes the last
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """Which of word2vec's two architectures was trained, "skipgram" or "cbow"; None if the method has neither.
+
+        A method that offers both, as fastText does, records its choice as the setting `architecture`.
+        """
+        name = self.settings.get("architecture", self.method)
+        return name if name in get_args(Architecture) else None
 
     @property
     def manner(self) -> str:
