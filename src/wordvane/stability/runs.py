@@ -135,8 +135,8 @@ class Runs:
         storage.save(path, storage.kinds.STABILITY, facts | {"training": self.facts}, arrays)
 
 
-def load(path: PathLike) -> Runs:
-    facts, arrays = storage.load(path, storage.kinds.STABILITY)
+def load(path: PathLike, *, mmap: bool = False) -> Runs:
+    facts, arrays = storage.load(path, storage.kinds.STABILITY, mmap=mmap)
     try:
         vocabulary, vectors = Vocabulary.restored(facts, arrays), arrays["vectors"]
         shape = -1, len(vocabulary.words), vectors.shape[1]
