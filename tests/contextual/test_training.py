@@ -65,7 +65,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
     train().save(tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
         train(checkpoint=tmp_path / "state", progress=stopping_at(13, lambda: signal.raise_signal(signal.SIGINT)))
-    with pytest.raises(wv.OutputError, match="exists already"):
+    with pytest.raises(wv.OutputError, match="Go on from it with `resume=True`"):
         train(checkpoint=tmp_path / "state")
     seen = []
     train(checkpoint=tmp_path / "state", resume=True, progress=seen.append).save(tmp_path / "resumed")
@@ -81,18 +81,37 @@ def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypa
     monkeypatch.setattr(Optimizer, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given)))
     with pytest.raises(KeyboardInterrupt):
         wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
-    assert storage.load(tmp_path / "state", storage.kinds.TRANSFORMER_CHECKPOINT)[0]["steps"] == 1
+    assert storage.load(tmp_path / "state", storage.kinds.CHECKPOINT).metadata["state"]["steps"] == 1
 
 
 def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_corpus, tmp_path):
     options = {"checkpoint": tmp_path / "state", "resume": True}
-    with pytest.raises(FileNotFoundError, match="no checkpoint"):
-        wv.contextual.train(ambiguous_corpus, SHORT, **options)
-    wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
-    with pytest.raises(wv.SettingsError, match="dim was 16 and is now 32; the corpus is another"):
-        wv.contextual.train(ambiguous_lines(seed=1), replace(SHORT, dim=32), **options)
+    wv.contextual.train(ambiguous_corpus, SHORT, **options)  # with no checkpoint yet, it starts afresh
+    with pytest.raises(wv.SettingsError, match="another run: dim is 32 now, and was 16"):
+        wv.contextual.train(ambiguous_corpus, replace(SHORT, dim=32), **options)
+    with pytest.raises(wv.SettingsError, match="another run: the corpus is"):
+        wv.contextual.train(ambiguous_lines(seed=1), SHORT, **options)
+    with pytest.raises(wv.SettingsError, match="method is skipgram now, and was transformer"):
+        wv.train(ambiguous_corpus, **options)
     longer = wv.contextual.train(ambiguous_corpus, replace(SHORT, epochs=0.2), **options)
     assert longer.facts["epochs"] == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(("every", "is_saved"), [(0, True), (1e6, False)])
+def test_checkpoints_are_written_as_often_as_asked_and_at_the_end(every, is_saved, ambiguous_corpus, tmp_path):
+    path = tmp_path / "state"
+    existed = set()
+    wv.contextual.train(
+        ambiguous_corpus, SHORT, checkpoint=path, checkpoint_every=every, progress=lambda _: existed.add(path.exists())
+    )
+    assert existed == {is_saved}
+    assert path.exists()
+
+
+@pytest.mark.parametrize("options", [{"resume": True}, {"checkpoint_every": 5}], ids=str)
+def test_resuming_needs_a_checkpoint(options):
+    with pytest.raises(wv.SettingsError, match="`resume` and `checkpoint_every` need a checkpoint"):
+        wv.contextual.train(["a b"], **options)
 
 
 def test_the_time_budget_ends_a_run(ambiguous_corpus, monkeypatch):
@@ -112,7 +131,7 @@ def test_pytorchs_own_state_is_left_alone(ambiguous_corpus):
 def test_what_cannot_work_is_refused(ambiguous_corpus):
     with pytest.raises(wv.InputError, match="needs at least"):
         wv.contextual.train(["too short"])
-    with pytest.raises(wv.SettingsError, match="multiple of heads"):
+    with pytest.raises(wv.SettingsError, match="multiple of `heads`"):
         wv.contextual.Settings(dim=30, heads=4)
     with pytest.raises(wv.SettingsError, match="no GPU 'cuda:99'"):
         wv.contextual.train(ambiguous_corpus, device="cuda:99")

@@ -156,7 +156,7 @@ def test_one_large_number_among_a_user_s_many_may_be_meant(value, opens, tmp_pat
 def test_a_checkpoint_whose_progress_makes_no_sense_is_refused(change, tmp_path):
     interrupted_run(tmp_path / "run")
     metadata, arrays = storage.load(tmp_path / "run", storage.kinds.CHECKPOINT)
-    metadata["ledger"] = {"rounds": 0, "done": 0, "examples": 0, "losses": [], "begun": []} | change
+    metadata["state"] = {"rounds": 0, "done": 0, "examples": 0, "losses": [], "begun": []} | change
     storage.save(tmp_path / "run", storage.kinds.CHECKPOINT, metadata, arrays)
     with pytest.raises(wv.FormatError, match="Delete it to start the run again"):
         wv.train(lines(), wv.SkipGram(dim=4, epochs=30), threads=1, checkpoint=tmp_path / "run", resume=True)

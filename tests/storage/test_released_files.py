@@ -9,6 +9,7 @@ from command import run
 from stored_files import STORED, TAGGED, TRANSFORMER, answers, lines, load, models_in
 
 import wordvane as wv
+from wordvane._io import storage
 from wordvane.cli.app import app
 from wordvane.gensim.models import FastText, KeyedVectors, Word2Vec
 
@@ -129,5 +130,6 @@ def test_a_checkpoint_of_another_version_is_refused_until_it_is_discarded(tmp_pa
 
 def test_a_transformer_checkpoint_of_another_version_is_refused(tmp_path):
     checkpoint = shutil.copy(STORED / "43a84ce" / "transformer.checkpoint", tmp_path)
+    assert storage.kind_of(checkpoint) == storage.kinds.CHECKPOINT.name  # so the command's --force discards it
     with pytest.raises(wv.FormatError, match="another version of wordvane"):
         wv.contextual.train(lines(), wv.contextual.Settings(**TRANSFORMER), checkpoint=checkpoint, resume=True)

@@ -20,7 +20,9 @@ def could_be_name(given: PathLike) -> bool:
     )
 
 
-def load(name_or_path: PathLike, *, layer: int | None = None, device: str | None = None) -> Contextual:
+def load(
+    name_or_path: PathLike, *, layer: int | None = None, device: str | None = None, mmap: bool = False
+) -> Contextual:
     """Open a file from `train`, or a pretrained model by its folder or its name on Hugging Face. It needs [neural].
 
     Args:
@@ -29,7 +31,7 @@ def load(name_or_path: PathLike, *, layer: int | None = None, device: str | None
     """
     path = as_path(name_or_path)
     if path.is_file():
-        contents = storage.load(path, storage.kinds.TRANSFORMER)
+        contents = storage.load(path, storage.kinds.TRANSFORMER, mmap=mmap)
         require_neural("A Transformer")
         from wordvane.contextual.own import OwnEncoder
 

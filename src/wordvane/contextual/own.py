@@ -23,11 +23,11 @@ from wordvane.text.uses import Tokens
 from wordvane.text.vocabulary import Vocabulary
 
 
-def arrays_of(tensors: dict[str, Any], prefix: str) -> dict[str, NDArray[Any]]:
+def to_arrays(tensors: dict[str, Any], prefix: str) -> dict[str, NDArray[Any]]:
     return {prefix + name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
-def fill(tensors: dict[str, Any], arrays: dict[str, NDArray[Any]], prefix: str) -> None:
+def load_arrays(tensors: dict[str, Any], arrays: dict[str, NDArray[Any]], prefix: str) -> None:
     for name, tensor in tensors.items():
         if (array := arrays[prefix + name]).shape != tuple(tensor.shape) or not np.isfinite(array).all():
             raise ValueError(name)
@@ -56,7 +56,7 @@ class OwnEncoder:
         require_native_name(path, ".wvt")
         facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
         facts |= {"whole": self._pieces.whole, "training": self.facts}
-        arrays |= arrays_of(self._network.state_dict(), "network.")
+        arrays |= to_arrays(self._network.state_dict(), "network.")
         storage.save(path, storage.kinds.TRANSFORMER, facts, arrays)
 
     @classmethod
@@ -69,7 +69,7 @@ class OwnEncoder:
                 raise ValueError("embedding")
             with torch.random.fork_rng(devices=[]):
                 network = Network(len(pieces), settings)
-            fill(network.state_dict(), arrays, "network.")
+            load_arrays(network.state_dict(), arrays, "network.")
         except (LookupError, TypeError, ValueError, WordvaneError) as error:
             raise storage.damaged(path, "its weights do not fit its settings") from error
         return cls(network, pieces, vocabulary.tokenizer, settings, facts["training"], device)

@@ -1,56 +1,47 @@
 """The settings of a Transformer that is trained from scratch."""
 
-from dataclasses import dataclass
-
-from wordvane._util.validation import require_real, require_whole
+from wordvane._util.settings import BaseSettings, setting, settings_class
 from wordvane.errors import SettingsError
 
-_WHOLE = {
-    "dim": (8, 2_048),
-    "layers": (1, 48),
-    "heads": (1, 64),
-    "window": (8, 2_048),
-    "pieces": (16, 1_000_000),
-    "batch": (1, 65_536),
-}
-_REAL = {"minutes": (1e-3, 1e6), "epochs": (1e-6, 1e6), "mask": (0.01, 0.5), "lr": (1e-6, 1.0)}
 
+@settings_class
+class Settings(BaseSettings):
+    """The size of a Transformer, and its training.
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """Training ends when `minutes` or `epochs` is used up, and its rate falls to zero by then.
+    `minutes` and `epochs` are budgets. Training ends when either is used up, with the learning rate down to zero.
 
-    Args:
-        minutes: The time budget, over all parts of a resumed run.
-        epochs: The most passes over the corpus, which keeps a small one from being learnt by heart.
-        dim: Numbers in a vector.
-        layers: Rounds of attention.
-        heads: In each layer.
-        window: The pieces that the model sees at once.
-        pieces: The size of its vocabulary, to which Chinese characters add up to as many again. Common words are one
-            piece, and others several.
-        mask: The share of pieces that is hidden, to be guessed.
-        batch: Windows in a step.
-        lr: The highest rate.
+    Raises:
+        SettingsError: A value has the wrong type or is out of range, or `dim` is not a multiple of `heads`.
+
+    Example:
+        >>> settings = wv.contextual.Settings(minutes=30, layers=4)
+        >>> settings.layers, settings.dim
+        (4, 128)
     """
 
-    minutes: float = 10.0
-    epochs: float = 40.0
-    dim: int = 128
-    layers: int = 3
-    heads: int = 4
-    window: int = 64
-    pieces: int = 4_000
-    mask: float = 0.35
-    batch: int = 64
-    lr: float = 0.016
+    minutes: float = setting(10.0, "The time budget, over all parts of a resumed run.", low=1e-3, high=1e6)
+    epochs: float = setting(
+        40.0, "Stop sooner after so many passes, so that a small corpus is not learnt by heart.", low=1e-6, high=1e6
+    )
+    dim: int = setting(128, "How many numbers a vector has.", low=8, high=2_048)
+    layers: int = setting(3, "The number of Transformer layers.", low=1, high=48)
+    heads: int = setting(4, "The number of attention heads in each layer.", low=1, high=64)
+    window: int = setting(64, "How many word pieces the model sees at once.", low=8, high=2_048)
+    pieces: int = setting(
+        4_000,
+        "The size of the vocabulary, to which Chinese characters add up to as many again. "
+        "A common word is one piece, and a rare one several.",
+        low=16,
+        high=1_000_000,
+    )
+    mask: float = setting(0.35, "The share of the pieces that is masked, to be guessed.", low=0.01, high=0.5)
+    batch: int = setting(64, "How many windows a step trains on.", low=1, high=65_536)
+    lr: float = setting(0.016, "The peak learning rate.", low=1e-6, high=1)
 
     def __post_init__(self) -> None:
-        for name, whole in _WHOLE.items():
-            object.__setattr__(self, name, require_whole(name, getattr(self, name), *whole))
-        for name, real in _REAL.items():
-            object.__setattr__(self, name, require_real(name, getattr(self, name), *real))
+        super().__post_init__()
         if self.dim % self.heads:
             raise SettingsError(
-                f"The heads share the dimension, so dim ({self.dim}) must be a multiple of heads ({self.heads})."
+                f"The heads divide the dimension among them, so `dim` ({self.dim}) must be a multiple of "
+                f"`heads` ({self.heads})."
             )

@@ -15,7 +15,7 @@ from wordvane.senses.clustering import clearest_uses
 from wordvane.senses.contexts import REACH, row_of
 from wordvane.senses.inventory import Longs
 from wordvane.senses.prototypes import Prototypes
-from wordvane.senses.settings import MOST_EXAMPLES
+from wordvane.senses.settings import MAX_EXAMPLES
 from wordvane.sources.documents import Source
 from wordvane.text.chinese import HAN
 from wordvane.training.updating.respelling import respelt, tokenizer_for
@@ -110,7 +110,7 @@ def with_examples(
     """
     if not isinstance(senses, Prototypes):
         raise SettingsError("Only prototypes, from wordvane senses train, have examples in a corpus. Atoms have none.")
-    examples = require_whole("examples", examples, 1, MOST_EXAMPLES)
+    examples = require_whole("examples", examples, 1, MAX_EXAMPLES)
     if not isinstance(source, Corpus):
         reading = {"tokenizer": tokenizer_for(senses.single)} | reading
     corpus = respelt(as_corpus(source, reading, progress), senses.single)

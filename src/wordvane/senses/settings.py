@@ -1,42 +1,44 @@
 """How words are split into senses."""
 
-from dataclasses import dataclass
+from wordvane._util.settings import BaseSettings, setting, settings_class
 
-from wordvane._util.validation import require_real, require_whole
-
-MOST_EXAMPLES = 20
+MAX_EXAMPLES = 20  # for one sense
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The defaults were tuned on English Wikipedia.
+@settings_class
+class Settings(BaseSettings):
+    """How `wordvane.senses.train` splits words into senses. The defaults were tuned on English Wikipedia.
 
-    Args:
-        words: Examine only so many of the commonest content words.
-        min_uses: A rarer word keeps its one vector.
-        max_senses: A word's uses are cut into so many clusters, which are then merged into senses.
-        threshold: Clusters are one sense if the vectors that they imply have at least this cosine. Higher splits more.
-        window: The words on each side that are the local context.
-        global_weight: Of the whole sentence or document, beside the window's 1. With 0 it is left out.
-        examples: Excerpts of the corpus to store for each sense. Whoever gets the file can read them.
+    Raises:
+        SettingsError: A value has the wrong type, or is out of range.
+
+    Example:
+        >>> settings = wv.senses.Settings(threshold=0.5, examples=3)
+        >>> settings.threshold, settings.max_senses
+        (0.5, 10)
     """
 
-    words: int = 20_000
-    min_uses: int = 50
-    max_senses: int = 10
-    threshold: float = 0.37
-    window: int = 10
-    global_weight: float = 0.8
-    examples: int = 0
-
-    def __post_init__(self) -> None:
-        for name, least, most in (
-            ("words", 1, None),
-            ("min_uses", 10, None),
-            ("max_senses", 1, 50),
-            ("window", 1, 100),
-            ("examples", 0, MOST_EXAMPLES),
-        ):
-            object.__setattr__(self, name, require_whole(name, getattr(self, name), least, most))
-        for name, low, high in (("threshold", -1, 1), ("global_weight", 0, 100)):
-            object.__setattr__(self, name, require_real(name, getattr(self, name), low, high))
+    words: int = setting(20_000, "Examine only so many of the commonest content words.", low=1)
+    min_uses: int = setting(50, "A word with fewer uses keeps its one vector.", low=10)
+    max_senses: int = setting(
+        10, "A word's uses are cut into so many clusters, which are then merged into senses.", low=1, high=50
+    )
+    threshold: float = setting(
+        0.37,
+        "Clusters whose implied vectors have at least this cosine are one sense. Higher splits more.",
+        low=-1,
+        high=1,
+    )
+    window: int = setting(10, "How many words on each side are the local context.", low=1, high=100)
+    global_weight: float = setting(
+        0.8,
+        "The weight of the whole line or paragraph, beside the window's weight of 1. With 0 it is left out.",
+        low=0,
+        high=100,
+    )
+    examples: int = setting(
+        0,
+        "How many excerpts of the corpus to store for each sense. Whoever gets the file can read them.",
+        low=0,
+        high=MAX_EXAMPLES,
+    )

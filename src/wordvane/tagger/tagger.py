@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
+from wordvane._util.wording import count
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, is_finite
@@ -65,6 +66,19 @@ class Tagger:
 
     def __repr__(self) -> str:
         return f"<Tagger: {', '.join(self.types)}; by {'character' if self._features.by_character else 'word'}>"
+
+    def summary(self) -> list[tuple[str, str]]:
+        """Describe the tagger, as `wordvane info` does."""
+        vectors = self._features.model
+        rows = [
+            ("Tagger", f"of {', '.join(self.types)}, by {'character' if self._features.by_character else 'word'}"),
+            ("Vectors", f"{count(len(vectors), 'word')} × {vectors.dim}"),
+        ]
+        if self.history:
+            best = max(self.history)
+            epoch = self.history.index(best) + 1
+            rows.append(("Dev F1", f"{100 * best:.1f}, after epoch {epoch} of {len(self.history)}"))
+        return rows + [(f"  {name}", str(value)) for name, value in asdict(self.settings).items()]
 
     def scores(self, encoded: Encoded) -> Floats:
         """(tokens, tags), as `Network.forward` gives them."""
@@ -162,9 +176,9 @@ class Tagger:
         storage.save(path, storage.kinds.TAGGER, facts, arrays)
 
 
-def load(path: PathLike) -> Tagger:
+def load(path: PathLike, *, mmap: bool = False) -> Tagger:
     """Open what `Tagger.save` or `wordvane tag train` wrote."""
-    facts, arrays = storage.load(path, storage.kinds.TAGGER)
+    facts, arrays = storage.load(path, storage.kinds.TAGGER, mmap=mmap)
     inner = {name.removeprefix(_MODEL): arrays.pop(name) for name in list(arrays) if name.startswith(_MODEL)}
     try:
         model = Embeddings.from_data(native.restored(path, storage.Contents(facts["model"], inner)))

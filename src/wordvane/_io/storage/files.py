@@ -14,8 +14,9 @@ from wordvane._io.spill import SpillingArray, temporary_disk
 from wordvane._io.storage import container
 from wordvane._io.storage.container import Arrays, Contents, Header, damaged, is_container
 from wordvane._io.storage.kinds import KINDS, Kind
-from wordvane._io.storage.migrations import migrate
+from wordvane._io.storage.migrations import current_kind_name, migrate
 from wordvane._util.machine import describe_bytes, usable_memory
+from wordvane._util.validation import require_choice
 from wordvane.errors import DamagedFileError, FormatError, InputError, WordvaneError
 
 _SURELY_FITS = 64_000_000  # bytes, for which the machine's memory is not looked up
@@ -43,7 +44,7 @@ def kind_of(path: PathLike) -> str | None:
         if path.is_file():
             with path.open("rb") as file:
                 if is_container(file.read(16)):
-                    return str(container.read_header(path, file).metadata.get("kind"))
+                    return current_kind_name(str(container.read_header(path, file).metadata.get("kind")))
     return None
 
 
@@ -52,6 +53,7 @@ def load(path: PathLike, kind: Kind, *, mmap: bool = False) -> Contents:
 
     The arrays do not depend on the file, unless `mmap` asks for them to be mapped from it.
     """
+    require_choice("mmap", mmap, (True, False))
     path = as_path(path)
     try:
         with path.open("rb") as file:
@@ -91,6 +93,7 @@ def _usable_version(path: PathLike, header: Header, kind: Kind) -> int:
     version = header.metadata.get("version")
     if not isinstance(name, str) or not isinstance(version, int) or version < 1:
         raise damaged(path, "it does not say what it holds")
+    name = current_kind_name(name)
     if name != kind.name:
         advice = KINDS[name].use if name in KINDS else "It is damaged, or needs a newer wordvane."
         raise FormatError(f"{path} holds {name!r}, not {kind.name!r}. {advice}")

@@ -142,36 +142,15 @@ TRANSFORMER = Kind(
 )
 CHECKPOINT = Kind(
     name="checkpoint",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Checkpoint,
     arrays={"*": _FLOAT32},
-    what="a checkpoint. Move it out of the way, or pass --no-checkpoint",
-    use="Go on from it by giving its command again with --resume.",
-    is_checkpoint=True,
-)
-TRANSFORMER_CHECKPOINT = Kind(
-    name="transformer checkpoint",
-    version=2,
-    checksums_since=2,
-    schema=schemas.TransformerCheckpoint,
-    arrays={"words": _BYTES, "*": _FLOAT32},
-    what="a checkpoint of wordvane contextual train",
-    use="Go on from it with wordvane contextual train --resume.",
+    what="a checkpoint. Move it out of the way, or pass `checkpoint=None`",
+    use="Go on from it by training again in the same way, with `resume=True`.",
     is_checkpoint=True,
 )
 
 KINDS = {
-    kind.name: kind
-    for kind in (
-        EMBEDDINGS,
-        COOCCURRENCES,
-        TAGGER,
-        SENSES,
-        ATOMS,
-        STABILITY,
-        TRANSFORMER,
-        CHECKPOINT,
-        TRANSFORMER_CHECKPOINT,
-    )
+    kind.name: kind for kind in (EMBEDDINGS, COOCCURRENCES, TAGGER, SENSES, ATOMS, STABILITY, TRANSFORMER, CHECKPOINT)
 }

@@ -4,9 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from wordvane._io.storage.container import Contents
-from wordvane._io.storage.kinds import ATOMS, EMBEDDINGS, TAGGER, Kind
+from wordvane._io.storage.kinds import ATOMS, CHECKPOINT, EMBEDDINGS, TAGGER, Kind
 
 Metadata = dict[str, Any]
+
+_FORMER_KIND_NAMES = {"transformer checkpoint": CHECKPOINT.name}
+
+
+def current_kind_name(name: str) -> str:
+    """Return the name that the registry has for the kind that a file's metadata names."""
+    return _FORMER_KIND_NAMES.get(name, name)
 
 
 def _add_missing(metadata: Metadata, **values: Any) -> None:

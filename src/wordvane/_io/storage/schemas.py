@@ -144,24 +144,25 @@ class Transformer(WithWords):
 
 
 class TrainState(Strict):
-    """How far one run has come; or, for `stability`, how many runs are `finished`."""
+    """How far a run has come. Each kind of training writes only its own group of fields."""
 
+    # The loop of `wordvane.train`.
     rounds: Count = 0
     done: Count = 0
     examples: Count = 0
     losses: list[float | None] = []
     begun: list[tuple[Count, Count, float]] = []
+    # `wordvane.stability.train`: how many of its runs are finished.
     finished: Count = 0
+    # `wordvane.contextual.train`.
+    steps: Count = 0
+    seconds: Annotated[float, Meta(ge=0)] = 0
+    history: list[tuple[Count, float, float]] = []
+    recent_losses: list[float] = []
 
 
 class Checkpoint(Strict):
-    run: dict[str, Any]
-    ledger: TrainState
+    """An unfinished run of any kind."""
 
-
-class TransformerCheckpoint(WithWords):
-    identity: Settings
-    steps: Count
-    seconds: Annotated[float, Meta(ge=0)]
-    losses: list[float]
-    history: list[tuple[Count, float, float]]
+    run: dict[str, Any]  # its identity: what must not change when it is resumed
+    state: TrainState

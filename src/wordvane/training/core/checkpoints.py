@@ -1,4 +1,16 @@
-"""CheckpointOptions a run on disk while it trains, and going on from there."""
+"""Saving a run to disk while it trains, and resuming from there.
+
+A checkpoint holds the run's identity (its corpus, method and settings), its state (how far it has come) and its arrays.
+Every kind of training uses it in the same way:
+
+    require_usable(path, every, resume)          # before the corpus is read
+    checkpoints = Checkpoints(path, every)
+    checkpoints.identify({"seed": seed})         # refuses the checkpoint of another run
+    state = checkpoints.restore(arrays)          # {} if there is no checkpoint
+    ...
+    if checkpoints.is_due():
+        checkpoints.save(state, arrays)
+"""
 
 import time
 import warnings
@@ -11,65 +23,87 @@ from numpy.typing import NDArray
 from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike, as_path, check_writable
-from wordvane._util.validation import require_real
+from wordvane._util.validation import require_choice, require_real
 from wordvane.errors import DamagedFileError, OutputError, SettingsError
 
 Arrays = dict[str, NDArray[Any]]
 
-_SHORTEST, _LONGEST, _AGE_SHARE = (
-    10,
-    600,
-    0.1,
-)  # seconds between checkpoints: that share of the run so far, within those
-_COST_SHARE, _BYTES_A_SECOND = 0.02, 3e8  # of the time, at most; the disk's speed until it has been measured
-_WORTH_KEEPING = 3  # seconds of training, when a run is interrupted
+# By default, the seconds between checkpoints are a share of the run's age, within these bounds.
+_INTERVAL_SHARE_OF_AGE = 0.1
+_MIN_INTERVAL = 10
+_MAX_INTERVAL = 600
+_MAX_SAVING_SHARE = 0.02  # of the run's time; the interval grows past its bound to keep to this
+_ASSUMED_BYTES_PER_SECOND = 3e8  # the disk's speed, until a checkpoint has been timed
+_MIN_SECONDS_WORTH_SAVING = 3  # of training, when a run is interrupted
 
 
 def require_usable(path: PathLike | None, every: float | None, resume: bool, is_discarded: bool = False) -> None:
-    """What can be checked before the corpus is read. A checkpoint that `is_discarded` is not looked into."""
+    """Raise whatever would stop a run from being saved or resumed, as far as that is known before the corpus is read.
+
+    Args:
+        path: The checkpoint's file, or None for a run that has none.
+        every: The seconds between checkpoints, or None for the default.
+        resume: Whether the run goes on from the file, if it exists.
+        is_discarded: Whether the caller will remove the file. What it holds then does not matter.
+    """
+    require_choice("resume", resume, (True, False))
     if path is None:
         if resume or every is not None:
-            raise SettingsError("resume and checkpoint_every need a checkpoint. Name its file, and leave it turned on.")
+            raise SettingsError("`resume` and `checkpoint_every` need a checkpoint. Name its file, or leave them out.")
         return
     if every is not None:
         require_real("checkpoint_every", every, 0, 1e9)
     if as_path(path).exists() and not is_discarded:
-        _open(as_path(path))
+        _load(as_path(path))  # raises for a file that is damaged, of another version or not a checkpoint
         if not resume:
             raise OutputError(
-                f"The checkpoint {path} holds an unfinished run. Go on from it with --resume; "
-                "or start again, by deleting it or with --force."
+                f"The checkpoint {path} holds an unfinished run. Go on from it with `resume=True`, "
+                "or delete it to start again."
             )
     require_native_name(path, ".checkpoint")
     check_writable(path)
 
 
-def _open(path: Path) -> storage.Contents:
-    """It is mapped, since its tables are only copied into those of the run."""
+def _load(path: Path) -> storage.Contents:
+    """Open a checkpoint. It is mapped, since its arrays are only copied into those of the run."""
     return storage.load(path, storage.kinds.CHECKPOINT, mmap=True)
 
 
 class Checkpoints:
-    """If its file exists, the run goes on from there. Without a path it keeps nothing."""
+    """One run's checkpoint file. If the file exists, the run resumes from it.
 
-    def __init__(self, path: PathLike | None = None, every: float | None = None) -> None:
-        self.path, self.every = None if path is None else as_path(path), every
-        self._run: dict[str, Any] = {}
-        self._kept = _open(self.path) if self.path and self.path.exists() else None
-        self._began = self._last = self._cost = 0.0
+    Args:
+        path: The file. With None, a checkpoint is never due.
+        every: The seconds between checkpoints. By default they grow with the run's age.
+        max_interval: The seconds to which that default grows.
+    """
+
+    def __init__(
+        self, path: PathLike | None = None, every: float | None = None, *, max_interval: float = _MAX_INTERVAL
+    ) -> None:
+        self.path = None if path is None else as_path(path)
+        self.every = every
+        self._max_interval = max_interval
+        self._identity: dict[str, Any] = {}
+        self._saved = _load(self.path) if self.path and self.path.exists() else None  # until `restore` has used it
+        self._started_at = 0.0
+        self._saved_at = 0.0
+        self._seconds_to_save = 0.0
 
     def kept_fact(self, name: str) -> Any:
-        """Of the run that is to go on; None if there is none."""
-        return self._kept and self._kept.metadata["run"].get(name)
+        """Return that entry of the saved run's identity, or None if there is no run to resume."""
+        if self._saved is None:
+            return None
+        return self._saved.metadata["run"].get(name)
 
-    def identify(self, facts: dict[str, Any]) -> None:
-        """Say what makes this run the one that it is. A checkpoint of another is refused."""
-        self._run |= facts
-        if not self._kept:
+    def identify(self, identity: dict[str, Any]) -> None:
+        """Add to the values that must stay the same when the run is resumed, and raise if the saved run's differ."""
+        self._identity |= identity
+        if self._saved is None:
             return
         differences = [
-            f"{name} is {_shown(value)} now, and was {_shown(self.kept_fact(name))}"
-            for name, value in facts.items()
+            f"{name} is {_describe(value)} now, and was {_describe(self.kept_fact(name))}"
+            for name, value in identity.items()
             if value != self.kept_fact(name)
         ]
         if differences:
@@ -79,43 +113,60 @@ class Checkpoints:
             )
 
     def restore(self, arrays: Arrays) -> dict[str, Any]:
-        """Fill the arrays from the checkpoint, if there is one, and give its train_state's fields. The clock starts."""
-        train_state = {}
-        if self.path and self._kept:
-            (facts, kept), self._kept = self._kept, None
-            if {name: one.shape for name, one in kept.items()} != {name: one.shape for name, one in arrays.items()}:
+        """Fill the arrays from the checkpoint and return its state, or return {} if there is none. Start the clock."""
+        state = {}
+        if self._saved is not None:
+            metadata, saved_arrays = self._saved
+            self._saved = None  # so that the file is unmapped before it is replaced
+            if _shapes(saved_arrays) != _shapes(arrays):
                 raise self.misfit()
             for name, array in arrays.items():
-                np.copyto(array, kept[name])
-            train_state = facts["ledger"]
-        self._began = self._last = time.monotonic()
-        self._cost = sum(array.nbytes for array in arrays.values()) / _BYTES_A_SECOND
-        return train_state
+                np.copyto(array, saved_arrays[name])
+            state = metadata["state"]
+        self._started_at = time.monotonic()
+        self._saved_at = self._started_at
+        self._seconds_to_save = sum(array.nbytes for array in arrays.values()) / _ASSUMED_BYTES_PER_SECOND
+        return state
 
     def misfit(self) -> DamagedFileError:
-        """The error for a checkpoint that names this run, but from which it cannot go on."""
+        """Return the error for a checkpoint that names this run, but from which the run cannot go on."""
         return DamagedFileError(f"The checkpoint {self.path} does not fit its run", "Delete it to start the run again")
 
     def is_due(self) -> bool:
-        by_age = min(_LONGEST, max(_SHORTEST, _AGE_SHARE * (self._last - self._began)))
-        return self._has_waited(max(by_age, self._cost / _COST_SHARE) if self.every is None else self.every)
+        """Return whether it is time for the next checkpoint."""
+        if self.every is not None:
+            return self._has_waited(self.every)
+        age = self._saved_at - self._started_at
+        interval = min(self._max_interval, max(_MIN_INTERVAL, _INTERVAL_SHARE_OF_AGE * age))
+        return self._has_waited(max(interval, self._seconds_to_save / _MAX_SAVING_SHARE))
 
     def is_worth_keeping(self) -> bool:
-        return self.is_due() or self._has_waited(max(_WORTH_KEEPING, self._cost))
+        """Return whether an interrupted run has trained long enough since its last checkpoint to save another."""
+        return self.is_due() or self._has_waited(max(_MIN_SECONDS_WORTH_SAVING, self._seconds_to_save))
 
     def _has_waited(self, seconds: float) -> bool:
-        return self.path is not None and time.monotonic() - self._last >= seconds
+        return self.path is not None and time.monotonic() - self._saved_at >= seconds
 
-    def save(self, train_state: dict[str, Any], arrays: Arrays) -> None:
+    def save(self, state: dict[str, Any], arrays: Arrays) -> None:
+        """Replace the checkpoint, or warn if it cannot be written. `schemas.TrainState` lists the state's keys."""
         assert self.path
         began = time.monotonic()
         try:
-            storage.save(self.path, storage.kinds.CHECKPOINT, {"run": self._run, "ledger": train_state}, arrays)
+            storage.save(self.path, storage.kinds.CHECKPOINT, {"run": self._identity, "state": state}, arrays)
         except OutputError as error:  # the run may still end well, and the last checkpoint stands
             warnings.warn(f"A checkpoint was skipped. {error}", stacklevel=1)
-        self._last = time.monotonic()
-        self._cost = self._last - began
+        self._saved_at = time.monotonic()
+        self._seconds_to_save = self._saved_at - began
 
 
-def _shown(value: object) -> str:
-    return {None: "unset", True: "on", False: "off"}[value] if value is None or isinstance(value, bool) else str(value)
+def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in arrays.items()}
+
+
+def _describe(value: object) -> str:
+    """Return a value of a run's identity as a message shows it."""
+    if value is None:
+        return "unset"
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return str(value)
