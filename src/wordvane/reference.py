@@ -1,3 +1,0 @@
-"""The formulas behind wordvane, in plain NumPy."""
-
-__all__: list[str] = []
