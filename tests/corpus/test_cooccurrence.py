@@ -205,3 +205,13 @@ def test_files_that_are_not_counts_or_are_damaged(love, animals, tmp_path):
         for query in (lambda counts: counts.matrix, lambda counts: counts.contexts("i")):
             with pytest.raises(wv.FormatError, match="damaged"):
                 query(wv.Cooccurrence.load(tmp_path / "broken"))
+
+
+def test_the_summary(love):
+    assert love.summary() == [
+        ("Counts", "6 words, with 22 cells"),
+        ("First words", "i love you fall in with"),
+        ("Tokenizer", "words"),
+        ("Window", "2, with flat weights"),
+        ("Minimum count", "1"),
+    ]

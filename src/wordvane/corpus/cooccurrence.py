@@ -1,4 +1,4 @@
-"""How often words occur near each other."""
+"""The co-occurrence matrix: how often words occur near each other."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -12,10 +12,12 @@ from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
 from wordvane._io.spill import SpillingArray
+from wordvane._util import wording
 from wordvane._util.frozen import read_only
+from wordvane._util.limits import MAX_WINDOW, Weights
 from wordvane._util.machine import memory_budget, usable_threads
 from wordvane._util.validation import require_choice, require_whole
-from wordvane.corpus.windows import MAX_WINDOW, Weights, frequent_words
+from wordvane.corpus.windows import frequent_words
 from wordvane.errors import FormatError, SettingsError
 from wordvane.progress import OnProgress, reporter
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
@@ -29,7 +31,13 @@ if TYPE_CHECKING:
 
 
 class Context(NamedTuple):
-    """A word near some other word: how often, and P(word | other)."""
+    """A word that occurs near the word that was asked about.
+
+    Attributes:
+        word: The context word.
+        count: How often the two occur together. It has fractions unless the weights are `flat`.
+        probability: P(context word | the word asked about).
+    """
 
     word: Key
     count: float  # type: ignore[assignment]
@@ -37,7 +45,16 @@ class Context(NamedTuple):
 
 
 class Ratio(NamedTuple):
-    """A word near a and near b. `ratio` is P(word | a) / P(word | b): infinite for x / 0, and NaN for 0 / 0."""
+    """How a context word tells two words, a and b, apart.
+
+    Attributes:
+        word: The context word.
+        count_a: How often it occurs near a.
+        count_b: How often it occurs near b.
+        probability_a: P(word | a).
+        probability_b: P(word | b).
+        ratio: P(word | a) / P(word | b). It is infinite for x / 0, and NaN for 0 / 0.
+    """
 
     word: Key
     count_a: float
@@ -48,7 +65,14 @@ class Ratio(NamedTuple):
 
 
 class SparseRows(NamedTuple):
-    """A sparse matrix. Row i has values[starts[i]:starts[i + 1]] in the same slice of `columns`, which rise."""
+    """A matrix in compressed sparse row (CSR) form. The names of the fields are those of a file's arrays.
+
+    Attributes:
+        starts: Row i's cells are at starts[i]:starts[i + 1] of `columns` and of `values`.
+        columns: Each cell's column. They ascend within a row.
+        values: Each cell's value.
+        totals: The sum of each row.
+    """
 
     starts: NDArray[np.int64]
     columns: NDArray[np.int32] | SpillingArray
@@ -56,46 +80,94 @@ class SparseRows(NamedTuple):
     totals: NDArray[np.float64]
 
     def close(self) -> None:
-        for part in (self.columns, self.values):
-            if isinstance(part, SpillingArray):
-                part.close()
+        """Release the temporary files, if there are any."""
+        for array in (self.columns, self.values):
+            if isinstance(array, SpillingArray):
+                array.close()
+
+
+class _BandRows(NamedTuple):
+    """What one band of rows adds to a `SparseRows`."""
+
+    lengths: NDArray[np.intp]  # the number of cells in each row
+    totals: NDArray[np.float64]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float64]
+
+
+def _split_into_rows(band: "Band") -> _BandRows:
+    """Find where each of the band's rows starts, and sum the rows."""
+    first_keys = np.arange(band.rows.start, band.rows.stop + 1) << 32
+    starts = np.searchsorted(band.keys, first_keys)
+    lengths = np.diff(starts)
+    has_cells = lengths > 0
+    totals = np.zeros(len(band.rows))
+    totals[has_cells] = np.add.reduceat(band.values, starts[:-1][has_cells])
+    columns = band.keys.astype(np.int32)  # a key's low 32 bits
+    return _BandRows(lengths, totals, columns, band.values)
 
 
 def count_rows(counter: "Counter", progress: OnProgress) -> SparseRows:
-    def split(band: "Band") -> tuple[NDArray[Any], ...]:
-        edges = np.searchsorted(band.keys, np.arange(band.rows.start, band.rows.stop + 1) << 32)
-        lengths, totals = np.diff(edges), np.zeros(len(band.rows))
-        totals[lengths > 0] = np.add.reduceat(band.values, edges[:-1][lengths > 0])
-        return lengths, totals, band.keys.astype(np.int32), band.values
-
-    lengths: list[NDArray[Any]] = [np.zeros(1, np.int64)]
-    totals: list[NDArray[Any]] = []
+    """Run the counter, and collect its bands into one matrix. What exceeds the memory budget goes to disk."""
+    lengths: list[NDArray[Any]] = [np.zeros(1, np.int64)]  # the 0 is where the first row starts
+    totals: list[NDArray[np.float64]] = []
+    # Of a cell's 12 bytes, 4 are its column and 8 its value.
     columns = SpillingArray(np.int32, counter.most_cells, counter.spare / 3)
     values = SpillingArray(np.float64, counter.most_cells, counter.spare * 2 / 3)
 
-    def take(parts: tuple[NDArray[Any], ...]) -> None:
-        for store, part in zip((lengths, totals, columns, values), parts, strict=True):
-            store.append(part)  # type: ignore[attr-defined]
+    def append(rows: _BandRows) -> None:
+        lengths.append(rows.lengths)
+        totals.append(rows.totals)
+        columns.append(rows.columns)
+        values.append(rows.values)
 
     with ExitStack() as on_failure:
         on_failure.callback(columns.close)
         on_failure.callback(values.close)
-        counter.count(split, take, progress)
+        counter.count(_split_into_rows, append, progress)
         on_failure.pop_all()
-    return SparseRows(np.cumsum(np.concatenate(lengths)), columns, values, np.concatenate(totals))
+    starts = np.cumsum(np.concatenate(lengths))
+    return SparseRows(starts, columns, values, np.concatenate(totals))
+
+
+def _is_well_formed(rows: SparseRows, words: int) -> bool:
+    """Return whether a file's arrays have the shapes, types and row starts of a matrix of so many words."""
+    cells = len(rows.values)
+    expected_layout: list[Any] = [
+        ((words + 1,), np.int64),  # starts
+        ((cells,), np.int32),  # columns
+        ((cells,), np.float64),  # values
+        ((words,), np.float64),  # totals
+    ]
+    if [(array.shape, array.dtype) for array in rows] != expected_layout:
+        return False
+    return bool(rows.starts[0] == 0 and np.diff(rows.starts).min() >= 0 and rows.starts[-1] == cells)
+
+
+def _read_only_view(array: NDArray[Any] | SpillingArray) -> NDArray[Any]:
+    return read_only(array.whole() if isinstance(array, SpillingArray) else array)
 
 
 class Cooccurrence:
     """A sparse, symmetric matrix of counts, with words for labels. Get one from `count` or `load`.
 
+    `counts["ice", "solid"]` is one cell. `len(counts)`, `word in counts` and iteration go by the words.
+
     Attributes:
         words: The labels of the rows and of the columns, commonest first.
         totals: The sum of each row.
         settings: The window, weights and minimum count.
+
+    Example:
+        >>> counts = wv.Cooccurrence.count(["I love you.", "I fall in love with you."], window=2)
+        >>> counts["love", "you"]
+        2.0
     """
 
     def __init__(self, vocabulary: Vocabulary, rows: SparseRows, settings: dict[str, Any]) -> None:
-        self._vocabulary, self._rows, self.settings = vocabulary, rows, settings
+        self._vocabulary = vocabulary
+        self._rows = rows
+        self.settings = settings
         self.words: list[Key] = vocabulary.words
         self.totals: NDArray[np.float64] = read_only(rows.totals)
 
@@ -111,88 +183,163 @@ class Cooccurrence:
         threads: int | None = None,
         progress: OnProgress | None = None,
     ) -> Self:
-        """Count the pairs in a `Corpus`, or in anything that `Corpus.read` takes. Each adds to (a, b) and to (b, a).
+        """Count the pairs of words in a text. Each pair adds to the cell (a, b) and to the cell (b, a).
 
         Args:
+            source: A `Corpus`, or anything that `Corpus.read` takes.
             window: How far apart a pair may be, once rarer words are gone.
             weights: A pair at distance d counts 1 (`flat`), 1/d (`distance`) or (window - d + 1) / window (`linear`).
             min_count: Rarer words are left out; by default it suits the corpus.
             memory: The budget, in bytes or as "256MB"; a quarter of the machine's by default. The rest goes to disk.
+            threads: The most to use; all usable cores by default. The counts are the same on any number.
+            progress: A function that is called with a `Progress` from time to time.
+
+        Returns:
+            The counts.
+
+        Raises:
+            SettingsError: If an argument is out of range.
+            InputError: If the source cannot be read, or no two words that are frequent enough occur together.
+            OutputError: If the temporary folder has no room.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you.", "I fall in love with you."], window=2)
+            <Cooccurrence: 6 words, 22 cells>
         """
+        # These import Numba, which loading and querying do not need.
         from wordvane.corpus.corpus import as_corpus
         from wordvane.corpus.counter import Counter
 
         window = require_whole("window", window, 1, MAX_WINDOW)
         require_choice("weights", weights, get_args(Weights))
-        min_count = None if min_count is None else require_whole("min_count", min_count, 1)
-        memory, threads, progress = memory_budget(memory), usable_threads(threads), reporter(progress)
+        if min_count is not None:
+            min_count = require_whole("min_count", min_count, 1)
+        memory = memory_budget(memory)
+        threads = usable_threads(threads)
+        progress = reporter(progress)
+
         corpus = as_corpus(source, {}, progress, threads)
-        min_count, counts = frequent_words(corpus.counts, min_count)
-        counter = Counter(corpus, np.ones(len(counts)), window, weights, memory=memory, threads=threads)
-        vocabulary = corpus.vocabulary(len(counts))
+        min_count, word_counts = frequent_words(corpus.counts, min_count)
+        keep_probabilities = np.ones(len(word_counts))  # nothing is subsampled
+        counter = Counter(corpus, keep_probabilities, window, weights, memory=memory, threads=threads)
+        vocabulary = corpus.vocabulary(len(word_counts))
         settings = {"window": window, "weights": weights, "min_count": min_count}
         return cls(vocabulary, count_rows(counter, progress), settings)
 
     def save(self, path: PathLike) -> None:
+        """Write the counts to one file. A file that is there is replaced only once the new one is complete.
+
+        Args:
+            path: The file's name, which usually ends in `.counts`.
+
+        Raises:
+            SettingsError: If the name's ending promises another format, as `.csv` does.
+            OutputError: If the file cannot be written.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you."]).save("love.counts")
+        """
         require_native_name(path, ".counts")
-        facts, arrays = self._vocabulary.stored()
-        facts["settings"] = self.settings
-        storage.save(path, storage.kinds.COOCCURRENCES, facts, arrays | self._rows._asdict())
+        metadata, arrays = self._vocabulary.stored()
+        metadata["settings"] = self.settings
+        storage.save(path, storage.kinds.COOCCURRENCES, metadata, arrays | self._rows._asdict())
 
     @classmethod
     def load(cls, path: PathLike, *, mmap: bool = False) -> Self:
         """Open what `save` or `wordvane cooccur count` wrote.
 
         Args:
+            path: The file's name.
             mmap: Leave the cells in the file, which must then not be written into while they are in use.
+
+        Returns:
+            The counts.
+
+        Raises:
+            InputError: If the file cannot be read.
+            FormatError: If it holds something else, or is damaged.
+
+        Example:
+            >>> wv.Cooccurrence.load("corpus.counts").settings["window"]
+            5
         """
-        facts, arrays = storage.load(path, storage.kinds.COOCCURRENCES, mmap=mmap)
+        metadata, arrays = storage.load(path, storage.kinds.COOCCURRENCES, mmap=mmap)
         try:
-            vocabulary = Vocabulary.restored(facts, arrays)
-            rows, settings = SparseRows(**{name: arrays[name] for name in SparseRows._fields}), dict(facts["settings"])
+            vocabulary = Vocabulary.restored(metadata, arrays)
+            rows = SparseRows(**{name: arrays[name] for name in SparseRows._fields})
+            settings = dict(metadata["settings"])
         except (KeyError, TypeError, ValueError) as error:
             raise storage.damaged(path, "its words or settings cannot be read") from error
-        words, cells = len(vocabulary.words), len(rows.values)
-        layout: list[Any] = [
-            ((words + 1,), np.int64),
-            ((cells,), np.int32),
-            ((cells,), np.float64),
-            ((words,), np.float64),
-        ]
-        if [(array.shape, array.dtype) for array in rows] != layout or not (
-            rows.starts[0] == 0 <= np.diff(rows.starts).min() and rows.starts[-1] == cells
-        ):
+        if not _is_well_formed(rows, len(vocabulary.words)):
             raise storage.damaged(path, "its cells do not fit its words")
         return cls(vocabulary, rows, settings)
 
     @cached_property
     def matrix(self) -> "csr_array[np.float64]":
-        """(words, words), for SciPy. It is not a copy, so it is read-only; cells on disk are mapped."""
+        """The counts as a SciPy array of shape (words, words). It is a read-only view; cells on disk are mapped."""
         from scipy.sparse import csr_array
 
-        starts, *cells, _ = self._rows
-        columns, values = (read_only(part.whole() if isinstance(part, SpillingArray) else part) for part in cells)
-        self._check(columns)
-        narrow = starts.astype(np.int32) if self.cells < 2**31 else starts  # or SciPy would widen every column
-        return csr_array((values, columns, narrow), shape=(len(self), len(self)))
+        columns = _read_only_view(self._rows.columns)
+        values = _read_only_view(self._rows.values)
+        self._require_inside(columns)
+        starts: NDArray[Any] = self._rows.starts
+        if self.cells < 2**31:
+            starts = starts.astype(np.int32)  # or SciPy would copy every column to int64
+        return csr_array((values, columns, starts), shape=(len(self), len(self)))
 
     @property
     def cells(self) -> int:
-        """How many are not zero."""
+        """The number of cells that are not zero."""
         return len(self._rows.values)
 
+    def summary(self) -> list[tuple[str, str]]:
+        """Describe the counts in the lines that `wordvane info` shows.
+
+        Returns:
+            A label and a text for each line.
+
+        Example:
+            >>> counts = wv.Cooccurrence.count(["I love you.", "I fall in love with you."], window=2)
+            >>> dict(counts.summary())["Counts"]
+            '6 words, with 22 cells'
+        """
+        lines = [
+            ("Counts", f"{wording.count(len(self), 'word')}, with {wording.count(self.cells, 'cell')}"),
+            ("First words", " ".join(map(str, self.words[:12]))),
+        ]
+        if self._vocabulary.tokenizer:
+            lines.append(("Tokenizer", self._vocabulary.tokenizer.kind))
+        lines.append(("Window", f"{self.settings['window']}, with {self.settings['weights']} weights"))
+        lines.append(("Minimum count", f"{self.settings['min_count']:,}"))
+        return lines
+
     def index(self, word: Key) -> int:
-        """The word's row and column."""
+        """Find a word's row, which is also its column.
+
+        Args:
+            word: A word or an item's id. It is folded as the corpus was, so "Love" may find "love".
+
+        Returns:
+            Its position in `words`.
+
+        Raises:
+            UnknownWordError: If it was not counted.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you."]).index("Love")
+            1
+        """
         return self._vocabulary.row(word)
 
     def __getitem__(self, pair: tuple[Key, Key]) -> float:
-        """counts["ice", "solid"]."""
+        """Return one cell, as in `counts["ice", "solid"]`."""
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise SettingsError(f"A cell is named by two words, as in counts['ice', 'solid'], not by {pair!r:.60}.")
-        return float(self.row(pair[0])[self.index(pair[1])])
+        word, context = pair
+        return float(self.row(word)[self.index(context)])
 
     def __contains__(self, word: Key) -> bool:
-        return self._vocabulary.find(word) is not None
+        return word in self._vocabulary
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self.words)
@@ -204,47 +351,155 @@ class Cooccurrence:
         return f"<Cooccurrence: {len(self):,} words, {self.cells:,} cells>"
 
     def row(self, word: Key) -> NDArray[np.float64]:
-        """The word's count with each of `words`, zeros included."""
-        row, dense = self.index(word), np.zeros(len(self))
-        span = slice(*self._rows.starts[row : row + 2].tolist())
-        dense[self._check(self._rows.columns[span])] = self._rows.values[span]
+        """Give a word's row as a dense vector.
+
+        Args:
+            word: A word or an item's id.
+
+        Returns:
+            Its count with each of `words`, zeros included.
+
+        Raises:
+            UnknownWordError: If it was not counted.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you."], window=1).row("love")
+            array([1., 0., 1.])
+        """
+        row = self.index(word)
+        start, stop = self._rows.starts[row : row + 2].tolist()
+        columns = self._rows.columns[start:stop]
+        self._require_inside(columns)
+        dense = np.zeros(len(self))
+        dense[columns] = self._rows.values[start:stop]
         return dense
 
     def probability(self, word: Key, *, given: Key) -> float:
-        """P(word | given): their count, over the sum of the given word's row. 0 if that row is empty."""
+        """Compute P(word | given), the chance that a neighbour of one word is the other.
+
+        Args:
+            word: The neighbour.
+            given: The word whose neighbours are looked at.
+
+        Returns:
+            Their count, divided by the sum of the given word's row; 0 if that row is empty.
+
+        Raises:
+            UnknownWordError: If either was not counted.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you."], window=1).probability("you", given="love")
+            0.5
+        """
         return self.contexts(given, [word])[0].probability
 
     def contexts(self, word: Key, probes: Key | Iterable[Key] | None = None, k: int = 10) -> list[Context]:
-        """P(probe | word) for each probe; by default for the word's k commonest neighbours."""
-        counts, shares = self._shares(word)
-        commonest = np.argsort(-counts, kind="stable")[: min(require_whole("k", k, 1), np.count_nonzero(counts))]
-        columns = commonest if probes is None else self._columns(probes)
-        return [Context(self.words[i], float(counts[i]), float(shares[i])) for i in columns]
+        """Give the counts and probabilities of the words around a word.
+
+        Args:
+            word: The word whose neighbours are looked at.
+            probes: The context words to report on; by default, the word's commonest neighbours.
+            k: Without `probes`, the most neighbours to give.
+
+        Returns:
+            A `Context` for each probe, with P(probe | word).
+
+        Raises:
+            UnknownWordError: If the word or a probe was not counted.
+            SettingsError: If `k` is not a whole number of at least 1.
+
+        Example:
+            >>> wv.Cooccurrence.count(["I love you.", "We love you."], window=1).contexts("love", k=2)
+            [Context(word='you', count=2.0, probability=0.5), Context(word='i', count=1.0, probability=0.25)]
+        """
+        counts, probabilities = self._counts_and_probabilities(word)
+        k = require_whole("k", k, 1)
+        if probes is None:
+            commonest_first = np.argsort(-counts, kind="stable")
+            columns = commonest_first[: min(k, np.count_nonzero(counts))].tolist()
+        else:
+            columns = self._columns_of(probes)
+        return [Context(self.words[column], float(counts[column]), float(probabilities[column])) for column in columns]
 
     def ratios(self, a: Key, b: Key, probes: Key | Iterable[Key] | None = None, k: int = 5) -> list[Ratio]:
-        """P(probe | a) / P(probe | b) for each probe; by default for the k that speak most surely for each side."""
-        (counts_a, shares_a), (counts_b, shares_b) = self._shares(a), self._shares(b)
-        # The log ratio, held back by two standard errors. Each count gains 1, so that empty cells have a place.
-        logs = np.log((counts_a + 1) / (counts_b + 1) * (counts_b.sum() + 1) / (counts_a.sum() + 1))
-        order = np.argsort(2 * np.sqrt(1 / (counts_a + 1) + 1 / (counts_b + 1)) - np.abs(logs), kind="stable")
-        order, k = order[~np.isin(order, [self.index(a), self.index(b)])], require_whole("k", k, 1)
-        for_a = order[((logs > 0) & (shares_a > shares_b))[order]][:k]
-        for_b = order[((logs < 0) & (shares_a < shares_b))[order]][:k][::-1]
+        """Compare the contexts of two words, as in table 1 of GloVe's paper (Pennington, Socher and Manning 2014).
+
+        Args:
+            a: The word above the fraction's bar, such as "ice".
+            b: The word below it, such as "steam".
+            probes: The context words to report on. By default, those that lean most surely to either side.
+            k: Without `probes`, the most to give for each side.
+
+        Returns:
+            A `Ratio` for each probe, with P(probe | a) / P(probe | b). Without `probes`, the highest comes first.
+
+        Raises:
+            UnknownWordError: If a, b or a probe was not counted.
+            SettingsError: If `k` is not a whole number of at least 1.
+
+        Example:
+            >>> texts = ["solid ice water", "solid ice", "gas steam water", "solid steam"]
+            >>> counts = wv.Cooccurrence.count(texts, window=1)
+            >>> [(row.word, row.ratio) for row in counts.ratios("ice", "steam", ["solid", "water", "gas"])]
+            [('solid', 2.0), ('water', 1.0), ('gas', 0.0)]
+        """
+        counts_a, probabilities_a = self._counts_and_probabilities(a)
+        counts_b, probabilities_b = self._counts_and_probabilities(b)
+        k = require_whole("k", k, 1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            table = np.column_stack([counts_a, counts_b, shares_a, shares_b, shares_a / shares_b])
-        columns = sorted([*for_a, *for_b], key=lambda i: -table[i, -1]) if probes is None else self._columns(probes)
-        return [Ratio(self.words[i], *table[i].tolist()) for i in columns]
+            ratios = probabilities_a / probabilities_b
 
-    def _shares(self, word: Key) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        counts = self.row(word)
-        return counts, counts / (self.totals[self.index(word)] or 1)
-
-    def _columns(self, probes: Any) -> list[int]:
+        if probes is None:
+            log_ratios, surest_first = _rank_by_evidence(counts_a, counts_b)
+            surest_first = surest_first[~np.isin(surest_first, [self.index(a), self.index(b)])]
+            leans_to_a = (log_ratios > 0) & (probabilities_a > probabilities_b)
+            leans_to_b = (log_ratios < 0) & (probabilities_a < probabilities_b)
+            for_a = surest_first[leans_to_a[surest_first]][:k]
+            for_b = surest_first[leans_to_b[surest_first]][:k]
+            # Among equal ratios, the surest words end up at the two ends of the list.
+            columns = sorted([*for_a, *for_b[::-1]], key=lambda column: -ratios[column])
+        else:
+            columns = self._columns_of(probes)
         return [
-            self.index(word) for word in ([probes] if is_key(probes) or not isinstance(probes, Iterable) else probes)
+            Ratio(
+                word=self.words[column],
+                count_a=float(counts_a[column]),
+                count_b=float(counts_b[column]),
+                probability_a=float(probabilities_a[column]),
+                probability_b=float(probabilities_b[column]),
+                ratio=float(ratios[column]),
+            )
+            for column in columns
         ]
 
-    def _check(self, columns: NDArray[np.int32]) -> NDArray[np.int32]:
+    def _counts_and_probabilities(self, word: Key) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the word's row, and the same divided by its sum. An empty row gives zeros."""
+        counts = self.row(word)
+        total = self.totals[self.index(word)] or 1
+        return counts, counts / total
+
+    def _columns_of(self, probes: Any) -> list[int]:
+        """Return the columns of one word or of several."""
+        if is_key(probes) or not isinstance(probes, Iterable):
+            probes = [probes]
+        return [self.index(word) for word in probes]
+
+    def _require_inside(self, columns: NDArray[np.int32]) -> None:
+        """Raise if a column lies outside the matrix. Seen as unsigned, a negative one is too large."""
         if len(columns) and columns.view(np.uint32).max() >= len(self):
             raise FormatError("The file of counts is damaged: a cell lies outside the matrix. Count again.")
-        return columns
+
+
+def _rank_by_evidence(
+    counts_a: NDArray[np.float64], counts_b: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Return the log ratios of two rows, and the columns ordered by how surely their ratio differs from 1.
+
+    The order is by the size of the log ratio less two standard errors. Each count gains 1, so that empty cells have a
+    place in it too.
+    """
+    smoothed_a = counts_a + 1
+    smoothed_b = counts_b + 1
+    log_ratios = np.log(smoothed_a / smoothed_b * (counts_b.sum() + 1) / (counts_a.sum() + 1))
+    standard_errors = np.sqrt(1 / smoothed_a + 1 / smoothed_b)
+    return log_ratios, np.argsort(2 * standard_errors - np.abs(log_ratios), kind="stable")
