@@ -44,10 +44,10 @@ from .sources.word_lists import read_words as read_words
 from .sources.wordnet import demo_texts as demo_texts
 from .text.tokenizer import Tokenizer as Tokenizer
 from .training.api import train as train
-from .training.settings import CBOW as CBOW
-from .training.settings import SVD as SVD
-from .training.settings import FastText as FastText
-from .training.settings import GloVe as GloVe
-from .training.settings import SkipGram as SkipGram
+from .training.fasttext.settings import FastText as FastText
+from .training.glove.settings import GloVe as GloVe
+from .training.svd.settings import SVD as SVD
 from .training.updating.update import update as update
+from .training.word2vec.settings import CBOW as CBOW
+from .training.word2vec.settings import SkipGram as SkipGram
 from .version import __version__ as __version__

@@ -4,7 +4,7 @@ from planted import purity, topic_lines
 from threadpoolctl import threadpool_limits
 
 import wordvane as wv
-from wordvane.training.word2vec import lockstep as lanes
+from wordvane.training.word2vec import lockstep
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -20,7 +20,7 @@ METHODS = {
 
 @pytest.fixture(autouse=True)
 def many_lanes_on_little_text(monkeypatch):
-    monkeypatch.setattr(lanes, "_LEAST_ROUNDS", 20)
+    monkeypatch.setattr(lockstep, "_MIN_ROUNDS", 20)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from planted import purity, topic_lines
 import wordvane as wv
 from wordvane._io import storage
 from wordvane.training.core import loop
-from wordvane.training.word2vec import lockstep as lanes
+from wordvane.training.word2vec import lockstep
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=12),
@@ -28,8 +28,8 @@ class StopError(Exception):
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(loop, "_REPORT_EVERY", 0.001)
-    monkeypatch.setattr(lanes, "_LEAST_ROUNDS", 20)
+    monkeypatch.setattr(loop, "_REPORT_SECONDS", 0.001)
+    monkeypatch.setattr(lockstep, "_MIN_ROUNDS", 20)
 
 
 @pytest.fixture(scope="module")

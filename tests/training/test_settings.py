@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wordvane as wv
-from wordvane.training.recipe import complete
+from wordvane.training.core.defaults import resolve
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_nothing_to_train_on(source, settings, message):
 
 
 def test_a_model_too_big_for_memory(monkeypatch):
-    monkeypatch.setattr("wordvane.training.core.padded.usable_memory", lambda: 8e9)
+    monkeypatch.setattr("wordvane._util.memory.usable_memory", lambda: 8e9)
     with pytest.raises(wv.TrainingError, match=r"10,000 words of dimension 100,000 need 12.0 GB.*--dim"):
         wv.train([range(10_000)], wv.SkipGram(dim=100_000))
 
@@ -107,7 +107,7 @@ def test_a_softmax_that_would_take_days_is_refused():
 def test_defaults_follow_the_size_of_the_corpus():
     zipf = 1 / np.arange(1, 50_001) / 11.4
     tiny, medium, huge = (
-        complete(wv.SkipGram(), np.ceil(zipf[:words] * tokens).astype(int))[0]
+        resolve(wv.SkipGram(), np.ceil(zipf[:words] * tokens).astype(int))[0]
         for words, tokens in ((500, 5e3), (50_000, 17e6), (50_000, 5e9))
     )
     assert tiny.epochs > medium.epochs > huge.epochs >= 3
@@ -116,5 +116,5 @@ def test_defaults_follow_the_size_of_the_corpus():
 
 
 def test_given_settings_are_kept_even_when_zero():
-    recipe, counts = complete(wv.CBOW(sample=0, noise_exponent=0, min_count=3, epochs=2, lr=0.3), np.array([9, 3, 2]))
+    recipe, counts = resolve(wv.CBOW(sample=0, noise_exponent=0, min_count=3, epochs=2, lr=0.3), np.array([9, 3, 2]))
     assert (recipe.sample, recipe.noise_exponent, recipe.epochs, recipe.lr, counts.tolist()) == (0, 0, 2, 0.3, [9, 3])

@@ -1,1 +1,1 @@
-"""The training methods, and the one loop that runs them."""
+"""Training: `api.py` is the way in, and each method has a folder. CONTRIBUTING.md shows how to add one."""

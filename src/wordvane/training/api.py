@@ -1,14 +1,15 @@
-"""`wordvane.train`."""
+"""`wordvane.train`, and the steps that it shares with the command and with what else trains a model."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
-from wordvane._util.machine import memory_budget, usable_threads
+from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.windows import frequent_words
@@ -19,21 +20,21 @@ from wordvane.errors import SettingsError
 from wordvane.progress import OnProgress, reporter
 from wordvane.sources.documents import Source
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
+from wordvane.training.core.defaults import resolve
 from wordvane.training.core.job import FitResult, Job
 from wordvane.training.core.sequence_filters import filters_for
-from wordvane.training.engines.cuda.device import Device, device_for
-from wordvane.training.fasttext import tables as fasttext
-from wordvane.training.glove import fit as glove
-from wordvane.training.recipe import FastTextRecipe, GloVeRecipe, Recipe, SVDRecipe, Word2VecRecipe, complete
-from wordvane.training.settings import METHODS, SVD, Method, SkipGram
-from wordvane.training.word2vec import fit as word2vec
-from wordvane.training.word2vec.tables import WordTables
+from wordvane.training.engines.choice import choose_engine
+from wordvane.training.engines.cuda import device as cuda_device
+from wordvane.training.methods import as_method, methods_with
+from wordvane.training.settings import Method
 from wordvane.version import __version__
+
+__all__ = ["as_method", "check_run", "forecast", "open_corpus", "opened", "require_possible", "resolve", "run", "train"]
 
 
 def train(
     source: Corpus | Source,
-    method: Method | None = None,
+    method: Method | str | None = None,
     *,
     seed: int = 1,
     threads: int | None = None,
@@ -44,84 +45,116 @@ def train(
     cluster: Any = None,
     device: str = "cpu",
     progress: OnProgress | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> Embeddings:
-    """Train word vectors.
+    """Train word vectors on text, or on sequences of items.
 
     Args:
-        source: A `Corpus`, or anything that `Corpus.read` takes.
-        method: `SkipGram(...)`, the default, `CBOW(...)`, `FastText(...)`, `GloVe(...)` or `SVD(...)`.
-        threads: All usable cores by default; on a cluster, each worker's own number.
-        deterministic: Let a seed give the same bytes on any number of threads. Otherwise it does on one only.
+        source: A `Corpus`, or anything that `Corpus.read` takes: files, texts, lists of tokens, or a table.
+        method: The method with its settings: `SkipGram(...)`, `CBOW(...)`, `FastText(...)`, `GloVe(...)` or `SVD(...)`.
+            Or its name, such as "cbow". The default is skip-gram.
+        seed: The seed of all random choices.
+        threads: How many threads to use; by default, all usable cores. On a cluster, the number for each worker.
+        deterministic: Let a seed give the same bytes on any number of threads. Otherwise it does so on one only.
         checkpoint: A file in which to keep the run as it goes. Delete it once the model is saved.
-        checkpoint_every: Seconds. By default 10 at first, then longer, and at most 2% of the time goes on them.
-        resume: Go on from the checkpoint, if it exists.
+        checkpoint_every: The seconds between checkpoints. By default 10 at first and then longer, so that they take at
+            most 2% of the time.
+        resume: Continue from the checkpoint, if it exists.
         cluster: A Dask client, or its scheduler's address. The source must be files that the workers can open.
-        device: `cpu`, or `cuda` or `cuda:1` for an NVIDIA GPU.
+        device: "cpu", or "cuda" or "cuda:1" for an NVIDIA GPU.
         progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
-        reading: Options of `Corpus.read`, such as `column` and `phrases`.
+        **options: Settings of the method, such as `dim`; and options of `Corpus.read`, such as `column` and `phrases`.
+
+    Returns:
+        The model. Its `training` has the settings that were used, and the loss of each epoch.
+
+    Raises:
+        SettingsError: If an argument is out of range, or does not apply with the others.
+        InputError: If the source cannot be read, or has too little to train on.
+        TrainingError: If the model does not fit in memory, training diverges, or the GPU or cluster cannot be used.
+        OutputError: If the checkpoint cannot be written, or exists without `resume`.
+
+    Example:
+        >>> model = wv.train("corpus.txt", "cbow", dim=50, epochs=2)
+        >>> model["water"].shape
+        (50,)
+        >>> sentences = [["the", "cat", "sat"], ["the", "dog", "sat"]]
+        >>> sorted(wv.train(sentences, wv.SkipGram(dim=4)).words)
+        ['cat', 'dog', 'sat', 'the']
     """
-    method, seed, report = as_method(method), require_whole("seed", seed, 0), reporter(progress)
-    usable = usable_threads(threads)
-    require_possible(method, deterministic, cluster, checkpoint, checkpoint_every, resume)
-    is_spread = cluster is not None or (isinstance(source, Corpus) and source.workers is not None)
-    card = device_for(device, method, deterministic, is_spread)
-    with opened(source, reading, cluster, threads, checkpoint, report) as corpus:
-        words = len(frequent_words(corpus.counts, method.min_count)[1])
-        filters = filters_for(corpus, np.arange(words))
-        how: dict[str, Any] = {
-            "deterministic": bool(deterministic),
-            "checkpoints": Checkpoints(checkpoint, checkpoint_every),
-        }
-        parts = run(corpus, method, seed, usable, report, card=card, **how)
-        return Embeddings.from_data(parts._replace(sequence_filters=filters))
+    settings = {name: value for name, value in options.items() if methods_with(name)}
+    reading = {name: value for name, value in options.items() if name not in settings}
+    method = as_method(method, settings)
+    seed = require_whole("seed", seed, 0)
+    progress = reporter(progress)
+    local_threads = usable_threads(threads)
+    is_read_by_workers = isinstance(source, Corpus) and source.workers is not None
+    check_run(
+        method,
+        deterministic=deterministic,
+        on_cluster=cluster is not None or is_read_by_workers,
+        device=device,
+        checkpoint=checkpoint,
+        checkpoint_every=checkpoint_every,
+        resume=resume,
+    )
+
+    with open_corpus(
+        source, reading, cluster=cluster, threads=threads, checkpoint=checkpoint, progress=progress
+    ) as corpus:
+        _, counts = frequent_words(corpus.counts, method.min_count)
+        sequence_filters = filters_for(corpus, np.arange(len(counts)))
+        data = run(
+            corpus,
+            method,
+            seed=seed,
+            threads=local_threads,
+            progress=progress,
+            deterministic=bool(deterministic),
+            checkpoints=Checkpoints(checkpoint, checkpoint_every),
+            device=device,
+        )
+        return Embeddings.from_data(data._replace(sequence_filters=sequence_filters))
 
 
-def opened(
-    source: Corpus | Source,
-    reading: dict[str, Any],
-    cluster: Any,
-    threads: int | None,
-    checkpoint: PathLike | None,
-    report: OnProgress,
-) -> AbstractContextManager[Corpus]:
-    """The corpus, read here or on the cluster. A resumed run keeps its lanes, whatever workers it finds."""
-    if cluster is None:
-        return nullcontext(as_corpus(source, reading, report, threads))
-    from wordvane.training.engines.dask.reading import spread_corpus
-
-    reading = reading | {"threads": threads}
-    return spread_corpus(cluster, source, reading, threads, Checkpoints(checkpoint).kept_fact("workers"), report)
-
-
-def as_method(method: Method | None) -> Method:
-    if method is not None and not isinstance(method, tuple(METHODS.values())):
-        known = ", ".join(f"wordvane.{each.__name__}(...)" for each in METHODS.values())
-        raise SettingsError(f"method must be one of {known}, not {method!r}.")
-    return SkipGram() if method is None else method
-
-
-def require_possible(
+def check_run(
     method: Method,
+    *,
     deterministic: bool,
-    cluster: Any,
+    on_cluster: bool,
+    device: str,
     checkpoint: PathLike | None = None,
     checkpoint_every: float | None = None,
     resume: bool = False,
 ) -> None:
-    """What can be checked before the corpus is read."""
-    require_choice("deterministic", deterministic, (True, False))
+    """Raise whatever would stop the run and can be known before the corpus is read. The arguments are `train`'s."""
     require_choice("resume", resume, (True, False))
-    if isinstance(method, SVD) and (
-        checkpoint is not None or checkpoint_every is not None or resume or cluster is not None
-    ):
-        raise SettingsError("svd is solved in one go on one machine: checkpoints and --cluster do not apply to it.")
-    if deterministic and cluster is not None:
-        raise SettingsError(
-            "A cluster's result depends on its number of workers, so it cannot be deterministic. "
-            "Leave out --cluster or --deterministic."
-        )
+    wants_checkpoints = checkpoint is not None or checkpoint_every is not None or resume
+    if wants_checkpoints and not method.has_checkpoints:
+        raise SettingsError(f"{method.name} is solved in one go, so it has no checkpoints. Leave those arguments out.")
+    engine = choose_engine(method, deterministic=deterministic, on_cluster=on_cluster, device=device)
     require_usable(checkpoint, checkpoint_every, resume)
+    if engine == "cuda":
+        cuda_device.find_device(device)
+
+
+def open_corpus(
+    source: Corpus | Source,
+    reading: dict[str, Any],
+    *,
+    cluster: Any,
+    threads: int | None,
+    checkpoint: PathLike | None,
+    progress: OnProgress,
+) -> AbstractContextManager[Corpus]:
+    """A block in which the source has been read, here or by the cluster's workers. `reading` is for `Corpus.read`."""
+    if cluster is None:
+        return nullcontext(as_corpus(source, reading, progress, threads))
+    from wordvane.training.engines.dask.reading import spread_corpus
+
+    # A resumed run keeps its number of logical workers, however many real ones it finds.
+    workers = Checkpoints(checkpoint).kept_fact("workers")
+    return spread_corpus(cluster, source, reading | {"threads": threads}, threads, workers, progress)
 
 
 def run(
@@ -129,63 +162,104 @@ def run(
     method: Method,
     seed: int,
     threads: int,
-    report: OnProgress,
+    progress: OnProgress,
     start: ModelData | None = None,
     *,
     deterministic: bool = False,
     checkpoints: Checkpoints | None = None,
     frozen: NDArray[np.bool_] | None = None,
-    card: Device | None = None,
+    device: str = "cpu",
 ) -> ModelData:
-    all_counts, tables = (corpus.counts, None) if start is None else (start.counts, start.tables)
+    """Train on a corpus that has been read, with arguments that have been checked.
+
+    `start` is a model to continue from, whose words are the corpus's. `Job` and `train` describe the other arguments.
+    """
+    all_counts = corpus.counts if start is None else start.counts
     assert all_counts is not None
-    recipe, counts = complete(method, all_counts, corpus)
-    checkpoints, workers = checkpoints or Checkpoints(), corpus.workers
-    device = "cuda" if card else "cpu"
-    # In order of cause: another corpus or method brings other defaults, which are not worth listing then.
-    checkpoints.identify(
-        {"wordvane": __version__, "the corpus": corpus.summary.identity, "method": method.name, "device": device}
+    method, counts = resolve(method, all_counts, corpus)
+    engine = choose_engine(method, deterministic=deterministic, on_cluster=bool(corpus.workers), device=device)
+    if deterministic and engine == "hogwild" and method.implementation.engines:
+        threads = 1  # lock-free threads would race
+    job = Job(
+        corpus=corpus,
+        counts=counts,
+        engine=engine,
+        threads=threads,
+        random=np.random.default_rng(seed),
+        progress=progress,
+        deterministic=deterministic,
+        checkpoints=checkpoints or Checkpoints(),
+        start=None if start is None else start.tables,
+        frozen=frozen,
+        device=cuda_device.find_device(device) if engine == "cuda" else None,
     )
-    checkpoints.identify(asdict(recipe) | {"seed": seed, "deterministic": deterministic, "--cluster": bool(workers)})
-    checkpoints.identify({"workers": workers})
-    memory, random = memory_budget(getattr(method, "memory", None)), np.random.default_rng(seed)
-    job = Job(corpus, counts, threads, memory, random, report, deterministic, checkpoints, tables, frozen, card)
-    job = job._replace(memory_setting=getattr(method, "memory", None))
-    outcome = _fit(method.name, recipe, job)
-    facts, used = (
-        {**asdict(corpus.summary), "notes": list(corpus.summary.notes)},
-        None if deterministic else outcome.threads,
+    _identify_run(method, job, seed)
+    result: FitResult = resolve_name(method.implementation.fit)(method, job)
+    return ModelData(corpus.vocabulary(len(counts)), result.tables, counts, _record_of(method, job, seed, result))
+
+
+def _recorded_settings(method: Method) -> dict[str, Any]:
+    return {name: value for name, value in asdict(method).items() if name not in method.unrecorded}
+
+
+def _kind_of_device(job: Job) -> str:
+    return "cuda" if job.engine == "cuda" else "cpu"
+
+
+def _identify_run(method: Method, job: Job, seed: int) -> None:
+    """Tell the checkpoints which run this is, so that they refuse to resume another.
+
+    It goes in order of cause: another corpus or method brings other defaults, which are then not worth listing.
+    """
+    job.checkpoints.identify(
+        {
+            "wordvane": __version__,
+            "the corpus": job.corpus.summary.identity,
+            "method": method.name,
+            "device": _kind_of_device(job),
+        }
     )
-    record = TrainingRecord(
-        method.name,
-        asdict(recipe),
-        seed,
-        used,
-        outcome.losses,
-        outcome.examples,
-        facts,
-        outcome.matrix,
-        workers,
-        device,
+    manner = {"seed": seed, "deterministic": job.deterministic, "`cluster`": job.engine == "dask"}
+    job.checkpoints.identify(_recorded_settings(method) | manner)
+    job.checkpoints.identify({"workers": job.corpus.workers})
+
+
+def _record_of(method: Method, job: Job, seed: int, result: FitResult) -> TrainingRecord:
+    summary = job.corpus.summary
+    return TrainingRecord(
+        method=method.name,
+        settings=_recorded_settings(method),
+        seed=seed,
+        threads=None if job.deterministic else result.threads,
+        losses=result.losses,
+        examples=result.examples,
+        corpus=asdict(summary) | {"notes": list(summary.notes)},
+        matrix=result.matrix,
+        workers=job.corpus.workers,
+        device=_kind_of_device(job),
     )
-    return ModelData(corpus.vocabulary(len(counts)), outcome.tables, counts, record)
 
 
-def forecast(corpus: Corpus, method: Method) -> tuple[int, int]:
-    """How many words the model will have, and how many rows in all its tables."""
-    recipe, counts = complete(method, corpus.counts, corpus)
-    ngram_rows = fasttext.lay_out(corpus.words[: len(counts)], recipe).size if isinstance(recipe, FastTextRecipe) else 0
-    return len(counts), 2 * len(counts) + ngram_rows
+class Forecast(NamedTuple):
+    """The size that a model will have, for finding out before training whether it can be written."""
+
+    words: int
+    rows: int  # in all of its tables
+    buckets: int  # that its n-grams are hashed to; 0 if it has none
 
 
-def _fit(name: str, recipe: Recipe, job: Job) -> FitResult:
-    if isinstance(recipe, SVDRecipe):
-        from wordvane.training.svd import fit as svd
+def forecast(corpus: Corpus, method: Method) -> Forecast:
+    """The size of the model that the method would give."""
+    method, counts = resolve(method, corpus.counts, corpus)
+    rows = 2 * len(counts)
+    if method.implementation.extra_rows:
+        rows += resolve_name(method.implementation.extra_rows)(method, corpus.words[: len(counts)])
+    return Forecast(len(counts), rows, getattr(method, "buckets", 0))
 
-        return svd.fit(recipe, job)
-    if isinstance(recipe, GloVeRecipe):
-        return glove.fit(recipe, job)
-    if isinstance(recipe, FastTextRecipe):
-        return word2vec.fit(fasttext.SubwordTables, recipe, recipe.architecture == "cbow", job)
-    assert isinstance(recipe, Word2VecRecipe)
-    return word2vec.fit(WordTables, recipe, name == "cbow", job)
+
+def opened(source: Any, reading: Any, cluster: Any, threads: Any, checkpoint: Any, report: Any) -> Any:  # TRANSITION
+    return open_corpus(source, reading, cluster=cluster, threads=threads, checkpoint=checkpoint, progress=report)
+
+
+def require_possible(method: Method, deterministic: bool, cluster: Any) -> None:  # TRANSITION
+    check_run(method, deterministic=deterministic, on_cluster=cluster is not None, device="cpu")

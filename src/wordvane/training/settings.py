@@ -1,243 +1,138 @@
-"""Each method's settings: small, frozen, and checked once."""
+"""What every method declares, and the settings that several methods share."""
 
-from dataclasses import dataclass, fields
-from typing import ClassVar, Literal, get_args
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, NamedTuple
 
+from wordvane._util.limits import MAX_WINDOW, Table, Weights
 from wordvane._util.machine import memory_budget
-from wordvane._util.validation import require_choice, require_real, require_whole
-from wordvane.corpus.windows import MAX_WINDOW, Weights
-from wordvane.embeddings.subwords import MAX_BUCKETS, MAX_NGRAM
-from wordvane.embeddings.tables import Table
+from wordvane._util.settings import Auto, BaseSettings, setting, settings_class
+from wordvane._util.validation import require_real
 from wordvane.errors import SettingsError
 
-Weighting = Literal["ppmi", "log", "raw", "log-entropy"]
-Direction = Literal["both", "forward", "backward"]
+# The ways to run a method's updates: lock-free threads, deterministic threads, a cluster, and a GPU.
+EngineName = Literal["hogwild", "lockstep", "dask", "cuda"]
 
-_WHOLE = {
-    "dim": (1, 100_000),
-    "window": (1, MAX_WINDOW),
-    "epochs": (1, 1_000_000),
-    "min_count": (1, None),
-    "negatives": (1, 10_000),
-    "min_n": (1, MAX_NGRAM),
-    "max_n": (1, MAX_NGRAM),
-    "buckets": (1, MAX_BUCKETS),
-    "iterations": (0, 1_000),
-}
-_REAL = {
-    "lr": (1e-9, 1e6),
-    "final_lr": (0.0, 1e6),
-    "bias_lr": (0.0, 1e6),
-    "noise_exponent": (-10.0, 10.0),
-    "sample": (0.0, 1.0),
-    "x_max": (1e-3, 1e12),
-    "alpha": (0.0, 2.0),
-    "smoothing": (0.0, 1.0),
-    "shift": (1.0, 1e6),
-    "exponent": (0.0, 2.0),
-}
-_CHOICES = {
-    "loss": ("negative", "hierarchical", "softmax"),
-    "sample_rule": ("paper", "word2vec"),
-    "vectors": get_args(Table),
-    "architecture": ("skipgram", "cbow"),
-    "weights": get_args(Weights),
-    "weighting": get_args(Weighting),
-    "contexts": ("words", "documents"),
-    "direction": get_args(Direction),
-    "dynamic_window": (True, False),
-    "centre": (True, False),
-}
-_LEAST_SAMPLE = 1e-8
+BY_CORPUS = "to suit the corpus"
+_MIN_SAMPLE = 1e-8  # but for 0, which turns subsampling off
 
 
-def _checked(name: str, value: object) -> object:
-    """The value as a plain int, float, str or bool."""
-    if name == "memory":
-        return memory_budget(value)
-    if name == "window" and isinstance(value, str):
-        require_choice("window, if not a number,", value, ("all",))
-        return value
-    if name in _WHOLE:
-        return require_whole(name, value, *_WHOLE[name])
-    if name in _CHOICES:
-        require_choice(name, value, _CHOICES[name])
-        return _CHOICES[name][_CHOICES[name].index(value)]
-    number = require_real(name, value, *_REAL[name])
-    if name == "sample" and 0 < number < _LEAST_SAMPLE:
-        raise SettingsError(f"sample {number:g} would discard nearly every token. Usual values are 1e-5 to 1e-3.")
-    return number
+class Implementation(NamedTuple):
+    """Where a method's code is. Each entry is "module:function", and is imported only when training starts.
 
-
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    """The settings that every method has. Those left as None are chosen to suit the method and the corpus.
-
-    Args:
-        dim: Numbers in a vector.
-        window: How far a context reaches on each side. With `all`, every word of a unit counts the same.
-        min_count: Rarer words are left out.
-        sample: The threshold t for subsampling frequent words; 0 turns it off.
-        vectors: What the model answers from: the `input` (word) or `output` (context) table, or their `mean` or `sum`.
-        centre: Subtract the mean vector from the vectors that the model answers from.
+    Attributes:
+        defaults: `(settings, statistics)` gives a value for each setting that may be left as None.
+        fit: `(settings, job)` trains, and gives a `FitResult`.
+        engines: For each engine that the method supports, the function with which `fit` sets it up.
+            A method that is solved in one go has none.
+        extra_rows: `(settings, words)` gives the number of rows that the model will have besides its words'.
     """
 
-    name: ClassVar[str]
+    defaults: str
+    fit: str
+    engines: Mapping[EngineName, str]
+    extra_rows: str | None = None
 
-    dim: int = 100
-    window: int | Literal["all"] | None = None
-    min_count: int | None = None
-    sample: float | None = None
-    vectors: Table | None = None
-    centre: bool = True
 
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            if (value := getattr(self, field.name)) is not None or field.default is not None:
-                object.__setattr__(self, field.name, _checked(field.name, value))
+def _checked_sample(value: object) -> float:
+    threshold = require_real("sample", value, 0, 1)
+    if 0 < threshold < _MIN_SAMPLE:
+        raise SettingsError(f"sample {threshold:g} would discard nearly every token. Usual values are 1e-5 to 1e-3.")
+    return threshold
 
-    def _leave_out(self, names: tuple[str, ...], reason: str) -> None:
+
+def centre_setting(default: bool) -> Any:
+    """The declaration of `centre`, whose default differs between methods."""
+    return setting(
+        default,
+        "Subtract the mean vector from the vectors that the model answers from.",
+        flags=("--centre/--no-centre", "--center/--no-center"),
+    )
+
+
+@settings_class
+class Method(BaseSettings):
+    """The base of every method's settings. Those left as None are chosen to suit the method and the corpus."""
+
+    name: ClassVar[str]  # as `--method` and a model's record have it
+    implementation: ClassVar[Implementation]
+    unrecorded: ClassVar[tuple[str, ...]] = ()  # settings that change no result, so a model does not record them
+
+    dim: int = setting(100, "How many numbers a vector has.", low=1, high=100_000)
+    window: int | Literal["all"] | Auto = setting(
+        None,
+        "How far a context reaches on each side. With 'all', every word of a unit counts the same.",
+        low=1,
+        high=MAX_WINDOW,
+        default_text="to suit the method and the corpus",
+        metavar="N|all",
+    )
+    min_count: int | Auto = setting(None, "Words that occur less often are left out.", low=1, default_text=BY_CORPUS)
+    sample: float | Auto = setting(
+        None,
+        "The threshold t for subsampling: words more frequent than this are thinned out. 0 turns it off.",
+        low=0,
+        high=1,
+        default_text=BY_CORPUS,
+        parse=_checked_sample,
+        metavar="T",
+    )
+    vectors: Table | Auto = setting(
+        None,
+        "What the model answers from: the input (word) table, the output (context) table, or their mean or sum.",
+        default_text="input, but mean for cbow and sum for glove",
+    )
+    centre: bool = centre_setting(True)
+
+    @property
+    def has_checkpoints(self) -> bool:
+        """Whether a run can be kept in a checkpoint. One that is solved in one go cannot."""
+        return bool(self.implementation.engines)
+
+    @property
+    def unsupported_engines(self) -> dict[EngineName, str]:
+        """The method's engines that cannot train with these settings, each with the reason."""
+        return {}
+
+    def _require_unset(self, names: tuple[str, ...], scope: str) -> None:
+        """Raise if any of those settings was given. `scope` says what they do apply to."""
         for name in names:
             if getattr(self, name) is not None:
-                raise SettingsError(f"{name} applies only to {reason}. Leave it out.")
+                raise SettingsError(f"{name} applies only to {scope}. Leave it out.")
 
-    def _inputs_only(self, reason: str) -> None:
+    def _require_input_vectors(self, reason: str) -> None:
+        """Raise if the model is to answer from output vectors, which for that reason it will not have."""
         if self.vectors not in (None, "input"):
             raise SettingsError(f"{reason}, so vectors must be 'input'.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Word2Vec(Method):
-    """The settings that skip-gram, CBOW and fastText add to those of `Method`.
+@settings_class
+class CountMethod(Method):
+    """The base of the methods that count co-occurrences first, and then fit the counts."""
 
-    Args:
-        epochs: Passes over the corpus.
-        lr: The starting rate, which falls in a straight line.
-        final_lr: Where it ends; at zero by default.
-        loss: Negative sampling, hierarchical softmax, or the exact softmax (for small vocabularies).
-        negatives: Noise words for each example; 5 by default.
-        noise_exponent: Noise words are drawn by count to this power; 0.75 by default.
-        sample_rule: A word of frequency f is kept with chance √(t/f) (`paper`) or √(t/f) + t/f (`word2vec`).
-        dynamic_window: Draw each window's reach at random, so that near words count more; by default, yes.
-        direction: Use one side only: words predict later ones (`forward`), or earlier ones (`backward`).
-    """
+    unrecorded = ("memory",)
 
-    epochs: int | None = None
-    lr: float | None = None
-    final_lr: float | None = None
-    loss: Literal["negative", "hierarchical", "softmax"] = "negative"
-    negatives: int | None = None
-    noise_exponent: float | None = None
-    sample_rule: Literal["paper", "word2vec"] = "paper"
-    dynamic_window: bool | None = None
-    direction: Direction = "both"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.loss != "negative":
-            self._leave_out(("negatives", "noise_exponent"), f"negative sampling, not to the {self.loss} loss")
-        if self.loss == "hierarchical":
-            self._inputs_only("With the hierarchical loss, output rows belong to the tree's nodes")
+    weights: Weights | Auto = setting(
+        None,
+        "What a pair at distance d counts: 1 (flat), 1/d (distance) or (window - d + 1) / window (linear).",
+        default_text="linear for glove, distance for svd",
+    )
+    memory: int | str | Auto = setting(
+        None,
+        "The budget for co-occurrence counts, in bytes or such as 256MB. The rest goes to disk.",
+        default_text="a quarter of memory",
+        parse=memory_budget,
+        metavar="SIZE",
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
-class SkipGram(Word2Vec):
-    """Each word predicts the words around it. See `Word2Vec` for the settings."""
+def __getattr__(name: str) -> Any:  # TRANSITION
+    if name.startswith("_"):
+        raise AttributeError(name)
+    from wordvane.training import methods
+    from wordvane.training.word2vec import settings
 
-    name: ClassVar[str] = "skipgram"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CBOW(Word2Vec):
-    """The mean of a context predicts the word at its centre. See `Word2Vec` for the settings."""
-
-    name: ClassVar[str] = "cbow"
-
-
-@dataclass(frozen=True, kw_only=True)
-class FastText(Word2Vec):
-    """Word2vec in which a word is the mean of its own row and its character n-grams', so unseen words get vectors.
-
-    Args:
-        architecture: What predicts what.
-        min_n: The shortest n-grams, in characters; by default it suits the script.
-        max_n: The longest.
-        buckets: N-grams are hashed to this many numbers, of which only those that occur get a row.
-    """
-
-    name: ClassVar[str] = "fasttext"
-
-    centre: bool = False
-    architecture: Literal["skipgram", "cbow"] = "skipgram"
-    min_n: int | None = None
-    max_n: int | None = None
-    buckets: int = 2_000_000
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.min_n and self.max_n and self.min_n > self.max_n:
-            raise SettingsError(f"min_n ({self.min_n}) must not exceed max_n ({self.max_n}).")
-
-
-@dataclass(frozen=True, kw_only=True)
-class GloVe(Method):
-    """Vectors whose products, with two biases, fit the logarithms of the co-occurrence counts.
-
-    Args:
-        epochs: Passes over the cells.
-        lr: AdaGrad's rate. It falls to zero over the last quarter of the run.
-        bias_lr: The biases' rate.
-        x_max: A cell with count x has the weight min(1, (x / x_max) ** alpha).
-        alpha: That exponent.
-        weights: A pair at distance d counts 1 (`flat`), 1/d (`distance`) or (window - d + 1) / window (`linear`).
-        memory: The budget for counting and for the cells, in bytes or as "256MB". The rest goes to disk.
-    """
-
-    name: ClassVar[str] = "glove"
-
-    epochs: int | None = None
-    lr: float = 0.1
-    bias_lr: float | None = None
-    x_max: float = 20.0
-    alpha: float = 0.75
-    weights: Weights | None = None
-    memory: int | str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class SVD(Method):
-    """The truncated singular value decomposition U S V' of a matrix of counts. Word vectors are U S ** exponent.
-
-    Args:
-        contexts: The columns: neighbouring `words`, or `documents` (the corpus's lines, paragraphs or files) for LSA.
-        weighting: What the cells hold: `ppmi` by default, or `log-entropy` for documents; `log` is log(1 + count).
-        smoothing: For PPMI, context counts are raised to this power; 0.75 by default.
-        shift: For PPMI, log(shift) is subtracted from each cell; 1 by default.
-        exponent: 0.5 by default, or 1 for documents.
-        iterations: Rounds of the randomized solver. More make the smaller singular values more exact.
-        weights: A pair at distance d counts 1 (`flat`), 1/d (`distance`) or (window - d + 1) / window (`linear`).
-        memory: The budget for counting, in bytes or as "256MB". The weighted matrix must fit in memory besides.
-    """
-
-    name: ClassVar[str] = "svd"
-
-    centre: bool = False
-    contexts: Literal["words", "documents"] = "words"
-    weighting: Weighting | None = None
-    smoothing: float | None = None
-    shift: float | None = None
-    exponent: float | None = None
-    iterations: int = 5
-    weights: Weights | None = None
-    memory: int | str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.weighting != "ppmi" and (self.weighting or self.contexts == "documents"):
-            self._leave_out(("smoothing", "shift"), "the ppmi weighting")
-        if self.contexts == "documents":
-            self._leave_out(("window", "weights", "sample", "memory"), "word contexts, not to documents")
-            self._inputs_only("With documents for contexts, words have no context vectors")
-
-
-METHODS: dict[str, type[Method]] = {method.name: method for method in (SkipGram, CBOW, FastText, GloVe, SVD)}
+    found: dict[str, Any] = {kind.__name__: kind for kind in methods.METHODS.values()}
+    found |= {"METHODS": methods.METHODS, "Word2Vec": settings.Word2Vec, "Direction": settings.Direction}
+    if name not in found:
+        raise AttributeError(name)
+    return found[name]

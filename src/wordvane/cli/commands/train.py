@@ -63,7 +63,7 @@ def train(
             resumed = kept.path if kept.resume else None
             text = stack.enter_context(opened(files, keywords, client, threads, resumed, monitor))
             text = text.without_last() if hold_out else text
-            words, rows = forecast(text, settings)
+            words, rows, _ = forecast(text, settings)
             check_export(text.words[:words], settings.dim, output, file_format, rows, getattr(settings, "buckets", 0))
             manner = until_saved.enter_context(kept.run())
             manner |= {"deterministic": deterministic, "device": device}

@@ -1,78 +1,91 @@
-"""GloVe in lockstep. Words fall into classes, and a block holds the cells between two of them.
-
-Blocks that share no class share no vector, so a round trains several side by side, exactly as if they came in turn.
-"""
+"""GloVe on deterministic threads: a round trains blocks of the matrix that share no vector, so it needs no copies."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._io.spill import SpillingArray
-from wordvane.training.core import loop
 from wordvane.training.core.job import Job
-from wordvane.training.core.loop import Chunk, LossStats, TrainingPlan
+from wordvane.training.core.plan import TrainingPlan
+from wordvane.training.core.schedule import Chunk, Schedule
+from wordvane.training.core.state import LossStats
 from wordvane.training.engines.lockstep import LockstepEngine
+from wordvane.training.glove.cells import StoredCells, store_cells
+from wordvane.training.glove.partitions import round_robin
+from wordvane.training.glove.settings import GloVe
 from wordvane.training.glove.tables import GloVeTables
-from wordvane.training.recipe import GloVeRecipe
 
-_CLASSES, _LEAST_BLOCK = 32, 4_000  # at most; cells that a block should be able to hold
-_STRETCH_WORK = 1e7  # cells × dim, about 5 ms
-
-
-def round_robin(classes: int) -> list[list[tuple[int, int]]]:
-    """Rounds in which each of an even number of classes meets one other; and a last one, in which it meets itself."""
-    last = classes - 1
-    rounds = [
-        [(last, turn), *(((turn + i) % last, (turn - i) % last) for i in range(1, classes // 2))]
-        for turn in range(last)
-    ]
-    return [*([(max(pair), min(pair)) for pair in pairs] for pairs in rounds), [(one, one) for one in range(classes)]]
+_MAX_PARTITIONS = 32
+_MIN_CELLS_PER_BLOCK = 4_000  # that a block should be able to hold; fewer would not repay handing it to a thread
+_CHUNK_WORK = 1e7  # cells × dim, about 5 ms
 
 
-def classes_for(most_cells: int) -> int:
-    return max(2, min(_CLASSES, 2 * int((most_cells / _LEAST_BLOCK) ** 0.5 / 2)))
+def prepare(
+    settings: GloVe, job: Job, seen: NDArray[np.bool_], cleanup: ExitStack
+) -> tuple[GloVeTables, TrainingPlan, LockstepEngine]:
+    """Count the cells, and set up the tables and the engine that trains them."""
+    counter = job.counter(settings, triangle=True)
+    partitions = _count_partitions(counter.most_cells)
+    stored = store_cells(counter, settings, job, partitions=partitions, seen=seen, cleanup=cleanup)
+    tables = GloVeTables.initialize(len(seen), settings, job.random)
+    with job.reporting_compilation():
+        engine = GloVeLockstepEngine(stored, tables, settings, job, partitions)
+    return tables, engine.plan, engine
 
 
-class Blocks(LockstepEngine):
-    """Cells are stored band after band, so a block lies in pieces. ends[band, a * classes + b] bounds one.
+def _count_partitions(max_cells: int) -> int:
+    """An even number of partitions, for a matrix of up to so many cells."""
+    max_blocks = max_cells / _MIN_CELLS_PER_BLOCK
+    return max(2, min(_MAX_PARTITIONS, 2 * int(max_blocks**0.5 / 2)))
 
-    A large block is trained in parts, each of which takes the same share of every piece.
+
+class GloVeLockstepEngine(LockstepEngine):
+    """Trains the blocks by a round-robin schedule.
+
+    The cells are stored band after band, so a block lies in one range for each band. A block is trained in several
+    chunks, each of which takes the same share of every range.
     """
 
-    def __init__(
-        self,
-        cells: SpillingArray,
-        ends: NDArray[np.int64],
-        tables: GloVeTables,
-        course: TrainingPlan,
-        recipe: GloVeRecipe,
-        job: Job,
-    ) -> None:
-        self._cells, self._ends, self._tables, self._recipe = cells, ends, tables, recipe
-        classes = round(ends.shape[1] ** 0.5)
-        self._parts = max(2, int(np.diff(ends).sum(axis=0).max() * recipe.dim / _STRETCH_WORK))
-        # The schedule speaks of positions, so each part of a block is given a range of them.
-        self._rounds, self._starting_at, position = list[list[range]](), dict[int, tuple[int, int]](), 0
-        for pairs, part in product(round_robin(classes), range(self._parts)):
-            self._rounds.append([])
-            for block in (a * classes + b for a, b in pairs):
-                if size := int(np.diff(self._pieces(block, part)).sum()):
-                    self._rounds[-1].append(range(position, position + size))
-                    self._starting_at[position], position = (block, part), position + size
-        super().__init__(course, loop.Schedule(course, self._cut, job.random), min(job.threads, classes // 2))
-        tables.fit(cells[:0], recipe, 0)  # compiles, or loads from the cache, on the caller's thread
+    def __init__(self, stored: StoredCells, tables: GloVeTables, settings: GloVe, job: Job, partitions: int) -> None:
+        self._cells = stored.cells
+        self._bounds = stored.bounds
+        self._tables = tables
+        self._settings = settings
+        largest_block = np.diff(stored.bounds).sum(axis=0).max()
+        self._chunks_per_block = max(2, int(largest_block * settings.dim / _CHUNK_WORK))
 
-    def _cut(self, random: np.random.Generator) -> Iterator[list[range]]:
+        # A schedule speaks of positions, so each chunk is given a range of them, and is known by where that starts.
+        self._rounds: list[list[range]] = []
+        self._chunk_at: dict[int, tuple[int, int]] = {}  # its block, and its number in the block
+        position = 0
+        for pairs, number in product(round_robin(partitions), range(self._chunks_per_block)):
+            spans = []
+            for block in (a * partitions + b for a, b in pairs):
+                size = int(np.diff(self._ranges(block, number)).sum())
+                if size:
+                    spans.append(range(position, position + size))
+                    self._chunk_at[position] = (block, number)
+                    position += size
+            self._rounds.append(spans)
+
+        plan = stored.totals.plan(settings)
+        schedule = Schedule(plan, self._shuffled_rounds, job.random)
+        super().__init__(plan, schedule, threads=min(job.threads, partitions // 2))
+        tables.fit_cells(self._cells[:0], settings, 0)  # compiles the kernel, or loads it, on the caller's thread
+
+    def _shuffled_rounds(self, random: np.random.Generator) -> Iterator[list[range]]:
         return (self._rounds[number] for number in random.permutation(len(self._rounds)))
 
-    def _pieces(self, block: int, part: int) -> NDArray[np.int64]:
-        ends = self._ends[:, block]
-        return np.asarray(ends[:, :1] + np.diff(ends) * np.array([part, part + 1]) // self._parts)
+    def _ranges(self, block: int, number: int) -> NDArray[np.int64]:
+        """(bands, 2): where the cells of a block's chunk of that number start and stop, in each band."""
+        bounds = self._bounds[:, block]
+        return np.asarray(bounds[:, :1] + np.diff(bounds) * np.array([number, number + 1]) // self._chunks_per_block)
 
-    def train_lane(self, lane: int, chunk: Chunk) -> LossStats:
-        pieces = self._pieces(*self._starting_at[chunk.start])
-        cells: NDArray[Any] = self._cells.gather(np.random.default_rng([chunk.seed, chunk.start]).permutation(pieces))
-        return self._tables.fit(cells, self._recipe, chunk.rates[0])
+    def train_chunk(self, rank: int, chunk: Chunk) -> LossStats:
+        """Train one chunk of a block, with its bands in random order."""
+        ranges = self._ranges(*self._chunk_at[chunk.start])
+        random = np.random.default_rng([chunk.seed, chunk.start])
+        cells = self._cells.gather(random.permutation(ranges))
+        return self._tables.fit_cells(cells, self._settings, chunk.learning_rates[0])

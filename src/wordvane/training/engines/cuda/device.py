@@ -1,7 +1,6 @@
 """Finding the GPU, and what it can and cannot do."""
 
 import os
-import re
 import shutil
 import sysconfig
 from collections.abc import Iterator
@@ -13,8 +12,6 @@ from typing import Any, NamedTuple
 from wordvane._util.extras import require_packages
 from wordvane._util.machine import describe_bytes
 from wordvane.errors import SettingsError, TrainingError
-from wordvane.kernels.gpu.shapes import MAX_DIM
-from wordvane.training.settings import SVD, Method
 
 _WORKING_BYTES = 5e8  # for a round's tokens and their windows
 
@@ -43,29 +40,8 @@ class Device(NamedTuple):
             )
 
 
-def _refusal(method: Method, deterministic: bool, on_cluster: bool) -> str | None:
-    if isinstance(method, SVD):
-        return "svd is solved on the processor only"
-    if (loss := getattr(method, "loss", "negative")) != "negative":
-        return f"The GPU trains by negative sampling only, not with --loss {loss}"
-    if method.dim > MAX_DIM:
-        return f"The GPU takes a --dim of up to {MAX_DIM:,}"
-    if deterministic:
-        return (
-            "The GPU adds its numbers in no fixed order, so it cannot give the same bytes as --deterministic promises"
-        )
-    return "A --cluster trains on its workers' processors" if on_cluster else None
-
-
-def device_for(device: object, method: Method, deterministic: bool, on_cluster: bool) -> Device | None:
-    """None for the processor. Whatever stands in the GPU's way is an error."""
-    if not isinstance(device, str) or not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", device):
-        raise SettingsError(f"device must be 'cpu', 'cuda', or one GPU such as 'cuda:1', not {device!r:.60}.")
-    if device == "cpu":
-        return None
-    if refusal := _refusal(method, deterministic, on_cluster):
-        raise SettingsError(f"{refusal}. Change that, or use --device cpu.")
-    return find_device(device)
+def device_for(*_: object) -> None:  # TRANSITION
+    pass
 
 
 def require_compiler() -> None:

@@ -8,9 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from wordvane.kernels.gpu.shapes import NOTES, ParamState, Tensor
-from wordvane.training.core.loop import Chunk, LossStats, Schedule, TrainingPlan, TrainState
+from wordvane.training.core.plan import TrainingPlan
+from wordvane.training.core.row_sample import SPREAD_DIRECTIONS, sample_rows
+from wordvane.training.core.schedule import Chunk, Schedule
+from wordvane.training.core.state import LossStats, TrainState
 from wordvane.training.engines.cuda.device import Device
-from wordvane.training.word2vec.curvature import DIRECTIONS, sample_rows
 
 STEPS = 16  # in a round, roughly
 _LEAST_STEPS = 2_000  # in a run. A short one gets smaller batches
@@ -50,7 +52,7 @@ class CudaEngine:
     def add_sides(self, sides: list[ParamState], weights: NDArray[Any], dim: int, pooled: int = 1) -> None:
         """Each is the other's partner, whose rows it meets by those weights; the second, as means of `pooled` rows."""
         self.sides, self._sample, self._pooled = sides, self.put(sample_rows(weights)), (1, pooled)
-        self._directions, self._profiles = min(DIRECTIONS, dim, len(weights)), list[Tensor]()
+        self._directions, self._profiles = min(SPREAD_DIRECTIONS, dim, len(weights)), list[Tensor]()
 
     def profiles(self, step: int, is_early: bool) -> list[Tensor]:
         """For each side: its partners' mean direction, and the shares of their second moment along and across it."""

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 
-from wordvane.training.core.loop import LossStats, TrainingPlan, TrainState
+from wordvane.training.core.plan import TrainingPlan
+from wordvane.training.core.state import LossStats, TrainState
 from wordvane.training.engines.dask.tasks import Task
 from wordvane.training.engines.dask.worker_group import WorkerGroup
 
@@ -67,5 +68,5 @@ class Rounds:
         began = time.monotonic()
         self.fetch(state, meanwhile)
         self._chain_seconds = max(_CHAIN_SECONDS, 2 * (time.monotonic() - began) / _FETCHING_SHARE)
-        if train_state.done == self.course.length:  # a short run's last rounds may be empty
+        if train_state.done == self.course.total_positions:  # a short run's last rounds may be empty
             self.finish()

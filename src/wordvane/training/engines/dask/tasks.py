@@ -2,7 +2,7 @@
 
 Dask recomputes lost results by itself, but not well enough for training. A task that was meant for one worker never
 starts if all workers go and others take their place. A client that loses its connection loses all its tasks. And
-threads that race learn something else the second time, so recomputed tables would not match those that survived. So
+threads that run_hogwild learn something else the second time, so recomputed tables would not match those that survived. So
 the client remembers how each result was made, and after a loss submits it all again.
 """
 

@@ -25,9 +25,9 @@ from wordvane.training.engines.dask.reading import SpreadCorpus
 from wordvane.training.engines.dask.shards import Shard
 from wordvane.training.engines.dask.streaming import Parcel, stream
 from wordvane.training.engines.dask.tasks import Task
-from wordvane.training.glove.lockstep import round_robin
-from wordvane.training.glove.tables import Totals, tile
-from wordvane.training.recipe import GloVeRecipe
+from wordvane.training.glove.cells import CellTotals, tile_band
+from wordvane.training.glove.partitions import round_robin
+from wordvane.training.glove.settings import GloVe
 
 COUNT = np.dtype([("key", np.int64), ("value", np.float64)])  # key = row << 32 | column, as in a band
 
@@ -37,7 +37,9 @@ _CELLS_SHARE = 1 / 2
 _COUNTS_SHARE = 1 / 4
 _BATCH_COUNTS = 1 << 19  # that a lane is sent at a time; or two for each word, if that is more
 
-Summary = tuple[list[Totals], NDArray[np.bool_]]  # of a lane's cells: each turn's totals, and which words have a cell
+Summary = tuple[
+    list[CellTotals], NDArray[np.bool_]
+]  # of a lane's cells: each turn's totals, and which words have a cell
 
 
 class Draw:
@@ -103,13 +105,13 @@ class _ShardCounts(NamedTuple):
 
 
 def _count(
-    recipe: GloVeRecipe, outline: Corpus, draw: Draw, memory: int | str | None, shard: Shard, threads: int, seed: int
+    settings: GloVe, outline: Corpus, draw: Draw, memory: int | str | None, shard: Shard, threads: int, seed: int
 ) -> _ShardCounts:
     """Count a shard. The bands follow from `outline`, which has the whole corpus's word counts, so all shards agree."""
     budget = worker_budget(memory)
     lanes = draw.classes // 2
     corpus = replace(outline, ids=shard.ids())
-    keep = keep_probabilities(outline.counts, recipe.sample, "paper")
+    keep = keep_probabilities(outline.counts, settings.sample, "paper")
     all_edges: list[NDArray[np.int64]] = []
 
     def by_lane(band: Band) -> tuple[NDArray[Any], NDArray[np.int64]]:
@@ -128,7 +130,7 @@ def _count(
         store = BlockStore(COUNT, _COUNTS_SHARE * budget)
         if len(corpus.ids):
             how: dict[str, Any] = {"memory": int(_WORKING_SHARE * budget), "threads": threads, "seed": seed}
-            counter = Counter(corpus, keep, recipe.window, recipe.weights, triangle=True, **how)
+            counter = Counter(corpus, keep, int(settings.window), settings.weights, triangle=True, **how)
             counter.count(by_lane, take, reporter(None))
     return _ShardCounts(store, np.array(all_edges, np.int64).reshape(-1, lanes + 1))
 
@@ -140,11 +142,11 @@ class LaneCells:
         totals: Those of each turn.
     """
 
-    def __init__(self, recipe: GloVeRecipe, draw: Draw, memory: int | str | None, lane: int, seed: int) -> None:
+    def __init__(self, settings: GloVe, draw: Draw, memory: int | str | None, lane: int, seed: int) -> None:
         with working_space():
             self.store = BlockStore(CELL, _CELLS_SHARE * worker_budget(memory))
-        self.totals = [Totals()] * draw.turns
-        self._recipe = recipe
+        self.totals = [CellTotals()] * draw.turns
+        self._recipe = settings
         self._draw = draw
         self._seed = seed
         self._pairs = [pairs[lane] for pairs in draw.pairs]
@@ -155,7 +157,7 @@ class LaneCells:
         """Add up all shards' keys and values for some more rows, store them as cells, and return this object."""
         with working_space():
             for turn, band in self._draw.split(*_summed(*parts)):
-                tiled = tile(band, self._recipe, 0, self._has_cell[turn], self._seed)
+                tiled = tile_band(band, self._recipe, partitions=0, seen=self._has_cell[turn], seed=self._seed)
                 self._blocks[turn].append(self.store.add(tiled.cells))
                 self.totals[turn] = self.totals[turn].plus(tiled.totals)
         self.store.pin()
@@ -200,7 +202,7 @@ def _batches(counted: list[Task], sizes: list[NDArray[np.int64]], lane: int, mos
         sent = ends[last - 1]
 
 
-def count_cells(corpus: SpreadCorpus, recipe: GloVeRecipe, draw: Draw, job: Job) -> tuple[list[Task], list[Summary]]:
+def count_cells(corpus: SpreadCorpus, settings: GloVe, draw: Draw, job: Job) -> tuple[list[Task], list[Summary]]:
     """Count the corpus. Returns a task for each lane's `LaneCells`, and their summaries."""
     team = corpus.team
     lanes = range(len(team))
@@ -210,14 +212,14 @@ def count_cells(corpus: SpreadCorpus, recipe: GloVeRecipe, draw: Draw, job: Job)
     def report(share: float) -> None:
         job.progress(Progress("counting", round(share * len(corpus)), len(corpus)))
 
-    counting = partial(_count, recipe, outline, draw, job.memory_setting)
+    counting = partial(_count, settings, outline, draw, settings.memory)
     counted = [team.submit(lane, counting, corpus.shards[lane], team.threads(lane), seed + lane) for lane in lanes]
     counted = [team.keep(task) for task in counted]
     sizes = team.results([team.submit(lane, _ShardCounts.sizes, counted[lane]) for lane in lanes], partial(report, 0))
 
     shares = []
     for lane in lanes:
-        empty = team.submit(lane, LaneCells, recipe, draw, job.memory_setting, lane, seed)
+        empty = team.submit(lane, LaneCells, settings, draw, settings.memory, lane, seed)
         batches = _batches(counted, sizes, lane, max(_BATCH_COUNTS, 2 * draw.words))
         shares.append(team.keep(stream(team, lane, empty, LaneCells.add, batches)))
     counted.clear()  # so that workers can free them

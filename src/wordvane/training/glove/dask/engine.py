@@ -16,34 +16,38 @@ from numpy.typing import NDArray
 from wordvane.corpus.counter import no_cells
 from wordvane.training.core import loop, padded
 from wordvane.training.core.job import Job
-from wordvane.training.core.loop import Chunk, LossStats, TrainingPlan
+from wordvane.training.core.plan import TrainingPlan
+from wordvane.training.core.schedule import Chunk, Schedule
+from wordvane.training.core.state import LossStats, TrainState
 from wordvane.training.engines.dask.reading import SpreadCorpus
 from wordvane.training.engines.dask.rounds import Report, Rounds
 from wordvane.training.engines.dask.tasks import Task
 from wordvane.training.engines.dask.worker_group import WorkerGroup
-from wordvane.training.engines.hogwild import race
+from wordvane.training.engines.hogwild import run_hogwild
+from wordvane.training.glove.cells import CellTotals
 from wordvane.training.glove.dask.cells import Draw, LaneCells, count_cells
-from wordvane.training.glove.tables import GloVeTables, Totals, chunk_size_for
-from wordvane.training.recipe import GloVeRecipe
+from wordvane.training.glove.hogwild import chunk_size_for
+from wordvane.training.glove.settings import GloVe
+from wordvane.training.glove.tables import GloVeTables
 
 
 def _fit(
-    recipe: GloVeRecipe, cells: LaneCells, turn: int, whole: Chunk, threads: int, a: GloVeTables, b: GloVeTables
+    settings: GloVe, cells: LaneCells, turn: int, whole: Chunk, threads: int, a: GloVeTables, b: GloVeTables
 ) -> tuple[GloVeTables, GloVeTables, Report]:
     """The two slabs after a turn, whose rates and seed are those of `whole`."""
-    tables = GloVeTables(padded.copied(a.table, len(b.table)), np.concatenate([a.state, b.state]))
+    tables = GloVeTables(padded.copy_table(a.table, len(b.table)), np.concatenate([a.state, b.state]))
     tables.table[len(a.table) :] = b.table
     tallies = [LossStats(0, 0, 0.0)]
     size = cells.totals[turn].stored
-    spans = cells.spans(turn, chunk_size_for(recipe, size))
+    spans = cells.spans(turn, chunk_size_for(settings, size))
     spans = [spans[i] for i in np.random.default_rng([whole.seed, turn]).permutation(len(spans))]
-    rates = np.linspace(*whole.rates, len(spans), endpoint=False).tolist()
+    rates = np.linspace(*whole.learning_rates, len(spans), endpoint=False).tolist()
     chunks = (Chunk(i, i + 1, (rate, rate)) for i, rate in enumerate(rates))  # their positions count spans
 
     def train(chunk: Chunk) -> LossStats:
-        return tables.fit(cells.store.read(*spans[chunk.start]), recipe, chunk.rates[0])
+        return tables.fit_cells(cells.store.read(*spans[chunk.start]), settings, chunk.learning_rates[0])
 
-    race(chunks, [train] * threads, lambda _, loss_stats: tallies.append(loss_stats))
+    run_hogwild(chunks, [train] * threads, lambda _, loss_stats: tallies.append(loss_stats))
     first, second = (
         GloVeTables(*halves) for halves in zip(*(np.split(one, [len(a.table)]) for one in tables), strict=True)
     )
@@ -59,17 +63,15 @@ class Slabs(Rounds):
         sizes: list[int],
         tables: GloVeTables,
         course: TrainingPlan,
-        recipe: GloVeRecipe,
+        settings: GloVe,
         job: Job,
     ) -> None:
-        self._draw, self._shares, self._tables, self._recipe = draw, shares, tables, recipe
+        self._draw, self._shares, self._tables, self._recipe = draw, shares, tables, settings
         ends = np.cumsum(sizes).tolist()
         turns = {range(end - size, end): turn for turn, (end, size) in enumerate(zip(ends, sizes, strict=True)) if size}
         spans = list(turns)
-        schedule = loop.Schedule(
-            course, lambda random: ([spans[i]] for i in random.permutation(len(spans))), job.random
-        )
-        chunks = chain.from_iterable(schedule.rounds(loop.TrainState(), threading.Event()))
+        schedule = Schedule(course, lambda random: ([spans[i]] for i in random.permutation(len(spans))), job.random)
+        chunks = chain.from_iterable(schedule.rounds(TrainState(), threading.Event()))
         self._turns = [(turns[range(one.start, one.stop)], one) for one in chunks]
         super().__init__(team, course, len(self._turns))
 
@@ -96,18 +98,18 @@ class Slabs(Rounds):
 
 
 def prepare(
-    recipe: GloVeRecipe, job: Job, seen: NDArray[np.bool_], stack: ExitStack
+    settings: GloVe, job: Job, seen: NDArray[np.bool_], stack: ExitStack
 ) -> tuple[GloVeTables, TrainingPlan, loop.Engine]:
     corpus = job.corpus
     assert isinstance(corpus, SpreadCorpus)
     corpus.identify(job.checkpoints)
     team = corpus.team
     draw = Draw(len(seen), corpus.workers)
-    shares, facts = count_cells(corpus, recipe, draw, job)
+    shares, facts = count_cells(corpus, settings, draw, job)
     stack.callback(shares.clear)  # which frees them on the workers
-    by_turn = [reduce(Totals.plus, totals) for totals in zip(*(totals for totals, _ in facts), strict=True)]
-    if not (totals := reduce(Totals.plus, by_turn)).stored:
+    by_turn = [reduce(CellTotals.plus, totals) for totals in zip(*(totals for totals, _ in facts), strict=True)]
+    if not (totals := reduce(CellTotals.plus, by_turn)).stored:
         raise no_cells(corpus)
     seen |= reduce(np.logical_or, (marks for _, marks in facts))
-    tables, course = GloVeTables.started(len(seen), recipe, job.random), totals.course(recipe)
-    return tables, course, Slabs(team, draw, shares, [one.stored for one in by_turn], tables, course, recipe, job)
+    tables, course = GloVeTables.initialize(len(seen), settings, job.random), totals.plan(settings)
+    return tables, course, Slabs(team, draw, shares, [one.stored for one in by_turn], tables, course, settings, job)

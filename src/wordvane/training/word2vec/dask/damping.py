@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wordvane.embeddings.search import normalized
 from wordvane.kernels.merging import Damping
 from wordvane.training.core.padded import block_rows
-from wordvane.training.word2vec.curvature import sample_rows
+from wordvane.training.core.row_sample import sample_rows
 from wordvane.training.word2vec.tables import WordTables
 
 FEW_LANES = 8

@@ -14,16 +14,17 @@ from wordvane.corpus.encoder import Ids
 from wordvane.kernels.merging import Damping, add_visits
 from wordvane.training.core import loop, padded
 from wordvane.training.core.job import Job
-from wordvane.training.core.loop import Chunk, LossStats
+from wordvane.training.core.schedule import Chunk
+from wordvane.training.core.state import LossStats
 from wordvane.training.engines.dask.reading import SpreadCorpus
 from wordvane.training.engines.dask.rounds import Report, Rounds
 from wordvane.training.engines.dask.shards import Shard
 from wordvane.training.engines.dask.tasks import Task, same
-from wordvane.training.engines.hogwild import race
+from wordvane.training.engines.hogwild import run_hogwild
 from wordvane.training.fasttext.dask.ngram_rows import absorb_round, self_gains_of
 from wordvane.training.fasttext.tables import SubwordTables
-from wordvane.training.word2vec import hogwild as hot_rows
-from wordvane.training.word2vec.curvature import Curvature, along_paths
+from wordvane.training.word2vec import hogwild
+from wordvane.training.word2vec.curvature import Curvature, node_visits
 from wordvane.training.word2vec.dask.changes import Changes, merged
 from wordvane.training.word2vec.dask.damping import FEW_LANES, rebalance, shared_damping
 from wordvane.training.word2vec.plan import Word2VecPlan
@@ -57,16 +58,19 @@ class _Plan:
 
     def chunks(self, lane: int, positions: int, shares: tuple[float, float]) -> Iterator[Chunk]:
         """Those of a lane between two shares of the run."""
-        course, size = self.steps.course, self.steps.chunk
+        course, size = self.steps, self.steps.chunk_size
         in_epoch = -(-positions // size)
-        total, whole = course.epochs * in_epoch, course.length
+        total, whole = course.epochs * in_epoch, course.total_positions
         first, last = (round(share * total) for share in shares)
         for epoch in range(first // max(1, in_epoch), -(-last // max(1, in_epoch))):
             random, base = np.random.default_rng([self.seed, lane, epoch]), epoch * in_epoch
             seed, order = int(random.integers(2**62)), random.permutation(in_epoch)
             for number in range(max(first, base), min(last, base + in_epoch)):
                 start = size * int(order[number - base])
-                rates = course.rate(whole * number // total), course.rate(whole * (number + 1) // total)
+                rates = (
+                    course.learning_rate_at(whole * number // total),
+                    course.learning_rate_at(whole * (number + 1) // total),
+                )
                 yield Chunk(start, min(positions, start + size), rates, seed, epoch)
 
 
@@ -85,7 +89,7 @@ def _train(
     ids = shard.ids()
     before, visits = (tables.inputs, tables.outputs), np.zeros((threads, 2, steps.words))
     with thread_pool(threads) as pool:
-        inputs, outputs = (padded.copied(table, hot_rows.spare_rows(steps, threads), pool) for table in before)
+        inputs, outputs = (padded.copy_table(table, hogwild.spare_rows(steps, threads), pool) for table in before)
 
     def watch(thread: int, words: Ids, noise: Ids) -> None:
         add_visits(visits[thread, 0], words, 1.0)
@@ -95,17 +99,18 @@ def _train(
         report.append((chunk.epoch, chunk.stop - chunk.start, loss_stats))
 
     workers = [
-        hot_rows.hogwild_worker(steps, ids, inputs, outputs, i, threads, partial(watch, i)) for i in range(threads)
+        hogwild.make_worker(steps, ids, inputs, outputs, thread=i, threads=threads, on_sample=partial(watch, i))
+        for i in range(threads)
     ]
-    race(plan.chunks(lane, len(ids), (first, last)), workers, after)
+    run_hogwild(plan.chunks(lane, len(ids), (first, last)), workers, after)
     words, noise = visits.sum(axis=0, dtype=np.float32)
-    noise += 0 if steps.recipe.negatives else curvature.noise_weight  # the softmax meets every word
-    counted = words, along_paths(words, steps.paths, steps.words) if steps.paths else words + noise
+    noise += 0 if steps.settings.negatives else curvature.noise_weight  # the softmax meets every word
+    counted = words, node_visits(words, steps.paths, steps.words) if steps.paths else words + noise
     with thread_pool(threads) as pool:
-        since = partial(Changes.between, dim=steps.recipe.dim, pool=pool)
+        since = partial(Changes.between, dim=steps.settings.dim, pool=pool)
         changes = list(map(since, before, (inputs, outputs), counted))
-    middle = round((first + last) / 2 * steps.course.length)
-    dampings = curvature.measure(inputs, outputs, steps.course.rate(middle))
+    middle = round((first + last) / 2 * steps.total_positions)
+    dampings = curvature.measure(inputs, outputs, steps.learning_rate_at(middle))
     return [*(_Lesson(tuple(one.within(rows) for one in changes), dampings) for rows in plan.parts), _by_epoch(report)]
 
 
@@ -129,14 +134,14 @@ def _updated(plan: _Plan, tables: WordTables, threads: int, *parts: _Lesson) -> 
     """A copy of the tables with the merged lessons of all parts of the rows."""
     visits = np.zeros(len(tables.inputs), np.float32)
     with thread_pool(threads) as pool:
-        tables = tables.copied(pool)
+        tables = tables.copy(pool)
         for to_inputs, to_outputs in (part.changes for part in parts):
             to_inputs.add_to(tables.inputs, pool)
             to_outputs.add_to(tables.outputs, pool)
             visits[to_inputs.rows] = to_inputs.visits
         if isinstance(tables, SubwordTables):
             damping = parts[0].dampings[0]  # the same in every part
-            absorb_round(tables.composition(), plan.self_gains, tables.inputs, tables.settled, visits, damping, pool)
+            absorb_round(tables.composition(), plan.self_gains, tables.inputs, tables.synced, visits, damping, pool)
     return tables
 
 
@@ -144,7 +149,7 @@ class Replicas(Rounds):
     def __init__(
         self, steps: Word2VecPlan, tables: WordTables, edges: list[float], corpus: SpreadCorpus, seed: int
     ) -> None:
-        super().__init__(corpus.team, steps.course, len(edges) - 1)
+        super().__init__(corpus.team, steps, len(edges) - 1)
         self._tables, self._edges, self._shards, self._steps = tables, edges, corpus.shards, steps
         plan = _Plan(steps, tables, seed, len(self.team))
         self._parts, self._plan = plan.parts, self.team.submit(0, same, plan)
@@ -173,14 +178,14 @@ class Replicas(Rounds):
 
     def finish(self) -> None:
         inputs_mean_grows = len(self.team) > FEW_LANES or isinstance(self._tables, SubwordTables)
-        if inputs_mean_grows and self._steps.recipe.negatives:  # the other objectives need no shared mean
+        if inputs_mean_grows and self._steps.settings.negatives:  # the other objectives need no shared mean
             rebalance(self._tables, self._steps.visits)
 
 
-def prepare(kind: type[WordTables], steps: Word2VecPlan, job: Job) -> tuple[WordTables, loop.Engine]:
+def prepare(steps: Word2VecPlan, job: Job, kind: type[WordTables] = WordTables) -> tuple[WordTables, loop.Engine]:
     assert isinstance(job.corpus, SpreadCorpus)
     job.corpus.identify(job.checkpoints)
-    edges = round_edges(steps.course.length, job.corpus.workers)
-    pauses = -(-steps.course.positions // steps.chunk)  # as on one thread, so that n-gram rows get the same gains
+    edges = round_edges(steps.total_positions, job.corpus.workers)
+    pauses = -(-steps.positions // steps.chunk_size)  # as on one thread, so that n-gram rows get the same gains
     tables = kind(steps, job, 0, pauses)
     return tables, Replicas(steps, tables, edges, job.corpus, int(job.random.integers(2**62)))

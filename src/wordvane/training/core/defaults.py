@@ -1,0 +1,91 @@
+"""Filling in the settings that were left as None. Each method has its own rules, which docs/training.md explains."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._util.limits import MAX_WINDOW
+from wordvane.corpus.corpus import Corpus
+from wordvane.corpus.id_file import spans
+from wordvane.corpus.windows import LARGE, frequent_words
+from wordvane.errors import SettingsError
+from wordvane.text.vocabulary import Key
+from wordvane.training.core.padded import require_table_memory
+from wordvane.training.settings import Method
+
+AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+
+class CorpusStatistics(NamedTuple):
+    """What a method's defaults may depend on."""
+
+    words: Sequence[Key]  # commonest first
+    counts: NDArray[np.int64]  # of the words that reach the minimum count
+    tokens: int  # of those words
+    is_large: bool  # by all of the corpus's tokens
+
+
+def resolve(
+    method: AnyMethod, all_counts: NDArray[np.int64], corpus: Corpus | None = None
+) -> tuple[AnyMethod, NDArray[np.int64]]:
+    """The settings with their defaults filled in, and the counts of the words that reach the minimum count.
+
+    A setting that is still None afterwards does not apply. `all_counts` are the counts of all words, commonest first.
+    """
+    min_count, counts = frequent_words(all_counts, method.min_count)
+    require_table_memory(len(counts), method.dim)
+    statistics = CorpusStatistics(
+        words=() if corpus is None else corpus.words,
+        counts=counts,
+        tokens=int(counts.sum()),
+        is_large=bool(all_counts.sum() >= LARGE),
+    )
+    defaults = resolve_name(method.implementation.defaults)(method, statistics)
+    chosen = {name: value for name, value in defaults.items() if getattr(method, name) is None}
+    chosen["min_count"] = min_count
+    if method.window == "all" and corpus is not None:
+        chosen["window"] = _window_for_whole_units(corpus)
+    return replace(method, **chosen), counts
+
+
+def sample_threshold(usual: float, statistics: CorpusStatistics) -> float:
+    """The threshold for subsampling, to one significant digit: the usual one, or a higher one for few words.
+
+    In a small vocabulary every word is frequent, and only those well above the average should be thinned out.
+    """
+    twice_the_average = 2 / len(statistics.counts)
+    threshold = min(1, max(usual, twice_the_average))
+    return float(f"{threshold:.1g}")
+
+
+def sample_threshold_for_counting(statistics: CorpusStatistics) -> float:
+    """The threshold for GloVe and SVD. Counting sees the text once, so a small corpus cannot afford to skip any."""
+    if statistics.tokens < 1_000_000:
+        return 0.0
+    return sample_threshold(1e-4 if statistics.tokens >= 5_000_000 else 1e-3, statistics)
+
+
+def _longest_unit(ids: NDArray[np.int32]) -> int:
+    """The number of tokens in the longest unit. A negative id ends a unit."""
+    longest = 0
+    last_end = -1
+    for start, span in spans(ids):
+        ends = np.concatenate([[last_end], start + np.flatnonzero(span < 0)])
+        longest = max(longest, int(np.diff(ends).max(initial=0)) - 1)
+        last_end = int(ends[-1])
+    return max(longest, len(ids) - 1 - last_end)
+
+
+def _window_for_whole_units(corpus: Corpus) -> int:
+    """The window that reaches from one end of the longest unit to the other."""
+    longest = max(corpus.survey(_longest_unit))
+    if longest > MAX_WINDOW:
+        raise SettingsError(
+            f"`window='all'` takes sequences of up to {MAX_WINDOW:,} items, and the longest has {longest:,}. "
+            "Give a number, or cut the sequences."
+        )
+    return max(1, longest - 1)
