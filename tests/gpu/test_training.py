@@ -101,7 +101,7 @@ def test_a_resumed_run_ends_where_a_whole_one_does(corpus, name, on_gpu_or_twin,
         if progress.stage == "training" and progress.tokens > progress.total / 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop, "_REPORT_EVERY", 0.001)
+    monkeypatch.setattr(loop, "_REPORT_SECONDS", 0.001)
     how = {"checkpoint": tmp_path / "run", "resume": True}
     with pytest.raises(KeyboardInterrupt):
         wv.train(corpus, METHODS[name], device="cuda", checkpoint_every=0, progress=stop, **how)
