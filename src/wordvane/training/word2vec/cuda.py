@@ -13,12 +13,12 @@ from wordvane.training.core.schedule import Chunk, Schedule, shuffled_chunks
 from wordvane.training.engines.cuda.device import Device
 from wordvane.training.engines.cuda.engine import STEPS, CudaEngine, batch_size, side_of
 from wordvane.training.fasttext.tables import SubwordTables
+from wordvane.training.word2vec import rebalance
 from wordvane.training.word2vec.plan import Word2VecPlan
 from wordvane.training.word2vec.tables import WordTables
 
 _BATCH = 1 << 16  # tokens that survive subsampling
 _VISITS_A_BATCH = 12  # of a typical word, at most. With many more, a few words' rows swing to and fro
-_BALANCINGS, _PROPORTION = 200, (1, 4)  # in a run, at most; the outputs' squared mean, over the inputs'
 _DRAWS, _DRAW_BYTES = 1 << 22, 50  # noise words drawn at a time, unless one step needs more
 _STRETCH, _WINDOWS_A_STRETCH = 4_096, 200  # at least. Windows do not cross a chunk's ends here
 
@@ -117,24 +117,14 @@ class Word2VecCudaEngine(CudaEngine):
             words := np.unique(self._tables.words_to_sync(before, after))
         ):
             self.card.kernels.settle(self._ngrams, self.sides[0].table, self.stream(words))
-        if before * _BALANCINGS // self.course.total_positions != after * _BALANCINGS // self.course.total_positions:
+        if rebalance.is_due(before, after, self.course.total_positions):
             self.balance()
 
     def balance(self) -> None:
-        """Keep the two tables' means in the proportion that plain training gives them. No score changes.
-
-        Their product is the offset that the negatives ask for, and either table could supply it. Damping slows the one
-        whose partner has the longer mean, so left alone, one takes it all, and that distorts the inputs' cosines.
-        """
+        """Keep the two tables' means in proportion. No score changes."""
         inputs, outputs = (side.table for side in self.sides)
-        samples = inputs[self._sample], outputs[self._sample]
-        direction = torch.nn.functional.normalize(samples[1].mean(0) - samples[0].mean(0), dim=0)
-        ours, theirs = ((rows * direction).sum(1).square().mean() + 0.1 for rows in samples)
-        ratio = theirs / ours
-        factor = ((ratio / ratio.clamp(*_PROPORTION)) ** 0.25).clamp(0.8, 1.25)
         ngrams = (self._ngrams.table, self._ngrams.settled) if isinstance(self._tables, SubwordTables) else ()
-        for table, scale in ((outputs, 1 / factor), *((table, factor) for table in (inputs, *ngrams))):
-            table.addr_(table @ direction, (scale - 1) * direction)
+        rebalance.rebalance(inputs, outputs, self._sample, ngrams)
 
 
 def prepare(steps: Word2VecPlan, job: Job, kind: type[WordTables] = WordTables) -> tuple[WordTables, loop.Engine]:
