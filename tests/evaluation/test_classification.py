@@ -7,7 +7,7 @@ from planted import topic_lines
 from sklearn.metrics import f1_score
 
 import wordvane as wv
-from wordvane.evaluation.classification import Probe, read_split
+from wordvane.evaluation.classification import LinearProbe, read_split
 from wordvane.sources.labelled import read_labelled
 
 PAIRS = [
@@ -83,7 +83,7 @@ def test_test_texts_that_training_has_are_left_out_and_counted(model):
 def test_macro_f1_is_scikit_learns(model):
     noise = wv.Embeddings(model.words, np.random.default_rng(0).normal(size=(40, 2)))
     split = read_split(TOPICS, None)
-    expected = f1_score(split.test_labels, Probe(noise, split).predictions(1), average="macro")
+    expected = f1_score(split.test_labels, LinearProbe(noise, split).predict(1), average="macro")
     assert wv.classify(noise, TOPICS).vectors.macro_f1 == pytest.approx(expected)
     assert 0.3 < expected < 0.95
 
@@ -92,7 +92,7 @@ def test_the_published_sets(data):
     folder = data / "tasks" / "sentiment"
     assert len(read_labelled(folder / "sst2" / "stsa.binary.train")) == 6_920
     split = read_split(folder / "chnsenticorp" / "train.tsv", folder / "chnsenticorp" / "test.tsv")
-    assert (len(split.train), len(split.test) + split.overlap + split.repeats, split.names) == (
+    assert (len(split.train), len(split.test) + split.overlap + split.repeats, split.label_names) == (
         9_600,
         1_200,
         ["0", "1"],

@@ -44,7 +44,7 @@ def test_a_worse_model_is_told_and_the_scores_are_those_of_evaluate(sets):
 
 
 def test_runs_of_one_recipe_seldom_differ(sets, monkeypatch):
-    monkeypatch.setattr(resampling, "DRAWS", 300)
+    monkeypatch.setattr(resampling, "BOOTSTRAP_SAMPLES", 300)
     results = [wv.compare([noisy(0.6, 2 * i), noisy(0.6, 2 * i + 1)], sets) for i in range(100)]
     for name in sets:  # 5% of 100 is at most 10, 99 times in 100
         assert sum(result.tasks[name].differences[0].is_clear for result in results) <= 10
@@ -76,9 +76,9 @@ def test_seeds_that_disagree_widen_the_interval():
     def runs(*values):
         return [lambda weights, value=value: np.full(len(weights), value) for value in values]
 
-    units = np.arange(50)[:, None]
+    clusters = np.arange(50)[:, None]
     steady, shaky = (
-        resampling.estimate([runs(*one), runs(0.5, 0.5, 0.5)], units, 0) for one in [(0.6,) * 3, (0.4, 0.6, 0.8)]
+        resampling.estimate([runs(*one), runs(0.5, 0.5, 0.5)], clusters, 0) for one in [(0.6,) * 3, (0.4, 0.6, 0.8)]
     )
     assert steady.margins[0, 1] < 0.1 < shaky.margins[0, 1]
 
@@ -121,7 +121,7 @@ def test_the_page_stands_alone_and_names_stay_text(sets, tmp_path):
     ("models", "tasks", "options", "message"),
     [
         (1, None, {}, "at least two"),
-        (2, None, {"by": "sst2"}, "--by must name"),
+        (2, None, {"by": "sst2"}, "`by` must name"),
         (2, "ner:a,b", {}, "ner:TRAIN,DEV,TEST"),
     ],
 )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import wordvane as wv
-from wordvane.evaluation.scoring import Matcher
-from wordvane.evaluation.use_sets import folded
+from wordvane.evaluation.matching import Matcher
+from wordvane.evaluation.use_sets import normalize_name
 from wordvane.gensim.models import KeyedVectors
 
 DIFFERENT_WORDS = [("busse", "buße"), ("Masse", "Maße"), ("kir", "kır"), ("μ", "µ"), ("fin", "ﬁn")]
@@ -56,4 +56,4 @@ def test_a_comparison_keeps_them_apart(tmp_path):
 
 
 def test_words_in_context_are_grouped_by_their_letters():
-    assert folded(" Maße") == folded("maße") != folded("Masse")
+    assert normalize_name(" Maße") == normalize_name("maße") != normalize_name("Masse")

@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 
 import wordvane as wv
 from wordvane.embeddings.in_context import InContext
-from wordvane.evaluation.use_scoring import best_threshold, cluster, tag_by_neighbour
+from wordvane.evaluation.use_scoring import best_threshold, cluster_uses, tag_by_neighbour
 from wordvane.evaluation.use_sets import named_use_set, read_uses
 
 
@@ -64,7 +64,7 @@ def test_no_use_is_its_own_neighbour():
 
 def test_the_number_of_clusters_is_found():
     true, noise = np.arange(90) % 3, np.random.default_rng(0).standard_normal((90, 5), np.float32)
-    assert len(set(zip(true, cluster(np.eye(5, dtype="f4")[true] + noise / 20), strict=True))) == 3
+    assert len(set(zip(true, cluster_uses(np.eye(5, dtype="f4")[true] + noise / 20), strict=True))) == 3
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""Reading similarity and analogy sets, as published or as saved from a spreadsheet."""
+"""Reading similarity and analogy sets, as published or as saved from a spreadsheet.
+
+A file is first split into rows of cells. The commonest width of a row, and which columns hold numbers, then tell
+whether it has rated pairs or analogy questions.
+"""
 
 import csv
 import math
@@ -6,151 +10,229 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wordvane._io.outputs import PathLike
 from wordvane.errors import InputError
 from wordvane.sources.decoding import read_text
 
-Row = tuple[int, list[str]]  # a line's number and its cells
+Question = tuple[str, ...]  # four words: a is to b as c is to d
 
+_DELIMITERS = "\t;|,"  # in the order in which they are tried. If none serves, spaces part the cells
+_SAMPLE_LINES = 2_000  # that the delimiter is chosen from
 _SCORE_HEADING = re.compile(r"score|sim(ilarity|lex\d*)?|rating|gold|mean|human.*|相似度|得分|分数", re.IGNORECASE)
 _WORD_HEADING = re.compile(r"(word|term|item|w|词语?)[ _]?[1-4a-d]|[a-d]", re.IGNORECASE)
-_FAILED_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
-_SHAPES = "Lines must be `word word score`, or `a b c d` for analogies."
+_ROW_NUMBER_HEADING = re.compile("id|index|no.?|", re.IGNORECASE)
+# What stands where a score is missing or mistyped, and is no heading: nothing, "about 3", "#DIV/0!", "N/A".
+_BAD_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
+_EXPECTED_LINES = "Lines must be 'word word score', or 'a b c d' for analogies."
 
 
 @dataclass(frozen=True)
 class SimilaritySet:
+    """Pairs of words, each with people's rating of how alike they are."""
+
     pairs: list[tuple[str, str, float]]
 
 
 @dataclass(frozen=True)
 class AnalogySet:
-    sections: dict[str, list[tuple[str, ...]]]  # a is to b as c is to d
+    """Analogy questions, under the names of their sections."""
+
+    sections: dict[str, list[Question]]
 
 
-def as_number(cell: str) -> float | None:
-    cell = unicodedata.normalize("NFKC", cell)
-    if re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell):
-        value = float(cell.replace(",", ".").replace("−", "-"))
-        return value if math.isfinite(value) else None
-    return None
+class _Row(NamedTuple):
+    """The cells of a line, and its number in the file, counted from 1."""
 
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    quoted = re.search(f'(^|{re.escape(delimiter)}) *"[^"]*"', line) and len(line) < csv.field_size_limit()
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if quoted else line.split(delimiter)
-    return [cell.strip() for cell in cells]
-
-
-def _split(text: str) -> list[Row]:
-    """By the first delimiter that gives most lines three cells or more. Empty lines and comments go."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\u3000')]
-    sample = [line for _, line in lines[:2000] if not line.lstrip(' "').startswith(("#", ":"))] or [
-        line for _, line in lines[:2000]
-    ]
-    delimiter = next(
-        (
-            mark
-            for mark in "\t;|,"
-            if 2 * sum(sum(map(bool, _cells(line, mark))) >= 3 for line in sample) >= len(sample)
-        ),
-        " ",
-    )
-    rows = [(number, cells) for number, line in lines if not _is_comment(cells := _cells(line, delimiter))]
-    used = sorted({i for _, cells in rows for i, cell in enumerate(cells) if cell})  # a sheet can have empty columns
-    rows = [(number, [cells[i] for i in used if i < len(cells)]) for number, cells in rows]
-    # A title or a section is one cell, which a spreadsheet pads with empty ones.
-    return [(number, cells if any(cells[1:]) else cells[:1]) for number, cells in rows if any(cells)]
-
-
-def _is_comment(cells: list[str]) -> bool:
-    """It starts with #, and is not a hashtag with a score."""
-    first, *rest = [cell for cell in cells if cell] or [""]
-    is_pair = re.fullmatch(r"#\w+", first) and any(as_number(cell) is not None for cell in rest[1:])
-    return first.startswith("#") and not is_pair
-
-
-def _is_section(cells: list[str]) -> bool:
-    return bool(re.match(r":(\s|$)", cells[0])) or (len(cells) == 1 and cells[0].startswith(":"))
+    number: int
+    cells: list[str]
 
 
 def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | AnalogySet:
-    rows = _split(read_text(path, encoding))
+    """Read a file of rated pairs or of analogy questions, whichever it holds."""
+    rows = _split_rows(read_text(path, encoding))
+    # Counted from the end, so that a tie goes to the items and not to a title.
     widths = Counter(len(cells) for _, cells in reversed(rows) if len(cells) >= 3 and not _is_section(cells))
     if not widths:
-        raise InputError(f"{path} holds no pairs or questions. {_SHAPES}")
+        raise InputError(f"{path} holds no pairs or questions. {_EXPECTED_LINES}")
     width = widths.most_common(1)[0][0]
-    full = [cells for _, cells in rows if len(cells) == width]
-    numeric = [
-        i
-        for i in range(width)
-        if 2 * sum(as_number(cells[i]) is not None for cells in full if i < len(cells)) >= len(full)
-    ]
-    if width == 4 and (not numeric or any(_is_section(cells) for _, cells in rows)):
-        return _analogies(path, rows)
-    if not numeric:
-        raise InputError(f"{path} has {width} columns, and none of scores. {_SHAPES}")
-    return _pairs(path, rows, width, numeric)
+    numeric_columns = _find_numeric_columns(rows, width)
+    if width == 4 and (not numeric_columns or any(_is_section(row.cells) for row in rows)):
+        return _parse_analogies(path, rows)
+    if not numeric_columns:
+        raise InputError(f"{path} has {width} columns, and none of scores. {_EXPECTED_LINES}")
+    return _parse_pairs(path, rows, width, numeric_columns)
 
 
-def _analogies(path: PathLike, rows: list[Row]) -> AnalogySet:
-    sections: dict[str, list[tuple[str, ...]]] = {}
-    start = next(
-        (i for i, (_, cells) in enumerate(rows) if _is_section(cells) or len(cells) == 4), 0
-    )  # after any title
-    name = "questions"
+def as_number(cell: str) -> float | None:
+    """Return the finite number in a cell, which may have a decimal comma or full-width digits; otherwise None."""
+    cell = unicodedata.normalize("NFKC", cell)
+    if not re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell):
+        return None
+    value = float(cell.replace(",", ".").replace("−", "-"))
+    return value if math.isfinite(value) else None
+
+
+def _is_number(cell: str) -> bool:
+    return as_number(cell) is not None
+
+
+# From text to rows of cells.
+
+
+def _split_rows(text: str) -> list[_Row]:
+    """Split the text into rows of cells, without empty lines, comments and empty columns."""
+    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\u3000')}
+    delimiter = _choose_delimiter(list(lines.values())[:_SAMPLE_LINES])
+    rows = []
+    for number, line in lines.items():
+        cells = _split_cells(line, delimiter)
+        if any(cells) and not _is_comment(cells):
+            rows.append(_Row(number, cells))
+
+    used_columns = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+    for row in rows:
+        row.cells[:] = [row.cells[column] for column in used_columns if column < len(row.cells)]
+        if not any(row.cells[1:]):  # a title or a section is one cell, which a spreadsheet pads with empty ones
+            del row.cells[1:]
+    return rows
+
+
+def _choose_delimiter(lines: list[str]) -> str:
+    """Return the first delimiter that gives at least half of the lines three cells or more; failing that, a space."""
+    item_lines = [line for line in lines if not line.lstrip(' "').startswith(("#", ":"))]
+    sample = item_lines or lines
+    for delimiter in _DELIMITERS:
+        filled_cells = [sum(map(bool, _split_cells(line, delimiter))) for line in sample]
+        if 2 * sum(filled >= 3 for filled in filled_cells) >= len(sample):
+            return delimiter
+    return " "
+
+
+def _split_cells(line: str, delimiter: str) -> list[str]:
+    """Split a line at the delimiter, but not within a cell that is in quotes."""
+    if delimiter == " ":
+        return line.split()
+    has_quoted_cell = re.search(f'(^|{re.escape(delimiter)}) *"[^"]*"', line)
+    if has_quoted_cell and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip() for cell in cells]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """Return whether a row that is not empty starts with #, and is not a pair that starts with a hashtag."""
+    first, *rest = [cell for cell in cells if cell]
+    is_hashtag_pair = re.fullmatch(r"#\w+", first) and any(map(_is_number, rest[1:]))
+    return first.startswith("#") and not is_hashtag_pair
+
+
+def _is_section(cells: list[str]) -> bool:
+    """Return whether a row names a section of analogies, as `: capitals` or `:capitals` does."""
+    if len(cells) == 1:
+        return cells[0].startswith(":")
+    return bool(re.match(r":(\s|$)", cells[0]))
+
+
+def _find_numeric_columns(rows: list[_Row], width: int) -> list[int]:
+    """Return the columns that hold a number in at least half of the rows of that width."""
+    full_rows = [row.cells for row in rows if len(row.cells) == width]
+    numbers_by_column = [sum(map(_is_number, column)) for column in zip(*full_rows, strict=True)]
+    return [column for column, numbers in enumerate(numbers_by_column) if 2 * numbers >= len(full_rows)]
+
+
+# From rows to questions.
+
+
+def _parse_analogies(path: PathLike, rows: list[_Row]) -> AnalogySet:
+    """Return the questions by section. Titles, and then a header, may come before them."""
+    start = next((i for i, row in enumerate(rows) if _is_section(row.cells) or len(row.cells) == 4), 0)
+    sections: dict[str, list[Question]] = {}
+    section_name = "questions"
     for number, cells in rows[start:]:
         if _is_section(cells):
-            name = " ".join(cells).strip(": ")
-        elif len(cells) != 4 or not all(cells):
+            section_name = " ".join(cells).strip(": ")
+            continue
+        if len(cells) != 4 or not all(cells):
             raise InputError(
-                f"{path}, line {number}: expected four words or `: section`, found {' '.join(cells)[:60]!r}."
+                f"{path}, line {number}: expected four words or ': section', found {' '.join(cells)[:60]!r}."
             )
-        elif number != rows[start][0] or not all(map(_WORD_HEADING.fullmatch, cells)):
-            sections.setdefault(name, []).append(tuple(cells))
+        is_header = number == rows[start].number and all(map(_WORD_HEADING.fullmatch, cells))
+        if not is_header:
+            sections.setdefault(section_name, []).append(tuple(cells))
     if not sections:
-        raise InputError(f"{path} holds no questions. {_SHAPES}")
+        raise InputError(f"{path} holds no questions. {_EXPECTED_LINES}")
     return AnalogySet(sections)
 
 
-def _first_pair(rows: list[Row], width: int, numeric: list[int]) -> int:
-    """Where titles and the header end. A first pair whose score is bad must not pass for one of those."""
-    cells = [row for _, row in rows]
-    start = next(
-        i for i, row in enumerate(cells) if len(row) == width and any(as_number(row[j]) is not None for j in numeric)
-    )
-    for i in reversed(range(start)):
-        if len(cells[i]) == width and any(_SCORE_HEADING.fullmatch(cells[i][j]) for j in numeric):
-            return i + 1
-    while start and len(cells[start - 1]) == width and _FAILED_SCORE.fullmatch(cells[start - 1][numeric[-1]]):
+# From rows to pairs.
+
+
+def _parse_pairs(path: PathLike, rows: list[_Row], width: int, numeric_columns: list[int]) -> SimilaritySet:
+    """Return the rated pairs. Titles, and then a header, may come before them."""
+    start = _find_first_pair([row.cells for row in rows], width, numeric_columns)
+    header = []
+    if start > 0 and len(rows[start - 1].cells) == width:
+        header = rows[start - 1].cells
+    score_column = _choose_score_column(path, header, width, numeric_columns)
+    first_column, second_column = _choose_word_columns(path, header, width, numeric_columns, score_column)
+    last_column = max(first_column, second_column, score_column)
+
+    pairs = []
+    for number, cells in rows[start:]:
+        if last_column < len(cells) <= width:
+            score = as_number(cells[score_column])
+            if score is not None and cells[first_column] and cells[second_column]:
+                pairs.append((cells[first_column], cells[second_column], score))
+                continue
+        if cells != header:  # the header comes again in files that were joined end to end
+            raise InputError(f"{path}, line {number}: expected two words and a score, found {' '.join(cells)[:60]!r}.")
+    return SimilaritySet(pairs)
+
+
+def _find_first_pair(table: list[list[str]], width: int, numeric_columns: list[int]) -> int:
+    """Return the index of the row where titles and the header end."""
+
+    def numeric_cells(index: int) -> list[str]:
+        cells = table[index]
+        return [cells[column] for column in numeric_columns] if len(cells) == width else []
+
+    start = next(index for index in range(len(table)) if any(map(_is_number, numeric_cells(index))))
+    for index in reversed(range(start)):
+        if any(map(_SCORE_HEADING.fullmatch, numeric_cells(index))):
+            return index + 1
+    # No header names a score. A first pair whose score is bad must not pass for a title or a header.
+    while start > 0 and len(table[start - 1]) == width and _BAD_SCORE.fullmatch(numeric_cells(start - 1)[-1]):
         start -= 1
     return start
 
 
-def _pairs(path: PathLike, rows: list[Row], width: int, numeric: list[int]) -> SimilaritySet:
-    start = _first_pair(rows, width, numeric)
-    header = rows[start - 1][1] if start and len(rows[start - 1][1]) == width else []
-    scores = [i for i in numeric if header and _SCORE_HEADING.fullmatch(header[i])] or (
-        numeric[-1:] if width == 3 else numeric
-    )
-    if header and re.fullmatch("id|index|no.?|", header[scores[0]], re.IGNORECASE) and scores == [0]:
-        raise InputError(f"{path} has row numbers but no scores. {_SHAPES}")
-    if len(scores) > 1:
-        raise InputError(f"{path} has {len(scores)} columns of numbers. Keep one, or head the right one `score`.")
-    others = [i for i in range(width) if i != scores[0]]
-    headed = [i for i in others if header and _WORD_HEADING.fullmatch(header[i])]
-    words = others if width == 3 else headed if len(headed) == 2 else [i for i in others if i not in numeric][:2]
-    if len(words) < 2:
-        raise InputError(f"{path}: cannot tell which two columns are the words. Head them `word1` and `word2`.")
-    pairs = []
-    for number, cells in rows[start:]:
-        score = as_number(cells[scores[0]]) if max(*words, scores[0]) < len(cells) <= width else None
-        if score is None or not all(cells[i] for i in words):
-            if cells == header:  # files that were joined end to end
-                continue
-            raise InputError(f"{path}, line {number}: expected two words and a score, found {' '.join(cells)[:60]!r}.")
-        pairs.append((cells[words[0]], cells[words[1]], score))
-    return SimilaritySet(pairs)
+def _choose_score_column(path: PathLike, header: list[str], width: int, numeric_columns: list[int]) -> int:
+    """Return the column of scores: the one that is headed so, or else the only one that can be."""
+    candidates = [column for column in numeric_columns if header and _SCORE_HEADING.fullmatch(header[column])]
+    if not candidates:
+        # Of three columns two are the words, which may be numbers too.
+        candidates = numeric_columns[-1:] if width == 3 else numeric_columns
+    if candidates == [0] and header and _ROW_NUMBER_HEADING.fullmatch(header[0]):
+        raise InputError(f"{path} has row numbers but no scores. {_EXPECTED_LINES}")
+    if len(candidates) > 1:
+        raise InputError(f"{path} has {len(candidates)} columns of numbers. Keep one, or head the right one 'score'.")
+    return candidates[0]
+
+
+def _choose_word_columns(
+    path: PathLike, header: list[str], width: int, numeric_columns: list[int], score_column: int
+) -> list[int]:
+    """Return the two columns of words: those that are headed so, or else the first two without numbers."""
+    other_columns = [column for column in range(width) if column != score_column]
+    if width == 3:
+        return other_columns
+    headed_columns = [column for column in other_columns if header and _WORD_HEADING.fullmatch(header[column])]
+    if len(headed_columns) == 2:
+        return headed_columns
+    text_columns = [column for column in other_columns if column not in numeric_columns]
+    if len(text_columns) < 2:
+        raise InputError(f"{path}: cannot tell which two columns are the words. Head them 'word1' and 'word2'.")
+    return text_columns[:2]

@@ -1,34 +1,42 @@
-"""The tasks of a comparison. Each is read once, and then tries all the models on the same items."""
+"""The tasks of a comparison: how users name them, and reading their files. trials.py runs them."""
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from wordvane._io.outputs import PathLike
-from wordvane._util import metrics
-from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import InputError, SettingsError
-from wordvane.evaluation import classification, intervals
-from wordvane.evaluation.evaluate import locate
-from wordvane.evaluation.named import fetch, named_sets, named_tasks
-from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
-from wordvane.evaluation.resampling import LEAST_UNITS, Numbers, Statistic, rank_correlation, share_right
-from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
+from wordvane.errors import SettingsError
+from wordvane.evaluation import trials
+from wordvane.evaluation.classification import read_split
+from wordvane.evaluation.named import fetch, locate, named_sets, named_tasks
+from wordvane.evaluation.reading import SimilaritySet, read_set
 from wordvane.sources.delimited import Column
 from wordvane.sources.labelled import Labelled
-from wordvane.text.letter_case import caseless
 
 
 @dataclass(frozen=True)
 class Classification:
-    """Accuracy of a linear classifier on pooled vectors. The arguments are those of `wordvane.classify`."""
+    """A task for `wordvane.compare`: the accuracy of a linear classifier on pooled vectors, as in `wordvane.classify`.
+
+    Args:
+        train: A CSV, TSV or JSON Lines file, lines that begin with their label, a pandas frame, or (text, label) pairs.
+        test: The test data, in any of those forms. By default, a fifth of `train` is held out.
+        text_column: The name or number of a table's column of texts; by default, the one with the longest texts.
+        label_column: That of its column of labels; by default, the one that is named like a label, or the only other.
+        name: The task's name in the results.
+
+    Example:
+        >>> words = [f"{mood}{number}" for mood in ("good", "bad") for number in range(12)]
+        >>> labelled = [(word, word.rstrip("0123456789")) for word in words]
+        >>> task = wv.Classification(labelled[10:14], labelled[:10] + labelled[14:], name="mood")
+        >>> telling = wv.Embeddings(words, np.repeat(np.eye(2), 12, axis=0))
+        >>> blind = wv.Embeddings(words, np.ones((24, 2)))
+        >>> wv.compare({"telling": telling, "blind": blind}, task, seeds=1).verdict
+        'By mood: telling is clearly the best.'
+    """
 
     train: Labelled
     test: Labelled | None = None
@@ -39,7 +47,23 @@ class Classification:
 
 @dataclass(frozen=True)
 class Tagging:
-    """Entity F1 of a tagger that has only the frozen vectors and capitals to go by, unless `settings` say otherwise."""
+    """A task for `wordvane.compare`: the entity F1 of a tagger of named entities.
+
+    Args:
+        train: The training sentences: a CoNLL file, or anything else that `wordvane.tagger.read_tagged` takes.
+        dev: The sentences that choose the best epoch, in the same form.
+        test: The sentences that are scored. Those that occur in `train` are left out.
+        settings: A `wordvane.tagger.Settings`. By default, the tagger goes only by the frozen vectors and capitals.
+        name: The task's name in the results.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("test.conll").write_text("".join(f"Ada B-PER\\nsaw O\\n{n} O\\n\\n" for n in range(20)))
+        >>> task = wv.Tagging("names.conll", "names.conll", "test.conll", wv.tagger.Settings(hidden=8, epochs=1))
+        >>> result = wv.compare(["corpus.wv", "subwords.wv"], task, seeds=1)
+        >>> result.tasks["ner"].metric, result.tasks["ner"].scored
+        ('f1', 20)
+    """
 
     train: Any
     dev: Any
@@ -51,164 +75,82 @@ class Tagging:
 Task = PathLike | Classification | Tagging
 
 
-class Conditions(NamedTuple):
-    models: Sequence[Embeddings]
-    seeds: Sequence[int]
-    restrict: int | None
-    threads: int | None
-    tick: Callable[[], object]  # called after each model or run
+class LoadedTask(NamedTuple):
+    """A task whose files have been read."""
 
-
-class Trial(NamedTuple):
-    metric: str
-    items: str  # what they are
-    total: int
-    units: NDArray[np.intp]  # of the items that are scored, as `resampling.estimate` takes them
-    statistics: list[list[Statistic]]  # for each model, for each run
-    coverage: list[float]
-    intervals: list[tuple[float, float]] | None = None  # each model's, as `evaluate` gives it; or else by resampling
-
-
-class Prepared(NamedTuple):
     name: str
-    is_trained: bool
-    run: Callable[[Conditions], Trial]
+    needs_training: bool  # of a classifier or a tagger, once for each model and seed
+    run: Callable[[trials.TrialSettings], trials.Trial]
 
 
-def _similarity(found: SimilaritySet, given: Conditions) -> Trial:
-    """Pairs that have a word in common err together, so they are resampled by their words."""
-    cosines = [pair_cosines(found, Matcher(model, given.restrict, False, True)) for model in given.models]
-    shared = [i for i, row in enumerate(zip(*cosines, strict=True)) if None not in row]
-    clusters = intervals.word_clusters(found.pairs[i] for i in shared)
-    human = np.array([found.pairs[i][2] for i in shared])
-    statistics = []
-    own_intervals = []
-    for own in cosines:
-        values = np.array([own[i] for i in shared], float)
-        statistics.append([rank_correlation(human, values)])
-        rho = metrics.spearman(human, values)
-        own_intervals.append((-1.0, 1.0) if rho is None else intervals.spearman_interval(rho, human, values, clusters))
-    return Trial(
-        "spearman",
-        "pairs",
-        len(found.pairs),
-        clusters,
-        statistics,
-        [1 - own.count(None) / len(own) for own in cosines],
-        own_intervals,
+def load_tasks(
+    task: Task, *, text_column: Column | None, label_column: Column | None, encoding: str | None
+) -> list[LoadedTask]:
+    """Read a task's files, so that a bad one is found before any work. A language stands for several sets.
+
+    The columns are those of a classification task that names none of its own.
+    """
+    if isinstance(task, str):
+        task = _parse_task(task)
+    if isinstance(task, Classification):
+        split = read_split(
+            task.train,
+            task.test,
+            text_column=task.text_column or text_column,
+            label_column=task.label_column or label_column,
+            encoding=encoding,
+        )
+        return [LoadedTask(task.name, needs_training=True, run=partial(trials.run_classification, split))]
+    if isinstance(task, Tagging):
+        return [_load_tagging(task, encoding)]
+    if isinstance(task, str | os.PathLike):
+        return [_load_set(name, path, encoding) for name, path in locate(task).items()]
+    raise SettingsError(f"A task is a name, a file, a Classification or a Tagging, not {task!r:.60}.")
+
+
+def _parse_task(text: str) -> Task:
+    """Return the task that a name such as `sst2`, `classify:TRAIN[,TEST]` or `ner:TRAIN,DEV,TEST` stands for.
+
+    Any other text names a similarity or analogy set, and is returned as it is.
+    """
+    files: list[Any]
+    if text.lower() in named_tasks():
+        name = text.lower()
+        kind, entries = named_tasks()[name]
+        files = [fetch(entry) for entry in entries]
+    elif match := re.fullmatch("(classify|ner):(.+)", text):
+        name = text
+        kind = match[1]
+        files = match[2].split(",")
+    else:
+        return text
+
+    if kind == "ner" and len(files) == 3:
+        return Tagging(train=files[0], dev=files[1], test=files[2], name=name)
+    if kind == "classify" and len(files) == 2:
+        return Classification(train=files[0], test=files[1], name=name)
+    if kind == "classify" and len(files) == 1:
+        return Classification(train=files[0], name=name)
+    raise SettingsError(
+        f"Cannot use the task {text!r}. Write classify:TRAIN, classify:TRAIN,TEST or ner:TRAIN,DEV,TEST."
     )
 
 
-def _analogies(found: AnalogySet, given: Conditions) -> Trial:
-    """The candidates are the words of all models, as fewer would make it easier. Questions share pairs of words."""
-    questions = [question for section in found.sections.values() for question in section]
-    matchers = [Matcher(model, given.restrict, False, False) for model in given.models]
-    covered = [[all(map(matcher.rows, question)) for question in questions] for matcher in matchers]
-    is_shared = np.all(covered, axis=0)
-    shared = list(compress(questions, is_shared))
-    sections = np.repeat(np.arange(len(found.sections)), list(map(len, found.sections.values())))[is_shared]
-    clusters = intervals.pair_clusters(shared)
-    statistics = []
-    own_intervals = []
-    for matcher in matchers if shared else ():
-        marked = mark_analogies(shared, matcher.within(matchers), "3cosadd")
-        is_right = dict(marked)
-        marks = np.array([is_right.get(question, False) for question in shared])
-        statistics.append([share_right(marks)])
-        own_intervals.append(intervals.accuracy_interval(marks, clusters, sections))
-    coverage = [float(np.mean(own)) for own in covered]
-    return Trial("accuracy", "questions", len(questions), clusters, statistics, coverage, own_intervals)
-
-
-def _classification(split: classification.Split, given: Conditions) -> Trial:
-    statistics, coverage = [], []
-    for model in given.models:
-        probe, runs = classification.Probe(model, split), []
-        for seed in given.seeds:
-            runs.append(share_right(probe.predictions(seed) == split.test_labels))
-            given.tick()
-        statistics.append(runs)
-        coverage.append(probe.coverage)
-    return Trial(
-        "accuracy",
-        "texts",
-        len(split.test) + split.overlap + split.repeats,
-        np.arange(len(split.test))[:, None],
-        statistics,
-        coverage,
-    )
-
-
-def _entity_f1(tallies: NDArray[np.int64], weights: Numbers) -> Numbers:
-    return metrics.f1(*(weights @ tallies).T)
-
-
-def _tagging(splits: Sequence[Any], settings: Any, given: Conditions) -> Trial:
+def _load_tagging(task: Tagging, encoding: str | None) -> LoadedTask:
+    """Read the three splits of a tagging task. Dev and test are read with the types of entity that training has."""
     from wordvane import tagger
 
-    (train, dev, whole), statistics, coverage = splits, list[list[Statistic]](), []
-    seen = {tuple(sentence.tokens) for sentence in train}
-    if not (test := [sentence for sentence in whole if tuple(sentence.tokens) not in seen]):
-        raise InputError("No sentence is left to test the tagger on: all of them occur in training too.")
-    sentences, true, documents = zip(*test, strict=True)
-    words = [token for tokens in sentences for token in tokens if any(map(str.isalnum, token))]
-    for model in given.models:
-        statistics.append([])
-        for seed in given.seeds:
-            found = tagger.train(train, dev, model, settings, seed=seed, threads=given.threads).spans(
-                sentences, documents
-            )
-            tallies = [
-                (len({*wanted} & {*spans}), len(spans), len(wanted)) for wanted, spans in zip(true, found, strict=True)
-            ]
-            statistics[-1].append(partial(_entity_f1, np.array(tallies)))
-            given.tick()
-        coverage.append(sum(word in model or caseless(word) in model for word in words) / max(1, len(words)))
-    units = intervals.numbered(zip(documents if len(set(documents)) >= LEAST_UNITS else range(len(test))), 1)
-    return Trial("f1", "sentences", len(whole), units, statistics, coverage)
+    train = tagger.read_tagged(task.train, encoding=encoding)
+    types = sorted({span.type for sentence in train for span in sentence.spans})
+    dev = tagger.read_tagged(task.dev, encoding=encoding, types=types)
+    test = tagger.read_tagged(task.test, encoding=encoding, types=types)
+    settings = task.settings or tagger.Settings.probe()
+    return LoadedTask(task.name, needs_training=True, run=partial(trials.run_tagging, (train, dev, test), settings))
 
 
-def _from_words(task: str) -> Task:
-    """`sst2`, `classify:TRAIN[,TEST]` and `ner:TRAIN,DEV,TEST`; anything else names a set."""
-    files: list[Any]
-    if named := named_tasks().get(task.lower()):
-        kind, files, name = named[0], list(map(fetch, named[1])), task.lower()
-    elif found := re.fullmatch("(classify|ner):(.+)", task):
-        kind, files = found[1], found[2].split(",")
-        name = task
-    else:
-        return task
-    if len(files) not in ((3,) if kind == "ner" else (1, 2)):
-        raise SettingsError(
-            f"Cannot use the task {task!r}. Write classify:TRAIN, classify:TRAIN,TEST or ner:TRAIN,DEV,TEST."
-        )
-    return (
-        Tagging(files[0], files[1], files[2], name=name)
-        if kind == "ner"
-        else Classification(files[0], (*files, None)[1], name=name)
-    )
-
-
-def prepare(task: Task, encoding: str | None, columns: tuple[Column | None, Column | None]) -> Iterator[Prepared]:
-    """Reads its files, so that a bad one is found before any work. `columns` are of texts and labels."""
-    task = _from_words(task) if isinstance(task, str) else task
-    if isinstance(task, Classification):
-        split = classification.read_split(
-            task.train, task.test, task.text_column or columns[0], task.label_column or columns[1], encoding
-        )
-        yield Prepared(task.name, True, partial(_classification, split))
-    elif isinstance(task, Tagging):
-        from wordvane import tagger
-
-        train = tagger.read_tagged(task.train, encoding=encoding)
-        types = sorted({span.type for sentence in train for span in sentence.spans})
-        splits = [train, *(tagger.read_tagged(one, encoding=encoding, types=types) for one in (task.dev, task.test))]
-        settings = task.settings or tagger.Settings.probe()
-        yield Prepared(task.name, True, partial(_tagging, splits, settings))
-    elif isinstance(task, str | os.PathLike):
-        for name, path in locate(task).items():
-            found = read_set(path, None if name in named_sets() else encoding)
-            run = partial(_similarity, found) if isinstance(found, SimilaritySet) else partial(_analogies, found)
-            yield Prepared(name, False, run)
-    else:
-        raise SettingsError(f"A task is a name, a file, a Classification or a Tagging, not {task!r:.60}.")
+def _load_set(name: str, path: PathLike, encoding: str | None) -> LoadedTask:
+    """Read a similarity or analogy set. `encoding` applies only to the user's own files."""
+    items = read_set(path, None if name in named_sets() else encoding)
+    if isinstance(items, SimilaritySet):
+        return LoadedTask(name, needs_training=False, run=partial(trials.run_similarity, items))
+    return LoadedTask(name, needs_training=False, run=partial(trials.run_analogies, items))

@@ -1,13 +1,17 @@
-"""Reading sets of words in context: SCWS, WiC, Senseval-2, and users' tables of the same kinds."""
+"""Reading sets of words in context: SCWS, WiC, Senseval-2, and users' tables of the same kinds.
+
+A use is one occurrence of a word in a text.
+"""
 
 import html
 import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from wordvane._io.outputs import PathLike, as_path
 from wordvane.errors import InputError, WordvaneError
@@ -18,25 +22,30 @@ from wordvane.sources.decoding import read_text
 from wordvane.text.letter_case import caseless
 from wordvane.text.uses import Tokens, Use, find_use
 
-_MARKED = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
-_SCWS_ROW = re.compile(r"^(?:[^\t\n]*\t){5}[^\t\n]*<b>[^\t\n]*\t[^\t\n]*<b>", re.MULTILINE)
-_SENSEVAL_TABLE = "tasks/wsd/senseval2.tsv"
-_HEAD = 200_000
-_SHAPES = (
+_Row = dict[str, str]  # a table's cells, by the names of their columns
+_Item = TypeVar("_Item")
+
+_HEAD_CHARACTERS = 200_000  # of a file, from which its kind and its columns are told
+_MARKED_WORD = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
+_SCWS_LINE = re.compile(r"^(?:[^\t\n]*\t){5}[^\t\n]*<b>[^\t\n]*\t[^\t\n]*<b>", re.MULTILINE)
+_SCWS_COLUMNS = {"word1": 1, "word2": 3, "context1": 5, "context2": 6, "score": 7}
+_SENSEVAL_INSTANCE = re.compile(r'senseid="(.*?)".*?<context>(.*?)</context>', re.DOTALL)
+_SENSEVAL_TABLE = "tasks/wsd/senseval2.tsv"  # below the data folder
+_EXPECTED_COLUMNS = (
     "A set of words in context is a table with the columns word, sense and context, or context1, context2 and score."
 )
 
 
 @dataclass(frozen=True)
 class RatedPairs:
-    """How alike two uses are in meaning."""
+    """Pairs of uses, with people's rating of how alike their meanings are, as in SCWS (Huang et al. 2012)."""
 
     pairs: list[tuple[Use, Use, float]]
 
 
 @dataclass(frozen=True)
 class JudgedPairs:
-    """Whether two uses have the same meaning."""
+    """Pairs of uses, with whether they have the same meaning, as in WiC (Pilehvar and Camacho-Collados 2019)."""
 
     dev: list[tuple[Use, Use, bool]]
     test: list[tuple[Use, Use, bool]]
@@ -44,149 +53,213 @@ class JudgedPairs:
 
 @dataclass(frozen=True)
 class TaggedUses:
-    uses: list[tuple[Use, str]]  # with their senses
+    """Uses, each with the name of its sense, as in Senseval-2."""
+
+    uses: list[tuple[Use, str]]
 
 
 UseSet = RatedPairs | JudgedPairs | TaggedUses
 
 
-def folded(name: object) -> str:
-    """What the ways of typing one word, or one sense's name, have in common."""
+def normalize_name(name: object) -> str:
+    """Return what the ways of typing one word, or one sense's name, have in common."""
     return caseless(unicodedata.normalize("NFKC", str(name)).strip())
 
 
-def _at_token(word: str, text: str, position: str) -> Use:
-    """The token may be an inflected form of the word."""
-    tokens, number = Tokens([*text.split()]), as_number(position)
-    text, spans = str(tokens), tokens.spans
-    if number is None or number not in range(len(spans)):
-        raise InputError(f"The position {position!r} is none of the context's {len(spans)} tokens, counted from 0.")
-    return Use(word, text, *spans[int(number)])
-
-
-def _use(word: str, text: str, position: str = "") -> Use:
-    word, marks = word.strip(), list(_MARKED.finditer(text))
-    if len(marks) == 1 and (form := marks[0][1]):
-        before, after = text[: marks[0].start()], text[marks[0].end() :]
-        return Use(word or form, before + form + after, len(before), len(before) + len(form))
-    if marks or not word:
-        raise InputError("Mark the word once, as in <b>bank</b>, or name it in a column `word`.")
-    if position.strip():
-        return _at_token(word, text, position.strip())
-    try:
-        return find_use(word, text)
-    except InputError as error:
-        raise InputError(
-            f"{str(error).partition(' Give ')[0]} Mark the use that is meant, as in <b>{word}</b>."
-        ) from None
-
-
-def _pair(word1: str, word2: str, context1: str, context2: str, score: str) -> tuple[Use, Use, float]:
-    if (rating := as_number(score.strip())) is None:
-        raise InputError(f"The score {score!r} is not a number.")
-    return _use(word1, context1), _use(word2, context2), rating
-
-
-def _tagged(word: str, sense: str, context: str, position: str) -> tuple[Use, str]:
-    if not sense.strip():
-        raise InputError("The sense is empty.")
-    return _use(word, context, position), folded(sense)
-
-
-def _rows(path: PathLike, text: str, needed: Sequence[str], optional: Sequence[str]) -> list[dict[str, str]] | None:
-    """Of a table that has the needed columns. A context may be headed `sentence` or `text` too."""
-
-    def cells(columns: Sequence[str], context: str) -> Iterator[list[str]] | None:
-        headings = [column.replace("context", context) for column in columns]
-        return delimited.read_columns(str(path), text[:_HEAD], [text[_HEAD:]], headings)
-
-    for context in ("context", "sentence", "text"):
-        if cells(needed, context) is not None:
-            columns = [*needed, *(column for column in optional if cells([*needed, column], context) is not None)]
-            filled = (row for row in cells(columns, context) or () if any(map(str.strip, row)))
-            return [dict.fromkeys(optional, "") | dict(zip(columns, row, strict=True)) for row in filled]
-    return None
-
-
-def _scws_rows(text: str) -> list[dict[str, str]]:
-    lines = ([*line.split("\t"), *[""] * 8] for line in text.split("\n") if line.strip())
-    names = {"word1": 1, "word2": 3, "context1": 5, "context2": 6, "score": 7}
-    return [{"word": ""} | {name: cells[i] for name, i in names.items()} for cells in lines]
+def named_use_set(name: str) -> UseSet:
+    """Fetch and read a public set. A data folder may hold Senseval-2 as a table, in place of the archive."""
+    data_folder = os.environ.get("WORDVANE_DATA")
+    if name == "senseval2" and data_folder and os.path.isfile(Path(data_folder, _SENSEVAL_TABLE)):
+        files = [Path(data_folder, _SENSEVAL_TABLE)]
+    else:
+        files = [fetch(entry) for entry in named_uses()[name]]
+    if name == "wic":
+        return _read_wic(files)
+    use_set = read_uses(files[0])
+    if use_set is None:
+        raise InputError(f"{files[0]} is not {name}. {_EXPECTED_COLUMNS}")
+    return use_set
 
 
 def read_uses(path: PathLike, encoding: str | None = None) -> UseSet | None:
-    """None if the file is not a set of words in context."""
-    if os.path.isdir(path := as_path(path)):
+    """Read a table, a folder like WiC's or an archive like Senseval's; None if it is no set of words in context."""
+    path = as_path(path)
+    if os.path.isdir(path):
         files = [path / f"{split}.{part}.txt" for split in ("dev", "test") for part in ("data", "gold")]
-        return _wic(files) if all(map(Path.is_file, files)) else None
+        return _read_wic(files) if all(file.is_file() for file in files) else None
     if path.suffix == ".zip" and zipfile.is_zipfile(path):
-        return _senseval(path)
-    text = read_text(path, encoding)
-    tagged = _rows(path, text, ("sense", "context"), ("word", "position"))
-    rated = _rows(path, text, ("context1", "context2", "score"), ("word", "word1", "word2"))
-    if rated is None and _SCWS_ROW.search(text[:_HEAD]):
-        rated = _scws_rows(text)
-    if tagged is None and rated is None:
-        if _MARKED.search(text[:_HEAD]):
-            raise InputError(f"{path} marks words in contexts, but lacks a header that names its columns. {_SHAPES}")
-        return None
-    uses, pairs = list[tuple[Use, str]](), list[tuple[Use, Use, float]]()
-    for number, row in enumerate(tagged or rated or (), 1):
+        return _read_senseval(path)
+    return _read_table(path, read_text(path, encoding))
+
+
+# Tables.
+
+
+def _read_table(path: Path, text: str) -> UseSet | None:
+    """Return the tagged uses or the rated pairs of a table; None if it has the columns of neither."""
+    head = text[:_HEAD_CHARACTERS]
+    tagged_rows = _read_rows(path, text, required=("sense", "context"), optional=("word", "position"))
+    rated_rows = _read_rows(path, text, required=("context1", "context2", "score"), optional=("word", "word1", "word2"))
+    if rated_rows is None and _SCWS_LINE.search(head):
+        rated_rows = _read_scws_rows(text)
+
+    if tagged_rows:
+        return TaggedUses(_parse_rows(path, tagged_rows, _parse_tagged_use))
+    if rated_rows:
+        return RatedPairs(_parse_rows(path, rated_rows, _parse_rated_pair))
+    if tagged_rows is not None or rated_rows is not None:
+        raise InputError(f"{path} has a header and no items.")
+    if _MARKED_WORD.search(head):
+        raise InputError(
+            f"{path} marks words in contexts, but lacks a header that names its columns. {_EXPECTED_COLUMNS}"
+        )
+    return None
+
+
+def _read_rows(path: Path, text: str, required: Sequence[str], optional: Sequence[str]) -> list[_Row] | None:
+    """Return the rows of a table, or None if it lacks a required column. A missing optional one has empty cells.
+
+    A context may be headed `sentence` or `text` too.
+    """
+
+    def read_columns(columns: Sequence[str], context_heading: str) -> Iterator[list[str]] | None:
+        headings = [column.replace("context", context_heading) for column in columns]
+        return delimited.read_columns(str(path), text[:_HEAD_CHARACTERS], [text[_HEAD_CHARACTERS:]], headings)
+
+    for context_heading in ("context", "sentence", "text"):
+        if read_columns(required, context_heading) is None:
+            continue
+        present = [column for column in optional if read_columns([*required, column], context_heading) is not None]
+        columns = [*required, *present]
+        rows = []
+        for cells in read_columns(columns, context_heading) or ():
+            if any(map(str.strip, cells)):
+                rows.append(dict.fromkeys(optional, "") | dict(zip(columns, cells, strict=True)))
+        return rows
+    return None
+
+
+def _read_scws_rows(text: str) -> list[_Row]:
+    """Return the rows of a file laid out as SCWS is, which has no header."""
+    padding = [""] * (max(_SCWS_COLUMNS.values()) + 1)  # so that a short line fails by what it lacks
+    rows = []
+    for line in text.split("\n"):
+        if line.strip():
+            cells = line.split("\t") + padding
+            rows.append({"word": ""} | {name: cells[column] for name, column in _SCWS_COLUMNS.items()})
+    return rows
+
+
+def _parse_rows(path: Path, rows: list[_Row], parse: Callable[[_Row], _Item]) -> list[_Item]:
+    """Return what `parse` makes of each row. An error names the file and the item."""
+    items = []
+    for number, row in enumerate(rows, 1):
         try:
-            if tagged:
-                uses.append(_tagged(**row))
-            else:
-                word = row.pop("word")
-                pairs.append(_pair(**row | {name: row[name] or word for name in ("word1", "word2")}))
+            items.append(parse(row))
         except WordvaneError as error:
             raise InputError(f"{path}, item {number:,}: {error}") from None
-    if not uses and not pairs:
-        raise InputError(f"{path} has a header and no items.")
-    return TaggedUses(uses) if uses else RatedPairs(pairs)
+    return items
 
 
-def _wic(files: Sequence[Path]) -> JudgedPairs:
-    def split(data: Path, gold: Path) -> Iterator[tuple[Use, Use, bool]]:
-        lines, answers = list(filter(str.strip, read_text(data).split("\n"))), read_text(gold).upper().split()
-        if not lines or len(lines) != len(answers) or not set(answers) <= {"T", "F"}:
-            raise InputError(f"{gold} must have a T or an F for each of the {len(lines):,} pairs in {data}.")
-        for number, (line, answer) in enumerate(zip(lines, answers, strict=True), 1):
-            try:
-                word, _, places, first, second = line.split("\t")
-                at_first, at_second = places.split("-")
-                yield _at_token(word, first, at_first), _at_token(word, second, at_second), answer == "T"
-            except (ValueError, InputError):
-                raise InputError(
-                    f"{data}, item {number:,}: expected a word, its part of speech, its two places as in 2-5, and two "
-                    "sentences, between tabs."
-                ) from None
-
-    return JudgedPairs(list(split(*files[:2])), list(split(*files[2:])))
+def _parse_rated_pair(row: _Row) -> tuple[Use, Use, float]:
+    """Return a row's two uses and their rating. The column `word` stands in for `word1` and `word2`."""
+    rating = as_number(row["score"].strip())
+    if rating is None:
+        raise InputError(f"The score {row['score']!r} is not a number.")
+    first = _parse_use(row["word1"] or row["word"], row["context1"])
+    second = _parse_use(row["word2"] or row["word"], row["context2"])
+    return first, second, rating
 
 
-def _senseval(path: Path) -> TaggedUses | None:
-    """NLTK's copy, whose files are not quite XML."""
+def _parse_tagged_use(row: _Row) -> tuple[Use, str]:
+    """Return a row's use and the name of its sense."""
+    if not row["sense"].strip():
+        raise InputError("The sense is empty.")
+    return _parse_use(row["word"], row["context"], row["position"]), normalize_name(row["sense"])
+
+
+def _parse_use(word: str, text: str, position: str = "") -> Use:
+    """Return the use that the text marks with <b>; or else the token at the position; or else the word itself."""
+    word = word.strip()
+    marks = list(_MARKED_WORD.finditer(text))
+    if len(marks) == 1 and marks[0][1]:
+        form = marks[0][1]
+        before = text[: marks[0].start()]
+        after = text[marks[0].end() :]
+        return Use(word or form, before + form + after, len(before), len(before) + len(form))
+    if marks or not word:
+        raise InputError("Mark the word once, as in <b>bank</b>, or name it in a column 'word'.")
+    if position.strip():
+        return _use_at_token(word, text, position.strip())
+    try:
+        return find_use(word, text)
+    except InputError as error:
+        problem = str(error).partition(" Give ")[0]  # without the advice, which is for a caller and not for a table
+        raise InputError(f"{problem} Mark the use that is meant, as in <b>{word}</b>.") from None
+
+
+def _use_at_token(word: str, text: str, position: str) -> Use:
+    """Return the use at the token of that number, from 0. The token may be an inflected form of the word."""
+    tokens = Tokens([*text.split()])
+    number = as_number(position)
+    if number is None or number not in range(len(tokens.spans)):
+        raise InputError(
+            f"The position {position!r} is none of the context's {len(tokens.spans)} tokens, counted from 0."
+        )
+    start, end = tokens.spans[int(number)]
+    return Use(word, str(tokens), start, end)
+
+
+# WiC.
+
+
+def _read_wic(files: Sequence[Path]) -> JudgedPairs:
+    """Read WiC's four files: the pairs and the answers of the dev split, and then those of the test split."""
+    dev_data, dev_gold, test_data, test_gold = files
+    return JudgedPairs(dev=_read_wic_split(dev_data, dev_gold), test=_read_wic_split(test_data, test_gold))
+
+
+def _read_wic_split(data: Path, gold: Path) -> list[tuple[Use, Use, bool]]:
+    """Return the pairs of uses in `data`, each with its answer from `gold`."""
+    lines = [line for line in read_text(data).split("\n") if line.strip()]
+    answers = read_text(gold).upper().split()
+    if not lines or len(lines) != len(answers) or not set(answers) <= {"T", "F"}:
+        raise InputError(f"{gold} must have a T or an F for each of the {len(lines):,} pairs in {data}.")
+
+    pairs = []
+    for number, (line, answer) in enumerate(zip(lines, answers, strict=True), 1):
+        try:
+            word, _, positions, first_text, second_text = line.split("\t")
+            first_position, second_position = positions.split("-")
+            first = _use_at_token(word, first_text, first_position)
+            second = _use_at_token(word, second_text, second_position)
+        except (ValueError, InputError):
+            raise InputError(
+                f"{data}, item {number:,}: expected a word, its part of speech, its two places as in 2-5, and two "
+                "sentences, between tabs."
+            ) from None
+        pairs.append((first, second, answer == "T"))
+    return pairs
+
+
+# Senseval-2.
+
+
+def _read_senseval(path: Path) -> TaggedUses | None:
+    """Read NLTK's archive, which has a file for each word; None if it has no uses. The files are not quite XML."""
     uses = []
     with zipfile.ZipFile(path) as archive:
-        for name in sorted(name for name in archive.namelist() if name.endswith(".pos")):
-            for sense, context in re.findall(
-                r'senseid="(.*?)".*?<context>(.*?)</context>', archive.read(name).decode("latin-1"), re.DOTALL
-            ):
-                before, head, after = (_tokens(part) for part in re.split("</?head>", context, maxsplit=2))
-                uses.append(
-                    (_at_token(Path(name).stem, " ".join(before + head + after), str(len(before))), caseless(sense))
-                )
+        for name in sorted(archive.namelist()):
+            if not name.endswith(".pos"):
+                continue
+            word = Path(name).stem
+            for sense, context in _SENSEVAL_INSTANCE.findall(archive.read(name).decode("latin-1")):
+                before, head, after = map(_senseval_tokens, re.split("</?head>", context, maxsplit=2))
+                use = _use_at_token(word, " ".join(before + head + after), str(len(before)))
+                uses.append((use, caseless(sense)))
     return TaggedUses(uses) if uses else None
 
 
-def _tokens(tagged: str) -> list[str]:
-    return html.unescape(re.sub(r"<[^>]*>|\bFRASL\b", " ", tagged)).split()  # FRASL is what is left of a slash
-
-
-def named_use_set(name: str) -> UseSet:
-    """A data folder may hold Senseval-2 as a table, in place of the archive."""
-    table = Path(os.environ.get("WORDVANE_DATA") or os.devnull, _SENSEVAL_TABLE)
-    files = [table] if name == "senseval2" and os.path.isfile(table) else list(map(fetch, named_uses()[name]))
-    if (found := _wic(files) if name == "wic" else read_uses(files[0])) is None:
-        raise InputError(f"{files[0]} is not {name}. {_SHAPES}")
-    return found
+def _senseval_tokens(markup: str) -> list[str]:
+    """Return the tokens between the tags of a part of a context."""
+    return html.unescape(re.sub(r"<[^>]*>|\bFRASL\b", " ", markup)).split()  # FRASL is what is left of a slash
