@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from planted import ambiguous_lines, topic_lines
+from threads_in_turn import take_turns
 
 import wordvane as wv
 
@@ -33,6 +34,11 @@ def data():
 @pytest.fixture(scope="session")
 def samples():
     return _folder_from("WORDVANE_SAMPLES", "other tools' model files")
+
+
+@pytest.fixture
+def threads_in_turn(monkeypatch):
+    take_turns(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,14 @@ import pytest
 from command import files, run
 
 from wordvane.cli.shared.method import MethodOptions
-from wordvane.training.settings import METHODS
+from wordvane.training.methods import METHODS
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_setting_has_an_option():
     settings = {field.name for method in METHODS.values() for field in fields(method)}
-    assert settings == set(MethodOptions._fields) - {"method"}
+    assert settings == {parameter.name for parameter in MethodOptions.parameters()} - {"method"}
 
 
 @pytest.mark.parametrize(
@@ -107,6 +109,7 @@ def test_cooccur(folder):
     assert "numba" not in imports
     ratios = json.loads(run("cooccur", "ratio", "counts", "fall", "with", "--json")[0])["ratios"]
     assert [(row["word"], row["count_a"], row["ratio"]) for row in ratios] == [("i", 1, None), ("you", 0, 0)]
-    assert "wordvane cooccur" in run("info", "counts", fails=True)[1]
+    assert "wordvane cooccur" in run("similar", "counts", "love", fails=True)[1]
+    assert "22" in run("info", "counts")[0]
     assert "--force" in run("cooccur", "count", "love.txt", "-o", "counts", fails=True)[1]
     assert "cooccur count" in run("cooccur", "given", "love.txt", "love", fails=True)[1]

@@ -27,12 +27,15 @@ def each(names):
     return pytest.mark.parametrize("method", [METHODS[name] for name in names], ids=list(names))
 
 
+@pytest.mark.slow
 @each(["skipgram", "cbow", "fasttext", "fasttext-cbow", "glove", "svd", "lsa"])
 @pytest.mark.parametrize("vocabulary", [20, 200, 2000])
 def test_planted_topics_are_recovered_by_the_defaults(method, vocabulary):
     # GloVe learns nothing from empty cells, so it needs a fuller matrix than the others do.
     tokens = 400_000 if method is wv.GloVe and vocabulary > 200 else 40_000
-    assert purity(wv.train(topic_lines(vocabulary, tokens), method())) > (0.9 if method is wv.GloVe else 0.98)
+    assert purity(wv.train(topic_lines(vocabulary, tokens), method(), threads=1)) > (
+        0.9 if method is wv.GloVe else 0.98
+    )
 
 
 @each(METHODS)
@@ -92,14 +95,14 @@ def test_progress_counts_up_to_the_total(method, topic_corpus):
 
 @each(ITERATIVE)
 def test_the_loss_falls(method, topic_corpus):
-    first, _, last = wv.train(topic_corpus, method(dim=8, epochs=3)).training.losses
+    first, _, last = wv.train(topic_corpus, method(dim=8, epochs=3), threads=1).training.losses
     assert 0 < last < first
 
 
 @each(ITERATIVE)
 def test_divergence_is_an_error(method, topic_corpus):
-    with pytest.raises(wv.TrainingError, match=r"diverged.*--lr"):
-        wv.train(topic_corpus, method(lr=50, epochs=2))
+    with pytest.raises(wv.TrainingError, match=r"diverged.*`lr=0.05`"):
+        wv.train(topic_corpus, method(lr=50, epochs=2), threads=1)
 
 
 @each(["skipgram", "fasttext", "glove", "svd"])

@@ -17,9 +17,11 @@ METHODS = {
     "svd": wv.SVD(dim=4),
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
-def many_lanes_on_little_text(monkeypatch):
+def many_workers_on_little_text(monkeypatch):
     monkeypatch.setattr(lockstep, "_MIN_ROUNDS", 20)
 
 
@@ -49,7 +51,8 @@ def test_any_number_of_threads_gives_the_same_good_model(corpus, name, tmp_path)
 
 
 def test_a_large_svd_and_its_centring_depend_on_no_threads(tmp_path):
-    corpus, found = wv.Corpus.read(topic_lines(24_000, 200_000)), set()
+    corpus = wv.Corpus.read(topic_lines(24_000, 200_000))
+    found = set()
     for threads in (1, 2, 5):
         with threadpool_limits(threads):
             model = wv.train(corpus, wv.SVD(iterations=1, centre=True), threads=threads, deterministic=True)
@@ -63,13 +66,14 @@ def test_glove_gives_the_same_bytes_when_its_cells_spill_to_disk(corpus, tmp_pat
 
 
 @pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
-def test_stretches_of_rare_words_and_words_without_neighbours(loss):
+def test_chunks_of_rare_words_and_words_without_neighbours(loss):
     lines = [*topic_lines(40, 20_000), " ".join(f"once{i}" for i in range(9_000)), "alone", "alone"]
     model = wv.train(lines, wv.SkipGram(dim=20, epochs=8, loss=loss), deterministic=True)
     assert not model["alone"].any()
     assert purity(model.shrink(words=40)) > 0.95
 
 
+@pytest.mark.usefixtures("threads_in_turn")
 @pytest.mark.parametrize("deterministic", [False, True])
 @pytest.mark.parametrize("threads", [8, 64])
 @pytest.mark.parametrize("kind", [wv.SkipGram, wv.CBOW, wv.FastText, wv.GloVe])

@@ -44,6 +44,6 @@ def test_cells_streamed_from_disk_give_the_same_bytes(tmp_path):
 @pytest.mark.parametrize("bias_lr", [None, 1])
 @pytest.mark.parametrize(("words", "dim", "repeats"), [(2, 100, 1), (2, 100, 10**5), (33, 2, 600), (4000, 50, 100)])
 def test_defaults_converge_on_awkward_vocabularies(words, dim, repeats, bias_lr):
-    model = wv.train([list(range(words))] * repeats, wv.GloVe(dim=dim, bias_lr=bias_lr))
+    model = wv.train([list(range(words))] * repeats, wv.GloVe(dim=dim, bias_lr=bias_lr), threads=1)
     assert np.isfinite(model.vectors).all()
     assert model.training.losses[-1] <= model.training.losses[0]

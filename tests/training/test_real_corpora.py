@@ -6,6 +6,8 @@ import pytest
 
 import wordvane as wv
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("threads_in_turn")]
+
 
 @pytest.mark.parametrize(
     ("language", "floors"),
@@ -15,7 +17,7 @@ import wordvane as wv
     ],
 )
 def test_a_few_epochs_give_good_vectors(data, language, floors):
-    model = wv.train(data / "corpora" / f"{language}.txt.xz", wv.SkipGram(epochs=4))
+    model = wv.train(data / "corpora" / f"{language}.txt.xz", wv.SkipGram(epochs=4), threads=2)
     assert model.training.corpus["unit"] == "line"
     scores = wv.evaluate(model)
     for name, floor in floors.items():
@@ -38,7 +40,7 @@ def english(data):
     ids=["fasttext", "glove", "svd"],
 )
 def test_the_other_methods_give_good_vectors(english, method, floors):
-    for name, score in wv.evaluate(wv.train(english, method), list(floors)).items():
+    for name, score in wv.evaluate(wv.train(english, method, threads=2), list(floors)).items():
         assert score.value > floors[name]
 
 

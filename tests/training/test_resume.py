@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import time
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from planted import purity, topic_lines
 
 import wordvane as wv
 from wordvane._io import storage
-from wordvane.training.core import loop
+from wordvane.training.core.schedule import Schedule
 from wordvane.training.word2vec import lockstep
 
 METHODS = {
@@ -21,14 +22,18 @@ METHODS = {
     "glove": wv.GloVe(dim=20, epochs=100),
 }
 
+pytestmark = pytest.mark.slow
+
 
 class StopError(Exception):
     pass
 
 
 @pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setattr(loop, "_REPORT_SECONDS", 0.001)
+def short_advances(monkeypatch):
+    """The engines pause after every few rounds, so that a run is stopped at the same place however busy the machine."""
+    rounds = Schedule.rounds
+    monkeypatch.setattr(Schedule, "rounds", lambda *arguments: islice(rounds(*arguments), 8))
     monkeypatch.setattr(lockstep, "_MIN_ROUNDS", 20)
 
 
@@ -63,7 +68,8 @@ def test_a_run_that_was_stopped_twice_ends_with_the_same_bytes(corpus, name, how
     assert first.tokens >= 0.4 * first.total
 
 
-def test_racing_threads_go_on_with_another_number(corpus, tmp_path):
+@pytest.mark.usefixtures("threads_in_turn")
+def test_lock_free_threads_go_on_with_another_number(corpus, tmp_path):
     interrupt(corpus, METHODS["fasttext"], tmp_path / "run", threads=4)
     model = wv.train(corpus, METHODS["fasttext"], checkpoint=tmp_path / "run", resume=True, threads=2)
     assert model.training.examples == wv.train(corpus, METHODS["fasttext"]).training.examples
@@ -86,14 +92,14 @@ def test_another_run_is_refused_with_the_difference(corpus, change, message, tmp
     before = path.read_bytes()
     with pytest.raises(wv.SettingsError, match=message):
         wv.train(**{"source": corpus, "method": METHODS["skipgram"]} | change, checkpoint=path, resume=True)
-    with pytest.raises(wv.OutputError, match="--resume"):
+    with pytest.raises(wv.OutputError, match="`resume"):
         wv.train(corpus, METHODS["skipgram"], checkpoint=path)
     assert path.read_bytes() == before
 
 
 def test_a_file_that_is_no_whole_checkpoint_is_refused_and_kept(corpus, model, tmp_path):
     interrupt(corpus, METHODS["skipgram"], path := tmp_path / "run")
-    with pytest.raises(wv.FormatError, match="--resume"):
+    with pytest.raises(wv.FormatError, match="`resume=True`"):
         wv.load(path)
     os.truncate(path, path.stat().st_size - 1)
     model.save(tmp_path / "model")
@@ -124,7 +130,7 @@ def test_a_full_disk_costs_neither_the_run_nor_the_last_checkpoint(corpus, tmp_p
     [
         ({"resume": True}, "need a checkpoint"),
         ({"checkpoint": "x", "checkpoint_every": -1}, "checkpoint_every must be"),
-        ({"checkpoint": "x", "method": wv.SVD()}, "do not apply"),
+        ({"checkpoint": "x", "method": wv.SVD()}, "has no checkpoints"),
         ({"deterministic": "no"}, "deterministic must be"),
         ({"deterministic": True, "cluster": "127.0.0.1:1"}, "cannot be deterministic"),
     ],
@@ -141,7 +147,7 @@ def test_the_command_goes_on_after_any_signal(tmp_path):
     command, checkpoint, done = ["train", text, "-o", output, *flags], tmp_path / "model.wv.checkpoint", 0
 
     def progress():
-        return storage.load(checkpoint, storage.kinds.CHECKPOINT)[0]["ledger"]["done"] if checkpoint.exists() else 0
+        return storage.load(checkpoint, storage.kinds.CHECKPOINT)[0]["state"]["done"] if checkpoint.exists() else 0
 
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
         with subprocess.Popen(

@@ -63,7 +63,16 @@ def test_sizes_as_people_write_them(given, size):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"threads": 0}, {"threads": -1}, {"seed": -1}, {"method": "cbow"}, {"method": wv.CBOW}, {"progress": True}],
+    [
+        {"threads": 0},
+        {"threads": -1},
+        {"seed": -1},
+        {"method": "word2vec"},
+        {"dim": 0},
+        {"x_max": 10},
+        {"method": wv.CBOW},
+        {"progress": True},
+    ],
     ids=str,
 )
 def test_senseless_arguments_are_found_before_reading(arguments):
@@ -82,7 +91,7 @@ def test_numpy_numbers_are_fine_and_can_be_saved(topic_corpus, tmp_path):
     ("source", "settings", "message"),
     [
         ([], {}, "empty"),
-        (["a b c a"], {"min_count": 5}, r"No word reaches the minimum count of 5.*count is 2.*--min-count to 1"),
+        (["a b c a"], {"min_count": 5}, r"No word reaches the minimum count of 5.*count is 2.*`min_count` to 1"),
         (["a a a"], {}, "Only one word"),
         (["a", "b", "c"] * 9, {}, "every line holds one word"),
         (["a x", "b y", "a z", "b w"], {"min_count": 2}, "no two words share a line"),
@@ -95,12 +104,12 @@ def test_nothing_to_train_on(source, settings, message):
 
 def test_a_model_too_big_for_memory(monkeypatch):
     monkeypatch.setattr("wordvane._util.memory.usable_memory", lambda: 8e9)
-    with pytest.raises(wv.TrainingError, match=r"10,000 words of dimension 100,000 need 12.0 GB.*--dim"):
+    with pytest.raises(wv.TrainingError, match=r"10,000 words of dimension 100,000 need 12.0 GB.*`dim`"):
         wv.train([range(10_000)], wv.SkipGram(dim=100_000))
 
 
 def test_a_softmax_that_would_take_days_is_refused():
-    with pytest.raises(wv.SettingsError, match=r"days.*--loss negative"):
+    with pytest.raises(wv.SettingsError, match=r"days.*`loss='negative'`"):
         wv.train([range(100_000)] * 5, wv.SkipGram(loss="softmax", dim=300, epochs=100))
 
 
@@ -118,3 +127,20 @@ def test_defaults_follow_the_size_of_the_corpus():
 def test_given_settings_are_kept_even_when_zero():
     recipe, counts = resolve(wv.CBOW(sample=0, noise_exponent=0, min_count=3, epochs=2, lr=0.3), np.array([9, 3, 2]))
     assert (recipe.sample, recipe.noise_exponent, recipe.epochs, recipe.lr, counts.tolist()) == (0, 0, 2, 0.3, [9, 3])
+
+
+def test_a_method_can_be_named_with_its_settings(topic_corpus):
+    named = wv.train(topic_corpus, "cbow", dim=6, epochs=2, threads=1)
+    declared = wv.train(topic_corpus, wv.CBOW(dim=6, epochs=2), threads=1)
+    assert named.training == declared.training
+    assert np.array_equal(named.vectors, declared.vectors)
+
+
+def test_settings_and_reading_options_can_be_mixed():
+    model = wv.train([{"body": "the cat sat", "id": "x"}] * 3, wv.SkipGram(dim=8, epochs=1), dim=4, column="body")
+    assert (model.dim, model.training.settings["epochs"], len(model)) == (4, 1, 3)
+
+
+def test_a_setting_of_another_method_is_named_as_python_spells_it():
+    with pytest.raises(wv.SettingsError, match="`x_max` does not apply to cbow, only to glove"):
+        wv.train("no such file", "cbow", x_max=10)

@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-import twins
 from planted import purity, topic_lines
 from scipy.sparse import random_array
 
 import wordvane as wv
+from wordvane import reference
 from wordvane.kernels.sparse import multiply_rows
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.training.core.padded import stride_for
-from wordvane.training.svd import fit as svd
 
 PLAIN = {"window": 2, "weights": "flat", "sample": 0, "centre": False}
 
@@ -43,18 +42,18 @@ def check(model, matrix, exponent):
 @pytest.fixture(params=["exact", "randomized"])
 def solver(request, monkeypatch):
     if request.param == "randomized":
-        monkeypatch.setattr(svd, "_EXACT_CELLS", 0)
+        monkeypatch.setattr("wordvane.training.svd.solver._MAX_EXACT_CELLS", 0)
 
 
 @pytest.mark.usefixtures("solver")
 @pytest.mark.parametrize(
     ("settings", "weigh"),
     [
-        ({}, lambda counts: twins.ppmi(counts, 0.75, 1)),
-        ({"smoothing": 0.3, "shift": 2, "exponent": 0}, lambda counts: twins.ppmi(counts, 0.3, 2)),
+        ({}, lambda counts: reference.ppmi(counts, smoothing=0.75, shift=1)),
+        ({"smoothing": 0.3, "shift": 2, "exponent": 0}, lambda counts: reference.ppmi(counts, smoothing=0.3, shift=2)),
         ({"weighting": "log", "exponent": 1}, np.log1p),
         ({"weighting": "raw"}, lambda counts: counts),
-        ({"weighting": "log-entropy"}, twins.log_entropy),
+        ({"weighting": "log-entropy"}, reference.log_entropy),
     ],
 )
 def test_words_match_the_formulas(settings, weigh):
@@ -64,7 +63,7 @@ def test_words_match_the_formulas(settings, weigh):
 
 
 @pytest.mark.usefixtures("solver")
-@pytest.mark.parametrize(("weighting", "weigh"), [(None, twins.log_entropy), ("raw", lambda counts: counts)])
+@pytest.mark.parametrize(("weighting", "weigh"), [(None, reference.log_entropy), ("raw", lambda counts: counts)])
 @pytest.mark.parametrize("tokens", [300, 3000])
 def test_lsa_matches_the_formulas(weighting, weigh, tokens):
     lines = topic_lines(40, tokens)
@@ -95,7 +94,7 @@ def test_lsa_recovers_planted_topics():
     assert purity(wv.train(topic_lines(2000, 40_000), wv.SVD(dim=4, contexts="documents"))) == 1
 
 
-def test_the_solver_uses_our_product():
+def test_each_pass_of_the_solver_is_reported():
     seen = []
     wv.train(topic_lines(2000), wv.SVD(dim=4, iterations=2), progress=seen.append)
     assert [step.tokens for step in seen if step.stage == "training"] == list(range(8))
@@ -111,13 +110,13 @@ def test_the_solver_uses_our_product():
     ],
 )
 def test_a_dimension_above_the_rank(lines, settings, most):
-    with pytest.raises(wv.SettingsError, match=f"above the rank.*--dim {most} or less"):
+    with pytest.raises(wv.SettingsError, match=f"above the rank.*`dim={most}` or less"):
         wv.train(lines, wv.SVD(**settings))
     assert wv.train(lines, wv.SVD(**settings | {"dim": most})).dim == most
 
 
 def test_a_weighting_that_leaves_no_cells():
-    with pytest.raises(wv.InputError, match=r"no cells.*--shift"):
+    with pytest.raises(wv.InputError, match=r"no cells.*`shift`"):
         wv.train(topic_lines(40), wv.SVD(dim=2, shift=1000))
     with pytest.raises(wv.InputError, match="no cells"):
         wv.train(["a b"] * 5, wv.SVD(dim=1, contexts="documents"))
@@ -130,6 +129,6 @@ def test_words_outside_the_kept_directions_have_zero_vectors():
 
 
 def test_a_solver_that_would_not_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(svd, "usable_memory", lambda: 1.3e6)
-    with pytest.raises(wv.TrainingError, match=r"needs about 2.\d MB.*--dim"):
+    monkeypatch.setattr("wordvane._util.memory.usable_memory", lambda: 1.3e6)
+    with pytest.raises(wv.TrainingError, match=r"need 2.\d MB.*`dim`"):
         wv.train(topic_lines(40), wv.SVD(dim=30, contexts="documents"))

@@ -14,6 +14,8 @@ each_method = pytest.mark.parametrize("method", METHODS, ids=["skipgram", "cbow"
 each_loss = pytest.mark.parametrize("loss", LOSSES)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("threads_in_turn")
 @each_method
 @each_loss
 @pytest.mark.parametrize("vocabulary", [20, 200, 2000])
@@ -26,6 +28,8 @@ def test_planted_topics_are_recovered(method, loss, vocabulary):
     assert model.training.losses[-1] < model.training.losses[0]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("threads_in_turn")
 @each_method
 @pytest.mark.parametrize("threads", [2, 16])
 def test_private_copies_of_hot_rows_keep_quality(method, threads):
@@ -54,7 +58,7 @@ def test_every_token_is_trained_once_an_epoch(threads):
 
 
 def test_the_end_of_a_long_line_is_trained():
-    model = wv.train(["a b " * 5000 + "x y " * 20], wv.SkipGram(dim=8, sample=0, epochs=20))
+    model = wv.train(["a b " * 5000 + "x y " * 20], wv.SkipGram(dim=8, sample=0, epochs=20), threads=1)
     assert model.pair_score("x", "y") > 0.8 > 0.3 > model.pair_score("x", "a")
 
 
@@ -72,7 +76,7 @@ def test_the_loss_is_a_mean_for_each_epoch(method, loss, untrained):
 @pytest.mark.parametrize(("words", "dim"), [(2, 100), (33, 2), (4000, 1)])
 def test_defaults_converge_on_awkward_vocabularies(method, loss, words, dim):
     model = wv.train(
-        [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20)
+        [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20), threads=1
     )
     assert np.isfinite(model.vectors).all()
     assert model.training.losses[-1] < (6 * np.log(2) if loss == "negative" else np.log(words)) + 0.1
@@ -104,16 +108,20 @@ def test_predictions_are_the_corpus_probabilities(method, loss):
     assert model.predict_centre(["leaf", "unheard"], k=1) == [("oak", pytest.approx(0.75, abs=0.03))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["negative", "hierarchical"])
 def test_words_that_share_nearly_all_their_ngrams_train_as_steadily_as_without(loss):
     lines = [
         [f"product_00{int(word[3:]) * 4 + int(word[1]):04}" for word in line.split()]
         for line in topic_lines(2000, 100_000)
     ]
-    plain, subwords = (wv.train(lines, method(loss=loss, dim=24, epochs=10)).training.losses for method in METHODS[::2])
+    plain, subwords = (
+        wv.train(lines, method(loss=loss, dim=24, epochs=10), threads=1).training.losses for method in METHODS[::2]
+    )
     assert max(subwords) < 1.3 * max(plain)
     assert subwords[-1] < 1.05 * plain[-1]
 
 
+@pytest.mark.slow
 def test_a_long_cbow_run_does_not_drown_topics_in_shared_ngrams():
-    assert purity(wv.train(topic_lines(2000, 400_000), wv.FastText(architecture="cbow"))) > 0.98
+    assert purity(wv.train(topic_lines(2000, 400_000), wv.FastText(architecture="cbow"), threads=1)) > 0.98
