@@ -3,6 +3,7 @@
 from typing import ClassVar, Literal
 
 from wordvane._util.settings import Auto, setting, settings_class
+from wordvane.errors import SettingsError
 from wordvane.training.settings import BY_CORPUS, EngineName, Implementation, Method
 
 Direction = Literal["both", "forward", "backward"]
@@ -23,6 +24,7 @@ class Word2Vec(Method):
         },
     )
     architecture = "skipgram"  # what predicts what: a key of `architectures.ARCHITECTURES`
+    tied = False  # only `WholeWords` offers the choice
 
     # The settings that say what the model's tables mean, and so are kept when its training is continued.
     kept_when_continued: ClassVar[tuple[str, ...]] = (
@@ -84,7 +86,32 @@ class Word2Vec(Method):
 
 
 @settings_class
-class SkipGram(Word2Vec):
+class WholeWords(Word2Vec):
+    """The base of skip-gram and CBOW, in which a word's input vector is one row and is not composed from subwords."""
+
+    tied: bool = setting(
+        False,
+        "Use one table for both inputs and outputs. The vectors are worse; it is there to show why word2vec has two.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.tied and self.loss == "hierarchical":
+            raise SettingsError(
+                "With the hierarchical loss, output rows belong to the tree's nodes, so they cannot be tied to the "
+                "words' input rows. Leave out `tied`, or change `loss`."
+            )
+
+    @property
+    def unsupported_engines(self) -> dict[EngineName, str]:
+        """The method's engines that cannot train with these settings, each with the reason."""
+        if self.tied:  # these engines copy and merge the two tables apart
+            return dict.fromkeys(("lockstep", "dask", "cuda"), "`tied` tables train only on one machine's processor")
+        return super().unsupported_engines
+
+
+@settings_class
+class SkipGram(WholeWords):
     """Word2vec's skip-gram (Mikolov et al. 2013): each word predicts the words around it.
 
     Settings that are left as None are chosen to suit the corpus, and `model.training.settings` then has their values.
@@ -102,7 +129,7 @@ class SkipGram(Word2Vec):
 
 
 @settings_class
-class CBOW(Word2Vec):
+class CBOW(WholeWords):
     """Word2vec's continuous bag of words (Mikolov et al. 2013): the mean of a context predicts the word at its centre.
 
     Settings that are left as None are chosen to suit the corpus, and `model.training.settings` then has their values.

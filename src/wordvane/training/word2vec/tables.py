@@ -32,6 +32,7 @@ class WordTables:
     Attributes:
         inputs: (words + spare rows, stride): the rows that predict.
         outputs: The same shape: the rows that are predicted. In the hierarchical softmax, those of the tree's nodes.
+            With `tied` tables, it is the very same array as `inputs`.
     """
 
     trained: tuple[str, ...] = ("inputs", "outputs")  # the names of the attributes that training changes
@@ -46,8 +47,11 @@ class WordTables:
         dim = plan.settings.dim
         self.inputs = padded.zeros(words + spare_rows, words, dim)
         padded.fill_uniform(self.inputs[:words, :dim], 1 / dim, job.random)
-        self.outputs = padded.zeros(words + spare_rows, words, dim)
-        padded.fill_uniform(self.outputs[:words, :dim], _output_scale(plan) / math.sqrt(dim), job.random)
+        if plan.settings.tied:
+            self.outputs = self.inputs
+        else:
+            self.outputs = padded.zeros(words + spare_rows, words, dim)
+            padded.fill_uniform(self.outputs[:words, :dim], _output_scale(plan) / math.sqrt(dim), job.random)
         if job.start:
             _copy_known_rows(self.inputs, job.start.inputs)
         if job.start and job.start.outputs is not None:
@@ -83,13 +87,16 @@ class WordTables:
         settings = self._settings
         output_rows = self._words if self._tree is None else self._words - 1  # a tree has one inner node fewer
         inputs = padded.unpad(self.inputs, self._words, settings.dim)
-        outputs = padded.unpad(self.outputs, output_rows, settings.dim)
+        outputs = inputs if settings.tied else padded.unpad(self.outputs, output_rows, settings.dim)
         require_bounded((inputs, outputs), settings.lr)
 
         # The random start of a row that was never trained would pass for a meaning.
-        inputs[~self._has_trained_input] = 0
-        if self._tree is None:
-            outputs[~self._has_trained_output] = 0
+        if settings.tied:
+            inputs[~(self._has_trained_input | self._has_trained_output)] = 0
+        else:
+            inputs[~self._has_trained_input] = 0
+            if self._tree is None:
+                outputs[~self._has_trained_output] = 0
         return Tables(inputs, outputs, tree=self._tree, use=settings.vectors, centre=settings.centre)
 
 
