@@ -38,7 +38,7 @@ def test_weat_is_as_published(monkeypatch):
             sign * (values[:5].mean() - values[5:].mean()) / values.std(ddof=1), abs=1e-5
         )
         assert (result.p_value, result.is_exact) == (np.mean(sign * np.array(statistics) >= sign * statistics[0]), True)
-    monkeypatch.setattr(axes, "_PERMUTATIONS", 700)
+    monkeypatch.setattr(axes, "_MAX_PERMUTATIONS", 700)
     sampled = wv.Axis(NOISE, left, right).weat(second, first)
     assert (sampled.p_value, sampled.is_exact) == (pytest.approx(result.p_value, abs=0.06), False)
 

@@ -22,8 +22,8 @@ def test_a_list_has_each_word_once_and_the_largest_group_first(model):
 
 
 def test_a_large_vocabulary(model, monkeypatch):
-    monkeypatch.setattr(groups, "_MOST_SEARCHED", 5)
-    monkeypatch.setattr(groups, "_MOST_EXACT", 10)
+    monkeypatch.setattr(groups, "_MAX_WORDS_TO_TUNE", 5)
+    monkeypatch.setattr(groups, "_MAX_WORDS_AT_ONCE", 10)
     assert topics(wv.group_words(model)) == ["t0", "t1", "t2", "t3"]
 
 

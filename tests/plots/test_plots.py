@@ -97,7 +97,7 @@ def test_chinese_finds_a_font_or_names_one_to_install(tmp_path, monkeypatch):
         patched.setattr(fonts.font_manager, "findSystemFonts", list)
         with pytest.raises(wv.OutputError, match=r"of the label '银行'. Install Noto Sans CJK"):
             plots.word_map(model)
-    if not any(font.get_char_index(ord("银")) for _, font in fonts._installed()):
+    if not any(font.get_char_index(ord("银")) for _, font in fonts._installed_fonts()):
         pytest.skip("needs a Chinese font")
     with warnings.catch_warnings(action="error", category=UserWarning):  # matplotlib warns of each missing glyph
         for ending in ("png", "svg", "pdf"):

@@ -1,1 +1,1 @@
-"""Looking into a model: groups of words, and sentences that use them."""
+"""Looking into a model: maps, groups and axes of words, example sentences, and the alignment of two models."""

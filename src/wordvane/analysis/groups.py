@@ -15,36 +15,9 @@ from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import InputError
 from wordvane.text.vocabulary import Key
 
-_MOST_SEARCHED, _MOST_TRIED = 1_000, 30  # words whose best number of groups is searched for; groups that are tried
-_MOST_EXACT = 20_000  # words that k-means takes all at once
-
-
-def _labels(vectors: Floats, groups: int, seed: int) -> NDArray[np.intp]:
-    """On vectors of length 1, k-means' distances follow the cosines."""
-    from sklearn.cluster import KMeans, MiniBatchKMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    if len(vectors) <= _MOST_EXACT:
-        method = KMeans(groups, n_init=10 if len(vectors) <= _MOST_SEARCHED else 1, random_state=seed)
-    else:
-        method = MiniBatchKMeans(groups, n_init=1, batch_size=4096, random_state=seed)
-    # Equal vectors leave groups empty, which would give a warning.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
-        return np.asarray(method.fit_predict(vectors))
-
-
-def _best_labels(vectors: Floats, seed: int) -> NDArray[np.intp]:
-    """With the number of groups whose words are most clearly nearer to their own than to the next: the silhouette."""
-    from sklearn.metrics import silhouette_score
-
-    if len(vectors) > _MOST_SEARCHED:
-        return _labels(vectors, round(math.sqrt(len(vectors) / 2)), seed)
-    tried = (_labels(vectors, groups, seed) for groups in range(2, min(_MOST_TRIED, (len(vectors) + 1) // 2) + 1))
-    return max(
-        (labels for labels in tried if labels.any()),
-        key=lambda labels: silhouette_score(vectors, labels, metric="cosine"),
-        default=np.zeros(len(vectors), np.intp),
-    )
+_MAX_WORDS_TO_TUNE = 1_000  # up to so many words, the best number of groups is searched for, and k-means restarts
+_MAX_GROUPS_TO_TRY = 30  # in that search
+_MAX_WORDS_AT_ONCE = 20_000  # more are clustered in mini-batches (Sculley 2010)
 
 
 def group_words(
@@ -53,30 +26,83 @@ def group_words(
     """Cluster words by k-means on their directions.
 
     Args:
+        model: The model whose vectors are used.
         words: By default the whole vocabulary. Those with a zero vector have no direction, and are left out.
-        groups: How many. By default the number that parts up to 1,000 words best, and for more, √(words / 2).
+        groups: How many groups to make. By default, for up to 1,000 words the number with the best silhouette
+            (Rousseeuw 1987), and for more, √(words / 2).
+        seed: The seed of k-means.
 
     Returns:
         The groups, largest first. Each has its words with their cosines to its centre, the most typical first.
+
+    Raises:
+        UnknownWordError: The model has no vector for a word.
+        InputError: None of the words has a direction.
+        SettingsError: `groups` exceeds the number of words, or `seed` is out of range.
+
+    Example:
+        >>> vectors = [[9, 1], [9, 2], [9, 0], [1, 9], [0, 9]]
+        >>> model = wv.Embeddings(["cat", "dog", "cow", "red", "blue"], vectors)
+        >>> [sorted(word for word, cosine in group) for group in wv.group_words(model)]
+        [['cat', 'cow', 'dog'], ['blue', 'red']]
     """
     require_model(model)
     seed = require_whole("seed", seed, 0, 2**32 - 1)
     if words is None:
-        keys, vectors = model.words, model.vectors
-    else:  # one spelling for each word
-        keys = list(dict.fromkeys(map(model.spelling, several(words))))
-        vectors = model[keys]
-    places = np.flatnonzero(vectors.any(axis=1))
-    if not len(places):
-        raise InputError("There are no words with vectors to group.")
-    vectors = normalized(vectors[places])
-    if groups is None:
-        labels = _best_labels(vectors, seed)
+        keys = model.words
+        vectors = model.vectors
     else:
-        labels = _labels(vectors, require_whole("groups", groups, 1, len(vectors)), seed)
-    order, found = np.argsort(labels, kind="stable"), []
-    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-        cosines = np.minimum(1, vectors[members] @ normalized(vectors[members].mean(axis=0)))
-        pairs = [(keys[places[members[i]]], float(cosines[i])) for i in np.argsort(-cosines, kind="stable")]
-        found.append(Hits(pairs, (word for word, _ in pairs if word not in model)))
-    return sorted(found, key=len, reverse=True)
+        keys = list(dict.fromkeys(map(model.spelling, several(words))))  # one spelling for each word
+        vectors = model[keys]
+    nonzero_rows = np.flatnonzero(vectors.any(axis=1))
+    if not len(nonzero_rows):
+        raise InputError("There are no words with vectors to group.")
+    vectors = normalized(vectors[nonzero_rows])
+    if groups is None:
+        labels = _k_means_with_best_k(vectors, seed)
+    else:
+        labels = _k_means(vectors, require_whole("groups", groups, 1, len(vectors)), seed)
+
+    order = np.argsort(labels, kind="stable")
+    group_starts = np.flatnonzero(np.diff(labels[order])) + 1
+    word_groups = []
+    for members in np.split(order, group_starts):
+        centre = normalized(vectors[members].mean(axis=0))
+        cosines = np.minimum(1, vectors[members] @ centre)
+        rows = nonzero_rows[members]
+        pairs = [(keys[rows[i]], float(cosines[i])) for i in np.argsort(-cosines, kind="stable")]
+        word_groups.append(Hits(pairs, composed=(word for word, _ in pairs if word not in model)))
+    return sorted(word_groups, key=len, reverse=True)
+
+
+def _k_means(vectors: Floats, k: int, seed: int) -> NDArray[np.intp]:
+    """Return the number of each vector's cluster. On vectors of length 1, k-means' distances follow the cosines."""
+    from sklearn.cluster import KMeans, MiniBatchKMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    if len(vectors) <= _MAX_WORDS_AT_ONCE:
+        starts = 10 if len(vectors) <= _MAX_WORDS_TO_TUNE else 1
+        clusterer = KMeans(k, n_init=starts, random_state=seed)
+    else:
+        clusterer = MiniBatchKMeans(k, n_init=1, batch_size=4096, random_state=seed)
+    # Equal vectors leave groups empty, which would give a warning.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
+        return np.asarray(clusterer.fit_predict(vectors))
+
+
+def _k_means_with_best_k(vectors: Floats, seed: int) -> NDArray[np.intp]:
+    """Return the number of each vector's cluster, for the k with the best silhouette, or √(n / 2) for many vectors.
+
+    The silhouette says how clearly vectors are nearer to their own cluster than to the next.
+    """
+    from sklearn.metrics import silhouette_score
+
+    if len(vectors) > _MAX_WORDS_TO_TUNE:
+        return _k_means(vectors, round(math.sqrt(len(vectors) / 2)), seed)
+    max_k = min(_MAX_GROUPS_TO_TRY, (len(vectors) + 1) // 2)
+    clusterings = (_k_means(vectors, k, seed) for k in range(2, max_k + 1))
+    return max(
+        (labels for labels in clusterings if labels.any()),  # a single cluster has no silhouette
+        key=lambda labels: silhouette_score(vectors, labels, metric="cosine"),
+        default=np.zeros(len(vectors), np.intp),
+    )

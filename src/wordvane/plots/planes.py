@@ -8,49 +8,35 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
-from wordvane._util.validation import require_real
 from wordvane.analysis.groups import group_words
-from wordvane.analysis.maps import MapMethod, WordMap, map_pairs, map_words
+from wordvane.analysis.maps import MapMethod, WordMap, choose_words, map_pairs, map_words
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import several
 from wordvane.errors import SettingsError
 from wordvane.plots.labels import place_labels
-from wordvane.plots.plot import COLOURS, MARKERS, SOFT, Plot, drawing, label, name_legend
+from wordvane.plots.plot import (
+    COLOURS,
+    MARKERS,
+    MUTED_COLOUR,
+    Plot,
+    as_label,
+    new_plot,
+    require_width,
+    set_legend_texts,
+)
 from wordvane.text.vocabulary import Key
 
-_MOST_GROUPS = 24
-_OTHERS, _LEGEND_ROW = "others", 0.2  # inches
-
-
-def _frame(axes: Axes, found: WordMap, names: Sequence[str] = ("PC 1", "PC 2")) -> None:
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.margins(0.1)
-    if found.explained is None:
-        axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
-    else:
-        first, second = (
-            f"{name} ({share:.1%} of variance)" for name, share in zip(names, found.explained, strict=True)
-        )
-        axes.set(xlabel=first, ylabel=second)
-
-
-def _shape(width: float) -> float:
-    """A narrow figure must still be as high as its axis's name is long."""
-    return max(0.75, 2.9 / require_real("width", width, 2, 30))
-
-
-def _room(name: str) -> int:
-    """In letters' widths."""
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in label(name))
-
-
-def _names_of_groups(model: Embeddings, groups: Mapping[str, Iterable[Key]]) -> dict[Key, str]:
-    names = dict[Key, str]()
-    for name, members in groups.items():
-        for word in map(model.spelling, several(members)):
-            if names.setdefault(word, str(name)) != str(name):
-                raise SettingsError(f"{word!r} is in the groups {names[word]!r} and {name!r}. Take it out of one.")
-    return names
+_ASPECT = 0.75  # a figure's height over its width, without the legend
+_MIN_HEIGHT = 2.9  # inches. A narrow figure must still be as high as its y axis's name is long
+_MAX_GROUPS = 24
+_UNGROUPED_NAME = "others"
+_LEGEND_ROW_HEIGHT = 0.2  # inches
+_LEGEND_LETTERS_PER_INCH = 12
+_LEGEND_MARKER_LETTERS = 6  # the width of an entry's marker and spacing, in letters
+_LEGEND_MARKER_AREA = 24  # square points
+_MAX_LARGE_LABELS_PER_SQUARE_INCH = 2.5  # of the width squared. More labels get a smaller font
+_POINTS_PER_ARROW = 80  # along its shaft, that labels keep clear of
+_ARROW_STYLE = {"arrowstyle": "-|>", "color": MUTED_COLOUR, "linewidth": 0.9, "shrinkA": 4, "shrinkB": 4}
 
 
 def word_map(
@@ -66,69 +52,63 @@ def word_map(
     width: float = 6.5,
     font: str | None = None,
 ) -> Plot:
-    """A map of the words that `wordvane.map_words` chooses.
+    """Draw a map of words, as `wordvane.map_words` places them: those given, a word's neighbours, or the commonest.
 
     Args:
-        groups: Names with their words, which are mapped too; or a number of groups to find. Each gets a colour.
-        width: In inches. Where labels have no room, the later words go without.
-        font: A family or a file, to try first.
+        model: The model whose vectors are used.
+        words: The words to map. Give these, or `around` and `size`, and not both.
+        groups: Names with their words, which are mapped too; or a number of groups to find. Each group gets a colour,
+            and there may be up to 24.
+        around: Map this word and its nearest neighbours.
+        size: How many words; by default 300 of the commonest, or 60 around a word.
+        method: "pca" keeps straight lines and large distances. "tsne" keeps only neighbours.
+        seed: The seed of t-SNE, and of the search for groups.
+        title: The figure's title.
+        width: The figure's width in inches, from 2 to 30. Where labels have no room, the later words go without.
+        font: A font's family or file, to try before the others.
+
+    Returns:
+        The figure. Its rows are (word, x, y), and the word's group if there are groups.
+
+    Raises:
+        UnknownWordError: The model has no vector for a word.
+        SettingsError: There are too few or too many words or groups, a word is in two groups, the arguments do not go
+            together, or `width` or `font` cannot be used.
+        OutputError: No installed font has a character of a label or of the title.
+
+    Example:
+        >>> groups = {"animals": ["dog", "horse", "fish"], "colours": ["red", "green", "blue"]}
+        >>> plot = wv.plots.word_map(wv.load("corpus.wv"), groups=groups)
+        >>> plot.rows[0]
+        ('dog', ..., 'animals')
+        >>> plot.save("map.svg")
     """
     require_model(model)
-    names = _names_of_groups(model, groups) if isinstance(groups, Mapping) else {}
-    if names:
-        has_others = words is None and (around is not None or size is not None)
-        others = (
-            map_words(model, around=around, size=size).words if has_others else () if words is None else several(words)
-        )
-        words, around, size = [*names, *others], None if has_others else around, None if has_others else size
-    if (
-        (count := len(groups) if isinstance(groups, Mapping) else groups)
-        and isinstance(count, int)
-        and count > _MOST_GROUPS
-    ):
-        raise SettingsError(f"A map can tell {_MOST_GROUPS} groups apart, not {count:,}.")
-    found = map_words(model, words, around=around, size=size, method=method, seed=seed)
+    group_of_word = _assign_named_groups(model, groups) if isinstance(groups, Mapping) else {}
+    if group_of_word:
+        if words is None and (around is not None or size is not None):
+            words = choose_words(model, None, around, size, method="pca")
+            around = None
+            size = None
+        other_words = [] if words is None else several(words)
+        words = [*group_of_word, *other_words]
+    group_count = len(groups) if isinstance(groups, Mapping) else groups
+    if isinstance(group_count, int) and group_count > _MAX_GROUPS:
+        raise SettingsError(f"A map can tell {_MAX_GROUPS} groups apart, not {group_count:,}.")
+
+    mapped = map_words(model, words, around=around, size=size, method=method, seed=seed)
     if groups is not None and not isinstance(groups, Mapping):
-        clusters = group_words(model, found.words, groups=groups, seed=seed)
-        names = {word: ", ".join(str(first) for first, _ in hits[:2]) for hits in clusters for word, _ in hits}
-    labels, order = list(map(label, found.words)), list(dict.fromkeys(names.values()))
-    shape = _shape(width)
-    columns = max(1, int(width * 12 // (6 + max(map(_room, [_OTHERS, *order])))))
-    shape += _LEGEND_ROW * math.ceil((len(order) + bool(order)) / columns) / width
-    with drawing([*labels, *map(label, order)], width, shape, title, font) as plot:
-        numbers = np.array([order.index(names[word]) if word in names else -1 for word in found.words])
-        area, shown = float(np.clip(2_500 / len(labels), 3, 18)), {}
-        for number, colour, marker in [
-            (-1, SOFT if order else COLOURS[0], "o"),
-            *zip(range(len(order)), cycle(COLOURS), cycle(MARKERS)),
-        ]:
-            if np.any(numbers == number):
-                dots = plot.axes.scatter(
-                    found.points[numbers == number, 0],
-                    found.points[numbers == number, 1],
-                    s=area,
-                    color=colour,
-                    marker=marker,
-                    linewidths=0,
-                    zorder=2,
-                )
-                shown[dots] = label(order[number]) if number >= 0 else _OTHERS
-        if order:
-            legend = plot.figure.legend(
-                shown,
-                [""] * len(shown),
-                loc="outside lower center",
-                ncols=columns,
-                markerscale=(24 / area) ** 0.5,
-                handletextpad=0.1,
-            )
-            name_legend(legend, shown.values())
-        _frame(plot.axes, found)
-        plot.unlabelled = place_labels(plot.axes, found.points, labels, 8 if len(labels) <= 2.5 * width**2 else 6.5)
-    plot.composed = list(model.composed(found.words))
-    plot.header = ("Word", "x", "y", *["Group"] * bool(order))
-    points = zip(found.words, found.points.tolist(), strict=True)
-    plot.rows = [(str(word), *point, *[names.get(word)] * bool(order)) for word, point in points]
+        group_of_word = _assign_clusters(model, mapped.words, groups, seed)
+    plot = _draw_map(mapped, group_of_word, title=title, width=require_width(width), font=font)
+
+    plot.composed = list(model.composed(mapped.words))
+    rows = [(str(word), x, y) for word, (x, y) in zip(mapped.words, mapped.points.tolist(), strict=True)]
+    if group_of_word:
+        plot.header = ("Word", "x", "y", "Group")
+        plot.rows = [(*row, group_of_word.get(word)) for word, row in zip(mapped.words, rows, strict=True)]
+    else:
+        plot.header = ("Word", "x", "y")
+        plot.rows = rows
     return plot
 
 
@@ -140,32 +120,132 @@ def analogies(
     width: float = 6.5,
     font: str | None = None,
 ) -> Plot:
-    """An arrow for each pair of words. Across runs their mean, so like relations point right and run parallel."""
-    given = several(pairs.items() if isinstance(pairs, Mapping) else pairs)
-    found = map_pairs(model, given)
-    ends = found.points[np.array([[found.words.index(model.spelling(word)) for word in pair] for pair in given])]
-    labels = list(map(label, found.words))
-    with drawing(labels, width, _shape(width), title, font) as plot:
-        for side in (0, 1):
-            plot.axes.scatter(
-                ends[:, side, 0],
-                ends[:, side, 1],
-                s=22,
-                color=COLOURS[side],
-                marker=MARKERS[side],
-                linewidths=0,
-                zorder=3,
-            )
-        arrow = {"arrowstyle": "-|>", "color": SOFT, "linewidth": 0.9, "shrinkA": 4, "shrinkB": 4}
-        for start, end in ends.tolist():
-            plot.axes.annotate("", end, start, arrowprops=arrow)
-        _frame(plot.axes, found, ("Mean arrow", "Across it"))
-        shafts = np.linspace(ends[:, 0], ends[:, 1], 80).reshape(-1, 2)
-        plot.unlabelled = place_labels(plot.axes, found.points, labels, 9, shafts)
-    plot.composed = list(model.composed(found.words))
+    """Draw an arrow for each pair of words. x is the mean arrow, so like relations point right and run parallel.
+
+    Args:
+        model: The model whose vectors are used.
+        pairs: The pairs of words, or a dictionary from each first word to its second.
+        title: The figure's title.
+        width: The figure's width in inches, from 2 to 30.
+        font: A font's family or file, to try before the others.
+
+    Returns:
+        The figure. Each of its rows is a pair's two words and their coordinates.
+
+    Raises:
+        UnknownWordError: The model has no vector for a word.
+        SettingsError: `pairs` is not a list of pairs, or `width` or `font` cannot be used.
+        OutputError: No installed font has a character of a word or of the title.
+
+    Example:
+        >>> plot = wv.plots.analogies(wv.load("corpus.wv"), {"man": "woman", "he": "she"})
+        >>> [row[:2] for row in plot.rows]
+        [('man', 'woman'), ('he', 'she')]
+    """
+    word_pairs = several(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    mapped = map_pairs(model, word_pairs)
+    first_words = [model.spelling(first) for first, _ in word_pairs]
+    second_words = [model.spelling(second) for _, second in word_pairs]
+    starts = mapped.points[[mapped.words.index(word) for word in first_words]]
+    ends = mapped.points[[mapped.words.index(word) for word in second_words]]
+
+    labels = list(map(as_label, mapped.words))
+    with new_plot(labels, width=width, aspect=_aspect(require_width(width)), title=title, font=font) as plot:
+        for points, colour, marker in zip((starts, ends), COLOURS, MARKERS, strict=False):
+            plot.axes.scatter(points[:, 0], points[:, 1], s=22, color=colour, marker=marker, linewidths=0, zorder=3)
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            plot.axes.annotate("", xy=end, xytext=start, arrowprops=_ARROW_STYLE)
+        _set_up_axes(plot.axes, mapped, x_name="Mean arrow", y_name="Across it")
+        shafts = np.linspace(starts, ends, _POINTS_PER_ARROW).reshape(-1, 2)
+        plot.unlabelled = place_labels(plot.axes, mapped.points, labels, font_size=9, obstacles=shafts)
+    plot.composed = list(model.composed(mapped.words))
     plot.header = ("From", "To", "From x", "From y", "To x", "To y")
     plot.rows = [
-        (*(str(model.spelling(word)) for word in pair), *both.ravel().tolist())
-        for pair, both in zip(given, ends, strict=True)
+        (str(first), str(second), *start, *end)
+        for first, second, start, end in zip(first_words, second_words, starts.tolist(), ends.tolist(), strict=True)
     ]
     return plot
+
+
+def _assign_named_groups(model: Embeddings, groups: Mapping[str, Iterable[Key]]) -> dict[Key, str]:
+    """Return the name of each word's group, with the words as the model spells them."""
+    group_of_word: dict[Key, str] = {}
+    for name, members in groups.items():
+        for word in map(model.spelling, several(members)):
+            first_name = group_of_word.setdefault(word, str(name))
+            if first_name != str(name):
+                raise SettingsError(f"{word!r} is in the groups {first_name!r} and {name!r}. Take it out of one.")
+    return group_of_word
+
+
+def _assign_clusters(model: Embeddings, words: list[Key], groups: int, seed: int) -> dict[Key, str]:
+    """Cluster the words, and return the name of each one's cluster: its two most typical words."""
+    group_of_word: dict[Key, str] = {}
+    for cluster in group_words(model, words, groups=groups, seed=seed):
+        members = [word for word, _ in cluster]
+        name = ", ".join(map(str, members[:2]))
+        group_of_word |= dict.fromkeys(members, name)
+    return group_of_word
+
+
+def _draw_map(
+    mapped: WordMap, group_of_word: dict[Key, str], *, title: str | None, width: float, font: str | None
+) -> Plot:
+    """Return a plot of the words' points and labels, with a legend below it if there are groups."""
+    labels = list(map(as_label, mapped.words))
+    group_names = list(dict.fromkeys(group_of_word.values()))
+    group_labels = list(map(as_label, group_names))
+    marker_area = float(np.clip(2_500 / len(labels), 3, 18))
+    font_size = 8 if len(labels) <= _MAX_LARGE_LABELS_PER_SQUARE_INCH * width**2 else 6.5
+
+    entry_letters = _LEGEND_MARKER_LETTERS + max(map(_display_width, [_UNGROUPED_NAME, *group_labels]))
+    legend_columns = max(1, int(width * _LEGEND_LETTERS_PER_INCH // entry_letters))
+    aspect = _aspect(width)
+    if group_names:
+        legend_rows = math.ceil((len(group_names) + 1) / legend_columns)  # with room for the ungrouped words' entry
+        aspect += _LEGEND_ROW_HEIGHT * legend_rows / width
+
+    ungrouped_colour = MUTED_COLOUR if group_names else COLOURS[0]
+    styles = [(None, ungrouped_colour, "o"), *zip(group_names, cycle(COLOURS), cycle(MARKERS))]
+    with new_plot([*labels, *group_labels], width=width, aspect=aspect, title=title, font=font) as plot:
+        legend_entries = {}
+        for group, colour, marker in styles:
+            is_member = [group_of_word.get(word) == group for word in mapped.words]
+            if any(is_member):
+                x, y = mapped.points[is_member].T
+                dots = plot.axes.scatter(x, y, s=marker_area, color=colour, marker=marker, linewidths=0, zorder=2)
+                legend_entries[dots] = _UNGROUPED_NAME if group is None else group
+        if group_names:
+            legend = plot.figure.legend(
+                legend_entries,
+                [""] * len(legend_entries),
+                loc="outside lower center",
+                ncols=legend_columns,
+                markerscale=(_LEGEND_MARKER_AREA / marker_area) ** 0.5,
+                handletextpad=0.1,
+            )
+            set_legend_texts(legend, legend_entries.values())
+        _set_up_axes(plot.axes, mapped, x_name="PC 1", y_name="PC 2")
+        plot.unlabelled = place_labels(plot.axes, mapped.points, labels, font_size)
+    return plot
+
+
+def _set_up_axes(axes: Axes, mapped: WordMap, *, x_name: str, y_name: str) -> None:
+    """Give both axes one scale, and name them with their shares of the variance. t-SNE's have no names or ticks."""
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.1)
+    if mapped.explained is None:
+        axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
+    else:
+        x_share, y_share = mapped.explained
+        axes.set(xlabel=f"{x_name} ({x_share:.1%} of variance)", ylabel=f"{y_name} ({y_share:.1%} of variance)")
+
+
+def _aspect(width: float) -> float:
+    """Return the height over the width of a figure that is so many inches wide."""
+    return max(_ASPECT, _MIN_HEIGHT / width)
+
+
+def _display_width(text: str) -> int:
+    """Return the text's width in letters, where a wide East Asian character takes two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
