@@ -32,6 +32,7 @@ IMPORTED_FIRST = "numba matplotlib.figure openpyxl scipy.stats sklearn.cluster s
 
 
 def state(loggers):
+    """Return the settings of the process that a library might change."""
     return {
         "csv": csv.field_size_limit(),
         "hooks": (sys.unraisablehook, sys.excepthook, threading.excepthook, warnings.showwarning),
@@ -53,6 +54,7 @@ def state(loggers):
 
 
 def save_pretrained(folder):
+    """Save a tiny BERT in Hugging Face's layout."""
     pieces = Tokenizer(models.WordLevel({"?": 0, "a": 1, "bank": 2}, "?"))
     pieces.pre_tokenizer = pre_tokenizers.Whitespace()
     transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, unk_token="?").save_pretrained(folder)

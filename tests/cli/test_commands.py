@@ -17,6 +17,8 @@ from planted import purity
 import wordvane as wv
 from wordvane.cli.app import app
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["--dim", "12", "--epochs", "4"]
 
 
@@ -54,12 +56,17 @@ def test_train_passes_its_options_on(folder):
     flags = "--method cbow --fixed-window --no-centre --keep-case --simplify --segment"
     flags += " --user-dict dict --unit file --seed 9 --threads 1"
     out, err = run("train", "corpus.txt", "-o", "new.wv", "--json", "-q", *options, *flags.split())
-    facts = json.loads(out)
+    description = json.loads(out)
     assert err == ""
-    assert facts["training"]["settings"] == {**settings, "loss": "negative", "dynamic_window": False, "centre": False}
-    assert [facts["training"][name] for name in ("method", "seed", "threads")] == ["cbow", 9, 1]
-    assert facts["training"]["corpus"]["units"] == 1
-    assert facts["tokenizer"] == {
+    assert description["training"]["settings"] == {
+        **settings,
+        "loss": "negative",
+        "dynamic_window": False,
+        "centre": False,
+    }
+    assert [description["training"][name] for name in ("method", "seed", "threads")] == ["cbow", 9, 1]
+    assert description["training"]["corpus"]["units"] == 1
+    assert description["tokenizer"] == {
         "kind": "words",
         "keep_case": True,
         "segment": True,
@@ -127,7 +134,9 @@ def test_a_disk_that_fills_up_keeps_the_old_file(folder, form):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_leaves_everything_as_it_was_and_a_terminal_gets_a_bar(folder, stop):
-    before, (terminal, other_end), shown = files(folder), pty.openpty(), b""
+    before = files(folder)
+    terminal, other_end = pty.openpty()
+    shown = b""
     arguments = ["train", "corpus.txt", "-o", "model.wv", "--force", "--epochs", "1000000"]
     with subprocess.Popen(
         [*COMMAND, *arguments],

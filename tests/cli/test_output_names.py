@@ -5,8 +5,7 @@ import zipfile
 
 import numpy as np
 import pytest
-import typer
-from command import files, run
+from command import all_commands, files, invoke
 from typer.testing import CliRunner
 
 import wordvane as wv
@@ -46,19 +45,18 @@ def test_a_command_refuses_a_name_that_promises_another_format(command, folder):
 
 
 def test_every_command_that_writes_a_model_is_among_those():
-    def writers(command, names):
-        for name, inner in getattr(command, "commands", {}).items():
-            yield from writers(inner, [*names, name])
-        if any(option.help == "The file to write." for option in command.params if "-o" in option.opts):
-            yield " ".join(names)
-
-    found = list(writers(typer.main.get_command(app), []))
-    assert "cooccur count" in found
-    assert [name for name in found if not any(one.startswith(name) for one in MODEL_COMMANDS + OTHER_COMMANDS)] == []
+    writers = [
+        name
+        for name, command in all_commands().items()
+        if any(option.help == "The file to write." for option in command.params if "-o" in option.opts)
+    ]
+    assert "cooccur count" in writers
+    tested = MODEL_COMMANDS + OTHER_COMMANDS
+    assert [name for name in writers if not any(command.startswith(name) for command in tested)] == []
 
 
 def test_a_format_that_is_named_is_written_under_any_name(folder, model):
-    run("convert", "model.wv", "-o", "v.bin", "--format", "wordvane")
+    invoke("convert", "model.wv", "-o", "v.bin", "--format", "wordvane")
     assert (folder / "v.bin").read_bytes() == (folder / "model.wv").read_bytes()
     wv.export(model, "v.csv", "glove-text")
     assert wv.load("v.csv").words == model.words
@@ -76,10 +74,11 @@ def test_compression_is_honoured(folder, model):
 
 
 def test_an_aligned_model_is_saved_as_text_if_its_name_says_so(folder, model):
-    run("align", "model.wv", "model.wv", "--min-count", "1", "--save", "turned.vec")
+    invoke("align", "model.wv", "model.wv", "--min-count", "1", "--save", "turned.vec")
     assert (folder / "turned.vec").read_bytes().startswith(b"%d %d\n" % model.vectors.shape)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["model", "prototypes", "atoms", "transformer", "counts", "runs"])
 def test_save_refuses_a_name_that_promises_another_format(kind, topic_corpus, request, folder):
     if kind == "counts":

@@ -1,3 +1,5 @@
+"""`wordvane senses` and `wordvane contextual`, as processes."""
+
 import json
 import os
 import signal
@@ -9,7 +11,10 @@ from planted import ambiguous_lines
 
 import wordvane as wv
 
-RIVER, MONEY = "t0w1 bank t0w2", "t1w1 bank t1w2"
+pytestmark = pytest.mark.slow
+
+RIVER = "t0w1 bank t0w2"
+MONEY = "t1w1 bank t1w2"
 TINY = ["--dim", "16", "--layers", "1", "--window", "16", "--batch", "16", "--threads", "1"]
 
 
@@ -36,7 +41,7 @@ def test_prototypes_are_trained_shown_picked_and_exported():
     assert "also an input" in lost
     shown = run("senses", "show", "found", "bank", "--corpus", "text.txt", "-o", "senses.csv")[0]
     assert all(part in shown for part in ("#1", "#2", "%", "[bank]"))
-    assert [one["sense"]["number"] for one in as_json("senses", "pick", "found", "bank", RIVER, MONEY)] == [1, 2]
+    assert [pick["sense"]["number"] for pick in as_json("senses", "pick", "found", "bank", RIVER, MONEY)] == [1, 2]
     assert "one of 0, 5" in run("senses", "pick", "found", "bank", "bank bank", fails=True)[1]
     run("senses", "export", "found", "-o", "senses.txt")
     assert "bank#2" in wv.load("senses.txt")
@@ -83,7 +88,12 @@ def test_a_transformer_is_stopped_and_resumed(tmp_path):
         assert any("held-out loss" in line for line in process.stderr)
         process.send_signal(signal.SIGTERM)
         assert "--resume" in process.stderr.read()
-    assert "--resume" in run(*arguments, fails=True)[1]
+    assert "Go on from it with --resume; or start again" in run(*arguments, fails=True)[1]
+    stopped_run = (tmp_path / "model.checkpoint").read_bytes()
+    assert "--force discards the unfinished run" in run(*arguments, "--force", "--epochs", "0.1")[1]
+    assert "rules out --resume" in run(*arguments, "--force", "--no-checkpoint", "--resume", fails=True)[1]
+    (tmp_path / "model").unlink()
+    (tmp_path / "model.checkpoint").write_bytes(stopped_run)
     assert len(as_json(*arguments, "--resume")["history"]) == 10
     assert not (tmp_path / "model.checkpoint").exists()
 

@@ -1,3 +1,5 @@
+"""Whole jobs of someone who comes from spreadsheets or another tool, with the command as a process."""
+
 import json
 
 import numpy as np
@@ -8,6 +10,8 @@ from command import files, run
 from planted import topic_lines
 
 import wordvane as wv
+
+pytestmark = pytest.mark.slow
 
 QUICK = ["--dim", "8", "--epochs", "2"]
 
@@ -34,7 +38,8 @@ def test_from_a_table_to_a_lexicon(folder):
     (answer,) = json.loads(out)
     assert (answer["words"], answer["unknown"]) == (["New York", "t0w1"], ["unicorn"])
     assert "'unicorn'" in err
-    first, tokens = answer["neighbours"][0], " ".join(texts + texts[:7]).split()
+    first = answer["neighbours"][0]
+    tokens = " ".join(texts + texts[:7]).split()
     assert first["count"] == tokens.count(first["word"])
     assert first["example"] == next(text for text in texts if first["word"] in text.split())
     assert sheet("terms.xlsx")[:2] == [

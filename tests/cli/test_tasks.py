@@ -1,3 +1,5 @@
+"""The commands that tag, classify, compare, align and place words, as processes."""
+
 import json
 
 import numpy as np
@@ -7,6 +9,8 @@ from entities import NAMES, as_conll, sentences
 from planted import topic_lines
 
 import wordvane as wv
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_tagger_from_training_to_raw_text(folder):

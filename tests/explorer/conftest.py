@@ -14,7 +14,7 @@ HOSTILE = "<img/src=x/onerror=alert(1)>"
 
 @contextmanager
 def exploring(*arguments, **options):
-    """The command, on loopback. It gives its address and its process."""
+    """Run the command on loopback, and yield its address and its process."""
     pytest.importorskip("fastapi")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*COMMAND, "explore", *map(str, arguments), "--no-browser"], **pipes, **options) as process:
@@ -33,11 +33,12 @@ def explore():
 
 
 @pytest.fixture(scope="session")
-def shelf(tmp_path_factory):
+def model_folder(tmp_path_factory):
     """Files of every kind, from a corpus whose words t0w0 and t1w0 are markup and Chinese."""
     pytest.importorskip("torch")
-    folder, spelt = tmp_path_factory.mktemp("shelf"), {(0, 0): HOSTILE, (1, 0): "银行"}
-    lines = ambiguous_lines(spell=lambda topic, n: spelt.get((topic, n), f"t{topic}w{n}"))
+    folder = tmp_path_factory.mktemp("models")
+    spellings = {(0, 0): HOSTILE, (1, 0): "银行"}
+    lines = ambiguous_lines(spell=lambda topic, n: spellings.get((topic, n), f"t{topic}w{n}"))
     (folder / "text.txt").write_text("\n".join(lines), "utf-8")
     corpus = wv.Corpus.read(lines, tokenizer="whitespace")
     plain = wv.train(corpus, wv.SkipGram(dim=20, epochs=10), threads=1)
@@ -53,9 +54,9 @@ def shelf(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def address(shelf):
+def address(model_folder):
     names = "plain.wv sub.wv found.senses found.atoms --contextual tiny.wvt --tagger people.tagger --corpus text.txt"
-    with exploring(*names.split(), "--port", 0, cwd=shelf) as (address, _):
+    with exploring(*names.split(), "--port", 0, cwd=model_folder) as (address, _):
         yield address
 
 
@@ -75,7 +76,8 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Every test also checks that no script failed, no word became markup, and nothing was asked of another host."""
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
+    page = browser.new_page(viewport={"width": 1200, "height": 800})
+    faults = []
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))

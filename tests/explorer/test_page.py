@@ -12,6 +12,8 @@ import wordvane as wv
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "<img/src=x/onerror=alert(1)>"
 TYPED = "<img src=x onerror=alert(1)>"
 SENTENCES = f"t0w1 {HOSTILE} bank t0w2\nt0w3 bank t0w4\nt1w1 银行 bank t1w2\n😀 t2w1 solo t3w1 {TYPED}"
@@ -27,8 +29,8 @@ VIEWS = {
 
 
 @pytest.fixture
-def plain(shelf):
-    return wv.load(shelf / "plain.wv")
+def plain(model_folder):
+    return wv.load(model_folder / "plain.wv")
 
 
 @pytest.fixture
@@ -89,9 +91,9 @@ def test_an_unknown_word_gets_suggestions(page, visit):
     expect(page.locator("tbody tr")).to_have_count(20)
 
 
-def test_an_unknown_word_leads_to_a_model_that_has_it(page, explore, shelf, animals, tmp_path):
+def test_an_unknown_word_leads_to_a_model_that_has_it(page, explore, model_folder, animals, tmp_path):
     animals.save(tmp_path / "animals.wv")
-    with explore(shelf / "plain.wv", tmp_path / "animals.wv", "--port", 0) as (address, _):
+    with explore(model_folder / "plain.wv", tmp_path / "animals.wv", "--port", 0) as (address, _):
         page.goto(f"{address}#/search?word=dog")
         page.get_by_role("alert").get_by_role("link", name="animals.wv").click()
         expect(page.locator("tbody tr")).to_have_text([re.compile("cat"), re.compile("apple")])
@@ -113,7 +115,9 @@ def test_waiting_and_a_lost_server_are_shown(page, visit):
 def test_the_map_pans_zooms_and_opens_a_word(page, visit, plain):
     visit("map")
     assert scatter(page, "s.points") == pytest.approx(wv.map_words(plain, size=1_000).points, abs=1e-4)
-    box, start, labelled = page.locator("canvas").bounding_box(), scatter(page, "s.x"), scatter(page, "s.labels.length")
+    box = page.locator("canvas").bounding_box()
+    start = scatter(page, "s.x")
+    labelled = scatter(page, "s.labels.length")
     page.mouse.move(box["x"] + 20, box["y"] + 20)
     page.mouse.down(), page.mouse.move(box["x"] + 50, box["y"] + 20), page.mouse.up()
     assert scatter(page, "s.x") == pytest.approx(start - 30 / scatter(page, "s.fit"))
@@ -183,18 +187,18 @@ def test_words_are_placed_on_an_axis(page, visit, plain):
     assert first["x"] + first["width"] == pytest.approx(last["x"], abs=1)
 
 
-def test_inside_a_word_are_its_senses_atoms_and_ngrams(page, visit, shelf):
+def test_inside_a_word_are_its_senses_atoms_and_ngrams(page, visit, model_folder):
     visit("inside", word="bank")
     expect(page.locator("h2")).to_have_text(["The senses of bank", "The atoms of bank"])
-    shares = [f"{sense.share:.0%}" for sense in wv.senses.load(shelf / "found.senses").senses("bank")]
+    shares = [f"{sense.share:.0%}" for sense in wv.senses.load(model_folder / "found.senses").senses("bank")]
     expect(page.locator(".card").first.locator("strong")).to_have_text(shares)
     expect(page.locator("mark")).to_have_text(["bank"] * 4)
     visit("inside", word="banks", model="sub.wv")
-    expect(page.locator(".ngrams p span:first-child")).to_have_text(wv.load(shelf / "sub.wv").ngrams("banks"))
+    expect(page.locator(".ngrams p span:first-child")).to_have_text(wv.load(model_folder / "sub.wv").ngrams("banks"))
     expect(page.locator("#result")).to_contain_text("made from its n-grams")
 
 
-def test_sentences_show_uses_attention_and_entities(page, visit, shelf):
+def test_sentences_show_uses_attention_and_entities(page, visit, model_folder):
     visit("sentences")
     page.get_by_label("Word to follow").fill("bank")
     page.get_by_label("Sentences, one on each line").fill(SENTENCES)
@@ -209,17 +213,19 @@ def test_sentences_show_uses_attention_and_entities(page, visit, shelf):
     expect(page.get_by_role("group", name="Attention").locator("tbody tr")).to_have_count(3)
     page.get_by_label("Head").focus()
     page.keyboard.press("ArrowDown")
-    weights = wv.contextual.load(shelf / "tiny.wvt").attention("t0w3 bank t0w4", layer=1).of(1)
+    weights = wv.contextual.load(model_folder / "tiny.wvt").attention("t0w3 bank t0w4", layer=1).of(1)
     expect(page.get_by_role("group", name="Attention").locator("td")).to_have_text(
         [f"{one:.2f}" for one in weights.flat]
     )
     expect(page.get_by_label("Head")).to_be_focused()
 
 
-def test_models_stand_side_by_side(page, visit, shelf):
+def test_models_stand_side_by_side(page, visit, model_folder):
     visit("models", word="bank")
     for column, name in zip(page.locator(".columns").first.locator(".card").all(), ("plain.wv", "sub.wv"), strict=True):
-        assert [row[0] for row in rows(column)] == [word for word, _ in wv.load(shelf / name).most_similar("bank", 12)]
+        assert [row[0] for row in rows(column)] == [
+            word for word, _ in wv.load(model_folder / name).most_similar("bank", 12)
+        ]
     points = page.locator("polyline").evaluate_all("all => all.map(line => line.points.length)")
     assert points == [10, 3, 10, 10]
     expect(page.locator(".facts").nth(1)).to_contain_text("fasttext")

@@ -1,7 +1,11 @@
+"""The explorer's server, as a process on loopback."""
+
 import http.client
 import json
+import os
 import signal
 import socket
+import sys
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,8 +16,10 @@ import wordvane as wv
 
 pytest.importorskip("fastapi")
 
-from wordvane.explorer.app import MOST_BYTES, is_own_host
+from wordvane.explorer.app import MAX_QUESTION_BYTES, is_own_host
 from wordvane.explorer.tsne_jobs import TsneJobs
+
+pytestmark = pytest.mark.slow
 
 
 def request(address, path, body=None, **headers):
@@ -42,7 +48,7 @@ def test_it_listens_on_loopback_and_forbids_foreign_scripts(address):
     "host", ["example.test", "localhost.example.test", "127.0.0.1.example.test:80", "192.0.2.1", ""]
 )
 def test_a_foreign_host_header_is_rejected(address, host):
-    assert [request(address, *where, Host=host)[0] for where in (["/"], ["/api/shelf", "{}"])] == [403, 403]
+    assert [request(address, *where, Host=host)[0] for where in (["/"], ["/api/registry", "{}"])] == [403, 403]
 
 
 def test_which_hosts_are_its_own():
@@ -59,27 +65,40 @@ def test_no_file_is_served_by_its_path(address, path):
 
 
 def test_requests_are_capped(address):
-    assert request(address, "/api/complete", json.dumps({"model": "", "start": "a" * MOST_BYTES}))[0] == 413
-    assert request(address, "/api/shelf", iter([b"{}"]))[0] == 413  # of no stated size
+    assert request(address, "/api/complete", json.dumps({"model": "", "start": "a" * MAX_QUESTION_BYTES}))[0] == 413
+    assert request(address, "/api/registry", iter([b"{}"]))[0] == 413  # of no stated size
     assert ask(address, "neighbours", model="", word="bank", k=10**9)[0] == 400
     assert ask(address, "map", model="", size=10**9)[0] == 400
 
 
 def test_bad_questions_get_messages(address):
-    assert request(address, "/api/shelf", "{}", Content_Type="text/plain")[0] == 415
-    assert [request(address, "/api/shelf", body)[0] for body in ("{", "[]", "[" * 20_000, b"\xff", '{"self": 1}')] == [
-        400
-    ] * 5
+    assert request(address, "/api/registry", "{}", Content_Type="text/plain")[0] == 415
+    assert [
+        request(address, "/api/registry", body)[0] for body in ("{", "[]", "[" * 20_000, b"\xff", '{"self": 1}')
+    ] == [400] * 5
     assert ask(address, "_senses")[0] == 404
     assert ask(address, "neighbours", model="", word=[1])[1]["error"].startswith("word: ")
     assert "There are: plain.wv, sub.wv" in ask(address, "neighbours", model="other", word="bank")[1]["error"]
+
+
+def test_the_librarys_errors_name_options(explore, tmp_path):
+    wv.Embeddings(["cat", "dog"], [[1, 0], [1, 1]]).save(tmp_path / "pets.wv")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import wordvane as wv\n"
+        "def refuse(*_, **__): raise wv.SettingsError('Lower `min_count`.')\n"
+        "wv.Embeddings.most_similar = refuse\n"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    with explore(tmp_path / "pets.wv", "--port", 0, env=environment) as (address, _):
+        assert ask(address, "neighbours", model="", word="cat") == (400, {"error": "Lower --min-count."})
+        assert ask(address, "neighbours", model="", word="`dim`")[1]["error"].startswith("'`dim`' is not")
 
 
 def test_ids_are_words_and_ctrl_c_ends_it_quietly(explore, tmp_path):
     wv.Embeddings([7, 70, 8], [[1, 0], [1, 1], [0, 1]]).save(tmp_path / "ids.wv")
     with explore(tmp_path / "ids.wv", "--port", 0) as (address, process):
         assert [hit["word"] for hit in ask(address, "neighbours", model="", word="7")[1]["neighbours"]] == ["70", "8"]
-        assert [one["word"] for one in ask(address, "complete", model="", start="7")[1]["words"]] == ["7", "70"]
+        assert [hit["word"] for hit in ask(address, "complete", model="", start="7")[1]["words"]] == ["7", "70"]
         assert ask(address, "map", model="", find="8")[1]["sought"] == 2
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
@@ -92,7 +111,7 @@ def test_a_busy_port_is_named_and_by_default_passed_over(explore, animals, tmp_p
         assert f"Port {port} is in use" in run("explore", path, "--port", port, fails=True)[1]
     with explore(path) as (first, _), explore(path) as (second, _):
         assert first != second
-        assert ask(second, "shelf")[1]["models"][0]["name"] == "animals.wv"
+        assert ask(second, "registry")[1]["models"][0]["name"] == "animals.wv"
 
 
 def test_a_search_is_answered_while_tsne_runs(explore, tmp_path):
@@ -105,7 +124,8 @@ def test_a_search_is_answered_while_tsne_runs(explore, tmp_path):
 
 
 def test_older_tsne_jobs_give_way_and_none_outlives_the_explorer():
-    jobs, vectors = TsneJobs(), np.random.default_rng(0).standard_normal((10_000, 30), np.float32)
+    jobs = TsneJobs()
+    vectors = np.random.default_rng(0).standard_normal((10_000, 30), np.float32)
     jobs.ask("first", lambda: vectors)
     first = jobs._jobs["first"]
     for key in ("second", "third"):

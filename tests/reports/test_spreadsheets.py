@@ -1,3 +1,5 @@
+"""`wordvane.write_table`."""
+
 import csv
 
 import numpy as np
@@ -57,6 +59,7 @@ def test_xlsx_has_a_column_of_long_ids_as_text(tmp_path):
     assert {(row[1].value, row[1].number_format) for row in rows} == {(10**15 - 1, "0")}
 
 
+@pytest.mark.slow
 def test_xlsx_is_filled_to_its_limits(tmp_path):
     row = ["a" * 32_767, *range(16_383)]
     wv.write_table(tmp_path / "table.xlsx", ["Word"], [row])
@@ -68,7 +71,7 @@ def test_xlsx_is_filled_to_its_limits(tmp_path):
     [
         (["a"] * 16_385, [], "16,384 columns, and this table has 16,385"),
         (["a"], [[1], [1] * 16_385], "16,384 columns"),
-        (["a"], [()] * 1_048_576, "1,048,576 rows, and this table has 1,048,577"),
+        pytest.param(["a"], [()] * 1_048_576, "1,048,576 rows, and this table has 1,048,577", marks=pytest.mark.slow),
         (["a"], [[1, "a" * 32_768]], "characters in a cell, and row 2, column 2 has 32,768"),
         (["a"], [["😀" * 16_384]], "characters in a cell"),
     ],

@@ -8,85 +8,104 @@ from wordvane.embeddings.search import normalized
 from wordvane.errors import InputError, WordvaneError
 from wordvane.explorer.registry import ModelRegistry
 from wordvane.explorer.word_answers import Json, describe_sense
+from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Use, find_use, require_word, spans_of
 
-_MOST_USES, _MOST_ATTENDING = 30, 80
+_MAX_USES = 30  # that are compared with each other
+_MAX_ATTENTION_WORDS = 80  # on a side of the heat map
+
+Segment = tuple[str, str | None]  # a part of a text, and its label if it has one
 
 
-def _parts(text: str, marks: Iterable[tuple[int, int, str]]) -> list[tuple[str, str | None]]:
-    """The text in runs, each with its mark or None. JavaScript counts characters differently, so it gets no offsets."""
-    parts, at = list[tuple[str, str | None]](), 0
-    for start, end, mark in marks:
-        parts += [(text[at:start], None), (text[start:end], mark)]
-        at = end
-    return [*parts, (text[at:], None)]
+def _split_at_spans(text: str, spans: Iterable[tuple[int, int, str]]) -> list[Segment]:
+    """Cut a text around labelled spans. JavaScript counts characters differently, so it cannot be given offsets."""
+    segments: list[Segment] = []
+    position = 0
+    for start, end, label in spans:
+        segments.append((text[position:start], None))
+        segments.append((text[start:end], label))
+        position = end
+    segments.append((text[position:], None))
+    return segments
 
 
 class SentenceAnswers:
-    def __init__(self, shelf: ModelRegistry) -> None:
-        self._shelf, self._lock = shelf, threading.Lock()  # Hugging Face's tokenizers serve one thread at a time
+    """Each public method answers a question. Its parameters are the question's fields, and it returns JSON's values."""
+
+    def __init__(self, registry: ModelRegistry) -> None:
+        self._registry = registry
+        self._lock = threading.Lock()  # Hugging Face's tokenizers serve one thread at a time
 
     def uses(self, word: str, sentences: list[str], transformer: str = "", layer: int | None = None) -> Json:
+        """Return each use of a word in the sentences with its senses, and the cosines between the uses."""
         require_word(word)
-        first = (
-            self._shelf.transformer(transformer)
-            if self._shelf.transformers
-            else next(iter(self._shelf.senses.values()), None)
-        )
-        tokenizer = first.tokenizer if first else None
-        uses = [Use(word, text, *span) for text in sentences for span in spans_of(word, text, tokenizer)]
+        tokenizer = self._tokenizer(transformer)
+        spans = [spans_of(word, text, tokenizer) for text in sentences]
+        uses = [Use(word, text, *span) for text, in_text in zip(sentences, spans, strict=True) for span in in_text]
         if not uses:
             find_use(word, " ".join(sentences), None, tokenizer)  # raises the error that suggests another form
-        if len(uses) > _MOST_USES:
+        if len(uses) > _MAX_USES:
             raise InputError(
-                f"The page compares up to {_MOST_USES} uses, and these sentences have {len(uses):,}. Cut some."
+                f"The page compares up to {_MAX_USES} uses, and these sentences have {len(uses):,}. Cut some."
             )
-        cosines = None
-        if self._shelf.transformers:
-            model = self._shelf.transformer(transformer)
-            model = model if layer is None else model.using(layer)
-            with self._lock:
-                if not (vectors := normalized(model.vectors_of(uses))).any():
-                    model.vector_in_context(word, uses[0].text, uses[0].start)  # raises the error that says why
-            cosines = (vectors @ vectors.T).clip(-1, 1).tolist()
+        cosines = self._cosines(uses, transformer, layer) if self._registry.transformers else None
         return {
             "uses": [
-                {"parts": _parts(use.text, [(use.start, use.end, "word")]), "senses": self._senses(use)} for use in uses
+                {"parts": _split_at_spans(use.text, [(use.start, use.end, "word")]), "senses": self._senses(use)}
+                for use in uses
             ],
             "cosines": cosines,
-            "without": [number for number, text in enumerate(sentences, 1) if not spans_of(word, text, tokenizer)],
+            "without": [number for number, in_text in enumerate(spans, 1) if not in_text],
         }
+
+    def _tokenizer(self, transformer: str) -> Tokenizer | None:
+        """Return the tokenizer that finds a word in a sentence: the Transformer's, or else the first senses'."""
+        if self._registry.transformers:
+            return self._registry.transformer(transformer).tokenizer
+        if self._registry.senses:
+            return next(iter(self._registry.senses.values())).tokenizer
+        return None
+
+    def _cosines(self, uses: list[Use], transformer: str, layer: int | None) -> list[list[float]]:
+        """Return the cosine between the Transformer's vectors for every two uses."""
+        model = self._registry.transformer(transformer)
+        if layer is not None:
+            model = model.using(layer)
+        with self._lock:
+            vectors = normalized(model.vectors_of(uses))
+            if not vectors.any():
+                model.vector_in_context(uses[0].word, uses[0].text, uses[0].start)  # raises the error that says why
+        cosines: list[list[float]] = (vectors @ vectors.T).clip(-1, 1).tolist()
+        return cosines
 
     def _senses(self, use: Use) -> list[Json]:
-        found = []
-        for name, model in self._shelf.senses.items():
+        """Return the sense that each file of senses picks for a use, with its chance."""
+        picks = []
+        for name, model in self._registry.senses.items():
             with suppress(WordvaneError):  # a word without senses still has its vectors
-                sense = describe_sense(model.sense_in_context(use.word, use.text, use.start, k=4))
-                found.append(
-                    sense | {"name": name, "chance": float(model.chances(use.word, use.text, use.start).max())}
-                )
-        return found
+                sense = model.sense_in_context(use.word, use.text, use.start, k=4)
+                chance = float(model.chances(use.word, use.text, use.start).max())
+                picks.append(describe_sense(sense) | {"name": name, "chance": chance})
+        return picks
 
     def attention(self, sentence: str, transformer: str = "", layer: int = -1, head: int | None = None) -> Json:
+        """Return how much each word attends to each other, in one head or as the mean of a layer's heads."""
         with self._lock:
-            found = self._shelf.transformer(transformer).attention(sentence, layer=layer)
-        if len(found.words) > _MOST_ATTENDING:
+            attention = self._registry.transformer(transformer).attention(sentence, layer=layer)
+        if len(attention.words) > _MAX_ATTENTION_WORDS:
             raise InputError(
-                f"The heat map shows up to {_MOST_ATTENDING} words, and this sentence has {len(found.words):,}."
+                f"The heat map shows up to {_MAX_ATTENTION_WORDS} words, "
+                f"and this sentence has {len(attention.words):,}."
             )
-        return {"words": found.words, "sources": found.sources, "weights": found.of(head).tolist()}
+        return {"words": attention.words, "sources": attention.sources, "weights": attention.of(head).tolist()}
 
     def entities(self, sentences: list[str]) -> Json:
-        return {
-            "taggers": [
-                {
-                    "name": name,
-                    "types": tagger.types,
-                    "sentences": [
-                        _parts(text, ((one.start, one.end, one.type) for one in found))
-                        for text, found in zip(sentences, tagger.predict_each(sentences), strict=True)
-                    ],
-                }
-                for name, tagger in self._shelf.taggers.items()
+        """Return the sentences as each tagger labels them."""
+        taggers = []
+        for name, tagger in self._registry.taggers.items():
+            labelled = [
+                _split_at_spans(text, [(entity.start, entity.end, entity.type) for entity in entities])
+                for text, entities in zip(sentences, tagger.predict_each(sentences), strict=True)
             ]
-        }
+            taggers.append({"name": name, "types": tagger.types, "sentences": labelled})
+        return {"taggers": taggers}

@@ -1,1 +1,1 @@
-"""Results as files for people."""
+"""Results as files for people to read: spreadsheets, and the web page of a comparison."""

@@ -6,7 +6,7 @@ from wordvane._io.endings import ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, replacing
 from wordvane.evaluation.comparison import Comparison, ModelScore, TaskResult
 
-_METRICS = {"spearman": "Spearman × 100", "accuracy": "Accuracy, %", "f1": "Entity F1"}
+_METRIC_HEADINGS = {"spearman": "Spearman × 100", "accuracy": "Accuracy, %", "f1": "Entity F1"}
 _STYLE = """
 :root { color-scheme: light dark; --ink: #1c2330; --soft: #5d6778; --line: #d9dee7; --card: #f4f6fa; --page: #fff;
   --best: #0b6e4f; --close: #2f62c4; --behind: #b4491f; }
@@ -34,84 +34,131 @@ _METHOD = (
 )
 
 
+# A model's standing in a task is also its CSS class.
+_STANDING_TEXT = {"best": "highest", "close": "no clear difference", "behind": "clearly behind"}
+
+
 def _standing(task: TaskResult, model: str) -> str:
+    """Return whether a model is the task's best, close to the best, or clearly behind it."""
     gap = task.behind(model)
-    return "best" if gap is None else "behind" if gap.is_clear else "close"
+    if gap is None:
+        return "best"
+    return "behind" if gap.is_clear else "close"
 
 
 def _chart(task: TaskResult, model: str) -> str:
-    """The model's difference from the best, on a scale that the task's rows share."""
-    gaps = task.gaps
-    low, high = min(0, *(-one.interval[1] for one in gaps)), max(0, *(-one.interval[0] for one in gaps))
+    """Draw a model's difference from the best with its interval, on a scale that the task's rows share."""
+    # A gap says how far a model is behind, so it is drawn negated, to the left of zero.
+    left = min(0, *(-gap.interval[1] for gap in task.gaps))
+    right = max(0, *(-gap.interval[0] for gap in task.gaps))
 
-    def at(value: float) -> str:
-        return f"{3 + 94 * (value - low) / max(high - low, 1e-9):.1f}%"
+    def x(difference: float) -> str:
+        return f"{3 + 94 * (difference - left) / max(right - left, 1e-9):.1f}%"  # with 3% free at each side
 
     gap = task.behind(model)
-    middle, (nearest, furthest) = (gap.value, gap.interval) if gap else (0, (0, 0))
+    middle = gap.value if gap else 0
+    nearest, furthest = gap.interval if gap else (0, 0)
     return (
-        f'<svg aria-hidden="true"><line class="zero" x1="{at(0)}" x2="{at(0)}" y1="0" y2="100%"/>'
-        f'<line x1="{at(-furthest)}" x2="{at(-nearest)}" y1="50%" y2="50%" stroke-width="2"/>'
-        f'<circle cx="{at(-middle)}" cy="50%" r="4.5"/></svg>'
+        f'<svg aria-hidden="true"><line class="zero" x1="{x(0)}" x2="{x(0)}" y1="0" y2="100%"/>'
+        f'<line x1="{x(-furthest)}" x2="{x(-nearest)}" y1="50%" y2="50%" stroke-width="2"/>'
+        f'<circle cx="{x(-middle)}" cy="50%" r="4.5"/></svg>'
     )
 
 
-def _row(task: TaskResult, score: ModelScore) -> str:
-    gap, standing, (low, high) = task.behind(score.model), _standing(task, score.model), score.interval
-    behind = f"{-100 * gap.value:+.1f} <small>± {100 * (gap.interval[1] - gap.value):.1f}</small>" if gap else ""
-    words = {"best": "highest", "close": "no clear difference", "behind": "clearly behind"}[standing]
+def _model_row(task: TaskResult, score: ModelScore) -> str:
+    """Return a model's row in a task's table."""
+    low, high = score.interval
+    standing = _standing(task, score.model)
+    gap = task.behind(score.model)
+    difference = ""
+    if gap:
+        margin = gap.interval[1] - gap.value
+        difference = f"{-100 * gap.value:+.1f} <small>± {100 * margin:.1f}</small>"
     return (
         f'<tr><td class="left">{escape(score.model)}</td>'
         f"<td>{100 * score.value:.1f} <small>{100 * low:.1f} to {100 * high:.1f}</small></td>"
-        f'<td>{score.coverage:.0%}</td><td>{behind}</td><td class="{standing}">{_chart(task, score.model)}</td>'
-        f'<td class="left {standing}">{words}</td></tr>'
+        f"<td>{score.coverage:.0%}</td>"
+        f"<td>{difference}</td>"
+        f'<td class="{standing}">{_chart(task, score.model)}</td>'
+        f'<td class="left {standing}">{_STANDING_TEXT[standing]}</td></tr>'
     )
 
 
 def _table(headings: list[str], rows: list[str]) -> str:
+    """Return a table of rows that are HTML already, under headings that are plain text."""
     first, *others = map(escape, headings)
     head = f'<th class="left">{first}</th>' + "".join(f"<th>{heading}</th>" for heading in others)
     return f'<div class="scroll"><table><tr>{head}</tr>{"".join(rows)}</table></div>'
 
 
-def _section(task: TaskResult) -> str:
-    headings = ["Model", _METRICS[task.metric], "Coverage", "From the highest", "", ""]
-    table = _table(headings, [_row(task, score) for score in task.scores]) if task.scores else ""
-    counted = f"Scored on {task.scored:,} of {task.total:,} {task.items}."
-    return f'<h2>{escape(task.name)}</h2><p>{escape(task.verdict)} <span class="soft">{counted}</span></p>{table}'
+def _task_section(task: TaskResult) -> str:
+    """Return a task's heading, verdict and table."""
+    headings = ["Model", _METRIC_HEADINGS[task.metric], "Coverage", "From the highest", "", ""]
+    table = _table(headings, [_model_row(task, score) for score in task.scores]) if task.scores else ""
+    size = f"Scored on {task.scored:,} of {task.total:,} {task.items}."
+    return f'<h2>{escape(task.name)}</h2><p>{escape(task.verdict)} <span class="soft">{size}</span></p>{table}'
+
+
+def _overview_cell(task: TaskResult, model: str) -> str:
+    """Return a model's score in a task, marked by its standing; or a dash if the task could not be scored."""
+    values = {score.model: score.value for score in task.scores}
+    if model not in values:
+        return "<td>-</td>"
+    standing = _standing(task, model)
+    mark = "≈ " if standing == "close" else ""
+    return f'<td class="{standing}">{mark}{100 * values[model]:.1f}</td>'
 
 
 def _overview(comparison: Comparison, tasks: list[TaskResult]) -> str:
-    def cell(task: TaskResult, model: str) -> str:
-        value = next((f"{100 * score.value:.1f}" for score in task.scores if score.model == model), None)
-        standing = value and _standing(task, model)
-        return f'<td class="{standing}">{"≈ " * (standing == "close")}{value}</td>' if value else "<td>-</td>"
-
-    rows = [
-        f'<tr><td class="left">{escape(model)}</td>{"".join(cell(task, model) for task in tasks)}</tr>'
-        for model in comparison.ranking or comparison.models
-    ]
+    """Return the table of every model's score in every task, and its legend."""
+    rows = []
+    for model in comparison.ranking or comparison.models:
+        cells = "".join(_overview_cell(task, model) for task in tasks)
+        rows.append(f'<tr><td class="left">{escape(model)}</td>{cells}</tr>')
     legend = '<p class="soft"><small>The highest score is bold; ≈ marks no clear difference from it.</small></p>'
     return _table(["Model", *(task.name for task in tasks)], rows) + legend
 
 
 def check_report(path: PathLike) -> None:
-    """Raise now if the name promises something other than a web page."""
-    if (ending := ending_of(path)) not in (".html", ".htm"):
+    """Raise if the name promises something other than a web page."""
+    ending = ending_of(path)
+    if ending not in (".html", ".htm"):
         refuse_promise(path, ending, "a web page", "End the name in .html")
 
 
-def write_report(comparison: Comparison, path: PathLike) -> None:
-    """Write the comparison as a page with charts."""
+def write_page(comparison: Comparison, verdict: str, path: PathLike) -> None:
+    """Write the page with this wording of the verdict. The command has its own, which names options."""
     check_report(path)
-    tasks = sorted(comparison.tasks.values(), key=lambda task: task.name != comparison.by)
+    tasks = sorted(comparison.tasks.values(), key=lambda task: task.name != comparison.by)  # that task first
     page = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>Word vectors compared</title><style>{_STYLE}</style><h1>Word vectors compared</h1>"
-        f'<p class="verdict">{escape(comparison.verdict)}</p>{_overview(comparison, tasks)}'
-        f"{''.join(map(_section, tasks))}"
+        f'<p class="verdict">{escape(verdict)}</p>'
+        f"{_overview(comparison, tasks)}"
+        f"{''.join(map(_task_section, tasks))}"
         f'<h2>Method</h2><p class="soft">{_METHOD.format(seeds=comparison.seeds)}</p></html>'
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8", "backslashreplace")
+
+
+def write_report(comparison: Comparison, path: PathLike) -> None:
+    """Write a comparison of models as one web page, with a table and a chart for each task.
+
+    Args:
+        comparison: What `wordvane.compare` returned.
+        path: The file to write, usually ending in .html. An existing file is replaced.
+
+    Raises:
+        SettingsError: The name's ending promises another format, such as .pdf.
+        OutputError: The file cannot be written.
+
+    Example:
+        >>> model = wv.load("corpus.wv")
+        >>> pairs = zip(model.words[:100], model.words[100:200])
+        >>> wv.write_table("pairs.csv", ["A", "B", "Rating"], [(a, b, model.similarity(a, b)) for a, b in pairs])
+        >>> comparison = wv.compare({"whole": model, "shrunk": model.shrink(dim=5)}, "pairs.csv")
+        >>> wv.write_report(comparison, "report.html")
+    """
+    write_page(comparison, comparison.verdict, path)

@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import hits_as_json, print_hits, print_json
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.results import ResultOptions, hits_as_json, hits_table
+from wordvane.cli.shared.words import as_key, read_candidates
 
 
 def analogy(
-    model: options.Model,
+    model_path: options.Model,
     words: Annotated[tuple[str, str, str], typer.Argument(metavar="A B C", help="Such as: man king woman.")],
     *,
     top: options.Top = 10,
@@ -19,17 +20,18 @@ def analogy(
     vectors: options.Vectors = None,
     limit: options.Limit = None,
     encoding: options.Encoding = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """A is to B as C is to what?"""
-    sheet.check(model, among)
-    loaded = options.open_model(model, vectors, encoding, limit)
-    a, b, c = (options.as_key(loaded, word) for word in words)
-    hits = loaded.analogy(a, b, c, top, method=method, among=options.read_candidates(loaded, among, encoding))
-    sheet.write(("Word", "Score"), ((str(word), score) for word, score in hits))
-    if as_json:
-        print_json({"words": [a, b, c], "method": method, "composed": hits.composed, "answers": hits_as_json(hits)})
-    else:
-        options.note_composed(hits.composed)
-        print_hits(f"{a} is to {b} as {c} is to", hits)
+    results.check(model_path, among)
+    model = open_vectors(model_path, vectors, encoding, limit)
+    a, b, c = (as_key(model, word) for word in words)
+    hits = model.analogy(a, b, c, top, method=method, among=read_candidates(model, among, encoding))
+    table = hits_table(hits)
+    results.show(
+        f"{a} is to {b} as {c} is to",
+        table,
+        sheet=table,
+        json={"words": [a, b, c], "method": method, "composed": hits.composed, "answers": hits_as_json(hits)},
+        composed=hits.composed,
+    )

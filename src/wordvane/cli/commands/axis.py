@@ -6,24 +6,32 @@ from typing import Annotated
 import typer
 
 import wordvane
-from wordvane._util.wording import printable
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
+from wordvane.cli.shared.words import Key, is_list_file, look_up_lists
 from wordvane.errors import SettingsError
 
-_REACH = 12  # characters on each side of the drawn axis
+_HALF_WIDTH = 12  # characters on each side of the drawn axis's middle
+
+_COLUMNS: list[Column] = [
+    Text("Word", "word"),
+    Number("Position", "position", "{:+.3f}"),
+    Number("Deviations", "deviations", "{:+.1f}"),
+    Number("Percentile", "percentile", "{:.1f}"),
+    Number("Count", "count", "{:,}"),
+]
 
 
 def axis(
-    model: options.Model,
+    model_path: options.Model,
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="[WORD]...", help="The words, or lists, to place. [default: the most extreme]"),
     ] = None,
     *,
-    left: Annotated[str, typer.Option(metavar="WORDS", help=f"One pole. {options.WORDS}")],
-    right: Annotated[str, typer.Option(metavar="WORDS", help="The other pole.")],
+    left: options.LeftPole,
+    right: options.RightPole,
     versus: Annotated[
         str | None, typer.Option(metavar="WORDS", help="Run WEAT: do the words lie further left than these do?")
     ] = None,
@@ -31,52 +39,50 @@ def axis(
     seed: Annotated[int, typer.Option(help="Of the permutation test.")] = 1,
     vectors: options.Vectors = None,
     encoding: options.Encoding = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Place words between two poles, and test whether two sets of them lie apart."""
     if versus is not None and not words:
         raise SettingsError("--versus needs words to set against: wordvane axis MODEL WORD... --versus WORDS.")
-    sheet.check(model, *filter(options.is_list, [*(words or ()), left, right, versus or ""]))
-    loaded, unknown = options.open_model(model, vectors), list[str | int]()
+    results.check(model_path, *filter(is_list_file, [*(words or ()), left, right, versus or ""]))
+    model = open_vectors(model_path, vectors)
+    unknown: list[Key] = []
 
-    def known(given: list[str], what: str) -> list[str | int]:
-        found, missing = options.listed_words(loaded, given, what, encoding)
-        unknown.extend(missing)
-        return found
+    def known_words(arguments: list[str], label: str) -> list[Key]:
+        lookup = look_up_lists(model, arguments, label, encoding)
+        unknown.extend(lookup.unknown)
+        return lookup.known
 
-    line = wordvane.Axis(loaded, known([left], "left words"), known([right], "right words"))
-    first, second = known(words, "words") if words else [], [] if versus is None else known([versus], "other words")
-    places = line.place(first + second) if first else line.extremes(top)
-    test = line.weat(first, second, seed=seed) if second else None
-    header = ("Word", "Position", "Deviations", "Percentile", "Count")
-    sheet.write(header, ((str(word), *numbers) for word, *numbers in places))
-    if as_json:
-        facts = {
-            "left": line.left,
-            "right": line.right,
-            "unknown": unknown,
-            "places": [one._asdict() for one in places],
-        }
-        print_json(facts | {"weat": test and asdict(test)})
-        return
-    options.note_composed(word for word in [*line.left, *line.right, *first, *second] if word not in loaded)
+    word_axis = wordvane.Axis(model, known_words([left], "left words"), known_words([right], "right words"))
+    targets = known_words(words, "words") if words else []
+    other_targets = [] if versus is None else known_words([versus], "other words")
+    places = word_axis.place(targets + other_targets) if targets else word_axis.extremes(top)
+    weat = word_axis.weat(targets, other_targets, seed=seed) if other_targets else None
+
+    rows = [place._asdict() for place in places]
     furthest = max(abs(place.position) for place in places) or 1
-    rows = [(*header, f"{line.left[0]} ← → {line.right[0]}")]
-    for word, position, deviations, percentile, uses in places:
-        marks = [*"·" * _REACH, "|", *"·" * _REACH]
-        marks[_REACH + round(_REACH * position / furthest)] = "●"
-        rows.append(
-            (
-                str(word),
-                f"{position:+.3f}",
-                f"{deviations:+.1f}",
-                f"{percentile:.1f}",
-                "-" if uses is None else f"{uses:,}",
-                "".join(marks),
-            )
-        )
-    print_table(rows, "<>>>><")
-    if test:
-        splits = "all splits" if test.is_exact else "100,000 random splits"
-        print(printable(f"WEAT: effect size {test.effect_size:.2f}, one-sided p = {test.p_value:.2g} by {splits}"))
+    poles = f"{word_axis.left[0]} ← → {word_axis.right[0]}"
+    drawing = Number(poles, "position", lambda position: _draw(position, furthest), align="left")
+    printed: list[Table | str] = [Table([*_COLUMNS, drawing], rows)]
+    if weat:
+        splits = "all splits" if weat.is_exact else "100,000 random splits"
+        printed.append(f"WEAT: effect size {weat.effect_size:.2f}, one-sided p = {weat.p_value:.2g} by {splits}")
+    results.show(
+        *printed,
+        sheet=Table(_COLUMNS, rows),
+        json={
+            "left": word_axis.left,
+            "right": word_axis.right,
+            "unknown": unknown,
+            "places": rows,
+            "weat": asdict(weat) if weat else None,
+        },
+        composed=[word for word in [*word_axis.left, *word_axis.right, *targets, *other_targets] if word not in model],
+    )
+
+
+def _draw(position: float, furthest: float) -> str:
+    """Draw a position on an axis that reaches to `furthest` on each side: "···|·●·"."""
+    marks = list("·" * _HALF_WIDTH + "|" + "·" * _HALF_WIDTH)
+    marks[_HALF_WIDTH + round(_HALF_WIDTH * position / furthest)] = "●"
+    return "".join(marks)

@@ -6,13 +6,23 @@ from typing import Annotated
 import typer
 
 import wordvane
-from wordvane._util.wording import count
+from wordvane._util.wording import count, percent
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import note, percents, print_json, print_table
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.printing import print_status
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text, percent_range
+from wordvane.cli.shared.words import join_first
+
+_COLUMNS: list[Column] = [
+    Text("From", "features"),
+    Number("Accuracy", "accuracy", percent),
+    Number("95% interval", "interval", percent_range),
+    Number("Macro F1", "macro_f1", percent),
+]
 
 
 def classify(
-    model: options.Model,
+    model_path: options.Model,
     train: Annotated[
         str, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines, or lines that begin with a label.")
     ],
@@ -27,28 +37,20 @@ def classify(
     as_json: options.Json = False,
 ) -> None:
     """Score a model by a linear classifier on the pooled vectors of labelled texts."""
+    model = open_vectors(model_path, vectors)
     score = wordvane.classify(
-        options.open_model(model, vectors),
-        train,
-        test,
-        text_column=text_column,
-        label_column=label_column,
-        encoding=encoding,
-        seed=seed,
+        model, train, test, text_column=text_column, label_column=label_column, encoding=encoding, seed=seed
     )
-    labels = ", ".join(score.labels[:8]) + ", …" * (len(score.labels) > 8)
-    note(f"Trained on {count(score.train, 'text')} with the labels {labels}.")
-    note(f"Tested on {score.test:,}, in which {score.coverage:.0%} of the words have vectors.")
+    print_status(f"Trained on {count(score.train, 'text')} with the labels {join_first(score.labels, 8)}.")
+    print_status(f"Tested on {score.test:,}, in which {score.coverage:.0%} of the words have vectors.")
     if score.overlap:
-        note(f"Note: test texts that also occur in training were left out: {score.overlap:,}.")
+        print_status(f"Note: test texts that also occur in training were left out: {score.overlap:,}.")
     if score.repeats:
-        note(f"Note: test texts that repeat another were left out: {score.repeats:,}.")
-    if as_json:
-        print_json(asdict(score))
-        return
-    named = {"Word vectors": score.vectors, "Bag of words": score.bag_of_words, "Majority": score.majority}
+        print_status(f"Note: test texts that repeat another were left out: {score.repeats:,}.")
+
     rows = [
-        (name, f"{100 * one.accuracy:.1f}", percents(one.interval), f"{100 * one.macro_f1:.1f}")
-        for name, one in named.items()
+        {"features": "Word vectors", **asdict(score.vectors)},
+        {"features": "Bag of words", **asdict(score.bag_of_words)},
+        {"features": "Majority", **asdict(score.majority)},
     ]
-    print_table([("From", "Accuracy", "95% interval", "Macro F1"), *rows], "<>>>")
+    ResultOptions(as_json=as_json).show(Table(_COLUMNS, rows), json=asdict(score))

@@ -1,6 +1,7 @@
 """`wordvane contextual`."""
 
-from typing import Annotated, Any
+from contextlib import ExitStack
+from typing import Annotated
 
 import typer
 
@@ -9,90 +10,87 @@ from wordvane._io.endings import require_native_name
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.cli.shared import options, reading
-from wordvane.cli.shared.checkpoints import own_checkpoint
-from wordvane.cli.shared.grouping import with_groups
+from wordvane.cli.shared.checkpoints import CheckpointOptions
+from wordvane.cli.shared.models import export_vectors
 from wordvane.cli.shared.monitor import Monitor, duration
-from wordvane.cli.shared.output import note, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.printing import print_json, print_status
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
+from wordvane.cli.shared.settings_group import SettingsOptions
+from wordvane.cli.shared.summary import print_step
+from wordvane.contextual.settings import Settings
 
-app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="A vector for each use of a word, from a Transformer."
-)
-
-Model = Annotated[
+Transformer = Annotated[
     str,
     typer.Argument(
         metavar="MODEL", help="A file from wordvane contextual train, or a folder or name of Hugging Face's."
     ),
 ]
-Sentence = Annotated[str, typer.Argument(metavar="SENTENCE")]
 Device = Annotated[str | None, typer.Option(metavar="cpu|cuda", help="[default: a GPU if there is one]")]
 
+_ATTENTION_COLUMNS: list[Column] = [Text("Word", "word"), Text("Attends most to", "strongest")]
+_PRINTED_USE_COLUMNS: list[Column] = [Number("Cosine", "cosine", "{:.3f}"), Text("Sentence", "marked")]
+_SHEET_USE_COLUMNS: list[Column] = [
+    Text("Word", "word"),
+    Text("Sentence", "sentence"),
+    Number("Start", "start"),
+    Number("End", "end"),
+    Number("Cosine", "cosine"),
+]
 
-@app.command()
-@with_groups
+
+class TransformerOptions(SettingsOptions):
+    """An option for each of `wordvane.contextual.Settings`."""
+
+    settings_class = Settings
+
+
 def train(
-    context: typer.Context,
-    corpus: reading.Sources,
+    sources: reading.Sources,
     output: options.Output,
     *,
-    minutes: Annotated[float | None, typer.Option(help="The time budget. [default: 10]")] = None,
-    epochs: Annotated[float | None, typer.Option(help="Stop sooner after so many passes. [default: 40]")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint, FILE.checkpoint.")] = False,
-    dim: Annotated[int | None, typer.Option(help="Numbers in a vector. [default: 128]")] = None,
-    layers: Annotated[int | None, typer.Option(help="[default: 3]")] = None,
-    heads: Annotated[int | None, typer.Option(help="In each layer. [default: 4]")] = None,
-    window: Annotated[int | None, typer.Option(help="Pieces that the model sees at once. [default: 64]")] = None,
-    pieces: Annotated[int | None, typer.Option(help="The size of its vocabulary. [default: 4000]")] = None,
-    mask: Annotated[float | None, typer.Option(help="The share of pieces to guess. [default: 0.35]")] = None,
-    batch: Annotated[int | None, typer.Option(help="Windows in a step. [default: 64]")] = None,
-    lr: Annotated[float | None, typer.Option(help="The highest rate. [default: 0.016]")] = None,
-    how: reading.Reading,
+    transformer_options: TransformerOptions,
+    reading_options: reading.ReadingOptions,
     device: Device = None,
     threads: options.Threads = None,
     seed: Annotated[int, typer.Option(help="Of the first weights, the order of the text and the masks.")] = 1,
+    checkpoints: CheckpointOptions,
     force: options.Force = False,
     quiet: options.Quiet = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a small Transformer from scratch, to guess masked pieces of the corpus."""
-    from wordvane.contextual.training import require_ready
+    from wordvane.contextual.training import require_trainable
 
-    settings = options.given_settings(wordvane.contextual.Settings, context)
+    # Whatever can be refused is refused before the corpus is read.
+    settings = Settings(**transformer_options.values)
     require_native_name(output, ".wvt")
-    options.check_output(output, (), force)
-    require_ready(options.checkpoint_of(output), resume, device, how.phrases)
-    with own_checkpoint(output, resume) as checkpoint:
+    require_trainable(device, has_phrases=reading_options.phrases)
+    source = reading_options.prepare(sources, [output], force)
+    plan = checkpoints.plan(output, force)
+
+    with ExitStack() as until_saved:
         with Monitor(quiet) as monitor:
-            text = how.read(corpus, [output], force, monitor, threads)
+            corpus = source.read(threads, monitor)
+            checkpoint_keywords = until_saved.enter_context(plan.run())
             model = wordvane.contextual.train(
-                text,
-                settings,
-                checkpoint=checkpoint,
-                resume=resume,
-                device=device,
-                seed=seed,
-                threads=threads,
-                progress=monitor,
+                corpus, settings, device=device, seed=seed, threads=threads, progress=monitor, **checkpoint_keywords
             )
         model.save(output)
+
+    metadata = model.facts
     if not quiet:
-        facts = model.facts
-        note(
-            f"Trained  {facts['weights']:,} weights for {facts['epochs']:.2f} epochs, on {model.device}, "
-            f"in {duration(monitor.seconds('training'))}"
-        )
-        note(f"Held-out loss {facts['held_out_loss']:.4f}, over {count(facts['pieces'], 'piece')}")
-        note(f"Saved    {output}")
+        work = f"{metadata['weights']:,} weights for {metadata['epochs']:.2f} epochs"
+        print_step("Trained", f"{work}, on {model.device}, in {duration(monitor.seconds('training'))}")
+        print_status(f"Held-out loss {metadata['held_out_loss']:.4f}, over {count(metadata['pieces'], 'piece')}")
+        print_step("Saved", output)
     if as_json:
-        print_json(model.facts)
+        print_json(metadata)
 
 
-@app.command()
 def vector(
-    model: Model,
+    model_name: Transformer,
     word: options.Word,
-    sentences: Annotated[list[str], typer.Argument(metavar="SENTENCE...")],
+    sentences: options.Sentences,
     position: options.Position = None,
     layer: options.Layer = None,
     device: Device = None,
@@ -103,54 +101,72 @@ def vector(
 
     from wordvane.embeddings.search import normalized
 
-    loaded = wordvane.contextual.load(model, layer=layer, device=device)
-    vectors = np.stack([loaded.vector_in_context(word, sentence, position) for sentence in sentences])
+    model = wordvane.contextual.load(model_name, layer=layer, device=device)
+    vectors = np.stack([model.vector_in_context(word, sentence, position) for sentence in sentences])
     cosines = (normalized(vectors) @ normalized(vectors).T).clip(-1, 1).tolist()
-    if as_json:
-        found = {"sentences": sentences, "vectors": vectors.tolist(), "cosines": cosines}
-        print_json({"word": word, "layer": loaded.layer} | found)
-    elif len(sentences) == 1:
-        print(" ".join(f"{number:.6g}" for number in vectors[0].tolist()))
+    printed: Table | str
+    if len(sentences) == 1:
+        printed = " ".join(f"{number:.6g}" for number in vectors[0].tolist())
     else:
-        rows = [(i + 1, *(f"{cosine:.2f}" for cosine in cosines[i]), one) for i, one in enumerate(sentences)]
-        print_table([("", *range(1, len(rows) + 1), ""), *rows], ">" * (len(rows) + 1) + "<")
+        printed = _cosine_table(sentences, cosines)
+    ResultOptions(as_json=as_json).show(
+        printed,
+        json={
+            "word": word,
+            "layer": model.layer,
+            "sentences": sentences,
+            "vectors": vectors.tolist(),
+            "cosines": cosines,
+        },
+    )
 
 
-@app.command()
-@with_groups
+def _cosine_table(sentences: list[str], cosines: list[list[float]]) -> Table:
+    """Return the square of cosines, with its rows and columns numbered, and each sentence at the end of its row."""
+    cosine_columns = [Number(str(index + 1), index, "{:.2f}") for index in range(len(sentences))]
+    rows = [
+        dict(enumerate(cosines[index])) | {"number": index + 1, "sentence": sentence}
+        for index, sentence in enumerate(sentences)
+    ]
+    return Table([Number("", "number"), *cosine_columns, Text("", "sentence")], rows)
+
+
 def attention(
-    model: Model,
-    sentence: Sentence,
+    model_name: Transformer,
+    sentence: options.Sentence,
     *,
-    layer: Annotated[int, typer.Option(metavar="N", help="From 1; -1 is the last.")] = -1,
-    head: Annotated[int | None, typer.Option(metavar="N", help="From 1. [default: the mean of all]")] = None,
+    layer: options.AttentionLayer = -1,
+    head: options.AttentionHead = None,
     top: options.Top = 5,
     device: Device = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show what each word attends to most. --json and -o give all the weights."""
     from wordvane.embeddings.search import top_rows
 
-    sheet.check(model)
-    top, loaded = require_whole("--top", top, 1), wordvane.contextual.load(model, device=device)
-    found = loaded.attention(sentence, layer=layer)
-    words, sources, weights = found.words, found.sources, found.of(head)
-    sheet.write(("Word", *sources), ((word, *row) for word, row in zip(words, weights.tolist(), strict=True)))
-    if as_json:
-        print_json({"words": words, "sources": sources, "weights": weights.tolist()})
-    else:
-        most = ("  ".join(f"{sources[j]} {row[j]:.2f}" for j in top_rows(row, top)) for row in weights)
-        print_table(zip(words, most, strict=True), "<<")
+    results.check(model_name)
+    require_whole("--top", top, 1)
+    model = wordvane.contextual.load(model_name, device=device)
+    attention = model.attention(sentence, layer=layer)
+    weights = attention.of(head)  # (words, sources)
+
+    rows = []
+    for word, word_weights in zip(attention.words, weights, strict=True):
+        strongest = [f"{attention.sources[index]} {word_weights[index]:.2f}" for index in top_rows(word_weights, top)]
+        rows.append(dict(enumerate(word_weights.tolist())) | {"word": word, "strongest": "  ".join(strongest)})
+    weight_columns = [Number(source, index) for index, source in enumerate(attention.sources)]
+    results.show(
+        Table(_ATTENTION_COLUMNS, rows, print_headings=False),
+        sheet=Table([Text("Word", "word"), *weight_columns], rows),
+        json={"words": attention.words, "sources": attention.sources, "weights": weights.tolist()},
+    )
 
 
-@app.command()
-@with_groups
 def nearest(
-    model: Model,
+    model_name: Transformer,
     word: options.Word,
-    sentence: Sentence,
-    corpus: reading.Sources,
+    sentence: options.Sentence,
+    sources: reading.Sources,
     *,
     top: Annotated[int, typer.Option("-k", "--top", help="How many uses to show.")] = 10,
     any_word: Annotated[
@@ -163,34 +179,47 @@ def nearest(
     encoding: options.Encoding = None,
     encoding_errors: reading.EncodingErrors = "strict",
     device: Device = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show the uses of a word in a corpus that are nearest to its use in a sentence."""
-    from wordvane.sources.files import find_files
-
-    files = [file for path in corpus for file in find_files(path)]
-    sheet.check(model, *files)
-    loaded = wordvane.contextual.load(model, layer=layer, device=device)
-    how: dict[str, Any] = {"column": column, "plain": plain, "encoding": encoding, "encoding_errors": encoding_errors}
+    files = reading.find_all_files(sources)
+    results.check(model_name, *files)
+    model = wordvane.contextual.load(model_name, layer=layer, device=device)
     with Monitor() as monitor:
-        found = loaded.nearest(
-            word, sentence, files, top, position=position, any_word=any_word, progress=monitor, **how
+        uses = model.nearest(
+            word,
+            sentence,
+            files,
+            top,
+            position=position,
+            any_word=any_word,
+            column=column,
+            plain=plain,
+            encoding=encoding,
+            encoding_errors=encoding_errors,
+            progress=monitor,
         )
-    sheet.write(("Word", "Sentence", "Start", "End", "Cosine"), found)
-    if as_json:
-        print_json([one._asdict() for one in found])
-    else:
-        marked = (f"{text[:start]}[{form}]{text[end:]}" for form, text, start, end, _ in found)
-        print_table(((f"{one.cosine:.3f}", text) for one, text in zip(found, marked, strict=True)), "><")
+    rows = [use._asdict() for use in uses]
+    printed_rows = [
+        {"cosine": use.cosine, "marked": f"{use.sentence[: use.start]}[{use.word}]{use.sentence[use.end :]}"}
+        for use in uses
+    ]
+    results.show(
+        Table(_PRINTED_USE_COLUMNS, printed_rows, print_headings=False),
+        sheet=Table(_SHEET_USE_COLUMNS, rows),
+        json=rows,
+    )
 
 
-@app.command()
 def export(
-    model: Model, output: options.Output, file_format: options.Format = None, force: options.Force = False
+    model_name: Transformer, output: options.Output, file_format: options.Format = None, force: options.Force = False
 ) -> None:
     """Write the embedding matrix as an ordinary model."""
     from wordvane.formats.exporting import format_for
 
     file_format = file_format or format_for(output)
-    options.write_model(wordvane.contextual.load(model, device="cpu").embeddings, output, file_format, model, force)
+    model = wordvane.contextual.load(model_name, device="cpu")
+    export_vectors(model.embeddings, output, file_format, model_name, force)
+
+
+SUBCOMMANDS = {"train": train, "vector": vector, "attention": attention, "nearest": nearest, "export": export}

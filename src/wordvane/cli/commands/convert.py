@@ -5,16 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
-import wordvane
 from wordvane._util.machine import describe_bytes
 from wordvane._util.wording import count
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import note
+from wordvane.cli.shared.models import open_vectors, save_vectors
+from wordvane.cli.shared.output_files import check_output, model_files
+from wordvane.cli.shared.printing import print_status
 from wordvane.errors import SettingsError
 
 
 def convert(
-    model: options.Model,
+    model_path: options.Model,
     output: options.Output,
     file_format: options.Format = None,
     limit: Annotated[
@@ -36,15 +37,17 @@ def convert(
     file_format = file_format or format_for(output)
     if precision not in (None, "float32") and file_format != "wordvane":
         raise SettingsError(f"{file_format} holds no {precision}. Leave out --precision, or write the native file.")
-    for path in options.files_of(output, file_format):
-        options.check_output(path, [model], force)
-    loaded = options.open_model(model, vectors, encoding, limit)
-    if (limit, dim, precision, ngrams) != (None, None, None, True):
-        note("Note: a shrunk model only answers queries: it keeps no second table and no record of its training.")
-        loaded = loaded.shrink(words=limit, dim=dim, precision=precision, ngrams=ngrams)
-    options.note_losses(loaded, file_format)
-    wordvane.export(loaded, output, file_format)
-    size = describe_bytes(
-        sum(os.path.getsize(os.path.expanduser(path)) for path in options.files_of(output, file_format))
-    )
-    note(f"Wrote {count(len(loaded), 'word')} × {loaded.dim} to {output} as {file_format}, {size}.")
+    for file in model_files(output, file_format):
+        check_output(file, [model_path], force)
+
+    model = open_vectors(model_path, vectors, encoding, limit)
+    if limit is not None or dim is not None or precision is not None or not ngrams:
+        print_status(
+            "Note: a shrunk model only answers queries: it keeps no second table and no record of its training."
+        )
+        model = model.shrink(words=limit, dim=dim, precision=precision, ngrams=ngrams)
+    save_vectors(model, output, file_format)
+
+    size = sum(os.path.getsize(os.path.expanduser(file)) for file in model_files(output, file_format))
+    shape = f"{count(len(model), 'word')} × {model.dim}"
+    print_status(f"Wrote {shape} to {output} as {file_format}, {describe_bytes(size)}.")

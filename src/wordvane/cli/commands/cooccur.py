@@ -11,24 +11,22 @@ from wordvane._io.endings import require_native_name
 from wordvane._util.machine import memory_budget, usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.cli.shared import options, reading
-from wordvane.cli.shared.grouping import with_groups
 from wordvane.cli.shared.monitor import Monitor
-from wordvane.cli.shared.output import note, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
-from wordvane.cli.shared.summary import summarize_counting, summarize_reading
+from wordvane.cli.shared.printing import print_json, print_notes
+from wordvane.cli.shared.results import Number, ResultOptions, Table, Text
+from wordvane.cli.shared.summary import print_step, summarize_counting, summarize_reading, summarize_vocabulary
+from wordvane.cli.shared.words import as_key
 
-app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Count which words occur together, and look them up."
-)
-
-Counts = Annotated[str, typer.Argument(metavar="COUNTS", help="A file from wordvane cooccur count.")]
+CountsFile = Annotated[str, typer.Argument(metavar="COUNTS", help="A file from wordvane cooccur count.")]
 Probes = Annotated[list[str] | None, typer.Argument(metavar="[K]...", help="The context words to show.")]
 
+# The context word is k, as in table 1 of Pennington, Socher and Manning (2014).
+_PRINTED_WORD = Text("k", "word")
+_SHEET_WORD = Text("Word", "word")
 
-@app.command()
-@with_groups
+
 def count(
-    corpus: reading.Sources,
+    sources: reading.Sources,
     output: options.Output,
     *,
     window: Annotated[int, typer.Option(help="How far apart a pair may be.")] = 5,
@@ -38,7 +36,7 @@ def count(
     ] = "flat",
     min_count: reading.MinCount = None,
     memory: options.Memory = None,
-    how: reading.Reading,
+    reading_options: reading.ReadingOptions,
     threads: options.Threads = None,
     force: options.Force = False,
     quiet: options.Quiet = False,
@@ -47,80 +45,102 @@ def count(
     """Count the pairs of words in text, and save the matrix."""
     from wordvane.corpus.windows import MAX_WINDOW
 
+    # Whatever can be refused is refused before the corpus is read.
     require_whole("window", window, 1, MAX_WINDOW)
-    require_whole("min_count", 1 if min_count is None else min_count, 1)
+    if min_count is not None:
+        require_whole("min_count", min_count, 1)
     require_native_name(output, ".counts")
-    budget, threads = memory_budget(memory), usable_threads(threads)
+    budget = memory_budget(memory)
+    threads = usable_threads(threads)
+    source = reading_options.prepare(sources, [output], force)
+
     with Monitor(quiet) as monitor:
-        text = how.read(corpus, [output], force, monitor, threads)
+        corpus = source.read(threads, monitor)
         counts = wordvane.Cooccurrence.count(
-            text, window=window, weights=weights, min_count=min_count, memory=budget, threads=threads, progress=monitor
+            corpus,
+            window=window,
+            weights=weights,
+            min_count=min_count,
+            memory=budget,
+            threads=threads,
+            progress=monitor,
         )
     counts.save(output)
     if not quiet:
-        kept = int(text.counts[: len(counts)].sum())
-        summarize_reading(asdict(text.summary), len(counts), kept, counts.settings["min_count"], monitor, text.phrases)
+        corpus_summary = asdict(corpus.summary)
+        kept_tokens = int(corpus.counts[: len(counts)].sum())
+        summarize_reading(corpus_summary, corpus.phrases, monitor)
+        summarize_vocabulary(corpus_summary, len(counts), kept_tokens, counts.settings["min_count"])
         summarize_counting(counts.cells, counts.settings, monitor)
-        note(f"Saved    {output}")
-        for remark in text.summary.notes:
-            note(f"Note: {remark}")
+        print_step("Saved", output)
+        print_notes(corpus.summary.notes)
     if as_json:
         print_json({"words": len(counts), "cells": counts.cells, **counts.settings})
 
 
-@app.command()
-@with_groups
-def given(
-    counts: Counts,
-    word: Annotated[str, typer.Argument(metavar="WORD")],
+def conditional_probabilities(
+    counts_path: CountsFile,
+    word: options.Word,
     probes: Probes = None,
     top: Annotated[int, typer.Option("-k", "--top", help="Without K, show so many of the commonest.")] = 10,
     *,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show P(k | WORD)."""
-    sheet.check(counts)
-    loaded = wordvane.Cooccurrence.load(counts, mmap=True)
-    key, *keys = (options.as_key(loaded, one) for one in (word, *(probes or ())))
-    found = loaded.contexts(key, keys or None, top)
-    sheet.write(("Word", "Count", f"P(k | {word})"), ((str(near), *numbers) for near, *numbers in found))
-    if as_json:
-        print_json({"word": key, "contexts": [context._asdict() for context in found]})
-    else:
-        rows = [(context.word, _amount(context.count), f"{context.probability:.2e}") for context in found]
-        print_table([("k", "Count", f"P(k | {word})"), *rows], "<>>")
+    results.check(counts_path)
+    counts = wordvane.Cooccurrence.load(counts_path, mmap=True)
+    key = as_key(counts, word)
+    probe_keys = [as_key(counts, probe) for probe in probes or ()]
+    rows = [context._asdict() for context in counts.contexts(key, probe_keys or None, top)]
+    numbers = [Number("Count", "count", _format_count), Number(f"P(k | {word})", "probability", "{:.2e}")]
+    results.show(
+        Table([_PRINTED_WORD, *numbers], rows),
+        sheet=Table([_SHEET_WORD, *numbers], rows),
+        json={"word": key, "contexts": rows},
+    )
 
 
-@app.command()
-@with_groups
 def ratio(
-    counts: Counts,
+    counts_path: CountsFile,
     a: Annotated[str, typer.Argument(metavar="A")],
     b: Annotated[str, typer.Argument(metavar="B")],
     probes: Probes = None,
     top: Annotated[int, typer.Option("-k", "--top", help="Without K, show so many telling words for each side.")] = 5,
     *,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show P(k | A) / P(k | B), with the counts behind it."""
-    sheet.check(counts)
-    loaded = wordvane.Cooccurrence.load(counts, mmap=True)
-    first, second, *keys = (options.as_key(loaded, one) for one in (a, b, *(probes or ())))
-    found = loaded.ratios(first, second, keys or None, top)
-    headings = (f"With {a}", f"With {b}", f"P(k | {a})", f"P(k | {b})", "Ratio")
-    sheet.write(("Word", *headings), ((str(near), *numbers) for near, *numbers in found))
-    if as_json:  # which has no infinity or NaN
-        rows = [row._asdict() | {"ratio": row.ratio if math.isfinite(row.ratio) else None} for row in found]
-        print_json({"a": first, "b": second, "ratios": rows})
-        return
-    table = [("k", *headings)]
-    for word, count_a, count_b, share_a, share_b, quotient in found:
-        shown = "-" if math.isnan(quotient) else f"{quotient:,.0f}" if quotient >= 100 else f"{quotient:.3g}"
-        table.append((str(word), _amount(count_a), _amount(count_b), f"{share_a:.2e}", f"{share_b:.2e}", shown))
-    print_table(table, "<>>>>>")
+    results.check(counts_path)
+    counts = wordvane.Cooccurrence.load(counts_path, mmap=True)
+    key_a = as_key(counts, a)
+    key_b = as_key(counts, b)
+    probe_keys = [as_key(counts, probe) for probe in probes or ()]
+    rows = [row._asdict() for row in counts.ratios(key_a, key_b, probe_keys or None, top)]
+    numbers = [
+        Number(f"With {a}", "count_a", _format_count),
+        Number(f"With {b}", "count_b", _format_count),
+        Number(f"P(k | {a})", "probability_a", "{:.2e}"),
+        Number(f"P(k | {b})", "probability_b", "{:.2e}"),
+        Number("Ratio", "ratio", _format_ratio),
+    ]
+    # JSON has neither infinity nor NaN.
+    json_rows = [row if math.isfinite(row["ratio"]) else row | {"ratio": None} for row in rows]
+    results.show(
+        Table([_PRINTED_WORD, *numbers], rows),
+        sheet=Table([_SHEET_WORD, *numbers], rows),
+        json={"a": key_a, "b": key_b, "ratios": json_rows},
+    )
 
 
-def _amount(value: float) -> str:
+def _format_count(value: float) -> str:
+    """Format a count, which has a fraction only if pairs were weighted by their distance."""
     return f"{value:,.2f}".removesuffix(".00")
+
+
+def _format_ratio(value: float) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+SUBCOMMANDS = {"count": count, "given": conditional_probabilities, "ratio": ratio}

@@ -6,11 +6,15 @@ import typer
 
 import wordvane
 from wordvane.cli.shared import options
+from wordvane.cli.shared.models import save_vectors
 from wordvane.cli.shared.monitor import Monitor
-from wordvane.cli.shared.output import hits_as_json, note, print_json, print_table
-from wordvane.cli.shared.summary import summarize
+from wordvane.cli.shared.output_files import check_output
+from wordvane.cli.shared.printing import print_status
+from wordvane.cli.shared.results import Column, ResultOptions, Table, Text, hits_as_json
+from wordvane.cli.shared.summary import summarize_training
 
 _WORDS = ("violin", "france", "happy", "wolf", "wine", "physics", "red")
+_COLUMNS: list[Column] = [Text("Word", "word"), Text("Neighbours", "neighbours")]
 
 
 def demo(
@@ -22,20 +26,21 @@ def demo(
 ) -> None:
     """Train on WordNet's definitions, and show some neighbours."""
     from wordvane.formats.exporting import format_for
-    from wordvane.sources.wordnet import demo_texts
 
     if output:
         file_format = format_for(output, can_be_told=False)
-        options.check_output(output, [], force)
+        check_output(output, [], force)
     with Monitor(epoch_lines=False) as monitor:
-        model = wordvane.train(demo_texts(), progress=monitor)
+        model = wordvane.train(wordvane.demo_texts(), progress=monitor)
     if output:
-        options.note_losses(model, file_format)
-        wordvane.export(model, output, file_format)
-    summarize(model, monitor, output)
-    neighbours = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
-    if as_json:
-        print_json({word: hits_as_json(hits) for word, hits in neighbours.items()})
-        return
-    note("")
-    print_table([(word, ", ".join(str(near) for near, _ in hits)) for word, hits in neighbours.items()], "<<")
+        save_vectors(model, output, file_format)
+    summarize_training(model, monitor, output)
+    if not as_json:
+        print_status("")
+
+    answers = dict(zip(_WORDS, model.most_similar_each(_WORDS, k=6), strict=True))
+    rows = [{"word": word, "neighbours": [neighbour for neighbour, _ in hits]} for word, hits in answers.items()]
+    ResultOptions(as_json=as_json).show(
+        Table(_COLUMNS, rows, print_headings=False),
+        json={word: hits_as_json(hits) for word, hits in answers.items()},
+    )

@@ -10,19 +10,42 @@ import wordvane
 from wordvane._io.outputs import as_path
 from wordvane._util.wording import percent
 from wordvane.cli.shared import options
+from wordvane.cli.shared.models import open_any_model, open_vectors, unsuitable_model
 from wordvane.cli.shared.monitor import Monitor
-from wordvane.cli.shared.output import note, percents, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.printing import print_status
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text, percent_range
 from wordvane.errors import MissingFileError, SettingsError
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.embeddings.in_context import InContext
-    from wordvane.evaluation.scoring import Score
+    from wordvane.evaluation.scores import Score
+
+_CONTROL = Number("Single vector", "control", percent)  # shown only for words in context
+_PRINTED_COLUMNS: list[Column] = [
+    Text("Set", "set"),
+    Text("Metric", "metric"),
+    Number("Score", "value", percent),
+    _CONTROL,
+    Number("95% interval", "interval", percent_range),
+    Text("Covered", "covered_of_total", align="right"),
+    Number("", "coverage", lambda share: f"{int(100 * share)}%"),  # rounded down, so that 100% means all
+]
+_SHEET_COLUMNS: list[Column] = [
+    Text("Set", "set"),
+    Text("Section", "section"),
+    Text("Metric", "metric"),
+    Number("Score", "value"),
+    Number("From", "low"),
+    Number("To", "high"),
+    Number("Covered", "covered"),
+    Number("Items", "total"),
+    _CONTROL,
+]
 
 
 def evaluate(
-    model: Annotated[
+    model_name: Annotated[
         str,
         typer.Argument(
             metavar="MODEL", help="Any model's file; senses or atoms; or a Transformer's file, folder or name."
@@ -55,15 +78,23 @@ def evaluate(
         ),
     ] = None,
     layer: options.Layer = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Score a model on similarity and analogy sets, or on words in context."""
-    sheet.check(model, control, *sets or ())
-    loaded = _open(model, sets or [], vectors, layer, encoding)
+    results.check(model_name, control, *sets or ())
+    if _is_hub_name(model_name):
+        # A mistyped file's name must not be sent to Hugging Face, so something else must point to a Transformer.
+        if layer is None and not any(_has_words_in_context(name, encoding) for name in sets or ()):
+            raise MissingFileError(
+                f"There is no file {model_name}. "
+                "For a model on Hugging Face, name a set of words in context, such as wic."
+            )
+        model = wordvane.contextual.load(model_name)
+    else:
+        model = open_any_model(model_name, vectors)
     with Monitor() as monitor:
-        scores = wordvane.evaluate(
-            loaded,
+        scores_by_name = wordvane.evaluate(
+            _ready_to_score(model, model_name, vectors, layer),
             sets or None,
             restrict=restrict or None,
             match_case=match_case,
@@ -71,81 +102,97 @@ def evaluate(
             compose=compose,
             method=method,
             encoding=encoding,
-            control=None if control is None else options.open_model(control),
+            control=None if control is None else open_vectors(control),
             progress=monitor,
         )
-    controlled = any(score.control is not None for score in scores.values())
-    sheet.write(
-        ("Set", "Section", "Metric", "Score", "From", "To", "Covered", "Items", *["Single vector"] * controlled),
-        (
-            (
-                score.name,
-                None if part is score else part.name,
-                part.metric,
-                part.value,
-                *(part.interval or (None, None)),
-                part.covered,
-                part.total,
-                *[part.control] * controlled,
-            )
-            for score in scores.values()
-            for part in (score, *score.sections)
-        ),
-    )
-    if as_json:
-        print_json([_as_json(score) for score in scores.values()])
-    else:
-        rows = [("Set", "Metric", "Score", "Single vector", "95% interval", "Covered", "")]
-        for score in scores.values():
-            rows += [_row(score, ""), *(_row(part, "  ") for part in score.sections if len(score.sections) > 1)]
-        print_table((row if controlled else row[:3] + row[4:] for row in rows), "<<>>>>" + ">" * controlled)
-    if made := [f"{score.composed:,} in {score.name}" for score in scores.values() if score.composed]:
-        note(f"Note: some items have an unseen word, composed from n-grams: {', '.join(made)}.")
-    if thin := [score.name for score in scores.values() if score.coverage < 0.5]:
-        note(f"Note: the model knows under half of the items in {', '.join(thin)}, so those scores say little.")
+    scores = list(scores_by_name.values())
+    _show(scores, results)
+    _note_caveats(scores)
 
 
-def _open(
-    model: str, sets: list[str], vectors: options.Vectors, layer: int | None, encoding: str | None
-) -> "Embeddings | InContext":
-    """A name that is no file is looked for on Hugging Face only if the sets are such as a Transformer takes."""
-    from wordvane._io import storage
+def _is_hub_name(model_name: str) -> bool:
+    """Return whether the argument is no file, and looks like a model's name on Hugging Face."""
     from wordvane.contextual.loading import could_be_name
-    from wordvane.evaluation.evaluate import use_set_named
+
+    return not as_path(model_name).exists() and could_be_name(model_name)
+
+
+def _has_words_in_context(set_name: str, encoding: str | None) -> bool:
+    """Return whether a set, given by its name or its file, is of the sort that a Transformer is scored on."""
+    from wordvane.evaluation.named import use_set_named
     from wordvane.evaluation.use_sets import read_uses
 
-    kind, path = storage.kind_of(model), as_path(model)
-    is_name = not path.exists() and could_be_name(model)
-    if (
-        is_name
-        and layer is None
-        and not any(use_set_named(one) or (os.path.isfile(one) and read_uses(one, encoding)) for one in sets)
-    ):
-        raise MissingFileError(
-            f"There is no file {model}. For a model on Hugging Face, name a set of words in context, such as wic."
-        )
-    is_transformer = kind == "transformer" or is_name or (path / "config.json").is_file()
-    if layer is not None and not is_transformer:
-        raise SettingsError("--layer applies only to a Transformer.")
-    if not is_transformer and kind not in ("senses", "atoms"):
-        return options.open_model(model, vectors)
-    if vectors:
+    if use_set_named(set_name):
+        return True
+    return os.path.isfile(set_name) and bool(read_uses(set_name, encoding))
+
+
+def _ready_to_score(model: Any, name: str, vectors: options.Vectors, layer: int | None) -> "Embeddings | InContext":
+    """Return the model at the chosen layer. It raises if the model cannot be scored, or an option does not apply."""
+    from wordvane.embeddings.in_context import InContext
+
+    if not isinstance(model, wordvane.Embeddings | InContext):
+        raise unsuitable_model(name)
+    if vectors and isinstance(model, InContext):
         raise SettingsError("--vectors applies only to an ordinary model.")
-    found: InContext = wordvane.contextual.load(model, layer=layer) if is_transformer else wordvane.senses.load(model)
-    return found
+    if layer is None:
+        return model
+    if not isinstance(model, wordvane.contextual.Contextual):
+        raise SettingsError("--layer applies only to a Transformer.")
+    return model.using(layer)
+
+
+def _row(score: "Score") -> dict[str, Any]:
+    """Return the cells for a whole set or for one of its sections, all but its name."""
+    low, high = score.interval or (None, None)
+    return {
+        "metric": score.metric,
+        "value": score.value,
+        "control": score.control,
+        "interval": score.interval,
+        "low": low,
+        "high": high,
+        "covered": score.covered,
+        "total": score.total,
+        "covered_of_total": f"{score.covered:,} of {score.total:,}",
+        "coverage": score.coverage,
+    }
 
 
 def _as_json(score: "Score") -> dict[str, Any]:
-    return {**asdict(score), "coverage": score.coverage, "sections": [_as_json(part) for part in score.sections]}
+    sections = [_as_json(section) for section in score.sections]
+    return {**asdict(score), "coverage": score.coverage, "sections": sections}
 
 
-def _row(score: "Score", indent: str) -> tuple[str, str, str, str, str, str, str]:
-    return (
-        indent + score.name,
-        "" if indent else score.metric,
-        percent(score.value),
-        percent(score.control),
-        "-" if score.interval is None else percents(score.interval),
-        f"{score.covered:,} of {score.total:,}",
-        f"{int(100 * score.coverage)}%",
+def _show(scores: "list[Score]", results: ResultOptions) -> None:
+    """Show each set's score, and under it those of its sections."""
+    printed_rows = []
+    sheet_rows = []
+    for score in scores:
+        whole_set = _row(score) | {"set": score.name}
+        printed_rows.append(whole_set)
+        sheet_rows.append(whole_set)
+        for section in score.sections:
+            sheet_rows.append(_row(section) | {"set": score.name, "section": section.name})
+            if len(score.sections) > 1:
+                printed_rows.append(_row(section) | {"set": f"  {section.name}", "metric": ""})
+
+    has_control = any(score.control is not None for score in scores)
+    printed_columns = [column for column in _PRINTED_COLUMNS if has_control or column is not _CONTROL]
+    sheet_columns = [column for column in _SHEET_COLUMNS if has_control or column is not _CONTROL]
+    results.show(
+        Table(printed_columns, printed_rows),
+        sheet=Table(sheet_columns, sheet_rows),
+        json=[_as_json(score) for score in scores],
     )
+
+
+def _note_caveats(scores: "list[Score]") -> None:
+    """Say which scores rest on composed words, or on few of their set's items."""
+    composed = [f"{score.composed:,} in {score.name}" for score in scores if score.composed]
+    if composed:
+        print_status(f"Note: some items have an unseen word, composed from n-grams: {', '.join(composed)}.")
+    poorly_covered = [score.name for score in scores if score.coverage < 0.5]
+    if poorly_covered:
+        names = ", ".join(poorly_covered)
+        print_status(f"Note: the model knows under half of the items in {names}, so those scores say little.")

@@ -4,20 +4,24 @@ import os
 import sys
 import threading
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 import wordvane
-from wordvane._io.outputs import as_path
 from wordvane.cli.shared import options
-from wordvane.cli.shared.example_corpus import ExampleCorpus
-from wordvane.cli.shared.output import note
+from wordvane.cli.shared.example_corpus import ExampleOptions
+from wordvane.cli.shared.models import open_any_model, short_names, unsuitable_model
+from wordvane.cli.shared.printing import print_status
+from wordvane.cli.shared.spelling import with_options
+from wordvane.errors import SettingsError
 
 
 def explore(
-    models: Annotated[
+    model_paths: Annotated[
         list[str] | None,
         typer.Argument(metavar="MODEL...", help="Any models' files; and senses, atoms, taggers or Transformers."),
     ] = None,
@@ -36,51 +40,53 @@ def explore(
     ] = None,
     browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page.")] = True,
     limit: options.Limit = None,
-    text: ExampleCorpus,
+    example_options: ExampleOptions,
 ) -> None:
     """Explore models in the browser."""
-    from wordvane._io import storage
     from wordvane.explorer import serving
     from wordvane.explorer.registry import ModelRegistry
 
-    kinds = {
-        path: "transformer" if (as_path(path) / "tokenizer_config.json").is_file() else storage.kind_of(path)
-        for path in models or ()
-    }
-    for kind, paths in (("senses", senses), ("transformer", contextual), ("tagger", tagger)):
-        kinds |= dict.fromkeys(paths or (), kind)
-    if not kinds:
-        raise wordvane.SettingsError("Name a model to explore. wordvane demo -o demo.wv makes one.")
-    if text.files() and "senses" not in kinds.values():
-        raise wordvane.SettingsError("--corpus gives examples of senses. Name a file from wordvane senses train too.")
+    # An argument is opened by its content. What an option names must be what that option says.
+    loaders: dict[str, Callable[[str], Any]] = {}
+    for path in model_paths or ():
+        loaders[path] = partial(open_any_model, encoding=example_options.encoding, limit=limit)
+    for path in senses or ():
+        loaders[path] = wordvane.senses.load
+    for path in contextual or ():
+        loaders[path] = wordvane.contextual.load
+    for path in tagger or ():
+        loaders[path] = wordvane.tagger.load
+    if not loaders:
+        raise SettingsError("Name a model to explore. wordvane demo -o demo.wv makes one.")
+    wants_examples = bool(example_options.files())
+
     with serving.listen(host, port) as listener:
-        shelf = ModelRegistry()
-        for name, path in options.short_names(list(kinds)).items():
-            opened = _open(path, kinds[path], text.encoding, limit)
-            if text.corpus and isinstance(opened, wordvane.senses.Prototypes):
-                opened = text.add_to(opened)
-            shelf.add(name, opened)
-        shelf.complete()
-        print(address := serving.address_of(listener), flush=True)
+        registry = ModelRegistry()
+        for name, path in short_names(list(loaders)).items():
+            model = loaders[path](path)
+            if not registry.can_show(model):
+                raise unsuitable_model(path)
+            if wants_examples and isinstance(model, wordvane.senses.Prototypes):
+                model = example_options.add_to(model)
+            registry.add(name, model)
+        has_prototypes = any(isinstance(model, wordvane.senses.Prototypes) for model in registry.senses.values())
+        if wants_examples and not has_prototypes:
+            raise SettingsError("--corpus gives examples of senses. Name a file from wordvane senses train too.")
+        registry.ensure_word_vectors()
+
+        address = serving.address_of(listener)
+        print(address, flush=True)
         if serving.is_shared(listener):
-            note("Note: anyone who can reach this machine can use the page, and see the models' words and examples.")
-        note("The explorer is at that address. Ctrl-C stops it.")
+            print_status(
+                "Note: anyone who can reach this machine can use the page, and see the models' words and examples."
+            )
+        print_status("The explorer is at that address. Ctrl-C stops it.")
         if browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with suppress(KeyboardInterrupt):
-            serving.serve(shelf, listener, [host, *(allow_host or ())])
-
-
-def _open(path: str, kind: str | None, encoding: str | None, limit: int | None) -> Any:
-    if kind == "transformer":
-        return wordvane.contextual.load(path)
-    if kind == "tagger":
-        return wordvane.tagger.load(path)
-    return (
-        wordvane.senses.load(path) if kind in ("senses", "atoms") else options.open_model(path, None, encoding, limit)
-    )
+            serving.serve(registry, listener, host_names=[host, *(allow_host or ())], respell=with_options)
 
 
 def _has_screen() -> bool:
-    """Without one, Python would open a text browser over this terminal."""
+    """Return whether a browser can open a window. Otherwise Python would open a text browser over this terminal."""
     return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

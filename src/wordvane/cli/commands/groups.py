@@ -1,17 +1,35 @@
 """`wordvane groups`."""
 
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import wordvane
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import hits_as_json, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Row, Table, Text, hits_as_json
+from wordvane.cli.shared.words import Key, gather_words, join_first, look_up
+
+if TYPE_CHECKING:
+    from wordvane.embeddings.embeddings import Embeddings
+    from wordvane.embeddings.lookup import Hits
+
+_GROUP_COLUMNS: list[Column] = [
+    Number("Group", "group"),
+    Number("Size", "size", "{:,}"),
+    Text("Words, the most typical first", "words"),
+]
+_WORD_COLUMNS: list[Column] = [
+    Text("Word", "word"),
+    Number("Group", "group"),
+    Number("Score", "score"),
+    Number("Count", "count"),
+]
 
 
 def groups(
-    model: options.Model,
+    model_path: options.Model,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="[WORD]...", help="The words to group. [default: the vocabulary]")
     ] = None,
@@ -19,30 +37,41 @@ def groups(
     word_list: Annotated[
         str | None, typer.Option("--list", metavar="FILE", help="Group the words that this file lists.")
     ] = None,
-    groups: Annotated[int | None, typer.Option("-n", "--groups", help="How many. [default: to suit the words]")] = None,
+    group_count: Annotated[
+        int | None, typer.Option("-n", "--groups", help="How many. [default: to suit the words]")
+    ] = None,
     top: Annotated[int, typer.Option("-k", "--top", min=1, help="How many of a group's words to print.")] = 12,
     seed: Annotated[int, typer.Option(help="The same seed gives the same groups.")] = 1,
     vectors: options.Vectors = None,
     limit: options.Limit = None,
     encoding: options.Encoding = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Sort words into groups of like meaning."""
-    sheet.check(model, word_list)
-    loaded, known, unknown = options.open_model(model, vectors, encoding, limit), None, list[str | int]()
+    results.check(model_path, word_list)
+    model = open_vectors(model_path, vectors, encoding, limit)
+    known: list[Key] | None = None  # which means the whole vocabulary
+    unknown: list[Key] = []
     if words or word_list is not None:
-        given = [*(words or ()), *(() if word_list is None else wordvane.read_words(word_list, encoding))]
-        known, unknown = options.known_words(loaded, given, "words")
-    found = list(enumerate(wordvane.group_words(loaded, known, groups=groups, seed=seed), 1))
-    rows = [(str(word), number, score, loaded.count(word)) for number, hits in found for word, score in hits]
-    sheet.write(("Word", "Group", "Score", "Count"), [*rows, *((str(word), None, None, None) for word in unknown)])
-    if as_json:
-        print_json({"groups": [hits_as_json(hits) for _, hits in found], "unknown": unknown})
-        return
-    options.note_composed(word for _, hits in found for word in hits.composed)
-    shown = [
-        (number, f"{len(hits):,}", ", ".join(str(word) for word, _ in hits[:top]) + ", …" * (len(hits) > top))
-        for number, hits in found
+        known, unknown = look_up(model, gather_words(words, word_list, encoding), "words")
+    word_groups = wordvane.group_words(model, known, groups=group_count, seed=seed)
+
+    group_rows = [
+        {"group": number, "size": len(hits), "words": join_first([word for word, _ in hits], top)}
+        for number, hits in enumerate(word_groups, 1)
     ]
-    print_table([("Group", "Size", "Words, the most typical first"), *shown], ">><")
+    results.show(
+        Table(_GROUP_COLUMNS, group_rows),
+        sheet=Table(_WORD_COLUMNS, _word_rows(model, word_groups, unknown)),
+        json={"groups": [hits_as_json(hits) for hits in word_groups], "unknown": unknown},
+        composed=[word for hits in word_groups for word in hits.composed],
+    )
+
+
+def _word_rows(model: "Embeddings", word_groups: "Sequence[Hits]", unknown: list[Key]) -> Iterator[Row]:
+    """Yield a row for every word, with those that are in no group last."""
+    for number, hits in enumerate(word_groups, 1):
+        for word, score in hits:
+            yield {"word": word, "group": number, "score": score, "count": model.count(word)}
+    for word in unknown:
+        yield {"word": word}

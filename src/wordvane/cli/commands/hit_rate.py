@@ -7,11 +7,13 @@ import typer
 
 import wordvane
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import note, print_json, print_table
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.printing import print_status
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Row, Table, Text
 
 
 def hit_rate(
-    model: options.Model,
+    model_path: options.Model,
     sequences: Annotated[str, typer.Argument(metavar="SEQUENCES", help="Lines of item ids, oldest first.")],
     top: Annotated[int, typer.Option("-k", "--top", help="How many items are recommended.")] = 10,
     history: Annotated[int, typer.Option(help="How many of the latest items make the query.")] = 1,
@@ -28,9 +30,9 @@ def hit_rate(
     as_json: options.Json = False,
 ) -> None:
     """Score a model of items by how often it finds a sequence's last one. Train it with --hold-out."""
-    loaded = options.open_model(model, vectors, encoding)
-    rate = wordvane.hit_rate(
-        loaded,
+    model = open_vectors(model_path, vectors, encoding)
+    score = wordvane.hit_rate(
+        model,
         sequences,
         k=top,
         history=history,
@@ -40,15 +42,17 @@ def hit_rate(
         column=column,
         encoding=encoding,
     )
-    if as_json:
-        print_json(asdict(rate))
-        return
-    interval = " to ".join(f"{end:.2%}" for end in rate.interval)
-    rows = [
-        ("Recommended by", f"Hit rate at {rate.k}", "95% interval", "Covered"),
-        (ranking, f"{rate.value:.2%}", interval, f"{rate.covered:,} of {rate.total:,}"),
-        ("popularity", f"{rate.popular:.2%}", "", ""),
+    columns: list[Column] = [
+        Text("Recommended by", "ranking"),
+        Number(f"Hit rate at {score.k}", "value", "{:.2%}"),
+        Number("95% interval", "interval", "{0[0]:.2%} to {0[1]:.2%}"),
+        Text("Covered", "covered", align="right"),
     ]
-    print_table(rows, "<>>>")
-    if 2 * rate.covered < rate.total:
-        note("Note: most sequences are misses for unknown items. Was the model trained with --tokenizer items?")
+    covered = f"{score.covered:,} of {score.total:,}"
+    rows: list[Row] = [
+        {"ranking": ranking, "value": score.value, "interval": score.interval, "covered": covered},
+        {"ranking": "popularity", "value": score.popular},
+    ]
+    ResultOptions(as_json=as_json).show(Table(columns, rows), json=asdict(score))
+    if not as_json and 2 * score.covered < score.total:
+        print_status("Note: most sequences are misses for unknown items. Was the model trained with --tokenizer items?")

@@ -1,6 +1,5 @@
 """`wordvane info`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,23 +7,31 @@ import typer
 
 import wordvane
 from wordvane.cli.shared import options
-from wordvane.cli.shared.output import print_json, print_table
+from wordvane.cli.shared.models import open_any_model, open_vectors
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
+from wordvane.cli.shared.words import Key, as_key
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
 
-_WORD_FACTS = {
-    "word": "Word",
-    "rank": "Rank",
-    "count": "Count",
-    "keep_probability": "Keep probability",
-    "noise_probability": "Noise probability",
-    "ngrams": "N-grams",
-}
+_SUMMARY_COLUMNS: list[Column] = [Text("Label", "label"), Text("Text", "text")]
+_WORD_COLUMNS: list[Column] = [
+    Text("Word", "word"),
+    Number("Rank", "rank", "{:,}"),
+    Number("Count", "count", "{:,}"),
+    Number("Keep probability", "keep_probability", "{:.4g}"),
+    Number("Noise probability", "noise_probability", "{:.4g}"),
+    Number("N-grams", "ngrams", " ".join, align="left"),
+]
 
 
 def info(
-    model: options.Model,
+    model_path: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help="Word vectors of any tool; any other model of wordvane's; or a Transformer's folder."
+        ),
+    ],
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="[WORD]...", help="Show instead these words' counts, chances in training, and n-grams."),
@@ -33,40 +40,26 @@ def info(
     as_json: options.Json = False,
 ) -> None:
     """Describe a model, or some of its words."""
-    from wordvane._io import storage
-
-    openers: dict[str | None, Callable[[str], Any]] = {
-        "senses": lambda path: wordvane.senses.load(path),
-        "atoms": lambda path: wordvane.senses.load(path),
-        "transformer": lambda path: wordvane.contextual.load(path),
-        "stability": lambda path: wordvane.stability.load(path),
-    }
-    if not words and (opener := openers.get(storage.kind_of(model))):
-        lines = opener(model).summary()
-        print_json({name.strip(): value for name, value in lines}) if as_json else print_table(lines, "<<")
-        return
-    loaded = options.open_model(model, encoding=encoding)
-    if not words:
-        print_json(describe(loaded)) if as_json else print_table(loaded.summary(), "<<")
-        return
-    facts = [_describe_word(loaded, options.as_key(loaded, word)) for word in words]
-    if as_json:
-        print_json(facts)
-        return
-    names = [name for name in _WORD_FACTS if any(name in fact for fact in facts)]
-    rows = [[_shown(fact.get(name)) for name in names] for fact in facts]
-    align = "".join("<" if name in ("word", "ngrams") else ">" for name in names)
-    print_table([[_WORD_FACTS[name] for name in names], *rows], align)
-    options.note_composed(fact["word"] for fact in facts if fact.get("composed"))
+    results = ResultOptions(as_json=as_json)
+    if words:
+        _show_words(open_vectors(model_path, encoding=encoding), words, results)
+    else:
+        _show_summary(open_any_model(model_path, encoding=encoding), results)
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, list):
-        return " ".join(value)
-    return "-" if value is None else format(value, {float: ".4g", int: ","}.get(type(value), ""))
+def _show_summary(model: Any, results: ResultOptions) -> None:
+    """Show the `summary()` that every kind of model has. Word vectors have a fuller form in JSON."""
+    summary = model.summary()
+    if isinstance(model, wordvane.Embeddings):
+        description = describe_vectors(model)
+    else:
+        description = {label.strip(): text for label, text in summary}
+    rows = [{"label": label, "text": text} for label, text in summary]
+    results.show(Table(_SUMMARY_COLUMNS, rows, print_headings=False), json=description)
 
 
-def describe(model: "Embeddings") -> dict[str, Any]:
+def describe_vectors(model: "Embeddings") -> dict[str, Any]:
+    """Return what --json says of word vectors, here and after training."""
     return {
         "words": len(model),
         "dim": model.dim,
@@ -79,17 +72,29 @@ def describe(model: "Embeddings") -> dict[str, Any]:
     }
 
 
-def _describe_word(model: "Embeddings", word: str | int) -> dict[str, Any]:
+def _show_words(model: "Embeddings", words: list[str], results: ResultOptions) -> None:
+    """Show a row for each word, in the columns that apply to at least one of them."""
+    records = [_describe_word(model, as_key(model, word)) for word in words]
+    columns = [column for column in _WORD_COLUMNS if any(column.key in record for record in records)]
+    rows = [{column.key: record.get(str(column.key)) for column in columns} for record in records]
+    composed = [record["word"] for record in records if record.get("composed")]
+    results.show(Table(columns, rows), json=records, composed=composed)
+
+
+def _describe_word(model: "Embeddings", word: Key) -> dict[str, Any]:
+    """Return what the model knows about a word. That depends on the method, and on the format it was read from."""
     if model.composed(word):
         return {"word": word, "composed": True, "ngrams": model.ngrams(word)}
     row = model.index(word)
-    facts: dict[str, Any] = {"word": model.words[row], "rank": row + 1}
+    record: dict[str, Any] = {"word": model.words[row], "rank": row + 1}
     if model.counts is not None:
-        facts["count"] = int(model.counts[row])
-    if model.training and model.counts is not None:
-        facts["keep_probability"] = model.keep_probability(word)
-        if not model.training.matrix:
-            facts["noise_probability"] = model.noise_probability(word)
-    if model.data.tables.subwords and model.data.tables.subwords.max_n:
-        facts |= {"composed": False, "ngrams": model.ngrams(word)}
-    return facts
+        record["count"] = int(model.counts[row])
+        if model.training:
+            record["keep_probability"] = model.keep_probability(word)
+        if model.training and not model.training.matrix:  # methods that count draw no noise
+            record["noise_probability"] = model.noise_probability(word)
+    subwords = model.data.tables.subwords
+    if subwords and subwords.max_n:
+        record["composed"] = False
+        record["ngrams"] = model.ngrams(word)
+    return record

@@ -1,6 +1,7 @@
 """`wordvane plot`."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
@@ -8,21 +9,23 @@ import typer
 import wordvane
 from wordvane._util.wording import count
 from wordvane.cli.shared import options
-from wordvane.cli.shared.grouping import with_groups
-from wordvane.cli.shared.output import note, print_json
+from wordvane.cli.shared.models import open_any_model, open_vectors, short_names, unsuitable_model
+from wordvane.cli.shared.output_files import check_output
+from wordvane.cli.shared.printing import print_json, print_status
+from wordvane.cli.shared.words import as_key, is_list_file, look_up_lists, note_composed
 from wordvane.errors import SettingsError
 
 if TYPE_CHECKING:
     from wordvane.plots import Plot
-
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Draw a figure as PNG, SVG or PDF.")
 
 Words = Annotated[
     list[str] | None, typer.Argument(metavar="WORD...", help="Words, or .txt, .csv or .xlsx files that list them.")
 ]
 
 
-class Page(NamedTuple):
+class FigureOptions(NamedTuple):
+    """How any figure looks, and where it goes."""
+
     output: Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The .png, .svg or .pdf to write.")]
     coordinates: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the numbers that are drawn to this .csv or .xlsx too.")
@@ -34,34 +37,43 @@ class Page(NamedTuple):
     force: options.Force = False
     as_json: Annotated[bool, typer.Option("--json", help="Print those numbers as JSON.")] = False
 
-    def check(self, *inputs: str | None) -> dict[str, Any]:
-        """That the files can be written. Gives the options that all figures take."""
+    @property
+    def style(self) -> dict[str, Any]:
+        """The keywords that every function of `wordvane.plots` takes."""
+        keywords: dict[str, Any] = {"title": self.title, "font": self.font}
+        if self.width is not None:
+            keywords["width"] = self.width
+        return keywords
+
+    def check(self, *inputs: str | None) -> None:
+        """Raise now, before the work, if the files could not be written or would replace one of the inputs."""
         from wordvane.plots.plot import format_of
         from wordvane.reports.spreadsheets import check_table
 
         format_of(self.output)
-        options.check_output(self.output, inputs, self.force)
+        check_output(self.output, inputs, self.force)
         if self.coordinates is not None:
             check_table(self.coordinates)
-            options.check_output(self.coordinates, inputs, self.force)
-        return {"title": self.title, "font": self.font} | ({} if self.width is None else {"width": self.width})
+            check_output(self.coordinates, inputs, self.force)
 
     def write(self, plot: "Plot") -> None:
+        """Save the figure, and write or print its numbers if they were asked for."""
         plot.save(self.output, dpi=self.dpi)
+        written = [self.output]
         if self.coordinates is not None:
             wordvane.write_table(self.coordinates, plot.header, plot.rows)
-        options.note_composed(plot.composed)
+            written.append(self.coordinates)
+        note_composed(plot.composed)
         if plot.unlabelled:
-            note(f"Note: {count(len(plot.unlabelled), 'label')} had no room. Raise --width, or draw fewer words.")
-        note(f"Wrote {self.output}{'' if self.coordinates is None else f' and {self.coordinates}'}.")
+            labels = count(len(plot.unlabelled), "label")
+            print_status(f"Note: {labels} had no room. Raise --width, or draw fewer words.")
+        print_status(f"Wrote {' and '.join(written)}.")
         if self.as_json:
             print_json({"header": plot.header, "rows": plot.rows})
 
 
-@app.command("map")
-@with_groups
 def word_map(
-    model: options.Model,
+    model_path: options.Model,
     words: Words = None,
     *,
     group: Annotated[
@@ -76,107 +88,127 @@ def word_map(
     method: Annotated[Literal["pca", "tsne"], typer.Option(help="pca keeps large distances, tsne neighbours.")] = "pca",
     seed: Annotated[int, typer.Option(help="Of t-SNE and of the clusters.")] = 1,
     encoding: options.Encoding = None,
-    page: Page,
+    figure: FigureOptions,
 ) -> None:
     """Map chosen words, a word's neighbours, or the commonest words."""
     if group and clusters is not None:
         raise SettingsError("Give --group or --clusters, not both.")
-    members: dict[str, list[str]] = {}
-    for one in group or ():
-        name, _, listed = one.replace("＝", "=").partition("=")
-        if not name or not listed:
-            raise SettingsError(f"--group takes a name and its words, as in fruit=apple,pear, not {one!r}.")
-        members.setdefault(name, []).append(listed)
-    style = page.check(model, *words or (), *(listed for some in members.values() for listed in some))
-    loaded = options.open_model(model)
+    lists_by_group = _parse_groups(group or [])
+    all_lists = [word_list for lists in lists_by_group.values() for word_list in lists]
+    figure.check(model_path, *words or (), *all_lists)
+    model = open_vectors(model_path)
     groups = {
-        name: options.listed_words(loaded, some, f"words of {name}", encoding)[0] for name, some in members.items()
+        name: look_up_lists(model, lists, f"words of {name}", encoding).known for name, lists in lists_by_group.items()
     }
-    chosen = options.listed_words(loaded, words, "words", encoding)[0] if words else None
-    centre = None if around is None else options.as_key(loaded, around)
-    page.write(
-        wordvane.plots.word_map(
-            loaded, chosen, groups=groups or clusters, around=centre, size=size, method=method, seed=seed, **style
-        )
+    plot = wordvane.plots.word_map(
+        model,
+        look_up_lists(model, words, "words", encoding).known if words else None,
+        groups=groups or clusters,
+        around=None if around is None else as_key(model, around),
+        size=size,
+        method=method,
+        seed=seed,
+        **figure.style,
     )
+    figure.write(plot)
 
 
-@app.command()
-@with_groups
+def _parse_groups(arguments: list[str]) -> dict[str, list[str]]:
+    """Split each NAME=WORDS, and return the WORDS of each name. A name may come several times."""
+    lists_by_group: dict[str, list[str]] = {}
+    for argument in arguments:
+        name, _, word_list = argument.replace("＝", "=").partition("=")
+        if not name or not word_list:
+            raise SettingsError(f"--group takes a name and its words, as in fruit=apple,pear, not {argument!r}.")
+        lists_by_group.setdefault(name, []).append(word_list)
+    return lists_by_group
+
+
 def analogies(
-    model: options.Model,
+    model_path: options.Model,
     pairs: Annotated[
         list[str], typer.Argument(metavar="FROM:TO...", help="Pairs of words, or a file with one on each line.")
     ],
     *,
     encoding: options.Encoding = None,
-    page: Page,
+    figure: FigureOptions,
 ) -> None:
     """Draw an arrow for each pair of words, as in man:woman king:queen."""
+    figure.check(model_path, *pairs)
+    model = open_vectors(model_path)
+    key_pairs = [[as_key(model, word) for word in pair] for pair in _parse_pairs(pairs, encoding)]
+    figure.write(wordvane.plots.analogies(model, key_pairs, **figure.style))
+
+
+def _parse_pairs(arguments: list[str], encoding: str | None) -> list[Sequence[str]]:
+    """Return the pairs of words in arguments that are each FROM:TO, or a file of pairs."""
     from wordvane.sources.word_pairs import read_pairs
 
-    style, loaded = page.check(model, *pairs), options.open_model(model)
-    found = [
-        pair
-        for one in pairs
-        for pair in (read_pairs(one, encoding) if options.is_list(one) else [re.split("[:：]", one)])
-    ]
-    if bad := [pair for pair in found if len(pair) != 2 or not all(pair)]:
-        raise SettingsError(
-            f"A pair is two words with a colon between them, as in man:woman, not {':'.join(bad[0])!r}."
-        )
-    page.write(
-        wordvane.plots.analogies(loaded, [[options.as_key(loaded, word) for word in pair] for pair in found], **style)
-    )
+    pairs: list[Sequence[str]] = []
+    for argument in arguments:
+        if is_list_file(argument):
+            pairs += read_pairs(argument, encoding)
+        else:
+            pairs.append(re.split("[:：]", argument))
+    for pair in pairs:
+        if len(pair) != 2 or not all(pair):
+            raise SettingsError(
+                f"A pair is two words with a colon between them, as in man:woman, not {':'.join(pair)!r}."
+            )
+    return pairs
 
 
-@app.command()
-@with_groups
 def similarities(
-    model: options.Model,
+    model_path: options.Model,
     words: Words,
     *,
     against: Annotated[str | None, typer.Option(metavar="WORDS", help="The columns. [default: the same words]")] = None,
     encoding: options.Encoding = None,
-    page: Page,
+    figure: FigureOptions,
 ) -> None:
     """Draw the cosines between words as a heat map."""
-    style, loaded = page.check(model, against, *words or ()), options.open_model(model)
-    down = options.listed_words(loaded, words or [], "words", encoding)[0]
-    across = None if against is None else options.listed_words(loaded, [against], "other words", encoding)[0]
-    page.write(wordvane.plots.similarities(loaded, down, across, **style))
+    figure.check(model_path, against, *words or ())
+    model = open_vectors(model_path)
+    row_words = look_up_lists(model, words or [], "words", encoding).known
+    column_words = None if against is None else look_up_lists(model, [against], "other words", encoding).known
+    figure.write(wordvane.plots.similarities(model, row_words, column_words, **figure.style))
 
 
-@app.command()
-@with_groups
 def attention(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A Transformer's file, folder or name.")],
-    sentence: Annotated[str, typer.Argument(metavar="SENTENCE")],
+    model_name: Annotated[str, typer.Argument(metavar="MODEL", help="A Transformer's file, folder or name.")],
+    sentence: options.Sentence,
     *,
-    layer: Annotated[int, typer.Option(metavar="N", help="From 1; -1 is the last.")] = -1,
-    head: Annotated[int | None, typer.Option(metavar="N", help="From 1. [default: the mean of all]")] = None,
-    page: Page,
+    layer: options.AttentionLayer = -1,
+    head: options.AttentionHead = None,
+    figure: FigureOptions,
 ) -> None:
     """Draw a Transformer's attention in a sentence as a heat map."""
-    style = page.check(model)
-    page.write(wordvane.plots.attention(wordvane.contextual.load(model), sentence, layer=layer, head=head, **style))
+    figure.check(model_name)
+    model = wordvane.contextual.load(model_name)
+    figure.write(wordvane.plots.attention(model, sentence, layer=layer, head=head, **figure.style))
 
 
-@app.command()
-@with_groups
 def loss(
-    models: Annotated[
+    model_paths: Annotated[
         list[str], typer.Argument(metavar="MODEL...", help="Word vectors or Transformers from wordvane.")
     ],
     *,
-    page: Page,
+    figure: FigureOptions,
 ) -> None:
     """Draw the loss over training."""
-    from wordvane._io import storage
+    figure.check(*model_paths)
+    models = {}
+    for name, path in short_names(model_paths).items():
+        models[name] = open_any_model(path)
+        if not isinstance(models[name], wordvane.Embeddings | wordvane.contextual.Contextual):
+            raise unsuitable_model(path)
+    figure.write(wordvane.plots.losses(models, **figure.style))
 
-    style = page.check(*models)
-    loaded: dict[str, Any] = {
-        name: wordvane.contextual.load(path) if storage.kind_of(path) == "transformer" else options.open_model(path)
-        for name, path in options.short_names(models).items()
-    }
-    page.write(wordvane.plots.losses(loaded, **style))
+
+SUBCOMMANDS = {
+    "map": word_map,
+    "analogies": analogies,
+    "similarities": similarities,
+    "attention": attention,
+    "loss": loss,
+}

@@ -1,31 +1,40 @@
 """`wordvane similar`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import wordvane
-from wordvane._util.wording import printable
 from wordvane.cli.shared import options, reading
-from wordvane.cli.shared.output import note, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.models import open_vectors
+from wordvane.cli.shared.printing import note
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text, hits_as_json
+from wordvane.cli.shared.words import Key, as_key, gather_words, look_up, read_candidates
 from wordvane.errors import SettingsError
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.embeddings.lookup import Hits
     from wordvane.embeddings.search import Metric
-    from wordvane.text.vocabulary import Key
+
+_WORD = Text("Word", "word")
+_SCORE = Number("Score", "score", "{:.3f}")
+_COUNT = Number("Count", "count", "{:,}×")
+_EXAMPLE = Text("Example", "example")
+_SEEDS = Text("Seeds", "seeds")
 
 
 def similar(
-    model: options.Model,
+    model_path: options.Model,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="WORD...", help="Seeds. Several are pooled into one query.")
     ] = None,
     *,
-    seeds: Annotated[str | None, typer.Option(metavar="FILE", help="Take seeds from this list too.")] = None,
+    seeds_file: Annotated[
+        str | None, typer.Option("--seeds", metavar="FILE", help="Take seeds from this list too.")
+    ] = None,
     top: options.Top = 10,
     minus: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Subtract this word; repeatable.")] = None,
     each: Annotated[bool, typer.Option("--each", help="Answer for each word on its own.")] = False,
@@ -40,77 +49,53 @@ def similar(
     limit: options.Limit = None,
     encoding: options.Encoding = None,
     encoding_errors: reading.EncodingErrors = "strict",
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show the nearest words, with their counts."""
-    if not words and seeds is None:
+    if not words and seeds_file is None:
         raise SettingsError("Give at least one word to find neighbours for, or --seeds FILE.")
     if (column or plain) and not corpus:
         raise SettingsError("--column and --plain apply only with --corpus.")
-    sheet.check(model, seeds, among, *corpus or ())
-    loaded = options.open_model(model, vectors, encoding, limit)
-    given = [*(words or ()), *(() if seeds is None else wordvane.read_words(seeds, encoding))]
-    added, unknown = options.known_words(loaded, given, "seeds")
-    subtracted = [options.as_key(loaded, word) for word in minus or ()]
-    candidates = options.read_candidates(loaded, among, encoding)
-    queries = [[word] for word in added] if each else [added]
-    titles = [" - ".join([" + ".join(map(str, query)), *map(str, subtracted)]) for query in queries]
+    results.check(model_path, seeds_file, among, *corpus or ())
+    model = open_vectors(model_path, vectors, encoding, limit)
+    seeds, unknown = look_up(model, gather_words(words, seeds_file, encoding), "seeds")
+    subtracted = [as_key(model, word) for word in minus or ()]
+    candidates = read_candidates(model, among, encoding)
+
     if each:
-        answers = _each(loaded, added, subtracted, top, candidates, metric)
+        queries = [[seed] for seed in seeds]
+        answers = _answer_each(model, seeds, k=top, minus=subtracted, among=candidates, metric=metric)
     else:
-        answers = [loaded.most_similar(added, top, minus=subtracted, among=candidates, metric=metric)]
-    found, examples = [word for hits in answers for word, _ in hits], None
+        queries = [seeds]
+        answers = [model.most_similar(seeds, top, minus=subtracted, among=candidates, metric=metric)]
+    examples = None
     if corpus:
+        neighbours = [word for hits in answers for word, _ in hits]
         examples = wordvane.find_examples(
-            loaded, found, corpus, column=column, plain=plain, encoding=encoding, encoding_errors=encoding_errors
+            model, neighbours, corpus, column=column, plain=plain, encoding=encoding, encoding_errors=encoding_errors
         )
 
-    def facts(word: str | int, score: float) -> dict[str, Any]:
-        known: dict[str, Any] = {"word": word, "score": round(score, 6)}
-        known |= {} if loaded.counts is None else {"count": loaded.count(word)}
-        return known if examples is None else known | {"example": examples.get(word)}
-
-    tables = [[facts(*hit) for hit in hits] for hits in answers]
-    sheet.write(
-        [*map(str.title, facts(added[0], 0)), "Seeds"],
-        (
-            [*(row | {"word": str(row["word"])}).values(), title]
-            for title, rows in zip(titles, tables, strict=True)
-            for row in rows
-        ),
-    )
-    if as_json:
-        print_json(
-            [
-                {"words": query, "minus": subtracted, "unknown": unknown, "composed": hits.composed, "neighbours": rows}
-                for query, hits, rows in zip(queries, answers, tables, strict=True)
-            ]
-        )
-        return
-    options.note_composed(word for hits in answers for word in hits.composed)
-    for title, rows in zip(titles, tables, strict=True):
-        print(printable(title))
-        shown = [
-            (
-                row["word"],
-                f"{row['score']:.3f}",
-                f"{row['count']:,}×" if "count" in row else "",
-                row.get("example") or "",
-            )
-            for row in rows
-        ]
-        print_table(shown, "<>><", "  ")
+    reports = [
+        {
+            "words": query,
+            "minus": subtracted,
+            "unknown": unknown,
+            "composed": hits.composed,
+            "neighbours": _rows(model, hits, examples),
+        }
+        for query, hits in zip(queries, answers, strict=True)
+    ]
+    _show(reports, results, has_counts=model.counts is not None, has_examples=examples is not None)
 
 
-def _each(
-    model: "Embeddings", words: "list[Key]", minus: "list[Key]", k: int, among: "list[Key] | None", metric: "Metric"
+def _answer_each(
+    model: "Embeddings", words: list[Key], *, k: int, minus: list[Key], among: list[Key] | None, metric: "Metric"
 ) -> "list[Hits]":
-    """Each word's neighbours. A query with no direction gets an empty list and a note, and the others are answered."""
+    """Return each word's neighbours. A query with no direction gets none and a note, and the others are answered."""
     from wordvane.embeddings.directions import NoDirectionError
     from wordvane.embeddings.lookup import Hits
 
-    def one(word: "Key") -> Hits:
+    def answer(word: Key) -> Hits:
         try:
             return model.most_similar(word, k, minus=minus, among=among, metric=metric)
         except NoDirectionError as error:
@@ -118,6 +103,37 @@ def _each(
             return Hits()
 
     if minus:
-        return [one(word) for word in words]
+        return [answer(word) for word in words]
     answers = model.most_similar_each(words, k, among=among, metric=metric)
-    return [hits or one(word) for word, hits in zip(words, answers, strict=True)]  # asking again gives the reason
+    return [hits or answer(word) for word, hits in zip(words, answers, strict=True)]  # asking again gives the reason
+
+
+def _rows(model: "Embeddings", hits: "Hits", examples: Mapping[Key, str] | None) -> list[dict[str, Any]]:
+    """Return a row for each neighbour, with its count and its example if there are such."""
+    rows = hits_as_json(hits)
+    for row in rows:
+        if model.counts is not None:
+            row["count"] = model.count(row["word"])
+        if examples is not None:
+            row["example"] = examples.get(row["word"])
+    return rows
+
+
+def _show(reports: list[dict[str, Any]], results: ResultOptions, has_counts: bool, has_examples: bool) -> None:
+    """Print a table under each query. The spreadsheet has them all, with the query in its last column."""
+    printed: list[Table | str] = []
+    sheet_rows = []
+    for report in reports:
+        added = " + ".join(map(str, report["words"]))
+        query = " - ".join([added, *map(str, report["minus"])])
+        rows = report["neighbours"]
+        printed += [query, Table([_WORD, _SCORE, _COUNT, _EXAMPLE], rows, print_headings=False, indent="  ")]
+        sheet_rows += [row | {"seeds": query} for row in rows]
+
+    sheet_columns: list[Column] = [_WORD, _SCORE]
+    if has_counts:
+        sheet_columns.append(_COUNT)
+    if has_examples:
+        sheet_columns.append(_EXAMPLE)
+    composed = [word for report in reports for word in report["composed"]]
+    results.show(*printed, sheet=Table([*sheet_columns, _SEEDS], sheet_rows), json=reports, composed=composed)

@@ -1,57 +1,66 @@
 """`wordvane tag`."""
 
 import os
-from dataclasses import asdict, fields
-from typing import Annotated, Literal
+from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
+import wordvane
 from wordvane._io.endings import require_native_name
 from wordvane.cli.shared import options
-from wordvane.cli.shared.grouping import with_groups
+from wordvane.cli.shared.models import open_vectors
 from wordvane.cli.shared.monitor import Monitor, duration
-from wordvane.cli.shared.output import note, print_json, print_table
-from wordvane.cli.shared.sheet import Sheet
+from wordvane.cli.shared.output_files import check_output
+from wordvane.cli.shared.printing import print_json
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
+from wordvane.cli.shared.settings_group import SettingsOptions
+from wordvane.cli.shared.summary import print_step
 from wordvane.errors import SettingsError
+from wordvane.tagger.settings import Settings
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Train, score and run a tagger of named entities.")
-
-Tagger = Annotated[str, typer.Argument(metavar="TAGGER", help="A file from wordvane tag train.")]
-Data = Annotated[str, typer.Argument(metavar="FILE", help="CoNLL columns, in IOB1, BIO or BIOES.")]
+TaggerFile = Annotated[str, typer.Argument(metavar="TAGGER", help="A file from wordvane tag train.")]
+TaggedFile = Annotated[str, typer.Argument(metavar="FILE", help="CoNLL columns, in IOB1, BIO or BIOES.")]
 TagColumn = Annotated[
     int | None, typer.Option(metavar="N", help="The tags' column, from 1. [default: the last of tags]")
 ]
-_ON = "[default: on; off with --textbook]"
 
 
-@app.command()
+def _percent(share: float) -> str:
+    """Format a share to two decimals, as CoNLL's scoring script does."""
+    return f"{100 * share:.2f}"
+
+
+_SCORE_COLUMNS: list[Column] = [
+    Text("Type", "type"),
+    Number("Precision", "precision", _percent),
+    Number("Recall", "recall", _percent),
+    Number("F1", "f1", _percent),
+    Number("Entities", "entities", "{:,}"),
+]
+_ENTITY_COLUMNS: list[Column] = [
+    Number("Text", "source", align="left"),  # an argument's number, or a file's name
+    Number("Start", "start"),
+    Number("End", "end"),
+    Text("Type", "type"),
+    Text("Entity", "text"),
+]
+
+
+class TaggerOptions(SettingsOptions):
+    """An option for each of `wordvane.tagger.Settings`."""
+
+    settings_class = Settings
+
+
 def train(
-    context: typer.Context,
-    data: Data,
+    tagged_path: TaggedFile,
+    *,
     dev: Annotated[str, typer.Option(metavar="FILE", help="The split that tells when to stop.")],
     vectors: Annotated[str, typer.Option(metavar="MODEL", help="Any model's file; or random, as the control.")],
     output: options.Output,
     textbook: Annotated[bool, typer.Option("--textbook", help="The plain window model, with a softmax.")] = False,
-    window: Annotated[int | None, typer.Option(help="Tokens on each side. [default: 3; 2 with --textbook]")] = None,
-    hidden: Annotated[int | None, typer.Option(help="Hidden units; 0 for a linear model. [default: 300]")] = None,
-    activation: Annotated[
-        Literal["tanh", "relu"] | None, typer.Option(help="Of those units. [default: relu; tanh with --textbook]")
-    ] = None,
-    freeze: Annotated[bool, typer.Option("--freeze", help="Do not fine-tune the word vectors.")] = False,
-    capitals: Annotated[
-        bool | None, typer.Option("--capitals/--no-capitals", help=f"See capitalization. {_ON}")
-    ] = None,
-    affixes: Annotated[
-        bool | None, typer.Option("--affixes/--no-affixes", help=f"See affixes and shapes. {_ON}")
-    ] = None,
-    unseen: Annotated[
-        bool | None, typer.Option("--unseen/--no-unseen", help=f"Make vectors for unknown words. {_ON}")
-    ] = None,
-    crf: Annotated[bool | None, typer.Option("--crf/--no-crf", help=f"Score whole sentences of tags. {_ON}")] = None,
-    dropout: Annotated[float | None, typer.Option(help="Of the inputs. [default: 0.3]")] = None,
-    epochs: Annotated[int | None, typer.Option(help="At most. [default: 50]")] = None,
-    patience: Annotated[int | None, typer.Option(help="Stop after so many epochs without a gain. [default: 5]")] = None,
-    lr: Annotated[float | None, typer.Option(help="Adam's rate. [default: 0.002]")] = None,
+    tagger_options: TaggerOptions,
     tag_column: TagColumn = None,
     encoding: options.Encoding = None,
     threads: options.Threads = None,
@@ -61,16 +70,13 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a tagger, and keep the epoch that is best on the dev split."""
-    from wordvane import tagger
-
-    given = {one.name: value for one in fields(tagger.Settings) if (value := context.params[one.name]) is not None}
-    settings = (tagger.Settings.textbook if textbook else tagger.Settings)(**given)
+    settings = Settings.textbook(**tagger_options.values) if textbook else Settings(**tagger_options.values)
     require_native_name(output, ".tagger")
-    options.check_output(output, (data, dev, vectors), force)
-    model = None if vectors == "random" else options.open_model(vectors)
+    check_output(output, (tagged_path, dev, vectors), force)
+    model = None if vectors == "random" else open_vectors(vectors)
     with Monitor(quiet) as monitor:
-        trained = tagger.train(
-            data,
+        tagger = wordvane.tagger.train(
+            tagged_path,
             dev,
             model,
             settings,
@@ -80,89 +86,72 @@ def train(
             tag_column=tag_column,
             progress=monitor,
         )
-    trained.save(output)
-    best, epochs = max(trained.history), len(trained.history)
+    tagger.save(output)
+
+    best_f1 = max(tagger.history)
     if not quiet:
-        note(
-            f"Trained  a tagger of {', '.join(trained.types)} for {epochs} epochs, "
-            f"in {duration(monitor.seconds('training'))}"
-        )
-        note(f"Kept     epoch {trained.history.index(best) + 1}, with F1 {100 * best:.1f} on the dev split")
-        note(f"Saved    {output}")
+        took = duration(monitor.seconds("training"))
+        best_epoch = tagger.history.index(best_f1) + 1
+        print_step("Trained", f"a tagger of {', '.join(tagger.types)} for {len(tagger.history)} epochs, in {took}")
+        print_step("Kept", f"epoch {best_epoch}, with F1 {100 * best_f1:.1f} on the dev split")
+        print_step("Saved", output)
     if as_json:
-        print_json({"types": trained.types, "dev_f1": best, "history": trained.history, "settings": asdict(settings)})
+        print_json({"types": tagger.types, "dev_f1": best_f1, "history": tagger.history, "settings": asdict(settings)})
 
 
-@app.command()
-@with_groups
 def evaluate(
-    tagger: Tagger,
-    data: Data,
+    tagger_path: TaggerFile,
+    tagged_path: TaggedFile,
     *,
     tag_column: TagColumn = None,
     encoding: options.Encoding = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Show entity-level precision, recall and F1, for each type and for all."""
-    from wordvane.tagger import load
-
-    sheet.check(tagger, data)
-    score = load(tagger).evaluate(data, encoding=encoding, tag_column=tag_column)
-    header = ("Type", "Precision", "Recall", "F1", "Entities")
-    rows = [
-        (name, one.precision, one.recall, one.f1, one.entities) for name, one in (*score.types.items(), ("All", score))
-    ]
-    sheet.write(header, rows)
-    if as_json:
-        print_json(asdict(score))
-    else:
-        print_table(
-            [
-                header,
-                *((name, *(f"{100 * share:.2f}" for share in shares), f"{size:,}") for name, *shares, size in rows),
-            ],
-            "<>>>>",
-        )
+    results.check(tagger_path, tagged_path)
+    tagger = wordvane.tagger.load(tagger_path)
+    overall = asdict(tagger.evaluate(tagged_path, encoding=encoding, tag_column=tag_column))
+    rows = [{"type": name, **score} for name, score in overall["types"].items()]
+    rows.append({"type": "All", **overall})
+    table = Table(_SCORE_COLUMNS, rows)
+    results.show(table, sheet=table, json=overall)
 
 
-@app.command()
-@with_groups
 def predict(
-    tagger: Tagger,
+    tagger_path: TaggerFile,
     texts: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]...", help="Raw English or Chinese text.")] = None,
     *,
-    file: Annotated[
+    files: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE", help="Read the text from this file, or - for standard input; repeatable."),
+        typer.Option(
+            "--file", metavar="FILE", help="Read the text from this file, or - for standard input; repeatable."
+        ),
     ] = None,
     encoding: options.Encoding = None,
-    sheet: Sheet,
-    as_json: options.Json = False,
+    results: ResultOptions,
 ) -> None:
     """Find the entities in text, with their offsets in characters."""
     from wordvane.sources.decoding import read_text
-    from wordvane.tagger import load
 
-    files = file or ([] if texts else ["-"])
-    if named := [text for text in texts or () if os.path.isfile(text)]:
-        raise SettingsError(f"{named[0]!r} is a file, and would be taken for the text itself. Pass --file {named[0]}.")
-    sheet.check(tagger, *files)
-    loaded, sources = load(tagger), [*range(1, len(texts or ()) + 1), *files]
-    found = loaded.predict_each([*(texts or ()), *(read_text(name, encoding, keep_line_ends=True) for name in files)])
-    header = ("Text", "Start", "End", "Type", "Entity")
-    rows = [
-        (source, one.start, one.end, one.type, one.text)
-        for source, each in zip(sources, found, strict=True)
-        for one in each
-    ]
-    sheet.write(header, rows)
-    if as_json:
-        print_json(
-            [
-                {"source": source, "entities": [one._asdict() for one in each]}
-                for source, each in zip(sources, found, strict=True)
-            ]
-        )
-    else:
-        print_table([header, *rows], "<>><<")
+    texts = texts or []
+    if not files:
+        files = [] if texts else ["-"]
+    for text in texts:
+        if os.path.isfile(text):
+            raise SettingsError(f"{text!r} is a file, and would be taken for the text itself. Pass --file {text}.")
+    results.check(tagger_path, *files)
+    tagger = wordvane.tagger.load(tagger_path)
+    file_texts = [read_text(file, encoding, keep_line_ends=True) for file in files]
+    predictions = tagger.predict_each([*texts, *file_texts])
+
+    sources = [*range(1, len(texts) + 1), *files]
+    records = []
+    rows = []
+    for source, entities in zip(sources, predictions, strict=True):
+        records.append({"source": source, "entities": [entity._asdict() for entity in entities]})
+        rows += [{"source": source, **entity._asdict()} for entity in entities]
+    table = Table(_ENTITY_COLUMNS, rows)
+    results.show(table, sheet=table, json=records)
+
+
+SUBCOMMANDS = {"train": train, "evaluate": evaluate, "predict": predict}

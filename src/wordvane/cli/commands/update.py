@@ -11,18 +11,31 @@ from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.checkpoints import CheckpointOptions
+from wordvane.cli.shared.models import open_vectors, save_vectors
 from wordvane.cli.shared.monitor import Monitor
-from wordvane.cli.shared.output import note, print_json, print_table
+from wordvane.cli.shared.output_files import check_output, model_files
+from wordvane.cli.shared.printing import print_notes
+from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
+from wordvane.cli.shared.summary import print_step
+from wordvane.cli.shared.words import Key, join_words, look_up_lists, nearest_words
 from wordvane.errors import SettingsError
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.training.updating.update import Update
 
+_COLUMNS: list[Column] = [
+    Text("Moved most", "word"),
+    Number("Distance", "distance", "{:.2f}"),
+    Number("Uses", "uses", "{:,}"),
+    Text("Near before", "near_before"),
+    Text("Near now", "near_after"),
+]
+
 
 def update(
-    model: options.Model,
-    corpus: reading.Sources,
+    model_path: options.Model,
+    sources: reading.Sources,
     output: options.Output,
     *,
     freeze: Annotated[
@@ -38,10 +51,10 @@ def update(
         int | None, typer.Option(help="Rarer new words do not join. [default: to suit the text]")
     ] = None,
     top: Annotated[int, typer.Option("-k", "--top", help="How many of the words that moved to show.")] = 10,
-    how: reading.Reading,
+    reading_options: reading.ReadingOptions,
     threads: options.Threads = None,
     seed: Annotated[int, typer.Option(help="A seed gives the same bytes, on any number of threads.")] = 1,
-    keeping: CheckpointOptions,
+    checkpoints: CheckpointOptions,
     file_format: options.Format = None,
     force: options.Force = False,
     quiet: options.Quiet = False,
@@ -51,55 +64,73 @@ def update(
     from wordvane.formats.exporting import check_export, format_for
     from wordvane.training.updating.respelling import shared_tokenizer, tokenizer_for
 
-    require_whole("top", top, 1)
-    if how.phrases:
+    # Whatever can be refused is refused before the corpus is read.
+    require_whole("--top", top, 1)
+    if reading_options.phrases:
         raise SettingsError("--phrases does not apply to an update, which joins the model's own phrases. Leave it out.")
     file_format = file_format or format_for(output)
-    outputs = options.files_of(output, file_format)
+    outputs = model_files(output, file_format)
     for file in outputs:
-        options.check_output(file, [model, *filter(os.path.isfile, freeze or ())], force)
-    kept, old = keeping.beside(output, force), options.open_model(model)
-    files, keywords = how.prepare(corpus, outputs, force, tokenizer_for(old))
-    shared_tokenizer(old, keywords["tokenizer"])
-    frozen = freeze_known or (options.listed_words(old, freeze, "words to freeze", how.encoding)[0] if freeze else [])
-    check_export(old.words, old.dim, output, file_format, 2 * len(old))
+        check_output(file, [model_path, *filter(os.path.isfile, freeze or ())], force)
+    plan = checkpoints.plan(output, force)
+    old_model = open_vectors(model_path)
+    source = reading_options.prepare(sources, outputs, force, tokenizer_for(old_model))
+    shared_tokenizer(old_model, source.keywords["tokenizer"])  # raises if the options do not suit the model
+    frozen: bool | list[Key] = []
+    if freeze_known:
+        frozen = True
+    elif freeze:
+        frozen = look_up_lists(old_model, freeze, "words to freeze", reading_options.encoding).known
+    check_export(old_model.words, old_model.dim, output, file_format, 2 * len(old_model))
+
     with ExitStack() as until_saved:
         with Monitor(quiet, epoch_lines=False) as monitor:
-            text = wordvane.Corpus.read(files, **keywords, threads=threads, progress=monitor)
-            given = until_saved.enter_context(kept.run())
-            given |= {"epochs": epochs, "lr": lr, "min_count": min_count}
-            done = wordvane.update(old, text, freeze=frozen, seed=seed, threads=threads, progress=monitor, **given)
-        options.note_losses(done.model, file_format)
-        wordvane.export(done.model, output, file_format)
+            corpus = source.read(threads, monitor)
+            checkpoint_keywords = until_saved.enter_context(plan.run())
+            result = wordvane.update(
+                old_model,
+                corpus,
+                freeze=frozen,
+                epochs=epochs,
+                lr=lr,
+                min_count=min_count,
+                seed=seed,
+                threads=threads,
+                progress=monitor,
+                **checkpoint_keywords,
+            )
+        save_vectors(result.model, output, file_format)
     if not quiet:
-        _summarize(done, output)
-    _show_moves(old, done, top, as_json)
+        _summarize(result, output)
+    _show_moves(old_model, result, top, ResultOptions(as_json=as_json))
 
 
-def _summarize(done: "Update", output: str) -> None:
-    record = done.model.training
+def _summarize(result: "Update", output: str) -> None:
+    """Print how many words were read, added and moved."""
+    record = result.model.training
     assert record
-    note(f"Read     {count(record.corpus['tokens'], 'token')}, of which the model knew {done.known_share:.1%}")
-    examples = f", such as {', '.join(map(str, done.added[:6]))}" * bool(done.added)
-    note(f"Added    {count(len(done.added), 'word')} (minimum count {record.settings['min_count']}){examples}")
+    print_step("Read", f"{count(record.corpus['tokens'], 'token')}, of which the model knew {result.known_share:.1%}")
+    added = f"{count(len(result.added), 'word')} (minimum count {record.settings['min_count']})"
+    if result.added:
+        added += f", such as {join_words(result.added[:6])}"
+    print_step("Added", added)
     epochs = count(record.settings["epochs"], "epoch")
-    note(f"Moved    {count(len(done.moved), 'word')}, by {record.method} over {epochs}")
-    note(f"Saved    {output}")
-    for remark in record.corpus["notes"]:
-        note(f"Note: {remark}")
+    print_step("Moved", f"{count(len(result.moved), 'word')}, by {record.method} over {epochs}")
+    print_step("Saved", output)
+    print_notes(record.corpus["notes"])
 
 
-def _show_moves(old: "Embeddings", done: "Update", top: int, as_json: bool) -> None:
-    moves = done.moved[:top]
+def _show_moves(old_model: "Embeddings", result: "Update", top: int, results: ResultOptions) -> None:
+    """Show the words that moved most, with their neighbours before and after."""
+    moves = result.moved[:top]
     words = [move.word for move in moves]
-    near = [[[word for word, _ in hits] for hits in one.most_similar_each(words, 4)] for one in (old, done.model)]
-    rows = list(zip(moves, *near, strict=True))
-    if as_json:
-        moved = [move._asdict() | {"near_before": before, "near_after": after} for move, before, after in rows]
-        print_json({"words": len(done.model), "known_share": done.known_share, "added": done.added, "moved": moved})
-    elif rows:
-        cells = (
-            (move.word, f"{move.distance:.2f}", f"{move.uses:,}", *(", ".join(map(str, side)) for side in sides))
-            for move, *sides in rows
-        )
-        print_table([("Moved most", "Distance", "Uses", "Near before", "Near now"), *cells], "<>><<")
+    near_before = nearest_words(old_model, words)
+    near_after = nearest_words(result.model, words)
+    rows = [
+        move._asdict() | {"near_before": before, "near_after": after}
+        for move, before, after in zip(moves, near_before, near_after, strict=True)
+    ]
+    results.show(
+        Table(_COLUMNS, rows, print_headings=bool(rows)),
+        json={"words": len(result.model), "known_share": result.known_share, "added": result.added, "moved": rows},
+    )

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from wordvane.senses import Prototypes
 
 
-class ExampleCorpus(NamedTuple):
+class ExampleOptions(NamedTuple):
+    """The corpus, and the keywords of `wordvane.senses.with_examples`."""
+
     corpus: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Show examples of each sense from this text; repeatable."),
@@ -26,15 +28,13 @@ class ExampleCorpus(NamedTuple):
     encoding_errors: reading.EncodingErrors = "strict"
 
     def files(self) -> list[Path]:
-        """The corpus's files, once it is clear that the options apply."""
-        from wordvane.sources.files import find_files
-
+        """Return the corpus's files. It raises if the other options were given without a corpus."""
         if not self.corpus and (self.column or self.plain or self.examples is not None):
             raise SettingsError("--examples, --column and --plain apply only with --corpus.")
-        return [file for path in self.corpus or () for file in find_files(path)]
+        return reading.find_all_files(self.corpus or ())
 
     def add_to(self, senses: "Prototypes") -> "Prototypes":
-        """The senses, with examples from the corpus."""
-        given = {name: value for name, value in self._asdict().items() if name != "corpus" and value is not None}
+        """Return the senses with examples from the corpus."""
+        keywords = {name: value for name, value in self._asdict().items() if name != "corpus" and value is not None}
         with Monitor() as monitor:
-            return wordvane.senses.with_examples(senses, self.files(), progress=monitor, **given)
+            return wordvane.senses.with_examples(senses, self.files(), progress=monitor, **keywords)

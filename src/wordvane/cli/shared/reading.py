@@ -1,6 +1,7 @@
 """The options of the commands that read a corpus."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -8,13 +9,13 @@ import typer
 
 import wordvane
 from wordvane.cli.shared import options
+from wordvane.cli.shared.output_files import check_output, checkpoint_path
 from wordvane.errors import SettingsError
 from wordvane.progress import OnProgress
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
     from wordvane.corpus.phrase_settings import Phrases
-    from wordvane.embeddings.embeddings import Embeddings
     from wordvane.text.tokenizer import Tokenizer
 
 Sources = Annotated[
@@ -32,7 +33,26 @@ Plain = Annotated[bool, typer.Option("--plain", help="Read files as prose even i
 EncodingErrors = Annotated[Literal["strict", "replace"], typer.Option(help="Stop at undecodable bytes, or read on.")]
 
 
-class Reading(NamedTuple):
+def find_all_files(paths: Iterable[str | Path]) -> list[Path]:
+    """Return the files that the arguments name, with each folder replaced by the files in it."""
+    from wordvane.sources.files import find_files
+
+    return [file for path in paths for file in find_files(path)]
+
+
+class CorpusSource(NamedTuple):
+    """A corpus that has not been read yet."""
+
+    files: list[Path]
+    keywords: dict[str, Any]  # for `Corpus.read`
+
+    def read(self, threads: int | None, progress: OnProgress) -> "Corpus":
+        return wordvane.Corpus.read(self.files, **self.keywords, threads=threads, progress=progress)
+
+
+class ReadingOptions(NamedTuple):
+    """How files become tokens."""
+
     column: Column = None
     plain: Plain = False
     tokenizer: Annotated[
@@ -44,12 +64,14 @@ class Reading(NamedTuple):
         bool | None,
         typer.Option("--segment/--no-segment", help="Cut Chinese into words. [default: unless it is already]"),
     ] = None
-    user_dict: Annotated[Path | None, typer.Option(metavar="FILE", help="Chinese words to keep whole, one a line.")] = (
-        None
-    )
-    simplify: Annotated[bool, typer.Option("--simplify", help="Fold traditional Chinese characters to simplified.")] = (
-        False
-    )
+    user_dict: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Chinese words to keep whole, one a line."),
+    ] = None
+    simplify: Annotated[
+        bool,
+        typer.Option("--simplify", help="Fold traditional Chinese characters to simplified."),
+    ] = False
     unit: Annotated[
         Literal["auto", "line", "paragraph", "file"],
         typer.Option(help="What windows stay inside. auto: the line, or the paragraph in hard-wrapped prose."),
@@ -77,53 +99,61 @@ class Reading(NamedTuple):
         typer.Option(metavar="WORDS", help="Between commas: words only for a phrase's inside. [default: of,the,and,…]"),
     ] = None
 
-    def _phrases(self) -> "Phrases | bool":
-        given = {
+    def _phrase_settings(self) -> "Phrases | bool":
+        """Return the settings that the --phrase-... options make, or False without --phrases."""
+        values = {
             name.removeprefix("phrase_"): value
             for name, value in self._asdict().items()
             if name.startswith("phrase_") and value is not None
         }
-        if given and not self.phrases:
-            raise SettingsError(f"--phrase-{next(iter(given)).replace('_', '-')} applies only with --phrases.")
+        if not self.phrases:
+            if values:
+                first = next(iter(values)).replace("_", "-")
+                raise SettingsError(f"--phrase-{first} applies only with --phrases.")
+            return False
         if self.phrase_connectors is not None:
-            given["connectors"] = self.phrase_connectors.replace(",", " ").replace("，", " ").split()
-        return self.phrases and wordvane.Phrases(**given)
+            values["connectors"] = self.phrase_connectors.replace(",", " ").replace("，", " ").split()
+        return wordvane.Phrases(**values)
+
+    def _make_tokenizer(self, model_tokenizer: "Tokenizer | None") -> "Tokenizer":
+        """Return the tokenizer that the options describe. What they leave open is as in the model's, if any."""
+        new_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
+        # "words" is the default, so it does not overrule the model's kind.
+        if model_tokenizer and self.tokenizer in ("words", model_tokenizer.kind):
+            base = model_tokenizer
+        else:
+            base = wordvane.Tokenizer(self.tokenizer)
+        inherited_words = () if self.segment is False else base.user_words
+        return wordvane.Tokenizer(
+            kind=base.kind,
+            keep_case=self.keep_case or base.keep_case,
+            segment=base.segment if self.segment is None else self.segment,
+            simplify=self.simplify or base.simplify,
+            user_words=[*inherited_words, *new_words],
+        )
 
     def prepare(
-        self, sources: list[str], outputs: list[str], force: bool, like: "Tokenizer | None" = None
-    ) -> tuple[list[Path], dict[str, Any]]:
-        """The files and the options for `Corpus.read`, once it is clear that the outputs can be kept.
-
-        The options for words that were not given are `like` that tokenizer's.
-        """
-        from wordvane.sources.files import find_files
-
-        phrases, files = self._phrases(), [file for path in sources for file in find_files(path)]
-        checkpoints = {os.path.realpath(options.checkpoint_of(output)) for output in outputs}
-        files = [file for file in files if file.suffix != ".checkpoint" or os.path.realpath(file) not in checkpoints]
+        self, sources: list[str], outputs: list[str], force: bool, model_tokenizer: "Tokenizer | None" = None
+    ) -> CorpusSource:
+        """Find the corpus's files, and check the options and the command's outputs, without reading the corpus."""
+        phrases = self._phrase_settings()
+        # The run's own checkpoint may lie in a folder of the corpus.
+        checkpoints = {os.path.realpath(checkpoint_path(output)) for output in outputs}
+        files = [
+            file
+            for file in find_all_files(sources)
+            if file.suffix != ".checkpoint" or os.path.realpath(file) not in checkpoints
+        ]
         for output in outputs:
-            options.check_output(output, [*files, self.user_dict], force)
-        user_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
-        base = like if like and self.tokenizer in ("words", like.kind) else wordvane.Tokenizer(self.tokenizer)
-        tokenizer = wordvane.Tokenizer(
-            base.kind,
-            self.keep_case or base.keep_case,
-            base.segment if self.segment is None else self.segment,
-            self.simplify or base.simplify,
-            [*(() if self.segment is False else base.user_words), *user_words],
-        )
-        plain = ("unit", "column", "plain", "drop_repeats", "encoding", "encoding_errors")
-        return files, {name: getattr(self, name) for name in plain} | {"tokenizer": tokenizer, "phrases": phrases}
-
-    def read(
-        self,
-        sources: list[str],
-        outputs: list[str],
-        force: bool,
-        progress: OnProgress,
-        threads: int | None,
-        like: "Embeddings | None" = None,
-    ) -> "Corpus":
-        files, keywords = self.prepare(sources, outputs, force, None if like is None else like.tokenizer)
-        keywords["phrases"] = keywords["phrases"] or (like is not None and bool(like.phrases))
-        return wordvane.Corpus.read(files, **keywords, threads=threads, progress=progress)
+            check_output(output, [*files, self.user_dict], force)
+        keywords = {
+            "unit": self.unit,
+            "column": self.column,
+            "plain": self.plain,
+            "drop_repeats": self.drop_repeats,
+            "encoding": self.encoding,
+            "encoding_errors": self.encoding_errors,
+            "tokenizer": self._make_tokenizer(model_tokenizer),
+            "phrases": phrases,
+        }
+        return CorpusSource(files, keywords)

@@ -10,6 +10,11 @@ import re
 _IRREGULAR = {
     "corpus.without_last()": "--hold-out",
     "checkpoint=None": "--no-checkpoint",
+    "dynamic_window=False": "--fixed-window",
+    "k": "--top",
+    "only": "--word",
+    "tokenizer=wv.Tokenizer(simplify=True)": "--simplify",
+    "tokenizer=wv.Tokenizer(segment=True)": "--segment",
 }
 
 # It must stand alone, so that a quoted word or a file's name that has backticks stays as it is.
@@ -17,12 +22,14 @@ _IN_BACKTICKS = re.compile(r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)?])")
 _PARAMETER = re.compile(r"([a-z][a-z_]*)(?:=(.+))?")
 
 
-def _as_option(found: re.Match[str]) -> str:
-    if found[1] in _IRREGULAR:
-        return _IRREGULAR[found[1]]
-    parameter = _PARAMETER.fullmatch(found[1])
+def _as_option(match: re.Match[str]) -> str:
+    """Return the option for what stands between backticks, or the same text if that is no parameter."""
+    code = match[1]
+    if code in _IRREGULAR:
+        return _IRREGULAR[code]
+    parameter = _PARAMETER.fullmatch(code)
     if not parameter:
-        return found[0]
+        return match[0]
     name, value = parameter.groups()
     option = name.replace("_", "-")
     if value in (None, "True"):
@@ -34,5 +41,5 @@ def _as_option(found: re.Match[str]) -> str:
 
 
 def with_options(message: str) -> str:
-    """The message with its Python parameters spelled as options."""
+    """Return the message with its Python parameters spelled as options."""
     return _IN_BACKTICKS.sub(_as_option, message)

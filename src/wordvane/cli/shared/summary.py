@@ -1,90 +1,117 @@
-"""The closing summary of a run, on standard error."""
+"""The closing summary of a training run, on standard error."""
 
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from wordvane._util.wording import count
 from wordvane.cli.shared.monitor import Monitor, duration, speed
-from wordvane.cli.shared.output import note
+from wordvane.cli.shared.printing import print_notes, print_status
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.embeddings.record import TrainingRecord
 
 
-def summarize_reading(
-    corpus: dict[str, Any], words: int, kept: int, min_count: int, monitor: Monitor, phrases: list[str]
-) -> None:
+def print_step(verb: str, details: str) -> None:
+    """Print a line of a summary, with the details lined up: "Saved    corpus.wv"."""
+    print_status(f"{verb:<8} {details}")
+
+
+def summarize_reading(corpus: dict[str, Any], phrases: list[str], monitor: Monitor) -> None:
+    """Print what was read, and its repeats and phrases. `corpus` is a corpus's summary, as a dict."""
     source = count(corpus["files"], "file") if corpus["files"] else count(corpus["documents"], "text")
-    units = count(corpus["units"], corpus["unit"] if " " not in corpus["unit"] else "unit")
-    seconds = duration(monitor.seconds("reading"))
-    note(f"Read     {count(corpus['tokens'], 'token')} in {units} from {source}, in {seconds}")
-    repeated = corpus["unit"].split()[0] if corpus["repeats_are_units"] else "document"
+    unit_name = "unit" if " " in corpus["unit"] else corpus["unit"]  # several words would take no plural s
+    size = f"{count(corpus['tokens'], 'token')} in {count(corpus['units'], unit_name)}"
+    print_step("Read", f"{size} from {source}, in {duration(monitor.seconds('reading'))}")
+
+    repeated = "repeated " + (corpus["unit"].split()[0] if corpus["repeats_are_units"] else "document")
     if corpus["repeats"]:
         about = "" if corpus["repeats_are_exact"] else "about "
-        note(f"Found    {about}{count(corpus['repeats'], f'repeated {repeated}')}, which --drop-repeats leaves out")
+        print_step("Found", f"{about}{count(corpus['repeats'], repeated)}, which --drop-repeats leaves out")
     if corpus["repeats_dropped"]:
-        note(f"Dropped  {count(corpus['repeats_dropped'], f'repeated {repeated}')}")
+        print_step("Dropped", count(corpus["repeats_dropped"], repeated))
+
     if corpus["phrases"] is not None:
-        shown = f", such as {', '.join(phrases[:4])}" if phrases else "; a lower --phrase-threshold finds more"
-        note(f"Joined   {count(corpus['phrases'], 'phrase')} in {duration(monitor.seconds('phrases'))}{shown}")
-    note(
-        f"Kept     {words:,} of {count(corpus['distinct_words'], 'word')} (minimum count {min_count}), "
-        f"which are {kept / corpus['tokens']:.1%} of the tokens"
-    )
+        ending = f", such as {', '.join(phrases[:4])}" if phrases else "; a lower --phrase-threshold finds more"
+        print_step("Joined", f"{count(corpus['phrases'], 'phrase')} in {duration(monitor.seconds('phrases'))}{ending}")
+
+
+def summarize_vocabulary(corpus: dict[str, Any], kept_words: int, kept_tokens: int, min_count: int) -> None:
+    """Print how much of the corpus is left once its rare words are left out."""
+    words = f"{kept_words:,} of {count(corpus['distinct_words'], 'word')} (minimum count {min_count})"
+    print_step("Kept", f"{words}, which are {kept_tokens / corpus['tokens']:.1%} of the tokens")
 
 
 def summarize_counting(cells: int, settings: dict[str, Any], monitor: Monitor) -> None:
-    seconds, window = duration(monitor.seconds("counting", "merging")), settings["window"]
-    left = f" left by {settings['weighting']}" if "weighting" in settings else ""
-    note(f"Counted  {count(cells, 'cell')}{left}, window {window}, {settings['weights']} weights, in {seconds}")
+    """Print the size of a co-occurrence matrix, and how it was counted."""
+    size = count(cells, "cell")
+    if "weighting" in settings:
+        size += f" left by {settings['weighting']}"
+    took = duration(monitor.seconds("counting", "merging"))
+    print_step("Counted", f"{size}, window {settings['window']}, {settings['weights']} weights, in {took}")
 
 
-def _method(record: "TrainingRecord") -> list[str]:
+def _main_settings(record: "TrainingRecord") -> list[str]:
+    """Describe, of the settings that a reader would ask about first, those that the method has."""
     settings = record.settings
-    if record.method == "svd":
-        assert record.matrix
-        return [f"{settings['weighting']} of {count(record.matrix.columns, settings['contexts'][:-1])}"]
-    if record.method == "glove":
-        return [f"x_max {settings['x_max']:g}"]
-    loss = f"{settings['loss'].replace('softmax', 'full')} softmax"
-    return [
-        *(
-            [f"{settings['architecture']}, {settings['min_n']}- to {settings['max_n']}-grams"]
-            if "min_n" in settings
-            else []
-        ),
-        f"window {settings['window']}{'' if settings['direction'] == 'both' else ' ' + settings['direction']}",
-        f"{settings['negatives']} negatives" if settings["negatives"] else loss,
-    ]
+    descriptions = []
+    if "weighting" in settings and record.matrix:
+        context = settings["contexts"].removesuffix("s")
+        descriptions.append(f"{settings['weighting']} of {count(record.matrix.columns, context)}")
+    if "x_max" in settings:
+        descriptions.append(f"x_max {settings['x_max']:g}")
+    if "min_n" in settings:
+        descriptions.append(f"{settings['architecture']}, {settings['min_n']}- to {settings['max_n']}-grams")
+    if "direction" in settings:
+        window = f"window {settings['window']}"
+        descriptions.append(window if settings["direction"] == "both" else f"{window} {settings['direction']}")
+    if settings.get("negatives"):
+        descriptions.append(f"{settings['negatives']} negatives")
+    elif "loss" in settings:
+        descriptions.append("full softmax" if settings["loss"] == "softmax" else f"{settings['loss']} softmax")
+    if settings.get("sample"):
+        descriptions.append(f"sample {settings['sample']:g}")
+    if settings.get("lr"):
+        descriptions.append(f"rate {settings['lr']:g}")
+    return descriptions
 
 
-def summarize(model: "Embeddings", monitor: Monitor, output: str | None) -> None:
-    assert model.training is not None
-    assert model.counts is not None
-    record, kept, seconds = model.training, int(model.counts.sum()), monitor.seconds("training")
-    settings, matrix = record.settings, record.matrix
-    summarize_reading(record.corpus, len(model), kept, settings["min_count"], monitor, model.phrases)
-    if matrix and settings["window"]:
-        summarize_counting(matrix.cells, settings, monitor)
-    rates = [
-        f"{label} {settings[name]:g}" for label, name in (("sample", "sample"), ("rate", "lr")) if settings.get(name)
-    ]
-    note(f"Trained  {', '.join([record.method, f'dimension {model.dim}', *_method(record), *rates])}")
+def _describe_run(record: "TrainingRecord", kept_tokens: int, seconds: float) -> str:
+    """Describe how long training took, with its speed or, for a factorization, its singular values."""
     took = f"in {duration(seconds)} ({record.manner})"
-    if matrix and (values := matrix.singular_values):
-        note(
-            f"         {took}; singular values {values[0]:.4g} to {values[-1]:.4g} explain {sum(matrix.explained):.1%}"
+    matrix = record.matrix
+    if matrix and matrix.singular_values:
+        values = f"{matrix.singular_values[0]:.4g} to {matrix.singular_values[-1]:.4g}"
+        return f"{took}; singular values {values} explain {sum(matrix.explained):.1%}"
+    epochs = record.settings["epochs"]
+    pace = speed(record.examples, seconds, "cells") if matrix else speed(kept_tokens * epochs, seconds, "tokens")
+    return f"{count(epochs, 'epoch')} {took}, {pace}"
+
+
+def _note_zero_vectors(model: "Embeddings") -> None:
+    is_zero = ~model.input_vectors.any(axis=1).ravel()
+    words = list(compress(model.words, is_zero))
+    if words:
+        examples = ", ".join(map(repr, words[:3]))
+        print_status(
+            f"Note: zero vectors, as no context told anything, for {count(len(words), 'word')} such as {examples}."
         )
-    else:
-        pace = (
-            speed(record.examples, seconds, "cells") if matrix else speed(kept * settings["epochs"], seconds, "tokens")
-        )
-        note(f"         {count(settings['epochs'], 'epoch')} {took}, {pace}")
+
+
+def summarize_training(model: "Embeddings", monitor: Monitor, output: str | None) -> None:
+    """Print the whole summary for word vectors that were just trained, and saved to `output` if that is given."""
+    record = model.training
+    assert record is not None
+    assert model.counts is not None
+    kept_tokens = int(model.counts.sum())
+
+    summarize_reading(record.corpus, model.phrases, monitor)
+    summarize_vocabulary(record.corpus, len(model), kept_tokens, record.settings["min_count"])
+    if record.matrix and record.settings["window"]:
+        summarize_counting(record.matrix.cells, record.settings, monitor)
+    print_step("Trained", ", ".join([record.method, f"dimension {model.dim}", *_main_settings(record)]))
+    print_step("", _describe_run(record, kept_tokens, monitor.seconds("training")))
     if output:
-        note(f"Saved    {output}")
-    if blank := list(compress(model.words, ~model.input_vectors.any(axis=1).ravel())):
-        examples = ", ".join(map(repr, blank[:3]))
-        note(f"Note: zero vectors, as no context told anything, for {count(len(blank), 'word')} such as {examples}.")
-    for remark in record.corpus["notes"]:
-        note(f"Note: {remark}")
+        print_step("Saved", output)
+    _note_zero_vectors(model)
+    print_notes(record.corpus["notes"])

@@ -10,8 +10,9 @@ function complete(input, isList, modelName) {
   let asking;
   const typed = () => (isList ? input.value.match(/[^,，、;；]*$/)[0].trimStart() : input.value.trimStart());
 
-  function show(found) {
-    [words, active] = [found.map(({ word }) => word), -1];
+  function show(completions) {
+    words = completions.map(({ word }) => word);
+    active = -1;
     const option = ({ word, count }, i) =>
       html(
         "li",
@@ -19,8 +20,8 @@ function complete(input, isList, modelName) {
         html("span", {}, word),
         count != null && html("span", { class: "note" }, whole(count)),
       );
-    list.replaceChildren(...found.map(option));
-    list.hidden = !found.length;
+    list.replaceChildren(...completions.map(option));
+    list.hidden = !completions.length;
     input.setAttribute("aria-expanded", !list.hidden);
     input.removeAttribute("aria-activedescendant");
   }
@@ -43,7 +44,7 @@ function complete(input, isList, modelName) {
     asking = new AbortController();
     if (!typed()) return show([]);
     // A completion that fails is only missing; the question itself will say what is wrong.
-    ask("complete", { model: modelName(), start: typed() }, asking.signal).then((found) => show(found.words), () => {});
+    ask("complete", { model: modelName(), start: typed() }, asking.signal).then((result) => show(result.words), () => {});
   });
   input.addEventListener("keydown", (event) => {
     if (event.isComposing) return; // the keys belong to a Chinese input method

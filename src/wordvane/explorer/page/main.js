@@ -15,9 +15,14 @@ import sentences from "./view-sentences.js";
 
 // A view has a title, an intro, fields, and render(state, page), which gives its result's elements.
 const VIEWS = { search, map, analogies, axis, inside, sentences, models };
-const [form, result, status, picker] = ["form", "#result", "#status", "#model"].map((selector) => document.querySelector(selector));
+const form = document.querySelector("form");
+const result = document.querySelector("#result");
+const status = document.querySelector("#status");
+const picker = document.querySelector("#model");
 const lastStates = {}; // each view's, for its tab to return to
-let shelf, shownView, showing;
+let registry; // what the server has open
+let shownView;
+let showing; // aborts the result that is being made, when another is asked for
 
 function showFrame(name, state) {
   const view = VIEWS[name];
@@ -29,7 +34,7 @@ function showFrame(name, state) {
     result.replaceChildren();
   }
   for (const { name, usual } of view.fields) setValue(form.elements[name], state[name] ?? usual);
-  setValue(picker, state.model ?? shelf.models[0].name);
+  setValue(picker, state.model ?? registry.models[0].name);
   lastStates[name] = state;
   // The word goes along to the other views that take one.
   for (const link of document.querySelectorAll("nav a")) {
@@ -43,7 +48,8 @@ function showFrame(name, state) {
 
 async function show() {
   showing?.abort();
-  const { signal } = (showing = new AbortController());
+  showing = new AbortController();
+  const { signal } = showing;
   const tell = (text) => signal.aborted || (status.textContent = text);
   const slow = setTimeout(() => tell(status.textContent || "Working…"), 200);
   const focused = result.contains(document.activeElement) ? document.activeElement.id : null;
@@ -51,12 +57,12 @@ async function show() {
   tell("");
   result.ariaBusy = true;
   try {
-    shelf ??= await openShelf();
+    registry ??= await openRegistry();
     const { view, state } = readAddress();
     const name = Object.hasOwn(VIEWS, view) ? view : "search";
     showFrame(name, state);
-    const model = shelf.models.find((one) => one.name === picker.value) ?? { ...shelf.models[0], name: picker.value };
-    children = await VIEWS[name].render(state, { shelf, model, signal, tell, submit, ask: (question, fields) => ask(question, fields, signal) });
+    const model = registry.models.find((one) => one.name === picker.value) ?? { ...registry.models[0], name: picker.value };
+    children = await VIEWS[name].render(state, { registry, model, signal, tell, submit, ask: (question, fields) => ask(question, fields, signal) });
   } catch (error) {
     if (!signal.aborted) children = problem(error);
   } finally {
@@ -76,10 +82,10 @@ function submit(changes) {
   go(changed({ ...Object.fromEntries(shownView.fields.map(typed)), at: "", ...changes }));
 }
 
-async function openShelf() {
-  const found = await ask("shelf", {});
-  picker.replaceChildren(...found.models.map(({ name }) => html("option", { value: name }, name)));
-  return found;
+async function openRegistry() {
+  const answer = await ask("registry", {});
+  picker.replaceChildren(...answer.models.map(({ name }) => html("option", { value: name }, name)));
+  return answer;
 }
 
 function setTheme(theme) {

@@ -84,9 +84,9 @@ export function problem(error) {
   const { unknown, suggestions, others, message } = error;
   const links = suggestions.map((word) => html("a", { href: corrected(unknown, word) }, word));
   const again = html("button", { type: "button", onclick: () => go(changed({})) }, "Try again");
-  const told = links.length ? [html("p", {}, "Did you mean one of these?"), chips(links)] : html("p", {}, message);
+  const explanation = links.length ? [html("p", {}, "Did you mean one of these?"), chips(links)] : html("p", {}, message);
   const models = others.map((model) => html("a", { href: changed({ model }) }, model));
   const elsewhere = models.length > 0 && [html("p", {}, "It is in another open model:"), chips(models)];
   const title = unknown == null ? "That did not work" : `The model does not know “${unknown}”`;
-  return html("section", { class: "card error", role: "alert" }, html("h2", {}, title), told, elsewhere, unknown == null && again);
+  return html("section", { class: "card error", role: "alert" }, html("h2", {}, title), explanation, elsewhere, unknown == null && again);
 }

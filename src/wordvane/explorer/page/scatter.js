@@ -3,7 +3,9 @@
 import { html, shortened } from "./dom.js";
 import { fitLabels, LINE } from "./labels.js";
 
-const MARGIN = 36, FEW = 120, DEEPEST = 200;
+const MARGIN = 36; // pixels around the words
+const FEW = 120; // up to so many words are drawn larger, and their labels avoid the points
+const MAX_ZOOM = 200;
 
 export class Scatter {
   // `chosen` is a word's index to stress; `at` is [x, y, zoom] to start from; `isTall` lets the wheel and touch move it.
@@ -127,7 +129,7 @@ export class Scatter {
   // The place under (x, y) stays there.
   zoomBy(factor, x = this.width / 2, y = this.height / 2) {
     this.panBy(this.width / 2 - x, this.height / 2 - y);
-    this.zoom = Math.min(DEEPEST, Math.max(0.5, this.zoom * factor));
+    this.zoom = Math.min(MAX_ZOOM, Math.max(0.5, this.zoom * factor));
     this.panBy(x - this.width / 2, y - this.height / 2);
   }
 
@@ -141,8 +143,9 @@ export class Scatter {
     const [x, y] = [pointerX - this.shift[0], pointerY - this.shift[1]];
     const label = this.labels.find((box) => x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + LINE);
     const distances = this.spots.map((spot) => Math.hypot(spot[0] - x, spot[1] - y));
-    const least = distances.reduce((a, b) => Math.min(a, b));
-    return label && least > 2 ? label.index : least < 12 ? distances.indexOf(least) : -1;
+    const shortest = distances.reduce((a, b) => Math.min(a, b));
+    if (label && shortest > 2) return label.index;
+    return shortest < 12 ? distances.indexOf(shortest) : -1;
   }
 
   hover(index) {
@@ -169,7 +172,8 @@ export class Scatter {
     };
     canvas.onpointermove = ({ pointerId, offsetX: x, offsetY: y }) => {
       if (!pointers.has(pointerId)) return this.hover(this.wordAt(x, y));
-      const [before, other] = [pointers.get(pointerId), [...pointers].find(([id]) => id !== pointerId)?.[1]];
+      const before = pointers.get(pointerId);
+      const other = [...pointers].find(([id]) => id !== pointerId)?.[1]; // a second finger
       pointers.set(pointerId, [x, y]);
       travelled += Math.hypot(x - before[0], y - before[1]);
       const span = ([a, b]) => Math.hypot(a - other[0], b - other[1]) || 1;

@@ -20,7 +20,8 @@ function picture({ words, points, aim }) {
   const scale = Math.min((width - 2 * marginX) / spanX, (height - 2 * marginY) / spanY);
   const middle = ranges.map(([low, high]) => (low + high) / 2);
   const at = ([x, y]) => [width / 2 + (x - middle[0]) * scale, height / 2 - (y - middle[1]) * scale];
-  const [spots, target] = [points.map(at), at(aim)];
+  const spots = points.map(at);
+  const target = at(aim);
   const taken = [];
   const name = ([x, y], i) => {
     // Away from the middle, and further if another name is there.
@@ -56,13 +57,13 @@ export default {
 
   async render({ a, b, c }, { model, ask }) {
     if (!a || !b || !c) return empty(html("p", { class: "soft" }, "Give three words, such as man, king and woman, or 中国, 北京 and 日本."));
-    const found = await ask("analogy", { model: model.name, a, b, c });
-    const [first, second, third] = found.words;
+    const result = await ask("analogy", { model: model.name, a, b, c });
+    const [first, second, third] = result.words;
     return html(
       "div",
       { class: "split" },
-      card(`${second} − ${first} + ${third}`, note("The three given words are never an answer."), composedNote(found.composed), hitTable(found.answers)),
-      card("The arrows", note("The ring is where the moved arrow ends; the dashes lead on to the best answer."), picture(found), note(`Across runs the first arrow. The plane shows ${percent(found.explained[0] + found.explained[1])} of the four words’ variance.`)),
+      card(`${second} − ${first} + ${third}`, note("The three given words are never an answer."), composedNote(result.composed), hitTable(result.answers)),
+      card("The arrows", note("The ring is where the moved arrow ends; the dashes lead on to the best answer."), picture(result), note(`Across runs the first arrow. The plane shows ${percent(result.explained[0] + result.explained[1])} of the four words’ variance.`)),
     );
   },
 };

@@ -1,14 +1,14 @@
 import { fixed, html, percent } from "./dom.js";
 import { bar, card, chips, code, empty, invitation, note, wordFacts, wordLink } from "./parts.js";
 
-function ngramCard(found, model) {
-  const most = Math.max(1e-9, ...found.ngrams.map(({ share }) => share));
+function ngramCard(result, model) {
+  const most = Math.max(1e-9, ...result.ngrams.map(({ share }) => share));
   const part = ({ ngram, share, has_row }) =>
     html("div", {}, html("p", {}, html("span", {}, ngram), html("span", { class: "note" }, has_row ? `${fixed(100 * share, 1)}%` : "unseen")), bar(share / most));
   return card(
-    `The n-grams of ${found.word}`,
-    note(wordFacts(found, model), " Each bar is that n-gram’s share of the vector", found.rank ? "; the word’s own row has the rest." : "."),
-    html("div", { class: "ngrams" }, found.ngrams.map(part)),
+    `The n-grams of ${result.word}`,
+    note(wordFacts(result, model), " Each bar is that n-gram’s share of the vector", result.rank ? "; the word’s own row has the rest." : "."),
+    html("div", { class: "ngrams" }, result.ngrams.map(part)),
   );
 }
 
@@ -42,12 +42,12 @@ export default {
 
   async render({ word }, { model, ask }) {
     if (!word) return invitation("Type a word, or start from one of these.", model, "inside");
-    const found = await ask("inside", { model: model.name, word });
+    const result = await ask("inside", { model: model.name, word });
     const lacking = [
-      !found.ngrams && note("This model has no n-grams. One from ", code("wordvane train --method fasttext"), " does."),
-      !found.lists.length && note("For meanings, start the explorer with a file from ", code("wordvane senses train"), " or ", code("wordvane senses atoms"), "."),
+      !result.ngrams && note("This model has no n-grams. One from ", code("wordvane train --method fasttext"), " does."),
+      !result.lists.length && note("For meanings, start the explorer with a file from ", code("wordvane senses train"), " or ", code("wordvane senses atoms"), "."),
     ];
-    const cards = [found.lists.map((list) => senseCard(list, found.word)), found.ngrams && ngramCard(found, model)];
-    return found.ngrams || found.lists.length ? [cards, lacking] : empty(lacking);
+    const cards = [result.lists.map((list) => senseCard(list, result.word)), result.ngrams && ngramCard(result, model)];
+    return result.ngrams || result.lists.length ? [cards, lacking] : empty(lacking);
   },
 };

@@ -15,17 +15,17 @@ export default {
 
   async render({ around, find, size = 1000, method = "pca", at }, { model, ask, tell, signal }) {
     const question = { model: model.name, around, find, size, method };
-    let found;
-    while ("waited" in (found = await ask("map", question))) {
-      tell(`t-SNE has been running for ${Math.round(found.waited)} s. The other views answer meanwhile, and Back returns here.`);
+    let result;
+    while ("waited" in (result = await ask("map", question))) {
+      tell(`t-SNE has been running for ${Math.round(result.waited)} s. The other views answer meanwhile, and Back returns here.`);
     }
-    const sought = found.sought ?? -1;
+    const sought = result.sought ?? -1;
     let settling;
     const scatter = new Scatter({
-      ...found,
+      ...result,
       chosen: sought >= 0 ? sought : around ? 0 : -1,
-      at: at ? at.split(",").map(Number) : sought >= 0 ? [...found.points[sought], Math.max(1, Math.sqrt(found.words.length / 150))] : null,
-      describe: (i) => found.words[i] + (found.counts[i] ? ` · used ${whole(found.counts[i])} times` : ""),
+      at: at ? at.split(",").map(Number) : sought >= 0 ? [...result.points[sought], Math.max(1, Math.sqrt(result.words.length / 150))] : null,
+      describe: (i) => result.words[i] + (result.counts[i] ? ` · used ${whole(result.counts[i])} times` : ""),
       open: (word) => go(addressOf("search", { word })),
       moved(place) {
         clearTimeout(settling);
@@ -36,10 +36,10 @@ export default {
     });
     return card(
       null,
-      find && sought < 0 ? note(`“${find}” is not among these ${whole(found.words.length)} words. Map more, or map around it.`) : null,
+      find && sought < 0 ? note(`“${find}” is not among these ${whole(result.words.length)} words. Map more, or map around it.`) : null,
       scatter.element,
-      legend(found.names.map((names) => names.join(", "))),
-      note(planeNote(found), " Colours are clusters in all ", whole(model.dim), " dimensions."),
+      legend(result.names.map((names) => names.join(", "))),
+      note(planeNote(result), " Colours are clusters in all ", whole(model.dim), " dimensions."),
     );
   },
 };

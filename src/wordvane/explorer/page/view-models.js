@@ -3,9 +3,13 @@ import { card, hitTable, invitation, legend, note, wordLink } from "./parts.js";
 
 function lossChart(curves) {
   if (!curves.length) return note("It keeps no losses.");
-  const [width, height, left, bottom] = [340, 170, 44, 22];
-  const [epochs, losses] = [curves.flatMap((curve) => curve.epochs), curves.flatMap((curve) => curve.losses)];
-  const [first, last, low, high] = [epochs, losses].flatMap((values) => [Math.min, Math.max].map((end) => values.reduce((a, b) => end(a, b))));
+  const width = 340;
+  const height = 170;
+  const left = 44; // the margins for the axes' labels
+  const bottom = 22;
+  const range = (values) => [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+  const [first, last] = range(curves.flatMap((curve) => curve.epochs));
+  const [low, high] = range(curves.flatMap((curve) => curve.losses));
   const x = (epoch) => left + 4 + ((epoch - first) / (last - first || 1)) * (width - left - 12);
   const y = (loss) => 8 + ((high - loss) / (high - low || 1)) * (height - bottom - 14);
   const level = (loss) => [svg("line", { x1: left, x2: width, y1: y(loss), y2: y(loss) }), svg("text", { x: left - 6, y: y(loss) + 4, "text-anchor": "end" }, fixed(loss, high < 10 ? 3 : 1))];
@@ -16,20 +20,20 @@ function lossChart(curves) {
     return svg("g", { style: tint(i) }, svg("polyline", { class: "stroke", points: points.join(" ") }), svg("circle", { class: "fill", cx, cy, r: 3 }));
   };
   const ticks = svg("g", { class: "ticks" }, [low, (low + high) / 2, high].map(level), epoch(first, "start"), last > first && epoch(last, "end"));
-  const told = `The loss goes from ${fixed(curves[0].losses[0])} to ${fixed(curves[0].losses.at(-1))}`;
-  return [note("Loss"), svg("svg", { class: "curve", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": told }, ticks, curves.map(line)), curves.length > 1 && legend(curves.map(({ name }) => name))];
+  const description = `The loss goes from ${fixed(curves[0].losses[0])} to ${fixed(curves[0].losses.at(-1))}`;
+  return [note("Loss"), svg("svg", { class: "curve", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description }, ticks, curves.map(line)), curves.length > 1 && legend(curves.map(({ name }) => name))];
 }
 
 function trainingCard({ name, summary, curves }) {
   const rows = summary.filter(([key]) => !["Loss by epoch", "Singular values"].includes(key));
-  const facts = html("table", { class: "facts" }, html("tbody", {}, rows.map(([key, value]) => html("tr", {}, html("th", { scope: "row" }, key), html("td", {}, value)))));
-  return card(name, lossChart(curves), facts);
+  const table = html("table", { class: "facts" }, html("tbody", {}, rows.map(([key, value]) => html("tr", {}, html("th", { scope: "row" }, key), html("td", {}, value)))));
+  return card(name, lossChart(curves), table);
 }
 
 export default {
   title: "Models side by side",
   tab: "Models",
-  intro: "One word’s neighbours in each model, and how each was trained. Losses compare only within one method, and they can rise late in a run as the rate falls.",
+  intro: "One word’s neighbours in each model, and how each was trained. Losses compare only within one method, and they can rise late in a run as the learning rate falls.",
   fields: [{ name: "word", label: "Word", words: "one" }],
 
   async render({ word }, { model, ask }) {

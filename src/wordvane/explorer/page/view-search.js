@@ -13,15 +13,15 @@ export default {
 
   async render({ word, k }, { model, ask, signal }) {
     if (!word) return invitation("Type a word, or start from one of these.", model, "search");
-    const found = await ask("neighbours", { model: model.name, word, k: k ?? 16 });
-    const describe = (i) => (i ? `${found.neighbours[i - 1].word} · cosine ${fixed(found.neighbours[i - 1].score)}` : found.word);
+    const result = await ask("neighbours", { model: model.name, word, k: k ?? 16 });
+    const describe = (i) => (i ? `${result.neighbours[i - 1].word} · cosine ${fixed(result.neighbours[i - 1].score)}` : result.word);
     const open = (near) => go(addressOf("search", { word: near, k }));
-    const wider = html("a", { href: addressOf("map", { around: found.word, size: 300 }) }, "Map more of its neighbours.");
+    const wider = html("a", { href: addressOf("map", { around: result.word, size: 300 }) }, "Map more of its neighbours.");
     return html(
       "div",
       { class: "split" },
-      card(found.word, note(wordFacts(found, model)), hitTable(found.neighbours, (near) => wordLink(near, "search", { k }))),
-      found.map && card("Its neighbourhood", note(planeNote(found.map), " ", wider), new Scatter({ ...found.map, chosen: 0, describe, open, signal }).element),
+      card(result.word, note(wordFacts(result, model)), hitTable(result.neighbours, (near) => wordLink(near, "search", { k }))),
+      result.map && card("Its neighbourhood", note(planeNote(result.map), " ", wider), new Scatter({ ...result.map, chosen: 0, describe, open, signal }).element),
     );
   },
 };

@@ -43,10 +43,10 @@ async function attentionCard(state, sentences, transformer, { ask, submit }) {
 
 async function entityCards(sentences, { ask }) {
   const { taggers } = await ask("entities", { sentences });
-  return taggers.map(({ name, types, sentences: found }) => {
+  return taggers.map(({ name, types, sentences: labelled }) => {
     const run = ([text, type]) => (type ? html("mark", { style: tint(types.indexOf(type)) }, text, html("small", {}, type)) : text);
-    const hasAny = found.some((parts) => parts.length > 1);
-    return card("Entities", note(hasAny ? `Found by ${name}.` : `${name} found none.`), found.map((parts) => html("p", {}, parts.map(run))));
+    const hasAny = labelled.some((parts) => parts.length > 1);
+    return card("Entities", note(hasAny ? `Found by ${name}.` : `${name} found none.`), labelled.map((parts) => html("p", {}, parts.map(run))));
   });
 }
 
@@ -59,7 +59,7 @@ export default {
   ],
 
   async render(state, page) {
-    const { transformers, senses, taggers } = page.shelf;
+    const { transformers, senses, taggers } = page.registry;
     const lacking = [
       !transformers.length && note("For vectors in context and attention, start the explorer with ", code("--contextual distilbert-base-uncased"), ", or a Transformer of your own."),
       !taggers.length && note("For entities, start it with a file from ", code("wordvane tag train"), "."),
