@@ -7,21 +7,29 @@ COMMA := ,
 # Without a C++ compiler, the tests that need fasttext skip.
 PEERS := $(if $(shell command -v c++),$(COMMA)peers)
 
-.PHONY: demo test format benchmark
+.PHONY: demo test quick lint format docs benchmark
 
 demo: $(VENV)/.demo
 	$(BIN)/wordvane demo --output demo.wv --force
 
-test: $(VENV)/.dev
+test: lint
+	$(BIN)/pytest
+
+quick: lint
+	$(BIN)/pytest --quiet -m "not slow"
+
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
 
 format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+docs: $(VENV)/.dev
+	$(BIN)/python tools/settings_page.py
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/$(SUITE).py $(ARGS)

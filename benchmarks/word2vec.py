@@ -5,12 +5,12 @@ import random
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 import measure
-from common import HERE, REPEATS, SCORES, Bench, Result, make_parser, show_header, show_race, spread
+from common import HERE, REPEATS, SCORES, Bench, Result, make_parser, quality, show, show_header, show_race, spread
 
 import wordvane as wv
 
@@ -29,21 +29,21 @@ GENSIM_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class HogwildEngine:
+class Race:
     ours: dict[str, Any]
     theirs: dict[str, Any]
     short_lines: bool = False
 
 
 RACES = {
-    "skipgram": HogwildEngine(GENSIM_SETTINGS, {"sg": 1}),
-    "defaults": HogwildEngine({}, {"sg": 1}),
-    "cbow": HogwildEngine(GENSIM_SETTINGS | {"method": "cbow"}, {"sg": 0}),
-    "hierarchical": HogwildEngine(
+    "skipgram": Race(GENSIM_SETTINGS, {"sg": 1}),
+    "defaults": Race({}, {"sg": 1}),
+    "cbow": Race(GENSIM_SETTINGS | {"method": "cbow"}, {"sg": 0}),
+    "hierarchical": Race(
         GENSIM_SETTINGS | {"loss": "hierarchical", "epochs": 2}, {"sg": 1, "hs": 1, "negative": 0, "epochs": 2}
     ),
-    "short-lines": HogwildEngine(GENSIM_SETTINGS | {"epochs": 2}, {"sg": 1, "epochs": 2}, short_lines=True),
-    "large": HogwildEngine(
+    "short-lines": Race(GENSIM_SETTINGS | {"epochs": 2}, {"sg": 1, "epochs": 2}, short_lines=True),
+    "large": Race(
         GENSIM_SETTINGS | {"dim": 300, "negatives": 15, "epochs": 2},
         {"sg": 1, "vector_size": 300, "negative": 15, "epochs": 2},
     ),
@@ -122,6 +122,13 @@ class Benchmark(Bench):
             values = spread([100 * (result[name].value or 0) for result in results])
             print(f"  {name}: {values}, covering {score.covered:,} of {score.total:,}")
 
+    def tied(self) -> None:
+        corpus = wv.Corpus.read(self.english)
+        show_header("Method", "Tables", "Last loss", *SCORES)
+        for method, tied in product(("skipgram", "cbow"), (False, True)):
+            model = wv.train(corpus, method, tied=tied, threads=self.threads)
+            show(method, "one" if tied else "two", f"{model.training.losses[-1]:.2f}", *quality(model, model.words))
+
     def scale(self) -> None:
         self.wordvane(self.sample, {"epochs": 1})
         tenfold, settings = self.unpack(self.english, "tenfold.txt", copies=10), GENSIM_SETTINGS | {"epochs": 1}
@@ -149,7 +156,7 @@ class Benchmark(Bench):
 
 
 def main() -> None:
-    others = ["kernel", "chinese", "scale", "start"]
+    others = ["kernel", "chinese", "tied", "scale", "start"]
     parser = make_parser(__doc__, [*RACES, *others])
     parser.add_argument("--yardstick", type=Path, help="a Python script that trains on a corpus and prints its seconds")
     options = parser.parse_args()

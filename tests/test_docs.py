@@ -9,12 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+import settings_page
 
 import wordvane as wv
 from wordvane.sources.wordnet import demo_texts
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -26,6 +27,7 @@ def prepared(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
@@ -47,3 +49,14 @@ def test_the_examples_run(page, prepared, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_are_named_exist(page):
+    named = re.findall(r"`((?:\w+/)+\w+\.pyi?)`", page.read_text("utf-8"))
+    folders = (ROOT, ROOT / "src" / "wordvane", ROOT / "src" / "wordvane" / "training")
+    assert [name for name in named if not any((folder / name).exists() for folder in folders)] == []
+
+
+def test_the_page_of_settings_is_up_to_date():
+    assert settings_page.PAGE.read_text("utf-8") == settings_page.page(), "Run: make docs"

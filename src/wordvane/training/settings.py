@@ -45,6 +45,7 @@ def centre_setting(default: bool) -> Any:
     return setting(
         default,
         "Subtract the mean vector from the vectors that the model answers from.",
+        default_text="on, but off for fasttext and svd",
         flags=("--centre/--no-centre", "--center/--no-center"),
     )
 

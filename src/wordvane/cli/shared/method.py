@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wordvane._util.settings import Setting, settings_of
-from wordvane.cli.shared.settings import given_values, option_for
+from wordvane.cli.shared.settings import given_values, help_for, option_for
 from wordvane.training.methods import DEFAULT_METHOD, METHODS, as_method
 from wordvane.training.settings import Method
 
@@ -35,27 +35,22 @@ class MethodOptions:
         return as_method(self.method, given_values(self._values))
 
 
-def _declarations_by_setting() -> dict[str, dict[Setting, list[str]]]:
-    """For each setting's name: its different declarations, each with the methods that have it."""
-    by_setting: dict[str, dict[Setting, list[str]]] = {}
-    for name, method in METHODS.items():
+def _declarations_by_setting() -> dict[str, dict[str, Setting]]:
+    """For each setting's name, its declaration in each method that has it."""
+    by_setting: dict[str, dict[str, Setting]] = {}
+    for method_name, method in METHODS.items():
         for declaration in settings_of(method):
-            declarations = by_setting.setdefault(declaration.name, {})
-            declarations.setdefault(declaration, []).append(name)
+            by_setting.setdefault(declaration.name, {})[method_name] = declaration
     return by_setting
 
 
-def _option(declarations: dict[Setting, list[str]]) -> inspect.Parameter:
-    """One option for a setting. Its help says which methods take it, and where they differ."""
-    first, *others = declarations
-    takers = [name for names in declarations.values() for name in names]
-    if all(other.help == first.help for other in others):
-        scope = "" if len(takers) == len(METHODS) else f"{', '.join(takers)}: "
-        exceptions = [f"{other.shown_default} for {' and '.join(declarations[other])}" for other in others]
-        defaults = "; ".join([first.shown_default, *exceptions])
-        return option_for(first, f"{scope}{first.help} [default: {defaults}]")
+def _option(declarations: dict[str, Setting]) -> inspect.Parameter:
+    """One option for a setting. Its help says which methods take it, and describes it apart where they differ."""
+    methods_by_help: dict[str, list[str]] = {}
+    for method_name, declaration in declarations.items():
+        methods_by_help.setdefault(help_for(declaration), []).append(method_name)
     descriptions = [
-        f"{', '.join(names)}: {declaration.help} [default: {declaration.shown_default}]"
-        for declaration, names in declarations.items()
+        text if len(names) == len(METHODS) else f"{', '.join(names)}: {text}" for text, names in methods_by_help.items()
     ]
-    return option_for(first, " ".join(descriptions))
+    any_declaration = next(iter(declarations.values()))
+    return option_for(any_declaration, " ".join(descriptions))

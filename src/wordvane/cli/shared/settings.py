@@ -9,6 +9,11 @@ import typer
 from wordvane._util.settings import Setting, settings_of
 
 
+def help_for(declaration: Setting) -> str:
+    """What the command's help says of a setting."""
+    return f"{declaration.help} [default: {declaration.shown_default}]"
+
+
 def option_for(declaration: Setting, help_text: str | None = None) -> inspect.Parameter:
     """A setting as a parameter of a Typer command. Its value is None unless the user gives it."""
     if declaration.types in ((int,), (float,), (bool,)) and not declaration.choices:
@@ -20,7 +25,7 @@ def option_for(declaration: Setting, help_text: str | None = None) -> inspect.Pa
     option = typer.Option(
         *declaration.flags,
         metavar=declaration.metavar,
-        help=help_text or f"{declaration.help} [default: {declaration.shown_default}]",
+        help=help_text or help_for(declaration),
         show_default=False,
     )
     return inspect.Parameter(
