@@ -2,6 +2,19 @@
 
 A message names a parameter as Python spells it, between backticks: "Lower `min_count`, or pass `sample=0`." The command
 turns those into its options.
+
+    WordvaneError
+        SettingsError        also a ValueError
+        UnknownWordError     also a KeyError
+        InputError
+            MissingFileError     also a FileNotFoundError
+            NothingToTrainError
+            FormatError
+                DamagedFileError
+        OutputError
+            OutputTakenError
+        TrainingError
+            ClusterError
 """
 
 from collections.abc import Callable
@@ -10,31 +23,46 @@ from typing import Any
 
 
 class WordvaneError(Exception):
-    """Every error that wordvane raises."""
+    """The base of every error that wordvane raises, so catching it catches them all.
+
+    It is raised as itself when an optional package is not installed. The message then gives the command to install it.
+    """
 
 
 class SettingsError(WordvaneError, ValueError):
-    """An argument or a setting that makes no sense."""
+    """Raised when an argument or a setting has the wrong type, is out of range, or conflicts with another.
+
+    The call has to change, and not the data. It is also a `ValueError`.
+    """
 
 
 class InputError(WordvaneError):
-    """A corpus, word list or evaluation set that cannot be read or used."""
+    """Raised when a corpus, word list, evaluation set, model file or query cannot be read or used.
+
+    A file may be missing, in another encoding, or a table whose column was not named; or a text may be too small to
+    learn from. The message names the file and the line where it can.
+    """
 
 
 class NothingToTrainError(InputError):
-    """A corpus with no words, or none that have neighbours."""
+    """Raised when a corpus has no words, or none that have neighbours."""
 
 
 class MissingFileError(InputError, FileNotFoundError):
-    """A file that is not there."""
+    """Raised when a file or folder to be read is not there. It is also a `FileNotFoundError`."""
 
 
 class FormatError(InputError):
-    """A model file that is damaged, or in a format that is not read."""
+    """Raised when a model's file is damaged, holds another kind of model, or is in a format that is not read."""
 
 
 class DamagedFileError(FormatError):
-    """One of wordvane's own files that is not as it was saved."""
+    """Raised when one of wordvane's own files is not as it was saved, as after a copy that was cut off.
+
+    Attributes:
+        problem: What is wrong, as a sentence without its full stop.
+        advice: What to do about it, likewise.
+    """
 
     def __init__(self, problem: str, advice: str = "Copy or save it again") -> None:
         super().__init__(problem, advice)
@@ -46,36 +74,60 @@ class DamagedFileError(FormatError):
 
 
 class OutputError(WordvaneError):
-    """Something could not be written. What was there before is unchanged."""
+    """Raised when a file cannot be written: its folder is missing or read-only, or a disk is full.
+
+    That may be the disk of the temporary folder, which holds a corpus's ids. A file that was there before is unchanged.
+    """
 
 
 class OutputTakenError(OutputError):
-    """Another program wrote the output first. The result was saved whole, under another name."""
+    """Raised when another program wrote the command's output first. The result was saved whole, under another name."""
 
 
 class TrainingError(WordvaneError):
-    """Training cannot give usable vectors."""
+    """Raised when training cannot give usable vectors, as when it diverges or the model does not fit in memory."""
 
 
 class ClusterError(TrainingError):
-    """A scheduler or worker that cannot be reached or used."""
+    """Raised when a Dask scheduler or one of its workers cannot be reached or used."""
 
 
 class UnknownWordError(WordvaneError, KeyError):
-    """A word that the model lacks. Near spellings are looked for only when asked for, so catching it is cheap."""
+    """Raised when a query has a word that the model lacks. It is also a `KeyError`.
+
+    Near spellings are looked for only when the message or `suggestions` is asked for, so catching it is cheap.
+
+    Attributes:
+        word: The word, as the query had it.
+
+    Example:
+        >>> model = wv.Embeddings(["violin", "cello"], [[1.0, 0.0], [0.0, 1.0]])
+        >>> try:
+        ...     model.most_similar("voilin")
+        ... except wv.UnknownWordError as error:
+        ...     print(error.suggestions)
+        ['violin']
+    """
 
     def __init__(self, word: object, suggest: Callable[[], list[str | int]] = list, remark: str = "") -> None:
+        """`suggest` finds the near spellings, and `remark` continues "... is not in the vocabulary"."""
         super().__init__(word)
-        self.word, self._suggest, self._remark = word, suggest, remark
+        self.word = word
+        self._suggest = suggest
+        self._remark = remark
 
     @cached_property
     def suggestions(self) -> list[str | int]:
+        """Known words that are spelt much like this one, the closest first."""
         return self._suggest()
 
     def __str__(self) -> str:
-        near = ", ".join(map(repr, self.suggestions))
-        advice = f"Did you mean {near}?" if near else "It may be absent from the corpus, or below the minimum count."
+        if self.suggestions:
+            advice = f"Did you mean {', '.join(map(repr, self.suggestions))}?"
+        else:
+            advice = "It may be absent from the corpus, or below the minimum count."
         return f"{self.word!r} is not in the vocabulary{self._remark}. {advice}"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the suggestions themselves, as the function that finds them holds the whole vocabulary."""
         return type(self), (self.word, self.suggestions.copy, self._remark)

@@ -32,7 +32,7 @@ def test_compiled_reading_matches_tokenizing_line_by_line(kind, texts):
 
 
 def test_more_distinct_pieces_than_the_table_holds(monkeypatch):
-    monkeypatch.setattr(encoder, "_SLOTS", 64)
+    monkeypatch.setattr(encoder, "_TABLE_SLOTS", 64)
     texts = [" ".join(f"{'long_prefix_' * (i % 2)}{i * j % 701}," for j in range(200)) for i in range(40)]
     assert list(wv.Corpus.read(texts)) == plainly(texts, wv.Tokenizer())
 

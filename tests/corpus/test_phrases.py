@@ -35,7 +35,7 @@ def test_learning_and_joining_match_the_twin_however_the_work_is_cut(lines, scor
     settings = wv.Phrases(
         score=scoring[0], threshold=scoring[1], min_count=min_count, connectors=connectors, passes=passes
     )
-    with mock.patch.multiple(phrases, _CHUNK=7, _BAND=9, _SPAN=5, _ALLOWANCE=100):
+    with mock.patch.multiple(phrases, _CHUNK_TOKENS=7, _BAND_TOKENS=9, _JOIN_TOKENS=5, _MEMORY_BYTES=100):
         corpus = wv.Corpus.read(lines, phrases=settings)
     expected = lines
     for _ in range(passes):

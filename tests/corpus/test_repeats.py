@@ -11,7 +11,7 @@ from wordvane.corpus import id_file, repeats
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=3), min_size=1, max_size=30), st.integers(1, 9))
 def test_repeats_match_the_twin_however_the_corpus_is_cut(documents, span):
     distinct = list(map(list, dict.fromkeys(map(tuple, documents))))
-    with mock.patch.object(id_file, "_SPAN", span):
+    with mock.patch.object(id_file, "_SPAN_SIZE", span):
         whole, thinned = wv.Corpus.read(documents), wv.Corpus.read(documents, drop_repeats=True)
         shortened = [items[:-1] for items in documents if items[1:]]
         assert not shortened or list(whole.without_last()) == shortened
@@ -34,7 +34,7 @@ def test_a_document_is_a_file_or_else_a_line(tmp_path):
 
 @pytest.mark.parametrize("copies", [0, 30_000])
 def test_many_documents_are_estimated_but_dropped_exactly(copies, monkeypatch):
-    monkeypatch.setattr(repeats, "EXACT_UP_TO", 50_000)
+    monkeypatch.setattr(repeats, "MAX_EXACT_DOCUMENTS", 50_000)
     documents = [divmod(number, 300) for number in [*range(90_000), *range(copies)]]
     summary = wv.Corpus.read(documents).summary
     assert (summary.repeats, summary.repeats_are_exact) == (pytest.approx(copies, rel=0.05), False)

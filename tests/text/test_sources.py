@@ -125,7 +125,7 @@ def test_what_is_not_text_is_refused(source):
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_undecodable_text_names_file_line_and_remedy(saved, lines_before, line_end):
     path = saved((b"fine text" + line_end) * lines_before + b"caf\xe9 au lait")
-    with pytest.raises(wv.InputError, match=rf"corpus.txt, line {lines_before + 1}:.*--encoding gb18030.*cp1252"):
+    with pytest.raises(wv.InputError, match=rf"corpus.txt, line {lines_before + 1}:.*`encoding='gb18030'`.*cp1252"):
         read(path)
 
 
@@ -145,7 +145,7 @@ def test_undecodable_text_can_be_replaced(saved):
         (gzip.compress(TEXT.encode() * 99)[:-9], "cut off"),
         (lzma.compress(TEXT.encode())[:-20] + bytes(20), "damaged"),
         (b"PK\x03\x04 and then nothing", "damaged"),
-        ("x" * (layout.LONGEST_RUN + 9), "without a space"),
+        ("x" * (layout.MAX_RUN_LENGTH + 9), "without a space"),
     ],
     ids=range(8),
 )
@@ -207,7 +207,7 @@ def test_one_record_a_line_is_not_taken_for_wrapped_prose(saved, lines):
 )
 def test_blocks_leave_no_trace(saved, monkeypatch, unit, text):
     whole = read(saved(text), unit=unit)
-    monkeypatch.setattr(layout, "BLOCK", 97)
+    monkeypatch.setattr(layout, "BLOCK_SIZE", 97)
     assert read(saved(text), unit=unit) == whole
 
 
@@ -225,7 +225,7 @@ def test_each_chinese_file_is_judged_on_its_own(saved):
 
 def test_mixed_scripts_are_pointed_out_and_can_be_folded():
     texts = ["房間很乾淨", "房间很干净"]
-    assert "房間 and 房间; --simplify" in wv.Corpus.read(texts).summary.notes[-1]
+    assert "房間 and 房间; `tokenizer=wv.Tokenizer(simplify=True)`" in wv.Corpus.read(texts).summary.notes[-1]
     assert wv.Corpus.read(texts, tokenizer=wv.Tokenizer(simplify=True)).words == ["房间", "很", "干净"]
 
 
@@ -256,7 +256,7 @@ def test_an_open_file_is_read_as_its_path_is(saved, mode):
 
 
 def test_encodings_that_fail_as_a_whole(saved):
-    with pytest.raises(wv.InputError, match="--encoding"):
+    with pytest.raises(wv.InputError, match="`encoding"):
         read(saved(TEXT), encoding="utf_16")
     with saved(TEXT).open(encoding="ascii") as file, pytest.raises(wv.InputError, match="real encoding"):
         read(file)

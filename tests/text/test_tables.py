@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import wordvane as wv
@@ -49,7 +49,7 @@ def test_a_table_gives_the_texts_of_its_column_and_is_never_prose(read, kind):
     corpus = read(TABLES[kind], column="text")
     assert corpus.summary.fingerprint == wv.Corpus.read(TEXTS).summary.fingerprint
     assert (corpus.summary.files, corpus.summary.documents) == (1, 4)
-    with pytest.raises(wv.InputError, match=r"not plain text.*--column 'Text'.*'id', 'Text', 'stars'"):
+    with pytest.raises(wv.InputError, match=r"not plain text.*`column='Text'`.*'id', 'Text', 'stars'"):
         read(TABLES[kind])
     with pytest.raises(wv.InputError, match=r"no column 'body'.*'Text'"):
         read(TABLES[kind], column="body")
@@ -80,7 +80,7 @@ def test_a_frame_needs_a_column_and_texts_have_none():
     with pytest.raises(wv.InputError, match="tokens are whole texts"):
         wv.train([[i % 2, f"one of the films of {i}"] for i in range(9)])
     assert "plain" in wv.train(FRAME, wv.SkipGram(dim=2, epochs=1), column="text")
-    with pytest.raises(wv.SettingsError, match="column applies to tables"):
+    with pytest.raises(wv.SettingsError, match="`column` applies to tables"):
         wv.Corpus.read(TEXTS, column="text")
 
 
@@ -181,7 +181,7 @@ def test_a_title_does_not_make_prose_of_json(read):
 def test_labelled_lines_and_names_tell_a_table_and_plain_overrules_them(read):
     labelled = "".join(f"{'pos' if i % 2 else 'neg'}\tfilm number {i}\n" for i in range(20))
     for content, name in [(labelled, "data"), ("label,text\npos\nneg\n", "data"), ("text\na b\n", "one.CSV")]:
-        with pytest.raises(wv.InputError, match=r"is a table.*--plain"):
+        with pytest.raises(wv.InputError, match=r"is a table.*`plain=True`"):
             read(content, name)
         assert list(read(content, name, plain=True)) == [
             line.replace(",", " ").split() for line in content.splitlines()
@@ -191,16 +191,24 @@ def test_labelled_lines_and_names_tell_a_table_and_plain_overrules_them(read):
 CELLS = st.lists(st.text('ab ,;|\t\n"房', min_size=1, max_size=9).filter(str.strip), min_size=1, max_size=8)
 
 
+def is_also_unquoted_rows(text):
+    """In TSV, 0<tab>"a<line feed>b<tab>c" is as much two rows with stray quotes as one row, and is read as two."""
+    first_line, *other_lines = text.split("\n")
+    return "\t" not in first_line and any(line.count("\t") == 1 for line in other_lines)
+
+
 @given(CELLS, st.sampled_from([*",;\t", "json", "array"]), st.integers(1, 30))
 def test_what_the_libraries_write_is_read_back_however_it_is_cut(texts, kind, chunk):
-    rows, content = [{"id": i, "text": text} for i, text in enumerate(texts)], io.StringIO()
+    assume(kind != "\t" or not any(map(is_also_unquoted_rows, texts)))
+    rows = [{"id": i, "text": text} for i, text in enumerate(texts)]
+    content = io.StringIO()
     if len(kind) == 1:
         csv.writer(content, delimiter=kind).writerows([("id", "text"), *map(dict.values, rows)])
     else:
         content.write(json.dumps(rows, indent=1) if kind == "array" else "\n".join(map(json.dumps, rows)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "_CHUNK", chunk)
-        patch.setattr(documents, "_HEAD", 20)
+        patch.setattr(files, "_CHUNK_BYTES", chunk)
+        patch.setattr(documents, "_HEAD_CHARACTERS", 20)
         found = documents.Opener(column="text").documents(io.BytesIO(content.getvalue().encode()))
         assert [text.lstrip(" ") for text in found] == [text.lstrip(" ") for text in texts]
 

@@ -14,7 +14,7 @@ from wordvane._util.wording import printable
 
 @contextmanager
 def packing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that is compressed as its name says, and takes the place of `path` if all goes well."""
+    """Open a file that is compressed as its name says, and that takes the place of `path` if all goes well."""
     ending = ending_of(path)
     with replacing(path) as draft:
         if ending == ".zip":
@@ -23,5 +23,6 @@ def packing(path: PathLike) -> Iterator[IO[bytes]]:
             with zipfile.ZipFile(draft, "w") as archive, archive.open(member, "w", force_zip64=True) as file:
                 yield file
         else:
-            with xopen(draft, "wb", threads=0, format=ending[1:] if ending in COMPRESSED else None) as file:
+            compression = ending.removeprefix(".") if ending in COMPRESSED else None
+            with xopen(draft, "wb", threads=0, format=compression) as file:
                 yield file

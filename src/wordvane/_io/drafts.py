@@ -14,10 +14,11 @@ from pathlib import Path
 
 
 def _prefix(destination: Path) -> str:
+    """Return how the names of this destination's drafts and locks begin."""
     return f".wordvane-{hashlib.sha256(os.fsencode(destination.name)).hexdigest()[:8]}-"
 
 
-def _hold(lock: Path, held: ExitStack) -> None:
+def _acquire(lock: Path, held: ExitStack) -> None:
     """Lock the file until `held` is closed. It raises BlockingIOError if another process has it."""
     if sys.platform != "win32":  # there, a file that is open cannot be removed, which is lock enough
         import fcntl
@@ -26,23 +27,24 @@ def _hold(lock: Path, held: ExitStack) -> None:
 
 
 def _remove_abandoned(destination: Path) -> None:
-    for found in destination.parent.glob(f"{_prefix(destination)}*"):
-        lock = found.with_suffix(".lock")
+    """Remove the destination's drafts and locks whose writers are dead."""
+    for leftover in destination.parent.glob(f"{_prefix(destination)}*"):
+        lock = leftover.with_suffix(".lock")
         with suppress(OSError), ExitStack() as held:  # an error says that its writer is alive, or is another user
             if lock.exists():
-                _hold(lock, held)
+                _acquire(lock, held)
                 lock.unlink()
-            found.with_suffix(".part").unlink()
+            leftover.with_suffix(".part").unlink()
 
 
 def _new_lock(destination: Path, held: ExitStack) -> Path:
-    """A lock file that this process holds until `held` is closed, and that is removed then."""
+    """Create a lock file that this process holds until `held` is closed, and that is removed then."""
     while True:  # until it is locked, another process may take it for an abandoned one
         lock = destination.parent / f"{_prefix(destination)}{secrets.token_hex(6)}.lock"
         held.callback(lock.unlink, missing_ok=True)
         held.enter_context(lock.open("xb"))
         try:
-            _hold(lock, held)
+            _acquire(lock, held)
         except (BlockingIOError, FileNotFoundError):
             continue
         except OSError:  # this file system has no locks, so no other process can take it either
@@ -52,25 +54,27 @@ def _new_lock(destination: Path, held: ExitStack) -> Path:
 
 
 def reserve(destination: Path, held: ExitStack) -> bool:
-    """Whether no living process has reserved that name. It is then this one's, until `held` is closed."""
+    """Reserve a name until `held` is closed, and return True; or return False if a living process has it."""
     _remove_abandoned(destination)
     lock = destination.parent / f"{_prefix(destination)}reserved.lock"
-    with ExitStack() as taken:
+    with ExitStack() as attempt:
         try:
             file = lock.open("xb")
         except FileExistsError:
             return False
-        taken.callback(lock.unlink, missing_ok=True)
-        taken.enter_context(file)
-        with suppress(OSError):  # without locks it is given up at once, as one left by a killed run could never go
-            _hold(lock, taken)
-            held.push(taken.pop_all())
+        attempt.callback(lock.unlink, missing_ok=True)
+        attempt.enter_context(file)
+        # On a file system without locks, the reservation is given up at once: one that a killed run left behind could
+        # never be told from a live one.
+        with suppress(OSError):
+            _acquire(lock, attempt)
+            held.push(attempt.pop_all())
     return True
 
 
 @contextmanager
 def new_draft(destination: Path) -> Iterator[Path]:
-    """A new, empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""
+    """Create an empty, hidden file in the destination's folder. It is gone afterwards, unless it was renamed."""
     _remove_abandoned(destination)
     with ExitStack() as held:
         draft = _new_lock(destination, held).with_suffix(".part")

@@ -27,14 +27,16 @@ _PROMISE_OF = {ending: promise for promise, endings in _PROMISES.items() for end
 
 
 def ending_of(path: PathLike) -> str:
-    """The name's last ending, with its dot and in lower case."""
+    """Return the name's last ending, with its dot and in lower case."""
     return as_path(path).suffix.lower()
 
 
 def ending_inside(path: PathLike) -> str:
-    """The ending before that of a compression, if there is one: `.txt` for both vectors.txt and vectors.txt.gz."""
+    """Return the last ending but for that of a compression: `.txt` for both vectors.txt and vectors.txt.gz."""
     name = as_path(path)
-    return (name.with_suffix("") if ending_of(name) in COMPRESSED else name).suffix.lower()
+    if ending_of(name) in COMPRESSED:
+        name = name.with_suffix("")
+    return name.suffix.lower()
 
 
 def refuse_promise(path: PathLike, ending: str, written: str, advice: str) -> None:

@@ -1,4 +1,7 @@
-"""Writing files so that a failure loses nothing."""
+"""Writing files so that a failure loses nothing.
+
+An output is written to a hidden draft in its folder (see `drafts.py`), and renamed once it is complete.
+"""
 
 import itertools
 import os
@@ -20,13 +23,14 @@ _protected: set[Path] = set()  # see `protect`
 
 
 def as_path(path: object) -> Path:
-    """An empty name, as an unset variable gives, must not come to mean the current folder."""
+    """Check a file's name, and expand its `~`. An empty one, as from an unset variable, is not the current folder."""
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
         raise SettingsError(f"Expected the name of a file, but got {path!r:.60}.")
     return Path(os.path.expanduser(path))
 
 
 def _destination(path: PathLike) -> Path:
+    """Return the real path of the file that writing to `path` will replace."""
     if path == "-":
         raise OutputError("A model cannot be written to standard output. Give the name of a file.")
     return Path(os.path.realpath(as_path(path)))  # a link is written through, not replaced
@@ -34,7 +38,7 @@ def _destination(path: PathLike) -> Path:
 
 @contextmanager
 def _draft_beside(path: PathLike) -> Iterator[Path]:
-    """A draft for `path`. An error of the system, in making it or in the block, becomes an `OutputError`."""
+    """Create a draft for `path`. An error of the system, here or in the block, becomes an `OutputError`."""
     destination = _destination(path)
     try:
         if os.fspath(path).endswith(os.sep) or (destination.exists() and not destination.is_file()):
@@ -74,16 +78,17 @@ def protect(path: PathLike, is_protected: bool = True) -> None:
 
 
 def spare_names(destination: Path) -> Iterator[Path]:
-    """model.wv, then model-2.wv, model-3.wv and so on. Endings stay last, as they can say what a file is."""
+    """Yield model.wv, then model-2.wv, model-3.wv and so on. Endings stay last, as they can say what a file is."""
     yield destination
-    parts = re.fullmatch(r"(.+?)((?:\.[A-Za-z]\w*){0,2})", destination.name, re.DOTALL)  # as in vectors.txt.gz
-    assert parts
+    match = re.fullmatch(r"(.+?)((?:\.[A-Za-z]\w*){0,2})", destination.name, re.DOTALL)  # as in vectors.txt.gz
+    assert match
+    stem, endings = match.groups()
     for number in itertools.count(2):
-        yield destination.with_name(f"{parts[1]}-{number}{parts[2]}")
+        yield destination.with_name(f"{stem}-{number}{endings}")
 
 
 def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
-    """The first of the spare names that `create` can make. It must raise if the name is taken, so only one run wins."""
+    """Create and return the first free spare name. `create` must raise if a name is taken, so only one run wins."""
     for name in spare_names(destination):
         with suppress(FileExistsError):
             create(name)
@@ -91,36 +96,46 @@ def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
     return name
 
 
-def _taken(path: PathLike, kept: Path) -> OutputTakenError:
+def _output_taken(path: PathLike, saved_as: Path) -> OutputTakenError:
+    """Return the error for a result that had to go under a spare name."""
     return OutputTakenError(
-        f"{path} was written by something else while this ran, and is left as it is. This result is in {kept}. "
+        f"{path} was written by something else while this ran, and is left as it is. This result is in {saved_as}. "
         "Rename it if it is to replace the other."
     )
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only if the block ends well."""
+    """Provide a draft to write, which takes the place of `path` only if the block ends well.
+
+    Raises:
+        OutputError: If it cannot be written.
+        OutputTakenError: If `path` is protected and has appeared meanwhile. The draft then gets a spare name.
+    """
     destination = _destination(path)
     with _draft_beside(path) as draft:
-        mode = stat.S_IMODE((destination if destination.exists() else draft).stat().st_mode)
+        # The new file gets the permissions of the one that it replaces, or else the usual ones.
+        template = destination if destination.exists() else draft
+        mode = stat.S_IMODE(template.stat().st_mode)
         draft.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.chmod(mode)  # a writer may have swapped in a file of its own
-        kept = _claim(destination, partial(Path.touch, exist_ok=False)) if destination in _protected else destination
-        draft.replace(kept)
+        saved_as = destination
+        if destination in _protected:
+            saved_as = _claim(destination, partial(Path.touch, exist_ok=False))
+        draft.replace(saved_as)
     _protected.discard(destination)
-    if kept != destination:
-        raise _taken(path, kept)
+    if saved_as != destination:
+        raise _output_taken(path, saved_as)
 
 
 @contextmanager
 def folder_to_fill(path: PathLike) -> Iterator[Path]:
-    """The folder `path`, made if need be; or a new one beside it, if it was protected and is no longer free."""
+    """Provide the folder `path`, made if need be; or a new one beside it, if it was protected and is no longer free."""
     destination = _destination(path)
-    is_taken = any(destination in (one, one.parent) and one.exists() for one in _protected)
+    is_taken = any(destination in (output, output.parent) and output.exists() for output in _protected)
     try:
         folder = _claim(destination, Path.mkdir) if is_taken else destination
         folder.mkdir(exist_ok=True)
@@ -129,4 +144,4 @@ def folder_to_fill(path: PathLike) -> Iterator[Path]:
     _protected.discard(destination)
     yield folder
     if is_taken:
-        raise _taken(path, folder)
+        raise _output_taken(path, folder)

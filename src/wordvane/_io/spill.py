@@ -18,6 +18,12 @@ from wordvane.errors import OutputError
 
 @contextmanager
 def temporary_disk(what: str, need: str) -> Iterator[None]:
+    """Turn an error of the system in the block into an `OutputError` about the temporary folder.
+
+    Args:
+        what: What is being stored, such as "the corpus".
+        need: How much room it takes, as a sentence without its full stop.
+    """
     try:
         yield
     except OSError as error:
@@ -28,22 +34,29 @@ def temporary_disk(what: str, need: str) -> Iterator[None]:
 
 
 def write_all(file: IO[bytes], array: NDArray[Any]) -> None:
-    """An unbuffered file may take only a part at a time."""
+    """Write all of the array's bytes, although an unbuffered file may take only a part at a time."""
     rest = array.reshape(-1).view(np.uint8)
     while len(rest):
         rest = rest[file.write(rest.data) :]
 
 
 class SpillingArray:
-    """Filled by one thread, then read in slices by any, or by forked processes.
+    """A one-dimensional array that moves from memory to a temporary file when it outgrows its allowance.
 
-    Its file has no name, so it goes however the process ends.
+    One thread appends to it. After that, any thread or forked process may read slices of it. Its file has no name, so
+    it goes however the process ends.
+
+    Args:
+        dtype: That of its items.
+        max_items: An upper bound on their number. Memory that they do not reach costs nothing.
+        allowance: The bytes of memory that it may take.
     """
 
-    def __init__(self, dtype: DTypeLike, most: int, allowance: float) -> None:
-        """`most` bounds the number of items; memory that they do not reach costs nothing."""
-        self.dtype, self.size = np.dtype(dtype), 0
-        self._memory = np.empty(int(min(most, max(0, allowance) / self.dtype.itemsize)), dtype)
+    def __init__(self, dtype: DTypeLike, max_items: int, allowance: float) -> None:
+        self.dtype = np.dtype(dtype)
+        self.size = 0
+        allowed_items = max(0, allowance) / self.dtype.itemsize
+        self._memory = np.empty(int(min(max_items, allowed_items)), dtype)
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -55,7 +68,9 @@ class SpillingArray:
         return self.size
 
     def append(self, items: NDArray[Any]) -> None:
-        start, stop = self.size, self.size + len(items)
+        """Add the items at the end. If they do not fit in memory, everything moves to disk for good."""
+        start = self.size
+        stop = start + len(items)
         if stop <= len(self._memory):
             self._memory[start:stop] = items
         else:
@@ -70,7 +85,7 @@ class SpillingArray:
         self.size = stop
 
     def __getitem__(self, span: slice) -> NDArray[Any]:
-        """From disk this is a copy: pages of a mapped file would count against the budget."""
+        """Return a slice. From disk it is a copy, since the pages of a mapped file would count against the budget."""
         start, stop, _ = span.indices(self.size)
         if self._file is None:
             return self._memory[start:stop]
@@ -82,7 +97,7 @@ class SpillingArray:
         return items
 
     def _read_at(self, file: IO[bytes], position: int, buffer: memoryview) -> int:
-        """Fill some of the buffer from that byte of the file on, and give how many bytes that took."""
+        """Fill some of the buffer from that byte of the file on, and return how many bytes were read."""
         if sys.platform == "win32":
             with self._lock:
                 file.seek(position)
@@ -91,15 +106,18 @@ class SpillingArray:
         return os.preadv(file.fileno(), [buffer], position)
 
     def gather(self, spans: NDArray[np.int64]) -> NDArray[Any]:
-        """The items of several (start, stop), in that order."""
+        """Return the items of several spans, joined in that order. Each row of `spans` is a start and a stop."""
         as_bytes = [self[start:stop].view(np.uint8) for start, stop in spans.tolist()]  # records are joined slowly
         return np.concatenate(as_bytes).view(self.dtype)
 
     def whole(self) -> NDArray[Any]:
-        """All of it, mapped if it is on disk. Writing to a mapped one leaves the file as it is."""
-        return self[:] if self._file is None else np.asarray(np.memmap(self._file, self.dtype, "c"))
+        """Return all items as one array, mapped if they are on disk. Writing to a mapped one leaves the file alone."""
+        if self._file is None:
+            return self[:]
+        return np.asarray(np.memmap(self._file, self.dtype, mode="c"))
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle it as an ordinary array."""
         return np.asarray, (self.whole(),)
 
     def close(self) -> None:

@@ -14,47 +14,49 @@ _ROOT = Path("/")
 
 
 def _words_in(file: Path) -> list[str]:
-    """The file's content, split at white space; nothing if it cannot be read, as on other systems."""
+    """Return the file's content, split at white space; nothing if it cannot be read, as on other systems."""
     with suppress(OSError):
         return file.read_text("utf-8", "surrogateescape").split()
     return []
 
 
 def _lines_in(file: Path) -> list[str]:
+    """Return the file's lines; nothing if it cannot be read."""
     with suppress(OSError):
         return file.read_text("utf-8", "surrogateescape").rstrip("\n").split("\n")
     return []
 
 
-def _unescaped(path: str) -> str:
-    """mountinfo writes a space as \\040."""
-    return re.sub(r"\\([0-7]{3})", lambda found: chr(int(found[1], 8)), path)
+def _unescape(path: str) -> str:
+    """Undo the octal escapes of mountinfo, which writes a space as \\040."""
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), path)
 
 
 def _groups(controller: str, root: Path) -> Iterator[Path]:
-    """The folders of this process's group and of those above it, in each tree that may have the controller."""
-    own: dict[str, PurePosixPath] = {}  # by the type of the tree's file system
+    """Yield the folders of this process's group and of those above it, in each tree that may have the controller."""
+    own_groups: dict[str, PurePosixPath] = {}  # by the type of the tree's file system
     for line in _lines_in(root / "proc/self/cgroup"):  # such as "4:cpu,cpuacct:/slurm/job_7", or "0::/user.slice"
         controllers, _, path = line.partition(":")[2].partition(":")
         if not controllers:
-            own["cgroup2"] = PurePosixPath(path)
+            own_groups["cgroup2"] = PurePosixPath(path)
         elif controller in controllers.split(","):
-            own["cgroup"] = PurePosixPath(path)
+            own_groups["cgroup"] = PurePosixPath(path)
     for line in _lines_in(root / "proc/self/mountinfo"):
         # Such as "37 36 0:33 /docker/1f /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu"
         mount, _, file_system = line.partition(" - ")
         kind = file_system.partition(" ")[0]
         options = file_system.rpartition(" ")[2].split(",")
-        if kind not in own or (kind == "cgroup" and controller not in options):
+        if kind not in own_groups or (kind == "cgroup" and controller not in options):
             continue
-        shown, mount_point = map(_unescaped, mount.split(" ")[3:5])  # a container is shown only its part of the tree
-        if own[kind].is_relative_to(shown) and ".." not in own[kind].parts:
-            group = own[kind].relative_to(shown)
+        # A container is shown only its own subtree.
+        subtree, mount_point = map(_unescape, mount.split(" ")[3:5])
+        if own_groups[kind].is_relative_to(subtree) and ".." not in own_groups[kind].parts:
+            group = own_groups[kind].relative_to(subtree)
             yield from (root / mount_point.lstrip("/") / folder for folder in (group, *group.parents))
 
 
 def cpu_quota(root: Path = _ROOT) -> float:
-    """How many cores' worth of time this process may take; infinite if there is no limit. `root` holds proc and sys."""
+    """Return how many cores' worth of time this process may take, or infinity. `root` holds proc and sys."""
     quotas = [math.inf]
     for group in _groups("cpu", root):
         in_version_1 = _words_in(group / "cpu.cfs_quota_us") + _words_in(group / "cpu.cfs_period_us")
@@ -65,7 +67,7 @@ def cpu_quota(root: Path = _ROOT) -> float:
 
 
 def memory_limit(root: Path = _ROOT) -> float:
-    """The bytes that this process may take; infinite if there is no limit. `root` holds proc and sys."""
+    """Return the bytes that this process may take, or infinity. `root` holds proc and sys."""
     limits: list[str] = []
     for group in _groups("memory", root):
         # Above memory.high a process is not killed, but it all but stops.

@@ -11,12 +11,15 @@ from typing import Any
 from wordvane._util.thread_limits import thread_limit
 from wordvane.errors import WordvaneError
 
-_KNOWN_AS = {"torch": "PyTorch", "triton": "Triton"}
+_DISPLAY_NAMES = {"torch": "PyTorch", "triton": "Triton"}
 _TORCH_IN_USE = threading.RLock()
 
 
 def _install_arguments(extra: str, origin: dict[str, Any]) -> str | None:
-    """pip's arguments for the same wordvane with the extra, or None if its place is gone. `origin` is as in PEP 610."""
+    """Return pip's arguments for the same wordvane with the extra, or None if its source is gone.
+
+    `origin` is the content of direct_url.json, which PEP 610 describes.
+    """
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 
@@ -36,7 +39,7 @@ def _install_arguments(extra: str, origin: dict[str, Any]) -> str | None:
 
 
 def _install_command(extra: str) -> str:
-    """The project is on no index, so the command names the place that it was installed from."""
+    """Return the command that installs an extra. The project is on no index, so it names where it came from."""
     with suppress(metadata.PackageNotFoundError, KeyError):
         origin = json.loads(metadata.distribution("wordvane").read_text("direct_url.json") or "{}")
         if arguments := _install_arguments(extra, origin):
@@ -45,26 +48,30 @@ def _install_command(extra: str) -> str:
 
 
 def missing_extra(extra: str, need: str) -> WordvaneError:
+    """Return the error for a missing package. `need` begins its message, as in "Reading .xlsx needs openpyxl"."""
     return WordvaneError(f"{need}, which is not installed. Run: {_install_command(extra)}")
 
 
 def require_packages(extra: str, job: str, *packages: str) -> None:
+    """Import the packages, and raise if one is missing. `job` is what needs them, and `extra` what installs them."""
     for package in packages:
         try:
             import_module(package)
         except ImportError:
-            raise missing_extra(extra, f"{job} needs {_KNOWN_AS.get(package, package)}") from None
+            raise missing_extra(extra, f"{job} needs {_DISPLAY_NAMES.get(package, package)}") from None
 
 
 def require_neural(job: str, *packages: str) -> None:
+    """Import PyTorch and any further packages of the extra `neural`, and raise if one is missing."""
     require_packages("neural", job, "torch", *packages)
 
 
 @contextmanager
 def torch_state(job: str, seed: int, threads: int) -> Iterator[None]:
-    """For training. PyTorch's random state and threads are the whole process's, and are put back.
+    """Seed PyTorch, set its threads and enable gradients for the length of the block, in order to train.
 
-    Runs on several threads take turns, since they would draw from each other's random numbers.
+    Its random state and threads are the whole process's, so they are put back afterwards. Blocks on several threads
+    take turns, since they would draw from each other's random numbers.
     """
     require_neural(job)
     import torch

@@ -1,4 +1,4 @@
-"""How models and results show in a notebook."""
+"""Showing models and results as HTML tables in a notebook."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -6,28 +6,40 @@ from itertools import islice
 
 from wordvane._util.wording import printable
 
-_MOST_ROWS = 100
+_MAX_ROWS = 100
 
 
-def _cell(value: object, tag: str) -> str:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    text = (
-        "" if value is None else format(value, ",.3f" if isinstance(value, float) else ",") if is_number else str(value)
-    )
-    return f'<{tag} style="text-align:{"right" if is_number else "left"}">{_escaped(text)}</{tag}>'
-
-
-def _escaped(text: str) -> str:
+def _escape(text: str) -> str:
     return escape(printable(text))
 
 
+def _cell(value: object, tag: str) -> str:
+    """Return one cell. Numbers are aligned to the right, and None is left blank."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        text = format(value, ",.3f" if isinstance(value, float) else ",")
+        alignment = "right"
+    else:
+        text = "" if value is None else str(value)
+        alignment = "left"
+    return f'<{tag} style="text-align:{alignment}">{_escape(text)}</{tag}>'
+
+
+def _row(values: Iterable[object], tag: str) -> str:
+    cells = "".join(_cell(value, tag) for value in values)
+    return f"<tr>{cells}</tr>"
+
+
 def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """It takes the notebook's own colours. The classes keep MathJax from reading a `$` in a word."""
-    shown = list(islice(rows, _MOST_ROWS + 1))
-    head = f"<thead><tr>{''.join(_cell(name, 'th') for name in header)}</tr></thead>" if header else ""
-    body = "".join(f"<tr>{''.join(_cell(value, 'td') for value in row)}</tr>" for row in shown[:_MOST_ROWS])
-    more = "<tr><td>…</td></tr>" * (len(shown) > _MOST_ROWS)
-    title = f'<caption style="text-align:left;font-weight:600;caption-side:top">{_escaped(caption)}</caption>' * bool(
-        caption
-    )
-    return f'<table class="tex2jax_ignore mathjax_ignore">{title}{head}<tbody>{body}{more}</tbody></table>'
+    """Return the HTML of a table of the first rows, in the notebook's own colours. Caption and header may be empty."""
+    html = ['<table class="tex2jax_ignore mathjax_ignore">']  # the classes keep MathJax from reading a `$` in a word
+    if caption:
+        html.append(f'<caption style="text-align:left;font-weight:600;caption-side:top">{_escape(caption)}</caption>')
+    if header:
+        html.append(f"<thead>{_row(header, 'th')}</thead>")
+    first_rows = list(islice(rows, _MAX_ROWS + 1))
+    html.append("<tbody>")
+    html += [_row(row, "td") for row in first_rows[:_MAX_ROWS]]
+    if len(first_rows) > _MAX_ROWS:
+        html.append("<tr><td>…</td></tr>")
+    html.append("</tbody></table>")
+    return "".join(html)

@@ -1,4 +1,4 @@
-"""Independent jobs on threads."""
+"""Running independent jobs on threads. They gain only from work that releases the GIL, as kernels and NumPy do."""
 
 import threading
 from collections import deque
@@ -15,68 +15,83 @@ Result = TypeVar("Result")
 def in_order(
     jobs: Iterable[Job], work: Callable[[Job], Result], threads: int
 ) -> Generator[tuple[Job, Result], None, None]:
-    """Each job with its result. At most two results a thread are held at a time."""
-    pool, waiting = ThreadPoolExecutor(threads, "wordvane"), deque[tuple[Job, Future[Result]]]()
+    """Run `work` on threads, and yield each job with its result, in order. At most two results a thread are held."""
+    executor = ThreadPoolExecutor(threads, "wordvane")
+    pending: deque[tuple[Job, Future[Result]]] = deque()
 
-    def all_but(keep: int) -> Iterator[tuple[Job, Result]]:
-        while len(waiting) > keep:
-            job, future = waiting.popleft()
-            yield job, future.result()
+    def wait_for_oldest() -> tuple[Job, Result]:
+        job, future = pending.popleft()
+        return job, future.result()
 
     try:
         for job in jobs:
-            waiting.append((job, pool.submit(work, job)))
-            yield from all_but(2 * threads - 1)
-        yield from all_but(0)
+            pending.append((job, executor.submit(work, job)))
+            if len(pending) >= 2 * threads:
+                yield wait_for_oldest()
+        while pending:
+            yield wait_for_oldest()
     finally:
-        pool.shutdown(cancel_futures=True)
+        executor.shutdown(cancel_futures=True)
 
 
 def for_each(
-    jobs: Iterable[Job], work: Callable[[Job], Result], take: Callable[[Job, Result], object], threads: int
+    jobs: Iterable[Job], work: Callable[[Job], Result], consume: Callable[[Job, Result], object], threads: int
 ) -> None:
-    """`take` each job's result, in order and on this thread."""
+    """Run `work` on threads, and call `consume` with each job and its result, in order and on this thread."""
     with closing(in_order(jobs, work, threads)) as results:
         for job, result in results:
-            take(job, result)
+            consume(job, result)
 
 
 class ThreadPool:
-    """The calling thread and its helpers."""
+    """Threads that are kept for many short jobs. The calling thread is one of them. Get one from `thread_pool`.
 
-    def __init__(self, pool: ThreadPoolExecutor | None = None, threads: int = 1) -> None:
-        self._pool, self.threads = pool, threads
+    Attributes:
+        threads: How many there are, with the calling thread.
+    """
+
+    def __init__(self, executor: ThreadPoolExecutor | None = None, threads: int = 1) -> None:
+        self._executor = executor
+        self.threads = threads
 
     def run(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
-        results, waiting, lock = list[Any]([None] * len(jobs)), iter(range(len(jobs))), threading.Lock()
+        """Call the functions, each on whichever thread is free, and return their results in order."""
+        results: list[Any] = [None] * len(jobs)
+        unclaimed = iter(range(len(jobs)))
+        lock = threading.Lock()
 
         def work() -> None:
             while True:
                 with lock:
-                    number = next(waiting, None)
-                if number is None:
+                    index = next(unclaimed, None)
+                if index is None:
                     return
-                results[number] = jobs[number]()
+                results[index] = jobs[index]()
 
-        helpers = [self._pool.submit(work) for _ in range(min(self.threads, len(jobs)) - 1)] if self._pool else []
+        helpers = []
+        if self._executor:
+            helpers = [self._executor.submit(work) for _ in range(min(self.threads, len(jobs)) - 1)]
         try:
             work()
         finally:
+            # Even after an error, no thread may go on working on the caller's arrays.
             started = [helper for helper in helpers if not helper.cancel()]
             wait(started)
         for helper in started:
-            helper.result()
+            helper.result()  # raises its error, if it had one
         return results
 
     def over(self, rows: int, step: int, work: Callable[[slice], Result]) -> list[Result]:
-        """`work` on each `step` rows of so many."""
-        return self.run([partial(work, slice(start, min(start + step, rows))) for start in range(0, rows, step)])
+        """Cut range(rows) into slices of length `step`, call `work` on each, and return the results in order."""
+        slices = (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+        return self.run([partial(work, row_slice) for row_slice in slices])
 
 
-SINGLE_THREAD = ThreadPool()
+SINGLE_THREAD = ThreadPool()  # it runs everything on the calling thread
 
 
 @contextmanager
 def thread_pool(threads: int) -> Iterator[ThreadPool]:
-    with ThreadPoolExecutor(threads, "wordvane") as pool:
-        yield ThreadPool(pool, threads)
+    """Provide a pool of so many threads for the length of the block."""
+    with ThreadPoolExecutor(threads, "wordvane") as executor:
+        yield ThreadPool(executor, threads)

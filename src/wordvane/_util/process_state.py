@@ -14,19 +14,20 @@ class SharedChange:
     def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
         self._change = change
         self._undo = ExitStack()
-        self._blocks = 0
+        self._running_blocks = 0
         self._lock = threading.Lock()
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
+        """Keep the change in force for the length of the block."""
         with self._lock:
-            if not self._blocks:
+            if not self._running_blocks:
                 self._undo.enter_context(self._change())
-            self._blocks += 1
+            self._running_blocks += 1
         try:
             yield
         finally:
             with self._lock:
-                self._blocks -= 1
-                if not self._blocks:
+                self._running_blocks -= 1
+                if not self._running_blocks:
                     self._undo.close()

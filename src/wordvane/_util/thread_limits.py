@@ -17,14 +17,15 @@ _sizes_before: dict[str, tuple[Any, int]] = {}  # by the file of a BLAS library:
 
 
 @lru_cache(maxsize=1)
-def _pools(_modules: int) -> Any:
-    """The pools of the loaded libraries. Finding them takes milliseconds, so it is repeated only after an import."""
+def _find_pools(_module_count: int) -> Any:
+    """Return the pools of the loaded libraries. That takes milliseconds, so it is cached until the next import."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 def _resize_blas(pools: Any) -> None:
+    """Set each BLAS pool to the lowest limit in force, or back to its own size if there is none."""
     # From version 3.8, threadpoolctl lets only the thread that last set OpenBLAS's size set it again, until a block of
     # `limit` ends there. This block, which limits nothing, leaves the next change to any thread.
     with pools.select(user_api=[]).limit():
@@ -40,7 +41,7 @@ def thread_limit(threads: int) -> Iterator[None]:
 
     BLAS has one setting for the whole process, so the lowest limit holds while blocks overlap. OpenMP has one a thread.
     """
-    pools = _pools(len(sys.modules))
+    pools = _find_pools(len(sys.modules))
     openmp = [(library, library.num_threads) for library in pools.select(user_api="openmp").lib_controllers]
     with _lock:
         for library in pools.select(user_api="blas").lib_controllers:
@@ -61,15 +62,16 @@ def thread_limit(threads: int) -> Iterator[None]:
 
 @cache
 def _binding_quota() -> int | None:
-    """The CPU quota in whole cores, if it is below the machine's cores."""
+    """Return the CPU quota in whole cores if it is below the machine's cores, and otherwise None."""
     quota = cgroups.cpu_quota()
     return math.ceil(quota) if quota < (os.cpu_count() or 1) else None
 
 
 @contextmanager
 def within_quota() -> Iterator[None]:
-    """`thread_limit` at a container's CPU quota. Without one it costs nothing. It also serves as a decorator."""
-    if (quota := _binding_quota()) is None:
+    """Apply `thread_limit` at a container's CPU quota. Without one it costs nothing. It also serves as a decorator."""
+    quota = _binding_quota()
+    if quota is None:
         yield
         return
     with thread_limit(quota):
@@ -78,7 +80,7 @@ def within_quota() -> Iterator[None]:
 
 @contextmanager
 def process_within_quota() -> Iterator[None]:
-    """For the command, whose process is its own: `within_quota`, and also for the libraries that it loads later."""
+    """Apply `within_quota`, and also to libraries that load later. It is for the command, whose process is its own."""
     if quota := _binding_quota():
         os.environ.setdefault("OMP_NUM_THREADS", str(quota))  # OpenBLAS, MKL, PyTorch and Arrow all read it
     with within_quota():

@@ -2,17 +2,21 @@
 
 import re
 
-_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, line and paragraph separators, marks of direction, and lone surrogates
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: object) -> str:
-    """With control characters escaped, so that a word cannot steer a terminal or hide in a figure."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    """Escape the control characters, so that a word cannot steer a terminal or hide in a figure."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Return the number with its noun, such as "1 word" or "2,000 words"."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def percent(share: float | None) -> str:
+    """Return a share from 0 to 1 in percent, without the sign; a dash for None."""
     return "-" if share is None else f"{100 * share:.1f}"

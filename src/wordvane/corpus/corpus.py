@@ -1,4 +1,11 @@
-"""A corpus, read once."""
+"""A corpus that has been read once, into token ids on disk.
+
+Reading is a pipeline:
+
+    source -> documents (`Opener`) -> passages (`PassageReader`) -> ids (`Encoder`) -> a temporary file (`IdFile`)
+
+At its end the words are renumbered by descending count, and the file is memory-mapped.
+"""
 
 import json
 import os
@@ -6,46 +13,53 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
-from itertools import starmap
-from numbers import Integral
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.frozen import FrozenList, read_only
 from wordvane._util.machine import usable_threads
-from wordvane.corpus import phrases as phrase_learning
 from wordvane.corpus.encoder import Encoder, Ids
 from wordvane.corpus.id_file import IdFile, spans
 from wordvane.corpus.phrase_settings import Phrases
+from wordvane.corpus.phrases import learn_phrases
 from wordvane.corpus.repeats import count_repeats, without_repeats
-from wordvane.corpus.summary import CorpusSummary, name_unit, refuse_sentences_as_words, write_notes
+from wordvane.corpus.summary import CorpusSummary, describe_unit, refuse_sentences_as_words, write_notes
 from wordvane.errors import InputError, NothingToTrainError, SettingsError
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.delimited import Column
 from wordvane.sources.documents import Opener, Source
-from wordvane.sources.passages import Reader, Unit
+from wordvane.sources.passages import PassageReader, Unit
 from wordvane.text.phrases import Joiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
-from wordvane.text.vocabulary import Key, Vocabulary
+from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
-Found = TypeVar("Found")
+Found = TypeVar("Found")  # what a function finds in the ids
 
-_DROPPED = -3
+_DROPPED = -3  # marks a token that is about to be removed; it differs from UNIT_END and DOCUMENT_END
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Text as token ids in a memory-mapped temporary file. It keeps every word: `min_count` applies at training.
+    """Text as token ids in a memory-mapped temporary file. Get one from `read`, and train on it as often as you like.
+
+    It keeps every word: `min_count` applies at training. `len(corpus)` is the number of tokens, and iterating gives
+    the words of each unit.
 
     Attributes:
         words: Every distinct word, commonest first; ties in order of first appearance.
         counts: How often each occurs.
         ids: The text, as positions in `words`; -1 ends a unit, and -2 a document too.
         tokenizer: What made the words, or None if all came from token lists.
+        summary: What was read, and notes on what was decided in reading it.
+        joiner: What joins the words of the learnt phrases, or None if there are none.
+
+    Example:
+        >>> list(wv.Corpus.read(["The cat sat.", "The dog ran."]))
+        [['the', 'cat', 'sat'], ['the', 'dog', 'ran']]
     """
 
     words: list[Key]
@@ -71,74 +85,130 @@ class Corpus:
         threads: int | None = None,
         progress: OnProgress | None = None,
     ) -> Self:
-        """Read a file, a folder, standard input (`-`), a table, or an iterable of Paths, texts or token lists.
+        """Read and tokenize a text, in one pass.
 
         Args:
+            source: A file, a folder, standard input (`-`), a table, or an iterable of Paths, texts or token lists.
             tokenizer: A `Tokenizer`, or the name of its kind. Token lists are taken as they are.
-            unit: What windows stay inside. `auto` is the line, or the paragraph in hard-wrapped prose.
+            unit: What windows stay inside: `line`, `paragraph` or `file`. `auto` is the line, or the paragraph in
+                hard-wrapped prose.
             column: The column, or columns, of a table that hold the text. In CSV and TSV it may be a number, from 1.
             plain: Read files as prose even if they look like tables.
             drop_repeats: Leave out documents that repeat an earlier one; lines, in one file or with `unit="line"`.
             phrases: Learn phrases and join them, with the default `Phrases` or with those given.
-            encoding: Of files that have no byte-order mark; UTF-8 by default.
+            encoding: That of files that have no byte-order mark; UTF-8 by default.
             encoding_errors: `strict`, or `replace` to read on past undecodable bytes.
             threads: The most to use; all usable cores by default. The corpus is the same on any number.
+            progress: A function that is called with a `Progress` from time to time.
+
+        Returns:
+            The corpus.
+
+        Raises:
+            SettingsError: If an argument makes no sense.
+            InputError: If the source is missing, empty, not text in that encoding, or a table without `column`.
+            OutputError: If the temporary folder has no room for the ids, which take 4 bytes a token.
+
+        Example:
+            >>> corpus = wv.Corpus.read(["The cat sat.", "The dog ran."])
+            >>> corpus
+            <Corpus: 6 tokens, 5 distinct words>
+            >>> corpus.words[0], int(corpus.counts[0])
+            ('the', 2)
         """
         threads = usable_threads(threads)
-        tokenizer, progress = as_tokenizer(tokenizer), reporter(progress)
-        settings = None if phrases is False else _as_phrases(phrases)
-        opener = Opener(encoding, encoding_errors, column, plain, are_ids=tokenizer.kind == "items")
-        reader, encoder, seen = Reader(opener, tokenizer, unit), Encoder(tokenizer), opener.seen
-        with when_compiling(lambda: progress(Progress("compiling"))), IdFile(threads) as file:
-            for batch in encoder.encode(reader.passages(source)):
-                file.append(batch, len(encoder.numbers))
-                progress(Progress("reading", file.tokens))
-            unsorted = list(encoder.numbers)
-            if not unsorted:
-                what = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
-                raise NothingToTrainError(
-                    f"The corpus is empty: {what} holds no words. Check the source, and that no iterator was used up."
-                )
-            if not set(map(type, unsorted)) <= {str, int}:
-                unsorted = [_as_key(token) for token in unsorted]
-            words, counts, ids, sizes = _finish(file, unsorted)
-            if seen["token lists"] and tokenizer.kind == "words":
-                refuse_sentences_as_words(words, counts)
-            by_unit = bool(seen["files"]) and (file.documents == 1 or unit == "line" or opener.are_ids)
-            repeats, are_exact = count_repeats(ids, by_unit)
-            used = tokenizer if seen["files"] or seen["texts"] or opener.are_ids else None
-            summary = CorpusSummary(
-                files=seen["files"] + seen["tables"],
-                unit=name_unit(unit, seen),
-                notes=write_notes(seen, used, words),
-                repeats=repeats,
-                repeats_are_exact=are_exact,
-                repeats_are_units=by_unit,
-                **sizes,
-            )
-            corpus = cls(words, counts, ids, used, summary)
-            if drop_repeats and (repeats or not are_exact):
-                repeats, kept = without_repeats(ids, by_unit)
-                corpus = corpus.rewritten(
-                    kept, words, threads=threads, repeats=0, repeats_are_exact=True, repeats_dropped=repeats
-                )
-        progress(Progress("reading", file.tokens))
-        return corpus.with_phrases(settings, progress, threads=threads) if settings else corpus
+        tokenizer = as_tokenizer(tokenizer)
+        progress = reporter(progress)
+        phrase_settings = None if phrases is False else _as_phrase_settings(phrases)
+        opener = Opener(
+            encoding=encoding,
+            encoding_errors=encoding_errors,
+            column=column,
+            plain=plain,
+            are_ids=tokenizer.kind == "items",
+        )
+        reader = PassageReader(opener, tokenizer, unit)
+
+        with when_compiling(lambda: progress(Progress("compiling"))):
+            text = _encode_source(source, reader, threads, progress)
+            corpus = cls._from_reading(text, reader)
+            if drop_repeats:
+                corpus = corpus._without_repeats(threads)
+        progress(Progress("reading", text.sizes["tokens"]))
+        if phrase_settings:
+            corpus = corpus.with_phrases(phrase_settings, progress, threads=threads)
+        return corpus
+
+    @classmethod
+    def _from_reading(cls, text: "_EncodedText", reader: PassageReader) -> Self:
+        """Make the corpus of a text that has just been read, with a summary of what the reader met."""
+        stats = reader.stats
+        are_ids = reader.opener.are_ids
+        if stats.token_lists and reader.tokenizer.kind == "words":
+            refuse_sentences_as_words(text.words, text.counts)
+        tokenizer = reader.tokenizer if stats.files or stats.texts or are_ids else None
+
+        # Where a file is a list of lines rather than one document, it is the lines that can repeat.
+        by_unit = stats.files > 0 and (text.sizes["documents"] == 1 or reader.unit == "line" or are_ids)
+        repeats, repeats_are_exact = count_repeats(text.ids, by_unit)
+        summary = CorpusSummary(
+            files=stats.files + stats.tables,
+            unit=describe_unit(reader.unit, stats),
+            notes=write_notes(stats, tokenizer, text.words),
+            repeats=repeats,
+            repeats_are_exact=repeats_are_exact,
+            repeats_are_units=by_unit,
+            **text.sizes,
+        )
+        return cls(words=text.words, counts=text.counts, ids=text.ids, tokenizer=tokenizer, summary=summary)
+
+    def _without_repeats(self, threads: int) -> Self:
+        """Return the corpus with only the first of each set of equal documents."""
+        if self.summary.repeats == 0 and self.summary.repeats_are_exact:
+            return self
+        dropped, ids = without_repeats(self.ids, self.summary.repeats_are_units)
+        corpus = self.rewritten(ids, self.words, threads=threads)
+        summary = replace(corpus.summary, repeats=0, repeats_are_exact=True, repeats_dropped=dropped)
+        return replace(corpus, summary=summary)
 
     def with_phrases(
         self, phrases: Phrases | None = None, progress: OnProgress | None = None, *, threads: int | None = None
     ) -> Self:
-        """The same text with its phrases learnt and joined. A model that is trained on it joins them in queries too."""
-        corpus, settings, report = self, _as_phrases(phrases or True), reporter(progress)
+        """Learn the text's phrases, and join them. A model that is trained on the result joins them in queries too.
+
+        Args:
+            phrases: How they are learnt; by default, `Phrases()`.
+            progress: A function that is called with a `Progress` from time to time.
+            threads: The most to use; all usable cores by default. The phrases are the same on any number.
+
+        Returns:
+            A new corpus, in which each phrase is one token.
+
+        Raises:
+            SettingsError: If an argument makes no sense.
+            OutputError: If the temporary folder has no room for the new ids.
+
+        Example:
+            >>> corpus = wv.Corpus.read(["New York is big.", "I love New York.", "We left New York."])
+            >>> list(corpus.with_phrases(wv.Phrases(min_count=3)))[1]
+            ['i', 'love', 'new_york']
+        """
+        settings = _as_phrase_settings(phrases or True)
+        report = reporter(progress)
         threads = usable_threads(threads)
+
+        corpus = self
         report(Progress("phrases", 0, len(self.ids)))
         with when_compiling(lambda: report(Progress("compiling"))):
             for _ in range(settings.passes):
-                found = phrase_learning.learn(corpus.ids, corpus.words, corpus.counts, settings, threads, report)
-                if not found.phrases:
+                learnt = learn_phrases(
+                    corpus.ids, corpus.words, corpus.counts, settings=settings, threads=threads, progress=report
+                )
+                if not learnt.phrases:
                     break
-                joiner = Joiner((*(corpus.joiner.passes if corpus.joiner else ()), found.phrases))
-                corpus = replace(corpus.rewritten(found.ids, found.words, threads=threads), joiner=joiner)
+                earlier_passes = corpus.joiner.passes if corpus.joiner else ()
+                corpus = corpus.rewritten(learnt.ids, learnt.words, threads=threads)
+                corpus = replace(corpus, joiner=Joiner((*earlier_passes, learnt.phrases)))
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
 
@@ -148,30 +218,83 @@ class Corpus:
         return self.joiner.among(self.words) if self.joiner else []
 
     def without_last(self) -> Self:
-        """Without the last token of each unit, which `hit_rate` is then to find."""
+        """Hold out the last token of each unit, which `hit_rate` then asks the model to find.
 
-        def kept(start: int, span: Ids) -> Ids:
-            is_followed = np.resize(self.ids[start + 1 : start + 1 + len(span)] >= 0, len(span))
-            return span[is_followed | (span < 0)]
+        Returns:
+            A new corpus without those tokens.
 
-        return self.rewritten(starmap(kept, spans(self.ids)), self.words)
+        Raises:
+            InputError: If no token is left.
+
+        Example:
+            >>> list(wv.Corpus.read([["tea", "milk", "sugar"], ["tea", "lemon"]]).without_last())
+            [['tea', 'milk'], ['tea']]
+        """
+
+        def shortened_spans() -> Iterator[Ids]:
+            for start, span in spans(self.ids):
+                next_ids = self.ids[start + 1 : start + 1 + len(span)]
+                # The very last id has no successor. It is an end, so it is kept whatever `resize` puts there.
+                is_followed_by_token = np.resize(next_ids >= 0, len(span))
+                yield span[is_followed_by_token | (span < 0)]
+
+        return self.rewritten(shortened_spans(), self.words)
 
     def remapped_to(self, vocabulary: Vocabulary) -> Self:
-        """For training a model further: with its words in its order, even those that do not occur, and no others."""
-        rows = [vocabulary.find(word) for word in self.words]
-        numbers = np.array([_DROPPED if row is None else row for row in rows] + [DOCUMENT_END, UNIT_END], np.int32)
-        renumbered = (numbers[span] for _, span in spans(self.ids))
-        return self.rewritten((span[span != _DROPPED] for span in renumbered), vocabulary.words, by_count=False)
+        """Renumber the text by a model's vocabulary, in order to continue training that model.
+
+        Args:
+            vocabulary: The words to keep. Tokens of other words are removed.
+
+        Returns:
+            A new corpus whose `words` are the vocabulary's, in its order, even those that do not occur.
+
+        Raises:
+            InputError: If none of those words occurs.
+
+        Example:
+            >>> known = wv.Corpus.read(["dog cat"]).vocabulary(2)
+            >>> corpus = wv.Corpus.read(["The cat sat."]).remapped_to(known)
+            >>> corpus.words, corpus.counts.tolist()
+            (['dog', 'cat'], [0, 1])
+        """
+        rows = (vocabulary.find(word) for word in self.words)
+        new_ids = [_DROPPED if row is None else row for row in rows]
+        # Indexed by -2 and -1, the last two entries map the ends to themselves.
+        new_id_of = np.array([*new_ids, DOCUMENT_END, UNIT_END], np.int32)
+        renumbered = (new_id_of[span] for _, span in spans(self.ids))
+        known_only = (span[span != _DROPPED] for span in renumbered)
+        return self.rewritten(known_only, vocabulary.words, by_count=False)
 
     def rewritten(
-        self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None, **facts: Any
+        self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None
     ) -> Self:
-        """Another text, given as spans of positions in `words`."""
+        """Make a corpus of other ids that keeps this one's tokenizer, phrases and notes.
+
+        Args:
+            ids: The new text, in int32 arrays of positions in `words`. As in `Corpus.ids`, -1 and -2 are ends.
+            words: What the ids stand for.
+            by_count: Sort the words by descending count, and drop those that do not occur.
+            threads: The most to use; all usable cores by default.
+
+        Returns:
+            The new corpus.
+
+        Raises:
+            InputError: If the ids hold no token.
+            OutputError: If the temporary folder has no room for them.
+
+        Example:
+            >>> corpus = wv.Corpus.read(["the cat and the dog"])
+            >>> list(corpus.rewritten([corpus.ids[corpus.ids != 0]], corpus.words))  # without the commonest word
+            [['cat', 'and', 'dog']]
+        """
         with IdFile(usable_threads(threads)) as file:
             for span in ids:
                 file.append(partial(np.asarray, span), len(words))
-            words, counts, new_ids, sizes = _finish(file, words, by_count)
-        return replace(self, words=words, counts=counts, ids=new_ids, summary=replace(self.summary, **sizes, **facts))
+            text = _finish_file(file, words, by_count=by_count)
+        summary = replace(self.summary, **text.sizes)
+        return replace(self, words=text.words, counts=text.counts, ids=text.ids, summary=summary)
 
     @property
     def positions(self) -> int:
@@ -180,23 +303,45 @@ class Corpus:
 
     @property
     def workers(self) -> int | None:
-        """How many of a cluster's workers hold the ids; None if this process does."""
+        """The number of a cluster's workers that hold the ids, or None if this process does."""
         return None
 
-    def survey(self, look: Callable[[Ids], Found]) -> list[Found]:
-        """What `look` finds in each part of the ids. There are several only on a cluster."""
-        return [look(self.ids)]
+    def survey(self, function: Callable[[Ids], Found]) -> list[Found]:
+        """Apply a function to each shard of the ids, where that shard is. There are several only on a cluster.
+
+        Args:
+            function: It takes an array like `ids`.
+
+        Returns:
+            Its result for each shard.
+
+        Example:
+            >>> wv.Corpus.read(["The cat sat."]).survey(len)  # three tokens and an end
+            [4]
+        """
+        return [function(self.ids)]
 
     def vocabulary(self, size: int) -> Vocabulary:
-        """Of its first words, for a model."""
+        """Make the vocabulary for a model of this corpus.
+
+        Args:
+            size: How many of the first words it is to have.
+
+        Returns:
+            Those words, with the corpus's tokenizer and phrases.
+
+        Example:
+            >>> wv.Corpus.read(["the cat and the dog"]).vocabulary(2).words
+            ['the', 'cat']
+        """
         return Vocabulary(self.words[:size], self.tokenizer, self.joiner)
 
     def __len__(self) -> int:
-        """The number of tokens."""
+        """Return the number of tokens."""
         return self.summary.tokens
 
     def __iter__(self) -> Iterator[list[Key]]:
-        """The words of each unit."""
+        """Yield the words of each unit."""
         unit: list[Key] = []
         for _, span in spans(self.ids):
             for token in span.tolist():
@@ -210,42 +355,82 @@ class Corpus:
         return f"<Corpus: {len(self):,} tokens, {len(self.words):,} distinct words>"
 
 
-def require_reading_options(reading: dict[str, Any], is_read: bool = False) -> None:
-    for name in reading.keys() - (set() if is_read else signature(Corpus.read).parameters.keys()):
-        raise SettingsError(
-            f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
-            "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
-        )
+def require_reading_options(options: dict[str, Any], is_read: bool = False) -> None:
+    """Raise unless `Corpus.read` takes each of these keywords. A corpus that `is_read` already takes none."""
+    allowed = () if is_read else signature(Corpus.read).parameters
+    for name in options:
+        if name not in allowed:
+            raise SettingsError(
+                f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
+                "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
+            )
 
 
 def as_corpus(
-    source: Corpus | Source, reading: dict[str, Any], progress: OnProgress | None, threads: int | None = None
+    source: Corpus | Source, options: dict[str, Any], progress: OnProgress | None, threads: int | None = None
 ) -> Corpus:
-    """For the functions that train, which take the options of `Corpus.read` as further keywords."""
-    require_reading_options(reading, isinstance(source, Corpus))
-    return source if isinstance(source, Corpus) else Corpus.read(source, threads=threads, progress=progress, **reading)
+    """Return a corpus as it is, and read any other source with `options`, which are keywords of `Corpus.read`."""
+    require_reading_options(options, is_read=isinstance(source, Corpus))
+    if isinstance(source, Corpus):
+        return source
+    return Corpus.read(source, threads=threads, progress=progress, **options)
 
 
-def _finish(
-    file: IdFile, unsorted: list[Key], by_count: bool = True
-) -> tuple[list[Key], NDArray[np.int64], Ids, dict[str, Any]]:
-    """The words, their counts, the ids, and what the summary says of their number."""
-    order, counts, ids, digest = file.finish(by_count)
-    words = FrozenList(unsorted[i] for i in order.tolist())
-    digest.update(json.dumps(words).encode())
-    sizes = {"documents": file.documents, "units": file.units, "tokens": file.tokens, "distinct_words": len(words)}
-    return words, read_only(counts), ids, sizes | {"fingerprint": digest.hexdigest()[:32]}
+class _EncodedText(NamedTuple):
+    """The contents of a finished `IdFile`."""
+
+    words: list[Key]
+    counts: NDArray[np.int64]
+    ids: Ids
+    sizes: dict[str, Any]  # the fields of `CorpusSummary` that follow from the ids alone
 
 
-def _as_phrases(given: object) -> Phrases:
-    if given is not True and not isinstance(given, Phrases):
-        raise SettingsError(f"phrases must be True, False or wordvane.Phrases(...), not {given!r:.60}.")
-    return given if isinstance(given, Phrases) else Phrases()
+def _encode_source(source: Source, reader: PassageReader, threads: int, progress: OnProgress) -> _EncodedText:
+    """Read the whole source into a file of ids."""
+    encoder = Encoder(reader.tokenizer)
+    with IdFile(threads) as file:
+        for make_ids in encoder.encode(reader.passages(source)):
+            file.append(make_ids, len(encoder.word_ids))
+            progress(Progress("reading", file.tokens))
+        words = list(encoder.word_ids)
+        if not words:
+            name = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
+            raise NothingToTrainError(
+                f"The corpus is empty: {name} holds no words. Check the source, and that no iterator was used up."
+            )
+        if not set(map(type, words)) <= {str, int}:
+            words = [_as_plain_key(word) for word in words]
+        return _finish_file(file, words, by_count=True)
 
 
-def _as_key(token: Any) -> Key:
-    if isinstance(token, str | Integral) and not isinstance(token, bool):
-        return str(token) if isinstance(token, str) else int(token)
-    raise InputError(
-        f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers."
-    )
+def _finish_file(file: IdFile, words: list[Key], *, by_count: bool) -> _EncodedText:
+    """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
+    finished = file.finish(by_count)
+    sorted_words = FrozenList(words[old_id] for old_id in finished.old_ids.tolist())
+    finished.digest.update(json.dumps(sorted_words).encode())
+    sizes = {
+        "documents": file.documents,
+        "units": file.units,
+        "tokens": file.tokens,
+        "distinct_words": len(sorted_words),
+        "fingerprint": finished.digest.hexdigest()[:32],
+    }
+    return _EncodedText(sorted_words, read_only(finished.counts), finished.ids, sizes)
+
+
+def _as_phrase_settings(phrases: object) -> Phrases:
+    """Return the settings that the argument stands for: True means the defaults."""
+    if phrases is True:
+        return Phrases()
+    if not isinstance(phrases, Phrases):
+        raise SettingsError(f"phrases must be True, False or wordvane.Phrases(...), not {phrases!r:.60}.")
+    return phrases
+
+
+def _as_plain_key(token: Any) -> Key:
+    """Convert a subclass of str, or another kind of integer such as NumPy's, to a plain str or int."""
+    if not is_key(token):
+        raise InputError(
+            f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers."
+        )
+    return str(token) if isinstance(token, str) else int(token)

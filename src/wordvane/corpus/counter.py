@@ -1,7 +1,10 @@
-"""Counts a corpus's co-occurrences on threads, within a memory budget.
+"""Counting a corpus's co-occurrences on threads, within a memory budget.
 
-The corpus is taken in chunks that fit the budget, and the matrix in bands of rows. With one chunk, a band is finished
-at once. With more, each chunk's cells are stored, and a band is the sum of its pieces.
+The corpus is cut into chunks that fit the budget, and the matrix into bands of rows. A chunk is indexed by word, so
+that a thread can count one band from it alone. If the corpus is a single chunk, that band is then complete. Otherwise
+the partial counts of each chunk and band are stored, and a band is the sum of its partial counts.
+
+Counts are fixed-point integers until the end, so their sums do not depend on the order of addition.
 """
 
 from collections.abc import Callable
@@ -13,58 +16,85 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.spill import SpillingArray
+from wordvane._util.limits import Weights
 from wordvane._util.parallel import for_each
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import release
-from wordvane.corpus.windows import Weights, keep_thresholds
+from wordvane.corpus.windows import keep_thresholds
 from wordvane.errors import InputError
 from wordvane.kernels import counting as kernels
 from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress
 
 Result = TypeVar("Result")
+Cells = NDArray[Any]  # records of `kernels.CELL`, by ascending key
 
-_ONE = 720_720 << 8  # the amount that stands for a count of 1; every distance up to 16 divides it
-_BAND_CELLS, _BAND_STEPS = 1 << 19, 1 << 24  # at most, and but for single rows
-_CHUNK_TOKENS, _CHUNK_STEPS = 1 << 26, 1 << 32  # at most, so that no call delays Ctrl-C for long
-_INDEX_BYTES, _INDEX_SHARE = 8, 0.6  # for a token; of the budget
-_WORKING_BYTES = 80  # for each cell of a band, in a thread's buffers
+_FIXED_POINT_ONE = 720_720 << 8  # stands for a count of 1; every distance up to 16 divides it
+
+# A band holds about this much at most, unless it is a single row. A pair is a token and one of its neighbours.
+_BAND_CELLS = 1 << 19
+_BAND_PAIRS = 1 << 24
+_MAX_BANDS_FOR_PAIRS = 256  # a corpus with more pairs than so many bands hold gets larger bands
+
+# These keep each call of a kernel short, as Ctrl-C has to wait for it.
+_MAX_CHUNK_TOKENS = 1 << 26
+_MAX_CHUNK_PAIRS = 1 << 32
+
+_INDEX_BYTES_PER_TOKEN = 8
+_INDEX_SHARE = 0.6  # of the budget, at most, goes to the chunk's index
+_BUFFER_BYTES_PER_CELL = 80  # that a thread takes for each cell of its band
 
 
 class Band(NamedTuple):
-    """The cells of some rows, in order."""
+    """The cells of some consecutive rows, sorted by row and column."""
 
     rows: range
     keys: NDArray[np.int64]  # row << 32 | column
     values: NDArray[np.float64]
 
 
-def _amounts(window: int, weights: Weights) -> NDArray[np.int64]:
-    """By distance, from 0."""
+def _fixed_point_weights(window: int, weights: Weights) -> NDArray[np.int64]:
+    """Return what a neighbour adds to its cell, for each distance from 0 to `window`."""
     distances = np.arange(1, window + 1)
-    shares = {"flat": distances**0, "distance": 1 / distances, "linear": (window + 1 - distances) / window}[weights]
-    return np.array([0, *np.round(shares * _ONE)], np.int64)
+    by_distance = {
+        "flat": np.ones(window),
+        "distance": 1 / distances,
+        "linear": (window + 1 - distances) / window,
+    }[weights]
+    return np.array([0, *np.round(by_distance * _FIXED_POINT_ONE)], np.int64)
 
 
 def no_cells(corpus: Corpus) -> InputError:
+    """Return the error for a matrix that has turned out empty."""
     return InputError(
         f"The matrix has no cells: no two words share a {corpus.summary.unit} once rare and subsampled "
-        "words are gone. Put a sentence or more on each line, widen --unit, or lower --min-count."
+        "words are gone. Put a sentence or more on each line, widen `unit`, or lower `min_count`."
     )
 
 
 class Counter:
-    """For the corpus's first len(keep) words, each kept with its chance. The rest go before windows are laid.
+    """Counts the co-occurrences of a corpus's first words.
+
+    Args:
+        corpus: The text.
+        keep_probabilities: For each word that is counted, the chance that a token of it survives subsampling. Other
+            words, and tokens that do not survive, are removed before the windows are laid.
+        window: How far apart a pair may be.
+        weights: What a pair counts at each distance.
+        triangle: Count only the lower triangle of the symmetric matrix, with its diagonal.
+        memory: The budget, in bytes.
+        threads: The most to use.
+        seed: That of the subsampling.
 
     Attributes:
-        most_cells: A bound on the number of cells.
-        spare: The bytes of the budget that are left for the result.
+        most_cells: An upper bound on the number of cells.
+        spare: The bytes of the budget that are left for the caller's result.
     """
 
     def __init__(
         self,
         corpus: Corpus,
-        keep: NDArray[np.float64],
+        keep_probabilities: NDArray[np.float64],
         window: int,
         weights: Weights,
         *,
@@ -73,97 +103,135 @@ class Counter:
         threads: int,
         seed: int = 0,
     ) -> None:
-        self._corpus, self._keep, self._seed = corpus, keep_thresholds(keep), seed
-        self._amounts, self._triangle, words = _amounts(window, weights), triangle, len(keep)
+        words = len(keep_probabilities)
+        self._corpus = corpus
+        self._words = words
+        self._keep_thresholds = keep_thresholds(keep_probabilities)
+        self._window = window
+        self._weights = _fixed_point_weights(window, weights)
+        self._triangle = triangle
+        self._seed = seed
 
-        # Bands depend on neither the budget nor the threads, so no result does.
-        steps = 2 * window * corpus.counts[:words]
-        self._bounds = np.minimum(steps, np.arange(1, words + 1) if triangle else words)
+        # A row has no more cells than it has pairs, or columns.
+        row_pairs = 2 * window * corpus.counts[:words]
+        row_columns = np.arange(1, words + 1) if triangle else words
+        self._max_row_cells = np.minimum(row_pairs, row_columns)
+        self.most_cells = int(self._max_row_cells.sum())
+
+        # Bands depend on neither the budget nor the threads, so no result does. A row's load is the share of a band
+        # that it fills, with its cells or with its pairs.
         band_cells = max(_BAND_CELLS, 2 * words)
-        loads = np.maximum(
-            self._bounds / band_cells, steps * keep / max(_BAND_STEPS, float((steps * keep).sum()) / 256)
-        )
-        edges = np.flatnonzero(np.diff(np.floor(np.cumsum(loads)))) + 1
-        self._bands = [range(*ends) for ends in pairwise([0, *edges.tolist(), words])]
-        self._done = np.cumsum(loads) / loads.sum()
-        self.most_cells = int(self._bounds.sum())
+        kept_pairs = row_pairs * keep_probabilities
+        band_pairs = max(_BAND_PAIRS, float(kept_pairs.sum()) / _MAX_BANDS_FOR_PAIRS)
+        loads = np.maximum(self._max_row_cells / band_cells, kept_pairs / band_pairs)
+        cumulative_loads = np.cumsum(loads)
+        boundaries = np.flatnonzero(np.diff(np.floor(cumulative_loads))) + 1
+        self._bands = [range(start, stop) for start, stop in pairwise([0, *boundaries.tolist(), words])]
+        self._share_done_after_row = cumulative_loads / loads.sum()
 
-        self._threads = min(threads, max(2, memory // (4 * _WORKING_BYTES * band_cells)))
-        affordable = int(_INDEX_SHARE * memory / _INDEX_BYTES)
-        self._span = min(len(corpus.ids), affordable, _CHUNK_TOKENS, _CHUNK_STEPS // window)
-        self.spare = float(memory - _INDEX_BYTES * self._span - self._threads * _WORKING_BYTES * band_cells)
-        if self._span < len(corpus.ids):
-            self.spare /= 2  # the other half holds the pieces
+        # The threads' buffers take up to a quarter of the budget, but two threads are always allowed.
+        buffer_bytes = _BUFFER_BYTES_PER_CELL * band_cells
+        self._threads = min(threads, max(2, memory // (4 * buffer_bytes)))
+        affordable_tokens = int(_INDEX_SHARE * memory / _INDEX_BYTES_PER_TOKEN)
+        self._chunk_size = min(len(corpus.ids), affordable_tokens, _MAX_CHUNK_TOKENS, _MAX_CHUNK_PAIRS // window)
+        self._is_one_chunk = self._chunk_size == len(corpus.ids)
+        self.spare = float(memory - _INDEX_BYTES_PER_TOKEN * self._chunk_size - self._threads * buffer_bytes)
+        if not self._is_one_chunk:
+            self.spare /= 2  # the other half holds the partial counts
 
-    def count(self, finish: Callable[[Band], Result], take: Callable[[Result], object], progress: OnProgress) -> None:
-        """Call `finish` on each band, from any thread, and `take` on the results, in order and from this one."""
-        found = 0
+    def count(
+        self, process: Callable[[Band], Result], consume: Callable[[Result], object], progress: OnProgress
+    ) -> None:
+        """Count the matrix, and pass it on band by band.
 
-        def finished(rows: range, cells: NDArray[Any]) -> Result:
-            nonlocal found
-            found = found or len(cells)
-            return finish(Band(rows, np.ascontiguousarray(cells["key"]), cells["amount"] / _ONE))
+        Args:
+            process: It is called with each band, on any thread.
+            consume: It is called with each result of `process`, in the order of the rows and on this thread.
+            progress: It is called on this thread.
 
-        if self._span == len(self._corpus.ids):
-            self._count_chunks(finished, take, progress)
+        Raises:
+            InputError: If the matrix has no cells.
+        """
+        has_cells = False
+
+        def process_cells(rows: range, cells: Cells) -> Result:
+            nonlocal has_cells
+            if len(cells):
+                has_cells = True
+            return process(Band(rows, np.ascontiguousarray(cells["key"]), cells["amount"] / _FIXED_POINT_ONE))
+
+        if self._is_one_chunk:
+            self._count_chunks(process_cells, consume, progress)
         else:
-            self._count_and_merge(finished, take, progress)
-        if not found:
+            self._count_and_merge(process_cells, consume, progress)
+        if not has_cells:
             raise no_cells(self._corpus)
 
-    def _room_for(self, rows: range) -> NDArray[Any]:
-        return np.empty(self._bounds[rows.start : rows.stop].sum(), kernels.CELL)
-
     def _count_chunks(
-        self, finish: Callable[[range, NDArray[Any]], Result], take: Callable[[Result], object], progress: OnProgress
+        self, process: Callable[[range, Cells], Result], consume: Callable[[Result], object], progress: OnProgress
     ) -> None:
-        ids, tokens, words = self._corpus.ids, len(self._corpus), len(self._keep)
-        chunk, start, stop = kernels.allocate_chunk(self._span, words, len(self._amounts) - 1), 0, 0
+        """Count each band of each chunk, and pass on its rows and cells as `count` does."""
+        ids = self._corpus.ids
+        tokens = len(self._corpus)
+        chunk = kernels.allocate_chunk(self._chunk_size, self._words, self._window)
+        start, stop = 0, 0  # of the chunk that is being counted
 
-        def count(rows: range) -> NDArray[Any]:
-            cells, row = self._room_for(rows), kernels.allocate_row(words)
-            return cells[: kernels.count_rows(cells, rows.start, rows.stop, chunk, self._amounts, self._triangle, row)]
+        def count_band(rows: range) -> Cells:
+            cells = np.empty(self._max_row_cells[rows.start : rows.stop].sum(), kernels.CELL)
+            scratch = kernels.allocate_row(self._words)
+            size = kernels.count_rows(cells, rows.start, rows.stop, chunk, self._weights, self._triangle, scratch)
+            return cells[:size]
 
-        def taken(rows: range, result: Result) -> None:
-            take(result)
-            position = start + (stop - start) * self._done[rows.stop - 1]
+        def consume_and_report(rows: range, result: Result) -> None:
+            consume(result)
+            position = start + (stop - start) * self._share_done_after_row[rows.stop - 1]
             progress(Progress("counting", round(tokens * position / len(ids)), tokens))
 
         progress(Progress("counting", 0, tokens))
-        with when_compiling(lambda: progress(Progress("compiling"))):  # on this thread, where Ctrl-C reaches it
-            kernels.fill_chunk(chunk, ids, 0, 0, self._keep, self._seed)
-            count(range(0))
-        for start in range(0, len(ids), self._span):
-            stop = min(len(ids), start + self._span)
-            kernels.fill_chunk(chunk, ids, start, stop, self._keep, self._seed)
+        # Empty calls compile the kernels on this thread, where Ctrl-C reaches them.
+        with when_compiling(lambda: progress(Progress("compiling"))):
+            kernels.fill_chunk(chunk, ids, 0, 0, self._keep_thresholds, self._seed)
+            count_band(range(0))
+        for start in range(0, len(ids), self._chunk_size):
+            stop = min(len(ids), start + self._chunk_size)
+            kernels.fill_chunk(chunk, ids, start, stop, self._keep_thresholds, self._seed)
             release(ids)
-            for_each(self._bands, lambda rows: finish(rows, count(rows)), taken, self._threads)
+            for_each(self._bands, lambda rows: process(rows, count_band(rows)), consume_and_report, self._threads)
 
     def _count_and_merge(
-        self, finish: Callable[[range, NDArray[Any]], Result], take: Callable[[Result], object], progress: OnProgress
+        self, process: Callable[[range, Cells], Result], consume: Callable[[Result], object], progress: OnProgress
     ) -> None:
-        chunks, ends = -(-len(self._corpus.ids) // self._span), [0]  # a piece for each chunk and band, in that order
-        with closing(SpillingArray(kernels.CELL, chunks * self.most_cells, self.spare)) as pieces:
+        """Store the partial counts of every chunk, and then pass on the sum of each band as `count` does."""
+        chunks = len(range(0, len(self._corpus.ids), self._chunk_size))
+        bands = len(self._bands)
+        offsets = [0]  # the partial counts of chunk c and band b start at offsets[c * bands + b]
+        with closing(SpillingArray(kernels.CELL, chunks * self.most_cells, self.spare)) as partial_counts:
 
-            def store(cells: NDArray[Any]) -> None:
-                pieces.append(cells)
-                ends.append(len(pieces))
+            def store(cells: Cells) -> None:
+                partial_counts.append(cells)
+                offsets.append(len(partial_counts))
 
-            def total(band: int, first: int, last: int) -> NDArray[Any]:
-                """By halves, so that a cell is copied log(chunks) times."""
-                if last - first == 1:
-                    piece = first * len(self._bands) + band
-                    return pieces[ends[piece] : ends[piece + 1]]
-                a, b = total(band, first, (first + last) // 2), total(band, (first + last) // 2, last)
-                merged = np.empty(len(a) + len(b), kernels.CELL)
-                return merged[: kernels.merge_cells(merged, a, b)]
+            def sum_chunks(band: int, start: int, stop: int) -> Cells:
+                """Add up a band over the chunks start:stop, by halves, so that a cell is copied log(chunks) times."""
+                if stop - start == 1:
+                    index = start * bands + band
+                    return partial_counts[offsets[index] : offsets[index + 1]]
+                middle = (start + stop) // 2
+                left = sum_chunks(band, start, middle)
+                right = sum_chunks(band, middle, stop)
+                merged = np.empty(len(left) + len(right), kernels.CELL)
+                size = kernels.merge_cells(merged, left, right)
+                return merged[:size]
 
-            def taken(band: int, result: Result) -> None:
-                take(result)
-                progress(Progress("merging", band + 1, len(self._bands), unit="bands"))
+            def process_band(band: int) -> Result:
+                return process(self._bands[band], sum_chunks(band, 0, chunks))
+
+            def consume_and_report(band: int, result: Result) -> None:
+                consume(result)
+                progress(Progress("merging", band + 1, bands, unit="bands"))
 
             self._count_chunks(lambda _, cells: cells, store, progress)
             with when_compiling(lambda: progress(Progress("compiling"))):
-                kernels.merge_cells(*[np.empty(0, kernels.CELL)] * 3)
-            bands = range(len(self._bands))
-            for_each(bands, lambda band: finish(self._bands[band], total(band, 0, chunks)), taken, self._threads)
+                empty = np.empty(0, kernels.CELL)
+                kernels.merge_cells(empty, empty, empty)
+            for_each(range(bands), process_band, consume_and_report, self._threads)

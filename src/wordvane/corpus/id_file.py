@@ -1,108 +1,150 @@
-"""The temporary file that holds a corpus's ids."""
+"""The temporary file that holds a corpus's ids: writing it, and going through it in little memory."""
 
 import hashlib
 import mmap
+import os
 import tempfile
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.spill import temporary_disk, write_all
-from wordvane.corpus.encoder import Batch, Ids
+from wordvane.corpus.encoder import Ids, MakeIds
 from wordvane.errors import NothingToTrainError
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
 
-_SPAN = 1 << 18  # ids handled at a time
-_WAITING = 3  # batches, at most
+_SPAN_SIZE = 1 << 18  # ids that are handled at a time
+_BYTES_PER_ID = 4
+_MAX_PENDING_WRITES = 3  # beyond which reading waits for the writing thread
 
-
-_disk_errors = partial(temporary_disk, "the corpus", "It needs 4 bytes a token")
+_disk_errors = partial(temporary_disk, "the corpus", f"It needs {_BYTES_PER_ID} bytes a token")
 
 
 def release(ids: Ids) -> None:
-    """Leave the pages that have been read to the system's cache, so that they stop counting as this process's."""
+    """Leave the mapped pages that were read to the system's cache, so that they stop counting as this process's."""
     mapping = getattr(ids.base, "obj", None)
-    if hasattr(mapping, "madvise"):
-        mapping.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
+    if mapping is not None and hasattr(mapping, "madvise"):  # not on Windows, nor for ids in ordinary memory
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def spans(ids: Ids) -> Iterator[tuple[int, Ids]]:
-    """Short runs of the ids, each with its start."""
-    for start in range(0, len(ids), _SPAN):
-        yield start, ids[start : start + _SPAN]
+    """Yield the ids in short slices, each with its start, and release each one's pages afterwards."""
+    for start in range(0, len(ids), _SPAN_SIZE):
+        yield start, ids[start : start + _SPAN_SIZE]
         release(ids)
 
 
+class FinishedIds(NamedTuple):
+    """What `IdFile.finish` returns."""
+
+    old_ids: NDArray[np.intp]  # for each new id, the one under which the word was appended
+    counts: NDArray[np.int64]  # by new id
+    ids: Ids  # the whole text, memory-mapped
+    digest: "hashlib._Hash"  # the SHA-256 of `ids`
+
+
 class IdFile:
-    """Counts and stores ids. The file has no name, so it goes however the process ends."""
+    """A context manager that counts and stores ids. The file has no name, so it goes however the process ends.
+
+    Args:
+        threads: With more than one, counting and writing run on a thread of their own.
+
+    Attributes:
+        tokens: How many have been stored so far.
+        units: How many that hold a token have ended.
+        documents: Likewise.
+    """
 
     def __init__(self, threads: int) -> None:
-        """If there may be more than one thread, it works on one of its own."""
-        self._has_thread = threads > 1
+        self._writes_in_background = threads > 1
+        self._pending_writes: deque[Future[None]] = deque()
+        self._counts = np.zeros(1 << 16, np.int64)  # by id; it grows with the vocabulary
+        self._vocabulary_size = 0
+        self._last_id = DOCUMENT_END
+        self.tokens = 0
+        self.units = 0
+        self.documents = 0
 
     def __enter__(self) -> Self:
         with _disk_errors():
             self._file = tempfile.TemporaryFile(prefix="wordvane-", buffering=0)
-        self._writer, self._waiting = ThreadPoolExecutor(1, "wordvane"), deque[Future[None]]()
-        self._counts, self._words, self._previous = np.zeros(1 << 16, np.int64), 0, DOCUMENT_END
-        self.tokens = self.units = self.documents = 0
+        self._writer = ThreadPoolExecutor(1, "wordvane")
         return self
 
     def __exit__(self, *_: object) -> None:
         self._writer.shutdown(cancel_futures=True)
         self._file.close()
 
-    def append(self, batch: Batch, words: int) -> None:
-        """Add ids that are all below `words`."""
-        if self._words and self._has_thread:
-            self._waiting.append(self._writer.submit(self._store, batch, words))
-        else:  # the first batch compiles on this thread, where Ctrl-C reaches it
-            self._store(batch, words)
-        self._words = words
-        if len(self._waiting) > _WAITING:
-            self._waiting.popleft().result()
+    def append(self, make_ids: MakeIds, vocabulary_size: int) -> None:
+        """Add the ids that the function gives, which are all below `vocabulary_size`."""
+        # The first call stays on this thread, where Ctrl-C reaches the compiler.
+        is_first_call = self._vocabulary_size == 0
+        if self._writes_in_background and not is_first_call:
+            self._pending_writes.append(self._writer.submit(self._count_and_write, make_ids, vocabulary_size))
+        else:
+            self._count_and_write(make_ids, vocabulary_size)
+        self._vocabulary_size = vocabulary_size
+        if len(self._pending_writes) > _MAX_PENDING_WRITES:
+            self._pending_writes.popleft().result()
 
-    def _store(self, batch: Batch, words: int) -> None:
-        ids = batch()
-        if words > len(self._counts):
-            self._counts = np.pad(self._counts, (0, words))
-        size, tokens, units, documents = count_ids(ids, self._counts, self._previous)
-        self.tokens, self.units, self.documents = self.tokens + tokens, self.units + units, self.documents + documents
-        self._previous = int(ids[size - 1]) if size else self._previous
+    def _count_and_write(self, make_ids: MakeIds, vocabulary_size: int) -> None:
+        """Count the ids, and write them without the ends of empty units and documents."""
+        ids = make_ids()
+        if vocabulary_size > len(self._counts):
+            self._counts = np.pad(self._counts, (0, vocabulary_size))
+        size, tokens, units, documents = count_ids(ids, self._counts, self._last_id)
+        self.tokens += tokens
+        self.units += units
+        self.documents += documents
+        if size:
+            self._last_id = int(ids[size - 1])
         self._write(ids[:size])
 
     def _write(self, ids: Ids) -> None:
         with _disk_errors():
             write_all(self._file, ids)
 
-    def finish(self, by_count: bool) -> tuple[NDArray[np.intp], NDArray[np.int64], Ids, Any]:
-        """`by_count`, renumber the words that occur by falling count, so that a minimum count is one comparison.
+    def finish(self, by_count: bool) -> FinishedIds:
+        """Wait for the writes, and map the file.
 
-        Gives the old numbers in the new order, their counts, the mapped ids, and the SHA-256 of those.
+        Args:
+            by_count: Renumber the words by descending count, so that a minimum count is one comparison of ids, and
+                drop those that do not occur.
+
+        Raises:
+            NothingToTrainError: If no token was stored.
         """
-        for stored in self._waiting:
-            stored.result()
+        for write in self._pending_writes:
+            write.result()
         if not self.tokens:
             raise NothingToTrainError("The corpus is empty: none of its words is left.")
-        order, rank = np.arange(self._words), np.empty(self._words + 2, np.int32)
+
         if by_count:
-            order = np.argsort(-self._counts[: self._words], kind="stable")[: np.count_nonzero(self._counts)]
-        rank[order], rank[UNIT_END], rank[DOCUMENT_END] = np.arange(len(order)), UNIT_END, DOCUMENT_END
+            commonest_first = np.argsort(-self._counts[: self._vocabulary_size], kind="stable")
+            old_ids = commonest_first[: np.count_nonzero(self._counts)]
+        else:
+            old_ids = np.arange(self._vocabulary_size)
+        digest = self._renumber(old_ids)
+        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        return FinishedIds(old_ids, self._counts[old_ids], np.frombuffer(mapping, np.int32), digest)
+
+    def _renumber(self, old_ids: NDArray[np.intp]) -> "hashlib._Hash":
+        """Replace old_ids[i] by i throughout the file, and return the SHA-256 of the result."""
+        new_id_of = np.empty(self._vocabulary_size + 2, np.int32)  # the last two entries are for the ends, -2 and -1
+        new_id_of[old_ids] = np.arange(len(old_ids))
+        new_id_of[UNIT_END] = UNIT_END
+        new_id_of[DOCUMENT_END] = DOCUMENT_END
+
         digest = hashlib.sha256()
         self._file.seek(0)
-        while data := self._file.read(4 * _SPAN):
-            ids = rank.take(np.frombuffer(data, np.int32))
+        while data := self._file.read(_BYTES_PER_ID * _SPAN_SIZE):
+            ids = new_id_of.take(np.frombuffer(data, np.int32))
             digest.update(ids.data)
-            self._file.seek(-len(data), 1)
+            self._file.seek(-len(data), os.SEEK_CUR)
             self._write(ids)
-        return (
-            order,
-            self._counts[order],
-            np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32),
-            digest,
-        )
+        return digest

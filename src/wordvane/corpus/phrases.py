@@ -1,7 +1,10 @@
-"""One pass of learning phrases from a corpus's ids, and joining them.
+"""One pass of learning phrases from a corpus's ids, and joining them. `Phrases` gives the scores and their papers.
 
-Chunks of candidates are sorted and tallied, and wait on disk if there are many. Bands of first words are then summed
-over the chunks, so counts are exact and memory is bounded.
+A candidate is a word, up to three connectors, and another word, packed into one integer key (see `kernels.Roles`).
+Candidates are counted as in an external sort, so that the counts are exact and memory is bounded:
+
+1. The keys of each chunk of the corpus are sorted and counted. These counts wait on disk if there are many.
+2. For each band of first words, the counts of all chunks are added up and scored.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,122 +22,167 @@ from wordvane.corpus.phrase_settings import Phrases
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
 from wordvane.progress import OnProgress, Progress
-from wordvane.text.phrases import JOINT, MOST_CONNECTORS, Phrase
+from wordvane.text.phrases import JOINT, MAX_CONNECTORS, Phrase
 from wordvane.text.vocabulary import Key
 
 Keys = NDArray[np.int64]
+KeyCounts = NDArray[Any]  # records of `_KEY_COUNT`, by ascending key
 
-_TALLY = np.dtype([("key", np.int64), ("count", np.int64)])
-_CHUNK, _BAND, _SPAN = 1 << 21, 1 << 21, 1 << 18  # tokens that are sorted, summed and joined at a time
-_ALLOWANCE = 200e6  # bytes of tallies that stay in memory
-_MOST_THREADS = 4
+_KEY_COUNT = np.dtype([("key", np.int64), ("count", np.int64)])
+_CHUNK_TOKENS = 1 << 21  # whose candidates are sorted at a time
+_BAND_TOKENS = 1 << 21  # that the first words of one band have between them
+_JOIN_TOKENS = 1 << 18  # that are joined at a time
+_MEMORY_BYTES = 200e6  # of the chunks' counts; more go to disk
+_MAX_THREADS = 4
 
 
-class Pass(NamedTuple):
+class LearntPhrases(NamedTuple):
+    """The result of one pass."""
+
     phrases: tuple[Phrase, ...]
-    words: list[Key]  # the old ones, and then the new
-    ids: Iterator[Ids]
+    words: list[Key]  # the old ones, and then the joined phrases
+    ids: Iterator[Ids]  # the text with its phrases joined, as positions in `words`
 
 
-def _roles(words: Sequence[Key], counts: NDArray[np.int64], settings: Phrases) -> tuple[kernels.Roles, list[str]]:
-    """And the connectors that occur, in the order of their numbers."""
-    frequent, listed = words[: int((counts >= settings.min_count).sum())], set(settings.connectors)
-    roles = np.array([kernels.PLAIN if isinstance(word, str) else kernels.OUTSIDE for word in frequent], np.int32)
-    rows = [row for row, word in enumerate(frequent) if isinstance(word, str) and listed & {word, word.lower()}]
-    roles[rows] = np.arange(1, len(rows) + 1)
-    runs = (len(rows) + 1) ** MOST_CONNECTORS
-    if runs * len(frequent) ** 2 >= 2**63:
+def learn_phrases(
+    ids: Ids, words: Sequence[Key], counts: NDArray[np.int64], *, settings: Phrases, threads: int, progress: OnProgress
+) -> LearntPhrases:
+    """Find the phrases of a corpus. They are joined only as the result's `ids` are iterated over."""
+    roles, connectors = _assign_roles(words, counts, settings)
+    keys = _find_phrase_keys(ids, counts, roles, settings=settings, threads=threads, progress=progress)
+    phrases = tuple(_decode_key(key, words, roles, connectors) for key in keys.tolist())
+
+    # The text may have had new_york already, and then the phrase gets that id.
+    word_ids = {word: word_id for word_id, word in enumerate(words)}
+    phrase_ids = np.array([word_ids.setdefault(JOINT.join(phrase), len(word_ids)) for phrase in phrases], np.int32)
+    first_words = np.arange(len(roles.of_words) + 1)
+    starts = np.searchsorted(keys, first_words * _keys_per_first_word(roles))
+    phrase_table = kernels.Phrasebook(keys, starts, phrase_ids)
+    return LearntPhrases(phrases, list(word_ids), _join_phrases(ids, roles, phrase_table))
+
+
+def _assign_roles(
+    words: Sequence[Key], counts: NDArray[np.int64], settings: Phrases
+) -> tuple[kernels.Roles, list[str]]:
+    """Decide which words can end a phrase and which are connectors.
+
+    Returns:
+        The roles, and the connectors that occur. Connector number n, counted from 1, is at index n - 1.
+    """
+    frequent_words = words[: int((counts >= settings.min_count).sum())]  # a rarer word is in no frequent pair
+    # An item's integer id is in no phrase.
+    roles = np.array([kernels.PLAIN if isinstance(word, str) else kernels.OUTSIDE for word in frequent_words], np.int32)
+    listed = set(settings.connectors)
+    connector_ids = [
+        word_id
+        for word_id, word in enumerate(frequent_words)
+        if isinstance(word, str) and (word in listed or word.lower() in listed)
+    ]
+    roles[connector_ids] = np.arange(1, len(connector_ids) + 1)
+
+    base = len(connector_ids) + 1
+    runs = base**MAX_CONNECTORS
+    if runs * len(frequent_words) ** 2 >= 2**63:  # the keys would overflow
         raise SettingsError(
-            f"{len(rows):,} connector words are too many for {len(frequent):,} words. "
+            f"{len(connector_ids):,} connector words are too many for {len(frequent_words):,} words. "
             "List fewer, or raise the phrases' minimum count."
         )
-    return kernels.Roles(roles, len(rows) + 1, MOST_CONNECTORS, runs), [str(frequent[row]) for row in rows]
+    connectors = [str(frequent_words[word_id]) for word_id in connector_ids]
+    return kernels.Roles(roles, base, MAX_CONNECTORS, runs), connectors
 
 
-def _tallied(keys: Keys, counts: Keys | None = None) -> NDArray[Any]:
-    """Of sorted keys."""
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    tally = np.empty(len(firsts), _TALLY)
-    tally["key"] = keys[firsts]
-    tally["count"] = np.diff(firsts, append=len(keys)) if counts is None else np.add.reduceat(counts, firsts)
-    return tally
+def _keys_per_first_word(roles: kernels.Roles) -> int:
+    """Return the step between the lowest keys of consecutive first words."""
+    return roles.runs * len(roles.of_words)
 
 
-def _scores(
-    tally: NDArray[Any], counts: NDArray[np.int64], roles: kernels.Roles, settings: Phrases
+def _count_sorted(keys: Keys, counts: NDArray[np.int64] | None = None) -> KeyCounts:
+    """Add up the `counts` of equal keys, which are sorted. By default each counts 1."""
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    key_counts = np.empty(len(starts), _KEY_COUNT)
+    key_counts["key"] = keys[starts]
+    if counts is None:
+        key_counts["count"] = np.diff(starts, append=len(keys))
+    else:
+        key_counts["count"] = np.add.reduceat(counts, starts)
+    return key_counts
+
+
+def _score(
+    candidates: KeyCounts, word_counts: NDArray[np.int64], roles: kernels.Roles, settings: Phrases
 ) -> NDArray[np.float64]:
-    words, tokens, together = len(roles.of_words), float(counts.sum()), tally["count"].astype(float)
-    chance = counts[tally["key"] // (roles.runs * words)].astype(float) * counts[tally["key"] % words] / tokens
+    """Score each candidate by its first and last word."""
+    tokens = float(word_counts.sum())
+    first_counts = word_counts[candidates["key"] // _keys_per_first_word(roles)]
+    last_counts = word_counts[candidates["key"] % len(roles.of_words)]
+    observed = candidates["count"].astype(float)
+    expected = first_counts.astype(float) * last_counts / tokens  # if the two words were independent
     if settings.score == "npmi":
-        return np.asarray(np.log(together / chance) / np.log(tokens / together))
-    return np.asarray(
-        (together - (settings.min_count - 1 if settings.discount is None else settings.discount)) / chance
-    )
+        return np.asarray(np.log(observed / expected) / np.log(tokens / observed))
+    discount = settings.min_count - 1 if settings.discount is None else settings.discount
+    return np.asarray((observed - discount) / expected)
 
 
-def _find_keys(
-    ids: Ids, counts: NDArray[np.int64], roles: kernels.Roles, settings: Phrases, threads: int, progress: OnProgress
+def _find_phrase_keys(
+    ids: Ids, counts: NDArray[np.int64], roles: kernels.Roles, *, settings: Phrases, threads: int, progress: OnProgress
 ) -> Keys:
-    """Those of the candidates that score high enough, rising."""
+    """Return the keys of the candidates that are frequent enough and score high enough, in ascending order."""
+    assert settings.threshold is not None  # `Phrases` fills in the default
+    threshold = settings.threshold
+    threads = min(_MAX_THREADS, threads)
     words = len(roles.of_words)
-    threads = min(_MOST_THREADS, threads)
-    first_words = np.flatnonzero(np.diff(np.cumsum(counts[:words]) // _BAND, prepend=-1))
-    edges, pieces, found = np.append(first_words, words) * roles.runs * words, list[Keys](), [np.empty(0, np.int64)]
+    band_of_word = np.cumsum(counts[:words]) // _BAND_TOKENS
+    band_first_words = np.flatnonzero(np.diff(band_of_word, prepend=-1))
+    band_first_keys = np.append(band_first_words, words) * _keys_per_first_word(roles)
 
-    def tally_chunk(start: int) -> NDArray[Any]:
-        stop = min(len(ids), start + _CHUNK)
-        keys = np.empty(stop - start, np.int64)
-        keys = keys[: kernels.list_candidates(keys, ids, start, stop, roles)]
-        keys.sort()
-        return _tallied(keys)
+    chunk_offsets: list[Keys] = []  # for each chunk: where each of its bands starts in `stored`, and the last one stops
+    phrase_keys = [np.empty(0, np.int64)]
+    with closing(SpillingArray(_KEY_COUNT, len(ids), _MEMORY_BYTES)) as stored:
 
-    with closing(SpillingArray(_TALLY, len(ids), _ALLOWANCE)) as stored:
+        def count_chunk(start: int) -> KeyCounts:
+            stop = min(len(ids), start + _CHUNK_TOKENS)
+            keys = np.empty(stop - start, np.int64)
+            size = kernels.list_candidates(keys, ids, start, stop, roles)
+            keys = keys[:size]
+            keys.sort()
+            return _count_sorted(keys)
 
-        def store(start: int, tally: NDArray[Any]) -> None:
-            pieces.append(len(stored) + np.searchsorted(tally["key"], edges))
-            stored.append(tally)
+        def store_chunk(start: int, key_counts: KeyCounts) -> None:
+            chunk_offsets.append(len(stored) + np.searchsorted(key_counts["key"], band_first_keys))
+            stored.append(key_counts)
             release(ids)
-            progress(Progress("phrases", min(len(ids), start + _CHUNK), len(ids)))
+            progress(Progress("phrases", min(len(ids), start + _CHUNK_TOKENS), len(ids)))
 
-        def choose(band: int) -> Keys:
-            parts = np.concatenate([stored[bounds[band] : bounds[band + 1]] for bounds in pieces])
-            order = np.argsort(parts["key"], kind="stable")  # which merges the sorted runs
-            tally = _tallied(parts["key"][order], parts["count"][order])
-            tally = tally[tally["count"] >= settings.min_count]
-            return np.asarray(tally["key"][_scores(tally, counts, roles, settings) > float(settings.threshold or 0)])
+        def select_from_band(band: int) -> Keys:
+            partial_counts = np.concatenate([stored[offsets[band] : offsets[band + 1]] for offsets in chunk_offsets])
+            order = np.argsort(partial_counts["key"], kind="stable")  # this kind merges the sorted runs
+            candidates = _count_sorted(partial_counts["key"][order], partial_counts["count"][order])
+            candidates = candidates[candidates["count"] >= settings.min_count]
+            return np.asarray(candidates["key"][_score(candidates, counts, roles, settings) > threshold])
 
-        tally_chunk(len(ids))  # compiles on this thread, where Ctrl-C reaches it
-        for_each(range(0, len(ids), _CHUNK), tally_chunk, store, threads)
-        for_each(range(len(first_words)), choose, lambda _, keys: found.append(keys), threads)
-    return np.concatenate(found)
+        count_chunk(len(ids))  # an empty chunk compiles the kernel on this thread, where Ctrl-C reaches it
+        for_each(range(0, len(ids), _CHUNK_TOKENS), count_chunk, store_chunk, threads)
+        for_each(range(len(band_first_words)), select_from_band, lambda _, keys: phrase_keys.append(keys), threads)
+    return np.concatenate(phrase_keys)
 
 
-def _phrase(key: int, words: Sequence[Key], roles: kernels.Roles, connectors: list[str]) -> Phrase:
-    rest, last = divmod(key, len(roles.of_words))
-    first, run = divmod(rest, roles.runs)
+def _decode_key(key: int, words: Sequence[Key], roles: kernels.Roles, connectors: list[str]) -> Phrase:
+    """Return the words of the candidate whose key is (first * runs + run) * words + last."""
+    first_and_run, last = divmod(key, len(roles.of_words))
+    first, run = divmod(first_and_run, roles.runs)
     between: list[str] = []
-    while run:
+    while run:  # its digits are the connectors' numbers
         run, number = divmod(run, roles.base)
         between.insert(0, connectors[number - 1])
     return str(words[first]), *between, str(words[last])
 
 
-def learn(
-    ids: Ids, words: Sequence[Key], counts: NDArray[np.int64], settings: Phrases, threads: int, progress: OnProgress
-) -> Pass:
-    roles, connectors = _roles(words, counts, settings)
-    keys, size = _find_keys(ids, counts, roles, settings, threads, progress), len(roles.of_words)
-    phrases = tuple(_phrase(key, words, roles, connectors) for key in keys.tolist())
-    numbers = {word: number for number, word in enumerate(words)}  # the text may have had new_york already
-    new_ids = np.array([numbers.setdefault(JOINT.join(phrase), len(numbers)) for phrase in phrases], np.int32)
-    book = kernels.Phrasebook(keys, np.searchsorted(keys, np.arange(size + 1) * roles.runs * size), new_ids)
-
-    def joined() -> Iterator[Ids]:
-        position = 0
-        while position < len(ids):
-            span = np.empty(_SPAN, np.int32)
-            count, position = kernels.join_phrases(span, ids, position, min(len(ids), position + _SPAN), roles, book)
-            release(ids)
-            yield span[:count]
-
-    return Pass(phrases, list(numbers), joined())
+def _join_phrases(ids: Ids, roles: kernels.Roles, phrase_table: kernels.Phrasebook) -> Iterator[Ids]:
+    """Yield the text in spans, with each phrase replaced by its id."""
+    position = 0
+    while position < len(ids):
+        joined = np.empty(_JOIN_TOKENS, np.int32)
+        stop = min(len(ids), position + _JOIN_TOKENS)
+        size, position = kernels.join_phrases(joined, ids, position, stop, roles, phrase_table)
+        release(ids)
+        yield joined[:size]

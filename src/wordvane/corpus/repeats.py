@@ -1,4 +1,7 @@
-"""Documents that have the very words of an earlier one."""
+"""Counting and dropping repeats: documents that have the very words of an earlier one.
+
+Documents are compared by a 64-bit hash of their ids. With `by_unit`, each unit counts as a document.
+"""
 
 from collections.abc import Iterator
 
@@ -10,55 +13,70 @@ from wordvane.corpus.id_file import spans
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
 from wordvane.kernels.sequences import hash_documents
 
-EXACT_UP_TO = 500_000  # distinct documents
+Hashes = NDArray[np.uint64]
+
+MAX_EXACT_DOCUMENTS = 500_000  # with more distinct ones, their number is estimated
 
 
-def _hashes(ids: Ids, by_unit: bool) -> Iterator[tuple[NDArray[np.uint64], NDArray[np.intp]]]:
-    """For each span: the hashes of the documents that end in it, and the places of those ends."""
-    running = np.zeros(1, np.uint64)
+def _hash_spans(ids: Ids, by_unit: bool) -> Iterator[tuple[Hashes, NDArray[np.intp]]]:
+    """Yield, for each span of the ids, the hashes of the documents that end in it and the positions of those ends."""
+    end_marker = UNIT_END if by_unit else DOCUMENT_END
+    unfinished_hash = np.zeros(1, np.uint64)  # carries a document from one span to the next
     for _, span in spans(ids):
-        hashes, ends = np.empty(len(span), np.uint64), np.empty(len(span), np.intp)
-        count = hash_documents(hashes, ends, span, UNIT_END if by_unit else DOCUMENT_END, running)
-        yield hashes[:count].copy(), ends[:count].copy()
+        hashes = np.empty(len(span), np.uint64)
+        ends = np.empty(len(span), np.intp)
+        documents = hash_documents(hashes, ends, span, end_marker, unfinished_hash)
+        yield hashes[:documents].copy(), ends[:documents].copy()  # a view would keep the whole buffer alive
 
 
-def _distinct(parts: list[NDArray[np.uint64]]) -> NDArray[np.uint64]:
-    hashes = np.sort(np.concatenate(parts))
+def _sorted_distinct(arrays: list[Hashes]) -> Hashes:
+    """Return the distinct hashes of all the arrays, in ascending order."""
+    hashes = np.sort(np.concatenate(arrays))
     return np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
 
 
 def count_repeats(ids: Ids, by_unit: bool) -> tuple[int, bool]:
-    """Their number, and whether it is exact.
+    """Return the number of repeats, and whether that number is exact.
 
-    Only the smallest hashes are held, so that memory does not follow the corpus. If there are more, how closely
-    those lie gives the number of distinct ones to 0.15%, and repeats are told only if they are over 1%.
+    Only the k smallest hashes are held, so that memory does not follow the corpus. If there are more, the number of
+    distinct ones is about k * 2**64 / (the next smallest hash): the k-minimum-values estimate (Bar-Yossef et al. 2002).
+    It is good to 0.15%, so repeats are then reported only if they are over 1% of the documents.
     """
-    held, total, ceiling = [np.empty(0, np.uint64)], 0, np.iinfo(np.uint64).max
-    for hashes, _ in _hashes(ids, by_unit):
-        held.append(hashes[hashes <= ceiling])
-        total += len(hashes)
-        if sum(map(len, held)) > 1.5 * EXACT_UP_TO:
-            held = [_distinct(held)[: EXACT_UP_TO + 1].copy()]
-            ceiling = int(held[0][-1]) if len(held[0]) > EXACT_UP_TO else ceiling
-    smallest = _distinct(held)
-    if len(smallest) <= EXACT_UP_TO:
-        return total - len(smallest), True
-    repeats = total - round(EXACT_UP_TO * 2**64 / int(smallest[EXACT_UP_TO]))
-    return repeats if repeats > total / 100 else 0, False
+    k = MAX_EXACT_DOCUMENTS
+    documents = 0
+    small_hashes = [np.empty(0, np.uint64)]
+    ceiling = np.iinfo(np.uint64).max  # no hash above this can be among the k + 1 smallest
+    for hashes, _ in _hash_spans(ids, by_unit):
+        documents += len(hashes)
+        small_hashes.append(hashes[hashes <= ceiling])
+        if sum(map(len, small_hashes)) > 1.5 * k:
+            smallest = _sorted_distinct(small_hashes)[: k + 1].copy()
+            small_hashes = [smallest]
+            if len(smallest) > k:
+                ceiling = int(smallest[-1])
+
+    smallest = _sorted_distinct(small_hashes)
+    if len(smallest) <= k:
+        return documents - len(smallest), True
+    repeats = documents - round(k * 2**64 / int(smallest[k]))
+    if repeats <= documents / 100:
+        return 0, False
+    return repeats, False
 
 
 def without_repeats(ids: Ids, by_unit: bool) -> tuple[int, Iterator[Ids]]:
-    """Their exact number, and the other documents' ids."""
-    found = list(_hashes(ids, by_unit))
-    hashes = np.concatenate([part for part, _ in found])
-    is_first = np.zeros(len(hashes) + 1, bool)
-    is_first[np.unique(hashes, return_index=True)[1]] = True
+    """Return the exact number of repeats, and the ids of the other documents, in spans."""
+    hashed_spans = list(_hash_spans(ids, by_unit))
+    hashes = np.concatenate([span_hashes for span_hashes, _ in hashed_spans])
+    is_original = np.zeros(len(hashes) + 1, bool)  # the last entry is for what follows the last document's end
+    is_original[np.unique(hashes, return_index=True)[1]] = True
 
-    def kept() -> Iterator[Ids]:
-        document = 0
-        for (_, span), (_, ends) in zip(spans(ids), found, strict=True):
-            lengths = np.diff(ends, prepend=0, append=len(span))
-            yield span[np.repeat(is_first[document : document + len(lengths)], lengths) | (span < 0)]
-            document += len(ends)
+    def original_spans() -> Iterator[Ids]:
+        first_document = 0
+        for (_, span), (_, ends) in zip(spans(ids), hashed_spans, strict=True):
+            lengths = np.diff(ends, prepend=0, append=len(span))  # of each document's part of this span
+            is_kept = np.repeat(is_original[first_document : first_document + len(lengths)], lengths)
+            yield span[is_kept | (span < 0)]  # `IdFile` drops the ends of the documents that become empty
+            first_document += len(ends)
 
-    return len(hashes) - int(is_first.sum()), kept()
+    return len(hashes) - int(is_original.sum()), original_spans()

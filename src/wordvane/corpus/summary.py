@@ -1,110 +1,165 @@
-"""What was read, for people."""
+"""Telling people what was read: its size, what was decided on the way, and what looks wrong."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import InputError
+from wordvane.sources.reading_stats import ReadingStats
 from wordvane.text import chinese
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Key
 
-_UNSEGMENTED = {
+# Scripts that put no spaces between words and have no segmenter here, with their first and last characters.
+_UNSEGMENTED_SCRIPTS = {
     "Japanese": ("\u3041", "\u30ff"),
     "Thai or Lao": ("\u0e01", "\u0eff"),
     "Khmer": ("\u1780", "\u17ff"),
     "Burmese": ("\u1000", "\u109f"),
 }
+_COMMON_WORDS = 50_000  # that are looked at for signs of a wrong tokenizer
+_RARE_WORDS = 10_000  # that are looked at for signs of being whole texts
 
 
 @dataclass(frozen=True)
 class CorpusSummary:
+    """What was read. A model stores it with the record of its training.
+
+    Attributes:
+        files: The number of files, tables included.
+        documents: The number of files, texts and token lists that hold a word.
+        units: The number of lines, paragraphs or files, which windows stay inside.
+        unit: What a unit is, such as "line".
+        tokens: The length of the text.
+        distinct_words: The size of its vocabulary, before any minimum count.
+        fingerprint: A hash of the words and ids. It is equal for the same text, however that was stored.
+        notes: Sentences on what was decided in reading, and on what looks wrong.
+        repeats: The number of documents that have the very words of an earlier one.
+        repeats_are_exact: False if `repeats` is an estimate, as in a large corpus.
+        repeats_are_units: Whether each line or paragraph counted as a document, as in a single file.
+        repeats_dropped: The number of repeats that were left out.
+        phrases: The number of distinct phrases that occur, or None if none were looked for.
+    """
+
     files: int
-    documents: int  # files, texts and token lists that hold a word
-    units: int  # lines, paragraphs or files, which windows stay inside
+    documents: int
+    units: int
     unit: str
     tokens: int
     distinct_words: int
-    fingerprint: str  # of the words and ids: equal for the same text, however it was stored
+    fingerprint: str
     notes: tuple[str, ...]
-    repeats: int = 0  # documents with the very words of an earlier one
-    repeats_are_exact: bool = True  # or estimated, in a large corpus
-    repeats_are_units: bool = False  # in a single file, each line or paragraph counts as a document
+    repeats: int = 0
+    repeats_are_exact: bool = True
+    repeats_are_units: bool = False
     repeats_dropped: int = 0
-    phrases: int | None = None  # how many occur, if they were learnt
+    phrases: int | None = None
 
     @property
     def identity(self) -> str:
+        """A phrase that tells this text from any other, by which a checkpoint knows its corpus."""
         return f"{self.tokens:,} tokens of {self.distinct_words:,} words (fingerprint {self.fingerprint[:12]})"
 
 
-def name_unit(unit: str, seen: Counter[str]) -> str:
-    if unit == "auto" and any(what.startswith("split at") for what in seen):
+def describe_unit(unit: str, stats: ReadingStats) -> str:
+    """Return what the units turned out to be, given the `unit` that was asked for."""
+    if unit == "auto" and stats.item_separators:
         return "sequence"
-    if not seen["files"] and not seen["texts"]:
+    if not stats.prose_documents:
         return "token list"
     if unit != "auto":
         return unit
-    wrapped = seen["hard-wrapped"]
-    return "line" if not wrapped else "paragraph" if wrapped == seen["files"] + seen["texts"] else "line or paragraph"
+    if not stats.hard_wrapped:
+        return "line"
+    if stats.hard_wrapped == stats.prose_documents:
+        return "paragraph"
+    return "line or paragraph"
 
 
-def refuse_sentences_as_words(words: Sequence[str | int], counts: NDArray[np.int64]) -> None:
-    """The rows of a table look like token lists, but few of their long cells ever recur."""
-    single = [word for word in words[int((counts > 1).sum()) :][:10_000] if isinstance(word, str)]
-    texts = [word for word in single if word.count(" ") >= 5 or (len(word) > 10 and re.search("[，。！？]", word))]
-    if len(texts) > max(2, 0.2 * min(len(words), 10_000)):
+def _looks_like_sentence(word: str) -> bool:
+    return word.count(" ") >= 5 or (len(word) > 10 and bool(re.search("[，。！？]", word)))
+
+
+def refuse_sentences_as_words(words: Sequence[Key], counts: NDArray[np.int64]) -> None:
+    """Raise if token lists were really a table's rows, which shows in long "words" that occur only once."""
+    recurring = int((counts > 1).sum())
+    singletons = words[recurring : recurring + _RARE_WORDS]
+    sentences = [word for word in singletons if isinstance(word, str) and _looks_like_sentence(word)]
+    if len(sentences) > max(2, 0.2 * min(len(words), _RARE_WORDS)):
         raise InputError(
-            f"The corpus has lists whose tokens are whole texts, such as {texts[0]!r:.60}. If they are a table's rows, "
-            "give the text's column by its number (--column 2). If they are items, pass --tokenizer items."
+            f"The corpus has lists whose tokens are whole texts, such as {sentences[0]!r:.60}. If they are a table's "
+            "rows, give the text's column by its number (`column=2`). If they are items, pass `tokenizer='items'`."
         )
 
 
-def write_notes(seen: Counter[str], tokenizer: Tokenizer | None, words: Sequence[str | int]) -> tuple[str, ...]:
-    """The decisions taken while reading, and what looks wrong in the commonest words."""
-    notes = []
-    if wrapped := seen["hard-wrapped"]:
-        share = f" ({wrapped:,} of {seen['files'] + seen['texts']:,} documents)" * (seen["files"] + seen["texts"] > 1)
-        notes.append(f"Hard-wrapped prose{share} was read by paragraph; --unit line reads it by line.")
-    if seen["same file"]:
-        notes.append(f"Files that were reached twice, as through a link, were read once: {seen['same file']:,}.")
-    if seen["labels"]:
-        notes.append(f"fastText's labels were left out: {seen['labels']:,}.")
-    if seen["missing"]:
-        notes.append(f"Rows with no text were skipped: {seen['missing']:,}.")
-    notes += [f"Items were {what}." for what in sorted(seen) if what.startswith("split at") and "spaces" not in what]
-    if seen["replaced"]:
-        notes.append(f"{seen['replaced']:,} undecodable characters were replaced.")
-    a_few_lines = (seen["chinese cut"] + seen["chinese kept"]) / 100  # in characters
-    if seen["chinese cut"] > a_few_lines:
-        notes.append("Chinese text was segmented into words.")
-    if seen["chinese kept"] > a_few_lines:
-        notes.append("Chinese text was taken as already segmented, and keeps its words; --segment cuts it again.")
-        if tokenizer and tokenizer.user_words and seen["chinese cut"] <= a_few_lines:
-            notes.append("The user dictionary was therefore not used.")
-    common = [word for word in words[:50_000] if isinstance(word, str) and not word.isascii()]
-    if tokenizer and tokenizer.kind == "words":
-        if not tokenizer.simplify and (pairs := chinese.both_scripts(common)):
-            notes.append(
-                f"{len(pairs):,} of the commonest words occur in both traditional and simplified characters, such as "
-                f"{pairs[0][0]} and {pairs[0][1]}; --simplify folds them together."
-            )
-        initials = Counter(word[0] for word in common)
-        for script, (first, last) in _UNSEGMENTED.items():
-            if 10 * sum(number for initial, number in initials.items() if first <= initial <= last) > len(
-                words[:50_000]
-            ):
-                notes.append(
-                    f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "
-                    "segment it first and pass --tokenizer whitespace."
-                )
-    elif (
-        tokenizer
-        and tokenizer.kind == "whitespace"
-        and 2 * sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in common) > len(words[:50_000])
-    ):
-        notes.append("Most words look like whole Chinese sentences; --tokenizer words segments them.")
+def write_notes(stats: ReadingStats, tokenizer: Tokenizer | None, words: Sequence[Key]) -> tuple[str, ...]:
+    """Return sentences on the decisions taken while reading, and on what looks wrong in the commonest words."""
+    notes = [*_notes_on_sources(stats), *_notes_on_segmenting(stats, tokenizer)]
+    if tokenizer:
+        notes += _notes_on_scripts(words[:_COMMON_WORDS], tokenizer)
     return tuple(notes)
+
+
+def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
+    """Yield notes on how the sources were cut up, and on what was skipped or replaced."""
+    if stats.hard_wrapped:
+        subject = "Hard-wrapped prose"
+        if stats.prose_documents > 1:
+            subject += f" ({stats.hard_wrapped:,} of {stats.prose_documents:,} documents)"
+        yield f"{subject} was read by paragraph; `unit='line'` reads it by line."
+    if stats.duplicate_files:
+        yield f"Files that were reached twice, as through a link, were read once: {stats.duplicate_files:,}."
+    if stats.fasttext_labels:
+        yield f"fastText's labels were left out: {stats.fasttext_labels:,}."
+    if stats.empty_rows:
+        yield f"Rows with no text were skipped: {stats.empty_rows:,}."
+    for separator in sorted(stats.item_separators - {"spaces"}):
+        yield f"Items were split at {separator}."
+    if stats.replaced_characters:
+        yield f"{stats.replaced_characters:,} undecodable characters were replaced."
+
+
+def _notes_on_segmenting(stats: ReadingStats, tokenizer: Tokenizer | None) -> Iterator[str]:
+    """Yield notes on whether Chinese was cut into words. What befell only a hundredth of it goes unmentioned."""
+    negligible = (stats.raw_chinese + stats.segmented_chinese) / 100
+    was_segmented_here = stats.raw_chinese > negligible
+    if was_segmented_here:
+        yield "Chinese text was segmented into words."
+    if stats.segmented_chinese > negligible:
+        yield (
+            "Chinese text was taken as already segmented, and keeps its words; "
+            "`tokenizer=wv.Tokenizer(segment=True)` cuts it again."
+        )
+        if tokenizer and tokenizer.user_words and not was_segmented_here:
+            yield "The user dictionary was therefore not used."
+
+
+def _notes_on_scripts(common_words: Sequence[Key], tokenizer: Tokenizer) -> Iterator[str]:
+    """Yield notes on signs that the tokenizer does not suit the text's script."""
+    non_ascii = [word for word in common_words if isinstance(word, str) and not word.isascii()]
+    if tokenizer.kind == "whitespace":
+        long_chinese_words = sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in non_ascii)
+        if 2 * long_chinese_words > len(common_words):
+            yield "Most words look like whole Chinese sentences; `tokenizer='words'` segments them."
+    if tokenizer.kind != "words":
+        return
+
+    pairs = [] if tokenizer.simplify else chinese.find_script_pairs(non_ascii)
+    if pairs:
+        traditional, simplified = pairs[0]
+        yield (
+            f"{len(pairs):,} of the commonest words occur in both traditional and simplified characters, such as "
+            f"{traditional} and {simplified}; `tokenizer=wv.Tokenizer(simplify=True)` folds them together."
+        )
+    initials = Counter(word[0] for word in non_ascii)
+    for script, (first, last) in _UNSEGMENTED_SCRIPTS.items():
+        words_in_script = sum(count for initial, count in initials.items() if first <= initial <= last)
+        if 10 * words_in_script > len(common_words):
+            yield (
+                f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "
+                "segment it first and pass `tokenizer='whitespace'`."
+            )

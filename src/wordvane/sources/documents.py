@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
@@ -15,181 +14,238 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.sources import items, tables
 from wordvane.sources.decoding import decode, find_encoding
 from wordvane.sources.delimited import Column, lines_of
-from wordvane.sources.file_names import listed_file
+from wordvane.sources.file_names import find_listed_file
 from wordvane.sources.files import STANDARD_INPUT, find_files, open_contents, read_stream
+from wordvane.sources.reading_stats import ReadingStats
 
 Source = PathLike | Iterable[Any]
 
 
 class TextFile(NamedTuple):
+    """A file of plain text, which is decoded as its parts are asked for."""
+
     name: str
     parts: Iterable[str]
 
 
 Document = str | list[Any] | TextFile  # a text, a token list, or a whole file
 
-_HEAD = 200_000  # characters that tell what a file is
-_SAMPLE_LINES = 1_000
+_HEAD_CHARACTERS = 200_000  # from which a file's kind is told
+_SAMPLE_LINES = 1_000  # from which the separator of items is told
+_SAMPLE_TEXTS = 64  # from which a list of file names is told
+_UNNAMED = "The corpus"  # what errors call a source that is no file
 
 
 def is_missing(value: Any) -> bool:
-    return (
-        value is None or type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value)
-    )
+    """Return whether the value is None, NaN, or pandas's NA or NaT."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float) and value != value
 
 
 def is_frame(value: Any) -> bool:
+    """Return whether the value is a table of pandas, Polars, Arrow or Hugging Face, without importing any of them."""
     return hasattr(value, "columns") or hasattr(value, "column_names")
 
 
 def _as_columns(column: Column | Sequence[Column] | None) -> tuple[Column, ...]:
-    columns = () if column is None else tuple(column) if isinstance(column, list | tuple) else (column,)
-    if not all(type(one) is int or isinstance(one, str) for one in columns):
+    """Return the argument `column` as a tuple of none, one or several."""
+    if column is None:
+        return ()
+    columns = tuple(column) if isinstance(column, list | tuple) else (column,)
+    if not all(type(name) is int or isinstance(name, str) for name in columns):
         raise SettingsError(f"column must be a name or a number, or a list of them, not {column!r:.60}.")
     return columns
 
 
 @dataclass
 class Opener:
-    """Opens sources, and counts in `seen` what it met and decided."""
+    """Opens sources, and yields their documents. The first four attributes are as in `Corpus.read`.
+
+    Attributes:
+        encoding: That of files without a byte-order mark.
+        encoding_errors: `strict` or `replace`.
+        column: The column, or columns, of a table that hold the text.
+        plain: No file is taken for a table.
+        are_ids: A line or a text is a sequence of items' ids, and not prose.
+        stats: What has been met and decided so far.
+    """
 
     encoding: str | None = None
     encoding_errors: str = "strict"
     column: Column | Sequence[Column] | None = None
-    plain: bool = False  # no file is a table
-    are_ids: bool = False  # a line or a text is a sequence of items
-    seen: Counter[str] = field(default_factory=Counter)
+    plain: bool = False
+    are_ids: bool = False
+    stats: ReadingStats = field(default_factory=ReadingStats)
 
     def __post_init__(self) -> None:
         require_choice("encoding_errors", self.encoding_errors, ("strict", "replace"))
-        find_encoding(self.encoding)
-        self._columns, self._opened = _as_columns(self.column), set[tuple[int, int]]()
+        find_encoding(self.encoding)  # to refuse an unknown one before anything is read
+        self._columns = _as_columns(self.column)
         if self._columns and self.plain:
-            raise SettingsError("Plain text has no columns. Leave out one of column and plain.")
+            raise SettingsError("Plain text has no columns. Leave out one of `column` and `plain`.")
+        self._opened_files: set[tuple[int, int]] = set()  # by device and inode
 
     def documents(self, source: Source) -> Iterator[Document]:
-        found = self._documents(source)
-        return self._as_sequences(found) if self.are_ids else found
+        """Yield the source's documents, in order. A `TextFile` must be read before the next is asked for."""
+        documents = self._from_source(source)
+        return self._split_into_items(documents) if self.are_ids else documents
 
-    def _documents(self, source: Source) -> Iterator[Document]:
-        for are_rows, group in groupby(enumerate(_items(source), 1), lambda pair: isinstance(pair[1], Mapping)):
+    def _from_source(self, source: Source) -> Iterator[Document]:
+        """Yield the documents of each element. Consecutive dictionaries are the rows of one table."""
+        numbered_elements = enumerate(_elements_of(source), 1)
+        for are_rows, group in groupby(numbered_elements, lambda pair: isinstance(pair[1], Mapping)):
             if are_rows:
-                rows = tables.mapping_rows("The corpus", (item for _, item in group), self._columns, "a list of rows")
-                yield from self._cells("The corpus", rows)
+                mappings = (element for _, element in group)
+                rows = tables.mapping_rows(_UNNAMED, mappings, self._columns, "a list of rows")
+                yield from self._from_rows(_UNNAMED, rows)
             else:
-                yield from chain.from_iterable(self._item(*pair) for pair in group)
+                for number, element in group:
+                    yield from self._from_element(number, element)
 
-    def _item(self, number: int, item: Any) -> Iterable[Document]:
-        if isinstance(item, os.PathLike):
-            return chain.from_iterable(map(self._path, find_files(item)))
-        if isinstance(item, io.IOBase):
-            name = str(getattr(item, "name", f"File {number}"))
-            return self._file(
-                name, read_stream(name, item), "utf-8" if isinstance(item, io.TextIOBase) else self.encoding
-            )
-        if is_frame(item):
-            return self._cells("The corpus", tables.frame_rows(item, self._columns))
+    def _from_element(self, number: int, element: Any) -> Iterable[Document]:
+        """Return the documents of a path, an open file, a data frame, a row, a text or a token list."""
+        if isinstance(element, os.PathLike):
+            return chain.from_iterable(map(self._from_path, find_files(element)))
+        if isinstance(element, io.IOBase):
+            name = str(getattr(element, "name", f"File {number}"))
+            encoding = "utf-8" if isinstance(element, io.TextIOBase) else self.encoding  # see `read_stream`
+            return self._from_file(name, read_stream(name, element), encoding)
+        if is_frame(element):
+            return self._from_rows(_UNNAMED, tables.frame_rows(element, self._columns))
         if self._columns:
-            return self._cells("The corpus", [tables.by_number("The corpus", item, self._columns)])
-        if (document := self._value(item, "Item", number, "the corpus")) is None:
-            self.seen["missing"] += 1
-        return () if document is None else (document,)
+            return self._from_rows(_UNNAMED, [tables.cells_by_number(_UNNAMED, element, self._columns)])
+        document = _as_text_or_list(element, "Item", number, "the corpus")
+        if document is None:
+            self.stats.empty_rows += 1
+            return ()
+        return (document,)
 
-    def _value(self, value: Any, place: str, number: int, name: str) -> str | list[Any] | None:
-        if isinstance(value, str):
-            return value
-        if hasattr(value, "as_py"):  # Arrow's
-            return self._value(value.as_py(), place, number, name)
-        if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray | Mapping):
-            return value.tolist() if hasattr(value, "tolist") else list(value)
-        if is_missing(value):
-            return None
-        raise InputError(
-            f"{place} {number:,} of {name} is {value!r:.60}, of type {type(value).__name__}. Each must be a text, a "
-            "list of tokens or a Path: decode bytes, and reach into an object with a column such as 'review.text'."
-        )
-
-    def _cells(self, name: str, rows: Iterable[tables.Row]) -> Iterator[Document]:
-        """A row is one document. Its cells are units of it."""
+    def _from_rows(self, name: str, rows: Iterable[tables.Row]) -> Iterator[Document]:
+        """Yield a row of texts as one document, whose units are its cells. Other rows give a document for each cell."""
         for number, row in enumerate(rows, 1):
-            if len(row) == 1 and type(row[0]) is str and row[0].strip():
+            if len(row) == 1 and type(row[0]) is str and row[0].strip():  # a short cut for the usual row
                 yield row[0]
                 continue
-            values = [
-                str(cell) if type(cell) in (int, bool) or (type(cell) is float and cell == cell) else cell
-                for cell in row
-            ]
-            cells = [self._texts_or_tokens(self._value(value, "Row", number, name)) for value in values]
-            if not (cells := [cell for cell in cells if (cell.strip() if isinstance(cell, str) else cell)]):
-                self.seen["missing"] += 1
+            cells = []
+            for value in row:
+                is_number = type(value) in (int, bool) or (type(value) is float and value == value)  # NaN is missing
+                cell = str(value) if is_number else _as_text_or_list(value, "Row", number, name)
+                if isinstance(cell, list) and not self.are_ids and _are_sentences(cell):
+                    cell = "\n\n".join(cell)
+                is_filled = cell.strip() if isinstance(cell, str) else cell
+                if cell is not None and is_filled:
+                    cells.append(cell)
+            if not cells:
+                self.stats.empty_rows += 1
             elif all(isinstance(cell, str) for cell in cells) and not self.are_ids:
                 yield "\n\n".join(map(str, cells))
             else:
-                yield from filter(None, cells)
+                yield from cells
 
-    def _texts_or_tokens(self, cell: str | list[Any] | None) -> str | list[Any] | None:
-        """A list in a cell is sentences or paragraphs, if most have a space or end as one does."""
-        if isinstance(cell, list) and not self.are_ids and all(isinstance(one, str) for one in cell):
-            texts = sum(" " in one or (len(one) > 3 and one.endswith(tuple("。！？"))) for one in cell)
-            return "\n\n".join(cell) if 2 * texts > len(cell) else cell
-        return cell
-
-    def _path(self, path: Path) -> Iterator[Document]:
+    def _from_path(self, path: Path) -> Iterator[Document]:
+        """Yield the documents of a file or an archive, unless it has been read under another name."""
         if path != STANDARD_INPUT and os.path.isfile(path):
             status = path.stat()
-            if status.st_ino and (status.st_dev, status.st_ino) in self._opened:
-                self.seen["same file"] += 1
+            identity = (status.st_dev, status.st_ino)
+            if status.st_ino and identity in self._opened_files:  # some file systems give every file the inode 0
+                self.stats.duplicate_files += 1
                 return
-            self._opened.add((status.st_dev, status.st_ino))
+            self._opened_files.add(identity)
         for name, chunks in open_contents(path):
-            yield from self._file(name, chunks, self.encoding, path)
+            yield from self._from_file(name, chunks, self.encoding, path)
 
-    def _file(
+    def _from_file(
         self, name: str, chunks: Iterator[bytes], encoding: str | None, path: Path | None = None
     ) -> Iterator[Document]:
-        first = next(chunks, b"")
-        if first.startswith(tables.PARQUET):
-            self.seen["tables"] += 1
-            content = path if path and _begins_with(path, first[:4]) else b"".join(chain([first], chunks))
-            yield from self._cells(name, tables.parquet_rows(name, content, self._columns))
+        """Tell from a file's first bytes whether it is Parquet or text, and yield its documents."""
+        first_chunk = next(chunks, b"")
+        chunks = chain([first_chunk], chunks) if first_chunk else iter(())
+        if not first_chunk.startswith(tables.PARQUET_MAGIC):
+            yield from self._from_text_file(name, decode(name, chunks, encoding, self.encoding_errors))
             return
-        head, parts = "", decode(name, chain([first], chunks) if first else (), encoding, self.encoding_errors)
-        while len(head) < _HEAD and (part := next(parts, None)) is not None:
-            head += part
-        head = items.without_preamble(head) if self.are_ids and not self._columns else head
-        rows = None if self.plain else tables.text_rows(name, head, parts, self._columns, self.are_ids)
-        self.seen["files" if rows is None else "tables"] += 1
-        if rows is not None:
-            yield from self._cells(name, rows)
-        elif self.are_ids and (separator := self._separator(head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])) != " ":
-            yield from (items.split_items(line, separator) for line in lines_of(name, chain([head], parts)))
-        else:
-            yield TextFile(name, chain([head], parts))
+        self.stats.tables += 1
+        # Parquet is read from its end. One that is piped or compressed must therefore be held in memory.
+        content = path if path and _begins_with(path, first_chunk[:4]) else b"".join(chunks)
+        yield from self._from_rows(name, tables.parquet_rows(name, content, self._columns))
 
-    def _separator(self, lines: Sequence[str]) -> str:
+    def _from_text_file(self, name: str, parts: Iterator[str]) -> Iterator[Document]:
+        """Tell from a file's head whether it is a table, sequences of items or prose, and yield its documents."""
+        head = ""
+        for part in parts:
+            head += part
+            if len(head) >= _HEAD_CHARACTERS:
+                break
+        if self.are_ids and not self._columns:
+            head = items.without_preamble(head)
+
+        rows = None if self.plain else tables.text_rows(name, head, parts, self._columns, are_ids=self.are_ids)
+        if rows is not None:
+            self.stats.tables += 1
+            yield from self._from_rows(name, rows)
+            return
+
+        self.stats.files += 1
+        parts = chain([head], parts)
+        separator = " "  # at which the tokenizer splits anyway
+        if self.are_ids:
+            separator = self._choose_separator(head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+        if separator == " ":
+            yield TextFile(name, parts)
+        else:
+            yield from (items.split_items(line, separator) for line in lines_of(name, parts))
+
+    def _choose_separator(self, lines: Sequence[str]) -> str:
+        """Return what stands between the items of these lines, and record it."""
         separator = items.find_separator(lines)
-        self.seen[f"split at {items.name_separator(separator)}"] += 1
+        self.stats.item_separators.add(items.SEPARATOR_NAMES[separator])
         return separator
 
-    def _as_sequences(self, documents: Iterator[Document]) -> Iterator[Document]:
+    def _split_into_items(self, documents: Iterator[Document]) -> Iterator[Document]:
+        """Turn each text into a list of items. Consecutive texts have one separator, which the first ones show."""
         for are_texts, group in groupby(documents, lambda document: isinstance(document, str)):
             if are_texts:
-                first: list[Any] = list(islice(group, _SAMPLE_LINES))
-                separator = self._separator(first)
-                yield from (items.split_items(text, separator) for text in chain[Any](first, group))
+                sample: list[Any] = list(islice(group, _SAMPLE_LINES))
+                separator = self._choose_separator(sample)
+                yield from (items.split_items(text, separator) for text in chain[Any](sample, group))
             else:
                 yield from group
 
 
+def _as_text_or_list(value: Any, noun: str, number: int, name: str) -> str | list[Any] | None:
+    """Return a string or a plain list, or None for a missing value. An error says "`noun` `number` of `name`"."""
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "as_py"):  # a scalar of Arrow's
+        return _as_text_or_list(value.as_py(), noun, number, name)
+    if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray | Mapping):
+        return value.tolist() if hasattr(value, "tolist") else list(value)
+    if is_missing(value):
+        return None
+    raise InputError(
+        f"{noun} {number:,} of {name} is {value!r:.60}, of type {type(value).__name__}. Each must be a text, a "
+        "list of tokens or a Path: decode bytes, and reach into an object with a column such as 'review.text'."
+    )
+
+
+def _are_sentences(cell: list[Any]) -> bool:
+    """Return whether a list in a cell holds sentences, and not tokens: most have a space or end as Chinese ones do."""
+    if not all(isinstance(text, str) for text in cell):
+        return False
+    sentences = sum(" " in text or (len(text) > 3 and text.endswith(("。", "！", "？"))) for text in cell)
+    return 2 * sentences > len(cell)
+
+
 def _begins_with(path: Path, start: bytes) -> bool:
-    """Whether the file itself does, and not what it unpacks to."""
+    """Return whether the file itself begins with these bytes, and not just what it unpacks to."""
     if not os.path.isfile(path):
         return False
     with path.open("rb") as file:
         return file.read(len(start)) == start
 
 
-def _items(source: Source) -> Iterator[Any]:
+def _elements_of(source: Source) -> Iterator[Any]:
+    """Return the source as an iterator of paths, open files, data frames, rows, texts or token lists."""
     if isinstance(source, str | os.PathLike):
         return iter(find_files(source))
     if isinstance(source, io.IOBase) or is_frame(source):
@@ -199,16 +255,20 @@ def _items(source: Source) -> Iterator[Any]:
             "A corpus is a file, a folder, a table, or an iterable of Paths, texts or token lists, "
             f"not a {type(source).__name__}."
         )
-    found = iter(sorted(source, key=str) if isinstance(source, Set) else source)  # a set's order changes between runs
-    # A generator may hand out one list again and again, so looking ahead stops at the first item that is not a text.
-    first = []
-    for item in islice(found, 64):
-        first.append(item)
-        if not isinstance(item, str):
+    if isinstance(source, Set):
+        source = sorted(source, key=str)  # a set's order changes between runs
+    elements = iter(source)
+
+    # A generator may hand out one list again and again, so looking ahead stops at the first element that is no text.
+    first_elements = []
+    for element in islice(elements, _SAMPLE_TEXTS):
+        first_elements.append(element)
+        if not isinstance(element, str):
             break
-    if name := listed_file([item for item in first if isinstance(item, str)]):
+    listed_file = find_listed_file([element for element in first_elements if isinstance(element, str)])
+    if listed_file:
         raise InputError(
-            f"The corpus looks like a list of file names, such as {name!r}, but a string in a list is a text. "
+            f"The corpus looks like a list of file names, such as {listed_file!r}, but a string in a list is a text. "
             "To read the files, pass Paths: [pathlib.Path(name) for name in names]."
         )
-    return chain(first, found)
+    return chain(first_elements, elements)

@@ -1,4 +1,4 @@
-"""Finding and opening the files that a user names."""
+"""Finding and opening the files that a user names, whether they are plain, compressed or zipped."""
 
 import os
 import sys
@@ -15,43 +15,56 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 STANDARD_INPUT = Path("-")
-_CHUNK = 1 << 20
+_CHUNK_BYTES = 1 << 20  # that are read at a time
 
 
-def _is_clutter(name: str) -> bool:
+def _is_hidden(name: str) -> bool:
+    """Return whether a file or folder of this name is hidden, or is one that Windows or macOS leaves behind."""
     return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def find_files(path: PathLike) -> list[Path]:
-    """The file at `path`, or those in and below a folder, in order of name, less the hidden ones."""
+    """Return the file at `path`; or the files in and below a folder, in order of name and without the hidden ones.
+
+    Raises:
+        InputError: If there is no such path, or the folder is unreadable or holds no files.
+    """
     path = as_path(path)
     if path == STANDARD_INPUT:
         return [path]
     if not os.path.exists(path):
-        shown = str(path) if len(str(path)) < 200 else f"{str(path)[:60]}…"
-        raise MissingFileError(
-            f"There is no file or folder {shown!r}. Check the path; in Python, give texts in a list."
-        )
+        name = str(path)
+        if len(name) >= 200:  # it is probably a text, and no name at all
+            name = f"{name[:60]}…"
+        raise MissingFileError(f"There is no file or folder {name!r}. Check the path; in Python, give texts in a list.")
     if not path.is_dir():
         return [path]
+    files = list(_walk(path))
+    if not files:
+        raise InputError(f"The folder {path} holds no files to read.")
+    return files
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Yield the visible files in and below a folder. Links are followed, but no folder is entered twice."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
-    found: list[Path] = []
-    visited = {os.path.realpath(path)}
-    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
-        inside = {os.path.realpath(Path(folder, name)): name for name in sorted(folders) if not _is_clutter(name)}
-        folders[:] = [name for real, name in inside.items() if real not in visited]  # links can form a ring
-        visited.update(inside)
-        found += [Path(folder, name) for name in sorted(names) if not _is_clutter(name)]
-    if not found:
-        raise InputError(f"The folder {path} holds no files to read.")
-    return found
+    visited = {os.path.realpath(root)}
+    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
+        by_real_path = {
+            os.path.realpath(Path(folder, name)): name for name in sorted(subfolders) if not _is_hidden(name)
+        }
+        # `os.walk` enters those that are left in this list.
+        subfolders[:] = [name for real_path, name in by_real_path.items() if real_path not in visited]
+        visited.update(by_real_path)
+        yield from (Path(folder, name) for name in sorted(names) if not _is_hidden(name))
 
 
 @contextmanager
 def reading_errors(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in the block, as it reads or unpacks the named file, into an `InputError`."""
     try:
         yield
     except (WordvaneError, MemoryError):
@@ -60,61 +73,68 @@ def reading_errors(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {error}. Open it with its real encoding, or pass its path.") from error
     except Exception as error:  # every decompressor has exceptions of its own
         if isinstance(error, OSError) and error.strerror:
-            kind = MissingFileError if isinstance(error, FileNotFoundError) else InputError
-            raise kind(f"Cannot read {name}: {error.strerror}.") from error
+            error_class = MissingFileError if isinstance(error, FileNotFoundError) else InputError
+            raise error_class(f"Cannot read {name}: {error.strerror}.") from error
         raise InputError(f"Cannot unpack {name}: {error}. It may be cut off or damaged; copy it again.") from error
 
 
 def read_stream(name: str, stream: Any) -> Iterator[bytes]:
-    """An open file's bytes; in UTF-8, if it was opened as text."""
+    """Yield an open file's bytes, in chunks. One that was opened as text is encoded as UTF-8."""
     with reading_errors(name):
-        while chunk := stream.read(_CHUNK):
+        while chunk := stream.read(_CHUNK_BYTES):
             yield chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk
 
 
 @contextmanager
 def open_plain(path: Path) -> Iterator[BufferedReader]:
-    """By its descriptor, so that it has no name for `decompressed` to go by."""
-    is_piped = path == STANDARD_INPUT
+    """Open a file or standard input, without unpacking it.
+
+    It is opened by its descriptor, so that it has no name and `decompressed` must go by its content.
+    """
     with reading_errors(name_of(path)):
-        descriptor = os.dup(sys.stdin.fileno()) if is_piped else os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        if path == STANDARD_INPUT:
+            descriptor = os.dup(sys.stdin.fileno())
+        else:
+            descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # only Windows has the second flag
     with open(descriptor, "rb") as file:
         yield file
 
 
 def name_of(path: Path) -> str:
+    """Return what messages call the file."""
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:
-    """What is inside gzip, bzip2, xz or zstd; or the file itself."""
+    """Open what is inside gzip, bzip2, xz or zstd. Any other file is read as it is."""
     from xopen import xopen
 
     return xopen(file, "rb", threads=0)
 
 
 def is_zip(file: Any) -> bool:
+    """Return whether a buffered file is a zip archive, without moving its position."""
     return bool(file.peek(4)[:4] == b"PK\x03\x04")
 
 
 def members(name: str, archive: "ZipFile") -> list[str]:
-    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+    """Return the names of an archive's visible files, sorted. Documents that are zip files within are refused."""
+    names = archive.namelist()
+    if "[Content_Types].xml" in names or "mimetype" in names:
         raise InputError(f"{name} is an office document or an e-book. Save it as plain text, or a sheet as CSV.")
-    return [
-        member
-        for member in sorted(archive.namelist())
-        if not member.endswith("/") and not any(map(_is_clutter, member.split("/")))
-    ]
+    files = (member for member in sorted(names) if not member.endswith("/"))
+    return [member for member in files if not any(map(_is_hidden, member.split("/")))]
 
 
 def open_member(archive: "ZipFile", member: str) -> IO[bytes]:
+    """Open a file in an archive, and decompress it if it is itself compressed."""
     file: Any = archive.open(member)
-    file.name = ""  # as in `open_plain`
+    file.name = ""  # so that its content decides, as in `open_plain`
     return decompressed(file)
 
 
 def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
-    """The name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip file."""
+    """Yield the name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip."""
     from zipfile import ZipFile
 
     name = name_of(path)
@@ -122,8 +142,9 @@ def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, No
         if is_zip(file):
             with ZipFile(file) as archive:
                 for member in members(name, archive):
+                    member_name = f"{name}/{member}"
                     with open_member(archive, member) as stream:
-                        yield f"{name}/{member}", read_stream(f"{name}/{member}", stream)
+                        yield member_name, read_stream(member_name, stream)
         else:
             with decompressed(file) as stream:
                 yield name, read_stream(name, stream)

@@ -1,97 +1,111 @@
-"""Documents to passages: text with its units marked and its Chinese spaced out."""
+"""Turning documents into passages, which are ready to be cut into words at their spaces."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from wordvane._util.validation import require_choice
 from wordvane.errors import InputError
 from wordvane.sources.documents import Opener, Source, TextFile
-from wordvane.sources.file_names import listed_file
+from wordvane.sources.file_names import find_listed_file
 from wordvane.text import layout
-from wordvane.text.chinese import judge_spacing
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.chinese import NO_CHINESE, judge_spacing
+from wordvane.text.tokenizer import Tokenizer, group_lines_to_segment, space_out
 
 Unit = Literal["auto", "line", "paragraph", "file"]
-# Spaced-out text, in which a line feed ends a unit and a NUL ends a document; or one document's tokens.
+
+# Text with its Chinese spaced out, in which a line feed ends a unit and a NUL a document; or one document's tokens.
 Passage = str | list[Any]
 
-_ENOUGH_RUNS = 200  # of Chinese characters, to overrule what the same document showed before
+_MIN_RUNS_TO_OVERRULE = 200  # runs of Chinese characters, for a block to be judged otherwise than the ones before it
 
 
-@dataclass
-class Reader:
-    opener: Opener
-    tokenizer: Tokenizer
-    unit: Unit = "auto"
+class PassageReader:
+    """Decides on each document's units, marks their ends, and segments Chinese. It adds to the opener's `stats`."""
 
-    def __post_init__(self) -> None:
-        require_choice("unit", self.unit, ("auto", "line", "paragraph", "file"))
-        self.seen: Counter[str] = self.opener.seen
+    def __init__(self, opener: Opener, tokenizer: Tokenizer, unit: Unit = "auto") -> None:
+        require_choice("unit", unit, get_args(Unit))
+        self.opener = opener
+        self.tokenizer = tokenizer
+        self.unit = unit
+        self.stats = opener.stats
 
     def passages(self, source: Source) -> Iterator[Passage]:
-        texts: list[str] = []  # short ones wait here, to be judged and segmented together
-        waiting = 0
-        for number, item in enumerate(self.opener.documents(source), 1):
-            short = isinstance(item, str) and len(item) < layout.BLOCK
-            if texts and (not short or waiting > layout.BLOCK):
-                yield from self._spaced(["".join(texts)])
-                texts, waiting = [], 0
-            if isinstance(item, str):
-                self.seen["texts"] += 1
-                text = item.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")
-                if short:
-                    texts.append(self._join(text, self._unit_of(text)).rstrip("\n") + "\0")
-                    waiting += len(text) + 1
+        """Yield the whole source, in order."""
+        short_texts: list[str] = []  # they wait here, to be judged and segmented together
+        waiting_characters = 0
+        for number, document in enumerate(self.opener.documents(source), 1):
+            is_short_text = isinstance(document, str) and len(document) < layout.BLOCK_SIZE
+            if short_texts and (not is_short_text or waiting_characters > layout.BLOCK_SIZE):
+                yield from self._segment(["".join(short_texts)])
+                short_texts = []
+                waiting_characters = 0
+            if isinstance(document, str):
+                self.stats.texts += 1
+                text = document.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")
+                if is_short_text:
+                    short_texts.append(self._mark_units(text, self._choose_unit(text)).rstrip("\n") + "\0")
+                    waiting_characters += len(text) + 1
                 else:
-                    yield from self._document(f"Text {number}", [text])
-            elif isinstance(item, TextFile):
-                yield from self._document(*item)
+                    yield from self._long_document(f"Text {number}", [text])
+            elif isinstance(document, TextFile):
+                yield from self._long_document(document.name, document.parts)
             else:
-                self.seen["token lists"] += 1
-                yield item
-        yield from self._spaced(["".join(texts)])
+                self.stats.token_lists += 1
+                yield document
+        yield from self._segment(["".join(short_texts)])
 
-    def _document(self, name: str, parts: Iterable[str]) -> Iterator[str]:
-        blocks = layout.blocks(name, parts, at_punctuation=self.tokenizer.kind == "words")
-        first = next(blocks)
-        if self.tokenizer.kind != "items" and (listed := listed_file(first[:4000].split("\n")[:64])):
-            raise InputError(
-                f"{name} looks like a list of file names, such as {listed!r}, and not like text. "
-                "Name the files themselves, or their folder without this list."
-            )
-        unit = self._unit_of(first)
-        yield from self._spaced(self._join(block, unit) for block in chain([first], blocks))
+    def _long_document(self, name: str, parts: Iterable[str]) -> Iterator[str]:
+        """Yield a file or a long text block by block. Its first block decides its unit."""
+        blocks = layout.cut_into_blocks(name, parts, at_punctuation=self.tokenizer.kind == "words")
+        first_block = next(blocks)
+        if self.tokenizer.kind != "items":
+            _refuse_list_of_files(name, first_block)
+        unit = self._choose_unit(first_block)
+        yield from self._segment(self._mark_units(block, unit) for block in chain([first_block], blocks))
         yield "\n\0"
 
-    def _unit_of(self, text: str) -> Unit:
+    def _choose_unit(self, text: str) -> Unit:
+        """Return the unit that was asked for; or for `auto`, the paragraph in hard-wrapped prose and else the line."""
         if self.unit != "auto":
             return self.unit
-        if self.tokenizer.kind != "items" and text.find("\n", 0, -1) >= 0 and layout.is_hard_wrapped(text):
-            self.seen["hard-wrapped"] += 1
+        has_several_lines = text.find("\n", 0, -1) >= 0
+        if has_several_lines and self.tokenizer.kind != "items" and layout.is_hard_wrapped(text):
+            self.stats.hard_wrapped += 1
             return "paragraph"
         return "line"
 
-    def _join(self, text: str, unit: Unit) -> str:
+    def _mark_units(self, text: str, unit: Unit) -> str:
+        """Leave a line feed only where a unit ends, and remove fastText's labels."""
         if self.opener.encoding_errors == "replace":
-            self.seen["replaced"] += text.count("\ufffd")
+            self.stats.replaced_characters += text.count("\ufffd")
         if self.tokenizer.kind == "words" and "__label__" in text:
             text, labels = re.subn(r"(?<!\S)__label__\S+", "", text)
-            self.seen["labels"] += labels
+            self.stats.fasttext_labels += labels
         if unit == "line":
             return text
         return layout.join_lines(text, keep_paragraphs=unit == "paragraph", mend_words=self.tokenizer.kind == "words")
 
-    def _spaced(self, blocks: Iterable[str]) -> Iterator[str]:
-        segmented: bool | None = None
+    def _segment(self, blocks: Iterable[str]) -> Iterator[str]:
+        """Yield each block with its raw Chinese spaced out. One that has little is judged like those before it."""
+        is_segmented: bool | None = None  # until a block has Chinese
         for block in blocks:
-            verdict, runs = judge_spacing(block) if self.tokenizer.kind == "words" else (False, 0)
-            if runs >= _ENOUGH_RUNS or (runs and segmented is None):
-                segmented = verdict
-            parts = list(self.tokenizer.parts_to_cut(block, bool(segmented)))
-            for cut, part in parts if runs else ():
-                self.seen["chinese cut" if cut else "chinese kept"] += len(part)
-            yield "".join(self.tokenizer.space_out(part) if cut else part for cut, part in parts)
+            spacing = judge_spacing(block) if self.tokenizer.kind == "words" else NO_CHINESE
+            if spacing.runs >= _MIN_RUNS_TO_OVERRULE or (spacing.runs and is_segmented is None):
+                is_segmented = spacing.is_segmented
+            parts = list(group_lines_to_segment(self.tokenizer, block, mostly_segmented=bool(is_segmented)))
+            if spacing.runs:
+                self.stats.raw_chinese += sum(len(part) for is_raw, part in parts if is_raw)
+                self.stats.segmented_chinese += sum(len(part) for is_raw, part in parts if not is_raw)
+            yield "".join(space_out(self.tokenizer, part) if is_raw else part for is_raw, part in parts)
+
+
+def _refuse_list_of_files(name: str, text: str) -> None:
+    """Raise if the text's first lines are the names of files."""
+    listed_file = find_listed_file(text[:4000].split("\n")[:64])
+    if listed_file:
+        raise InputError(
+            f"{name} looks like a list of file names, such as {listed_file!r}, and not like text. "
+            "Name the files themselves, or their folder without this list."
+        )

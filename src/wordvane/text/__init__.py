@@ -1,1 +1,1 @@
-"""Reading and tokenizing text. Nothing here needs Numba."""
+"""From text to words: tokenizing, Chinese, the layout of lines, phrases and vocabularies. Nothing here needs Numba."""

@@ -1,134 +1,191 @@
-"""Chinese: finding the words, and traditional against simplified characters."""
+"""Chinese: telling whether it is segmented, segmenting it with jieba, and simplifying its characters with OpenCC.
+
+Text is *segmented* if spaces stand between its words, and *raw* if not. A *run* is a sequence of Chinese characters
+with nothing else between them: a word in segmented text, and a clause in raw text.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import accumulate, groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_KANA_RUN = "[\u3041-\u309f][\u3041-\u309f\u30fc]*|[\u30a1-\u30fa\u30fc-\u30ff]+"
+# Ranges for the character classes of regular expressions
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Chinese characters
+KANA = "\u3041-\u30ff"
+HANGUL = "\uac00-\ud7a3"
+_HALF_WIDTH_KANA = "\uff66-\uff9f"
+_SURROGATES = "\ud800-\udfff"
+
+_HAN_CHARACTER = f"[{HAN}]"
+_HAN_RUN = f"[{HAN}]+"
+_KANA_RUN = "[\u3041-\u309f][\u3041-\u309f\u30fc]*|[\u30a1-\u30fa\u30fc-\u30ff]+"  # of hiragana, or of katakana
 _SPACES = (" ", "\t", "\u3000")
-_SAMPLE = 20_000  # characters that a judgement looks at
+
+_SAMPLE_CHARACTERS = 20_000  # that a judgement looks at
+_SAMPLE_PLACES = 20  # over which they are spread, in judging the spacing
 
 
 @cache
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source)  # on first use: these classes are slow to compile
+    """Compile a regular expression on first use, since these large classes are slow to compile."""
+    return re.compile(source)
 
 
 def find_han(text: str) -> int:
-    """Where the first Chinese character is, or -1."""
-    found = None if text.isascii() else _pattern(f"[{HAN}]").search(text)
-    return found.start() if found else -1
+    """Return the index of the first Chinese character, or -1 if there is none."""
+    if text.isascii():
+        return -1
+    match = _pattern(_HAN_CHARACTER).search(text)
+    return match.start() if match else -1
 
 
 def has_dense_script(word: str) -> bool:
-    """Whether it has Chinese characters, kana or Hangul, where one character is a syllable or more."""
-    return find_han(word) >= 0 or bool(_pattern("[\u3041-\u30ff\uac00-\ud7a3]").search(word))
+    """Return whether the word has Chinese characters, kana or Hangul, where one character is a syllable or more."""
+    return find_han(word) >= 0 or bool(_pattern(f"[{KANA}{HANGUL}]").search(word))
 
 
 def needs_spaces(text: str) -> bool:
-    """Whether there is any Chinese character or kana, half-width included."""
-    return bool(_pattern(f"[{HAN}\u3041-\u30ff\uff66-\uff9f]").search(text))
+    """Return whether the text has any Chinese character or kana, half-width included."""
+    return bool(_pattern(f"[{HAN}{KANA}{_HALF_WIDTH_KANA}]").search(text))
 
 
-def judge_spacing(text: str) -> tuple[bool, int]:
-    """Whether the Chinese in `text` is already cut into words, and on how many runs of characters that rests.
+class Spacing(NamedTuple):
+    """A judgement of whether Chinese text is segmented."""
 
-    Words stand between spaces, and either many are of one character or few are of four. Clauses are neither, even
+    is_segmented: bool
+    runs: int  # on which the judgement rests; 0 if there is no Chinese
+
+
+NO_CHINESE = Spacing(is_segmented=False, runs=0)
+
+
+def judge_spacing(text: str) -> Spacing:
+    """Judge from a sample whether the Chinese in the text is segmented already.
+
+    Words stand next to spaces, and either many are of one character or few are of four. Clauses are neither, even
     where spaces part them.
     """
     start = find_han(text)
     if start < 0:
-        return False, 0
-    step = max(_SAMPLE, len(text) - start) // 20
-    sample = "\n".join(text[at : at + _SAMPLE // 20] for at in range(start, len(text), step))
-    runs = list(_pattern(f"[{HAN}]+").finditer(sample))
-    lengths = [len(run[0]) for run in runs]
-    spaced = sum(any(sample[i : i + 1] in _SPACES for i in (run.start() - 1, run.end())) for run in runs)
-    many_short = 7 * lengths.count(1) >= len(runs) and sum(lengths) < 4 * len(runs)
-    few_long = 5 * sum(length >= 4 for length in lengths) <= len(runs)
-    return 2 * spaced > len(runs) and (many_short or few_long), len(runs)
+        return NO_CHINESE
+    step = max(_SAMPLE_CHARACTERS, len(text) - start) // _SAMPLE_PLACES
+    size = _SAMPLE_CHARACTERS // _SAMPLE_PLACES
+    sample = "\n".join(text[position : position + size] for position in range(start, len(text), step))
+
+    runs = [match.span() for match in _pattern(_HAN_RUN).finditer(sample)]
+    lengths = [end - begin for begin, end in runs]
+    beside_space = sum(sample[begin - 1 : begin] in _SPACES or sample[end : end + 1] in _SPACES for begin, end in runs)
+    most_are_spaced = 2 * beside_space > len(runs)
+    many_are_short = 7 * lengths.count(1) >= len(runs) and sum(lengths) < 4 * len(runs)
+    few_are_long = 5 * sum(length >= 4 for length in lengths) <= len(runs)
+    return Spacing(most_are_spaced and (many_are_short or few_are_long), len(runs))
 
 
 def _is_raw(line: str, mostly_segmented: bool) -> bool:
-    """As the text around it, unless the line is plainly otherwise: corpora get joined end to end."""
+    """Return whether a line is raw. It is taken to be like the text around it, unless it plainly is not."""
     if mostly_segmented:
-        lengths = list(map(len, _pattern(f"[{HAN}]+").findall(line))) if _pattern(f"[{HAN}]{{6}}").search(line) else []
+        # A raw line has a run of 6 characters, 8 in all, and 5 a run on average.
+        if not _pattern(f"[{HAN}]{{6}}").search(line):
+            return False
+        lengths = list(map(len, _pattern(_HAN_RUN).findall(line)))
         return sum(lengths) >= max(8, 5 * len(lengths))
-    if 4 * sum(map(line.count, _SPACES)) < max(32, len(line)):
+
+    # A segmented line has 8 spaces, one in every 4 characters, and 8 runs that look like words.
+    spaces = sum(map(line.count, _SPACES))
+    if 4 * spaces < max(32, len(line)):
         return True
-    segmented, runs = judge_spacing(line)
-    return not segmented or runs < 8
+    spacing = judge_spacing(line)
+    return not spacing.is_segmented or spacing.runs < 8
 
 
-def raw_parts(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, str]]:
-    """`text` in parts of whole lines, each with whether it is still to be cut into words."""
+def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, str]]:
+    """Yield the text in parts of whole lines, each after whether it is raw.
+
+    One text can have both kinds, as corpora get joined end to end.
+    """
     if find_han(text) < 0:
         yield not mostly_segmented, text
         return
     lines = _pattern("[^\n\0]+[\n\0]*|[\n\0]+").findall(text)
-    for raw, group in groupby(lines, lambda line: _is_raw(line, mostly_segmented)):
-        yield raw, "".join(group)
+    for is_raw, group in groupby(lines, lambda line: _is_raw(line, mostly_segmented)):
+        yield is_raw, "".join(group)
 
 
 @cache
-def _converter() -> Any:
+def _simplifier() -> Any:
+    """Return OpenCC's converter from traditional to simplified characters."""
     import opencc
 
     return opencc.OpenCC("t2s")
 
 
 def simplify(text: str) -> str:
-    """Traditional characters as simplified ones."""
+    """Replace traditional characters by simplified ones."""
     if find_han(text) < 0:
         return text
-    parts = _pattern("([\0\ud800-\udfff])").split(text)  # OpenCC stops at a NUL and refuses surrogates
-    parts[::2] = map(_converter().convert, parts[::2])
+    # OpenCC stops at a NUL and refuses surrogates. Splitting puts those at the odd indexes.
+    parts = _pattern(f"([\0{_SURROGATES}])").split(text)
+    parts[::2] = map(_simplifier().convert, parts[::2])
     return "".join(parts)
 
 
-def both_scripts(words: Iterable[str]) -> list[tuple[str, str]]:
-    """The pairs among `words` that are one word in traditional and in simplified characters."""
-    chinese = [word for word in words if find_han(word) >= 0 and "\n" not in word]
-    known = set(chinese)
-    pairs = zip(chinese, simplify("\n".join(chinese)).split("\n"), strict=False)
-    return [(word, simple) for word, simple in pairs if simple != word and simple in known]
+def find_script_pairs(words: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the pairs among `words` that are one word, in traditional and in simplified characters."""
+    chinese_words = [word for word in words if find_han(word) >= 0 and "\n" not in word]
+    simplified_words = simplify("\n".join(chinese_words)).split("\n")  # in one call, for speed
+    known = set(chinese_words)
+    pairs = zip(chinese_words, simplified_words, strict=False)
+    return [(word, simplified) for word, simplified in pairs if simplified != word and simplified in known]
 
 
 @lru_cache(maxsize=4)
 def _segmenter(user_words: tuple[str, ...]) -> Any:
+    """Return jieba, with the user's words in its dictionary in each form that a text may have them."""
     import rjieba
 
     if not user_words:
-        return rjieba
+        return rjieba  # the module has `cut` too
     segmenter = rjieba.Jieba()
     for word in user_words:
         for form in dict.fromkeys((word, word.lower(), word.upper(), simplify(word))):
-            segmenter.add_word(form, None, None)
+            segmenter.add_word(form, None, None)  # with no count and no tag
     return segmenter
 
 
-def _cut(text: str, segmenter: Any) -> list[str]:
-    sample = text[find_han(text) :][:_SAMPLE]
-    if 50 * sum(a != b for a, b in zip(sample, simplify(sample), strict=False)) > len(sample):
+def _is_traditional(text: str) -> bool:
+    """Return whether simplifying changes over 2% of a sample of the text."""
+    sample = text[find_han(text) :][:_SAMPLE_CHARACTERS]
+    changed = sum(before != after for before, after in zip(sample, simplify(sample), strict=False))
+    return 50 * changed > len(sample)
+
+
+def _run_segmenter(text: str, user_words: tuple[str, ...]) -> list[str]:
+    """Cut text that has no lone surrogates, which jieba refuses, into parts that add up to it."""
+    segmenter = _segmenter(user_words)
+    if _is_traditional(text):
         # The dictionary is in simplified characters: cut those, and the original at the same places.
-        simple = simplify(text)
-        if len(simple) == len(text):
-            return [text[a:b] for a, b in pairwise(accumulate(map(len, segmenter.cut(simple)), initial=0))]
+        simplified = simplify(text)
+        if len(simplified) == len(text):
+            boundaries = accumulate(map(len, segmenter.cut(simplified)), initial=0)
+            return [text[start:end] for start, end in pairwise(boundaries)]
     return list(segmenter.cut(text))
 
 
 def cut(text: str, user_words: tuple[str, ...] = ()) -> list[str]:
-    """`text` in pieces that add up to it: Chinese words, and whatever lies between. Lone surrogates become spaces."""
-    return _cut(_pattern("[\ud800-\udfff]").sub(" ", text), _segmenter(user_words))
+    """Cut text into parts that add up to it: Chinese words, and what lies between. Lone surrogates become spaces."""
+    return _run_segmenter(_pattern(f"[{_SURROGATES}]").sub(" ", text), user_words)
 
 
 def segment(text: str, user_words: tuple[str, ...] = ()) -> str:
-    """`text` with a space at each word boundary next to a Chinese character, and around each run of kana."""
+    """Put a space at each word boundary next to a Chinese character, and around each run of kana."""
     if find_han(text) >= 0:
-        marked = "\x01".join(_cut(_pattern("[\x01\ud800-\udfff]").sub(" ", text), _segmenter(user_words)))
-        # The segmenter also cuts `don't` and `café`, which are not its business.
-        text = _pattern(f"\x01(?![{HAN}])(?<![{HAN}]\x01)").sub("", marked).replace("\x01", " ")
-    return text if text.isascii() else _pattern(_KANA_RUN).sub(r" \g<0> ", text)
+        # \x01 marks the boundaries, so the text must have none of its own.
+        text = _pattern(f"[\x01{_SURROGATES}]").sub(" ", text)
+        text = "\x01".join(_run_segmenter(text, user_words))
+        # jieba also cuts `don't` and `café`. Marks with no Chinese character on either side are therefore removed.
+        text = _pattern(f"\x01(?![{HAN}])(?<![{HAN}]\x01)").sub("", text)
+        text = text.replace("\x01", " ")
+    if text.isascii():
+        return text
+    return _pattern(_KANA_RUN).sub(r" \g<0> ", text)

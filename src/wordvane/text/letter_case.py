@@ -6,10 +6,10 @@
 
 
 def caseless(word: str) -> str:
-    """The word in lower case. Words that differ only in case give the same, and lower-case words stay distinct."""
+    """Return the word in lower case. Words that differ only in case become equal, and lower-case ones stay distinct."""
     return word.replace("İ", "i").lower()  # `lower` alone would leave İ's dot behind as a character of its own
 
 
 def is_capitalized_form(first: str, second: str) -> bool:
-    """Whether one word is the other in capitals, or with a first capital, as STRASSE is straße and Irmak is ırmak."""
+    """Return whether one word is the other in capitals or with a first capital: STRASSE and straße, Irmak and ırmak."""
     return first in (second.upper(), second.capitalize()) or second in (first.upper(), first.capitalize())

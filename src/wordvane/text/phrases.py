@@ -1,66 +1,104 @@
-"""Joining the words of phrases that were learnt from a corpus."""
+"""Joining, in a query, the phrases that were learnt from a corpus. `corpus/phrases.py` learns them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-Phrase = tuple[str, ...]
+Phrase = tuple[str, ...]  # a word, any connectors, and another word
 
-JOINT = "_"
-MOST_CONNECTORS = 3  # in a row, inside one phrase
-_AFTER_WORD, _AFTER_PHRASE, _AFTER_PASS = b"\xff", b"\xfe", b"\xfd"  # bytes that UTF-8 never uses
+JOINT = "_"  # between the words of a joined phrase
+MAX_CONNECTORS = 3  # in a row, inside one phrase
+
+# The separators of the stored form are bytes that UTF-8 never uses.
+_BETWEEN_WORDS = b"\xff"
+_BETWEEN_PHRASES = b"\xfe"
+_BETWEEN_PASSES = b"\xfd"
+
+
+class _PassIndex(NamedTuple):
+    """The phrases of one pass, for looking up."""
+
+    first_words: set[str]
+    phrases: set[Phrase]
+
+    def phrase_at(self, tokens: list[Any], start: int) -> Phrase | None:
+        """Return the shortest phrase that begins with tokens[start], which is one of `first_words`; or None."""
+        last_stop = min(len(tokens), start + 2 + MAX_CONNECTORS)
+        for stop in range(start + 2, last_stop + 1):
+            if not isinstance(tokens[stop - 1], str):
+                return None
+            candidate = tuple(tokens[start:stop])
+            if candidate in self.phrases:
+                return candidate
+        return None
 
 
 @dataclass(frozen=True, repr=False)
 class Joiner:
-    """The phrases of each pass. Those of a later pass can have those of an earlier one for words."""
+    """Joins the words of known phrases.
+
+    Attributes:
+        passes: The phrases of each pass of learning. Those of a later pass can have those of an earlier one for words.
+    """
 
     passes: tuple[tuple[Phrase, ...], ...]
 
     def among(self, words: Iterable[Any]) -> list[str]:
-        """Those of the words that are phrases."""
+        """Return those of the words that are joined phrases."""
         joined = {JOINT.join(phrase) for phrases in self.passes for phrase in phrases}
         return [word for word in words if word in joined]
 
     @cached_property
-    def _tables(self) -> list[tuple[set[str], set[Phrase]]]:
-        return [({phrase[0] for phrase in phrases}, set(phrases)) for phrases in self.passes]
+    def _indexes(self) -> list[_PassIndex]:
+        return [_PassIndex({phrase[0] for phrase in phrases}, set(phrases)) for phrases in self.passes]
 
     def join(self, tokens: list[Any], is_known: Callable[[str], bool]) -> list[Any]:
-        """As the corpus was joined: from the left, pass by pass. A phrase that is not known falls apart again."""
-        parts: dict[str, Phrase] = {}
-        for first_words, phrases in self._tables:
-            joined, at = [], 0
-            while at < len(tokens):
-                token, length = tokens[at], 1
-                if isinstance(token, str) and token in first_words:
-                    for end in range(at + 2, min(len(tokens), at + 2 + MOST_CONNECTORS) + 1):
-                        if not isinstance(tokens[end - 1], str):
-                            break
-                        if (phrase := tuple(tokens[at:end])) in phrases:
-                            token, length = JOINT.join(phrase), len(phrase)
-                            parts[token] = phrase
+        """Join the phrases among the tokens as the corpus's were: from the left, and pass by pass.
+
+        A phrase that the model does not know, as it fell below the minimum count, is split into its words again.
+        """
+        words_of: dict[str, Phrase] = {}  # each phrase that was joined here
+        for index in self._indexes:
+            first_words = index.first_words
+            joined = []
+            position = 0
+            while position < len(tokens):
+                token = tokens[position]
+                may_begin_phrase = isinstance(token, str) and token in first_words
+                phrase = index.phrase_at(tokens, position) if may_begin_phrase else None
+                if phrase:
+                    token = JOINT.join(phrase)
+                    words_of[token] = phrase
+                    position += len(phrase)
+                else:
+                    position += 1
                 joined.append(token)
-                at += length
             tokens = joined
 
-        def known_parts(words: Iterable[Any]) -> Iterator[Any]:
+        def split_unknown(words: Iterable[Any]) -> Iterator[Any]:
             for word in words:
-                falls_apart = isinstance(word, str) and word in parts and not is_known(word)
-                yield from known_parts(parts[word]) if falls_apart else (word,)
+                if isinstance(word, str) and word in words_of and not is_known(word):
+                    yield from split_unknown(words_of[word])
+                else:
+                    yield word
 
-        return list(known_parts(tokens)) if parts else tokens
+        return list(split_unknown(tokens)) if words_of else tokens
 
-    def packed(self) -> bytes:
-        return _AFTER_PASS.join(
-            _AFTER_PHRASE.join(_AFTER_WORD.join(word.encode("utf-8", "surrogatepass") for word in one) for one in found)
-            for found in self.passes
-        )
+    def pack(self) -> bytes:
+        """Return the phrases as a model's file stores them."""
+        return _BETWEEN_PASSES.join(_BETWEEN_PHRASES.join(map(_pack_phrase, phrases)) for phrases in self.passes)
 
     @classmethod
-    def unpacked(cls, packed: bytes) -> Self:
-        def words(phrase: bytes) -> Phrase:
-            return tuple(word.decode("utf-8", "surrogatepass") for word in phrase.split(_AFTER_WORD))
+    def unpack(cls, packed: bytes) -> Self:
+        """Make a joiner from what `pack` returned."""
+        passes = (packed_pass.split(_BETWEEN_PHRASES) for packed_pass in packed.split(_BETWEEN_PASSES))
+        return cls(tuple(tuple(map(_unpack_phrase, phrases)) for phrases in passes))
 
-        return cls(tuple(tuple(map(words, found.split(_AFTER_PHRASE))) for found in packed.split(_AFTER_PASS)))
+
+def _pack_phrase(phrase: Phrase) -> bytes:
+    return _BETWEEN_WORDS.join(word.encode("utf-8", "surrogatepass") for word in phrase)
+
+
+def _unpack_phrase(packed: bytes) -> Phrase:
+    return tuple(word.decode("utf-8", "surrogatepass") for word in packed.split(_BETWEEN_WORDS))

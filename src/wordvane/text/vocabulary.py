@@ -1,4 +1,4 @@
-"""Keys, and how a query finds its row."""
+"""A model's words, and how a query finds its row among them."""
 
 import difflib
 import re
@@ -16,50 +16,77 @@ from wordvane._util.frozen import FrozenList
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.text.chinese import find_han
 from wordvane.text.phrases import JOINT, Joiner
-from wordvane.text.tokenizer import Tokenizer, as_tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_tokenizer, find_words, space_out
 
 Key = str | int  # a word or an item's id; never a row number
 
-_SEARCHED_FOR_SPELLINGS = 200_000
-_BETWEEN, _INTEGER = b"\xff", b"\xfe"  # bytes that UTF-8 never uses
+_MAX_WORDS_SEARCHED = 200_000  # for near spellings
+
+# The marks of the stored form are bytes that UTF-8 never uses.
+_BETWEEN_KEYS = b"\xff"
+_INTEGER_MARK = b"\xfe"  # before the digits of an integer id
 
 
 def is_key(value: object) -> bool:
+    """Return whether the value is a string or an integer, NumPy's included. A bool is neither."""
     return isinstance(value, str | Integral) and not isinstance(value, bool)
 
 
 def as_key(known: Any, word: Key) -> Key:
-    """A command line or a file has no integers, but a model of items may; or it has strings for a caller's integers."""
+    """Return the word; or 7 for "7", or "7" for 7, if only that form is in `known`.
+
+    A command line or a file has no integers, but a model of items may. Or it has strings for a caller's integers.
+    """
     if word in known or not re.fullmatch("0|-?[1-9][0-9]{0,40}", str(word)):
         return word
-    other = int(word) if isinstance(word, str) else str(word)
-    return other if other in known else word
+    other_form = int(word) if isinstance(word, str) else str(word)
+    return other_form if other_form in known else word
 
 
-def _encode(word: Key) -> bytes:
-    return word.encode("utf-8", "surrogatepass") if isinstance(word, str) else b"%b%d" % (_INTEGER, word)
+def _pack_key(word: Key) -> bytes:
+    if isinstance(word, str):
+        return word.encode("utf-8", "surrogatepass")
+    return b"%b%d" % (_INTEGER_MARK, word)
 
 
-def _decode(word: bytes) -> Key:
-    return int(word[1:]) if word[:1] == _INTEGER else word.decode("utf-8", "surrogatepass")
+def _unpack_key(packed: bytes) -> Key:
+    if packed[:1] == _INTEGER_MARK:
+        return int(packed[1:])
+    return packed.decode("utf-8", "surrogatepass")
 
 
-def _decode_all(packed: bytes) -> Iterable[Key]:
-    if _INTEGER in packed or b"\0" in packed:
-        return map(_decode, packed.split(_BETWEEN))
-    return packed.replace(_BETWEEN, b"\0").decode("utf-8", "surrogatepass").split("\0")  # in one call, for speed
+def _unpack_keys(packed: bytes) -> Iterable[Key]:
+    """Return the keys that a file stores. Plain words are decoded in one call, for speed."""
+    if _INTEGER_MARK in packed or b"\0" in packed:
+        return map(_unpack_key, packed.split(_BETWEEN_KEYS))
+    return packed.replace(_BETWEEN_KEYS, b"\0").decode("utf-8", "surrogatepass").split("\0")
+
+
+def _check_keys(words: Iterable[Any]) -> FrozenList[Key]:
+    """Return the words as plain strings and integers, and raise if one is neither."""
+    keys = FrozenList(words)
+    if set(map(type, keys)) <= {str, int}:
+        return keys
+    for word in keys:
+        if not is_key(word):
+            raise SettingsError(f"Words must be strings or integers, not {word!r:.60}.")
+    return FrozenList(str(word) if isinstance(word, str) else int(word) for word in keys)
 
 
 class Vocabulary:
-    """An exact key always wins. Otherwise a query is folded and joined into a phrase as the training text was."""
+    """Maps words to rows.
+
+    An exact key always wins. Otherwise a query is folded, and joined into a phrase, as the training text was.
+
+    Attributes:
+        words: The key of each row.
+        tokenizer: That of the training text, or None if queries are taken as they are.
+        phrases: What joins the phrases of the training text, or None if it had none.
+    """
 
     def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None, phrases: Joiner | None = None) -> None:
-        keys = FrozenList(words)
-        if not set(map(type, keys)) <= {str, int}:
-            if bad := [word for word in keys if not is_key(word)]:
-                raise SettingsError(f"Words must be strings or integers, not {bad[0]!r:.60}.")
-            keys = FrozenList(str(word) if isinstance(word, str) else int(word) for word in keys)
-        self.words, self.tokenizer = keys, None if tokenizer is None else as_tokenizer(tokenizer)
+        self.words = _check_keys(words)
+        self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.phrases = phrases
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         if len(self._rows) < len(self.words):
@@ -67,42 +94,107 @@ class Vocabulary:
             raise SettingsError(f"The word {repeated!r} is listed twice.")
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        """The facts and the arrays that a file holds."""
-        arrays = {"words": np.frombuffer(_BETWEEN.join(map(_encode, self.words)), np.uint8)}
+        """Convert the vocabulary to the form in which a file holds it.
+
+        Returns:
+            Metadata that is fit for JSON, and arrays of bytes.
+
+        Example:
+            >>> metadata, arrays = wv.Corpus.read([["tea", "milk"]]).vocabulary(2).stored()
+            >>> metadata, list(arrays)
+            ({'tokenizer': None}, ['words'])
+        """
+        packed_words = _BETWEEN_KEYS.join(map(_pack_key, self.words))
+        arrays = {"words": np.frombuffer(packed_words, np.uint8)}
         if self.phrases:
-            arrays["phrases"] = np.frombuffer(self.phrases.packed(), np.uint8)
-        return {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}, arrays
+            arrays["phrases"] = np.frombuffer(self.phrases.pack(), np.uint8)
+        metadata = {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}
+        return metadata, arrays
 
     @classmethod
-    def restored(cls, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(
-            _decode_all(arrays["words"].tobytes()),
-            Tokenizer(**facts["tokenizer"]) if facts["tokenizer"] else None,
-            Joiner.unpacked(arrays["phrases"].tobytes()) if "phrases" in arrays else None,
-        )
+    def restored(cls, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Make a vocabulary from the form in which a file holds it.
+
+        Args:
+            metadata: The file's metadata. Keys other than the vocabulary's are ignored.
+            arrays: Its arrays, likewise.
+
+        Returns:
+            The vocabulary.
+
+        Example:
+            >>> vocabulary = wv.Corpus.read(["tea and milk"]).vocabulary(3)
+            >>> vocabulary.restored(*vocabulary.stored()).words
+            ['tea', 'and', 'milk']
+        """
+        words = _unpack_keys(arrays["words"].tobytes())
+        tokenizer = Tokenizer(**metadata["tokenizer"]) if metadata["tokenizer"] else None
+        phrases = Joiner.unpack(arrays["phrases"].tobytes()) if "phrases" in arrays else None
+        return cls(words, tokenizer, phrases)
 
     def first(self, size: int) -> Self:
+        """Cut the vocabulary short.
+
+        Args:
+            size: How many words to keep.
+
+        Returns:
+            A new one of the first words, with the same tokenizer and phrases.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).first(2).words
+            ['tea', 'and']
+        """
         return type(self)(self.words[:size], self.tokenizer, self.phrases)
 
     def find(self, word: Key) -> int | None:
+        """Look a word up: as it is, then folded, then as a phrase.
+
+        Args:
+            word: A word or an item's id.
+
+        Returns:
+            Its row, or None if it has none.
+
+        Example:
+            >>> vocabulary = wv.Corpus.read(["tea and milk"]).vocabulary(3)
+            >>> vocabulary.find("Milk"), vocabulary.find("sugar")
+            (2, None)
+        """
         if not is_key(word):
             return None
         row = self._rows.get(word)
-        if row is None and self.tokenizer and isinstance(word, str):
+        if row is not None or not isinstance(word, str):
+            return row
+        if self.tokenizer:
             row = self._rows.get(self.tokenizer.fold(word))
-        if (
-            row is None
-            and self.phrases
-            and isinstance(word, str)
-            and len(words := self._words(word, self.tokenizer)) > 1
-        ):
-            row = self._rows.get(JOINT.join(map(str, words)))
+        if row is None and self.phrases:
+            words = self._tokenize(word, self.tokenizer)
+            if len(words) > 1:
+                row = self._rows.get(JOINT.join(map(str, words)))
         return row
 
     def __contains__(self, word: Key) -> bool:
         return self.find(word) is not None
 
     def row(self, word: Key, remark: str = "") -> int:
+        """Look a word up as `find` does, but raise if it is unknown.
+
+        Args:
+            word: A word or an item's id.
+            remark: What the error is to add to "... is not in the vocabulary".
+
+        Returns:
+            Its row.
+
+        Raises:
+            UnknownWordError: If it has none.
+            SettingsError: If it is neither a string nor an integer.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).row("milk")
+            2
+        """
         row = self.find(word)
         if row is not None:
             return row
@@ -111,53 +203,129 @@ class Vocabulary:
         raise UnknownWordError(word, partial(self.near_spellings, word), remark)
 
     def split(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[Key]:
-        """The tokens of a text, known or not. A piece between spaces that is a known word stays whole."""
+        """Split a text as the training text was, and join its phrases. A known word between spaces stays whole.
+
+        Args:
+            text: A string, or a list of tokens.
+            tokenizer: One to use in place of the vocabulary's own. With neither, a string is split at spaces.
+
+        Returns:
+            The tokens, known or not.
+
+        Raises:
+            SettingsError: If the text is neither a string nor a list.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).split("Milk, no sugar.")
+            ['milk', 'no', 'sugar']
+        """
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
         tokenizer = as_tokenizer(tokenizer) if tokenizer else self.tokenizer
-        tokens = self._words(text, tokenizer) if isinstance(text, str) else list(text)
-        return self.phrases.join(tokens, self._rows.__contains__) if self.phrases else tokens
+        tokens = self._tokenize(text, tokenizer) if isinstance(text, str) else list(text)
+        if self.phrases:
+            return self.phrases.join(tokens, self._rows.__contains__)
+        return tokens
 
-    def _words(self, text: str, tokenizer: Tokenizer | None) -> list[Key]:
+    def _tokenize(self, text: str, tokenizer: Tokenizer | None) -> list[Key]:
+        """Return the text's words. Chinese is segmented only where it does not consist of known words as it stands."""
         tokens: list[Key] = []
-        for piece in text.split():
-            if piece in self._rows or tokenizer is None:
-                tokens.append(piece)
+        for pretoken in text.split():
+            if pretoken in self._rows or tokenizer is None:
+                tokens.append(pretoken)
                 continue
-            words = tokenizer.words(piece)
-            if tokenizer.segment is not False and not piece.isascii() and not all(word in self._rows for word in words):
-                words = tokenizer.words(tokenizer.space_out(piece))
+            words = find_words(tokenizer, pretoken)
+            may_segment = tokenizer.segment is not False and not pretoken.isascii()
+            if may_segment and not all(word in self._rows for word in words):
+                words = find_words(tokenizer, space_out(tokenizer, pretoken))
             tokens += words
         return tokens
 
     def known_rows(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[int]:
-        return [row for token in self.split(text, tokenizer) if (row := self.find(token)) is not None]
+        """Split a text, and look its tokens up.
+
+        Args:
+            text: A string, or a list of tokens.
+            tokenizer: One to use in place of the vocabulary's own.
+
+        Returns:
+            The rows of the tokens that are known, in the text's order.
+
+        Raises:
+            SettingsError: If the text is neither a string nor a list.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).known_rows("Milk in my tea.")
+            [2, 0]
+        """
+        rows = map(self.find, self.split(text, tokenizer))
+        return [row for row in rows if row is not None]
 
     @cached_property
-    def _spellings(self) -> dict[str, Key]:
-        return {str(word).lower(): word for word in reversed(self.words[:_SEARCHED_FOR_SPELLINGS])}
-
-    @cached_property
-    def _lowered(self) -> list[str]:
+    def _lower_case_words(self) -> list[str]:
+        """Each row's word in lower case."""
         return [str(word).lower() for word in self.words]
 
     def completions(self, start: str, limit: int) -> list[Key]:
-        wanted = (self.tokenizer.fold(start) if self.tokenizer else start).lower()
-        starts = (wanted, wanted.replace(" ", JOINT))
-        rows = islice(compress(count(), map(str.startswith, self._lowered, repeat(starts))), limit)
-        return [self.words[row] for row in dict.fromkeys([self.find(start), *rows]) if row is not None][:limit]
+        """Find the words that begin in a certain way, whatever their case.
+
+        Args:
+            start: The beginning. A space in it also matches a phrase's underscore.
+            limit: The most words to give.
+
+        Returns:
+            The word itself if it is known, and then the others in the order of their rows.
+
+        Example:
+            >>> wv.Corpus.read(["the team had tea"]).vocabulary(4).completions("tea", 5)
+            ['tea', 'team']
+        """
+        prefix = self.tokenizer.fold(start) if self.tokenizer else start
+        prefix = prefix.lower()
+        prefixes = (prefix, prefix.replace(" ", JOINT))
+        # These iterators scan the words without a loop in Python, and stop once there are enough.
+        is_match = map(str.startswith, self._lower_case_words, repeat(prefixes))
+        matching_rows = islice(compress(count(), is_match), limit)
+        rows = dict.fromkeys([self.find(start), *matching_rows])
+        return [self.words[row] for row in rows if row is not None][:limit]
+
+    @cached_property
+    def _word_by_lower_case(self) -> dict[str, Key]:
+        """For each lower-case spelling among the first words, the first word that has it."""
+        return {str(word).lower(): word for word in reversed(self.words[:_MAX_WORDS_SEARCHED])}
 
     def near_spellings(self, word: Key, limit: int = 3) -> list[Key]:
-        """Known words that are spelt much like `word`: the closest first, with a leaning to common ones."""
+        """Find the known words that are spelt much like a word.
+
+        Args:
+            word: A word, known or not.
+            limit: The most words to give.
+
+        Returns:
+            The closest first, with a leaning to common ones.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).near_spellings("mlik")
+            ['milk']
+        """
         wanted = str(word).lower()[:100]
-        letters, cutoff = set(wanted), 0.5 if find_han(wanted) >= 0 else 0.7
-        matcher, scored = difflib.SequenceMatcher(b=wanted), []
-        for spelling, key in self._spellings.items():
-            if abs(len(spelling) - len(wanted)) <= 2 and len(letters.symmetric_difference(spelling)) <= 3:
-                matcher.set_seq1(spelling)
-                if matcher.quick_ratio() >= cutoff:
-                    swapped = sorted(spelling) == sorted(wanted)  # one slip, which the ratio counts as two
-                    closeness, row = matcher.ratio() + 0.15 * swapped, self._rows[key]
-                    if closeness >= cutoff:
-                        scored.append((spelling != wanted, 0.01 * row.bit_length() - closeness, row))
-        return [self.words[row] for *_, row in sorted(scored)[:limit]]
+        wanted_letters = set(wanted)
+        min_similarity = 0.5 if find_han(wanted) >= 0 else 0.7  # a Chinese word often has only two characters
+        matcher = difflib.SequenceMatcher(b=wanted)
+        ranking = []
+        for spelling, key in self._word_by_lower_case.items():
+            # The cheap tests come first.
+            if abs(len(spelling) - len(wanted)) > 2 or len(wanted_letters.symmetric_difference(spelling)) > 3:
+                continue
+            matcher.set_seq1(spelling)
+            if matcher.quick_ratio() < min_similarity:
+                continue
+            similarity = matcher.ratio()
+            if sorted(spelling) == sorted(wanted):  # swapped letters are one slip, which the ratio counts as two
+                similarity += 0.15
+            if similarity >= min_similarity:
+                row = self._rows[key]
+                rarity = 0.01 * row.bit_length()  # 0.01 for each doubling of the rank
+                # A word that differs only in case sorts before all others.
+                ranking.append((spelling != wanted, rarity - similarity, row))
+        return [self.words[row] for *_, row in sorted(ranking)[:limit]]

@@ -1,0 +1,31 @@
+"""What was met and decided while a corpus was read. Its summary and notes are made from this."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class ReadingStats:
+    """Running counts, which `Opener` and `PassageReader` add to."""
+
+    # Documents, by their kind
+    files: int = 0  # that are not tables
+    tables: int = 0  # files that are
+    texts: int = 0  # strings, whether given as such or as a table's rows
+    token_lists: int = 0
+
+    # What was left out or repaired
+    duplicate_files: int = 0  # reached again, as through a link
+    empty_rows: int = 0
+    fasttext_labels: int = 0
+    replaced_characters: int = 0  # that could not be decoded
+
+    # What was decided
+    hard_wrapped: int = 0  # documents that were read by paragraph
+    item_separators: set[str] = field(default_factory=set)  # by name, such as "commas"
+    raw_chinese: int = 0  # characters of text that was segmented here
+    segmented_chinese: int = 0  # characters of text that was taken as segmented already
+
+    @property
+    def prose_documents(self) -> int:
+        """The number of documents that came as text, and not as tokens."""
+        return self.files + self.texts
