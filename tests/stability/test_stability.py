@@ -7,8 +7,9 @@ from command import run
 from planted import topic_lines
 
 import wordvane as wv
-from wordvane.stability.resampling import _edges, resampled
-from wordvane.stability.runs import _estimate
+from wordvane.stability.blocks import choose_blocks
+from wordvane.stability.resampling import bootstrap_sample
+from wordvane.stability.runs import prediction_interval
 
 METHOD = wv.SkipGram(dim=12, epochs=8)
 
@@ -26,7 +27,8 @@ def runs():
 
 
 def test_a_finding_holds_and_a_fluke_does_not(runs):
-    steady, fluke = runs.similarity("steady", "t0w1"), runs.similarity("fluke", "t0w1")
+    steady = runs.similarity("steady", "t0w1")
+    fluke = runs.similarity("fluke", "t0w1")
     assert steady.low > runs.similarity("steady", "t1w1").high
     assert fluke.high - fluke.low > 3 * (steady.high - steady.low)
     assert steady.runs == 12 > fluke.runs  # some drew neither of its documents
@@ -39,22 +41,26 @@ def test_a_finding_holds_and_a_fluke_does_not(runs):
 
 def test_neighbours_recur_as_often_as_they_are_counted(runs):
     counted = Counter(word for model in runs.models for word, _ in model.most_similar("t2w0", 3))
-    found = runs.neighbours("t2w0", 3)
-    assert {one.word: round(12 * one.share) for one in found} == counted
-    assert [one.share for one in found] == sorted((one.share for one in found), reverse=True)
-    assert {one.word[:2] for one in runs.neighbours("t2w0", 9) if one.share == 1} == {"t2"}
+    neighbours = runs.neighbours("t2w0", 3)
+    assert {neighbour.word: round(12 * neighbour.share) for neighbour in neighbours} == counted
+    shares = [neighbour.share for neighbour in neighbours]
+    assert shares == sorted(shares, reverse=True)
+    assert {neighbour.word[:2] for neighbour in runs.neighbours("t2w0", 9) if neighbour.share == 1} == {"t2"}
 
 
 def test_the_interval_holds_the_next_run_95_times_in_100():
     draws = np.random.default_rng(0).normal(size=(4_000, 6))
-    assert np.mean([(one := _estimate(row[1:])).low < row[0] < one.high for row in draws]) == pytest.approx(
-        0.95, abs=0.012
-    )
+    is_held = []
+    for next_run, *earlier_runs in draws:
+        estimate = prediction_interval(earlier_runs)
+        is_held.append(estimate.low < next_run < estimate.high)
+    assert np.mean(is_held) == pytest.approx(0.95, abs=0.012)
 
 
 def test_whole_documents_are_drawn_with_replacement():
     corpus = wv.Corpus.read([f"a{i} b{i}\nc{i}" for i in range(500)], unit="line")
-    sample = list(resampled(corpus, _edges(corpus.ids, -2), len(corpus.words), np.random.default_rng(0)))
+    blocks = choose_blocks(corpus, "documents")
+    sample = list(bootstrap_sample(corpus, blocks, len(corpus.words), np.random.default_rng(0)))
     numbers = [unit[0][1:] for unit in sample[::2]]
     assert sample == [unit for i in numbers for unit in ([f"a{i}", f"b{i}"], [f"c{i}"])]
     assert len(numbers) == 500
@@ -65,12 +71,26 @@ def test_whole_documents_are_drawn_with_replacement():
     "method", [wv.GloVe(dim=8), wv.SVD(dim=4), wv.FastText(dim=8, epochs=3), wv.SVD(dim=4, contexts="documents")]
 )
 def test_every_method(method):
-    runs = wv.stability.train(topic_lines(40), method, runs=2)
+    runs = wv.stability.train(topic_lines(40), method, runs=2, threads=1)
     assert runs.similarity("t0w1", "t0w2").mean > runs.similarity("t0w1", "t1w2").mean
 
 
+def test_a_method_can_be_named_with_its_settings():
+    options = {"runs": 2, "threads": 1, "unit": "line"}
+    named = wv.stability.train(topic_lines(40), "cbow", dim=6, epochs=1, **options)
+    constructed = wv.stability.train(topic_lines(40), wv.CBOW(dim=6, epochs=1), **options)
+    assert named.summary() == constructed.summary()
+    np.testing.assert_array_equal(named.models[1].vectors, constructed.models[1].vectors)
+
+
+def test_runs_can_be_mapped_from_their_file(runs, tmp_path):
+    runs.save(tmp_path / "a.runs")
+    mapped = wv.stability.load(tmp_path / "a.runs", mmap=True)
+    assert mapped.similarity("steady", "t0w1") == runs.similarity("steady", "t0w1")
+
+
 def test_bad_input(runs, model, tmp_path):
-    with pytest.raises(wv.InputError, match="2 lines, too few"):
+    with pytest.raises(wv.InputError, match=r"2 lines, too few.*`resample='auto'`"):
         wv.stability.train(["a b c", "b c d"])
     with pytest.raises(wv.SettingsError, match="runs must be"):
         wv.stability.train(topic_lines(40), runs=1)
@@ -84,7 +104,8 @@ def test_bad_input(runs, model, tmp_path):
 def test_the_commands(tmp_path):
     (tmp_path / "text.txt").write_text("\n".join(topic_lines(40)))
     path = tmp_path / "runs"
-    assert "3,000 lines" in run("stability", "train", tmp_path / "text.txt", "-o", path, "--runs", "4", "--dim", "8")[1]
+    options = ["--runs", "4", "--dim", "8", "--threads", "1"]
+    assert "3,000 lines" in run("stability", "train", tmp_path / "text.txt", "-o", path, *options)[1]
     [pair] = json.loads(run("stability", "pair", path, "t0w1", "t0w2", "--json")[0])
     assert pair == {"word": "t0w1", "other": "t0w2", **wv.stability.load(path).similarity("t0w1", "t0w2")._asdict()}
     assert "100%" in run("stability", "similar", path, "t0w1", "-k", "9")[0]
@@ -102,17 +123,18 @@ def test_finished_runs_are_kept(tmp_path):
         if progress.stage == "training" and progress.tokens > 0.6 * progress.total:
             raise KeyboardInterrupt
 
-    how = {"runs": 4, "deterministic": True, "checkpoint": tmp_path / "kept", "resume": True}
+    options = {"runs": 4, "deterministic": True, "checkpoint": tmp_path / "kept", "resume": True}
     with pytest.raises(KeyboardInterrupt):
-        wv.stability.train(topic_lines(40), METHOD, checkpoint_every=0, progress=stop, **how)
+        wv.stability.train(topic_lines(40), METHOD, checkpoint_every=0, progress=stop, **options)
     seen = []
-    wv.stability.train(topic_lines(40), METHOD, progress=seen.append, **how).save(tmp_path / "a")
+    wv.stability.train(topic_lines(40), METHOD, progress=seen.append, **options).save(tmp_path / "a")
     wv.stability.train(topic_lines(40), METHOD, runs=4, deterministic=True).save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert next(one.tokens / one.total for one in seen if one.stage == "training") == 0.5
+    assert next(progress.tokens / progress.total for progress in seen if progress.stage == "training") == 0.5
 
 
 def test_the_interval_holds_the_truth_with_five_documents():
     random = np.random.default_rng(0)
-    found = [_estimate(random.choice(five, (20, 5)).mean(axis=1), draws=5) for five in random.normal(size=(2_000, 5))]
-    assert 0.93 < np.mean([one.low < 0 < one.high for one in found]) < 0.98
+    corpora = random.normal(size=(2_000, 5))
+    estimates = [prediction_interval(random.choice(corpus, (20, 5)).mean(axis=1), blocks=5) for corpus in corpora]
+    assert 0.93 < np.mean([estimate.low < 0 < estimate.high for estimate in estimates]) < 0.98

@@ -1,11 +1,10 @@
-"""Training on bootstrap samples of a corpus's documents."""
+"""`wordvane.stability.train`: training on bootstrap samples of a corpus (Antoniak and Mimno 2018)."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
-from typing import Any, Literal
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
 from wordvane._util.machine import usable_threads
@@ -13,77 +12,29 @@ from wordvane._util.validation import require_choice, require_whole
 from wordvane._util.wording import count
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.encoder import Ids
-from wordvane.corpus.id_file import spans
 from wordvane.errors import InputError
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pieces import DOCUMENT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.documents import Source
-from wordvane.stability.blocks import Edges, independent_blocks
+from wordvane.stability.blocks import MIN_BLOCKS, Blocks, Resample, choose_blocks
 from wordvane.stability.runs import Runs
-from wordvane.training.api import as_method, run
-from wordvane.training.core import padded
+from wordvane.training.api import as_method, resolve, run
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
-from wordvane.training.recipe import complete
+from wordvane.training.core.padded import require_table_memory
+from wordvane.training.methods import methods_with
 from wordvane.training.settings import Method
 from wordvane.version import __version__
 
-_ENOUGH, _LEAST = 30, 5  # documents, for `auto` to take them; and things to draw from at all
-_SHORT_TEXT = 500  # tokens. One-line texts that average fewer may be the sentences or paragraphs of longer ones
-_AT_A_TIME, _STEPS = 1 << 18, 1_000  # ids; steps of progress in a run
-
-
-def _edges(ids: Ids, end: int) -> NDArray[np.int64]:
-    """Piece i is ids[edges[i]:edges[i + 1]]. A document's end is a unit's too."""
-    edges = np.concatenate([[0], *(start + 1 + np.flatnonzero(span <= end) for start, span in spans(ids))])
-    return np.asarray(edges[np.append(ids[edges[:-1]] >= 0, True)])  # an end that follows an end goes with it
-
-
-def _pieces(corpus: Corpus, resample: str) -> tuple[Edges, str]:
-    """The edges of what is to be drawn, and its name."""
-    summary = corpus.summary
-    unit = summary.unit.split()[0].replace("token", "token list")
-    documents = _edges(corpus.ids, DOCUMENT_END)
-    if resample == "documents":
-        return documents, "document"
-    lines = _edges(corpus.ids, UNIT_END)
-    if resample == "units":
-        return lines, unit
-
-    if summary.documents >= _ENOUGH:
-        are_lines = summary.units == summary.documents and summary.tokens < _SHORT_TEXT * summary.documents
-        if not are_lines:
-            return documents, "document"
-        # A list of texts, or a table, can be one long text cut into lines.
-        blocks = independent_blocks(corpus.ids, lines, lines[[0, -1]], _LEAST)
-        return blocks, "document" if len(blocks) == len(documents) else "block"
-    blocks = independent_blocks(corpus.ids, lines, documents, _LEAST)
-    if len(blocks) == len(lines):
-        return blocks, unit
-    return blocks, "document" if len(blocks) == len(documents) else "block"
-
-
-def resampled(corpus: Corpus, edges: NDArray[np.int64], words: int, random: np.random.Generator) -> Corpus:
-    """As many pieces as there are, drawn with replacement, with only the first words."""
-    drawn = random.integers(len(edges) - 1, size=len(edges) - 1)
-    ends = np.cumsum(np.diff(edges)[drawn])
-    shifts = edges[drawn + 1] - ends
-
-    def gathered() -> Iterator[Ids]:
-        for start in range(0, ends[-1], _AT_A_TIME):
-            places = np.arange(start, min(ends[-1], start + _AT_A_TIME))
-            ids = corpus.ids[places + shifts[np.searchsorted(ends, places, "right")]]
-            yield ids[ids < words]
-        yield np.array([DOCUMENT_END], np.int32)
-
-    return corpus.rewritten(gathered(), corpus.words[:words])
+_CHUNK_SIZE = 1 << 18  # ids that are copied into a sample at a time
+_PROGRESS_STEPS_PER_RUN = 1_000
 
 
 def train(
     source: Corpus | Source,
-    method: Method | None = None,
+    method: Method | str | None = None,
     *,
     runs: int = 20,
-    resample: Literal["auto", "documents", "units"] = "auto",
+    resample: Resample = "auto",
     seed: int = 1,
     threads: int | None = None,
     deterministic: bool = False,
@@ -91,55 +42,132 @@ def train(
     checkpoint_every: float | None = None,
     resume: bool = False,
     progress: OnProgress | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> Runs:
-    """As `wordvane.train`, so many times. All runs have the settings and the words that the whole corpus would get.
+    """Train several models, each on another bootstrap sample of the corpus, to tell a finding from noise.
 
-    A checkpoint holds the runs that are finished.
+    A sample has as many documents as the corpus, drawn with replacement (Antoniak and Mimno 2018). All runs have the
+    settings and the words that the whole corpus would get from `wordvane.train`.
 
     Args:
-        resample: Files, texts and rows (`documents`), or the lines or paragraphs that windows stay inside (`units`).
-            `auto` takes documents if there are at least 30. With fewer, or with texts of one short line each, it takes
-            blocks of consecutive lines, long enough to be independent of each other.
+        source: A `Corpus`, or anything that `Corpus.read` takes: files, texts, lists of tokens, or a table.
+        method: The method with its settings, such as `SkipGram(...)`; or its name, such as "cbow". The default is
+            skip-gram.
+        runs: How many models to train, from 2 to 1,000.
+        resample: What is drawn: files, texts and rows ("documents"), or the lines or paragraphs that windows stay
+            inside ("units"). "auto" takes documents if there are at least 30. With fewer, or with texts of one short
+            line each, it takes blocks of consecutive lines, long enough to be independent of each other.
+        seed: The seed of the draws and of the training.
+        threads: How many threads to use; by default, all usable cores.
+        deterministic: Let a seed give the same bytes on any number of threads. Otherwise it does so on one only.
+        checkpoint: A file in which to keep the runs that are finished. Delete it once the result is saved.
+        checkpoint_every: The least number of seconds between checkpoints; by default, as in `wordvane.train`.
+        resume: Continue from the checkpoint, if it exists.
+        progress: Called with a `Progress` of all the runs together. An exception from it stops them.
+        **options: Settings of the method, such as `dim`; and options of `Corpus.read`, such as `column`.
+
+    Returns:
+        The runs, which give intervals for similarities, neighbours and places on an axis.
+
+    Raises:
+        SettingsError: An argument is out of range or does not apply, or the checkpoint is of another run.
+        InputError: The source cannot be read, or has fewer than 5 documents or blocks to draw from.
+        TrainingError: The models do not fit in memory, or training diverges.
+        OutputError: The checkpoint cannot be written, or exists without `resume`.
+
+    Example:
+        >>> runs = wv.stability.train("corpus.txt", "cbow", dim=10, epochs=1, runs=3)
+        >>> runs.similarity("water", "river")
+        Estimate(mean=..., low=..., high=..., runs=3)
     """
-    method, runs, seed = as_method(method), require_whole("runs", runs, 2, 1_000), require_whole("seed", seed, 0)
+    settings = {name: value for name, value in options.items() if methods_with(name)}
+    reading_options = {name: value for name, value in options.items() if name not in settings}
+    method = as_method(method, settings)
+    runs = require_whole("runs", runs, 2, 1_000)
+    seed = require_whole("seed", seed, 0)
     require_choice("resample", resample, ("auto", "documents", "units"))
     require_usable(checkpoint, checkpoint_every, resume)
     threads = usable_threads(threads)
     report = reporter(progress)
-    corpus = as_corpus(source, reading, progress, threads)
-    edges, piece = _pieces(corpus, resample)
-    if len(edges) - 1 < _LEAST:
+
+    corpus = as_corpus(source, reading_options, progress, threads)
+    blocks = choose_blocks(corpus, resample)
+    if blocks.total < MIN_BLOCKS:
         raise InputError(
-            f"The corpus has {count(len(edges) - 1, piece)}, too few to resample. Put each document in a file or on a "
-            "line of its own, and leave --resample at auto."
+            f"The corpus has {count(blocks.total, blocks.noun)}, too few to resample. Put each document in a file or "
+            "on a line of its own, and keep `resample='auto'`."
         )
-    recipe, counts = complete(method, corpus.counts, corpus)
-    padded.require_memory(len(counts), recipe.dim, runs * len(counts))
-    settings, vocabulary = asdict(recipe), corpus.vocabulary(len(counts))
-    chosen = {one.name: settings[one.name] for one in fields(method) if one.name in settings}
-    fixed = replace(replace(method, **chosen), min_count=1)
-    vectors, checkpoints = (
-        np.zeros((runs, len(counts), recipe.dim), np.float32),
-        Checkpoints(checkpoint, checkpoint_every),
-    )
+    method, counts = resolve(method, corpus.counts, corpus)
+    vocabulary = corpus.vocabulary(len(counts))
+    require_table_memory(len(counts), method.dim, more_rows=runs * len(counts))
+    vectors = np.zeros((runs, len(counts), method.dim), np.float32)
+    recorded_settings = {name: value for name, value in asdict(method).items() if name not in method.unrecorded}
+
+    # The checkpoint holds finished runs, so the single runs know nothing of it, and it is identified here.
+    checkpoints = Checkpoints(checkpoint, checkpoint_every)
     checkpoints.identify({"wordvane": __version__, "the corpus": corpus.summary.identity, "method": method.name})
-    checkpoints.identify(settings | {"runs": runs, "resample": piece, "seed": seed, "deterministic": deterministic})
-    arrays = {"vectors": vectors.reshape(-1, recipe.dim)}
-    finished = checkpoints.restore(arrays).get("finished", 0)
+    checkpoints.identify(
+        recorded_settings | {"runs": runs, "resample": blocks.noun, "seed": seed, "deterministic": deterministic}
+    )
+    checkpoint_arrays = {"vectors": vectors.reshape(-1, method.dim)}
+    finished_runs = checkpoints.restore(checkpoint_arrays).get("finished", 0)
 
-    def overall(step: Progress) -> None:
-        share = step.tokens / step.total if step.stage == "training" and step.total else 0
-        done = Progress("training", round(_STEPS * (number + share)), _STEPS * runs, unit="steps")
-        report(step if step.stage == "compiling" else done)
-
-    for number, random in enumerate(np.random.default_rng(seed).spawn(runs)):
-        if number < finished:
-            continue
-        sample = resampled(corpus, edges, len(counts), random)
-        parts = run(sample, fixed, int(random.integers(2**62)), threads, overall, deterministic=deterministic)
-        vectors[number, list(map(vocabulary.row, parts.vocabulary.words))] = parts.tables.vectors(parts.counts)
+    sample_method = replace(method, min_count=1)  # a sample has only the chosen words, and keeps all that it drew
+    generators = np.random.default_rng(seed).spawn(runs)
+    for number in range(finished_runs, runs):
+        random = generators[number]
+        sample = bootstrap_sample(corpus, blocks, len(counts), random)
+        model_data = run(
+            sample,
+            sample_method,
+            seed=int(random.integers(2**62)),
+            threads=threads,
+            progress=_overall_progress(report, number, runs),
+            deterministic=deterministic,
+        )
+        rows = [vocabulary.row(word) for word in model_data.vocabulary.words]
+        vectors[number, rows] = model_data.tables.vectors(model_data.counts)
         if number + 1 < runs and checkpoints.is_due():
-            checkpoints.save({"finished": number + 1}, arrays)
-    facts = {"method": method.name, "settings": settings, "seed": seed, "corpus": asdict(corpus.summary)}
-    return Runs(vocabulary, counts, vectors, facts | {"resampled": piece, "draws": len(edges) - 1})
+            checkpoints.save({"finished": number + 1}, checkpoint_arrays)
+
+    metadata = {
+        "method": method.name,
+        "settings": recorded_settings,
+        "seed": seed,
+        "corpus": asdict(corpus.summary),
+        "resampled": blocks.noun,
+        "draws": blocks.total,
+    }
+    return Runs(vocabulary, counts, vectors, metadata)
+
+
+def bootstrap_sample(corpus: Corpus, blocks: Blocks, vocabulary_size: int, random: np.random.Generator) -> Corpus:
+    """Return a corpus of as many blocks as there are, drawn with replacement, with only the first words."""
+    drawn = random.integers(blocks.total, size=blocks.total)
+    ends = np.cumsum(np.diff(blocks.edges)[drawn])  # of the drawn blocks, in the sample
+    offsets = blocks.edges[drawn + 1] - ends  # for each, from a position in the sample to that in the corpus
+
+    def chunks() -> Iterator[Ids]:
+        for start in range(0, ends[-1], _CHUNK_SIZE):
+            positions = np.arange(start, min(ends[-1], start + _CHUNK_SIZE))
+            ids = corpus.ids[positions + offsets[np.searchsorted(ends, positions, "right")]]
+            yield ids[ids < vocabulary_size]
+        yield np.array([DOCUMENT_END], np.int32)
+
+    return corpus.rewritten(chunks(), corpus.words[:vocabulary_size])
+
+
+def _overall_progress(report: OnProgress, finished_runs: int, runs: int) -> OnProgress:
+    """Return a callback for one run, which reports its progress as a part of that of all the runs."""
+
+    def on_progress(progress: Progress) -> None:
+        if progress.stage == "compiling":
+            report(progress)
+            return
+        share_of_run = 0.0
+        if progress.stage == "training" and progress.total:
+            share_of_run = progress.tokens / progress.total
+        steps = round(_PROGRESS_STEPS_PER_RUN * (finished_runs + share_of_run))
+        report(Progress("training", steps, _PROGRESS_STEPS_PER_RUN * runs, unit="steps"))
+
+    return on_progress
