@@ -25,14 +25,14 @@ from common import SCORES, quality, show, show_header
 from network import Network
 
 import wordvane as wv
-from wordvane.training.engines.dask.worker_group import connected
+from wordvane.training.engines.dask.client import connect
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster
 from lanes_in_turn import dealt
 
 JOBS = ["replace", "memory", "fasttext", "network"]
-REPLACEMENTS = 10
+REPLACEMENTS = 10  # runs of each method, in the job replace
 SEEDS = (1, 2, 3)
 CHINESE_SETS = ["cwe-analogies", "ca8-morphological", "ca8-semantic", "wordsim240", "wordsim297"]
 
@@ -40,41 +40,46 @@ WORKERS = ["worker1", "worker2", "worker3"]
 HOSTS = ["scheduler", "client", *WORKERS]
 DELAY = 0.01  # seconds, each way
 SHORT_CUT = 10  # seconds. Dask gives up on a silent connection after 30
-LONG_CUT = 90
-NETWORK_LINES = 40_000
+LONG_CUT = 90  # seconds
+NETWORK_LINES = 40_000  # of the corpus, in the job network
 NETWORK_METHODS = {"fastText": "--method fasttext", "GloVe": "--method glove --epochs 60"}  # long enough to be cut
 
 
-class Partition(NamedTuple):
+class Outage(NamedTuple):
     """Two groups of hosts that cannot reach each other for so many seconds.
 
     Attributes:
+        name: What is cut off, for the table.
+        hosts: One group.
+        peers: The other group.
+        seconds: How long it lasts.
         restarts: Whether a worker that ends is started again.
     """
 
     name: str
-    some: list[str]
-    others: list[str]
+    hosts: list[str]
+    peers: list[str]
     seconds: float
     restarts: bool = False
 
 
-PARTITIONS = [
-    Partition("One worker", ["worker1"], HOSTS, SHORT_CUT),
-    Partition("The scheduler", ["scheduler"], HOSTS, SHORT_CUT),
-    Partition("One worker", ["worker1"], HOSTS, LONG_CUT),
-    Partition("Two workers, from each other", ["worker1"], ["worker2"], LONG_CUT),
-    Partition("The client", ["client"], HOSTS, LONG_CUT),
-    Partition("The scheduler, with workers that are started again", ["scheduler"], HOSTS, LONG_CUT, restarts=True),
+OUTAGES = [
+    Outage("One worker", ["worker1"], HOSTS, SHORT_CUT),
+    Outage("The scheduler", ["scheduler"], HOSTS, SHORT_CUT),
+    Outage("One worker", ["worker1"], HOSTS, LONG_CUT),
+    Outage("Two workers, from each other", ["worker1"], ["worker2"], LONG_CUT),
+    Outage("The client", ["client"], HOSTS, LONG_CUT),
+    Outage("The scheduler, with workers that are started again", ["scheduler"], HOSTS, LONG_CUT, restarts=True),
 ]
 
 
-def likeness(model: wv.Embeddings, undisturbed: wv.Embeddings) -> str:
+def compare(model: wv.Embeddings, undisturbed: wv.Embeddings) -> str:
+    """Return the table's word for whether the two models have the same vectors."""
     return "identical" if np.array_equal(model.vectors, undisturbed.vectors) else "DIFFERENT"
 
 
 def peak_mb(process: subprocess.Popen) -> int:
-    """The most memory that the process has had resident, mapped files included."""
+    """Return the most memory that the process has had resident, mapped files included."""
     [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     return round(int(kilobytes) * 1024 / 1e6)
 
@@ -88,13 +93,15 @@ def chinese_scores(model: wv.Embeddings) -> list[float]:
 
 
 class Clusters(common.Bench):
+    """The jobs. Each prints a table."""
+
     def replace(self) -> None:
         """Kill all workers at a random moment of each run, and start new ones."""
-        chance = random.Random(0)
+        generator = random.Random(0)
         show_header("Method", "Killed at, % of the run", "Stage", "Vectors", *SCORES)
         with (
             Cluster(self.folder, self.options.workers) as cluster,
-            connected(cluster.address, self.options.workers) as client,
+            connect(cluster.address, self.options.workers) as client,
         ):
             for method in (wv.SkipGram(), wv.FastText(), wv.GloVe()):
                 wv.train(self.sample, replace(method, epochs=1), cluster=client)  # compiles
@@ -105,14 +112,14 @@ class Clusters(common.Bench):
                 for _ in range(REPLACEMENTS):
                     stage = None
                     while stage is None:  # or the run was quicker this time, and ended first
-                        share = chance.random()
-                        model, stage = self.replaced_after(share * seconds, method, cluster, client)
-                    show("", 100 * share, stage, likeness(model, undisturbed), *english_scores(model))
+                        share = generator.random()
+                        model, stage = self.train_with_replacement(share * seconds, method, cluster, client)
+                    show("", 100 * share, stage, compare(model, undisturbed), *english_scores(model))
 
-    def replaced_after(
+    def train_with_replacement(
         self, seconds: float, method: Any, cluster: Cluster, client: Any
     ) -> tuple[wv.Embeddings, str | None]:
-        """The model, and the stage in which its workers were replaced."""
+        """Replace all workers so many seconds into a run. Return the model, and the stage that it was then in."""
         stages = ["connecting"]
         killed_in = []
 
@@ -130,7 +137,7 @@ class Clusters(common.Bench):
         return model, killed_in[0] if was_in_time else None
 
     def memory(self) -> None:
-        """Each worker's peak, on workers that are new. Without subsampling there are more cells."""
+        """Measure each worker's peak, on workers that are new. Without subsampling there are more cells."""
         show_header("GloVe", "Budget", "Cells", "Each worker's peak, MB")
         jobs = [("A few lines, to compile", self.sample, None), ("A few lines", self.sample, None)]
         jobs += [("The corpus", self.english, memory) for memory in (None, "1GB", "256MB", "64MB")]
@@ -139,19 +146,19 @@ class Clusters(common.Bench):
             with (
                 tempfile.TemporaryDirectory() as folder,
                 Cluster(folder, self.options.workers) as cluster,
-                connected(cluster.address, self.options.workers) as client,
+                connect(cluster.address, self.options.workers) as client,
             ):
                 model = wv.train(corpus, wv.GloVe(sample=0, epochs=1, memory=memory), cluster=client)
                 peaks = ", ".join(str(peak_mb(worker)) for worker in cluster.workers)
             show(name, memory or "default", f"{model.training.matrix.cells:,}", peaks)
 
     def fasttext(self) -> None:
-        """Means of several seeds, with the workers' tasks run in turn in this process."""
+        """Score fastText as the mean of several seeds, with the workers' tasks run in turn in this process."""
 
         def table(path: Path, scores_of: Callable[[wv.Embeddings], list[float]], names: list[str]) -> None:
             corpus = wv.Corpus.read(path)
             show_header("fastText, workers", "Last loss", "Analogies by seed", *names)
-            for workers in (None, *self.options.lanes):
+            for workers in (None, *self.options.serial_workers):
                 source = dealt(corpus, workers) if workers else corpus
                 losses = []
                 scores = []
@@ -159,7 +166,7 @@ class Clusters(common.Bench):
                     model = wv.train(source, wv.FastText(), seed=seed, threads=1)
                     losses.append(model.training.losses[-1])
                     scores.append(scores_of(model))
-                by_seed = ", ".join(f"{own[0]:.1f}" for own in scores)
+                by_seed = ", ".join(f"{seed_scores[0]:.1f}" for seed_scores in scores)
                 show(workers, f"{statistics.mean(losses):.2f}", by_seed, *np.mean(scores, axis=0).tolist())
 
         if self.options.chinese:
@@ -175,24 +182,24 @@ class Clusters(common.Bench):
         for name, method in NETWORK_METHODS.items():
             undisturbed, _, _ = self.across_network(corpus, method, None)
             show(name, "Nothing", "", "", "", "")
-            for partition in PARTITIONS:
-                model, ended, said = self.across_network(corpus, method, partition)
-                show("", partition.name, partition.seconds, ended, likeness(model, undisturbed), said)
+            for outage in OUTAGES:
+                model, ended, notes = self.across_network(corpus, method, outage)
+                show("", outage.name, outage.seconds, ended, compare(model, undisturbed), notes)
 
-    def across_network(self, corpus: Path, method: str, partition: Partition | None) -> tuple[wv.Embeddings, int, str]:
-        """Given the method's flags: the model, how many workers ended, and the command's notes about waiting."""
+    def across_network(self, corpus: Path, method: str, outage: Outage | None) -> tuple[wv.Embeddings, int, str]:
+        """Train with the method's flags. Return the model, how many workers ended, and the notes about waiting."""
         with (
             tempfile.TemporaryDirectory() as folder,
             Path(folder, "dask.log").open("w") as log,
-            Path(folder, "command.log").open("w+") as said,
+            Path(folder, "command.log").open("w+") as command_log,
             Network(HOSTS, DELAY) as network,
         ):
             address = f"tcp://{network.addresses['scheduler']}:8786"
             output = Path(folder, "model.wv")
 
             def dask(host: str, *arguments: object) -> subprocess.Popen:
-                own = ["--host", network.addresses[host], "--no-dashboard"]
-                return network.start(host, "-m", "dask", *arguments, *own, stdout=log, stderr=log, cwd=folder)
+                flags = ["--host", network.addresses[host], "--no-dashboard"]
+                return network.start(host, "-m", "dask", *arguments, *flags, stdout=log, stderr=log, cwd=folder)
 
             def start_worker(host: str) -> subprocess.Popen:
                 return dask(host, "worker", address, "--nthreads", 1, "--local-directory", folder)
@@ -200,26 +207,28 @@ class Clusters(common.Bench):
             dask("scheduler", "scheduler")
             workers = {host: start_worker(host) for host in WORKERS}
             flags = f"{method} --cluster {address} --workers {len(WORKERS)} --checkpoint-every 15".split()
-            command = network.start("client", "-m", "wordvane", "train", corpus, "-o", output, *flags, stderr=said)
+            command = network.start(
+                "client", "-m", "wordvane", "train", corpus, "-o", output, *flags, stderr=command_log
+            )
             ended = 0
             cut_at = None
             while command.poll() is None:
                 time.sleep(0.1)
-                if partition and cut_at is None and Path(f"{output}.checkpoint").exists():
+                if outage and cut_at is None and Path(f"{output}.checkpoint").exists():
                     time.sleep(2)  # into the rounds after the first checkpoint
-                    network.cut(partition.some, partition.others)
+                    network.cut(outage.hosts, outage.peers)
                     cut_at = time.monotonic()
-                if cut_at and time.monotonic() > cut_at + partition.seconds:
+                if cut_at and time.monotonic() > cut_at + outage.seconds:
                     network.heal()
                 for host in [host for host, worker in workers.items() if worker.poll() is not None]:
                     ended += 1
                     del workers[host]
-                    if partition and partition.restarts:
+                    if outage and outage.restarts:
                         workers[host] = start_worker(host)
-            said.seek(0)
-            messages = said.read()
+            command_log.seek(0)
+            messages = command_log.read()
             was_disturbed = cut_at is not None and time.monotonic() > cut_at + SHORT_CUT
-            if command.returncode or (partition and not was_disturbed):
+            if command.returncode or (outage and not was_disturbed):
                 sys.exit(f"The command failed, or its training was over before the cut:\n{messages}")
             return wv.load(output), ended, " ".join(re.findall(r"Note: (.*?)\. The run waits", messages))
 
@@ -228,7 +237,9 @@ def main() -> None:
     parser = common.make_parser(__doc__, JOBS)
     parser.set_defaults(only=JOBS[:-1])
     parser.add_argument("--workers", type=int, default=2, help="processes, in the jobs replace and memory")
-    parser.add_argument("--lanes", type=int, nargs="+", default=[2, 8, 32], help="workers, in the job fasttext")
+    parser.add_argument(
+        "--serial-workers", type=int, nargs="+", default=[2, 8, 32], help="workers, in the job fasttext"
+    )
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that processes and namespaces are cleared away
     with tempfile.TemporaryDirectory() as folder:

@@ -30,13 +30,20 @@ socket.send_fds(socket.socket(fileno=0), [b"."], [device])
 
 
 class Network:
-    """A context in which the named hosts exist. At its end their processes are killed and the namespaces deleted."""
+    """A context in which the named hosts exist. At its end their processes are killed and the namespaces deleted.
+
+    Args:
+        hosts: Their names.
+        delay: The seconds that a packet takes from one host to another.
+
+    Attributes:
+        addresses: Each host's IP address.
+    """
 
     def __init__(self, hosts: list[str], delay: float) -> None:
-        """`delay` is the seconds that a packet takes from one host to another."""
         self.addresses = {host: f"10.77.0.{number}" for number, host in enumerate(hosts, 1)}
         self._delay = delay
-        self._devices: dict[bytes, int] = {}  # by packed address
+        self._devices: dict[bytes, int] = {}  # by raw address
         self._cuts: set[frozenset[bytes]] = set()
         self._ended = threading.Event()
 
@@ -61,17 +68,20 @@ class Network:
         self._stack.callback(_kill_with_children, process)
         return process
 
-    def cut(self, some: Iterable[str], others: Iterable[str]) -> None:
-        """Drop every packet between a host of the first group and one of the second."""
-        self._cuts = {frozenset([self._packed(one), self._packed(other)]) for one in some for other in others}
+    def cut(self, hosts: Iterable[str], peers: Iterable[str]) -> None:
+        """Drop every packet between one of the hosts and one of the peers."""
+        self._cuts = {frozenset([self._raw_address(host), self._raw_address(peer)]) for host in hosts for peer in peers}
 
     def heal(self) -> None:
+        """Pass on all packets again."""
         self._cuts = set()
 
-    def _packed(self, host: str) -> bytes:
+    def _raw_address(self, host: str) -> bytes:
+        """Return the host's address as a packet's header has it."""
         return socket.inet_aton(self.addresses[host])
 
     def _add_host(self, host: str) -> None:
+        """Make the host's namespace and its device."""
         namespace = _namespace(host)
         subprocess.run(["ip", "netns", "add", namespace], check=True)
         self._stack.callback(subprocess.run, ["ip", "netns", "delete", namespace], check=True)
@@ -81,15 +91,17 @@ class Network:
                 sys.exit("A TUN device could not be made.")
             _, [device], _, _ = socket.recv_fds(ours, 1, 1)
         self._stack.callback(os.close, device)
-        self._devices[self._packed(host)] = device
+        self._devices[self._raw_address(host)] = device
         for step in ("link set lo up", f"link set wire mtu {MTU} up", f"addr add {self.addresses[host]}/24 dev wire"):
             subprocess.run(["ip", "-n", namespace, *step.split()], check=True)
 
     def _relay(self) -> None:
+        """Pass packets from device to device, after the delay, until the context ends."""
         on_the_way = deque[tuple[float, int, bytes]]()  # when each packet arrives, at which device, and its bytes
         while not self._ended.is_set():
             timeout = max(0, on_the_way[0][0] - time.monotonic()) if on_the_way else 0.1
-            for device in select.select(self._devices.values(), [], [], timeout)[0]:
+            readable, _, _ = select.select(self._devices.values(), [], [], timeout)
+            for device in readable:
                 packet = os.read(device, MTU)
                 source = packet[12:16]  # in IPv4's header
                 target = packet[16:20]

@@ -13,8 +13,19 @@ _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "12
 
 
 class Cluster:
+    """A scheduler and so many workers, which are killed when the `with` block ends. `process` is for `Popen`.
+
+    Attributes:
+        address: The scheduler's address.
+        file: The scheduler's file, which stands for that.
+        scheduler: Its process.
+        workers: The processes of the workers that it began with, or of their replacements.
+    """
+
     def __init__(self, folder, workers, threads=1, **process):
-        self.file, self._log, self._processes = Path(folder, "scheduler.json"), Path(folder, "dask.log"), []
+        self.file = Path(folder, "scheduler.json")
+        self._log = Path(folder, "dask.log")
+        self._processes = []
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", self.file)
         while not (self.file.exists() and self.file.read_text().endswith("}")):
             assert self.scheduler.poll() is None, self._log.read_text()
@@ -29,8 +40,9 @@ class Cluster:
         return self._processes[-1]
 
     def add_worker(self, threads=1, limit=0, **process):
-        how = ["--nthreads", threads, "--no-nanny", "--memory-limit", limit, "--local-directory", self._log.parent]
-        return self._start("worker", self.address, *how, **process)
+        """Start a worker with that memory limit, or with none, and return its process."""
+        flags = ["--nthreads", threads, "--no-nanny", "--memory-limit", limit, "--local-directory", self._log.parent]
+        return self._start("worker", self.address, *flags, **process)
 
     def replace_workers(self, number=None, **process):
         """Kill the workers that `workers` lists, and start so many new ones; by default as many."""
@@ -38,12 +50,18 @@ class Cluster:
             worker.kill()
         for worker in self.workers:
             worker.wait()
-        self.workers = [self.add_worker(**process) for _ in range(len(self.workers) if number is None else number)]
+        if number is None:
+            number = len(self.workers)
+        self.workers = [self.add_worker(**process) for _ in range(number)]
 
     def wait_for_workers(self, client):
-        """Until the scheduler knows those that `workers` lists, and no others."""
+        """Wait until the scheduler knows those that `workers` lists, and no others."""
+
+        def known_pids(dask_scheduler):
+            return {worker.pid for worker in dask_scheduler.workers.values()}
+
         pids = {worker.pid for worker in self.workers}
-        while client.run_on_scheduler(lambda dask_scheduler: {w.pid for w in dask_scheduler.workers.values()}) != pids:
+        while client.run_on_scheduler(known_pids) != pids:
             assert all(worker.poll() is None for worker in self.workers), self._log.read_text()
             time.sleep(0.05)
 

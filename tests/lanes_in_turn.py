@@ -5,39 +5,50 @@ import operator
 import numpy as np
 
 from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
-from wordvane.training.engines.dask import reading, shards
+from wordvane.training.engines.dask import shards
+from wordvane.training.engines.dask.sharded_corpus import ShardedCorpus
 
 
-class WorkerGroup:
-    """A task is its own result. One that every lane gets alike is run once."""
+class SerialWorkerGroup:
+    """Stands in for a `WorkerGroup`. It runs a task when that is submitted, so a task is its own result."""
 
     restarts = 0
 
-    def __init__(self, lanes):
-        self._lanes, self._task, self._result = lanes, (), None
+    def __init__(self, ranks):
+        self.ranks = range(ranks)
+        self._last_call = ()
+        self._last_result = None
 
     def __len__(self):
-        return self._lanes
+        return len(self.ranks)
 
-    def threads(self, lane):
+    def threads(self, rank):
         return 1
 
-    def submit(self, lane, function, *arguments):
-        task = function, *arguments
-        if len(task) != len(self._task) or not all(map(operator.is_, task, self._task)):
-            self._task, self._result = task, function(*arguments)
-        return self._result
+    def submit(self, rank, function, *arguments):
+        """Call the function. A call that all ranks make alike is made once, so that their replicas are one object."""
+        call = (function, *arguments)
+        is_repeat = len(call) == len(self._last_call) and all(map(operator.is_, call, self._last_call))
+        if not is_repeat:
+            self._last_result = function(*arguments)
+            self._last_call = call
+        return self._last_result
 
-    def keep(self, task):
+    def mark_reusable(self, task):
         return task
 
-    def results(self, tasks, meanwhile=None):
+    def gather(self, tasks, on_wait=None):
         return list(tasks)
 
 
-def dealt(corpus, lanes):
-    """The corpus as a cluster of so many workers would hold it."""
-    team = WorkerGroup(lanes)
-    numbers = np.array([*range(len(corpus.words)), DOCUMENT_END, UNIT_END], np.int32)
-    piece = shards.Piece(0, corpus, corpus.summary.fingerprint, shards.hands_of(corpus.ids, lanes), numbers)
-    return reading.with_shards(corpus, team, shards.deal(team, [piece]), lambda _: None)
+def dealt(corpus, workers):
+    """Return the corpus as a cluster of so many workers would hold it. `wv.train` then trains as that cluster would."""
+    group = SerialWorkerGroup(workers)
+    part = shards.CorpusPart(
+        reader=0,
+        corpus=corpus,
+        fingerprint=corpus.summary.fingerprint,
+        blocks=shards.assign_blocks(corpus.ids, workers),
+        global_ids=np.array([*range(len(corpus.words)), DOCUMENT_END, UNIT_END], np.int32),
+    )
+    return ShardedCorpus.from_shards(corpus, group, shards.make_shards(group, [part]), lambda _: None)

@@ -1,3 +1,5 @@
+"""Training on a real Dask cluster on loopback, and on many more workers whose tasks are run in turn."""
+
 import lzma
 import os
 import shutil
@@ -19,11 +21,13 @@ distributed = pytest.importorskip("distributed")
 
 from lanes_in_turn import dealt
 
-from wordvane.training.engines.dask import budget, reading, rounds, shards
-from wordvane.training.engines.dask import worker_group as team
+from wordvane.training.engines.dask import budget, engine, files, reading, shards
+from wordvane.training.engines.dask.client import connect
 from wordvane.training.glove.dask import cells
-from wordvane.training.word2vec.dask import damping as crowding
-from wordvane.training.word2vec.dask import engine as replicas
+from wordvane.training.word2vec.dask import damping, schedule
+from wordvane.training.word2vec.dask import engine as word2vec_engine
+
+pytestmark = pytest.mark.slow
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=20, epochs=8),
@@ -37,13 +41,14 @@ METHODS = {
 
 @pytest.fixture(autouse=True)
 def few_rounds(monkeypatch):
-    monkeypatch.setattr(replicas, "_ROUNDS", 15)
-    monkeypatch.setattr(reading, "_GROUP_BYTES", 1)
+    monkeypatch.setattr(schedule, "_FULL_ROUNDS", 15)
+    monkeypatch.setattr(files, "_MIN_PART_BYTES", 1)
 
 
 @pytest.fixture(scope="module")
 def text(tmp_path_factory):
-    folder, lines = tmp_path_factory.mktemp("text"), [*topic_lines(200, 120_000), "alone", "alone"]
+    folder = tmp_path_factory.mktemp("text")
+    lines = [*topic_lines(200, 120_000), "alone", "alone"]
     for number, part in enumerate((lines[:900], lines[900:7_000], lines[7_000:], [])):
         (folder / f"{number}.txt").write_text("\n".join(part))
     return folder
@@ -53,8 +58,12 @@ def text(tmp_path_factory):
 def cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("dask"), 2) as cluster:
         cluster.add_worker(threads=2)
-        with team.connected(cluster.address, 3):
+        with connect(cluster.address, 3):
             yield cluster
+
+
+def score(model, name, **options):
+    return wv.evaluate(model, name, **options)[name].value
 
 
 def assert_alike(model, local):
@@ -67,11 +76,15 @@ def assert_alike(model, local):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_workers_learn_what_one_process_does(cluster, text, name):
-    model, local = wv.train(text, METHODS[name], cluster=cluster.address), wv.train(text, METHODS[name], threads=1)
+    model = wv.train(text, METHODS[name], cluster=cluster.address)
+    local = wv.train(text, METHODS[name], threads=1)
     assert_alike(model, local)
-    assert (model.training.workers, model.training.threads, model.training.matrix) == (3, 4, local.training.matrix)
+    assert model.training.workers == 3
+    assert model.training.threads == 4
+    assert model.training.matrix == local.training.matrix
     assert model["alone"].any() == (name == "fasttext")
-    assert all(model.training.corpus[fact] == local.training.corpus[fact] for fact in ("tokens", "units", "documents"))
+    for size in ("tokens", "units", "documents"):
+        assert model.training.corpus[size] == local.training.corpus[size]
 
 
 def test_with_many_workers_the_loss_does_not_swing_and_cosines_stay_sharp(data, monkeypatch):
@@ -79,27 +92,30 @@ def test_with_many_workers_the_loss_does_not_swing_and_cosines_stay_sharp(data, 
     with lzma.open(data / "corpora" / "en.txt.xz", "rt") as file:
         corpus = wv.Corpus.read(islice(file, 50_000))
     method = wv.SkipGram(dim=32, epochs=10, min_count=30, centre=False)
-    one, many = (wv.train(source, method, threads=1) for source in (corpus, dealt(corpus, 64)))
-    assert many.training.losses[-1] == pytest.approx(one.training.losses[-1], rel=0.1)  # 27% more if it swings
-    assert wv.evaluate(many, "men")["men"].value > wv.evaluate(one, "men")["men"].value - 0.08  # 0.14 less if blurred
+    local = wv.train(corpus, method, threads=1)
+    model = wv.train(dealt(corpus, 64), method, threads=1)
+    assert model.training.losses[-1] == pytest.approx(local.training.losses[-1], rel=0.1)  # 27% more if it swings
+    assert score(model, "men") > score(local, "men") - 0.08  # 0.14 less if blurred
 
 
 def test_chinese_fasttext_keeps_its_analogies_on_eight_workers(data, monkeypatch):
     monkeypatch.undo()  # as many rounds as users get
     corpus = wv.Corpus.read(data / "corpora" / "zh.txt.xz")
-    one, many = (wv.train(source, wv.FastText(), threads=1) for source in (corpus, dealt(corpus, 8)))
-    scores = [wv.evaluate(model, "cwe-analogies", compose=False)["cwe-analogies"].value for model in (one, many)]
-    assert scores[1] > scores[0] - 0.07  # seeds differ by up to 0.05. With explicit steps it is 0.13 less
+    local_score = score(wv.train(corpus, wv.FastText(), threads=1), "cwe-analogies", compose=False)
+    cluster_score = score(wv.train(dealt(corpus, 8), wv.FastText(), threads=1), "cwe-analogies", compose=False)
+    assert cluster_score > local_score - 0.07  # seeds differ by up to 0.05. With explicit steps it is 0.13 less
 
 
 @pytest.mark.parametrize("name", ["skipgram", "fasttext"])
 def test_rebalancing_changes_no_score(text, name, monkeypatch):
     corpus = dealt(wv.Corpus.read(text), 9)
-    monkeypatch.setattr(crowding, "_BALANCE", 0.01)
+    monkeypatch.setattr(damping, "_BALANCE", 0.01)
     balanced = wv.train(corpus, METHODS[name], threads=1)
-    monkeypatch.setattr(replicas, "rebalance", lambda *_: None)
+    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *_: None)
     plain = wv.train(corpus, METHODS[name], threads=1)
-    np.testing.assert_allclose(*(one.input_vectors @ one.output_vectors.T for one in (balanced, plain)), atol=1e-3)
+    np.testing.assert_allclose(
+        balanced.input_vectors @ balanced.output_vectors.T, plain.input_vectors @ plain.output_vectors.T, atol=1e-3
+    )
     assert np.linalg.norm(balanced.input_vectors.mean(axis=0)) < 0.7 * np.linalg.norm(plain.input_vectors.mean(axis=0))
 
 
@@ -109,35 +125,35 @@ def test_every_shard_has_its_share_of_each_kind_of_text():
         assert np.bincount(ids[ids >= 0]) == pytest.approx([99_000 / 4] * 20, rel=0.1)
 
 
-@pytest.mark.parametrize(("lengths", "lanes"), [((2_000,), 2), ((8_000,), 8), ((1_500, 10_000), 2)])
-def test_long_lines_are_dealt_evenly(lengths, lanes):
-    sizes = dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), lanes).survey(len)
+@pytest.mark.parametrize(("lengths", "workers"), [((2_000,), 2), ((8_000,), 8), ((1_500, 10_000), 2)])
+def test_long_lines_are_sharded_evenly(lengths, workers):
+    sizes = dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), workers).survey(len)
     assert max(sizes) - min(sizes) <= max(lengths) + 2
 
 
 def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypatch):
     calls = []
-    monkeypatch.setattr(replicas, "rebalance", lambda *arguments: calls.append(arguments))
-    monkeypatch.setattr(rounds, "_CHAIN_SECONDS", 0)
-    monkeypatch.setattr(rounds, "_FETCHING_SHARE", float("inf"))
-    monkeypatch.setattr(replicas, "_FIRST_ROUND", 10)
+    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(engine, "_MIN_CHAIN_SECONDS", 0)
+    monkeypatch.setattr(engine, "_MAX_COPYING_SHARE", float("inf"))
+    monkeypatch.setattr(schedule, "_FIRST_ROUND_POSITIONS", 10)
     wv.train(dealt(wv.Corpus.read(topic_lines(40, 9_000)), 9), wv.SkipGram(dim=4, epochs=1))
     assert len(calls) == 1
 
 
-def test_dealing_in_many_steps_gives_the_same_shards(cluster, text, monkeypatch):
+def test_sending_in_many_steps_gives_the_same_shards(cluster, text, monkeypatch):
     def shards_of_text():
         with reading.spread_corpus(cluster.address, text, {}, None, None, lambda _: None) as corpus:
             return [ids.tolist() for ids in corpus.survey(np.array)]
 
     at_once = shards_of_text()
-    monkeypatch.setattr(shards, "_LEAST_IDS_A_STEP", 10_000)
+    monkeypatch.setattr(shards, "_MIN_IDS_PER_STEP", 10_000)
     assert shards_of_text() == at_once
 
 
 def test_glove_gives_the_same_vectors_on_any_budget(text, monkeypatch):
     monkeypatch.setattr(counter, "_BAND_CELLS", 500)
-    monkeypatch.setattr(cells, "_BATCH_COUNTS", 1_000)
+    monkeypatch.setattr(cells, "_COUNTS_PER_STEP", 1_000)
     corpus = dealt(wv.Corpus.read(text), 3)
     in_memory = wv.train(corpus, METHODS["glove"])
     monkeypatch.setattr(cells, "worker_budget", lambda _: 60_000)  # the cells take 80 kB
@@ -198,38 +214,39 @@ def test_fewer_lines_and_words_than_workers(cluster, method, tmp_path):
 
 @pytest.mark.parametrize("name", ["fasttext", "glove"])
 def test_a_killed_worker_is_made_up_for(text, name, tmp_path, monkeypatch):
-    monkeypatch.setattr(rounds, "_CHAIN_SECONDS", 0.5)
+    monkeypatch.setattr(engine, "_MIN_CHAIN_SECONDS", 0.5)
 
     def kill(progress):
         if progress.stage == "training" and progress.tokens > progress.total / 3:
             cluster.workers[0].kill()
 
-    with Cluster(tmp_path, 2) as cluster, team.connected(cluster.address, 2) as client:
+    with Cluster(tmp_path, 2) as cluster, connect(cluster.address, 2) as client:
         model = wv.train(text, METHODS[name], cluster=client, progress=kill)
         assert len(client.nthreads()) == 1
     assert_alike(model, wv.train(text, METHODS[name], threads=1))
 
 
 def test_a_lost_scheduler_is_an_error_and_the_run_resumes_on_other_workers(cluster, text, tmp_path):
-    how, seen = {"method": METHODS["skipgram"], "checkpoint": tmp_path / "run", "resume": True}, []
+    options = {"method": METHODS["skipgram"], "checkpoint": tmp_path / "run", "resume": True}
+    reports = []
 
     def kill(_):
-        if how["checkpoint"].exists():
+        if options["checkpoint"].exists():
             first.scheduler.kill()
 
     with Cluster(tmp_path, 2) as first, pytest.raises(wv.ClusterError, match="scheduler was lost"):  # noqa: SIM117
-        with team.connected(first.address, 2) as client:
-            wv.train(text, cluster=client, checkpoint_every=0, progress=kill, **how)
-    model = wv.train(text, cluster=cluster.address, progress=seen.append, **how)
-    assert next(one for one in seen if one.stage == "training").tokens > 0
+        with connect(first.address, 2) as client:
+            wv.train(text, cluster=client, checkpoint_every=0, progress=kill, **options)
+    model = wv.train(text, cluster=cluster.address, progress=reports.append, **options)
+    assert next(report for report in reports if report.stage == "training").tokens > 0
     assert_alike(model, wv.train(text, METHODS["skipgram"], threads=1))
 
 
 def test_a_file_that_a_worker_cannot_see(cluster, text, monkeypatch, tmp_path):
-    monkeypatch.setattr(reading, "_own_sizes", lambda files: [1] * len(files))
+    monkeypatch.setattr(files, "_sizes", lambda paths: [1] * len(paths))
     with pytest.raises(wv.ClusterError, match=r"The worker tcp://127.* another size at .*0\.txt"):
         wv.train(text, cluster=cluster.address)
-    monkeypatch.setattr(reading, "files_of", lambda _: [tmp_path / "only here.txt"])
+    monkeypatch.setattr(reading, "list_files", lambda _: [tmp_path / "only here.txt"])
     with pytest.raises(wv.ClusterError, match=r"cannot open .*only here"):
         wv.train(text, cluster=cluster.address)
 
@@ -237,35 +254,34 @@ def test_a_file_that_a_worker_cannot_see(cluster, text, monkeypatch, tmp_path):
 def test_a_worker_with_other_code_and_a_scheduler_with_no_workers(text, tmp_path, monkeypatch):
     copy = shutil.copytree(Path(wv.__file__).parent, tmp_path / "old" / "wordvane", ignore=lambda *_: ["__pycache__"])
     (copy / "version.py").write_text((copy / "version.py").read_text().replace(wv.__version__, "0.0.1"))
-    monkeypatch.setattr(team, "_FIRST_WORKER", 0)
+    monkeypatch.setattr("wordvane.training.engines.dask.client._FIRST_WORKER_TIMEOUT", 0)
     with Cluster(tmp_path, 0) as cluster:
         with pytest.raises(wv.ClusterError, match=r"has 0 workers.*dask worker tcp"):
             wv.train(text, cluster=cluster.address)
         cluster.add_worker(env=os.environ | {"PYTHONPATH": str(copy.parent)})
-        err = run("train", text, "-o", tmp_path / "model", "--cluster", cluster.address, "--workers", "1", fails=True)[
-            1
-        ]
+        flags = ["--cluster", cluster.address, "--workers", "1"]
+        err = run("train", text, "-o", tmp_path / "model", *flags, fails=True)[1]
     assert "has wordvane 0.0.1" in err
 
 
 def test_an_unreachable_scheduler(text, monkeypatch, tmp_path):
-    monkeypatch.setattr(team, "_CONNECTING", 0.5)
+    monkeypatch.setattr("wordvane.training.engines.dask.scheduler._CONNECT_TIMEOUT", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(wv.ClusterError, match="Cannot reach a Dask scheduler"):
             wv.train(text, cluster=f"127.0.0.1:{closed.getsockname()[1]}")
     (tmp_path / "other.json").write_text("{}")
     for name in ("absent.json", "other.json"):
-        with pytest.raises(wv.ClusterError, match="no scheduler file"):
+        with pytest.raises(wv.ClusterError, match=r"no scheduler file.*its option scheduler-file"):
             wv.train(text, cluster=tmp_path / name)
     for address in ("", "8786", ":8786", 5):
-        with pytest.raises(wv.SettingsError, match="cluster must be"):
+        with pytest.raises(wv.SettingsError, match="`cluster` must be"):
             wv.train(text, cluster=address)
 
 
 def test_bad_corpora(cluster, tmp_path):
     (tmp_path / "latin.txt").write_bytes("caf\xe9 au lait".encode("cp1252"))
-    with pytest.raises(wv.InputError, match=r"latin\.txt.*--encoding"):
+    with pytest.raises(wv.InputError, match=r"latin\.txt.*`encoding="):
         wv.train(tmp_path, cluster=cluster.address)
     assert "café" in wv.train(tmp_path, wv.CBOW(epochs=1), cluster=cluster.address, encoding="cp1252")
     for source in (["a text", "another"], "-", wv.Corpus.read(["a b"])):

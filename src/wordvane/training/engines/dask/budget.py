@@ -1,4 +1,4 @@
-"""CheckpointOptions a worker to its memory budget, however many lanes it runs."""
+"""Keeping a worker to its memory budget, however many ranks it runs."""
 
 import ctypes
 import sys
@@ -13,63 +13,76 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordvane._io.spill import SpillingArray
 from wordvane._util.machine import memory_budget
-from wordvane.training.engines.dask.resident import Resident
 from wordvane.training.engines.dask.scheduler import distributed
+from wordvane.training.engines.dask.worker_local import WorkerLocal
 
-_SHARE_OF_LIMIT = 1 / 4  # of a worker's --memory-limit, as the default budget is of a machine's memory
+_SHARE_OF_LIMIT = 1 / 4  # of a worker's memory limit, as the default budget is of a machine's memory
 
 _working_space_lock = threading.Lock()
 
 
-@contextmanager
-def working_space() -> Iterator[None]:
-    """The block in which a task uses the budget's working space, or adds to a store. Tasks take it in turn."""
-    with _working_space_lock:
-        yield
-        # glibc keeps what a thread frees for that thread, and Dask runs the next task on another.
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)
-
-
 def worker_budget(memory: int | str | None) -> int:
-    """On a worker: the bytes that the setting `memory` allows. The default follows this worker, not the client."""
+    """On a worker: return the bytes that the setting `memory` allows. The default follows this worker's own memory."""
     budget = memory_budget(memory)
-    with suppress(ValueError):  # that this process is no worker
+    with suppress(ValueError):  # raised if this process is not a worker
         limit = distributed.get_worker().memory_manager.memory_limit
         if limit and memory is None:
             return min(budget, int(_SHARE_OF_LIMIT * limit))
     return budget
 
 
-class BlockStore(Resident):
-    """Numbered arrays. Each stays in memory if all stores of this process then hold little enough, or goes to disk."""
+@contextmanager
+def working_space() -> Iterator[None]:
+    """Hold the budget's working space, or the right to add to a store. The tasks of one worker take it in turn."""
+    with _working_space_lock:
+        yield
+        _return_freed_memory()
 
-    _all: ClassVar[WeakSet["BlockStore"]] = WeakSet()
 
-    def __init__(self, dtype: DTypeLike, allowance: float) -> None:
-        """`allowance` is the bytes that all stores together may hold in memory."""
+def _return_freed_memory() -> None:
+    """Give freed memory back to the system. glibc keeps it for its thread, and Dask runs the next task on another."""
+    if sys.platform == "linux":
+        malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        if malloc_trim:
+            malloc_trim(0)
+
+
+class ArrayStore(WorkerLocal):
+    """Numbered arrays, each of which lies in memory or on disk.
+
+    Args:
+        dtype: The type of the arrays' items.
+        max_bytes: An array stays in memory if all stores of this process together then hold no more than this.
+    """
+
+    _instances: ClassVar[WeakSet["ArrayStore"]] = WeakSet()
+
+    def __init__(self, dtype: DTypeLike, max_bytes: float) -> None:
         super().__init__()
-        self._allowance = allowance
-        self._blocks: list[NDArray[Any] | range] = []  # a range gives a block's place on disk
+        self._max_bytes = max_bytes
+        self._arrays: list[NDArray[Any] | range] = []  # a range gives an array's place on disk
         self._disk = SpillingArray(dtype, 0, 0)
         self._bytes_in_memory = 0
-        self._all.add(self)
+        self._instances.add(self)
 
-    def add(self, block: NDArray[Any]) -> int:
-        """Store the block, and return its number."""
-        if sum(store._bytes_in_memory for store in self._all) + block.nbytes <= self._allowance:
-            self._blocks.append(block)
-            self._bytes_in_memory += block.nbytes
+    def add(self, array: NDArray[Any]) -> int:
+        """Store the array, and return its number."""
+        bytes_in_all_stores = sum(store._bytes_in_memory for store in self._instances)
+        if bytes_in_all_stores + array.nbytes <= self._max_bytes:
+            self._arrays.append(array)
+            self._bytes_in_memory += array.nbytes
         else:
-            self._blocks.append(range(len(self._disk), len(self._disk) + len(block)))
-            self._disk.append(block)
-        return len(self._blocks) - 1
+            self._arrays.append(range(len(self._disk), len(self._disk) + len(array)))
+            self._disk.append(array)
+        return len(self._arrays) - 1
 
     def length(self, number: int) -> int:
-        """That of the block with this number."""
-        return len(self._blocks[number])
+        """Return the length of the array with that number."""
+        return len(self._arrays[number])
 
     def read(self, number: int, start: int, stop: int) -> NDArray[Any]:
-        """The items start to stop of the block with this number."""
-        part = self._blocks[number][start:stop]
-        return self._disk[part.start : part.stop] if isinstance(part, range) else np.asarray(part)
+        """Return the items from `start` up to `stop` of the array with that number."""
+        items = self._arrays[number][start:stop]
+        if isinstance(items, range):
+            return self._disk[items.start : items.stop]
+        return np.asarray(items)

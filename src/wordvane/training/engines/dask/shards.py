@@ -1,4 +1,8 @@
-"""Dealing the ids that workers have read into shards, one for each lane."""
+"""Dividing the ids that workers have read into shards, one for each rank.
+
+The ids are cut into short blocks, and each block goes to the rank that has the fewest ids so far. So every shard has
+the same size, and text of every kind.
+"""
 
 import mmap
 import tempfile
@@ -16,31 +20,31 @@ from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import release
 from wordvane.errors import InputError
-from wordvane.training.engines.dask.resident import Resident
-from wordvane.training.engines.dask.streaming import Parcel, stream
+from wordvane.training.core.plan import ceil_div
+from wordvane.training.engines.dask.streaming import Transfer, stream
 from wordvane.training.engines.dask.tasks import Task
 from wordvane.training.engines.dask.worker_group import WorkerGroup
+from wordvane.training.engines.dask.worker_local import WorkerLocal
 
-Spans = NDArray[np.int64]  # (spans, 2): the start and stop of each
+Blocks = NDArray[np.int64]  # (blocks, 2): where each starts and stops, among the ids
 
 NO_IDS = np.empty(0, np.int32)
 
-# A hand is a run of ids that is dealt to one lane.
-_SHORT_HAND = 1_000
-_LONG_HAND = 1 << 17
-_FEWEST_HANDS = 8  # for each lane
-_HANDS = 256  # for each lane. With few, lanes differ by topic, and each learns its own bias
-_HANDS_A_RELEASE = 16
+_BLOCKS_PER_RANK = 256  # if their size allows. With few, shards differ by topic, and each rank learns its own bias
+_MIN_BLOCKS_PER_RANK = 8
+_MIN_BLOCK_SIZE = 1_000  # ids, unless a rank would then get too few blocks
+_MAX_BLOCK_SIZE = 1 << 17  # ids. A block may grow by as many again, to reach the end of a unit
+_BLOCKS_PER_RELEASE = 16  # after so many, the pages of the ids that were looked at are dropped from memory
 
 # A worker sends its ids in steps, so that it holds few at a time. The steps grow with the corpus, as each costs tasks.
-_LEAST_IDS_A_STEP = 1 << 21
-_MOST_STEPS = 1024
+_MIN_IDS_PER_STEP = 1 << 21
+_MAX_STEPS = 1024
 
 _disk_errors = partial(temporary_disk, "a worker's share of the corpus", "It needs 4 bytes a token")
 
 
-class Shard(Resident):
-    """A lane's ids, in a file on its worker. The file has no name, so it goes however the process ends."""
+class Shard(WorkerLocal):
+    """A rank's ids, in a file on its worker. The file has no name, so it is deleted however the process ends."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,10 +53,10 @@ class Shard(Resident):
         weakref.finalize(self, self._file.close)
         self._size = 0
 
-    def add(self, *parts: tuple[int, Ids]) -> Self:
-        """Write each part's ids from its position on, and return this shard."""
+    def add(self, *placed_ids: tuple[int, Ids]) -> Self:
+        """Write each array of ids at the position that comes with it, and return this shard."""
         with _disk_errors():
-            for position, ids in parts:
+            for position, ids in placed_ids:
                 self._file.seek(position * ids.itemsize)
                 write_all(self._file, ids)
                 self._size = max(self._size, position + len(ids))
@@ -60,91 +64,115 @@ class Shard(Resident):
         return self
 
     def ids(self) -> Ids:
-        """Map the file. Its pages count as this process's memory only while the array lives."""
+        """Return the ids, mapped from the file. Its pages count as this process's memory only while the array lives."""
         if not self._size:
             return NO_IDS
         return np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32)
 
 
-class Piece(NamedTuple):
-    """Some files that one lane has read.
+class CorpusPart(NamedTuple):
+    """Some files that one rank has read, as a corpus of their own.
 
     Attributes:
-        corpus: The task that reads them.
-        fingerprint: That of their text.
-        hands: For each lane, the spans of their ids that it gets.
-        numbers: For each of their own ids, the word's number in the whole corpus.
+        reader: That rank.
+        corpus: The task that reads the files.
+        fingerprint: The fingerprint of their text.
+        blocks: For each rank, the blocks of their ids that it is to get.
+        global_ids: For each of their own ids, the id that the word has in the whole corpus.
     """
 
-    lane: int
+    reader: int
     corpus: Task
     fingerprint: str
-    hands: list[Spans]
-    numbers: Ids
+    blocks: list[Blocks]
+    global_ids: Ids
 
 
-def hands_of(ids: Ids, lanes: int) -> list[Spans]:
-    """Each lane's hands. They are short, so that it sees all kinds of text, and each ends with a unit if it can."""
-    share = len(ids) // lanes
-    hand = max(1, min(_SHORT_HAND, share // _FEWEST_HANDS), min(_LONG_HAND, share // _HANDS))
+def assign_blocks(ids: Ids, ranks: int) -> list[Blocks]:
+    """Cut the ids into blocks, and return those of each rank."""
+    blocks = [list[tuple[int, int]]() for _ in range(ranks)]
+    sizes = np.zeros(ranks, np.int64)
+    for start, stop in pairwise(_block_edges(ids, ranks)):
+        rank = sizes.argmin()  # not in turn, since long units make blocks unequal
+        blocks[rank].append((start, stop))
+        sizes[rank] += stop - start
+    return [np.array(rank_blocks, np.int64).reshape(-1, 2) for rank_blocks in blocks]
+
+
+def _block_edges(ids: Ids, ranks: int) -> list[int]:
+    """Return where the blocks start, and where the last one stops. A block ends with a unit if it can."""
+    shard_size = len(ids) // ranks
+    min_size = min(_MIN_BLOCK_SIZE, shard_size // _MIN_BLOCKS_PER_RANK)
+    block_size = max(1, min_size, min(_MAX_BLOCK_SIZE, shard_size // _BLOCKS_PER_RANK))
+
     edges = [0]
-    for start in range(hand, len(ids), hand):
-        ends = np.flatnonzero(ids[start : start + _LONG_HAND] < 0)
-        edges.append(max(edges[-1], start + (int(ends[0]) + 1 if len(ends) else 0)))
-        if len(edges) % _HANDS_A_RELEASE == 0:
+    for edge in range(block_size, len(ids), block_size):
+        unit_ends = np.flatnonzero(ids[edge : edge + _MAX_BLOCK_SIZE] < 0)
+        if len(unit_ends):
+            edge += int(unit_ends[0]) + 1
+        edges.append(max(edges[-1], edge))
+        if len(edges) % _BLOCKS_PER_RELEASE == 0:
             release(ids)
-    hands = [list[tuple[int, int]]() for _ in range(lanes)]
-    sizes = np.zeros(lanes, np.int64)
-    for start, stop in pairwise([*edges, len(ids)]):
-        lane = sizes.argmin()  # not in turn, since long units make hands unequal
-        hands[lane].append((start, stop))
-        sizes[lane] += stop - start
-    return [np.array(own, np.int64).reshape(-1, 2) for own in hands]
+    return [*edges, len(ids)]
 
 
-def _length(spans: Spans) -> int:
-    return int(np.diff(spans).sum())
+def make_shards(group: WorkerGroup, parts: Sequence[CorpusPart]) -> list[Task]:
+    """Return a task for each rank's `Shard`, which holds the rank's blocks of each part in turn."""
+    total_ids = sum(_count_part_ids(part) for part in parts)
+    ids_per_step = max(_MIN_IDS_PER_STEP, total_ids // _MAX_STEPS)
+    sources = [
+        group.submit(part.reader, _require_unchanged, part.corpus, part.fingerprint, part.global_ids) for part in parts
+    ]
+    shards = []
+    for rank in group.ranks:
+        empty_shard = group.submit(rank, Shard)
+        steps = _transfers_to(rank, parts, sources, ids_per_step)
+        shards.append(group.mark_reusable(stream(group, rank, empty_shard, Shard.add, steps)))
+    return shards
 
 
-def _numbered(corpus: Corpus | None, fingerprint: str, numbers: Ids) -> tuple[Corpus, Ids]:
-    """The corpus and its numbers. After a worker's loss its files are read again, and must hold the same text."""
+def _transfers_to(
+    rank: int, parts: Sequence[CorpusPart], sources: Sequence[Task], ids_per_step: int
+) -> Iterator[list[Transfer]]:
+    """Yield the steps that bring the rank its blocks. In each, a sender goes through about `ids_per_step` ids."""
+    transfers_by_sender: dict[int, list[Transfer]] = {}
+    position = 0  # in the shard
+    for part, source in zip(parts, sources, strict=True):
+        steps = ceil_div(_count_part_ids(part), ids_per_step)
+        for blocks in np.array_split(part.blocks[rank], steps):
+            size = _count_ids(blocks)
+            if size:
+                transfer = Transfer(part.reader, _take_blocks, (source, blocks, position))
+                transfers_by_sender.setdefault(part.reader, []).append(transfer)
+                position += size
+    for transfers in zip_longest(*transfers_by_sender.values()):
+        yield [transfer for transfer in transfers if transfer]
+
+
+def _count_ids(blocks: Blocks) -> int:
+    return int(np.diff(blocks).sum())
+
+
+def _count_part_ids(part: CorpusPart) -> int:
+    return sum(_count_ids(blocks) for blocks in part.blocks)
+
+
+def _require_unchanged(corpus: Corpus | None, fingerprint: str, global_ids: Ids) -> tuple[Corpus, Ids]:
+    """On a worker: return a part's corpus with its `global_ids`, which are thereby sent to the worker only once.
+
+    After a worker's loss the part's files are read again. This raises `InputError` if they then hold another text.
+    """
     if corpus is None or corpus.summary.fingerprint != fingerprint:
         raise InputError(
             "A file of the corpus has changed since the run began. Workers read the files again when one of them is "
             "lost, so leave the files as they are until the run ends."
         )
-    return corpus, numbers
+    return corpus, global_ids
 
 
-def _take(source: tuple[Corpus, Ids], spans: Spans, position: int) -> tuple[int, Ids]:
-    """The position, and the spans' ids as the whole corpus numbers them."""
-    corpus, numbers = source
-    ids = np.concatenate([numbers[corpus.ids[start:stop]] for start, stop in spans.tolist()])
+def _take_blocks(source: tuple[Corpus, Ids], blocks: Blocks, position: int) -> tuple[int, Ids]:
+    """On a worker: return what `Shard.add` takes, the position and the blocks' ids as the whole corpus has them."""
+    corpus, global_ids = source
+    ids = np.concatenate([global_ids[corpus.ids[start:stop]] for start, stop in blocks.tolist()])
     release(corpus.ids)
     return position, ids
-
-
-def _batches(pieces: Sequence[Piece], sources: Sequence[Task], lane: int, step: int) -> Iterator[list[Parcel]]:
-    """The lane's hands from all pieces. A batch has a parcel from each sender, out of about `step` of its ids."""
-    queues: dict[int, list[Parcel]] = {}
-    position = 0
-    for piece, source in zip(pieces, sources, strict=True):
-        steps = -(-sum(map(_length, piece.hands)) // step)
-        for spans in np.array_split(piece.hands[lane], steps):
-            if length := _length(spans):
-                queues.setdefault(piece.lane, []).append(Parcel(piece.lane, _take, (source, spans, position)))
-                position += length
-    for batch in zip_longest(*queues.values()):
-        yield [parcel for parcel in batch if parcel]
-
-
-def deal(team: WorkerGroup, pieces: Sequence[Piece]) -> list[Task]:
-    """A task for each lane's `Shard`, which has the lane's hands of each piece in turn."""
-    total = sum(_length(spans) for piece in pieces for spans in piece.hands)
-    step = max(_LEAST_IDS_A_STEP, total // _MOST_STEPS)
-    sources = [team.submit(one.lane, _numbered, one.corpus, one.fingerprint, one.numbers) for one in pieces]
-    shards = []
-    for lane in range(len(team)):
-        batches = _batches(pieces, sources, lane, step)
-        shards.append(team.keep(stream(team, lane, team.submit(lane, Shard), Shard.add, batches)))
-    return shards

@@ -1,4 +1,4 @@
-"""Sending a lane more data than its worker's memory should hold, a batch at a time."""
+"""Sending a rank more data than its worker's memory should hold, one step at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -7,32 +7,42 @@ from wordvane.training.engines.dask.tasks import Task
 from wordvane.training.engines.dask.worker_group import WorkerGroup
 
 
-class Parcel(NamedTuple):
-    """The data that `function(*arguments)` returns on that lane's worker."""
+class Transfer(NamedTuple):
+    """Some data that is to be sent: what `function(*arguments)` returns on the worker of the rank `sender`."""
 
-    lane: int
+    sender: int
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
 
 
-def _after(_: None, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call the function. As a task, it waits for the first argument."""
-    return function(*arguments)
+def stream(
+    group: WorkerGroup, receiver: int, sink: Task, add: Callable[..., Any], steps: Iterable[Sequence[Transfer]]
+) -> Task:
+    """Add the data of all steps to a sink, and return a task for the filled sink.
+
+    A step's data is made only when the step before has been added. Dask would otherwise make all of it at once.
+
+    Args:
+        group: The workers.
+        receiver: The rank that holds the sink.
+        sink: A task for the empty sink.
+        add: Called on the receiver's worker for each step, as `sink = add(sink, *data)`.
+        steps: The transfers of each step.
+    """
+    for transfers in steps:
+        ready = group.submit(receiver, _signal, sink)
+        data = [
+            group.submit(transfer.sender, _call_after, ready, transfer.function, *transfer.arguments)
+            for transfer in transfers
+        ]
+        sink = group.submit(receiver, add, sink, *data)
+    return sink
 
 
 def _signal(_: object) -> None:
     """Return nothing. As a task, it tells other workers that its argument is ready, without sending them that."""
 
 
-def stream(
-    team: WorkerGroup, lane: int, sink: Task, add: Callable[..., Any], batches: Iterable[Sequence[Parcel]]
-) -> Task:
-    """A task for the sink once `sink = add(sink, *parcels)` has been done for each batch, on the lane's worker.
-
-    A batch's parcels are made only when the batch before has been added. Dask would otherwise make them all at once.
-    """
-    for batch in batches:
-        ready = team.submit(lane, _signal, sink)
-        parcels = [team.submit(parcel.lane, _after, ready, parcel.function, *parcel.arguments) for parcel in batch]
-        sink = team.submit(lane, add, sink, *parcels)
-    return sink
+def _call_after(_: None, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the function. As a task, it waits for its first argument."""
+    return function(*arguments)

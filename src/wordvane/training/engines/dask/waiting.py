@@ -4,58 +4,72 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from wordvane.errors import ClusterError
 
-# In seconds:
-_PATIENCE = 600  # to wait for whatever holds up a run that has begun
-_WARN_AFTER = 10  # of that wait
-_CALLBACK_EVERY = 0.1
+OnWait = Callable[[], object]  # called again and again during a wait. It may report progress, or raise to end the wait
+
+_MAX_WAIT_SECONDS = 600  # for whatever holds up a run that has begun
+_WARNING_SECONDS = 10  # into that wait, the user is told of it
+_CALLBACK_SECONDS = 0.1  # between two calls of an `OnWait`
+
+
+def do_nothing() -> None:
+    """Do nothing. It is the `OnWait` of a caller that has nothing to report."""
+
+
+class Obstacle(NamedTuple):
+    """What holds up a run, and what the user can do about it. Both are sentences without their full stops."""
+
+    problem: str
+    advice: str
 
 
 class Wait:
-    """One wait for results: it keeps the caller's callback going, and gives up on what holds it up for too long.
+    """One wait for results. It keeps calling `on_wait`, and gives up if an obstacle lasts too long.
 
     Attributes:
-        losses: For each lane, how many workers it has lost during this wait.
-        cut_off: A worker that was silent or could not reach another, when that was last checked: a problem and advice.
-        peers_checked: When that was, or when the wait began.
+        lost_workers: For each rank, how many workers it has lost during this wait.
+        network_fault: What was wrong when the workers last tried to connect to each other, if anything was.
+        peers_checked_at: When that was, or when the wait began.
     """
 
-    def __init__(self, meanwhile: Callable[[], object]) -> None:
-        self.losses = Counter[int]()
-        self.cut_off: tuple[str, str] | None = None
-        self.peers_checked = time.monotonic()
-        self._meanwhile = meanwhile
-        self._next_callback = 0.0
+    def __init__(self, on_wait: OnWait) -> None:
+        self.lost_workers = Counter[int]()
+        self.network_fault: Obstacle | None = None
+        self.peers_checked_at = time.monotonic()
+        self._on_wait = on_wait
+        self._next_callback_at = 0.0
         self._held_up_since: float | None = None
         self._has_warned = False
 
     def tick(self) -> None:
-        """Call the callback if it is due."""
-        if time.monotonic() >= self._next_callback:
-            self._meanwhile()
-            self._next_callback = time.monotonic() + _CALLBACK_EVERY
+        """Call `on_wait` if that is due."""
+        if time.monotonic() >= self._next_callback_at:
+            self._on_wait()
+            self._next_callback_at = time.monotonic() + _CALLBACK_SECONDS
 
     def sleep(self, seconds: float) -> None:
-        """Sleep, but for calling the callback."""
+        """Sleep for so many seconds, and wake up in between to call `on_wait`."""
         end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            time.sleep(min(left, _CALLBACK_EVERY))
+        while (seconds_left := end - time.monotonic()) > 0:
+            time.sleep(min(seconds_left, _CALLBACK_SECONDS))
             self.tick()
 
-    def all_is_well(self) -> None:
-        """Note that nothing holds the run up any more."""
-        self._held_up_since = None
-        self._has_warned = False
-
-    def held_up(self, problem: str, advice: str) -> None:
-        """Note that the run cannot go on for now, and raise if that has been so for too long."""
+    def note_obstacle(self, obstacle: Obstacle) -> None:
+        """Note that the run cannot go on for now. Raise `ClusterError` if that has been so for too long."""
         if self._held_up_since is None:
             self._held_up_since = time.monotonic()
         waited = time.monotonic() - self._held_up_since
-        if waited >= _PATIENCE:
-            raise ClusterError(f"{problem}, after a wait of {_PATIENCE} s. {advice}.")
-        if waited >= _WARN_AFTER and not self._has_warned:
+        if waited >= _MAX_WAIT_SECONDS:
+            raise ClusterError(f"{obstacle.problem}, after a wait of {_MAX_WAIT_SECONDS} s. {obstacle.advice}.")
+        if waited >= _WARNING_SECONDS and not self._has_warned:
             self._has_warned = True
-            warnings.warn(f"{problem}. The run waits up to {_PATIENCE} s for that to change.", stacklevel=1)
+            message = f"{obstacle.problem}. The run waits up to {_MAX_WAIT_SECONDS} s for that to change."
+            warnings.warn(message, stacklevel=1)
+
+    def clear_obstacle(self) -> None:
+        """Note that nothing holds the run up any more."""
+        self._held_up_since = None
+        self._has_warned = False

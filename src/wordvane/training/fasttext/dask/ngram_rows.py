@@ -21,27 +21,22 @@ from wordvane.kernels.vector import LINE
 from wordvane.training.core.padded import block_rows
 
 
-def _responses(visits: Floats, curvature: float) -> NDArray[np.float64]:
-    """The share of a word's error that its visits undo, as merging reckons it."""
-    weights = visits.astype(np.float64) * curvature
-    return weights / (1 + weights)
-
-
-def self_gains_of(rows: Composition) -> Floats:
-    """For each word, how far the mean of its rows moves when it hands them a step of 1.
+def self_gains_of(composition: Composition) -> Floats:
+    """Return, for each word, how far the mean of its rows moves when it passes them a step of 1.
 
     A row that the word has m times, as "hahaha" has that of "ha", takes the step m times and counts m times.
     """
-    words = len(rows.copies)
-    ones = np.ones(len(rows.shared), np.float32)
-    uses = csr_array((ones, rows.shared, rows.starts), shape=(words, len(rows.table)), copy=True)
+    words = len(composition.copies)
+    ones = np.ones(len(composition.shared), np.float32)
+    uses = csr_array((ones, composition.shared, composition.starts), shape=(words, len(composition.table)), copy=True)
     uses.sum_duplicates()
-    moves = rows.copies * rows.gains[:words] + uses.power(2) @ rows.gains
-    return np.asarray(moves / (rows.copies + np.diff(rows.starts)), np.float32)
+    move_of_sum = composition.copies * composition.gains[:words] + uses.power(2) @ composition.gains
+    row_counts = composition.copies + np.diff(composition.starts)
+    return np.asarray(move_of_sum / row_counts, np.float32)
 
 
 def absorb_round(
-    rows: Composition,
+    composition: Composition,
     self_gains: Floats,
     after: Floats,
     before: Floats,
@@ -51,50 +46,69 @@ def absorb_round(
 ) -> None:
     """Move the rows by the words' changes in a round, and set both tables of vectors to the rows' new means.
 
-    The size of the pool does not change the result.
+    The curvature is greater along `damping.direction` than across it. All columns are first solved with the curvature
+    across it, since they then do not affect each other and threads can share them out. The steps are linear in the
+    changes, so the component along the direction can be put right apart: it is solved as a table of one column, once
+    with each curvature, and the difference corrects the rows.
 
     Args:
-        self_gains: As `self_gains_of` gives them.
-        after: The words' vectors with the round's merged changes.
-        before: The same without them, which are the means of the rows.
-        visits: Each word's, in all lanes.
+        composition: The rows, and how they make up the words.
+        self_gains: What `self_gains_of` gives.
+        after: (words, stride): the words' vectors with the round's merged changes.
+        before: The same without those changes, which are the means of the rows.
+        visits: (words,): how often each word was visited in the round, on all ranks.
         damping: The curvature of the words' vectors.
+        pool: The threads. Their number does not change the result.
     """
+    rows = composition.table
     stride = after.shape[1]
-    block = block_rows(stride)
+    block_size = block_rows(stride)
     words = np.flatnonzero(visits)[::-1].copy()  # the commonest come last, so that no rare word disturbs them
-    across = _responses(visits, damping.across)
-    along = _responses(visits, damping.along)
+    responses_across = _responses(visits, damping.across)
+    responses_along = _responses(visits, damping.along)
 
-    # Columns do not affect each other, so threads share them out. That takes one curvature for all directions.
-    lines = stride // LINE
-    edges = sorted({LINE * (lines * part // pool.threads) for part in range(pool.threads + 1)})
-    solve_across = partial(absorb_changes, words, after, before, across, self_gains, rows)
-    jobs = [partial(solve_across, first, last - first, aligned_zeros(2, stride)) for first, last in pairwise(edges)]
+    # A table of one column has a cache line for each row, of which only the first number is used.
+    changes_along = aligned_zeros(len(after), LINE)
+    right_moves = aligned_zeros(len(rows), LINE)  # of the rows, along the direction
+    taken_moves = aligned_zeros(len(rows), LINE)  # the same, as `solve_columns` makes them
 
-    # Vectors are stiffer along `damping.direction`. The steps are linear, so that component is solved as a table of
-    # one column, once with each curvature, and the difference corrects the rows.
-    reach = aligned_zeros(len(after), LINE)
+    def project(block: slice) -> None:
+        changes_along[block, 0] = (after[block] - before[block]) @ damping.direction
 
-    def project(part: slice) -> None:
-        reach[part, 0] = (after[part] - before[part]) @ damping.direction
+    def solve_columns(start: int, stop: int) -> None:
+        scratch = aligned_zeros(2, stride)
+        absorb_changes(words, after, before, responses_across, self_gains, composition, start, stop - start, scratch)
 
     def solve_along(responses: NDArray[np.float64], moves: Floats) -> None:
         zeros = aligned_zeros(len(after), LINE)
-        column = rows._replace(table=moves)
-        absorb_changes(words, reach, zeros, responses, self_gains, column, 0, LINE, aligned_zeros(2, LINE))
+        one_column = composition._replace(table=moves)
+        scratch = aligned_zeros(2, LINE)
+        absorb_changes(words, changes_along, zeros, responses, self_gains, one_column, 0, LINE, scratch)
 
-    right_moves = aligned_zeros(len(rows.table), LINE)
-    taken_moves = aligned_zeros(len(rows.table), LINE)
-    pool.over(len(after), block, project)
-    pool.run([*jobs, partial(solve_along, along, right_moves), partial(solve_along, across, taken_moves)])
+    def correct(block: slice) -> None:
+        rows[block] += np.outer(right_moves[block, 0] - taken_moves[block, 0], damping.direction)
 
-    def correct(part: slice) -> None:
-        rows.table[part] += np.outer(right_moves[part, 0] - taken_moves[part, 0], damping.direction)
+    def compose(block: slice) -> None:
+        compose_words(block.start, block.stop, after, composition, stride)
+        before[block] = after[block]
 
-    def compose(part: slice) -> None:
-        compose_words(part.start, part.stop, after, rows, stride)
-        before[part] = after[part]
+    pool.over(len(after), block_size, project)
+    jobs = [partial(solve_columns, start, stop) for start, stop in _split_columns(stride, pool.threads)]
+    jobs.append(partial(solve_along, responses_along, right_moves))
+    jobs.append(partial(solve_along, responses_across, taken_moves))
+    pool.run(jobs)
+    pool.over(len(rows), block_size, correct)
+    pool.over(len(after), block_size, compose)
 
-    pool.over(len(rows.table), block, correct)
-    pool.over(len(after), block, compose)
+
+def _responses(visits: Floats, curvature: float) -> NDArray[np.float64]:
+    """Return the share of each word's error that its visits undo: nc / (1 + nc) for n visits, as merging assumes."""
+    weights = visits.astype(np.float64) * curvature
+    return weights / (1 + weights)
+
+
+def _split_columns(stride: int, threads: int) -> list[tuple[int, int]]:
+    """Return the start and stop of each thread's columns, in whole cache lines. There may be fewer than threads."""
+    cache_lines = stride // LINE
+    edges = {LINE * (cache_lines * thread // threads) for thread in range(threads + 1)}
+    return list(pairwise(sorted(edges)))

@@ -1,1 +1,1 @@
-"""GloVe on a Dask cluster."""
+"""GloVe on a Dask cluster, by stratified SGD."""

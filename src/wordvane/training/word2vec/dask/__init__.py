@@ -1,1 +1,1 @@
-"""Skip-gram and CBOW on a Dask cluster."""
+"""Skip-gram and CBOW on a Dask cluster, by local SGD."""
