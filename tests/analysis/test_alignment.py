@@ -8,16 +8,17 @@ import wordvane as wv
 from wordvane.sources.word_pairs import read_pairs
 
 RANDOM = np.random.default_rng(0)
-VECTORS, TURN = RANDOM.normal(size=(1_000, 16)), np.linalg.qr(RANDOM.normal(size=(24, 24)))[0]
+VECTORS = RANDOM.normal(size=(1_000, 16))
+ROTATION = np.linalg.qr(RANDOM.normal(size=(24, 24)))[0]
 ENGLISH = wv.Embeddings([f"e{i}" for i in range(1_000)], VECTORS, tokenizer=wv.Tokenizer())
 PAIRS = [(f"e{i}", f"词{i}") for i in range(200)]
 
 
 def translated(noise, dim=16):
-    turn = np.linalg.qr(TURN[:dim, :16])[0].T
+    rotation = np.linalg.qr(ROTATION[:dim, :16])[0].T
     return wv.Embeddings(
         [f"词{i}" for i in range(1_000)],
-        5 * (VECTORS + noise * np.random.default_rng(1).normal(size=VECTORS.shape)) @ turn,
+        5 * (VECTORS + noise * np.random.default_rng(1).normal(size=VECTORS.shape)) @ rotation,
     )
 
 
@@ -37,7 +38,8 @@ def test_held_out_words_are_no_part_of_the_fit():
 
 def test_the_scores_are_csls_of_scipys_rotation():
     alignment = wv.align(ENGLISH, translated(0.8), dict(PAIRS), rarity=0)
-    source, target = alignment.source.vectors, alignment.target.vectors
+    source = alignment.source.vectors
+    target = alignment.target.vectors
     np.testing.assert_allclose(orthogonal_procrustes(source[:200], target[:200])[0], np.eye(16), atol=1e-4)
     cosines = source @ target.T
     scores = 2 * cosines - np.sort(cosines, 1)[:, -10:].mean(1)[:, None] - np.sort(cosines, 0)[-10:].mean(0)
@@ -53,11 +55,12 @@ def test_the_scores_are_csls_of_scipys_rotation():
 def test_changed_words_come_before_rare_ones_that_are_only_noisy():
     noise = np.linspace(0.05, 1, 1_000)[:, None] * RANDOM.normal(size=VECTORS.shape)
     noise[[5, 20, 40]] = 0.6 * RANDOM.normal(size=(3, 16))
-    changes = wv.align(ENGLISH, wv.Embeddings(ENGLISH.words, (VECTORS + noise) @ TURN[:16])).changes()
+    changes = wv.align(ENGLISH, wv.Embeddings(ENGLISH.words, (VECTORS + noise) @ ROTATION[:16])).changes()
     assert {change.word for change in changes[:3]} == {"e5", "e20", "e40"}
     assert sum(change.distance > changes[0].distance for change in changes) > 100
 
 
+@pytest.mark.slow
 def test_changes_planted_in_half_of_a_real_corpus(data):
     with lzma.open(data / "corpora" / "en.txt.xz", "rt") as file:
         lines = [line.split() for line, _ in zip(file, range(110_000), strict=False)]
@@ -84,13 +87,15 @@ def test_several_translations_in_a_cell(tmp_path):
     assert read_pairs(tmp_path / "file") == [("cat", "猫"), ("cat", "猫咪")]
 
 
-def test_bad_requests(animals, tmp_path):
+def test_bad_requests(animals, model, tmp_path):
     (tmp_path / "file").write_text("a b\nc d e\n")
     for call, message in [
         (lambda: wv.align(ENGLISH, translated(0), tmp_path / "file"), "line 2"),
         (lambda: wv.align(translated(0), ENGLISH, PAIRS), "other way round"),
-        (lambda: wv.align(animals, animals), "share 3 words"),
-        (lambda: wv.align(ENGLISH, ENGLISH).changes(min_count=5), "needs counts"),
+        (lambda: wv.align(animals, animals), "share 3 words.*a lower `dim`"),
+        (lambda: wv.align(ENGLISH, ENGLISH).changes(min_count=5), "`min_count` needs counts"),
+        (lambda: wv.align(ENGLISH, ENGLISH, limit=50), "`limit` applies only"),
+        (lambda: wv.align(model, model).changes(min_count=10**6), "Lower `min_count`"),
     ]:
         with pytest.raises(wv.WordvaneError, match=message):
             call()

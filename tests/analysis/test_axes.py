@@ -25,12 +25,15 @@ def test_words_lie_towards_their_pole(model):
 
 
 def test_weat_is_as_published(monkeypatch):
-    left, right, first, second = range(3), range(3, 7), range(7, 12), range(12, 19)
+    left = range(3)
+    right = range(3, 7)
+    first = range(7, 12)
+    second = range(12, 19)
 
-    def leaning(word):
+    def association(word):
         return np.mean([NOISE.similarity(word, a) for a in left]) - np.mean([NOISE.similarity(word, b) for b in right])
 
-    values = np.array(list(map(leaning, [*first, *second])))
+    values = np.array(list(map(association, [*first, *second])))
     statistics = [2 * sum(part) - values.sum() for part in combinations(values, 5)]
     for sets, sign in (((first, second), 1), ((second, first), -1)):
         result = wv.Axis(NOISE, left, right).weat(*sets)

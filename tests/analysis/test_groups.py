@@ -5,19 +5,20 @@ import wordvane as wv
 from wordvane.analysis import groups
 
 
-def topics(found):
-    return sorted("".join(sorted({word[:2] for word, _ in hits})) for hits in found)
+def topics(word_groups):
+    return sorted("".join(sorted({word[:2] for word, _ in hits})) for hits in word_groups)
 
 
+@pytest.mark.slow
 def test_the_planted_topics_and_their_number_are_found(model):
-    found = wv.group_words(model)
-    assert topics(found) == ["t0", "t1", "t2", "t3"]
-    assert all(hits == sorted(hits, key=lambda hit: -hit[1]) and hits[-1][1] > 0.5 for hits in found)
+    word_groups = wv.group_words(model)
+    assert topics(word_groups) == ["t0", "t1", "t2", "t3"]
+    assert all(hits == sorted(hits, key=lambda hit: -hit[1]) and hits[-1][1] > 0.5 for hits in word_groups)
 
 
 def test_a_list_has_each_word_once_and_the_largest_group_first(model):
-    found = wv.group_words(model, ["t0w1", "t2w1", "T2W1", "t2w2", "t0w2", "t2w3"])
-    assert [sorted(dict(hits)) for hits in found] == [["t2w1", "t2w2", "t2w3"], ["t0w1", "t0w2"]]
+    word_groups = wv.group_words(model, ["t0w1", "t2w1", "T2W1", "t2w2", "t0w2", "t2w3"])
+    assert [sorted(dict(hits)) for hits in word_groups] == [["t2w1", "t2w2", "t2w3"], ["t0w1", "t0w2"]]
     assert [len(wv.group_words(model, model.words[:size])) for size in (1, 2)] == [1, 1]
 
 

@@ -8,10 +8,11 @@ from wordvane.embeddings.search import normalized
 
 @pytest.mark.parametrize("size", [5, 40])
 def test_pca_is_scikit_learns(model, size):
-    found, peer = wv.map_words(model, size=size), PCA(2, svd_solver="full")
-    assert found.words == model.words[:size]
-    assert found.points == pytest.approx(peer.fit_transform(normalized(model.vectors[:size])), abs=1e-3)
-    assert found.explained == pytest.approx(peer.explained_variance_ratio_, abs=1e-4)
+    word_map = wv.map_words(model, size=size)
+    peer = PCA(2, svd_solver="full")
+    assert word_map.words == model.words[:size]
+    assert word_map.points == pytest.approx(peer.fit_transform(normalized(model.vectors[:size])), abs=1e-3)
+    assert word_map.explained == pytest.approx(peer.explained_variance_ratio_, abs=1e-4)
 
 
 def test_a_neighbourhood_starts_with_its_word(model):
@@ -21,14 +22,15 @@ def test_a_neighbourhood_starts_with_its_word(model):
     ]
 
 
+@pytest.mark.slow
 def test_tsne_keeps_topics_together_and_repeats(model):
-    found = wv.map_words(model, method="tsne")
-    nearest = (np.linalg.norm(found.points[:, None] - found.points, axis=2) + 1e9 * np.eye(40)).argmin(axis=1)
-    assert [found.words[i][:2] for i in nearest] == [word[:2] for word in found.words]
-    assert np.array_equal(wv.map_words(model, method="tsne").points, found.points)
+    word_map = wv.map_words(model, method="tsne")
+    nearest = (np.linalg.norm(word_map.points[:, None] - word_map.points, axis=2) + 1e9 * np.eye(40)).argmin(axis=1)
+    assert [word_map.words[i][:2] for i in nearest] == [word[:2] for word in word_map.words]
+    assert np.array_equal(wv.map_words(model, method="tsne").points, word_map.points)
 
 
-@pytest.mark.parametrize("method", ["pca", "tsne"])
+@pytest.mark.parametrize("method", ["pca", pytest.param("tsne", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("vectors", [[[1], [-1]], [[1, 1]] * 3, [[0, 0], [1, 0], [0, 1]]])
 def test_degenerate_models_have_maps(vectors, method):
     points = wv.map_words(wv.Embeddings(range(len(vectors)), vectors), method=method).points
@@ -52,7 +54,8 @@ def test_ngrams_shares_are_those_of_their_rows(topic_corpus):
     unseen, known = (wv.ngram_parts(model, word) for word in ("t0w1x", "t0w1"))
     assert [part.has_row for part in unseen] == ["x" not in ngram for ngram in model.ngrams("t0w1x")]
     assert sum(part.share for part in unseen) == pytest.approx(1, abs=1e-5)
-    vector, size = model["t0w1"], len(known) + 1
+    vector = model["t0w1"]
+    size = len(known) + 1
     own = model.data.tables.subwords.own_rows(["t0w1"], vector[None])[0]
     assert sum(part.share for part in known) == pytest.approx(1 - own @ vector / (vector @ vector) / size, abs=1e-4)
 
@@ -69,6 +72,6 @@ def test_completions_come_commonest_first_after_the_word_itself():
 def test_arrows_keep_their_length_where_the_pairs_lie_far_apart():
     starts = np.eye(4)[:3]
     model = wv.Embeddings("abcABC", np.vstack([starts, starts + 0.2 * np.eye(4)[3]]))
-    found = wv.map_pairs(model, [("a", "A"), ("b", "B"), ("c", "C")])
-    arrows = found.points[1::2] - found.points[::2]
+    word_map = wv.map_pairs(model, [("a", "A"), ("b", "B"), ("c", "C")])
+    arrows = word_map.points[1::2] - word_map.points[::2]
     assert arrows == pytest.approx(np.array([[0.196, 0]] * 3), abs=0.02)

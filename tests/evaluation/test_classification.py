@@ -45,10 +45,10 @@ def test_labelled_files(content, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (FRAME.assign(stars=[1, 2] * 6).to_csv(index=False), "--label-column with one of 'id', 'mood', 'stars'"),
+        (FRAME.assign(stars=[1, 2] * 6).to_csv(index=False), "`label_column` with one of 'id', 'mood', 'stars'"),
         ("label,text\npos,good film\n,bad film\n", "example 2, 'bad film', needs one label"),
         ("__label__a __label__b text\n", "line 1 has several labels"),
-        ("One line of prose.\nAnd another.\nThen a third.\n", "3 labels for 3 texts"),
+        ("One line of prose.\nAnd another.\nThen a third.\n", "3 labels for 3 texts.*`label_column` right"),
         ("a one\na two\n", "1 labels"),
         ("\n", "is empty"),
     ],
@@ -88,6 +88,7 @@ def test_macro_f1_is_scikit_learns(model):
     assert 0.3 < expected < 0.95
 
 
+@pytest.mark.slow
 def test_the_published_sets(data):
     folder = data / "tasks" / "sentiment"
     assert len(read_labelled(folder / "sst2" / "stsa.binary.train")) == 6_920

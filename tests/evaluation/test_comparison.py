@@ -22,7 +22,8 @@ def noisy(noise, seed, words=slice(None)):
 
 @pytest.fixture(scope="module")
 def sets(tmp_path_factory):
-    folder, exact = tmp_path_factory.mktemp("sets"), noisy(0, 0)
+    folder = tmp_path_factory.mktemp("sets")
+    exact = noisy(0, 0)
     pairs = [np.random.default_rng(i).choice(WORDS, 2, replace=False) for i in range(300)]
     (folder / "pairs").write_text("".join(f"{a} {b} {exact.similarity(a, b):.1f}\n" for a, b in pairs))
     questions = (f"w{a} w{a + 1} w{b} w{b + 1}\n" for a, b in permutations(range(0, 60, 2), 2))
@@ -30,6 +31,7 @@ def sets(tmp_path_factory):
     return str(folder / "pairs"), str(folder / "questions")
 
 
+@pytest.mark.slow
 def test_a_worse_model_is_told_and_the_scores_are_those_of_evaluate(sets):
     models = {"poor": noisy(1.2, 1), "good": noisy(0.3, 2), "twin": noisy(0.3, 2)}
     result = wv.compare(models, sets, by=sets[1])
@@ -39,10 +41,13 @@ def test_a_worse_model_is_told_and_the_scores_are_those_of_evaluate(sets):
         for score in task.scores:
             assert score.value == pytest.approx(wv.evaluate(models[score.model], name)[name].value)
             assert score.interval[0] < score.value < score.interval[1]
-        assert [one.is_clear for one in task.differences] == [False, True, True]
-    assert wv.compare(models, sets).ranking is None
+        assert [difference.is_clear for difference in task.differences] == [False, True, True]
+    unranked = wv.compare(models, sets)
+    assert unranked.ranking is None
+    assert unranked.verdict.endswith("Name the one that matters with `by`.")
 
 
+@pytest.mark.slow
 def test_runs_of_one_recipe_seldom_differ(sets, monkeypatch):
     monkeypatch.setattr(resampling, "BOOTSTRAP_SAMPLES", 300)
     results = [wv.compare([noisy(0.6, 2 * i), noisy(0.6, 2 * i + 1)], sets) for i in range(100)]
@@ -58,7 +63,7 @@ def test_models_meet_the_same_items_and_the_same_candidates(sets):
     assert result.tasks[sets[0]].scored < 200
     poor = {"whole": noisy(0.9, 1), "part": noisy(0.9, 1, slice(60))}
     assert wv.compare(poor, sets[1]).tasks[sets[1]].differences[0].value == 0
-    assert len({wv.evaluate(one, sets[1])[sets[1]].value for one in poor.values()}) == 2
+    assert len({wv.evaluate(model, sets[1])[sets[1]].value for model in poor.values()}) == 2
     few = [noisy(0, 0), noisy(0, 0, slice(6))]
     assert "too few pairs" in wv.compare(few, sets).tasks[sets[0]].verdict
     with pytest.raises(wv.InputError, match="cannot be ranked"):
@@ -67,9 +72,11 @@ def test_models_meet_the_same_items_and_the_same_candidates(sets):
 
 def test_weights_act_as_copies_of_the_items():
     random = np.random.default_rng(0)
-    first, second, weights = random.integers(5, size=40) / 1, random.normal(size=40), random.integers(3, size=(4, 40))
+    first = random.integers(5, size=40).astype(float)
+    second = random.normal(size=40)
+    weights = random.integers(3, size=(4, 40))
     expected = [spearmanr(np.repeat(first, copies), np.repeat(second, copies))[0] for copies in weights]
-    np.testing.assert_allclose(resampling.rank_correlation(first, second)(weights / 1), expected)
+    np.testing.assert_allclose(resampling.rank_correlation(first, second)(weights.astype(float)), expected)
 
 
 def test_seeds_that_disagree_widen_the_interval():
@@ -77,14 +84,15 @@ def test_seeds_that_disagree_widen_the_interval():
         return [lambda weights, value=value: np.full(len(weights), value) for value in values]
 
     clusters = np.arange(50)[:, None]
-    steady, shaky = (
-        resampling.estimate([runs(*one), runs(0.5, 0.5, 0.5)], clusters, 0) for one in [(0.6,) * 3, (0.4, 0.6, 0.8)]
-    )
+    steady = resampling.estimate([runs(0.6, 0.6, 0.6), runs(0.5, 0.5, 0.5)], clusters, 0)
+    shaky = resampling.estimate([runs(0.4, 0.6, 0.8), runs(0.5, 0.5, 0.5)], clusters, 0)
     assert steady.margins[0, 1] < 0.1 < shaky.margins[0, 1]
 
 
+@pytest.mark.slow
 def test_trained_tasks_repeat_over_seeds_and_the_named_one_ranks(model):
-    random, names = np.random.default_rng(0), [word.lower() for group in (*NAMES.values(), FILLERS) for word in group]
+    random = np.random.default_rng(0)
+    names = [word.lower() for group in (*NAMES.values(), FILLERS) for word in group]
     kinds = np.repeat(np.eye(3, 20), [60, 60, len(FILLERS)], axis=0)
     models = {
         "topics": wv.Embeddings(model.words + names, np.vstack([model.vectors, random.normal(size=kinds.shape)])),
@@ -104,13 +112,13 @@ def test_trained_tasks_repeat_over_seeds_and_the_named_one_ranks(model):
 
 
 def test_the_page_stands_alone_and_names_stay_text(sets, tmp_path):
-    name, tags, texts = "<img src=x onerror=alert(1)> 模型", [], []
+    name = "<img src=x onerror=alert(1)> 模型"
+    tags = []
+    texts = []
     wv.write_report(wv.compare({name: noisy(0.3, 1), "b": noisy(1, 2)}, sets, by=sets[0]), tmp_path / "page")
     parser = HTMLParser()
-    parser.handle_starttag, parser.handle_data = (
-        lambda tag, attributes: tags.append((tag, dict(attributes))),
-        texts.append,
-    )
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
     parser.feed((tmp_path / "page").read_text("utf-8"))
     assert name in texts
     assert sum(tag == "circle" for tag, _ in tags) == 4

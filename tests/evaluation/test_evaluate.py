@@ -15,19 +15,22 @@ from wordvane.evaluation import named
 @pytest.fixture(scope="module")
 def both():
     """Vectors that get some analogies right, with repeated spellings and missing words, here and in gensim."""
-    random, vectors = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
+    vectors = {}
     with open(datapath("questions-words.txt")) as questions:
         for line in questions:
             if line.startswith(":"):
                 relation = random.normal(size=24)
                 continue
             a, b = line.split()[:2]
-            vectors.setdefault(b, vectors.setdefault(a, random.normal(size=24)) + relation + random.normal(size=24))
+            vectors.setdefault(a, random.normal(size=24))
+            vectors.setdefault(b, vectors[a] + relation + random.normal(size=24))
     with open(datapath("wordsim353.tsv")) as pairs:
         vectors |= {word: random.normal(size=24) for line in pairs for word in line.split("\t")[:2] if word.isalpha()}
     vectors |= {word.swapcase(): vector + random.normal(size=24) for word, vector in list(vectors.items())[::5]}
     words = [str(word) for word in random.permutation(list(vectors))[100:]]
-    ours, theirs = wv.Embeddings(words, [vectors[word] for word in words]), KeyedVectors(24)
+    ours = wv.Embeddings(words, [vectors[word] for word in words])
+    theirs = KeyedVectors(24)
     theirs.add_vectors(words, ours.vectors)
     return ours, theirs
 
@@ -54,6 +57,7 @@ def test_similarity_gives_gensims_numbers(both, ours, theirs):
 
 
 @CONVENTIONS
+@pytest.mark.slow
 def test_analogies_give_gensims_numbers(both, ours, theirs):
     (score,) = wv.evaluate(both[0], datapath("questions-words.txt"), **ours).values()
     accuracy, sections = both[1].evaluate_word_analogies(datapath("questions-words.txt"), **theirs)
@@ -83,6 +87,7 @@ def test_too_few_pairs_give_no_score(animals, tmp_path):
     assert (score.value, score.interval, score.covered) == (None, None, 1)
 
 
+@pytest.mark.slow
 def test_every_named_set_is_read_whole(data, animals):
     totals = {name: score.total for name, score in wv.evaluate(animals, named.named_sets()).items()}
     assert list(totals.values()) == [353, 203, 252, 999, 3000, 2034, 19544, 240, 297, 953, 10177, 7636]
@@ -95,6 +100,7 @@ def test_an_unknown_name_lists_the_names(animals):
         wv.evaluate(animals, "simlexx")
 
 
+@pytest.mark.slow
 def test_sets_are_fetched_once_and_checked(tmp_path, monkeypatch):
     monkeypatch.delenv("WORDVANE_DATA", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -11,11 +11,12 @@ from wordvane._util import metrics
 from wordvane.evaluation import intervals
 
 
-def coverage(found, truth):
-    return np.mean([low <= truth <= high for low, high in found])
+def coverage(all_intervals, truth):
+    return np.mean([low <= truth <= high for low, high in all_intervals])
 
 
 @pytest.mark.parametrize("levels", [[0.3], [-1.5, 0, 1.5], [-2.5], [2.5]])
+@pytest.mark.slow
 def test_analogy_intervals_hold_the_truth(levels):
     random = np.random.default_rng(0)
     questions = np.array(list(permutations(range(25), 2)))
@@ -29,10 +30,15 @@ def test_analogy_intervals_hold_the_truth(levels):
 
     sets = [draw() for _ in range(400)]
     assert coverage((metrics.proportion_interval(marks.sum(), len(marks)) for marks in sets), truth) < 0.6
-    most = 0.98 if 0.1 < truth < 0.9 else 0.995
-    assert 0.925 < coverage((intervals.accuracy_interval(marks, clusters, sections) for marks in sets), truth) < most
+    max_coverage = 0.98 if 0.1 < truth < 0.9 else 0.995
+    assert (
+        0.925
+        < coverage((intervals.accuracy_interval(marks, clusters, sections) for marks in sets), truth)
+        < max_coverage
+    )
 
 
+@pytest.mark.slow
 def test_similarity_intervals_hold_the_truth():
     random = np.random.default_rng(0)
     truth = 6 / np.pi * np.arcsin(1 / 2.28 / 2)  # the two sums below have a covariance of 1, and variances of 2.28
@@ -81,7 +87,7 @@ def test_linked_products_are_those_of_the_definition():
     random = np.random.default_rng(0)
     clusters = random.integers(6, size=(40, 2))  # with repeats, and items whose two clusters are the same
     values = random.normal(size=40)
-    is_linked = np.array([[not set(one).isdisjoint(other) for other in clusters] for one in clusters])
+    is_linked = np.array([[not set(item).isdisjoint(other) for other in clusters] for item in clusters])
     assert intervals._sum_of_linked_products(values, clusters) == pytest.approx(values @ is_linked @ values)
 
 

@@ -72,9 +72,9 @@ def test_analogies_without_sections(read):
         ("a b N/A\nc d 1\ne f 2\n", "line 1"),
         ("a;b;about 3\nc;d;1\ne;f;2\n", "line 1"),
         (": s\na b c d\na b c\na b c d\n", "line 3: expected four words"),
-        ("a b 1 2\nc d 3 4\n", "2 columns of numbers"),
-        ("a b c\nd e f\n", "none of scores"),
-        (b"a b 1\ncaf\xe9 b 2\n", "line 2.*--encoding"),
+        ("a b 1 2\nc d 3 4\n", "2 columns of numbers. Keep one, or head the right one 'score'"),
+        ("a b c\nd e f\n", "none of scores. Lines must be 'word word score'"),
+        (b"a b 1\ncaf\xe9 b 2\n", "line 2.*`encoding="),
     ],
     ids=range(13),
 )

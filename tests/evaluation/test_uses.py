@@ -63,7 +63,8 @@ def test_no_use_is_its_own_neighbour():
 
 
 def test_the_number_of_clusters_is_found():
-    true, noise = np.arange(90) % 3, np.random.default_rng(0).standard_normal((90, 5), np.float32)
+    true = np.arange(90) % 3
+    noise = np.random.default_rng(0).standard_normal((90, 5), np.float32)
     assert len(set(zip(true, cluster_uses(np.eye(5, dtype="f4")[true] + noise / 20), strict=True))) == 3
 
 
@@ -87,7 +88,7 @@ def test_a_table_of_senses_is_read_however_it_was_saved(tmp_path, text, encoding
         ("word,sense,context\nbank,a,bank to bank", "item 1: .* 2 times. Mark the use"),
         ("word,sense,context\nbank,a,bank\nbank,,bank", "item 2: The sense is empty"),
         ("word,sense,position,context\nbank,a,2,a bank", "none of the context's 2 tokens"),
-        ("context1,context2,score\n<b>a</b>,b,1", "Mark the word once"),
+        ("context1,context2,score\n<b>a</b>,b,1", "Mark the word once, .* a column 'word'"),
         ("context1,context2,score\n<b>a</b>,<b>b</b>,high", "not a number"),
         ("<b>a</b>,<b>b</b>,1", "lacks a header"),
         ("word,sense,context\n", "no items"),
@@ -99,6 +100,11 @@ def test_faults_are_named(tmp_path, text, message):
         wv.evaluate(Angles(), write(tmp_path, text))
 
 
+def test_the_conventions_of_ordinary_models_are_refused():
+    with pytest.raises(wv.SettingsError, match="`restrict`, `match_case`, `compose` and `method` apply only"):
+        wv.evaluate(Angles(), "wic", match_case=True)
+
+
 def test_sensevals_archive_is_read(tmp_path):
     words = '<wf pos="DT">a</wf> <wf pos="CC">&amp;</wf> <head><wf pos="NNS">lines</wf></head> <wf pos=".">.</wf>'
     with zipfile.ZipFile(tmp_path / "senseval.zip", "w") as archive:
@@ -106,6 +112,7 @@ def test_sensevals_archive_is_read(tmp_path):
     assert read_uses(tmp_path / "senseval.zip").uses == [(("line", "a & lines .", 4, 9), "cord")]
 
 
+@pytest.mark.slow
 def test_the_public_sets_are_whole(data):
     scws, wic, senseval = map(named_use_set, ("scws", "wic", "senseval2"))
     assert (len(scws.pairs), len(wic.dev), len(wic.test), len(senseval.uses)) == (2_003, 638, 1_400, 15_225)
@@ -113,6 +120,7 @@ def test_the_public_sets_are_whole(data):
     assert sum(not use.form.startswith(use.word[:4]) for use, _ in senseval.uses) <= 19  # the table's are one place off
 
 
+@pytest.mark.slow
 def test_an_ordinary_model_is_its_own_control(data):
     model = wv.Embeddings(["hard", "interest", "line", "serve"], np.eye(4))
     induced, tagged = wv.evaluate(model, "Senseval-2").values()

@@ -22,6 +22,7 @@ def labels(plot):
 
 
 @pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("SVG", b"<?xml"), ("pdf", b"%PDF")])
+@pytest.mark.slow
 def test_each_format_is_written_and_repeats(model, tmp_path, ending, start):
     for name in "ab":
         plots.word_map(model, size=8).save(tmp_path / f"{name}.{ending}")
@@ -33,16 +34,17 @@ def test_each_format_is_written_and_repeats(model, tmp_path, ending, start):
 
 def test_a_map_has_its_variance_groups_and_coordinates(model):
     plot = plots.word_map(model, ["t3w0"], groups=TOPICS)
-    found = wv.map_words(model, [*TOPICS["topic 0"], *TOPICS["topic 1"], "t3w0"])
-    assert plot.axes.get_xlabel() == f"PC 1 ({found.explained[0]:.1%} of variance)"
+    expected = wv.map_words(model, [*TOPICS["topic 0"], *TOPICS["topic 1"], "t3w0"])
+    assert plot.axes.get_xlabel() == f"PC 1 ({expected.explained[0]:.1%} of variance)"
     assert [text.get_text() for text in plot.figure.legends[0].get_texts()] == ["others", *TOPICS]
     assert [row[3] for row in plot.rows] == ["topic 0"] * 3 + ["topic 1"] * 3 + [None]
-    assert np.array([row[1:3] for row in plot.rows]) == pytest.approx(found.points)
-    assert np.asarray(plot.axes.collections[2].get_offsets()) == pytest.approx(found.points[3:6])
+    assert np.array([row[1:3] for row in plot.rows]) == pytest.approx(expected.points)
+    assert np.asarray(plot.axes.collections[2].get_offsets()) == pytest.approx(expected.points[3:6])
     assert len({tuple(dots.get_facecolor()[0]) for dots in plot.axes.collections}) == 3
 
 
 @pytest.mark.parametrize("size", [40, 400])
+@pytest.mark.slow
 def test_labels_never_collide_and_those_left_out_are_named(size):
     model = wv.Embeddings([f"word{n}" for n in range(size)], np.random.default_rng(0).standard_normal((size, 5)))
     plot = plots.word_map(model, size=size, groups=3, width=5)
@@ -59,16 +61,18 @@ def test_arrows_join_the_pairs(model):
     assert np.reshape(arrows, (4, 2)) == pytest.approx(wv.map_pairs(model, [("t0w0", "t1w0"), ("t0w1", "t1w1")]).points)
 
 
+@pytest.mark.slow
 def test_heat_maps_hold_the_librarys_numbers(model, transformer):
     plot = plots.similarities(model, ["t0w0", "t1w0"], ["t0w1", "t1w1", "t2w1"])
     assert plot.axes.collections[0].get_array()[1, 2] == pytest.approx(model.similarity("t1w0", "t2w1"), abs=1e-6)
-    assert [one.get_text() for one in plot.axes.get_yticklabels()] == ["t0w0", "t1w0"]
+    assert [label.get_text() for label in plot.axes.get_yticklabels()] == ["t0w0", "t1w0"]
     plot = plots.attention(transformer, "t0w1 bank", layer=1, head=2)
     assert np.asarray(plot.axes.collections[0].get_array()) == pytest.approx(
         transformer.attention("t0w1 bank", layer=1).weights[1]
     )
 
 
+@pytest.mark.slow
 def test_losses_are_drawn_by_epoch(model, transformer, animals):
     plot = plots.losses({"_plain": model, "deep": transformer})
     assert plot.axes.lines[0].get_xydata().tolist() == [[n, loss] for n, loss in enumerate(model.training.losses, 1)]
@@ -81,8 +85,10 @@ def test_losses_are_drawn_by_epoch(model, transformer, animals):
         plots.losses(animals)
 
 
+@pytest.mark.slow
 def test_words_stay_text_and_matplotlibs_settings_are_left_alone(tmp_path):
-    words, before = ["$\\frac$", "<script>", "a\0b", "\udcff", "x" * 500], dict(matplotlib.rcParams)
+    words = ["$\\frac$", "<script>", "a\0b", "\udcff", "x" * 500]
+    before = dict(matplotlib.rcParams)
     model = wv.Embeddings(words, np.eye(5))
     for plot in (plots.word_map(model, groups={"$_^$": words}, title="$\\bad$"), plots.similarities(model, words)):
         plot.save(tmp_path / "figure.svg")
@@ -91,11 +97,12 @@ def test_words_stay_text_and_matplotlibs_settings_are_left_alone(tmp_path):
     assert dict(matplotlib.rcParams) == before
 
 
+@pytest.mark.slow
 def test_chinese_finds_a_font_or_names_one_to_install(tmp_path, monkeypatch):
     model = wv.Embeddings(["银行", "河流", "bank"], np.eye(3))
     with monkeypatch.context() as patched:
         patched.setattr(fonts.font_manager, "findSystemFonts", list)
-        with pytest.raises(wv.OutputError, match=r"of the label '银行'. Install Noto Sans CJK"):
+        with pytest.raises(wv.OutputError, match=r"of the label '银行'. Install Noto Sans CJK.*with `font`"):
             plots.word_map(model)
     if not any(font.get_char_index(ord("银")) for _, font in fonts._installed_fonts()):
         pytest.skip("needs a Chinese font")
@@ -115,9 +122,11 @@ def test_what_cannot_be_drawn_is_refused(model, tmp_path):
         plots.analogies(model, ["t0w0", "t0w1"])
 
 
+@pytest.mark.slow
 def test_the_command_draws_each_figure(model, transformer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    model.save("model.wv"), transformer.save("deep.wvt")
+    model.save("model.wv")
+    transformer.save("deep.wvt")
     (tmp_path / "words.txt").write_text("t1w0\nt1w1\nunknown\n")
     groups = ["--group", "zero=t0w0,t0w1", "--group", "one=words.txt"]
     assert "'unknown'" in run("plot", "map", "model.wv", *groups, "-o", "map.pdf", "--coordinates", "map.csv")[1]
@@ -135,11 +144,11 @@ def test_the_command_draws_each_figure(model, transformer, tmp_path, monkeypatch
         "loss model.wv": 5,
     }
     for command, size in commands.items():
-        assert (
-            len(json.loads(run("plot", *command.split(), "-o", "figure.png", "--force", "--json")[0])["rows"]) == size
-        )
+        printed = run("plot", *command.split(), "-o", "figure.png", "--force", "--json")[0]
+        assert len(json.loads(printed)["rows"]) == size
 
 
+@pytest.mark.slow
 def test_a_narrow_figure_keeps_its_map_and_its_numbers_apart():
     model = wv.Embeddings([f"word{n}" for n in range(200)], np.random.default_rng(0).standard_normal((200, 5)))
     with warnings.catch_warnings(action="error", category=UserWarning):
@@ -152,5 +161,5 @@ def test_a_narrow_figure_keeps_its_map_and_its_numbers_apart():
         plot.figure.canvas.draw()
         for texts in (plot.axes.texts, plot.axes.get_yticklabels()):
             assert not any(a.overlaps(b) for a, b in combinations([text.get_window_extent() for text in texts], 2))
-    with pytest.raises(wv.SettingsError, match="200 words a side need a width of at least"):
+    with pytest.raises(wv.SettingsError, match=r"200 words a side need a width of at least .* Raise `width`"):
         plots.similarities(model, model.words)

@@ -29,6 +29,7 @@ def blocks_of(source):
     return blocks.total, blocks.noun
 
 
+@pytest.mark.slow
 def test_intervals_on_one_text_hold_the_runs_on_its_articles():
     texts = articles(50, 50)
     options = {"method": wv.SVD(dim=4), "unit": "line", "threads": 1}
@@ -46,6 +47,7 @@ def test_intervals_on_one_text_hold_the_runs_on_its_articles():
     assert coverage(wv.stability.train(["\n".join(texts)], **options)) > 0.9
 
 
+@pytest.mark.slow
 def test_blocks_grow_with_the_articles():
     short, long = (blocks_of(["\n".join(articles(6_000 // lines, lines))]) for lines in (5, 50))
     assert short[1] == long[1] == "block"

@@ -101,6 +101,7 @@ def test_bad_input(runs, model, tmp_path):
         wv.stability.load(tmp_path / "model.wv")
 
 
+@pytest.mark.slow
 def test_the_commands(tmp_path):
     (tmp_path / "text.txt").write_text("\n".join(topic_lines(40)))
     path = tmp_path / "runs"
@@ -118,6 +119,7 @@ def test_the_commands(tmp_path):
     assert "wordvane stability" in run("similar", path, "t0w1", fails=True)[1]
 
 
+@pytest.mark.slow
 def test_finished_runs_are_kept(tmp_path):
     def stop(progress):
         if progress.stage == "training" and progress.tokens > 0.6 * progress.total:
