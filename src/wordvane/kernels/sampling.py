@@ -1,7 +1,10 @@
-"""Every random choice of a stretch of training, made before it, so that its rows can be fetched ahead.
+"""The random choices of a chunk of training: subsampling, the windows' radii, and the negatives.
 
-A choice is a hash of a seed and a position. It does not depend on how the corpus is cut into stretches,
-so windows run across the cuts.
+They are all made before the chunk is trained, so that its rows can be prefetched. A choice is a hash of a seed and a
+position. It does not depend on how the corpus is cut into chunks, so windows run across the cuts.
+
+The probabilities come from the caller. `reference.keep_probabilities` and `reference.noise_probabilities` have their
+formulas.
 """
 
 from typing import Any, NamedTuple
@@ -12,12 +15,24 @@ from numpy.typing import NDArray
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.vector import Pointer, pointer
 
-BOTH, FORWARD, BACKWARD = 0, 1, -1  # forward, words predict later ones, so a context lies before its centre
-_LOW, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
+# The directions in which words predict. The context predicts the centre.
+BOTH = 0
+FORWARD = 1  # words predict later ones, so a context lies before its centre
+BACKWARD = -1  # words predict earlier ones, so a context lies after its centre
+
+# One hash serves two choices: one takes its lower half, and the other its upper half.
+_LOWER_HALF = np.uint64(0xFFFFFFFF)
+_HALF_BITS = np.uint64(32)
+
+# The columns of an alias table.
+_THRESHOLD = 0
+_OWN_WORD = 1
+_ALIAS = 2
+_ALIAS_COLUMNS = 3
 
 
 class Windows(NamedTuple):
-    """The tokens that survive subsampling. Token i's context is words[starts[i]:stops[i]], less itself."""
+    """The tokens that survive subsampling. Token i's context is words[starts[i]:stops[i]], without itself."""
 
     words: NDArray[np.int32]
     starts: NDArray[np.int32]
@@ -26,7 +41,7 @@ class Windows(NamedTuple):
 
 @inline
 def random_bits(seed: int, position: int) -> Any:
-    """SplitMix64."""
+    """Return 64 random bits: the output at this position of the generator SplitMix64 (Steele, Lea and Flood 2014)."""
     x = np.uint64(seed) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -35,112 +50,151 @@ def random_bits(seed: int, position: int) -> Any:
 
 @inline
 def random_below(bits: Any, limit: int) -> Any:
-    """A uniform integer in [0, limit), from the upper 32 bits."""
-    return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)
+    """Return a uniform integer from 0 up to `limit`, made of the upper half of the random bits."""
+    return np.int64(((bits >> _HALF_BITS) * np.uint64(limit)) >> _HALF_BITS)
 
 
 @inline
 def survives(word: int, bits: Any, keep: Pointer, vocabulary: int) -> Any:
-    return (word < vocabulary) & ((bits & _LOW) <= keep[min(word, vocabulary - 1)])
+    """Return whether a token is in the vocabulary and survives subsampling, by the lower half of the random bits.
+
+    Word w survives with the probability (keep[w] + 1) / 2³².
+    """
+    return (word < vocabulary) & ((bits & _LOWER_HALF) <= keep[min(word, vocabulary - 1)])
 
 
 @inline
-def _margin(ids: Any, position: int, direction: int, keep: Any, window: int, seed: int) -> tuple[int, int]:
-    """Walk on until `window` tokens have survived or the unit ends. Gives the last one's place and their number."""
-    edge, found = position - direction, 0
-    while found < window and 0 <= position < len(ids) and ids[position] >= 0:
+def _find_margin(ids: Any, position: int, step: int, keep: Any, window: int, seed: int) -> tuple[int, int]:
+    """Walk from `position` in steps of ±1, until `window` tokens have survived or the unit ends.
+
+    Returns the position of the last one that survived, and their number.
+    """
+    last_survivor = position - step
+    survivors = 0
+    while survivors < window and 0 <= position < len(ids) and ids[position] >= 0:
         if survives(ids[position], random_bits(seed, position), pointer(keep), len(keep)):
-            edge, found = position, found + 1
-        position += direction
-    return edge, found
+            last_survivor = position
+            survivors += 1
+        position += step
+    return last_survivor, survivors
 
 
 @kernel
 def plan_windows(
-    windows: Windows, ids: Any, start: int, stop: int, keep: Any, window: int, dynamic: bool, seed: int, flow: int
+    windows: Windows, ids: Any, start: int, stop: int, keep: Any, window: int, dynamic: bool, seed: int, direction: int
 ) -> tuple[int, int]:
-    """Fill `windows` for ids[start:stop], and give the range of its centres; around them lies context only.
+    """Subsample ids[start:stop] into `windows`, and return the range of the tokens there that are centres.
 
-    Negative ids end a unit, and ids from len(keep) on are too rare. A word survives with chance (keep + 1) / 2^32.
-    `windows` needs room for stop - start + 2 * window + 1 tokens.
+    Around that range lie tokens from beyond the chunk, which are context only. Negative ids end a unit, and ids from
+    len(keep) on are too rare to train. `windows` needs room for stop - start + 2 * window + 1 tokens.
+
+    In a `dynamic` window, a neighbour at distance k counts with the probability (window - k + 1) / window, as in
+    word2vec. There, both sides have the same random radius. Here the two radii add up to window + 1, so that every
+    window has that many words and fills its tiles.
     """
-    tokens, chances, vocabulary = pointer(ids), pointer(keep), len(keep)
-    words, starts, stops = pointer(windows.words), pointer(windows.starts), pointer(windows.stops)
+    tokens = pointer(ids)
+    thresholds = pointer(keep)
+    vocabulary = len(keep)
+    words = pointer(windows.words)
+    starts = pointer(windows.starts)
+    stops = pointer(windows.stops)
+
     while start < stop and tokens[start] >= vocabulary:
         start += 1
-    if start == stop:  # no centre here, so no reason to walk out along a run of rare words
+    if start == stop:  # there is no centre, and so no reason to walk out along a run of rare words
         return 0, 0
-    begin, before = _margin(ids, start - 1, -1, keep, window, seed)
-    end, after = _margin(ids, stop, 1, keep, window, seed)
-    count = unit_start = 0
-    for position in range(begin, end + 2):
-        word = tokens[position] if position <= end else -1
+    first_position, tokens_before = _find_margin(ids, start - 1, -1, keep, window, seed)
+    last_position, tokens_after = _find_margin(ids, stop, 1, keep, window, seed)
+
+    count = 0  # tokens that have survived
+    unit_start = 0
+    for position in range(first_position, last_position + 2):
+        word = tokens[position] if position <= last_position else -1  # one more turn, to end the last unit
         if word < 0:
             for i in range(max(unit_start, count - window), count):
                 stops[i] = min(stops[i], count)
             unit_start = count
             continue
-        # A neighbour at distance k counts with chance (window - k + 1) / window, as in word2vec. There both sides
-        # share a radius; here they have opposite ones, so that every window has window + 1 words and fills its tiles.
+
         bits = random_bits(seed, position)
         left = 1 + random_below(bits, window) if dynamic else window
         right = window + 1 - left if dynamic else window
-        if flow != BOTH:
-            left, right = (left, 0) if flow == FORWARD else (0, right)
-        starts[count], stops[count] = max(unit_start, count - left), count + right + 1
-        words[count] = min(word, vocabulary - 1)  # a dropped word may stay behind as padding, so it must have a row
-        count += survives(word, bits, chances, vocabulary)
-    return before, count - after
+        if direction == FORWARD:
+            right = 0
+        elif direction == BACKWARD:
+            left = 0
+
+        # Every token is written, and one that is dropped is overwritten by the next.
+        starts[count] = max(unit_start, count - left)
+        stops[count] = count + right + 1
+        words[count] = min(word, vocabulary - 1)  # the last may stay behind as padding, so it must have a row
+        count += survives(word, bits, thresholds, vocabulary)
+    return tokens_before, count - tokens_after
 
 
 @kernel
-def fill_alias_table(table: Any, shares: Any) -> None:
-    """Walker's method, with `shares` of mean 1 (used up).
+def fill_alias_table(table: Any, weights: Any) -> None:
+    """Fill a table of (words, 3) from which a word is drawn in constant time, by the alias method (Walker 1977).
 
-    A row (t, a, b) of the table yields a with chance t / 2^32, else b.
+    A draw picks a row (threshold, own word, alias) uniformly. It yields the own word with the probability
+    threshold / 2³², and else the alias. So a word whose weight is under 1 has the rest of its row filled by a donor,
+    whose weight is over 1. The weights must have the mean 1, and are overwritten.
     """
-    size, donor = len(shares), 0
+    size = len(weights)
     for i in range(size):
-        table[i, 0], table[i, 1], table[i, 2] = 0, i, i
+        table[i, _THRESHOLD] = 0
+        table[i, _OWN_WORD] = i
+        table[i, _ALIAS] = i
+
+    donor = 0
     for i in range(size):
-        slot = i
-        while shares[slot] < 1 and table[slot, 2] == slot:
-            while donor < size and shares[donor] < 1:
+        row = i
+        while weights[row] < 1 and table[row, _ALIAS] == row:
+            while donor < size and weights[donor] < 1:
                 donor += 1
-            if donor == size:  # only rounding is left
+            if donor == size:  # only rounding errors are left
                 return
-            table[slot, 0], table[slot, 2] = int(shares[slot] * 2.0**32), donor
-            shares[donor] -= 1 - shares[slot]
-            slot = donor  # which may now be short itself
+            table[row, _THRESHOLD] = int(weights[row] * 2.0**32)
+            table[row, _ALIAS] = donor
+            weights[donor] -= 1 - weights[row]
+            row = donor  # which may now be under 1 itself
 
 
 @kernel
 def draw_noise(noise: Any, table: Any, seed: int) -> None:
     """Fill `noise` with draws from an alias table.
 
-    Draw i takes its slot from the ith equal part of the table, and goes to a random place (Fisher and Yates).
-    That is unbiased, and reads the table in order, where independent draws would each miss the cache.
+    The draws are stratified: draw i picks its row in the ith equal part of the table, and then goes to a random place
+    by the shuffle of Fisher and Yates. That is unbiased and reads the table in order, whereas independent draws would
+    each miss the cache.
     """
-    slots, drawn, part = pointer(table), pointer(noise), len(table) / len(noise)
+    entries = pointer(table)
+    draws = pointer(noise)
+    rows_per_draw = len(table) / len(noise)
     for i in range(len(noise)):
-        bits, more = random_bits(seed, 2 * i), random_bits(seed, 2 * i + 1)
-        slot = min(int((i + np.int64(more & _LOW) / 2.0**32) * part), len(table) - 1)
+        bits = random_bits(seed, 2 * i)
+        fraction = np.int64(random_bits(seed, 2 * i + 1) & _LOWER_HALF) / 2.0**32
+        row = min(int((i + fraction) * rows_per_draw), len(table) - 1)
+
         place = random_below(bits, i + 1)
-        drawn[i] = drawn[place]
-        drawn[place] = slots[3 * slot + 1 + ((bits & _LOW) >= slots[3 * slot])]  # a branch would be mispredicted
+        draws[i] = draws[place]
+        takes_alias = (bits & _LOWER_HALF) >= entries[_ALIAS_COLUMNS * row + _THRESHOLD]
+        draws[place] = entries[_ALIAS_COLUMNS * row + _OWN_WORD + takes_alias]
 
 
 @kernel
 def mark_accompanied(marks: Any, ids: Any, previous: int) -> int:
-    """Of the words below len(marks), set marks[w, 0] if one follows w in a unit, and marks[w, 1] if one precedes it.
+    """Mark the words that have a neighbour in some unit. Only words below len(marks) count, on either side.
 
-    `previous`, or -1, is the last such word so far.
+    marks[w, 0] is set if a word follows w, and marks[w, 1] if one precedes it. `previous` is the last word of the
+    unit so far, or -1. It is returned for the next call.
     """
     for word in ids:
         if word < 0:
             previous = -1
         elif word < len(marks):
             if previous >= 0:
-                marks[previous, 0] = marks[word, 1] = True
+                marks[previous, 0] = True
+                marks[word, 1] = True
             previous = word
     return previous

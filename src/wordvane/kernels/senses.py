@@ -1,63 +1,63 @@
-"""Describing the contexts of words, and coding vectors by atoms."""
+"""The loops behind word senses: describing the contexts of words, clustering those, and coding vectors by atoms."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.kernels.jit import inline, kernel, reordering
+from wordvane.kernels.jit import inline, inline_sum, kernel
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
-
-@inline
-def _add(total: Floats, row: Floats, weight: np.float32) -> None:
-    for i in range(len(total)):
-        total[i] += weight * row[i]
-
-
-@reordering
-def _dot(a: Floats, b: Floats) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inline
-def _resize(vector: Floats, length: np.float32) -> None:
-    squares = _dot(vector, vector)
-    scale = length / np.sqrt(squares) if squares > 0 else np.float32(0)
-    for i in range(len(vector)):
-        vector[i] *= scale
+_NEGLIGIBLE = 1e-4  # a product with the residual, or a squared length, that is too small to add an atom for
 
 
 @kernel
 def tally_text(
-    ids: Ids, start: int, stop: int, units: Longs, last_unit: Longs, unit: int, seen: Longs, counts: Longs,
-    bounds: Longs, samples: Longs,
-) -> int:  # fmt: skip
-    """Count the units that have each word, and spread its slots in `samples` evenly over its uses."""
-    for at in range(start, stop):
-        word = ids[at]
+    ids: Ids,
+    start: int,
+    stop: int,
+    unit_counts: Longs,
+    last_unit: Longs,
+    unit: int,
+    seen: Longs,
+    counts: Longs,
+    bounds: Longs,
+    samples: Longs,
+) -> int:
+    """Count the units that each word occurs in, and take an even sample of its uses, in ids[start:stop].
+
+    Word w occurs counts[w] times in the corpus, and the positions of its sample go to samples[bounds[w]:bounds[w + 1]].
+
+    Three arguments carry on from one call to the next. `unit` is the number of the current unit, and is returned.
+    last_unit[w] is the last one that had word w, and seen[w] is how many of its uses have gone by.
+    """
+    for position in range(start, stop):
+        word = ids[position]
         if word < 0:
             unit += 1
-        elif word < len(units):
-            units[word] += last_unit[word] != unit
+        elif word < len(unit_counts):
+            is_new_in_unit = last_unit[word] != unit
+            unit_counts[word] += is_new_in_unit
             last_unit[word] = unit
             if bounds[word + 1] > bounds[word]:
-                samples[bounds[word] + seen[word] * (bounds[word + 1] - bounds[word]) // counts[word]] = at
+                sample_size = bounds[word + 1] - bounds[word]
+                samples[bounds[word] + seen[word] * sample_size // counts[word]] = position
                 seen[word] += 1
     return unit
 
 
 @kernel
 def sum_fillers(sums: Floats, ids: Ids, start: int, stop: int, offset: int, vectors: Floats) -> None:
-    """Add to each word's row the vectors of the words that have it `offset` places away."""
+    """Add the vector of each token in ids[start:stop] to the row of the word `offset` places away, ±1 or ±2.
+
+    So a row gathers its word's fillers: the words that fill the place at that distance from it, within a unit.
+    """
     step = 1 if offset > 0 else -1
-    for at in range(max(start, -offset), min(stop, len(ids) - offset)):
-        word, neighbour = ids[at], ids[at + offset]
-        if 0 <= word < len(vectors) and 0 <= neighbour < len(sums) and ids[at + step] >= 0:
+    for position in range(max(start, -offset), min(stop, len(ids) - offset)):
+        word = ids[position]
+        neighbour = ids[position + offset]
+        if 0 <= word < len(vectors) and 0 <= neighbour < len(sums) and ids[position + step] >= 0:
             _add(sums[neighbour], vectors[word], np.float32(1))
 
 
@@ -72,30 +72,46 @@ def describe(
     reach: int,
     lengths: Floats,
 ) -> None:
-    """Fill (places, 3, dim) with each place's window, global context and likely fillers, at the three lengths."""
-    side = len(fillers) // 2
+    """Fill `out`, of (places, 3, dim), with three vectors that describe the context of the token at each place.
+
+    - The window is the sum of the nearby words' vectors. One at distance d counts nearness[d - 1].
+    - The global context is the sum over the unit, up to `reach` words on each side (Huang et al. 2012).
+    - The likely filler is the sum of the neighbours' rows of `fillers`, which has a table for each offset in order.
+
+    The first two leave out the word itself. Each is scaled to its item of `lengths`.
+    """
+    filler_reach = len(fillers) // 2
     for n in range(len(places)):
-        at, window, whole, filler = places[n], out[n, 0], out[n, 1], out[n, 2]
+        centre = places[n]
+        window = out[n, 0]
+        global_context = out[n, 1]
+        filler = out[n, 2]
         for i in range(len(window)):
-            window[i] = whole[i] = filler[i] = 0
-        for step in (-1, 1):
+            window[i] = 0
+            global_context[i] = 0
+            filler[i] = 0
+
+        for side in (-1, 1):
             for distance in range(1, reach + 1):
-                place = at + step * distance
-                if not 0 <= place < len(ids) or ids[place] < 0:
+                position = centre + side * distance
+                if not 0 <= position < len(ids) or ids[position] < 0:
                     break
-                word = ids[place]
-                if distance <= side and word < fillers.shape[1]:
-                    _add(filler, fillers[side + step * distance - (step > 0), word], np.float32(1))
-                if word < len(vectors) and word != ids[at]:
-                    _add(whole, vectors[word], np.float32(1))
+                word = ids[position]
+                if distance <= filler_reach and word < fillers.shape[1]:
+                    table = filler_reach + side * distance - (side > 0)  # there is none for the offset 0
+                    _add(filler, fillers[table, word], np.float32(1))
+                if word < len(vectors) and word != ids[centre]:
+                    _add(global_context, vectors[word], np.float32(1))
                     if distance <= len(nearness):
                         _add(window, vectors[word], nearness[distance - 1])
+
         for part in range(3):
-            _resize(out[n, part], lengths[part])
+            _scale_to_length(out[n, part], lengths[part])
 
 
 @kernel
 def sum_clusters(sums: Floats, rows: Floats, labels: Longs) -> None:
+    """Add each row to the sum of its cluster: sums[labels[n]] += rows[n]."""
     for n in range(len(rows)):
         _add(sums[labels[n]], rows[n], np.float32(1))
 
@@ -104,59 +120,105 @@ def sum_clusters(sums: Floats, rows: Floats, labels: Longs) -> None:
 def choose_clusters(
     nearest: Longs, contexts: Floats, words: Ids, bounds: Longs, centres: Floats, offsets: Floats
 ) -> None:
-    """For each context, the one of its word's clusters with the highest centre·context - offset."""
+    """Set nearest[n] to the cluster of words[n] with the highest centre·contexts[n] - offset.
+
+    Word w has the clusters from bounds[w] up to bounds[w + 1].
+    """
     for n in range(len(words)):
-        top = -np.inf
+        best_score = -np.inf
         for cluster in range(bounds[words[n]], bounds[words[n] + 1]):
             score = _dot(contexts[n], centres[cluster]) - offsets[cluster]
-            if cluster == bounds[words[n]] or score > top:
-                nearest[n], top = cluster, score
+            if cluster == bounds[words[n]] or score > best_score:  # the first is taken even if its score is NaN
+                nearest[n] = cluster
+                best_score = score
 
 
 @kernel
-def pursue(atoms: Ids, weights: Floats, products: Floats, gram: Floats, left: Floats, factor: Floats) -> None:
-    """Orthogonal matching pursuit from the vectors' products with the atoms (Rubinstein et al. 2008).
+def pursue(atoms: Ids, weights: Floats, products: Floats, gram: Floats, residual: Floats, factor: Floats) -> None:
+    """Write each vector x as a sum of up to k atoms, by orthogonal matching pursuit (Rubinstein et al. 2008).
 
-    It stops before a weight would turn negative. `left` (atoms,) and `factor` (k + 2, k) are scratch: the products of
-    the residual; and the Cholesky factor L of the chosen atoms' Gram matrix, then L⁻¹Dx, then the weights on trial.
+    The pursuit adds the atom that best matches what is left of x, and then refits all the weights by least squares. It
+    stops before a weight would turn negative. `atoms` and `weights` are (vectors, k), with zeros in unused places.
+
+    It needs only `products`, of each vector with each atom, and `gram`, of the atoms with each other. For the chosen
+    atoms D, the weights solve D Dᵀ weights = D x, through the Cholesky factor L of D Dᵀ, which grows a row at a time.
+
+    `residual` is scratch space for the product of each atom with what is left of x. `factor` is scratch space of
+    (k + 2, k): for L, then L⁻¹ D x, and then the weights on trial.
     """
-    most = atoms.shape[1]
-    half, trial = factor[most], factor[most + 1]
+    max_atoms = atoms.shape[1]
+    half_solved = factor[max_atoms]
+    trial_weights = factor[max_atoms + 1]
     for n in range(len(products)):
-        for k in range(most):
-            atoms[n, k], weights[n, k] = 0, 0
-        for k in range(most):
-            for a in range(len(left)):
-                left[a] = products[n, a]
+        for k in range(max_atoms):
+            atoms[n, k] = 0
+            weights[n, k] = 0
+
+        for k in range(max_atoms):
+            # Find the atom that best matches what the first k leave of x.
+            for atom in range(len(residual)):
+                residual[atom] = products[n, atom]
             for j in range(k):
-                _add(left, gram[atoms[n, j]], -weights[n, j])
-            best, top = -1, np.float32(1e-4)
-            for a in range(len(left)):
-                if left[a] > top:
-                    best, top = a, left[a]
+                _add(residual, gram[atoms[n, j]], -weights[n, j])
+            best = -1
+            best_product = np.float32(_NEGLIGIBLE)
+            for atom in range(len(residual)):
+                if residual[atom] > best_product:
+                    best = atom
+                    best_product = residual[atom]
             if best < 0:
                 break
-            rest, half[k] = gram[best, best], products[n, best]
+
+            # Give L its row k, and L⁻¹ D x its item k, by forward substitution.
+            new_square = gram[best, best]  # the squared length of the part of this atom that the others do not span
+            half_solved[k] = products[n, best]
             for j in range(k):
                 cell = gram[best, atoms[n, j]]
                 for i in range(j):
                     cell -= factor[k, i] * factor[j, i]
                 factor[k, j] = cell / factor[j, j]
-                rest -= factor[k, j] * factor[k, j]
-                half[k] -= factor[k, j] * half[j]
-            if rest < 1e-4:
+                new_square -= factor[k, j] * factor[k, j]
+                half_solved[k] -= factor[k, j] * half_solved[j]
+            if new_square < _NEGLIGIBLE:
                 break
-            factor[k, k] = np.sqrt(rest)
-            half[k] /= factor[k, k]
-            least = np.float32(1)
+            factor[k, k] = np.sqrt(new_square)
+            half_solved[k] /= factor[k, k]
+
+            # Solve Lᵀ weights = L⁻¹ D x by back substitution.
+            min_weight = np.float32(1)
             for j in range(k, -1, -1):
-                trial[j] = half[j]
+                trial_weights[j] = half_solved[j]
                 for i in range(j + 1, k + 1):
-                    trial[j] -= factor[i, j] * trial[i]
-                trial[j] /= factor[j, j]
-                least = min(least, trial[j])
-            if least <= 0:
+                    trial_weights[j] -= factor[i, j] * trial_weights[i]
+                trial_weights[j] /= factor[j, j]
+                min_weight = min(min_weight, trial_weights[j])
+            if min_weight <= 0:
                 break
+
             atoms[n, k] = best
             for j in range(k + 1):
-                weights[n, j] = trial[j]
+                weights[n, j] = trial_weights[j]
+
+
+@inline
+def _add(total: Floats, row: Floats, weight: np.float32) -> None:
+    """Do total += weight * row."""
+    for i in range(len(total)):
+        total[i] += weight * row[i]
+
+
+@inline_sum
+def _dot(a: Floats, b: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@inline
+def _scale_to_length(vector: Floats, length: np.float32) -> None:
+    """Scale the vector to this length, in place. Zeros stay zeros."""
+    square = _dot(vector, vector)
+    scale = length / np.sqrt(square) if square > 0 else np.float32(0)
+    for i in range(len(vector)):
+        vector[i] *= scale

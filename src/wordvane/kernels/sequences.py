@@ -1,4 +1,4 @@
-"""Passes over a corpus's ids: fingerprints of its documents, and the pairs of words that may be phrases."""
+"""Passes over a corpus's ids: hashing its documents, listing the candidates for phrases, and joining phrases."""
 
 from typing import Any, NamedTuple
 
@@ -8,85 +8,113 @@ from numpy.typing import NDArray
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.sampling import random_bits
 
-OUTSIDE, PLAIN = -1, 0  # roles: in no phrase, or at either end of one. A connector's role is its number, from 1
+# A word's role in phrases. That of a connector, such as "of", is its number from 1.
+OUTSIDE = -1  # it is in no phrase
+PLAIN = 0  # it may begin or end one
 
 
 @kernel
 def hash_documents(hashes: Any, ends: Any, ids: Any, last_mark: int, running: Any) -> int:
-    """Write the hash, and the place of the end, of each document that ends in `ids`; and give their number.
+    """Write the hash of each document that ends in `ids`, and the position of its end. Return how many there are.
 
-    An id up to `last_mark` ends one. running[0] carries an unfinished one to the next call, and is 0 between them.
+    An id of `last_mark` or lower ends a document. running[0] carries the hash of an unfinished one to the next call,
+    and is 0 between documents.
     """
-    count, mixed = 0, running[0]
+    count = 0
+    current_hash = running[0]
     for position in range(len(ids)):
         if ids[position] >= 0:
-            mixed = random_bits(mixed, ids[position] + 1)
-        elif ids[position] <= last_mark and mixed:
-            hashes[count], ends[count] = mixed, position
-            count, mixed = count + 1, np.uint64(0)
-    running[0] = mixed
+            current_hash = random_bits(current_hash, ids[position] + 1)
+        elif ids[position] <= last_mark and current_hash:
+            hashes[count] = current_hash
+            ends[count] = position
+            count += 1
+            current_hash = np.uint64(0)
+    running[0] = current_hash
     return count
 
 
 class Roles(NamedTuple):
-    """A candidate is a word, up to `longest` connectors, and a word. Its key is (first * runs + run) * words + last,
-    where `run` has the connectors' numbers for digits, in the base `base`."""
+    """What may be a phrase. A candidate is a plain word, a run of up to `longest` connectors, and a plain word.
 
-    of_words: NDArray[np.int32]  # of the first `words`; the rest are outside
-    base: int
+    Its key is one integer, (first * runs + run) * len(of_words) + last. Here `first` and `last` are the two words' ids,
+    and `run` is the number whose digits are the connectors' roles.
+    """
+
+    of_words: NDArray[np.int32]  # the role of each of the commonest words; the rest are outside
+    base: int  # of those digits
     longest: int
-    runs: int
+    runs: int  # how many values `run` can take
 
 
-@inline
-def _role(ids: Any, position: int, roles: Roles) -> Any:
-    word = ids[position] if position < len(ids) else -1
-    return roles.of_words[word] if 0 <= word < len(roles.of_words) else OUTSIDE
+class Phrasebook(NamedTuple):
+    """The candidates that were accepted as phrases."""
 
-
-@inline
-def _candidate(ids: Any, first: int, roles: Roles) -> tuple[int, int]:
-    """The key of the one that starts here, or -1; and the place of its last word."""
-    if _role(ids, first, roles) != PLAIN:
-        return -1, first
-    last, run, role = first + 1, 0, _role(ids, first + 1, roles)
-    while role > PLAIN and last - first <= roles.longest:
-        last, run = last + 1, run * roles.base + role
-        role = _role(ids, last, roles)
-    if role != PLAIN:
-        return -1, first
-    return (np.int64(ids[first]) * roles.runs + run) * len(roles.of_words) + ids[last], last
+    keys: NDArray[np.int64]  # rising
+    starts: NDArray[np.int64]  # those that begin with word w are keys[starts[w]:starts[w + 1]]
+    ids: NDArray[np.int32]  # the id that each becomes
 
 
 @kernel
 def list_candidates(keys: Any, ids: Any, start: int, stop: int, roles: Roles) -> int:
-    """Write the keys of those that start from `start` up to `stop`, and give their number."""
+    """Write the keys of the candidates that begin from `start` up to `stop`, and return how many there are."""
     count = 0
     for position in range(start, stop):
-        keys[count] = _candidate(ids, position, roles)[0]
-        count += keys[count] >= 0
+        key, _ = _candidate_at(ids, position, roles)
+        keys[count] = key
+        count += key >= 0
     return count
-
-
-class Phrasebook(NamedTuple):
-    keys: NDArray[np.int64]  # rising
-    starts: NDArray[np.int64]  # those that begin with word w are keys[starts[w]:starts[w + 1]]
-    ids: NDArray[np.int32]  # what each becomes
 
 
 @kernel
 def join_phrases(joined: Any, ids: Any, start: int, stop: int, roles: Roles, book: Phrasebook) -> tuple[int, int]:
-    """Copy ids[start:stop] with its phrases joined from the left. Gives the ids written, and where to go on from."""
-    count, position = 0, start
+    """Copy ids[start:stop] to `joined` with its phrases joined, greedily from the left.
+
+    Returns the number of ids written, and the position to go on from, since the last phrase may run past `stop`.
+    """
+    count = 0
+    position = start
     while position < stop:
-        joined[count] = word = ids[position]
+        word = ids[position]
+        joined[count] = word
         if 0 <= word < len(roles.of_words) and book.starts[word] < book.starts[word + 1]:
-            key, last = _candidate(ids, position, roles)
-            low, size = book.starts[word], book.starts[word + 1] - book.starts[word]
+            key, last = _candidate_at(ids, position, roles)
+            # A binary search among the phrases that begin with this word.
+            low = book.starts[word]
+            size = book.starts[word + 1] - low
             while size > 1:
                 half = size // 2
-                low, size = low + half * (book.keys[low + half] <= key), size - half
+                is_in_upper_half = book.keys[low + half] <= key
+                low += half * is_in_upper_half
+                size -= half
             if book.keys[low] == key:
-                joined[count], position = book.ids[low], last
-        count, position = count + 1, position + 1
+                joined[count] = book.ids[low]
+                position = last
+        count += 1
+        position += 1
     return count, position
+
+
+@inline
+def _candidate_at(ids: Any, first: int, roles: Roles) -> tuple[int, int]:
+    """Return the key of the candidate that begins at this position, or -1; and the position of its last word."""
+    if _role_at(ids, first, roles) != PLAIN:
+        return -1, first
+    run = 0
+    last = first + 1
+    role = _role_at(ids, last, roles)
+    while role > PLAIN and last - first <= roles.longest:
+        run = run * roles.base + role
+        last += 1
+        role = _role_at(ids, last, roles)
+    if role != PLAIN:
+        return -1, first
+    key = (np.int64(ids[first]) * roles.runs + run) * len(roles.of_words) + ids[last]
+    return key, last
+
+
+@inline
+def _role_at(ids: Any, position: int, roles: Roles) -> Any:
+    """Return the role of the token at this position. The end of a unit, or of the ids, is outside."""
+    word = ids[position] if position < len(ids) else -1
+    return roles.of_words[word] if 0 <= word < len(roles.of_words) else OUTSIDE

@@ -1,8 +1,14 @@
-"""CheckpointOptions words' vectors and their n-grams' rows in step.
+"""fastText's n-gram rows (Bojanowski et al. 2017), and how they are kept in step with the words' vectors.
 
-Word2vec's kernels train each word's composed vector. Now and then a word settles: what it has learnt since the last
-time goes to its rows, and it becomes their mean again, which brings it what other words have taught them.
-A cluster's words can do that only once a round, and take an implicit step instead.
+`reference.compose_subwords` is the textbook form: a word's vector is the mean of its own row and its n-grams' rows.
+fastText computes that mean for every token, and adds every gradient to all those rows.
+
+Here the kernels of word2vec.py train the composed vector directly, and the rows are visited only now and then, when the
+word is synced. The change to its vector since the last sync is added to its rows, and the vector is recomputed as their
+mean, which brings it what other words have taught those rows. On a cluster that can happen only once a round, so there
+the rows take an implicit step instead.
+
+Columns do not affect each other, so threads divide the work by columns.
 """
 
 from typing import Any, NamedTuple
@@ -14,74 +20,22 @@ from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.tiles import prefetch_row
 from wordvane.kernels.vector import Code, Pointer, Value, advance, operation, pointer
 
-_AHEAD = 6  # rows between fetching one and using it
+_AHEAD = 6  # rows between prefetching one and using it
 
 
 class Composition(NamedTuple):
-    """Word w is the mean of copies[w] times table[w], and of table[shared[starts[w]:starts[w + 1]]].
+    """Which rows make up each word.
 
-    Row r takes gains[r] times each change that a word hands it.
+    Word w is the mean of its own row table[w], counted copies[w] times, and of table[shared[starts[w]:starts[w + 1]]].
+    An n-gram that no other word has would get the same changes as the word's own row, so it is stored as one more copy
+    of that.
     """
 
     table: NDArray[np.float32]
     starts: NDArray[np.int64]
     shared: NDArray[np.int32]
     copies: NDArray[np.int32]
-    gains: NDArray[np.float32]
-
-
-@operation
-def _combine(code: Code, total: Value, a: Value, times_a: Value, b: Value, times_b: Value, dim: Value) -> None:
-    times_a, times_b = code.splat(times_a), code.splat(times_b)
-    with code.along(dim) as d:
-        code.store(total, d, times_a * code.load(a, d) + times_b * code.load(b, d))
-
-
-@operation
-def _push_and_pull(code: Code, row: Value, change: Value, gain: Value, total: Value, dim: Value) -> None:
-    """row += gain * change, and then total += row."""
-    gain = code.splat(gain)
-    with code.along(dim) as d:
-        moved = code.load(row, d) + gain * code.load(change, d)
-        code.store(row, d, moved)
-        code.store(total, d, code.load(total, d) + moved)
-
-
-@kernel
-def sync_subwords(
-    words: Any, vectors: Any, settled: Any, rows: Composition, first: int, dim: int, scratch: Any
-) -> None:
-    """In `dim` columns from `first`, which starts a cache line. Columns do not affect each other.
-
-    `settled` holds each word's vector as it was when it last settled. `scratch` has two rows.
-    """
-    table, stride, shared = advance(pointer(rows.table), first), rows.table.shape[1], pointer(rows.shared)
-    change, total = pointer(scratch), advance(pointer(scratch), stride)
-    for word in words:
-        place = word * stride + first
-        vector, before = advance(pointer(vectors), place), advance(pointer(settled), place)
-        _combine(change, vector, 1.0, before, -1.0, dim)
-        own, copies = advance(table, word * stride), rows.copies[word]
-        _combine(own, own, 1.0, change, rows.gains[word], dim)
-        _combine(total, own, np.float32(copies), own, 0.0, dim)
-        for i in range(rows.starts[word], rows.starts[word + 1]):
-            prefetch_row(advance(table, shared[min(i + _AHEAD, len(rows.shared) - 1)] * stride), dim)
-            _push_and_pull(advance(table, shared[i] * stride), change, rows.gains[shared[i]], total, dim)
-        share = 1 / (copies + rows.starts[word + 1] - rows.starts[word])
-        _combine(vector, total, share, total, 0.0, dim)
-        _combine(before, total, share, total, 0.0, dim)
-
-
-@inline
-def _row_sum(word: int, rows: Composition, table: Pointer, total: Pointer, dim: int) -> None:
-    """total = the sum of the word's rows. `table` points at the first of their `dim` columns."""
-    stride = rows.table.shape[1]
-    shared = pointer(rows.shared)
-    own = advance(table, word * stride)
-    _combine(total, own, np.float32(rows.copies[word]), own, 0.0, dim)
-    for i in range(rows.starts[word], rows.starts[word + 1]):
-        prefetch_row(advance(table, shared[min(i + _AHEAD, len(rows.shared) - 1)] * stride), dim)
-        _combine(total, total, 1.0, advance(table, shared[i] * stride), 1.0, dim)
+    gains: NDArray[np.float32]  # row r takes gains[r] times each change of a word, which damps rows of many words
 
 
 @kernel
@@ -89,9 +43,44 @@ def compose_words(first: int, last: int, vectors: Any, rows: Composition, dim: i
     """Set the vectors of the words from `first` up to `last` to the means of their rows."""
     for word in range(first, last):
         vector = advance(pointer(vectors), word * rows.table.shape[1])
-        _row_sum(word, rows, pointer(rows.table), vector, dim)
+        _sum_word_rows(word, rows, pointer(rows.table), vector, dim)
         row_count = rows.copies[word] + rows.starts[word + 1] - rows.starts[word]
         _combine(vector, vector, 1 / row_count, vector, 0.0, dim)
+
+
+@kernel
+def sync_subwords(words: Any, vectors: Any, synced: Any, rows: Composition, first: int, dim: int, scratch: Any) -> None:
+    """Sync each of the words in turn, in `dim` columns from column `first`, which starts a cache line.
+
+        change = vectors[w] - synced[w]
+        row   += gain * change,   for each of the word's rows
+        vectors[w] = synced[w] = the mean of the word's rows
+
+    `synced` holds each word's vector as it was after its last sync. `scratch` has two rows.
+    """
+    table = advance(pointer(rows.table), first)
+    stride = rows.table.shape[1]
+    shared = pointer(rows.shared)
+    change = pointer(scratch)
+    total = advance(pointer(scratch), stride)
+    for word in words:
+        vector = advance(pointer(vectors), word * stride + first)
+        synced_vector = advance(pointer(synced), word * stride + first)
+        _combine(change, vector, 1.0, synced_vector, -1.0, dim)
+
+        own_row = advance(table, word * stride)
+        copies = rows.copies[word]
+        _combine(own_row, own_row, 1.0, change, rows.gains[word], dim)
+        _combine(total, own_row, np.float32(copies), own_row, 0.0, dim)
+
+        for i in range(rows.starts[word], rows.starts[word + 1]):
+            later_row = shared[min(i + _AHEAD, len(rows.shared) - 1)]
+            prefetch_row(advance(table, later_row * stride), dim)
+            _move_and_add(advance(table, shared[i] * stride), change, rows.gains[shared[i]], total, dim)
+
+        row_count = copies + rows.starts[word + 1] - rows.starts[word]
+        _combine(vector, total, 1 / row_count, total, 0.0, dim)
+        _combine(synced_vector, total, 1 / row_count, total, 0.0, dim)
 
 
 @kernel
@@ -106,7 +95,7 @@ def absorb_changes(
     dim: int,
     scratch: Any,
 ) -> None:
-    """Move each word's rows in turn by an implicit gradient step, in `dim` columns from `first`.
+    """Move each word's rows in turn by an implicit gradient step, in `dim` columns from column `first`.
 
     Trained apart from its rows, word w went from before[w] to after[w], a change d that undid the share
     r = responses[w] of its error. So that error was d / r, and the word's visits weigh h = r / (1 - r).
@@ -120,7 +109,7 @@ def absorb_changes(
     table = advance(pointer(rows.table), first)
     stride = rows.table.shape[1]
     step = pointer(scratch)
-    moved = advance(pointer(scratch), stride)
+    drift = advance(pointer(scratch), stride)
     for word in words:
         start = advance(pointer(before), word * stride + first)
         end = advance(pointer(after), word * stride + first)
@@ -129,13 +118,45 @@ def absorb_changes(
         response = responses[word]
         scale = 1 / (1 - response + response * self_gains[word])
 
-        _row_sum(word, rows, table, moved, dim)
-        _combine(moved, moved, 1 / row_count, start, -1.0, dim)
-        _combine(step, end, 1.0, start, -1.0, dim)
-        _combine(step, step, scale, moved, -scale * response, dim)
+        _sum_word_rows(word, rows, table, drift, dim)
+        _combine(drift, drift, 1 / row_count, start, -1.0, dim)  # e
+        _combine(step, end, 1.0, start, -1.0, dim)  # d
+        _combine(step, step, scale, drift, -scale * response, dim)  # u
 
-        own = advance(table, word * stride)
-        _combine(own, own, 1.0, step, rows.gains[word], dim)
+        own_row = advance(table, word * stride)
+        _combine(own_row, own_row, 1.0, step, rows.gains[word], dim)
         for i in ngrams:
             row = advance(table, rows.shared[i] * stride)
             _combine(row, row, 1.0, step, rows.gains[rows.shared[i]], dim)
+
+
+@inline
+def _sum_word_rows(word: int, rows: Composition, table: Pointer, total: Pointer, dim: int) -> None:
+    """Set `total` to the sum of the word's rows. `table` points at the first of the `dim` columns to add."""
+    stride = rows.table.shape[1]
+    shared = pointer(rows.shared)
+    own_row = advance(table, word * stride)
+    _combine(total, own_row, np.float32(rows.copies[word]), own_row, 0.0, dim)
+    for i in range(rows.starts[word], rows.starts[word + 1]):
+        later_row = shared[min(i + _AHEAD, len(rows.shared) - 1)]
+        prefetch_row(advance(table, later_row * stride), dim)
+        _combine(total, total, 1.0, advance(table, shared[i] * stride), 1.0, dim)
+
+
+@operation
+def _combine(code: Code, result: Value, a: Value, a_factor: Value, b: Value, b_factor: Value, dim: Value) -> None:
+    """Set result = a_factor * a + b_factor * b. With a `b_factor` of 0, this just scales `a`."""
+    a_factors = code.splat(a_factor)
+    b_factors = code.splat(b_factor)
+    with code.loop(dim) as d:
+        code.store(result, d, a_factors * code.load(a, d) + b_factors * code.load(b, d))
+
+
+@operation
+def _move_and_add(code: Code, row: Value, change: Value, gain: Value, total: Value, dim: Value) -> None:
+    """Do row += gain * change, and then total += row."""
+    gains = code.splat(gain)
+    with code.loop(dim) as d:
+        moved = code.load(row, d) + gains * code.load(change, d)
+        code.store(row, d, moved)
+        code.store(total, d, code.load(total, d) + moved)
