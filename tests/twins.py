@@ -1,31 +1,14 @@
-"""Slow, obvious NumPy versions of the kernels."""
+"""Slow, obvious forms that some tests compare against. The textbook algorithms are in `wordvane.reference`."""
 
 from collections import Counter
 
 import numpy as np
 
+from wordvane import reference
 
-def logistic(hidden, outputs, labels):
-    """The loss, and its gradients for the hidden vector and the output rows."""
-    scores = outputs @ hidden
-    errors = 1 / (1 + np.exp(-scores)) - labels
-    return np.logaddexp(0, np.where(labels, -scores, scores)).sum(), errors @ outputs, np.outer(errors, hidden)
-
-
-def softmax(hidden, outputs, labels):
-    shares = np.exp(outputs @ hidden) / np.exp(outputs @ hidden).sum()
-    return -np.log(shares @ labels), (shares - labels) @ outputs, np.outer(shares - labels, hidden)
-
-
-def window(inputs, outputs, context, targets, labels, objective, cbow):
-    """One window's loss, and its gradients for both tables."""
-    loss, input_gradient, output_gradient = 0.0, np.zeros_like(inputs), np.zeros_like(outputs)
-    for group in [context] if cbow else [[word] for word in context]:
-        part, for_hidden, for_targets = objective(inputs[group].mean(axis=0), outputs[targets], labels)
-        loss += part
-        np.add.at(input_gradient, group, for_hidden / len(group))
-        np.add.at(output_gradient, targets, for_targets)
-    return loss, input_gradient, output_gradient
+fnv = reference.ngram_hash
+log_entropy = reference.log_entropy
+ppmi = reference.ppmi
 
 
 def path(links, word):
@@ -45,29 +28,6 @@ def random_bits(seed, position):
     return x ^ x >> 31
 
 
-def windows(ids, keep, reach, dynamic, seed, flow=0):
-    """(centre, context) for every surviving token of a whole corpus."""
-    units = [[]]
-    for position, word in enumerate(ids):
-        bits = random_bits(seed, position)
-        if word < 0:
-            units.append([])
-        elif word < len(keep) and bits % 2**32 <= keep[word]:
-            left = 1 + ((bits >> 32) * reach >> 32)
-            units[-1].append((word, left, reach + 1 - left) if dynamic else (word, reach, reach))
-    return [
-        (
-            word,
-            [
-                near
-                for near, _, _ in unit[max(0, i - left * (flow >= 0)) : i] + unit[i + 1 : i + 1 + right * (flow <= 0)]
-            ],
-        )
-        for unit in units
-        for i, (word, left, right) in enumerate(unit)
-    ]
-
-
 def cooccurrences(ids, keep, weights, seed=0):
     """A dense matrix. weights[d - 1] is what a pair at distance d counts."""
     matrix, unit = np.zeros((len(keep), len(keep))), []
@@ -80,33 +40,6 @@ def cooccurrences(ids, keep, weights, seed=0):
                 matrix[earlier, word] += weight
             unit.append(word)
     return matrix
-
-
-def glove(word, context, biases, target, weight):
-    """One cell's loss, and its gradients for the two vectors and for either bias."""
-    error = word @ context + sum(biases) - target
-    return weight * error**2 / 2, weight * error * context, weight * error * word, weight * error
-
-
-def ppmi(counts, smoothing, shift):
-    contexts = counts.sum(axis=0) ** smoothing
-    with np.errstate(divide="ignore", invalid="ignore"):
-        pmi = np.log(counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum()))
-    return np.where(counts > 0, np.maximum(0, pmi - np.log(shift)), 0)
-
-
-def log_entropy(counts):
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    entropy = -(shares * np.log(np.where(counts > 0, shares, 1))).sum(axis=1, keepdims=True)
-    return np.log1p(counts) * (1 - entropy / np.log(counts.shape[1]))
-
-
-def fnv(text):
-    """fastText's hash."""
-    value = 2166136261
-    for byte in text.encode():
-        value = (value ^ (byte if byte < 128 else 0xFFFFFF00 + byte)) * 16777619 % 2**32
-    return value
 
 
 def joined_phrases(lines, settings):
@@ -138,16 +71,3 @@ def joined_phrases(lines, settings):
             result[-1].append("_".join(words))
             start += len(words)
     return result
-
-
-def pursuit(vector, atoms, most):
-    """Orthogonal matching pursuit, until a weight would turn negative."""
-    chosen, weights = [], np.zeros(0, np.float32)
-    while len(chosen) < most:
-        products = atoms @ (vector - weights @ atoms[chosen])
-        trial = [*chosen, int(products.argmax())]
-        solved = np.linalg.lstsq(atoms[trial].T, vector, rcond=None)[0]
-        if products.max() <= 1e-4 or solved.min() <= 0:
-            break
-        chosen, weights = trial, solved.astype(np.float32)
-    return chosen, weights

@@ -14,30 +14,34 @@ ROWS = 700
 
 
 @given(st.lists(st.lists(st.integers(0, ROWS - 1), max_size=40), min_size=1, max_size=3))
-def test_enrolling_gives_each_row_one_slot(batches):
-    stale = np.random.default_rng(0).integers(120, size=ROWS).astype(np.int32)  # as an earlier stretch leaves them
-    roll, expected = merging.SlotMap(stale[:120].copy(), stale, np.zeros(ROWS // 64 + 1, np.int64)), []
-    for batch in batches:
-        items = np.array(batch, np.int32)
-        used = merging.remap_ids(items, roll, len(expected))
-        expected += sorted(set(batch) - set(expected))
-        assert roll.rows[:used].tolist() == expected
-        assert roll.rows[items].tolist() == batch
-    assert not roll.marks.any()
+def test_remapping_gives_each_row_one_slot(lists):
+    stale = np.random.default_rng(0).integers(120, size=ROWS).astype(np.int32)  # as an earlier chunk leaves them
+    slot_map = merging.SlotMap(stale[:120].copy(), stale, np.zeros(ROWS // 64 + 1, np.int64))
+    expected = []
+    for rows in lists:
+        items = np.array(rows, np.int32)
+        used = merging.remap_ids(items, slot_map, len(expected))
+        expected += sorted(set(rows) - set(expected))
+        assert slot_map.rows[:used].tolist() == expected
+        assert slot_map.rows[items].tolist() == rows
+    assert not slot_map.marks.any()
 
 
 def test_visits_and_copies():
-    visits, items = np.zeros(5, np.float32), np.array([4, 1, 4], np.int32)
+    visits = np.zeros(5, np.float32)
+    items = np.array([4, 1, 4], np.int32)
     merging.add_visits(visits, items, 2.5)
     assert visits.tolist() == [0, 2.5, 0, 0, 5]
-    table, copies = np.arange(160, dtype=np.float32).reshape(5, 32), np.zeros((4, 32), np.float32)
+    table = np.arange(160, dtype=np.float32).reshape(5, 32)
+    copies = np.zeros((4, 32), np.float32)
     merging.copy_rows(copies, table, items)
     assert copies.tolist() == [*table[items].tolist(), [0] * 32]
 
 
-def lanes_of(table, lanes, random):
-    rows = [np.sort(random.choice(len(table), size, replace=False)) for size in random.integers(400, size=lanes)]
-    edges, flat = np.cumsum([0, *map(len, rows)]), np.concatenate(rows).astype(np.int32)
+def random_copies(table, workers, random):
+    rows = [np.sort(random.choice(len(table), size, replace=False)) for size in random.integers(400, size=workers)]
+    edges = np.cumsum([0, *map(len, rows)])
+    flat = np.concatenate(rows).astype(np.int32)
     values = table[flat] + random.standard_normal((len(flat), table.shape[1]), np.float32)
     values[flat % 2 == 0] += 3  # copies that agree
     visits = random.integers(1, 50, len(flat)).astype(np.float32)
@@ -46,15 +50,16 @@ def lanes_of(table, lanes, random):
     return merging.Copies(values, flat, visits, np.column_stack([edges[:-1], edges[1:]])), damping
 
 
-def gain(visits, stiffness):
-    undone = visits * stiffness
+def gain(visits, curvature):
+    undone = visits * curvature
     return undone.sum() / (1 + undone.sum()) / (undone / (1 + undone)).sum()
 
 
-def slow_merge(table, copies, damping):
+def merge_by_formula(table, copies, damping):
     result = table.astype(float)
     for row in np.unique(copies.rows):
-        changes, visits = copies.values[copies.rows == row] - result[row], copies.visits[copies.rows == row]
+        changes = copies.values[copies.rows == row] - result[row]
+        visits = copies.visits[copies.rows == row]
         along = np.outer(changes @ damping.direction, damping.direction)
         across = changes - along
         limit = max(
@@ -65,51 +70,61 @@ def slow_merge(table, copies, damping):
     return result
 
 
-@pytest.mark.parametrize(("lanes", "dim"), [(1, 16), (2, 7), (9, 100)])
-def test_merging_matches_its_twin_however_rows_are_shared_out(lanes, dim):
-    random = np.random.default_rng(lanes)
-    table, frozen = random.standard_normal((ROWS, stride_for(dim)), np.float32), random.random(ROWS) < 0.1
-    copies, damping = lanes_of(table, lanes, random)
-    whole, parted, scratch = table.copy(), table.copy(), merging.allocate(lanes, table.shape[1])
+@pytest.mark.parametrize(("workers", "dim"), [(1, 16), (2, 7), (9, 100)])
+def test_merging_follows_its_formula_however_the_rows_are_divided(workers, dim):
+    random = np.random.default_rng(workers)
+    table = random.standard_normal((ROWS, stride_for(dim)), np.float32)
+    frozen = random.random(ROWS) < 0.1
+    copies, damping = random_copies(table, workers, random)
+    whole = table.copy()
+    parted = table.copy()
+    scratch = merging.allocate(workers, table.shape[1])
     merging.merge_rows(whole, 0, copies, damping, frozen, scratch)
     for first, last in ((300, ROWS), (0, 1), (1, 1), (1, 300)):
         merging.merge_rows(parted[first:last], first, copies, damping, frozen, scratch)
     assert np.array_equal(whole, parted)
     assert np.array_equal(whole[frozen], table[frozen])
-    assert np.allclose(whole[~frozen], slow_merge(table, copies, damping)[~frozen], atol=1e-4)
+    assert np.allclose(whole[~frozen], merge_by_formula(table, copies, damping)[~frozen], atol=1e-4)
 
 
 @pytest.fixture(params=[1, 3], ids=["alone", "in blocks on threads"])
-def crew(request, monkeypatch):
+def pool(request, monkeypatch):
     if request.param > 1:
-        monkeypatch.setattr(padded, "_BLOCK", 1_000)
-    with thread_pool(request.param) as crew:
-        yield crew
+        monkeypatch.setattr(padded, "_BLOCK_NUMBERS", 1_000)
+    with thread_pool(request.param) as pool:
+        yield pool
 
 
-def test_a_copy_has_every_row_and_spare_ones_of_zeros(crew):
+def test_a_copy_has_every_row_and_spare_ones_of_zeros(pool):
     table = np.random.default_rng(0).standard_normal((ROWS, 32), np.float32)
-    assert np.array_equal(padded.copied(table, 2, crew), np.pad(table, ((0, 2), (0, 0))))
+    assert np.array_equal(padded.copy_table(table, 2, pool), np.pad(table, ((0, 2), (0, 0))))
 
 
-def test_changes_travel_within_the_precision_of_bfloat16(crew):
-    random, dim = np.random.default_rng(0), 32
+def test_changes_travel_within_the_precision_of_bfloat16(pool):
+    random = np.random.default_rng(0)
+    dim = 32
     table = random.standard_normal((ROWS, dim), np.float32)
-    (copies, damping), lanes = lanes_of(table, 3, random), []
+    copies, damping = random_copies(table, 3, random)
+    workers = []
     for start, stop in copies.spans:
-        after, visits, rows = table.copy(), np.zeros(ROWS, np.float32), copies.rows[start:stop]
-        after[rows], visits[rows] = copies.values[start:stop], copies.visits[start:stop]
-        lanes.append(Changes.between(table, after, visits, dim, crew))
-        assert lanes[-1].rows.tolist() == rows.tolist()
+        after = table.copy()
+        visits = np.zeros(ROWS, np.float32)
+        rows = copies.rows[start:stop]
+        after[rows] = copies.values[start:stop]
+        visits[rows] = copies.visits[start:stop]
+        workers.append(Changes.between(table, after, visits, dim, pool))
+        assert workers[-1].rows.tolist() == rows.tolist()
     result = table.copy()
     for part in (range(50), range(50, 50), range(50, ROWS)):
-        merged([one.within(part) for one in lanes], part, damping, crew).add_to(result, crew)
-    assert np.allclose(result, slow_merge(table, copies, damping), atol=0.1)
+        merged([changes.within(part) for changes in workers], part, damping, pool).add_to(result, pool)
+    assert np.allclose(result, merge_by_formula(table, copies, damping), atol=0.1)
     assert np.array_equal(np.delete(result, copies.rows, 0), np.delete(table, copies.rows, 0))
 
 
-@pytest.mark.parametrize("classes", [2, 4, 6, 32])
-def test_a_tournament_has_each_pair_once_and_no_class_twice_in_a_round(classes):
-    rounds = round_robin(classes)
-    assert sorted(pair for pairs in rounds for pair in pairs) == [(a, b) for a in range(classes) for b in range(a + 1)]
-    assert all(sorted(one for pair in pairs for one in set(pair)) == list(range(classes)) for pairs in rounds)
+@pytest.mark.parametrize("partitions", [2, 4, 6, 32])
+def test_a_round_robin_has_each_pair_once_and_no_partition_twice_in_a_round(partitions):
+    rounds = round_robin(partitions)
+    assert sorted(pair for pairs in rounds for pair in pairs) == [
+        (a, b) for a in range(partitions) for b in range(a + 1)
+    ]
+    assert all(sorted(side for pair in pairs for side in set(pair)) == list(range(partitions)) for pairs in rounds)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from twins import pursuit
 
 from wordvane.embeddings.search import normalized
 from wordvane.kernels import senses as kernels
@@ -23,21 +22,25 @@ def ids(random):
 
 
 @pytest.mark.parametrize("dim", [1, 37])
-def test_contexts_are_those_of_the_twin(ids, random, dim):
+def test_contexts_are_those_that_numpy_describes(ids, random, dim):
     tables = random.standard_normal((20, dim), np.float32), random.standard_normal((4, 12, dim), np.float32)
-    contexts, places = Contexts(*tables, Settings(window=3)), np.flatnonzero(ids >= 0)
-    out, ends = np.full((len(places), 3, dim), np.nan, np.float32), np.r_[-1, np.flatnonzero(ids < 0), len(ids)]
+    contexts = Contexts(*tables, Settings(window=3))
+    places = np.flatnonzero(ids >= 0)
+    out = np.full((len(places), 3, dim), np.nan, np.float32)
+    ends = np.r_[-1, np.flatnonzero(ids < 0), len(ids)]
     kernels.describe(out, ids, places, *tables, contexts.nearness, REACH, contexts.lengths)
-    for found, at in zip(out, places, strict=True):
+    for context, at in zip(out, places, strict=True):
         start, stop = ends[ends < at].max() + 1, ends[ends > at].min()
-        assert found.ravel() == pytest.approx(contexts.describe(ids[start:stop], at - start), abs=1e-4)
+        assert context.ravel() == pytest.approx(contexts.describe(ids[start:stop], at - start), abs=1e-4)
 
 
 @pytest.mark.parametrize("offset", OFFSETS)
 def test_fillers_are_summed_within_units(ids, random, offset):
-    vectors, sums, expected = random.standard_normal((20, 5), np.float32), np.zeros((12, 5), "f4"), np.zeros((12, 5))
-    for start in (0, 333):
-        kernels.sum_fillers(sums, ids, start, start + 333 + 34 * bool(start), offset, vectors)
+    vectors = random.standard_normal((20, 5), np.float32)
+    sums = np.zeros((12, 5), "f4")
+    expected = np.zeros((12, 5))
+    for start, stop in ((0, 333), (333, 700)):
+        kernels.sum_fillers(sums, ids, start, stop, offset, vectors)
     for at, word in enumerate(ids):
         between = ids[max(0, min(at, at + offset)) : max(at, at + offset) + 1]
         if len(between) > abs(offset) and between.min() >= 0 and word < 20 and ids[at + offset] < 12:
@@ -46,9 +49,11 @@ def test_fillers_are_summed_within_units(ids, random, offset):
 
 
 def test_the_tally_counts_units_and_samples_evenly(ids):
-    counts, slots = np.bincount(ids[ids >= 0])[:20], np.zeros(21, np.int64)
+    counts = np.bincount(ids[ids >= 0])[:20]
+    slots = np.zeros(21, np.int64)
     slots[[3, 8]] = counts[2], 5
-    units, samples = np.zeros(20, np.int64), np.full(slots.sum(), -1)
+    units = np.zeros(20, np.int64)
+    samples = np.full(slots.sum(), -1)
     done = kernels.tally_text(ids, 0, len(ids), units, np.full(20, -1), 0, 0 * units, counts, slots.cumsum(), samples)
     assert done == 6
     assert units.tolist() == [len(set(np.cumsum(ids < 0)[ids == word])) for word in range(20)]
@@ -58,7 +63,9 @@ def test_the_tally_counts_units_and_samples_evenly(ids):
 
 def test_each_context_gets_the_nearest_of_its_words_clusters(random):
     contexts, centres, offsets = (random.standard_normal(shape, np.float32) for shape in ((50, 19), (7, 19), 7))
-    words, bounds, nearest = random.choice([0, 2], 50).astype(np.int32), np.array([0, 3, 3, 7]), np.empty(50, np.int64)
+    words = random.choice([0, 2], 50).astype(np.int32)
+    bounds = np.array([0, 3, 3, 7])
+    nearest = np.empty(50, np.int64)
     kernels.choose_clusters(nearest, contexts, words, bounds, centres, offsets)
     is_own = np.repeat([0, 2], [3, 4]) == words[:, None]
     assert nearest.tolist() == np.where(is_own, contexts @ centres.T - offsets, -np.inf).argmax(axis=1).tolist()
@@ -67,10 +74,25 @@ def test_each_context_gets_the_nearest_of_its_words_clusters(random):
     assert sums == pytest.approx(np.eye(7)[nearest].T @ contexts, abs=1e-4)
 
 
-@pytest.mark.parametrize(("dim", "atoms", "most"), [(37, 90, 5), (3, 20, 5), (10, 2, 3), (8, 30, 1)])
-def test_pursuit_is_that_of_the_twin(random, dim, atoms, most):
+def matching_pursuit(vector, atoms, max_atoms):
+    """Return the atoms and weights of plain orthogonal matching pursuit, up to where a weight would turn negative."""
+    chosen = []
+    weights = np.zeros(0, np.float32)
+    while len(chosen) < max_atoms:
+        products = atoms @ (vector - weights @ atoms[chosen])
+        trial = [*chosen, int(products.argmax())]
+        trial_weights = np.linalg.lstsq(atoms[trial].T, vector, rcond=None)[0]
+        if products.max() <= 1e-4 or trial_weights.min() <= 0:
+            break
+        chosen = trial
+        weights = trial_weights.astype(np.float32)
+    return chosen, weights
+
+
+@pytest.mark.parametrize(("dim", "atoms", "max_atoms"), [(37, 90, 5), (3, 20, 5), (10, 2, 3), (8, 30, 1)])
+def test_pursuit_is_that_of_least_squares(random, dim, atoms, max_atoms):
     vectors, dictionary = (normalized(random.standard_normal((n, dim), np.float32)) for n in (60, atoms))
-    for vector, chosen, weights in zip(vectors, *encode(vectors, dictionary, most, 2), strict=True):
-        expected, their_weights = pursuit(vector, dictionary, most)
+    for vector, chosen, weights in zip(vectors, *encode(vectors, dictionary, max_atoms, 2), strict=True):
+        expected, expected_weights = matching_pursuit(vector, dictionary, max_atoms)
         assert chosen[weights > 0].tolist() == expected
-        assert weights[weights > 0] == pytest.approx(their_weights, abs=2e-3)
+        assert weights[weights > 0] == pytest.approx(expected_weights, abs=2e-3)

@@ -1,52 +1,56 @@
 import numpy as np
 import pytest
-import twins
 
 import wordvane as wv
+from wordvane import reference
 from wordvane._util.parallel import thread_pool
-from wordvane.embeddings.ngrams import ngrams
 from wordvane.kernels.merging import Damping
 from wordvane.kernels.subwords import Composition, absorb_changes, compose_words, sync_subwords
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.training.core.padded import stride_for
 from wordvane.training.fasttext.dask.ngram_rows import absorb_round, self_gains_of
-from wordvane.training.fasttext.tables import lay_out
-from wordvane.training.recipe import complete
+from wordvane.training.fasttext.layout import lay_out
 
 WORDS = ["eating", "beating", "eat", "aaaaaaa", 7, "xyz", "吃饭", "吃"]
 
 
+def layout_for(buckets):
+    return lay_out(WORDS, wv.FastText(min_n=1, max_n=4, buckets=buckets))
+
+
 @pytest.mark.parametrize("dim", [1, 16, 37])
 @pytest.mark.parametrize("buckets", [1, 50, 2_000_000])
-def test_settling_matches_a_twin_that_keeps_a_row_for_every_bucket(dim, buckets):
+def test_syncing_matches_a_plain_form_that_keeps_a_row_for_every_bucket(dim, buckets):
     random = np.random.default_rng(dim)
-    layout = lay_out(WORDS, complete(wv.FastText(min_n=1, max_n=4, buckets=buckets), np.ones(8, int))[0])
-    table, vectors, settled = (aligned_zeros(rows, stride_for(dim)) for rows in (layout.size, 8, 8))
-    for array in (table, vectors, settled):
+    layout = layout_for(buckets)
+    table, vectors, synced = (aligned_zeros(rows, stride_for(dim)) for rows in (layout.size, 8, 8))
+    for array in (table, vectors, synced):
         array[:, :dim] = random.normal(size=(len(array), dim))
     gains = random.uniform(0.1, 1, layout.size).astype(np.float32)
 
     places = dict(zip(layout.used_buckets.tolist(), layout.bucket_rows.tolist(), strict=True))
     places |= {("own", word): row for row, word in enumerate(WORDS)}
-    rows, expected = {key: table[place].astype(float) for key, place in places.items()}, vectors.astype(float)
+    rows = {key: table[place].astype(float) for key, place in places.items()}
+    expected = vectors.astype(float)
     for i, word in enumerate(WORDS[1:], 1):
-        parts = []
-        for key in [("own", word), *(twins.fnv(gram) % buckets for gram in sorted(ngrams(word, 1, 4)))]:
-            rows[key] = rows[key] + gains[places[key]] * (vectors[i] - settled[i])
-            parts.append(rows[key])
-        expected[i] = np.mean(parts, axis=0)
+        ngrams = reference.character_ngrams(word, 1, 4) if isinstance(word, str) else []
+        word_rows = []
+        for key in [("own", word), *(reference.ngram_hash(ngram) % buckets for ngram in sorted(ngrams))]:
+            rows[key] = rows[key] + gains[places[key]] * (vectors[i] - synced[i])
+            word_rows.append(rows[key])
+        expected[i] = np.mean(word_rows, axis=0)
 
-    parts = Composition(table, layout.starts, layout.shared, layout.copies, gains)
-    sync_subwords(np.arange(1, 8), vectors, settled, parts, 0, dim, aligned_zeros(2, stride_for(dim)))
+    composition = Composition(table, layout.starts, layout.shared, layout.copies, gains)
+    sync_subwords(np.arange(1, 8), vectors, synced, composition, 0, dim, aligned_zeros(2, stride_for(dim)))
     np.testing.assert_allclose(vectors, expected, atol=1e-4)
-    np.testing.assert_array_equal(settled[1:], vectors[1:])
+    np.testing.assert_array_equal(synced[1:], vectors[1:])
     np.testing.assert_allclose(table[list(places.values())], list(rows.values()), atol=1e-4)
 
 
 def random_rows(dim, buckets):
     """Rows with random values and gains, and how often each word has each row."""
     random = np.random.default_rng(dim)
-    layout = lay_out(WORDS, complete(wv.FastText(min_n=1, max_n=4, buckets=buckets), np.ones(8, int))[0])
+    layout = layout_for(buckets)
     table = aligned_zeros(layout.size, stride_for(dim))
     table[:, :dim] = random.normal(size=(layout.size, dim))
     gains = random.uniform(0.1, 1, layout.size).astype(np.float32)
@@ -65,6 +69,21 @@ def before_and_after(rows, dim):
 
 
 @pytest.mark.parametrize("dim", [1, 16, 37])
+def test_words_are_composed_as_in_the_reference(dim):
+    buckets = 50
+    layout = layout_for(buckets)
+    rows, _ = random_rows(dim, buckets)
+    bucket_vectors = np.zeros((buckets, stride_for(dim)))
+    bucket_vectors[layout.used_buckets] = rows.table[layout.bucket_rows]
+    vectors, _ = before_and_after(rows, dim)
+    for i, word in enumerate(WORDS):
+        expected = rows.table[i]  # an integer id has no n-grams
+        if isinstance(word, str):
+            expected = reference.compose_subwords(word, bucket_vectors, rows.table[i], min_n=1, max_n=4)
+        np.testing.assert_allclose(vectors[i], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("dim", [1, 16, 37])
 @pytest.mark.parametrize("buckets", [1, 50, 2_000_000])
 def test_a_round_is_absorbed_as_by_solving_each_implicit_step_with_matrices(dim, buckets):
     rows, uses = random_rows(dim, buckets)
@@ -76,10 +95,10 @@ def test_a_round_is_absorbed_as_by_solving_each_implicit_step_with_matrices(dim,
 
     # A word's loss has the curvature H. Alone, it took the implicit step d = H (target - before - d).
     identity = np.eye(len(direction))
-    stiffness = 0.05 * identity + (0.7 - 0.05) * np.outer(direction, direction)
+    curvature_per_visit = 0.05 * identity + (0.7 - 0.05) * np.outer(direction, direction)
     expected = rows.table.astype(float)
     for word in np.flatnonzero(visits)[::-1]:
-        curvature = visits[word] * stiffness
+        curvature = visits[word] * curvature_per_visit
         target = after[word] + np.linalg.solve(curvature, after[word] - before[word])
         takes = uses[word] * rows.gains
         takes[word] -= (rows.copies[word] - 1) * rows.gains[word]  # the copies of its own row are one row
@@ -87,8 +106,8 @@ def test_a_round_is_absorbed_as_by_solving_each_implicit_step_with_matrices(dim,
         step = np.linalg.solve(identity + response * curvature, curvature @ (target - means[word] @ expected))
         expected += np.outer(takes, step)
 
-    with thread_pool(2) as crew:
-        absorb_round(rows, self_gains_of(rows), after, before, visits, Damping(direction, 0.7, 0.05, 1.0), crew)
+    with thread_pool(2) as pool:
+        absorb_round(rows, self_gains_of(rows), after, before, visits, Damping(direction, 0.7, 0.05, 1.0), pool)
     np.testing.assert_allclose(rows.table, expected, atol=1e-3)
     np.testing.assert_allclose(after, means @ expected, atol=1e-3)
     np.testing.assert_array_equal(before, after)
