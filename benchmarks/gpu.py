@@ -1,6 +1,6 @@
 """The GPU's tests, and then its speed and quality beside the processor's. docs/benchmarks.md has the method.
 
-It needs only this checkout, its dependencies and a corpus. With --twin it needs no GPU, and shows the quality alone.
+It needs only this checkout, its dependencies and a corpus. With --twin it simulates the GPU, for the quality alone.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -18,7 +19,7 @@ import torch
 from common import SCORES, quality, show, show_header
 
 import wordvane as wv
-from wordvane.training.engines.cuda import device as card
+from wordvane.training.engines.cuda import device as cuda_device
 
 METHODS = {
     "skipgram": wv.SkipGram(dim=128, window=5, negatives=5),
@@ -28,19 +29,44 @@ METHODS = {
 }
 
 
-def trained(corpus: wv.Corpus, method: object, **how: object) -> tuple[wv.Embeddings, float]:
-    """With the millions of tokens or cells a second, from the first report of training to the last."""
-    reports = []
-    model = wv.train(corpus, method, progress=lambda one: reports.append((time.perf_counter(), one)), **how)
-    (began, _), *_, (ended, last) = (report for report in reports if report[1].stage == "training")
-    return model, last.total / (ended - began) / 1e6
+def timed_training(corpus: wv.Corpus, method: object, **options: object) -> tuple[wv.Embeddings, float]:
+    """The model, and the millions of tokens or cells a second from the first report of training to the last."""
+    times = []
+    totals = []
+
+    def record(progress: wv.Progress) -> None:
+        if progress.stage == "training":
+            times.append(time.perf_counter())
+            totals.append(progress.total)
+
+    model = wv.train(corpus, method, progress=record, **options)
+    return model, totals[-1] / (times[-1] - times[0]) / 1e6
 
 
-def scores(model: wv.Embeddings) -> list[object]:
+def loss_and_scores(model: wv.Embeddings) -> list[object]:
+    """The last cells of a model's row in the table."""
     try:
-        return quality(model, model.words)
+        scores = quality(model, model.words)
     except (wv.InputError, ImportError):  # the sets cannot be had here
-        return ["-"] * len(SCORES)
+        scores = ["-"] * len(SCORES)
+    return [f"{model.training.losses[-1]:.4f}", *scores]
+
+
+def simulate_gpu() -> None:
+    """Make `device="cuda"` take the GPU's steps in the tests' plain loops."""
+    import simulated_gpu
+
+    torch.set_num_threads(1)
+    cuda_device.find_device = lambda _: simulated_gpu.make_device()
+
+
+def run_gpu_tests() -> bool:
+    """Name the hardware, run the GPU's tests on it, and return whether they pass."""
+    name = torch.cuda.get_device_name(cuda_device.find_device("cuda").torch_device)
+    print(f"{name} and {len(os.sched_getaffinity(0))} cores")
+    paths = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": paths, "TRITON_INTERPRET": "0"}
+    return subprocess.call([sys.executable, "-m", "pytest", "-q", "tests/gpu"], cwd=ROOT, env=environment) == 0
 
 
 def main() -> None:
@@ -50,29 +76,27 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--threads", type=int, help="of the processor's run; all cores by default")
-    options, failed = parser.parse_args(), 0
+    options = parser.parse_args()
+    tests_pass = True
     if options.twin:
-        import gpu_twin
-
-        torch.set_num_threads(1)
-        card.find_device = lambda _: gpu_twin.card()
+        simulate_gpu()
     else:
-        print(torch.cuda.get_device_name(card.find_device("cuda").device), f"and {len(os.sched_getaffinity(0))} cores")
-        tests = [sys.executable, "-m", "pytest", "-q", "tests/gpu"]
-        paths = os.pathsep.join(filter(None, [str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
-        failed = subprocess.call(tests, cwd=ROOT, env=os.environ | {"PYTHONPATH": paths, "TRITON_INTERPRET": "0"})
+        tests_pass = run_gpu_tests()
+
     corpus = wv.Corpus.read(options.corpus)
     show_header("Method", "On", "Millions a second", "Speed-up", "Last loss", *SCORES)
     for name, seed in product(options.only, options.seeds):
-        plain, pace = trained(corpus, METHODS[name], seed=seed, threads=options.threads)
-        show(
-            f"{name}, seed {seed}", plain.training.manner, pace, "", f"{plain.training.losses[-1]:.4f}", *scores(plain)
-        )
-        for _ in range(1 if options.twin else 2):  # the first compiles
-            model, ours = trained(corpus, METHODS[name], device="cuda", seed=seed, threads=options.threads)
-        cells = ("the twin", "", "") if options.twin else ("the GPU", ours, f"**{ours / pace:.1f}×**")
-        show("", *cells, f"{model.training.losses[-1]:.4f}", *scores(model))
-    sys.exit("Some of the GPU's tests failed, so these figures do not count." if failed else 0)
+        train = partial(timed_training, corpus, METHODS[name], seed=seed, threads=options.threads)
+        model, cpu_speed = train()
+        show(f"{name}, seed {seed}", model.training.manner, cpu_speed, "", *loss_and_scores(model))
+        model, _ = train(device="cuda")  # a real GPU compiles its kernels in this run
+        if options.twin:
+            show("", "a simulated GPU", "", "", *loss_and_scores(model))
+        else:
+            model, gpu_speed = train(device="cuda")
+            show("", "the GPU", gpu_speed, f"**{gpu_speed / cpu_speed:.1f}×**", *loss_and_scores(model))
+    if not tests_pass:
+        sys.exit("Some of the GPU's tests failed, so these figures do not count.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """New items after an update on only the sessions that hold them, beside training on all sessions."""
 
 import argparse
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ QUERY_STEP = 8  # every so many sessions give the lists whose places are counted
 Session = list[str]
 
 
-def recommended(model: wv.Embeddings, history: Session, ranking: str) -> list[str]:
+def recommend(model: wv.Embeddings, history: Session, ranking: str) -> list[str]:
     """Ten items for the last one of the history, without those that it holds."""
     find = model.predict_context if ranking == "prediction" else model.most_similar
     return [item for item, _ in find(history[-1], 10 + len(history)) if item not in history][:10]
@@ -25,8 +26,9 @@ def measure(model: wv.Embeddings, sessions: list[Session], new: set[str]) -> lis
     usable = [session for session in sessions if session[-2] in model and model[session[-2]].any()]
     figures = []
     for ranking in ("prediction", "cosine"):
-        places = [item in new for session in usable[::QUERY_STEP] for item in recommended(model, session[:-1], ranking)]
-        hits = [session[-1] in recommended(model, session[:-1], ranking) for session in usable if session[-1] in new]
+        lists = [recommend(model, session[:-1], ranking) for session in usable[::QUERY_STEP]]
+        places = [item in new for items in lists for item in items]
+        hits = [session[-1] in recommend(model, session[:-1], ranking) for session in usable if session[-1] in new]
         figures += [100 * np.mean(places), 100 * np.mean(hits)]
     return figures
 
@@ -43,14 +45,18 @@ def main() -> None:
     show_header("Method", "Model", "Predicted places, %", "Hit rate, %", "Cosine places, %", "Hit rate, %")
     for method in (wv.SkipGram(), wv.CBOW()):
         retrained = wv.train(histories, method, deterministic=True)
-        figures = {"Retrained": [], "Updated, known items frozen": [], "Updated": []}
+        figures = defaultdict(list)
         for seed in options.seeds:
             new = set(np.random.default_rng(seed).choice(items, NEW_ITEMS, replace=False).tolist())
             old = wv.train([history for history in histories if new.isdisjoint(history)], method, deterministic=True)
             text = [history for history in histories if not new.isdisjoint(history)]
-            models = retrained, wv.update(old, text, freeze=True).model, wv.update(old, text).model
-            for rows, model in zip(figures.values(), models, strict=True):
-                rows.append(measure(model, sessions, new))
+            models = {
+                "Retrained": retrained,
+                "Updated, known items frozen": wv.update(old, text, freeze=True).model,
+                "Updated": wv.update(old, text).model,
+            }
+            for name, model in models.items():
+                figures[name].append(measure(model, sessions, new))
         for name, rows in figures.items():
             show(method.name, name, *np.mean(rows, axis=0).tolist())
 

@@ -11,33 +11,51 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from wordvane.kernels.gpu import launch
-from wordvane.kernels.gpu.shapes import MAX_DIM, NOTES, STRIP, TILE, Batch, Ngrams, ParamState, Strips
+from wordvane.kernels.gpu.shapes import (
+    MAX_DIM,
+    STEP_STATS,
+    STRIP,
+    TILE,
+    CellStrips,
+    ParamState,
+    SubwordRows,
+    WindowBatch,
+)
 
-TYPES = {torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64", int: "i32", float: "fp32"}
+TRITON_TYPES = {torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64", int: "i32", float: "fp32"}
 
 
-def compile_instead(kernel, *arguments, grid, warmup, **named):
-    options = {name: named.pop(name) for name in ("num_warps", "num_stages") if name in named}
-    kinds = [TYPES[getattr(one, "dtype", type(one))] for one in arguments]
-    signature = dict(zip(kernel.arg_names, kinds, strict=False)) | dict.fromkeys(named, "constexpr")
-    aligned = {(i,): [["tt.divisibility", 16]] for i, kind in enumerate(kinds) if kind.startswith("*")}
-    source = ASTSource(kernel, signature, named, aligned)
+def compile_instead(kernel, *arguments, grid, warmup, **constants):
+    """Takes the place of a launch. Every tensor is taken to be aligned."""
+    options = {name: constants.pop(name) for name in ("num_warps", "num_stages") if name in constants}
+    types = [TRITON_TYPES[getattr(argument, "dtype", type(argument))] for argument in arguments]
+    signature = dict(zip(kernel.arg_names, types, strict=False)) | dict.fromkeys(constants, "constexpr")
+    aligned = {(i,): [["tt.divisibility", 16]] for i, name in enumerate(types) if name.startswith("*")}
+    source = ASTSource(kernel, signature, constants, aligned)
     compiled = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), options)
     assert compiled.asm["cubin"]
-    print(kernel.__name__, named["STRIDE"], compiled.metadata.shared, "mma" in compiled.asm["ptx"])
+    print(kernel.__name__, constants["STRIDE"], compiled.metadata.shared, "mma" in compiled.asm["ptx"])
 
 
 def launch_all(stride):
-    floats, ints, longs = (torch.zeros((TILE, STRIP * 2), dtype=kind) for kind in list(TYPES)[:3])
-    side = ParamState(torch.zeros(TILE, stride), floats, torch.zeros(TILE, NOTES))
-    with_state, batch = side._replace(state=floats), Batch(ints, ints, ints, 0, TILE, 5)
-    for pooled in (False, True):
-        launch.learn_pairs(side, side, batch, ints, 5, pooled, floats)
-        launch.apply(with_state if pooled else side, floats, 0.1)
-    launch.pool(side, side, batch)
-    launch.spread(side, side, batch)
-    launch.fit_strips(with_state, with_state, Strips(ints, ints, floats), longs, 20.0, 0.75, floats)
-    launch.settle(Ngrams(floats, longs, ints, ints, floats, floats), side.table, longs)
+    """Launch each kernel in each of its forms. Of most tensors, only the type matters."""
+    floats = torch.zeros((TILE, STRIP * 2))
+    ints = floats.int()
+    longs = floats.long()
+    sgd = ParamState(torch.zeros(TILE, stride), floats, torch.zeros(TILE, STEP_STATS))
+    adagrad = sgd._replace(adagrad_state=floats)
+    batch = WindowBatch(ints, ints, ints, first=0, last=TILE, window=5)
+
+    launch.fit_pairs(sgd, sgd, batch, ints, negatives=5, is_cbow=False, loss_stats=floats)
+    launch.apply_changes(sgd, floats, 0.1)
+    launch.fit_pairs(sgd, sgd, batch, ints, negatives=5, is_cbow=True, loss_stats=floats)
+    launch.apply_changes(adagrad, floats, 0.1)
+    launch.average_contexts(sgd, sgd, batch)
+    launch.scatter_to_contexts(sgd, sgd, batch)
+    strips = CellStrips(ints, ints, floats)
+    launch.fit_strips(adagrad, adagrad, strips, longs, x_max=20.0, alpha=0.75, loss_stats=floats)
+    subwords = SubwordRows(table=floats, starts=longs, shared=ints, copies=ints, gains=floats, synced=floats)
+    launch.sync_subwords(subwords, sgd.table, longs)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def card():
+def device():
     torch = pytest.importorskip("torch")
     pytest.importorskip("triton")
     from wordvane.training.engines.cuda.device import Device, find_device

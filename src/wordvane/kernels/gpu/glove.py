@@ -1,4 +1,8 @@
-"""GloVe's weighted least squares. A program fits a strip of one row's cells, in both directions."""
+"""GloVe's weighted least squares (Pennington, Socher and Manning 2014).
+
+A cell's loss is ½ weight × error², where error = log count - both biases - word vector · context vector.
+A program fits a strip of one row's cells. Only a triangle of the matrix is stored, so it fits each in both directions.
+"""
 
 import math
 
@@ -6,69 +10,128 @@ import triton
 import triton.language as tl
 
 from wordvane.kernels.gpu import shapes
-from wordvane.kernels.gpu.rows import CURVATURE, ENERGY, NOTES, add_rows, load_rows
-from wordvane.kernels.gpu.shapes import ParamState, Strips, Tensor
+from wordvane.kernels.gpu.rows import CURVATURE, SQUARED_TERMS, STEP_STATS, add_rows, load_rows
+from wordvane.kernels.gpu.shapes import CellStrips, ParamState, Tensor
 
-STRIP, GRADIENT, WEIGHT = map(tl.constexpr, (shapes.STRIP, shapes.GRADIENT, shapes.WEIGHT))
-GRADIENT_SQUARES, SQUARES = map(tl.constexpr, (shapes.GRADIENT_SQUARES, shapes.SQUARES))
-
-
-@triton.jit
-def _notes(gradients, weights, partner_squares):
-    """(cells, NOTES), for a row that has one cell."""
-    kinds, g, w, squares = tl.arange(0, NOTES)[None, :], gradients[:, None], weights[:, None], partner_squares[:, None]
-    notes = tl.where((kinds == ENERGY) | (kinds == SQUARES), g * g * squares, 0.0)
-    notes += tl.where(kinds == CURVATURE, w * squares, 0.0) + tl.where(kinds == GRADIENT, g, 0.0)
-    return notes + tl.where(kinds == WEIGHT, w, 0.0) + tl.where(kinds == GRADIENT_SQUARES, g * g, 0.0)
+STRIP = tl.constexpr(shapes.STRIP)
+BIAS_CHANGE = tl.constexpr(shapes.BIAS_CHANGE)
+BIAS_CURVATURE = tl.constexpr(shapes.BIAS_CURVATURE)
+BIAS_SQUARES = tl.constexpr(shapes.BIAS_SQUARES)
+VECTOR_SQUARES = tl.constexpr(shapes.VECTOR_SQUARES)
+STATE = tl.constexpr(4)  # the length of a row of `ParamState.adagrad_state`, which starts with the bias
 
 
 @triton.jit
-def _fit(
-    table, changes, notes, state, other_table, other_changes, other_notes, other_state,
-    row, others, live, targets, weights, STRIDE: tl.constexpr, WIDTH: tl.constexpr,
+def _cell_stats(weighted_errors, weights, partner_squares):
+    """Return (cells, STEP_STATS): what each cell adds to the step statistics of a row.
+
+    `partner_squares` are the squared lengths of the rows that it meets in those cells.
+    """
+    column = tl.arange(0, STEP_STATS)[None, :]
+    g = weighted_errors[:, None]
+    weight = weights[:, None]
+    squares = partner_squares[:, None]
+    stats = tl.where((column == SQUARED_TERMS) | (column == VECTOR_SQUARES), g * g * squares, 0.0)
+    stats += tl.where(column == CURVATURE, weight * squares, 0.0) + tl.where(column == BIAS_CHANGE, g, 0.0)
+    return stats + tl.where(column == BIAS_CURVATURE, weight, 0.0) + tl.where(column == BIAS_SQUARES, g * g, 0.0)
+
+
+@triton.jit
+def _fit_row(
+    table, changes, step_stats, state,
+    partner_table, partner_changes, partner_stats, partner_state,
+    row, partners, is_cell, targets, weights,
+    STRIDE: tl.constexpr, WIDTH: tl.constexpr,
 ):  # fmt: skip
-    """One row of a table against some of the other's. Gives the loss."""
-    columns, kinds = tl.arange(0, WIDTH), tl.arange(0, NOTES)
-    x = tl.load(table + row * STRIDE + columns, columns < STRIDE, 0.0)
-    y = load_rows(other_table, others, live, columns, STRIDE)
-    biases = tl.load(state + 4 * row) + tl.load(other_state + 4 * others.to(tl.int64), live, 0.0)
-    errors, weights = targets - biases - tl.sum(x[None, :] * y, 1), tl.where(live, weights, 0.0)
-    gradients = weights * errors  # downhill
-    add_rows(other_changes, others, live, columns, gradients[:, None] * x[None, :], STRIDE)
-    add_rows(other_notes, others, live, kinds, _notes(gradients, weights, tl.sum(x * x) + 0 * weights), NOTES)
-    change, own = tl.sum(gradients[:, None] * y, 0), tl.sum(_notes(gradients, weights, tl.sum(y * y, 1)), 0)
+    """Add up the changes from the cells between one row of a table and STRIP rows of the other. Return their loss."""
+    columns = tl.arange(0, WIDTH)
+    stat_columns = tl.arange(0, STEP_STATS)
+    x = tl.load(table + row * STRIDE + columns, columns < STRIDE, 0.0)  # (WIDTH,)
+    y = load_rows(partner_table, partners, is_cell, columns, STRIDE)  # (STRIP, WIDTH)
+    biases = tl.load(state + STATE * row) + tl.load(partner_state + STATE * partners.to(tl.int64), is_cell, 0.0)
+    errors = targets - biases - tl.sum(x[None, :] * y, 1)
+    weights = tl.where(is_cell, weights, 0.0)
+    weighted_errors = weights * errors  # minus the derivative of the loss by the score
+
+    # Each partner has one cell.
+    add_rows(partner_changes, partners, is_cell, columns, weighted_errors[:, None] * x[None, :], STRIDE)
+    x_squares = tl.sum(x * x) + 0 * weights  # (STRIP,)
+    stats_of_partners = _cell_stats(weighted_errors, weights, x_squares)
+    add_rows(partner_stats, partners, is_cell, stat_columns, stats_of_partners, STEP_STATS)
+
+    # The row has all of them, and their sum counts as one term of its change.
+    change = tl.sum(weighted_errors[:, None] * y, 0)
+    stats = tl.sum(_cell_stats(weighted_errors, weights, tl.sum(y * y, 1)), 0)
     tl.atomic_add(changes + row * STRIDE + columns, change, columns < STRIDE, sem="relaxed")
-    tl.atomic_add(notes + row * NOTES + kinds, tl.where(kinds == ENERGY, tl.sum(change * change), own), sem="relaxed")
-    return tl.sum(gradients * errors) / 2
+    stat_addresses = step_stats + row * STEP_STATS + stat_columns
+    stats = tl.where(stat_columns == SQUARED_TERMS, tl.sum(change * change), stats)
+    tl.atomic_add(stat_addresses, stats, sem="relaxed")
+    return tl.sum(weighted_errors * errors) / 2
 
 
-@triton.jit(do_not_specialize_on_alignment=["order", "tallies"])
+@triton.jit(do_not_specialize_on_alignment=["order", "loss_stats"])  # they are slices, which may start anywhere
 def strips_kernel(
-    words, word_changes, word_notes, word_state, contexts, context_changes, context_notes, context_state,
-    rows, columns, targets, order, tallies, log_x_max, alpha, STRIDE: tl.constexpr, WIDTH: tl.constexpr,
+    words, word_changes, word_stats, word_state,
+    contexts, context_changes, context_stats, context_state,
+    strip_rows, strip_columns, strip_targets,
+    order, loss_stats, log_x_max, alpha,
+    STRIDE: tl.constexpr, WIDTH: tl.constexpr,
 ):  # fmt: skip
+    """Fit one strip: its row as a word with its columns as contexts, and then the other way round."""
     strip = tl.load(order + tl.program_id(0))
-    cells, row = strip * STRIP + tl.arange(0, STRIP), tl.load(rows + strip).to(tl.int64)
-    others, logs = tl.load(columns + cells), tl.load(targets + cells)
-    weights, live = tl.exp(tl.minimum(alpha * (logs - log_x_max), 0.0)), others >= 0
-    mirrored = live & (others != row)
-    loss = _fit(
-        words, word_changes, word_notes, word_state, contexts, context_changes, context_notes, context_state,
-        row, others, live, logs, weights, STRIDE, WIDTH,
+    cells = strip * STRIP + tl.arange(0, STRIP)
+    row = tl.load(strip_rows + strip).to(tl.int64)
+    partners = tl.load(strip_columns + cells)
+    targets = tl.load(strip_targets + cells)
+    weights = tl.exp(tl.minimum(alpha * (targets - log_x_max), 0.0))  # min(1, (count / x_max) ** alpha)
+    is_cell = partners >= 0
+    is_off_diagonal = is_cell & (partners != row)
+    loss = _fit_row(
+        words, word_changes, word_stats, word_state,
+        contexts, context_changes, context_stats, context_state,
+        row, partners, is_cell, targets, weights, STRIDE, WIDTH,
     )  # fmt: skip
-    loss += _fit(
-        contexts, context_changes, context_notes, context_state, words, word_changes, word_notes, word_state,
-        row, others, mirrored, logs, weights, STRIDE, WIDTH,
+    loss += _fit_row(
+        contexts, context_changes, context_stats, context_state,
+        words, word_changes, word_stats, word_state,
+        row, partners, is_off_diagonal, targets, weights, STRIDE, WIDTH,
     )  # fmt: skip
-    tl.store(tallies + 2 * tl.program_id(0), tl.sum(live.to(tl.float32) + mirrored.to(tl.float32)))
-    tl.store(tallies + 2 * tl.program_id(0) + 1, loss)
+    tl.store(loss_stats + 2 * tl.program_id(0), tl.sum(is_cell.to(tl.float32) + is_off_diagonal.to(tl.float32)))
+    tl.store(loss_stats + 2 * tl.program_id(0) + 1, loss)
 
 
 def fit_strips(
-    words: ParamState, contexts: ParamState, strips: Strips, order: Tensor, x_max: float, alpha: float, tallies: Tensor
+    words: ParamState,
+    contexts: ParamState,
+    strips: CellStrips,
+    order: Tensor,
+    *,
+    x_max: float,
+    alpha: float,
+    loss_stats: Tensor,
 ) -> None:
-    """Fit the strips that `order` lists. `tallies` gets, for each, its number of steps and their ½ weight error²."""
+    """Add up the changes and step statistics of a batch of strips. No table moves yet.
+
+    Args:
+        words: The word vectors.
+        contexts: The context vectors.
+        strips: All strips.
+        order: (batch,): the numbers of those to fit, as int64.
+        x_max: The count from which a cell has its full weight.
+        alpha: The exponent of the weights.
+        loss_stats: (batch, 2): is overwritten with each strip's number of cells, both ways, and their loss.
+    """
     stride = words.table.shape[1]
     width = triton.next_power_of_2(stride)
-    arguments = *words, *contexts, *strips, order, tallies, math.log(x_max), alpha
-    strips_kernel[(len(order),)](*arguments, STRIDE=stride, WIDTH=width, num_warps=max(2, width // 64))
+    strips_kernel[(len(order),)](
+        *words,
+        *contexts,
+        *strips,
+        order,
+        loss_stats,
+        math.log(x_max),
+        alpha,
+        STRIDE=stride,
+        WIDTH=width,
+        num_warps=max(2, width // 64),
+    )

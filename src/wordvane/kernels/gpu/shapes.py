@@ -1,4 +1,4 @@
-"""What the kernels work on. It needs no Triton."""
+"""The constants and the groups of tensors that the kernels work on. This module needs neither Triton nor PyTorch."""
 
 from typing import Any, NamedTuple
 
@@ -6,50 +6,62 @@ Tensor = Any  # PyTorch's
 
 TILE = 32  # tokens that one program trains, and targets that they meet at a time
 STRIP = 16  # cells of one row of GloVe's matrix that one program fits
-MAX_DIM = 1_024
+MAX_DIM = 1_024  # numbers in a vector
 
-RIVALS, BIAS_RIVALS = 2.0, 3.0  # a step undoes at most 1 / RIVALS of an error, since the row's partners undo it too
-OVERSHOOT = 1.5  # parts of a change that are all the same may move a row by so many of them
-# Of a step, for word2vec and for GloVe. While rows are short their curvature is slight, and partners would both leap.
-LONGEST = 1.5, 0.5
+# A row's partners are the rows of the other table with which it is scored. They undo its errors too, in the same step.
+# So a step lets one row undo at most 1 / this of an error.
+DAMPING_FACTOR = 2.0
+BIAS_DAMPING_FACTOR = 3.0  # the same for GloVe's biases
+MAX_OVERSHOOT = 1.5  # if all terms of a row's change are the same, it may move by so many of them
+# The longest step of a row. While rows are short their curvature is slight, and a row and its partners would all leap.
+MAX_SGD_STEP = 1.5  # word2vec's
+MAX_ADAGRAD_STEP = 0.5  # GloVe's
 
-# A row's notes on a step. Curvature is the trace of its Hessian; energy, the sum of the squares of the changes that
-# make up its change. GloVe's alone: the sums of gradients g, of weights, of g², and of g² × the partner's square.
-CURVATURE, ENERGY, GRADIENT, WEIGHT, GRADIENT_SQUARES, SQUARES, NOTES = 0, 1, 2, 3, 4, 5, 8
+# The columns of `ParamState.step_stats`. Each is a sum over what the row has met in the step.
+CURVATURE = 0  # the trace of the Hessian of the row's loss
+SQUARED_TERMS = 1  # the squared lengths of the terms that make up its change
+# Only GloVe has the rest. There g is a cell's weight × its error.
+BIAS_CHANGE = 2  # g
+BIAS_CURVATURE = 3  # the cells' weights
+BIAS_SQUARES = 4  # g², for AdaGrad
+VECTOR_SQUARES = 5  # g² × the partner's squared length, for AdaGrad
+STEP_STATS = 8  # the number of columns, which Triton needs to be a power of two
 
 
 class ParamState(NamedTuple):
-    """A table, and what a step has for it so far. `changes` and `notes` are zeros between steps."""
+    """A table, and what the current step has added up for it. Between steps, `changes` and `step_stats` are zeros."""
 
     table: Tensor  # (rows, stride)
-    changes: Tensor  # (rows, stride), at a rate of 1
-    notes: Tensor  # (rows, NOTES)
-    state: Tensor = None  # GloVe's (rows, 4): the bias, and AdaGrad's sums for it and for the vector
+    changes: Tensor  # (rows, stride): minus the gradient, which is the change at a learning rate of 1
+    step_stats: Tensor  # (rows, STEP_STATS)
+    adagrad_state: Tensor = None  # GloVe's (rows, 4): the bias, AdaGrad's sums for it and for the vector, and padding
 
 
-class Batch(NamedTuple):
-    """The tokens from `first` up to `last`. Token i's context is words[starts[i]:stops[i]], less itself."""
+class WindowBatch(NamedTuple):
+    """The tokens that one step of word2vec trains: those from `first` up to `last`, of all that a round has."""
 
-    words: Tensor
-    starts: Tensor
+    words: Tensor  # (tokens,): each token's word
+    starts: Tensor  # (tokens,): token i's context is words[starts[i]:stops[i]], without itself
     stops: Tensor
     first: int
     last: int
-    window: int
+    window: int  # how far a context reaches on each side, at most
 
 
-class Strips(NamedTuple):
+class CellStrips(NamedTuple):
+    """Cells of GloVe's matrix, in strips. A strip holds up to STRIP cells of one row."""
+
     rows: Tensor  # (strips,)
     columns: Tensor  # (strips, STRIP); -1 where there is no cell
     targets: Tensor  # (strips, STRIP): the logarithms of the counts
 
 
-class Ngrams(NamedTuple):
-    """As `kernels.subwords.Rows`, with each word's vector as it was when it last settled."""
+class SubwordRows(NamedTuple):
+    """The rows of which fastText's words are composed. The first five fields are `kernels.subwords.Composition`'s."""
 
-    table: Tensor
-    starts: Tensor
+    table: Tensor  # (rows, stride): the words' own rows, and then the n-grams'
+    starts: Tensor  # (words + 1,): word w's n-gram rows are shared[starts[w]:starts[w + 1]]
     shared: Tensor
-    copies: Tensor
-    gains: Tensor
-    settled: Tensor
+    copies: Tensor  # (words,): how many times a word's own row counts in its mean
+    gains: Tensor  # (rows,): the share of a word's change that a row takes
+    synced: Tensor  # (words, stride): each word's vector as it was when it was last synced

@@ -1,144 +1,220 @@
-"""Skip-gram, CBOW and fastText on a GPU. Ids stream to it a round ahead, and every random choice is made there."""
+"""Skip-gram and CBOW on a GPU. The ids are sent to it a round ahead, and every random choice is made there."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from wordvane.kernels.gpu.shapes import NOTES, TILE, Batch, Ngrams, Tensor
+from wordvane.kernels.gpu.shapes import TILE, Tensor, WindowBatch
 from wordvane.kernels.sampling import BACKWARD, FORWARD
-from wordvane.training.core import loop
+from wordvane.training.core import padded
 from wordvane.training.core.job import Job
+from wordvane.training.core.loop import Engine
+from wordvane.training.core.plan import ceil_div
 from wordvane.training.core.schedule import Chunk, Schedule, shuffled_chunks
-from wordvane.training.engines.cuda.device import Device
-from wordvane.training.engines.cuda.engine import STEPS, CudaEngine, batch_size, side_of
-from wordvane.training.fasttext.tables import SubwordTables
+from wordvane.training.engines.cuda.engine import (
+    STEPS_PER_ROUND,
+    CudaEngine,
+    choose_batch_size,
+    new_param_state,
+    param_bytes,
+)
+from wordvane.training.engines.cuda.moments import MomentEstimator
 from wordvane.training.word2vec import rebalance
 from wordvane.training.word2vec.plan import Word2VecPlan
 from wordvane.training.word2vec.tables import WordTables
 
-_BATCH = 1 << 16  # tokens that survive subsampling
-_VISITS_A_BATCH = 12  # of a typical word, at most. With many more, a few words' rows swing to and fro
-_DRAWS, _DRAW_BYTES = 1 << 22, 50  # noise words drawn at a time, unless one step needs more
-_STRETCH, _WINDOWS_A_STRETCH = 4_096, 200  # at least. Windows do not cross a chunk's ends here
+_MAX_BATCH_SIZE = 1 << 16  # tokens that survive subsampling
+_MAX_VISITS_PER_BATCH = 12  # of a typical word. With many more, a few words' rows swing to and fro
+_MAX_POSITIONS_PER_TOKEN = 4  # that a round reads, however few tokens survive subsampling
+
+# Windows do not cross the ends of a chunk here, so a chunk is long.
+_MIN_CHUNK_SIZE = 4_096  # positions
+_MIN_WINDOWS_PER_CHUNK = 200
+
+_MAX_NOISE_PAIRS = 32  # a tile draws noise words for at most so many pairs of each token
+_MAX_DRAWS = 1 << 22  # noise words that are drawn at a time, unless one step needs more
+_BYTES_PER_DRAW = 50  # while it is drawn
 
 
-def _shape(steps: Word2VecPlan) -> tuple[int, int, int]:
-    """The tokens in a batch, the positions in a chunk, and the chunks in a round."""
-    visits, positions = max(1.0, float(steps.visits.sum())), steps.positions
-    shares = steps.visits[steps.visits > 0] / steps.visits.sum()
+class Sizes(NamedTuple):
+    """How a run is cut up for the GPU."""
+
+    batch: int  # tokens that survive subsampling, in one step
+    chunk: int  # positions
+    chunks_per_round: int
+    rounds_per_epoch: int
+    noise_per_tile: int  # noise words that a tile of tokens shares
+
+
+def choose_sizes(plan: Word2VecPlan) -> Sizes:
+    """The sizes that suit the run."""
+    shares = plan.visits[plan.visits > 0] / plan.visits.sum()
     perplexity = math.exp(-(shares * np.log(shares)).sum())  # the number of words, if all were as common
-    most = min(_BATCH, TILE * math.ceil(_VISITS_A_BATCH * perplexity / TILE))
-    batch = batch_size(visits * steps.epochs, TILE, most)
-    chunk = min(positions, max(_STRETCH, _WINDOWS_A_STRETCH * steps.window))
-    return batch, chunk, max(1, int(min(positions, STEPS * batch * min(4, positions / visits)) // chunk))
+    max_batch = min(_MAX_BATCH_SIZE, _round_up_to_tiles(_MAX_VISITS_PER_BATCH * perplexity))
+    tokens_per_epoch = max(1.0, float(plan.visits.sum()))
+    batch = choose_batch_size(tokens_per_epoch * plan.epochs, multiple_of=TILE, max_size=max_batch)
 
+    chunk = min(plan.positions, max(_MIN_CHUNK_SIZE, _MIN_WINDOWS_PER_CHUNK * plan.window))
+    positions_per_token = min(_MAX_POSITIONS_PER_TOKEN, plan.positions / tokens_per_epoch)
+    positions_per_round = min(plan.positions, STEPS_PER_ROUND * batch * positions_per_token)
+    chunks_per_round = max(1, int(positions_per_round // chunk))
 
-def _noise_words(steps: Word2VecPlan) -> int:
-    """For a tile: about as many as a token has noise pairs, so that each weighs about 1."""
-    return TILE * math.ceil(
-        (steps.negatives) * (1 if steps.architecture.averages_context else min(steps.context_size, 32)) / TILE
+    # About as many noise words as a token has negatives in all of its pairs, so that each weighs about 1.
+    negatives_per_token = plan.negatives * min(plan.examples_per_window, _MAX_NOISE_PAIRS)
+    return Sizes(
+        batch=batch,
+        chunk=chunk,
+        chunks_per_round=chunks_per_round,
+        rounds_per_epoch=ceil_div(plan.positions, chunk * chunks_per_round),
+        noise_per_tile=_round_up_to_tiles(negatives_per_token),
     )
+
+
+def _round_up_to_tiles(number: float) -> int:
+    return TILE * math.ceil(number / TILE)
+
+
+def prepare(plan: Word2VecPlan, job: Job) -> tuple[WordTables, Engine]:
+    """Set up the tables, and the engine that trains them."""
+    sizes = choose_sizes(plan)
+    require_device_memory(plan, sizes, job)
+    tables = WordTables(plan, job, spare_rows=0, syncs_per_epoch=sizes.rounds_per_epoch)
+    with job.device.as_current():
+        return tables, Word2VecCudaEngine(plan, sizes, tables, job)
+
+
+def require_device_memory(plan: Word2VecPlan, sizes: Sizes, job: Job) -> int:
+    """Return the bytes that `Word2VecCudaEngine` takes on the device, or raise if it does not have them."""
+    dim = plan.settings.dim
+    size = param_bytes(plan.words, dim)
+    if plan.architecture.averages_context:
+        size += padded.table_bytes(2 * sizes.batch, dim)  # the means, and their changes
+    draws_per_step = sizes.batch // TILE * sizes.noise_per_tile
+    size += _BYTES_PER_DRAW * max(0, draws_per_step - _MAX_DRAWS)  # the working memory has room for the rest
+    what = f"{plan.words:,} words of dimension {dim:,}"
+    job.device.require_memory(size, what, "Lower `dim` or `negatives`, raise `min_count`")
+    return size
 
 
 class Word2VecCudaEngine(CudaEngine):
-    def __init__(self, card: Device, steps: Word2VecPlan, tables: WordTables, job: Job) -> None:
-        self._size, self._chunk, chunks = _shape(steps)
-        cut = shuffled_chunks(steps.positions, self._chunk, chunks)
-        super().__init__(card, steps, Schedule(steps, cut, job.random))
-        self._steps, self._tables, self._ids = steps, tables, job.corpus.ids
-        self._keep, self._random = self.put(steps.keep_thresholds.astype(np.int64)), torch.Generator(card.device)
-        self._alias = self.put(steps.alias_table.astype(np.int64))
-        sides = [side_of(self.visiting(table)) for table in (tables.inputs, tables.outputs)]
-        self.add_sides(
-            sides, steps.visits, steps.settings.dim, steps.context_size if steps.architecture.averages_context else 1
-        )
-        self._means = side_of(
-            sides[0].table.new_zeros((self._size * steps.architecture.averages_context, steps.stride))
-        )
-        self._negatives, self._noise = steps.negatives, _noise_words(steps)
-        if isinstance(tables, SubwordTables):
-            starts, shared, copies, gains = (self.put(np.asarray(part)) for part in tables.composition()[1:])
-            rows, settled = self.visiting(tables.rows), self.visiting(tables.synced)
-            self._ngrams = Ngrams(rows, starts, shared, copies, gains, settled)
+    """Trains word2vec by negative sampling.
 
-    def stage(self, chunks: list[Chunk]) -> Tensor:
-        ids = np.full((len(chunks), self._chunk + 1), -1, np.int32)
+    Attributes:
+        inputs: The input table on the device.
+        outputs: The output table.
+    """
+
+    plan: Word2VecPlan
+
+    def __init__(self, plan: Word2VecPlan, sizes: Sizes, tables: WordTables, job: Job) -> None:
+        order = shuffled_chunks(plan.positions, sizes.chunk, sizes.chunks_per_round)
+        super().__init__(job.device, plan, Schedule(plan, order, job.random))
+        self._sizes = sizes
+        self._ids = job.corpus.ids
+        self._random = torch.Generator(self.device.torch_device)
+        self._keep_thresholds = self.upload(plan.keep_thresholds.astype(np.int64))
+        self._alias_table = self.upload(plan.alias_table.astype(np.int64))
+        self._moments = MomentEstimator(self.device, plan.visits, plan.settings.dim)
+
+        self.inputs = new_param_state(self.mirror(tables.inputs))
+        self.outputs = new_param_state(self.mirror(tables.outputs))
+        self._context_means = None  # CBOW's, with a row for each token of a batch
+        if plan.architecture.averages_context:
+            self._context_means = new_param_state(self.inputs.table.new_zeros((sizes.batch, plan.stride)))
+
+    def load_round(self, chunks: list[Chunk]) -> Tensor:
+        """Send the chunks' ids to the device, end to end. Each chunk is followed by -1, which ends a unit."""
+        ids = np.full((len(chunks), self._sizes.chunk + 1), -1, np.int32)
         for row, chunk in zip(ids, chunks, strict=True):
-            row[: chunk.stop - chunk.start] = self._ids[chunk.start : chunk.stop]
-        return self.stream(ids.ravel())
+            row[: chunk.size] = self._ids[chunk.start : chunk.stop]
+        return self.upload_async(ids.ravel())
+
+    def train_round(self, chunks: list[Chunk], data: Tensor, is_early: bool) -> Tensor:
+        """Queue a round's steps, and return (steps, 2): the examples and the loss of each."""
+        self._random.manual_seed(chunks[0].seed + chunks[0].start)
+        words, starts, stops = self._sample_windows(data)
+        tokens = len(words)
+        steps = ceil_div(tokens, self._sizes.batch)
+        loss_stats = self.inputs.table.new_zeros((steps, 4))  # rows of four, so that each is aligned
+        learning_rates = np.linspace(chunks[0].learning_rates[0], chunks[-1].learning_rates[1], steps, endpoint=False)
+        noise_shape = (self._sizes.batch // TILE, self._sizes.noise_per_tile)
+        steps_per_draw = max(1, min(steps, _MAX_DRAWS // math.prod(noise_shape)))
+
+        for step, learning_rate in enumerate(learning_rates.tolist()):
+            if step == 0 or is_early:
+                output_moments = self._moments.measure(self.outputs.table)
+                input_moments = self._moments.measure(self.inputs.table, self.plan.inputs_per_example)
+            if step % steps_per_draw == 0:
+                noise = self._draw_noise(steps_per_draw, *noise_shape)
+            first = tokens * step // steps
+            last = tokens * (step + 1) // steps
+            batch = WindowBatch(words, starts, stops, first=first, last=last, window=self.plan.window)
+            self._add_up_changes(batch, noise[step % steps_per_draw], loss_stats[step])
+            self.device.kernels.apply_changes(self.inputs, output_moments, learning_rate)
+            self.device.kernels.apply_changes(self.outputs, input_moments, learning_rate)
+        return loss_stats[:, :2]
+
+    def _add_up_changes(self, batch: WindowBatch, noise: Tensor, loss_stats: Tensor) -> None:
+        """Queue the kernels that add up one batch's changes beside the tables."""
+        kernels = self.device.kernels
+        negatives = self.plan.negatives
+        means = self._context_means
+        if means is None:
+            kernels.fit_pairs(
+                self.inputs, self.outputs, batch, noise, negatives=negatives, is_cbow=False, loss_stats=loss_stats
+            )
+            return
+        kernels.average_contexts(means, self.inputs, batch)
+        kernels.fit_pairs(means, self.outputs, batch, noise, negatives=negatives, is_cbow=True, loss_stats=loss_stats)
+        kernels.scatter_to_contexts(means, self.inputs, batch)
+        means.changes.zero_()
+        means.step_stats.zero_()
+
+    def end_round(self, done_before: int, done_after: int) -> None:
+        """Rebalance the means of the two tables, if that is due."""
+        if rebalance.is_due(done_before, done_after, self.plan.total_positions):
+            rebalance.rebalance(self.inputs.table, self.outputs.table, self._moments.sample, self.input_parts())
+
+    def input_parts(self) -> tuple[Tensor, ...]:
+        """The other tables that must be scaled whenever the inputs are. Plain words have none."""
+        return ()
 
     def _draw(self, limit: int, *shape: int) -> Tensor:
-        return torch.randint(limit, shape, generator=self._random, device=self.card.device)
+        """Random integers from 0 up to `limit`."""
+        return torch.randint(limit, shape, generator=self._random, device=self.device.torch_device)
 
-    def lay_windows(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The words that survive subsampling, and where their contexts start and stop; as `plan_windows` has it."""
-        steps, window = self._steps, self._steps.window
-        keep = self._keep[ids.clamp(0, steps.words - 1).long()]
-        kept = ((ids >= 0) & (ids < steps.words) & (self._draw(2**32, len(ids)) <= keep)).nonzero()[:, 0]
-        units, places = (ids < 0).cumsum(0)[kept], torch.arange(len(kept), device=ids.device)
-        left = 1 + self._draw(window, len(kept)) if steps.settings.dynamic_window else window
-        right = window + 1 - left if steps.settings.dynamic_window else window
-        starts = torch.searchsorted(units, units).maximum(places - left * (steps.direction != BACKWARD))
-        stops = torch.searchsorted(units, units, right=True).minimum(places + 1 + right * (steps.direction != FORWARD))
-        return ids[kept], starts.int(), stops.int()
+    def _sample_windows(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The words of the tokens that survive subsampling, and where among those their contexts start and stop.
 
-    def draw_noise(self, *shape: int) -> Tensor:
-        chance, usual, other = self._alias[self._draw(len(self._alias), *shape)].unbind(-1)
-        return torch.where(self._draw(2**32, *shape) < chance, usual, other).int()
+        It follows the same rules as `kernels.sampling.plan_windows`.
+        """
+        plan = self.plan
+        thresholds = self._keep_thresholds[ids.clamp(0, plan.words - 1).long()]
+        is_word = (ids >= 0) & (ids < plan.words)  # neither the end of a unit, nor too rare
+        survivors = (is_word & (self._draw(2**32, len(ids)) <= thresholds)).nonzero()[:, 0]
 
-    def train_round(self, chunks: list[Chunk], staged: Tensor, is_early: bool) -> Tensor:
-        self._random.manual_seed(chunks[0].seed + chunks[0].start)
-        windows, kernels, (inputs, outputs) = self.lay_windows(staged), self.card.kernels, self.sides
-        total, cbow = len(windows[0]), self._steps.architecture.averages_context
-        count = -(-total // self._size)
-        tallies, shape = inputs.table.new_zeros((count, 4)), (self._size // TILE, self._noise)
-        ahead = max(1, min(count, _DRAWS // math.prod(shape)))
-        rates = np.linspace(chunks[0].learning_rates[0], chunks[-1].learning_rates[1], count, endpoint=False).tolist()
-        for step, rate in enumerate(rates):
-            batch = Batch(*windows, total * step // count, total * (step + 1) // count, self._steps.window)
-            profiles = self.profiles(step, is_early)
-            if step % ahead == 0:
-                noise = self.draw_noise(ahead, *shape)
-            if cbow:
-                kernels.pool(self._means, inputs, batch)
-            learners = self._means if cbow else inputs
-            kernels.learn_pairs(learners, outputs, batch, noise[step % ahead], self._negatives, cbow, tallies[step])
-            if cbow:
-                kernels.spread(self._means, inputs, batch)
-                self._means.changes.zero_()
-                self._means.notes.zero_()
-            for side, profile in zip(self.sides, profiles, strict=True):
-                kernels.apply(side, profile, rate)
-        return tallies[:, :2]  # rows of four keep each aligned
+        if plan.settings.dynamic_window:
+            left = 1 + self._draw(plan.window, len(survivors))
+            right = plan.window + 1 - left
+        else:
+            left = plan.window
+            right = plan.window
+        # A token predicts the centres whose context it is in. To predict forward, a context lies left of its centre.
+        if plan.direction == FORWARD:
+            right = 0
+        if plan.direction == BACKWARD:
+            left = 0
 
-    def after_round(self, before: int, after: int) -> None:
-        if isinstance(self._tables, SubwordTables) and len(
-            words := np.unique(self._tables.words_to_sync(before, after))
-        ):
-            self.card.kernels.settle(self._ngrams, self.sides[0].table, self.stream(words))
-        if rebalance.is_due(before, after, self.course.total_positions):
-            self.balance()
+        units = (ids < 0).cumsum(0)[survivors]
+        tokens = torch.arange(len(survivors), device=ids.device)
+        starts = torch.searchsorted(units, units).maximum(tokens - left)
+        stops = torch.searchsorted(units, units, right=True).minimum(tokens + 1 + right)
+        return ids[survivors], starts.int(), stops.int()
 
-    def balance(self) -> None:
-        """Keep the two tables' means in proportion. No score changes."""
-        inputs, outputs = (side.table for side in self.sides)
-        ngrams = (self._ngrams.table, self._ngrams.settled) if isinstance(self._tables, SubwordTables) else ()
-        rebalance.rebalance(inputs, outputs, self._sample, ngrams)
-
-
-def prepare(steps: Word2VecPlan, job: Job, kind: type[WordTables] = WordTables) -> tuple[WordTables, loop.Engine]:
-    assert job.device
-    what = f"{steps.words:,} words of dimension {steps.settings.dim:,}"
-    batch, chunk, chunks = _shape(steps)
-    size = (
-        4 * steps.words * (4 * steps.stride + 2 * NOTES + 8)
-        + 8 * batch * steps.stride * steps.architecture.averages_context
-    )
-    size += _DRAW_BYTES * max(0, batch // TILE * _noise_words(steps) - _DRAWS)
-    job.device.require_room(size, what, "Lower --dim or --negatives, raise --min-count")
-    tables = kind(steps, job, 0, -(-steps.positions // (chunk * chunks)))
-    size += sum(array.nbytes for name, array in tables.arrays().items() if name not in WordTables.trained)
-    job.device.require_room(size, f"{what}, with their n-grams,", "Lower --dim or --buckets, raise --min-count")
-    with job.device.in_use():
-        return tables, Word2VecCudaEngine(job.device, steps, tables, job)
+    def _draw_noise(self, *shape: int) -> Tensor:
+        """Noise words, by Walker's alias method."""
+        entries = self._alias_table[self._draw(len(self._alias_table), *shape)]
+        thresholds, words, aliases = entries.unbind(-1)
+        return torch.where(self._draw(2**32, *shape) < thresholds, words, aliases).int()

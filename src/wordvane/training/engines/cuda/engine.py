@@ -1,108 +1,130 @@
-"""What the GPU's engines share: tables that visit the card, and rounds that the host prepares ahead of it."""
+"""The GPU's engine: the tables are mirrored on the device, and the host prepares each round while the last one runs."""
 
 import threading
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wordvane.kernels.gpu.shapes import NOTES, ParamState, Tensor
+from wordvane.kernels.gpu.shapes import STEP_STATS, ParamState, Tensor
+from wordvane.training.core import padded
 from wordvane.training.core.plan import TrainingPlan
-from wordvane.training.core.row_sample import SPREAD_DIRECTIONS, sample_rows
 from wordvane.training.core.schedule import Chunk, Schedule
 from wordvane.training.core.state import LossStats, TrainState
 from wordvane.training.engines.cuda.device import Device
 
-STEPS = 16  # in a round, roughly
-_LEAST_STEPS = 2_000  # in a run. A short one gets smaller batches
-_UNSETTLED = 64  # the first steps, in each of which the tables change beyond recognition
+STEPS_PER_ROUND = 16  # roughly
+_MIN_STEPS = 2_000  # in a run. A short one gets smaller batches
+_EARLY_STEPS = 64  # the first of a run, in each of which the tables change beyond recognition
+_OTHER_NUMBERS_PER_WORD = 8  # GloVe's biases and AdaGrad sums, or word2vec's tables for sampling
 
 
-def batch_size(examples: float, unit: int, most: int) -> int:
-    """For a run of so many: a multiple of `unit`."""
-    return int(min(most, max(1, examples // _LEAST_STEPS // unit) * unit))
+def choose_batch_size(examples: float, *, multiple_of: int, max_size: int) -> int:
+    """The size of a batch, for a run of so many examples."""
+    multiples = max(1, examples // _MIN_STEPS // multiple_of)
+    return int(min(max_size, multiples * multiple_of))
 
 
-class CudaEngine:
-    """A method fills in `stage` and `train_round`, and gets its tables from `visiting`."""
+def new_param_state(table: Tensor, adagrad_state: Tensor = None) -> ParamState:
+    """The table, with changes and step statistics of zeros."""
+    return ParamState(
+        table=table,
+        changes=torch.zeros_like(table),
+        step_stats=table.new_zeros((len(table), STEP_STATS)),
+        adagrad_state=adagrad_state,
+    )
 
-    pauses_quickly, threads = True, 1
 
-    def __init__(self, card: Device, course: TrainingPlan, schedule: Schedule) -> None:
-        self.card, self.course, self._schedule = card, course, schedule
-        self._visitors: list[tuple[NDArray[Any], Tensor]] = []
-        self.sides: list[ParamState] = []
+def param_bytes(words: int, dim: int) -> int:
+    """The bytes that a model takes on the device: two tables, each with its changes and its step statistics."""
+    return padded.table_bytes(4 * words, dim) + 4 * words * (2 * STEP_STATS + _OTHER_NUMBERS_PER_WORD)
 
-    def put(self, array: NDArray[Any]) -> Tensor:
-        return torch.tensor(array, device=self.card.device)
 
-    def stream(self, array: NDArray[Any]) -> Tensor:
-        """`put`, without waiting for the work that is queued on the card."""
+class _QueuedRound(NamedTuple):
+    """A round that the device may still be working on."""
+
+    epoch: int
+    positions: int
+    loss_stats: Tensor
+
+
+class CudaEngine(ABC):
+    """The `Engine` of a GPU. A method gets its tables from `mirror`, and fills in `train_round`.
+
+    A call to the device only queues work, and reading a result waits for all that is queued. So a round's loss is
+    read only after the host has prepared the next round.
+    """
+
+    pauses_quickly = True
+    threads = 1
+
+    def __init__(self, device: Device, plan: TrainingPlan, schedule: Schedule) -> None:
+        self.device = device
+        self.plan = plan
+        self._schedule = schedule
+        self._mirrors: list[tuple[NDArray[np.float32], Tensor]] = []
+
+    def upload(self, array: NDArray[Any]) -> Tensor:
+        """A copy of the array on the device."""
+        return torch.tensor(array, device=self.device.torch_device)
+
+    def upload_async(self, array: NDArray[Any]) -> Tensor:
+        """The array on the device, without waiting for the work that is queued there."""
         tensor = torch.from_numpy(array)
-        return (
-            tensor.pin_memory().to(self.card.device, non_blocking=True) if self.card.device.type == "cuda" else tensor
-        )
+        if not self.device.is_cuda:
+            return tensor
+        return tensor.pin_memory().to(self.device.torch_device, non_blocking=True)
 
-    def visiting(self, array: NDArray[np.float32]) -> Tensor:
-        """The card's copy, which is filled from the array whenever training goes on, and fills it at each pause."""
-        self._visitors.append((array, torch.empty(array.shape, dtype=torch.float32, device=self.card.device)))
-        return self._visitors[-1][1]
+    def mirror(self, array: NDArray[np.float32]) -> Tensor:
+        """A tensor that is copied from the array whenever training goes on, and back to it at each pause."""
+        tensor = torch.empty(array.shape, dtype=torch.float32, device=self.device.torch_device)
+        self._mirrors.append((array, tensor))
+        return tensor
 
-    def add_sides(self, sides: list[ParamState], weights: NDArray[Any], dim: int, pooled: int = 1) -> None:
-        """Each is the other's partner, whose rows it meets by those weights; the second, as means of `pooled` rows."""
-        self.sides, self._sample, self._pooled = sides, self.put(sample_rows(weights)), (1, pooled)
-        self._directions, self._profiles = min(SPREAD_DIRECTIONS, dim, len(weights)), list[Tensor]()
+    def load_round(self, chunks: list[Chunk]) -> Tensor | None:
+        """Send a round's data to the device, if they are not there already. The round before is still running."""
+        return None
 
-    def profiles(self, step: int, is_early: bool) -> list[Tensor]:
-        """For each side: its partners' mean direction, and the shares of their second moment along and across it."""
-        if step == 0 or is_early:
-            self._profiles = []
-            for partner, pooled in zip(self.sides[::-1], self._pooled, strict=True):
-                rows = partner.table[self._sample]
-                direction = torch.nn.functional.normalize(rows.mean(0), dim=0)
-                reaches = (rows * direction).sum(1)
-                residues = rows - reaches[:, None] * direction
-                along, rest = reaches.square().mean(), residues.square().sum(1).mean().clamp(min=1e-30)
-                # Σλ² / Σλ is about the largest eigenvalue, where a few directions hold the rest.
-                stiffest = ((residues @ residues.T).square().mean() / rest).maximum(rest / self._directions)
-                shares = torch.stack([along, stiffest / pooled]) / (along + rest / pooled)
-                self._profiles.append(torch.cat([direction, shares]))
-        return self._profiles
+    @abstractmethod
+    def train_round(self, chunks: list[Chunk], data: Tensor | None, is_early: bool) -> Tensor:
+        """Queue a round's steps, and return (n, 2): the examples and the loss of each of n parts of its work.
 
-    def stage(self, chunks: list[Chunk]) -> Any:
-        """The host's part of a round, which it does while the card works on the last."""
+        Args:
+            chunks: The round.
+            data: What `load_round` gave.
+            is_early: Whether the tables still change so fast that their moments must be measured at every step, and
+                not only at the round's first.
+        """
 
-    def train_round(self, chunks: list[Chunk], staged: Any, is_early: bool) -> Tensor:
-        """Queue the round's steps. Gives (parts, 2): numbers of examples, and their losses."""
-        raise NotImplementedError
+    def end_round(self, done_before: int, done_after: int) -> None:  # noqa: B027
+        """Queue what falls due between those two positions of the run."""
 
-    def after_round(self, before: int, after: int) -> None:
-        """Queue what falls due between those positions of the run."""
-
-    def advance(self, train_state: TrainState, pause: threading.Event, abandon: threading.Event) -> None:
-        with self.card.in_use():
-            for array, tensor in self._visitors:
+    def advance(self, state: TrainState, pause: threading.Event, abandon: threading.Event) -> None:
+        """Train until the run ends or `pause` is set."""
+        with self.device.as_current():
+            for array, tensor in self._mirrors:
                 tensor.copy_(torch.from_numpy(array))
-            self._train(train_state, pause)
-            for array, tensor in self._visitors:
+            self._train_rounds(state, pause)
+            for array, tensor in self._mirrors:
                 torch.from_numpy(array).copy_(tensor)
 
-    def _train(self, train_state: TrainState, pause: threading.Event) -> None:
-        def record(epoch: int, size: int, tallies: Tensor) -> None:
-            examples, loss = tallies.sum(0, dtype=torch.float64).tolist()  # waits for the card
-            train_state.record(self.course, epoch, size, LossStats(round(examples), round(examples), loss))
-
+    def _train_rounds(self, state: TrainState, pause: threading.Event) -> None:
         queued = None
-        for chunks in self._schedule.rounds(train_state, pause):
-            staged, size = self.stage(chunks), sum(one.stop - one.start for one in chunks)
+        for chunks in self._schedule.rounds(state, pause):
+            data = self.load_round(chunks)
+            positions = sum(chunk.size for chunk in chunks)
             if queued:
-                record(*queued)
-            queued = chunks[0].epoch, size, self.train_round(chunks, staged, train_state.rounds * STEPS <= _UNSETTLED)
-            self.after_round(train_state.done, train_state.done + size)
+                self._record(queued, state)
+            is_early = state.rounds * STEPS_PER_ROUND <= _EARLY_STEPS
+            queued = _QueuedRound(chunks[0].epoch, positions, self.train_round(chunks, data, is_early))
+            self.end_round(state.done, state.done + positions)
         if queued:
-            record(*queued)
+            self._record(queued, state)
 
-
-def side_of(table: Tensor, state: Tensor = None) -> ParamState:
-    return ParamState(table, torch.zeros_like(table), table.new_zeros((len(table), NOTES)), state)
+    def _record(self, queued: _QueuedRound, state: TrainState) -> None:
+        """Wait for the device to finish the round, and count it as trained."""
+        examples, loss = queued.loss_stats.sum(0, dtype=torch.float64).tolist()
+        stats = LossStats(examples=round(examples), measured=round(examples), loss=loss)
+        state.record(self.plan, queued.epoch, queued.positions, stats)
