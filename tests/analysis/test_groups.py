@@ -16,6 +16,7 @@ def test_the_planted_topics_and_their_number_are_found(model):
     assert all(hits == sorted(hits, key=lambda hit: -hit[1]) and hits[-1][1] > 0.5 for hits in word_groups)
 
 
+@pytest.mark.slow
 def test_a_list_has_each_word_once_and_the_largest_group_first(model):
     word_groups = wv.group_words(model, ["t0w1", "t2w1", "T2W1", "t2w2", "t0w2", "t2w3"])
     assert [sorted(dict(hits)) for hits in word_groups] == [["t2w1", "t2w2", "t2w3"], ["t0w1", "t0w2"]]

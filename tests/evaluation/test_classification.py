@@ -60,6 +60,7 @@ def test_bad_files(model, content, message, tmp_path):
         wv.classify(model, tmp_path / "file")
 
 
+@pytest.mark.slow
 def test_vectors_carry_over_to_words_that_training_lacks(model):
     def only(digits):
         return [(" ".join(word for word in text.split() if word[-1] in digits), label) for text, label in TOPICS]
@@ -69,6 +70,7 @@ def test_vectors_carry_over_to_words_that_training_lacks(model):
     assert max(score.bag_of_words.accuracy, score.majority.accuracy) < 0.35
 
 
+@pytest.mark.slow
 def test_test_texts_that_training_has_are_left_out_and_counted(model):
     copies = [(f" {text.upper()}!", "t0") for text, _ in TOPICS[:30]]
     score = wv.classify(model, TOPICS[:300], 2 * TOPICS[300:] + copies)
@@ -80,6 +82,7 @@ def test_test_texts_that_training_has_are_left_out_and_counted(model):
         wv.classify(model, TOPICS, [("a text", "new")])
 
 
+@pytest.mark.slow
 def test_macro_f1_is_scikit_learns(model):
     noise = wv.Embeddings(model.words, np.random.default_rng(0).normal(size=(40, 2)))
     split = read_split(TOPICS, None)

@@ -55,6 +55,7 @@ def test_runs_of_one_recipe_seldom_differ(sets, monkeypatch):
         assert sum(result.tasks[name].differences[0].is_clear for result in results) <= 10
 
 
+@pytest.mark.slow
 def test_models_meet_the_same_items_and_the_same_candidates(sets):
     result = wv.compare({"whole": noisy(0.6, 1), "part": noisy(0.6, 1, slice(90))}, sets)
     for task in result.tasks.values():

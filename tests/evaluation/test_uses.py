@@ -62,6 +62,7 @@ def test_no_use_is_its_own_neighbour():
     assert np.mean(tag_by_neighbour(random.standard_normal((500, 8), np.float32), senses) == senses) < 0.6
 
 
+@pytest.mark.slow
 def test_the_number_of_clusters_is_found():
     true = np.arange(90) % 3
     noise = np.random.default_rng(0).standard_normal((90, 5), np.float32)

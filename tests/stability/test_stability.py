@@ -26,6 +26,7 @@ def runs():
     return wv.stability.train(documents(), METHOD, runs=12, deterministic=True, unit="line")
 
 
+@pytest.mark.slow
 def test_a_finding_holds_and_a_fluke_does_not(runs):
     steady = runs.similarity("steady", "t0w1")
     fluke = runs.similarity("fluke", "t0w1")
@@ -39,6 +40,7 @@ def test_a_finding_holds_and_a_fluke_does_not(runs):
     assert runs.estimate(lambda model: model.similarity("steady", "t0w1")).mean == steady.mean
 
 
+@pytest.mark.slow
 def test_neighbours_recur_as_often_as_they_are_counted(runs):
     counted = Counter(word for model in runs.models for word, _ in model.most_similar("t2w0", 3))
     neighbours = runs.neighbours("t2w0", 3)
@@ -83,12 +85,14 @@ def test_a_method_can_be_named_with_its_settings():
     np.testing.assert_array_equal(named.models[1].vectors, constructed.models[1].vectors)
 
 
+@pytest.mark.slow
 def test_runs_can_be_mapped_from_their_file(runs, tmp_path):
     runs.save(tmp_path / "a.runs")
     mapped = wv.stability.load(tmp_path / "a.runs", mmap=True)
     assert mapped.similarity("steady", "t0w1") == runs.similarity("steady", "t0w1")
 
 
+@pytest.mark.slow
 def test_bad_input(runs, model, tmp_path):
     with pytest.raises(wv.InputError, match=r"2 lines, too few.*`resample='auto'`"):
         wv.stability.train(["a b c", "b c d"])
