@@ -7,8 +7,6 @@ import numpy as np
 from wordvane import reference
 
 fnv = reference.ngram_hash
-log_entropy = reference.log_entropy
-ppmi = reference.ppmi
 
 
 def path(links, word):
