@@ -166,7 +166,7 @@ def test_phrases_are_learnt_on_the_threads_given(way, threads, large_host, monke
     class Reached(Exception):
         pass
 
-    def for_each(_jobs, _work, _take, threads):
+    def for_each(_jobs, _work, _consume, threads):
         raise Reached(threads)
 
     monkeypatch.setattr(phrases, "for_each", for_each)
@@ -184,7 +184,7 @@ def test_phrases_are_learnt_on_the_threads_given(way, threads, large_host, monke
 
 
 def test_reading_on_one_thread_starts_no_other_and_gives_the_same_corpus():
-    texts = ["one two three " * 20_000] * 6  # several batches
+    texts = ["one two three " * 20_000] * 6  # several buffers
     before = set(threading.enumerate())
     started = {1: set(), 2: set()}
 

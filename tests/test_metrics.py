@@ -7,6 +7,7 @@ from scipy import stats
 from wordvane._util import metrics
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9)), min_size=3, max_size=40))
 def test_spearman_agrees_with_scipy_on_ties(pairs):
     a, b = zip(*pairs, strict=True)

@@ -15,8 +15,11 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 def texts(shown):
-    found, tags, parser = [], set(), HTMLParser()
-    parser.handle_data, parser.handle_starttag = found.append, lambda tag, _: tags.add(tag)
+    found = []
+    tags = set()
+    parser = HTMLParser()
+    parser.handle_data = found.append
+    parser.handle_starttag = lambda tag, _: tags.add(tag)
     parser.feed(shown._repr_html_())
     assert tags <= {"table", "caption", "thead", "tbody", "tr", "th", "td"}
     return found
@@ -52,6 +55,7 @@ def test_reports_are_tables(hostile, tmp_path):
     assert "70.0 to 80.0" in texts(ClassificationScore(score, score, score, ("a",), 1, 1, 0, 0, 1))
 
 
+@pytest.mark.slow
 def test_senses_and_attention_are_tables(prototypes, atoms, transformer):
     assert "Example" not in texts(prototypes.senses("bank"))
     shown = wv.senses.with_examples(prototypes, ["t0w1 bank t0w2", "t1w1 bank t1w2"]).senses("bank")

@@ -13,6 +13,7 @@ from wordvane._util.thread_limits import thread_limit
 from wordvane.kernels.jit import when_compiling
 
 
+@pytest.mark.slow
 def test_a_whole_session_changes_nothing(tmp_path):
     pytest.importorskip("transformers")
     script = Path(__file__).with_name("whole_session.py")
@@ -55,6 +56,7 @@ def test_long_cells_are_read_whatever_the_programs_csv_limit(tmp_path):
         csv.field_size_limit(usual)
 
 
+@pytest.mark.slow
 def test_limits_that_overlap_on_living_threads_leave_blas_as_it_was():
     script = """
 import numpy

@@ -40,7 +40,8 @@ def test_the_textbook_example(love):
     expected = np.zeros((6, 6))
     for pair in [*once.split(), "love-you", "love-you"]:
         a, b = map(love.index, pair.split("-"))
-        expected[a, b] = expected[b, a] = expected[a, b] + 1
+        expected[a, b] += 1
+        expected[b, a] += 1
     np.testing.assert_array_equal(love.matrix.toarray(), expected)
     assert (love["love", "you"], love["you", "I"], love["fall", "you"], love.cells) == (2, 1, 0, 22)
     np.testing.assert_array_equal(love.totals, expected.sum(axis=1))
@@ -62,6 +63,7 @@ def test_an_empty_row_has_no_contexts():
     assert (counts.contexts("alone"), counts.probability("a", given="alone"), counts[7, "a"]) == ([], 0, 1)
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.lists(st.integers(0, 9) | st.integers(0, 150), min_size=2, max_size=40), min_size=1, max_size=6),
     st.integers(1, 20),
@@ -81,7 +83,8 @@ def test_counts_match_the_twin_however_they_are_cut_up(lines, window, weights, m
         counting = counter.Counter(corpus, keep, window, weights, triangle=triangle, memory=memory, threads=2, seed=3)
         counting.count(lambda band: band, bands.append, lambda _: None)
     assert [row for band in bands for row in band.rows] == list(range(len(keep)))
-    keys, found = np.concatenate([band.keys for band in bands]), np.zeros_like(expected)
+    keys = np.concatenate([band.keys for band in bands])
+    found = np.zeros_like(expected)
     assert (np.diff(keys) > 0).all()
     found[keys >> 32, keys & 0xFFFFFFFF] = np.concatenate([band.values for band in bands])
     np.testing.assert_allclose(found, np.tril(expected) if triangle else expected, rtol=1e-7)
@@ -96,6 +99,7 @@ def test_a_large_vocabulary_is_in_order():
     assert all(counts[a, b] >= 1 for a, b in zip(line[:50].tolist(), line[1:51].tolist(), strict=True))
 
 
+@pytest.mark.slow
 def test_the_cells_are_those_of_stanfords_program(samples):
     folder = samples / "glove"
     counts = wv.Cooccurrence.count(
@@ -108,9 +112,11 @@ def test_the_cells_are_those_of_stanfords_program(samples):
         assert counts[words[a], words[b]] == pytest.approx(value, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_a_tiny_budget_gives_the_same_file_and_needs_few_open_files(big_corpus, tmp_path):
     wv.Cooccurrence.count(big_corpus, weights="distance", threads=1).save(tmp_path / "free")
-    limits, stages = resource.getrlimit(resource.RLIMIT_NOFILE), []
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    stages = []
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(map(int, os.listdir("/dev/fd"))) + 6, limits[1]))
     try:
         tight = wv.Cooccurrence.count(big_corpus, weights="distance", memory="1MB", threads=3, progress=stages.append)
@@ -134,9 +140,11 @@ JOBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", JOBS)
 def test_too_little_disk_for_the_spill(job, big_corpus):
-    before, limits = open_temporary_files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    before = open_temporary_files()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     JOBS[job](["a b c d e f a c e b d f"] * 9)  # compiles first, as the cache is a file too
     resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, limits[1]))
     try:
@@ -147,11 +155,13 @@ def test_too_little_disk_for_the_spill(job, big_corpus):
     assert open_temporary_files() <= before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "stage"), [("count", "counting"), ("count", "merging"), ("svd", "merging"), ("glove", "training")]
 )
 def test_ctrl_c_removes_the_temporary_files(job, stage, big_corpus):
-    before, during = open_temporary_files(), set()
+    before = open_temporary_files()
+    during = set()
 
     def interrupt(progress):
         if progress.stage == stage and progress.tokens > progress.total / 2:
@@ -167,7 +177,7 @@ def test_ctrl_c_removes_the_temporary_files(job, stage, big_corpus):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_matrix_without_cells(job):
-    with pytest.raises(wv.InputError, match="no cells: no two words share a line"):
+    with pytest.raises(wv.InputError, match=r"no cells: no two words share a line.*widen `unit`, or lower `min_count`"):
         JOBS[job](["a", "b", "c"])
 
 
@@ -197,11 +207,11 @@ def test_files_that_are_not_counts_or_are_damaged(love, animals, tmp_path):
         with pytest.raises(wv.FormatError, match=message):
             wv.Cooccurrence.load(path)
     love.save(path)
-    facts, arrays = storage.load(path, storage.kinds.COOCCURRENCES)
+    metadata, arrays = storage.load(path, storage.kinds.COOCCURRENCES)
     for name, value in [("starts", 99), ("columns", 6), ("columns", -1)]:
         broken = arrays[name].copy()
         broken[1] = value
-        storage.save(tmp_path / "broken", storage.kinds.COOCCURRENCES, facts, arrays | {name: broken})
+        storage.save(tmp_path / "broken", storage.kinds.COOCCURRENCES, metadata, arrays | {name: broken})
         for query in (lambda counts: counts.matrix, lambda counts: counts.contexts("i")):
             with pytest.raises(wv.FormatError, match="damaged"):
                 query(wv.Cooccurrence.load(tmp_path / "broken"))

@@ -13,15 +13,17 @@ FRAGMENTS = [*"ab A.'_+1 \t\n\x0c\x01é\u0301’ﷺ😀\u00a0\u200dΣ", "twelve_
 TEXTS = st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join), max_size=8)
 
 
-def plainly(texts, tokenizer):
+def tokenize_by_line(texts, tokenizer):
     return [words for text in texts for line in text.split("\n") if (words := tokenizer(line))]
 
 
 @pytest.mark.parametrize("kind", ["words", "whitespace"])
 @given(texts=TEXTS)
 def test_compiled_reading_matches_tokenizing_line_by_line(kind, texts):
-    texts, tokenizer = ["first words", "second words", *texts], wv.Tokenizer(kind)
-    corpus, expected = wv.Corpus.read(texts, tokenizer=tokenizer, unit="line"), plainly(texts, tokenizer)
+    texts = ["first words", "second words", *texts]
+    tokenizer = wv.Tokenizer(kind)
+    corpus = wv.Corpus.read(texts, tokenizer=tokenizer, unit="line")
+    expected = tokenize_by_line(texts, tokenizer)
     assert list(corpus) == expected
     assert (
         list(zip(corpus.words, corpus.counts, strict=True))
@@ -31,19 +33,21 @@ def test_compiled_reading_matches_tokenizing_line_by_line(kind, texts):
     assert corpus.summary.documents == sum(bool(tokenizer(text)) for text in texts)
 
 
-def test_more_distinct_pieces_than_the_table_holds(monkeypatch):
+def test_more_distinct_pretokens_than_the_table_holds(monkeypatch):
     monkeypatch.setattr(encoder, "_TABLE_SLOTS", 64)
-    texts = [" ".join(f"{'long_prefix_' * (i % 2)}{i * j % 701}," for j in range(200)) for i in range(40)]
-    assert list(wv.Corpus.read(texts)) == plainly(texts, wv.Tokenizer())
+    prefixes = ["", "long_prefix_"] * 20
+    texts = [" ".join(f"{prefix}{i * j % 701}," for j in range(200)) for i, prefix in enumerate(prefixes)]
+    assert list(wv.Corpus.read(texts)) == tokenize_by_line(texts, wv.Tokenizer())
 
 
+@pytest.mark.slow
 def test_more_words_than_the_counts_begin_with():
     corpus = wv.Corpus.read([range(start, start + 1000) for start in range(0, 700_000, 500)])
     assert corpus.counts.tolist() == [2] * 699_500 + [1] * 1000
     assert corpus.words[0] == 500
 
 
-def test_a_piece_may_stand_for_more_words_than_it_has_bytes():
+def test_a_pretoken_may_stand_for_more_words_than_it_has_bytes():
     assert len(wv.Corpus.read(["ﷺ" * 50], tokenizer=wv.Tokenizer(segment=False))) == len(wv.Tokenizer()("ﷺ" * 50)) > 150
 
 

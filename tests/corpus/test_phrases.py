@@ -3,7 +3,6 @@ from unittest import mock
 import numpy as np
 import pytest
 import twins
-from gensim.models.phrases import Phrases
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import topic_lines
@@ -17,9 +16,10 @@ LINES = [f"{line[:29]} {NAMES[i % 4]} {line[29:]}" if i % 10 < 4 else line for i
 
 @pytest.fixture(scope="module")
 def joined():
-    return wv.train(wv.Corpus.read(LINES, phrases=wv.Phrases(passes=2)), wv.SkipGram(dim=8, epochs=1))
+    return wv.train(wv.Corpus.read(LINES, phrases=wv.Phrases(passes=2)), wv.SkipGram(dim=8, epochs=1), threads=1)
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.lists(st.sampled_from([*"aabbcd", "of", "of", "the", "a_b"]), min_size=1, max_size=14),
@@ -46,8 +46,12 @@ def test_learning_and_joining_match_the_twin_however_the_work_is_cut(lines, scor
         assert [corpus.joiner.join(line, lambda _: True) for line in lines] == expected
 
 
+@pytest.mark.slow
 def test_npmi_joins_what_gensim_joins():
-    lines, connectors = list(wv.Corpus.read(LINES)), frozenset(["of", "the"])
+    from gensim.models.phrases import Phrases
+
+    lines = list(wv.Corpus.read(LINES))
+    connectors = frozenset(["of", "the"])
     theirs = Phrases(lines, min_count=5, threshold=0.3, scoring="npmi", connector_words=connectors)
     ours = wv.Corpus.read(lines, phrases=wv.Phrases(threshold=0.3, connectors=connectors))
     assert "bank_of_america" in ours.phrases

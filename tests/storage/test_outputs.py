@@ -44,6 +44,7 @@ def while_it_reads(arguments, meanwhile, launcher=()):
     return process.returncode, errors
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name", "spare", "load"),
     [
@@ -61,11 +62,13 @@ def test_of_two_runs_with_one_output_both_are_kept(command, name, spare, load, a
     assert len(load(spare).words) == 40
 
 
+@pytest.mark.slow
 def test_force_replaces_what_appeared_meanwhile(animals):
     assert while_it_reads("train pipe --dim 7 -o model.wv --force", lambda _: animals.save("model.wv"))[0] == 0
     assert (os.listdir(), wv.load("model.wv").dim) == (["model.wv"], 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("was_there", [False, True])
 def test_two_projector_folders_are_kept_apart(animals, was_there, tmp_path):
     if was_there:
@@ -86,6 +89,7 @@ def test_a_third_run_gets_a_third_name(animals):
     assert sorted(os.listdir()) == ["model-2.wv", "model-3.wv", "model.wv"]
 
 
+@pytest.mark.slow
 def test_a_finished_transformer_leaves_no_checkpoint_if_its_output_was_taken(animals):
     pytest.importorskip("torch")
     command = "contextual train pipe -o x.wvt --dim 8 --layers 1 --window 8 --epochs 1 --threads 1"
@@ -123,6 +127,7 @@ def slow_writer():
     return process
 
 
+@pytest.mark.slow
 def test_a_killed_run_s_draft_is_removed_by_the_next(animals):
     with slow_writer() as process:
         process.kill()
@@ -131,6 +136,7 @@ def test_a_killed_run_s_draft_is_removed_by_the_next(animals):
     assert os.listdir() == ["model.wv"]
 
 
+@pytest.mark.slow
 def test_a_living_run_s_draft_is_left_alone(animals, tmp_path):
     with slow_writer() as process:
         animals.save("model.wv")
@@ -138,6 +144,7 @@ def test_a_living_run_s_draft_is_left_alone(animals, tmp_path):
     assert (process.returncode, os.listdir(), (tmp_path / "model.wv").read_text()) == (0, ["model.wv"], "slow")
 
 
+@pytest.mark.slow
 def test_many_writers_of_one_file_do_not_trip_each_other(animals):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(animals.save, ["model.wv"] * 400))
@@ -155,6 +162,7 @@ def test_a_file_system_without_locks_can_be_written(animals, monkeypatch):
     assert os.listdir() == ["model.wv"]
 
 
+@pytest.mark.slow
 def test_under_nohup_a_hang_up_does_not_stop_the_run():
     status, _ = while_it_reads("train pipe -o model.wv", lambda run: run.send_signal(signal.SIGHUP), ["nohup"])
     assert (status, len(wv.load("model.wv"))) == (0, 40)

@@ -74,6 +74,7 @@ def test_tables_in_memory(source, column):
     assert list(wv.Corpus.read(source, column=column)) == list(wv.Corpus.read(TEXTS))
 
 
+@pytest.mark.slow
 def test_a_frame_needs_a_column_and_texts_have_none():
     with pytest.raises(wv.InputError, match="Its columns are 'id', 'Text', 'stars'"):
         wv.train([FRAME])
@@ -197,6 +198,7 @@ def is_also_unquoted_rows(text):
     return "\t" not in first_line and any(line.count("\t") == 1 for line in other_lines)
 
 
+@pytest.mark.slow
 @given(CELLS, st.sampled_from([*",;\t", "json", "array"]), st.integers(1, 30))
 def test_what_the_libraries_write_is_read_back_however_it_is_cut(texts, kind, chunk):
     assume(kind != "\t" or not any(map(is_also_unquoted_rows, texts)))

@@ -58,7 +58,8 @@ def test_mistakes_are_named(arguments, message):
     st.lists(st.sampled_from(["Don’t", "1,000", "c++", "ＡＢ", "苹果公司发布", "usb3.0", "x", "，", "-", " ", "\n"]))
 )
 def test_a_tokenizers_spans_hold_its_words(parts):
-    text, tokenizer = " ".join(parts), wv.Tokenizer(segment=True)
+    text = " ".join(parts)
+    tokenizer = wv.Tokenizer(segment=True)
     assert [tokenizer.fold(text[start:end]) for start, end in tokenizer.spans(text)] == tokenizer(text)
 
 
