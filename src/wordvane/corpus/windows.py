@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.limits import MAX_WINDOW as MAX_WINDOW
-from wordvane._util.limits import Weights as Weights
 from wordvane.errors import InputError
 
 LARGE = 10_000_000  # tokens, from which a corpus gets the defaults for large ones

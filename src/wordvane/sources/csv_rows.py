@@ -16,6 +16,7 @@ _DEFAULT_CELL_LIMIT = 131_072  # the csv module's own
 
 @contextmanager
 def _raise_cell_limit() -> Iterator[None]:
+    """Allow cells of up to `MAX_ROW_LENGTH` for the length of the block."""
     previous_limit = csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
     try:
         yield

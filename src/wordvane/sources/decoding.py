@@ -80,6 +80,7 @@ def _undecodable(place: str, error: UnicodeDecodeError, encoding: str, *, can_re
 
 
 def _binary_file(name: str) -> InputError:
+    """Return the error for a file with NUL bytes."""
     return InputError(
         f"{name} is a binary file, not text: it holds NUL bytes. Leave it out, or unpack it if it is an archive. "
         "For UTF-16 without a byte-order mark, pass `encoding='utf-16le'`."

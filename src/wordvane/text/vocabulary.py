@@ -44,12 +44,14 @@ def as_key(known: Any, word: Key) -> Key:
 
 
 def _pack_key(word: Key) -> bytes:
+    """Return a key as a file stores it: UTF-8, or a mark and digits."""
     if isinstance(word, str):
         return word.encode("utf-8", "surrogatepass")
     return b"%b%d" % (_INTEGER_MARK, word)
 
 
 def _unpack_key(packed: bytes) -> Key:
+    """Return the key that `_pack_key` packed."""
     if packed[:1] == _INTEGER_MARK:
         return int(packed[1:])
     return packed.decode("utf-8", "surrogatepass")
