@@ -21,25 +21,25 @@ def time_limit():
     def ring(*_):
         raise HangError
 
-    usual = signal.signal(signal.SIGALRM, ring)
+    previous_handler = signal.signal(signal.SIGALRM, ring)
     signal.alarm(HANG_SECONDS)
     try:
         yield
     finally:
         signal.alarm(0)
-        signal.signal(signal.SIGALRM, usual)
+        signal.signal(signal.SIGALRM, previous_handler)
 
 
 def results(path, corpus=None, **options):
     """A model's answers; or, for a checkpoint, what the run that goes on from it ends with."""
     if path.suffix != ".checkpoint":
         return answers(path, **options)
-    how = {"checkpoint": path, "resume": True, "threads": 1}
+    options = {"checkpoint": path, "resume": True, "threads": 1}
     corpus = corpus or wv.Corpus.read(lines())
     if path.stem == "skipgram":
-        return wv.train(corpus, wv.SkipGram(dim=4, epochs=30), **how).vectors.tolist()
+        return wv.train(corpus, wv.SkipGram(dim=4, epochs=30), **options).vectors.tolist()
     settings = wv.contextual.Settings(**TRANSFORMER)
-    return wv.contextual.train(corpus, settings, device="cpu", **how).embeddings.vectors.tolist()
+    return wv.contextual.train(corpus, settings, device="cpu", **options).embeddings.vectors.tolist()
 
 
 def flipped(content, bit):
@@ -60,12 +60,12 @@ def outcomes(original, versions, folder, **options):
             return results(path, corpus, **options)
 
     expected = results_of(original.read_bytes())
-    found = Counter()
+    counts = Counter()
     for content in versions:
         try:
-            found["the same" if results_of(content) == expected else "another answer"] += 1
+            counts["the same" if results_of(content) == expected else "another answer"] += 1
         except wv.WordvaneError:
-            found["refused"] += 1
+            counts["refused"] += 1
         except (Exception, HangError) as error:
-            found[f"{type(error).__name__}: {error}"] += 1
-    return found
+            counts[f"{type(error).__name__}: {error}"] += 1
+    return counts

@@ -9,14 +9,14 @@ FILLERS = "we saw and near of the then".split()  # noqa: SIM905
 
 def sentences(count, seed, names=slice(40)):
     """Pairs of tokens and BIO tags."""
-    random, found = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    found = []
     for _ in range(count):
-        tokens, tags = [], []
+        tokens = []
+        tags = []
         for kind in random.choice(list(NAMES), random.integers(1, 4)):
-            before, name = (
-                random.choice(FILLERS, random.integers(1, 3)),
-                random.choice(NAMES[kind][names], random.integers(1, 3)),
-            )
+            before = random.choice(FILLERS, random.integers(1, 3))
+            name = random.choice(NAMES[kind][names], random.integers(1, 3))
             tokens += [*before.tolist(), *name.tolist()]
             tags += ["O"] * len(before) + [f"B-{kind}"] + [f"I-{kind}"] * (len(name) - 1)
         found.append(([*tokens, "."], [*tags, "O"]))

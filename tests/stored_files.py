@@ -103,18 +103,18 @@ def load(path, **options):
 
 
 def _model_answers(model):
-    found = {"words": model.words, "vectors": model.vectors, "counts": model.counts}
-    found["neighbours"] = model.most_similar("river", 3)
-    found["text"] = model.embed(["River money in New York"])
+    results = {"words": model.words, "vectors": model.vectors, "counts": model.counts}
+    results["neighbours"] = model.most_similar("river", 3)
+    results["text"] = model.embed(["River money in New York"])
     with contextlib.suppress(wv.UnknownWordError):
-        found["unseen"] = model["rivers"]
+        results["unseen"] = model["rivers"]
     with contextlib.suppress(wv.SettingsError):
-        found["outputs"] = model.output_vectors
+        results["outputs"] = model.output_vectors
     with contextlib.suppress(wv.SettingsError):
-        found["predicted"] = model.predict_context("river", 3)
+        results["predicted"] = model.predict_context("river", 3)
     if model.training:
-        found["losses"] = model.training.losses
-    return found
+        results["losses"] = model.training.losses
+    return results
 
 
 def _sense_answers(senses):
@@ -131,19 +131,19 @@ def answers(path, **options):
     loaded = load(path, **options)
     match path.suffix:
         case ".wv":
-            found = _model_answers(loaded)
+            results = _model_answers(loaded)
         case ".counts":
-            found = {"words": loaded.words, "matrix": loaded.matrix.toarray(), "contexts": loaded.contexts("river")}
+            results = {"words": loaded.words, "matrix": loaded.matrix.toarray(), "contexts": loaded.contexts("river")}
         case ".tagger":
-            found = {"entities": loaded.predict("Ada saw money in Lima"), "history": loaded.history}
+            results = {"entities": loaded.predict("Ada saw money in Lima"), "history": loaded.history}
         case ".senses" | ".atoms":
-            found = _sense_answers(loaded)
+            results = _sense_answers(loaded)
         case ".runs":
-            found = {"vectors": [model.vectors for model in loaded.models], "counts": loaded.models[0].counts}
-            found["similarity"] = loaded.similarity("river", "water").mean
+            results = {"vectors": [model.vectors for model in loaded.models], "counts": loaded.models[0].counts}
+            results["similarity"] = loaded.similarity("river", "water").mean
         case ".transformer":
-            found = {"vector": loaded.vector_in_context("bank", "a bank loan"), "summary": loaded.summary()}
-    return json.loads(json.dumps(found, default=lambda array: array.tolist()))
+            results = {"vector": loaded.vector_in_context("bank", "a bank loan"), "summary": loaded.summary()}
+    return json.loads(json.dumps(results, default=lambda array: array.tolist()))
 
 
 def models_in(folder):

@@ -13,48 +13,56 @@ from wordvane.contextual.windows import cover
 from wordvane.embeddings.search import normalized
 from wordvane.text.uses import find_use
 
-ENGLISH, CHINESE = "distilbert-base-uncased", "bert-base-multilingual-cased"
+ENGLISH = "distilbert-base-uncased"
+CHINESE = "bert-base-multilingual-cased"
 RIVER = "t0w1 t0w2 we fished from the bank of the river"
 MONEY = "t1w1 t1w2 she asked her bank for a loan t1w3"
 
 
 @pytest.fixture(params=["own", "pretrained"])
 def model(request):
-    return (
-        request.getfixturevalue("transformer")
-        if request.param == "own"
-        else request.getfixturevalue("pretrained")(ENGLISH)
-    )
+    if request.param == "own":
+        return request.getfixturevalue("transformer")
+    return request.getfixturevalue("pretrained")(ENGLISH)
 
 
 def weights_of(model):
-    encoder = model._encoder
-    network = getattr(encoder, "_network", None) or encoder._model
+    network = model._encoder._network
     return {name: weight.clone() for name, weight in network.state_dict().items()}
 
 
 def test_bank_has_one_looked_up_vector_and_two_hidden_states(model):
-    cuts = (model._encoder.cut(one) for one in (RIVER, MONEY))
-    spans = (find_use("bank", one)[2:] for one in (RIVER, MONEY))
-    looked_up = [model._encoder.table()[cut.ids[cut.within(*span)]] for cut, span in zip(cuts, spans, strict=True)]
+    texts = (model._encoder.tokenize(sentence) for sentence in (RIVER, MONEY))
+    spans = (find_use("bank", sentence)[2:] for sentence in (RIVER, MONEY))
+    looked_up = [
+        model._encoder.embedding_matrix()[text.ids[text.pieces_within(*span)]]
+        for text, span in zip(texts, spans, strict=True)
+    ]
     assert looked_up[0].tolist() == looked_up[1].tolist() == [model.embeddings["Bank"].tolist()]
     assert np.array_equal(model.single_vectors(["bank"]), looked_up[0])
     for layer in range(1, model.layers + 1):
-        river, money = (normalized(model.vector_in_context("bank", one, layer=layer)) for one in (RIVER, MONEY))
+        river, money = (
+            normalized(model.vector_in_context("bank", sentence, layer=layer)) for sentence in (RIVER, MONEY)
+        )
         assert river @ money < 0.999
 
 
 def test_inference_changes_no_weight_and_repeats(model):
-    before, first = weights_of(model), model.vector_in_context("bank", RIVER)
-    model.attention(MONEY), model.word_vectors(MONEY), model.nearest("bank", RIVER, [MONEY])
+    before = weights_of(model)
+    first = model.vector_in_context("bank", RIVER)
+    model.attention(MONEY)
+    model.word_vectors(MONEY)
+    model.nearest("bank", RIVER, [MONEY])
     assert all(weight.equal(before[name]) for name, weight in weights_of(model).items())
     assert np.array_equal(model.vector_in_context("bank", RIVER), first)
 
 
 def test_padding_and_batching_change_no_result(model):
     sentences = ["bank", RIVER, "a bank", f"{MONEY} {'and so on ' * 30}", "the bank"]
-    alone = [model.vector_in_context("bank", one) for one in sentences]
-    assert model.vectors_of([find_use("bank", one) for one in sentences]) == pytest.approx(np.array(alone), abs=1e-4)
+    alone = [model.vector_in_context("bank", sentence) for sentence in sentences]
+    assert model.vectors_of([find_use("bank", sentence) for sentence in sentences]) == pytest.approx(
+        np.array(alone), abs=1e-4
+    )
 
 
 def test_a_long_text_is_covered_to_its_end(model):
@@ -62,7 +70,7 @@ def test_a_long_text_is_covered_to_its_end(model):
     words, _, vectors = model.word_vectors(f"{filler}t0w1 bank")
     assert len(words) == model.window + 42
     assert vectors.any(axis=1).all()
-    last_window = " ".join(words[-(model.window - 1 - len(model._encoder.cut("t0w1 bank").ids)) - 1 :])
+    last_window = " ".join(words[-(model.window - 1 - len(model._encoder.tokenize("t0w1 bank").ids)) - 1 :])
     assert vectors[-1] == pytest.approx(model.vector_in_context("bank", last_window), abs=1e-4)
     weights = model.attention(f"{filler}t0w1 bank").weights
     assert weights.sum(axis=2) == pytest.approx(np.ones(weights.shape[:2]), abs=1e-4)
@@ -88,7 +96,7 @@ def test_the_nearest_uses_have_the_same_sense(model):
     itself, other = model.nearest("bank", RIVER, [RIVER], 2, any_word=True)
     assert (itself.word, itself.cosine) == ("bank", pytest.approx(1, abs=1e-5))
     assert other.word != "bank"
-    with pytest.raises(wv.InputError, match="never uses 'bank'"):
+    with pytest.raises(wv.InputError, match=r"never uses 'bank'. Try `any_word=True`"):
         model.nearest("bank", RIVER, ["nothing of the kind"])
 
 
@@ -103,7 +111,7 @@ def test_layers_are_numbered(model):
 @given(st.integers(0, 200), st.integers(1, 30))
 def test_windows_answer_for_each_piece_once_and_far_from_their_edges(pieces, size):
     windows = cover(pieces, size)
-    assert [piece for one in windows for piece in range(one.first, one.last)] == list(range(pieces))
+    assert [piece for window in windows for piece in range(window.own_start, window.own_stop)] == list(range(pieces))
     for start, stop, first, last in windows:
         assert stop - start == min(size, pieces)
         assert first == 0 or first - start >= size // 4
@@ -114,7 +122,8 @@ def test_a_word_is_the_mean_of_its_pieces_in_transformers_itself(pretrained):
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    model, text = pretrained(ENGLISH), "An Unbankable idea, no?"
+    model = pretrained(ENGLISH)
+    text = "An Unbankable idea, no?"
     pieces = AutoTokenizer.from_pretrained(ENGLISH)(text, return_tensors="pt")
     own = [i for i, word in enumerate(pieces.word_ids()) if word == 1]
     with torch.no_grad():
@@ -128,13 +137,13 @@ def test_a_word_is_the_mean_of_its_pieces_in_transformers_itself(pretrained):
 
 def test_a_special_piece_in_a_text_stays_text(pretrained):
     encoder = pretrained(ENGLISH)._encoder
-    assert not set(encoder.cut("a [SEP] b [CLS]").ids) & {*encoder.opening, *encoder.closing}
+    assert not set(encoder.tokenize("a [SEP] b [CLS]").ids) & {*encoder.prefix_ids, *encoder.suffix_ids}
 
 
 def test_chinese_words_come_back_from_characters(pretrained):
     model = pretrained(CHINESE)
     sentences = "我每天吃一个苹果。", "这种苹果又甜又脆。", "苹果发布了新款手机。"
-    fruit, other_fruit, firm = (normalized(model.vector_in_context("苹果", one)) for one in sentences)
+    fruit, other_fruit, firm = (normalized(model.vector_in_context("苹果", sentence)) for sentence in sentences)
     assert fruit @ other_fruit > fruit @ firm
     assert model.attention(sentences[0]).words == ["我", "每天", "吃", "一个", "苹果", "。"]
     assert {"银", "Paris", "##ing"} <= set(model.embeddings.words)
@@ -143,7 +152,8 @@ def test_chinese_words_come_back_from_characters(pretrained):
 def test_a_pretrained_model_is_saved_without_a_pickle_and_never_loaded_from_one(pretrained, tmp_path):
     import torch
 
-    model, folder = pretrained(ENGLISH), tmp_path / "saved"
+    model = pretrained(ENGLISH)
+    folder = tmp_path / "saved"
     model.save(folder)
     assert {path.suffix for path in folder.iterdir()} <= {".json", ".safetensors", ".txt"}
     loaded = wv.contextual.load(folder, device="cpu")

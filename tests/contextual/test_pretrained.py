@@ -36,6 +36,8 @@ PIECES = [
 ]
 COMMIT = "0123456789" * 4
 
+pytestmark = pytest.mark.slow  # importing transformers alone takes seconds
+
 
 def build(folder, kind="unigram", **saving):
     """A unigram model is what XLM-R and T5 have. As in theirs, the special tokens are also among its pieces."""
@@ -104,7 +106,7 @@ def test_a_special_token_in_a_text_is_read_as_its_characters(tiny, written):
 @pytest.mark.parametrize(("kind", "pieces"), [("words", ["<unk>", "a"]), ("pairs", ["<s", ">", "a"])])
 def test_other_kinds_of_tokenizer_find_no_special_token_either(kind, pieces, tmp_path):
     build(tmp_path, kind)
-    ids = wv.contextual.load(tmp_path, device="cpu")._encoder.cut("<s> a").ids
+    ids = wv.contextual.load(tmp_path, device="cpu")._encoder.tokenize("<s> a").ids
     assert [[*PIECES, "<s"][number] for number in ids] == pieces
 
 
@@ -226,4 +228,4 @@ def test_the_hub_is_asked_for_files_and_never_for_a_conversion(hub, tiny, tmp_pa
     vectors, error = done.stdout.splitlines()
     np.testing.assert_allclose(json.loads(vectors), tiny[0].word_vectors("a bank").vectors, atol=1e-6)
     assert "no model.safetensors" in error
-    assert [one for one in requests if one.startswith("POST") or "discussions" in one or ".bin" in one] == []
+    assert [line for line in requests if line.startswith("POST") or "discussions" in line or ".bin" in line] == []

@@ -29,33 +29,38 @@ def test_held_out_text_is_never_trained_on_and_all_other_is():
     batches = Batches(corpus, Pieces.learn(corpus.words, corpus.counts, 5_000, whole=True), 8, seed=3)
 
     def shown(batch):
-        batch.ids.flat[batch.gaps] = batch.answers
+        batch.ids.flat[batch.masked] = batch.targets
         return set(batch.ids.ravel().tolist())
 
     held_out = set().union(*map(shown, batches.test(4)))
-    trained = set().union(*(shown(batches.training(step, batches.windows, 0.3)) for step in range(60)))
+    trained = set().union(*(shown(batches.training_batch(step, batches.windows_per_epoch, 0.3)) for step in range(60)))
     assert len(held_out) == 4 * 32
     assert not held_out & trained
     assert len(held_out | trained) == 3_000 // 32 * 32
 
 
-def test_gaps_are_mostly_masked_and_never_touch(ambiguous_corpus):
+def test_positions_to_guess_are_mostly_masked_and_never_touch(ambiguous_corpus):
     pieces = Pieces.learn(ambiguous_corpus.words, ambiguous_corpus.counts, 500, whole=False)
-    ids, gaps, _ = Batches(ambiguous_corpus, pieces, 16, seed=1).training(0, 100, 0.4)
-    assert (len(gaps), np.diff(gaps).min()) == (640, 2)
-    assert np.mean(ids.flat[gaps] == MASK) == pytest.approx(0.9, abs=0.04)
+    ids, masked, _ = Batches(ambiguous_corpus, pieces, 16, seed=1).training_batch(0, 100, 0.4)
+    assert (len(masked), np.diff(masked).min()) == (640, 2)
+    assert np.mean(ids.flat[masked] == MASK) == pytest.approx(0.9, abs=0.04)
 
 
-def test_common_words_are_whole_and_others_are_cut():
+def test_common_words_are_whole_and_others_are_split():
     pieces = Pieces.learn(["bank", "ring", "银行", "行"], np.array([9, 9, 9, 9]), 100, whole=False)
-    spelt = {word: [pieces.spelling(piece) for piece, _ in pieces.cut(word)] for word in ("bank", "bankn", "行银行")}
+    spelt = {word: [pieces.spelling(piece) for piece, _ in pieces.split(word)] for word in ("bank", "bankn", "行银行")}
     assert spelt == {"bank": ["bank"], "bankn": ["bank", "##n"], "行银行": ["行", "银行"]}
-    assert pieces.cut("bank?")[1] == (UNKNOWN, 5)
+    assert pieces.split("bank?")[1] == (UNKNOWN, 5)
 
 
-def stopping_at(step, how):
-    seen = []
-    return lambda progress: progress.stage == "training" and (seen.append(0) or (len(seen) == step and how()))
+def ctrl_c_after(steps):
+    """Return a function for `progress` that interrupts a run of SHORT after so many steps."""
+
+    def interrupt(progress):
+        if progress.stage == "training" and progress.tokens == steps * SHORT.batch * SHORT.window:
+            signal.raise_signal(signal.SIGINT)
+
+    return interrupt
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
@@ -64,7 +69,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
 
     train().save(tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
-        train(checkpoint=tmp_path / "state", progress=stopping_at(13, lambda: signal.raise_signal(signal.SIGINT)))
+        train(checkpoint=tmp_path / "state", progress=ctrl_c_after(13))
     with pytest.raises(wv.OutputError, match="Go on from it with `resume=True`"):
         train(checkpoint=tmp_path / "state")
     seen = []
@@ -78,7 +83,12 @@ def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypa
     from wordvane.contextual.optimizer import Optimizer
 
     step = Optimizer.step
-    monkeypatch.setattr(Optimizer, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given)))
+
+    def interrupted_step(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        step(*arguments)
+
+    monkeypatch.setattr(Optimizer, "step", interrupted_step)
     with pytest.raises(KeyboardInterrupt):
         wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
     assert storage.load(tmp_path / "state", storage.kinds.CHECKPOINT).metadata["state"]["steps"] == 1
@@ -121,8 +131,15 @@ def test_the_time_budget_ends_a_run(ambiguous_corpus, monkeypatch):
     assert 20 <= model.facts["history"][-1]["steps"] <= 60
 
 
+def test_divergence_names_a_lower_learning_rate(ambiguous_corpus, monkeypatch):
+    monkeypatch.setattr("wordvane.contextual.run._DIVERGED", 0)
+    with pytest.raises(wv.TrainingError, match=r"try `lr=0\.004`"):
+        wv.contextual.train(ambiguous_corpus, SHORT, threads=1)
+
+
 def test_pytorchs_own_state_is_left_alone(ambiguous_corpus):
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    state = torch.get_rng_state()
+    threads = torch.get_num_threads()
     with torch.no_grad():
         wv.contextual.train(ambiguous_corpus, SHORT, threads=threads + 1)
     assert (torch.get_rng_state().equal(state), torch.get_num_threads()) == (True, threads)
@@ -133,7 +150,7 @@ def test_what_cannot_work_is_refused(ambiguous_corpus):
         wv.contextual.train(["too short"])
     with pytest.raises(wv.SettingsError, match="multiple of `heads`"):
         wv.contextual.Settings(dim=30, heads=4)
-    with pytest.raises(wv.SettingsError, match="no GPU 'cuda:99'"):
+    with pytest.raises(wv.SettingsError, match=r"no GPU 'cuda:99'.*`device='cpu'`"):
         wv.contextual.train(ambiguous_corpus, device="cuda:99")
     with pytest.raises(wv.SettingsError, match="Phrases do not apply"):
         wv.contextual.train(["a b"], phrases=True)

@@ -6,7 +6,8 @@ from planted import ambiguous_lines
 
 import wordvane as wv
 from wordvane.embeddings.search import normalized
-from wordvane.senses.clustering import merge
+from wordvane.senses.clustering import merge_clusters
+from wordvane.training.api import run
 
 
 def topics(sense):
@@ -73,6 +74,20 @@ def test_foreign_vectors_serve_and_ids_are_words(ambiguous_model):
     assert found.sense_in_context(numbers["bank"], [numbers[word] for word in ("t1w1", "bank", "t1w2")]).number == 2
 
 
+def test_the_senses_are_trained_with_the_settings_of_their_words(ambiguous_corpus, monkeypatch):
+    methods = []
+
+    def recording_run(corpus, method, **options):
+        methods.append(method)
+        return run(corpus, method, **options)
+
+    monkeypatch.setattr("wordvane.senses.training.run", recording_run)
+    model = wv.train(ambiguous_corpus, wv.SkipGram(dim=20, epochs=10, window=3, tied=True), threads=1)
+    senses = wv.senses.train(ambiguous_corpus, model, only="bank", threads=1)
+    assert [(method.window, method.tied, method.epochs) for method in methods] == [(3, True, 3)]
+    assert [topics(sense) for sense in senses.senses("bank")] == [{"t0"}, {"t1"}]
+
+
 def test_a_seed_gives_the_same_bytes(prototypes, ambiguous_corpus, ambiguous_model, tmp_path):
     prototypes.save(tmp_path / "a")
     wv.senses.train(ambiguous_corpus, ambiguous_model, threads=1).save(tmp_path / "b")
@@ -81,19 +96,19 @@ def test_a_seed_gives_the_same_bytes(prototypes, ambiguous_corpus, ambiguous_mod
 
 def test_by_default_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tmp_path):
     settings = wv.senses.Settings(max_senses=1)
-    wv.senses.train(ambiguous_corpus, ambiguous_model, settings).save(path := tmp_path / "senses")
+    wv.senses.train(ambiguous_corpus, ambiguous_model, settings, threads=1).save(path := tmp_path / "senses")
     assert b"[bank]" not in path.read_bytes()
     assert [(sense.share, sense.examples) for sense in wv.senses.load(path).senses("bank")] == [(1, ())]
 
 
 def test_a_rare_word_cannot_be_split_but_has_its_vector():
     lines = ambiguous_lines() + ["t0w1 scarce t0w2"] * 7
-    with pytest.raises(wv.InputError, match=r"'scarce' is too rare to split.* 7 times.* 50"):
+    with pytest.raises(wv.InputError, match=r"'scarce' is too rare to split.* 7 times.* 50.*`min_uses`"):
         wv.senses.train(lines, only=["bank", "scarce"])
-    found = wv.senses.train(lines, only="bank")
+    found = wv.senses.train(lines, only="bank", threads=1)
     with pytest.raises(wv.InputError, match="too rare to split"):
         found.senses("scarce")
-    with pytest.raises(wv.InputError, match="'solo' was not examined"):
+    with pytest.raises(wv.InputError, match=r"'solo' was not examined.*`only`"):
         found.sense_in_context("solo", "solo")
     assert found.vector_in_context("scarce", "a scarce one") == pytest.approx(normalized(found.embeddings["scarce"]))
 
@@ -101,7 +116,7 @@ def test_a_rare_word_cannot_be_split_but_has_its_vector():
 def test_what_cannot_work_is_refused(ambiguous_corpus, animals):
     with pytest.raises(wv.InputError, match="cover only 0%"):
         wv.senses.train(ambiguous_corpus, animals)
-    with pytest.raises(wv.InputError, match="Every word is too rare"):
+    with pytest.raises(wv.InputError, match=r"Every word is too rare.*`min_uses`"):
         wv.senses.train(["a few words"])
     with pytest.raises(wv.UnknownWordError, match="Did you mean 'bank'"):
         wv.senses.train(ambiguous_corpus, only=["bnak"])
@@ -110,13 +125,14 @@ def test_what_cannot_work_is_refused(ambiguous_corpus, animals):
 
 
 def test_clusters_merge_if_alike_or_small():
-    implied, sizes = np.float32([[1, 0, 0], [0, 1, 0], [0.9, 0.1, 0], [0, 0.2, 1]]), np.array([20, 50, 20, 5])
-    assert merge(implied * sizes[:, None], sizes, 0.5, 1).tolist() == [1, 0, 1, 2]
-    assert merge(implied * sizes[:, None], sizes, 0.5, 10).tolist() == [1, 0, 1, 0]
+    implied = np.float32([[1, 0, 0], [0, 1, 0], [0.9, 0.1, 0], [0, 0.2, 1]])
+    sizes = np.array([20, 50, 20, 5])
+    assert merge_clusters(implied * sizes[:, None], sizes, 0.5, 1).tolist() == [1, 0, 1, 2]
+    assert merge_clusters(implied * sizes[:, None], sizes, 0.5, 10).tolist() == [1, 0, 1, 0]
 
 
 def test_function_words_are_not_examined_and_frequent_terms_are():
     lines = [f"the {line} however term" for line in ambiguous_lines()]
-    assert {"the", "however", "term"} & set(wv.senses.train(lines).examined) == {"term"}
+    assert {"the", "however", "term"} & set(wv.senses.train(lines, threads=1).examined) == {"term"}
     with pytest.raises(wv.InputError, match="cover only 1% of the corpus's content words"):
         wv.senses.train([f"{line} {'the term ' * 9}" for line in lines], wv.Embeddings(["the", "term"], np.eye(2)))

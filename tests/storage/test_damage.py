@@ -1,5 +1,6 @@
 import json
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,6 +38,12 @@ def rewritten(path, target, change):
     change(metadata, arrays)
     save_file(arrays, target, texts | {"wordvane": json.dumps(metadata, sort_keys=True)})
     return target
+
+
+def test_a_method_and_a_setting_that_storage_does_not_know_are_stored_and_opened(model, tmp_path):
+    record = replace(model.training, method="novel", settings=model.training.settings | {"sharpness": 0.5})
+    wv.Embeddings.from_data(model.data._replace(training=record)).save(tmp_path / "model")
+    assert wv.load(tmp_path / "model").training == record
 
 
 def test_every_kind_is_tried(current):

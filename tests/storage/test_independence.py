@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from stored_files import STORED, load, models_in
+from stored_files import STORED, answers, load, models_in
 
 import wordvane as wv
 from wordvane._io.storage import files
@@ -34,13 +34,14 @@ def test_no_kind_keeps_its_file_mapped(original, tmp_path):
 @pytest.mark.parametrize("limit", [5, 999])
 def test_a_limited_model_does_not_keep_its_file_mapped(limit, tmp_path):
     path = shutil.copy(STORED / "43a84ce" / "fasttext.wv", tmp_path / "model")
-    whole, limited = wv.load(path), wv.load(path, limit=limit)
+    whole = wv.load(path)
+    limited = wv.load(path, limit=limit)
     assert not is_mapped(path)
     assert np.array_equal(limited[["bank", "rivers"]], whole[["bank", "rivers"]])
 
 
 def test_a_file_too_large_for_memory_is_mapped_from_a_copy(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_SURELY_FITS", 0)
+    monkeypatch.setattr(files, "_SMALL_FILE_BYTES", 0)
     monkeypatch.setattr(files, "usable_memory", lambda: 1_000)
     model.save(path := tmp_path / "model")
     loaded = wv.load(path)
@@ -50,12 +51,13 @@ def test_a_file_too_large_for_memory_is_mapped_from_a_copy(model, tmp_path, monk
     assert np.array_equal(loaded.vectors, model.vectors)
 
 
-@pytest.mark.parametrize("name", ["skipgram.wv", "text.counts"])
+@pytest.mark.parametrize("name", ["skipgram.wv", "text.counts", "text.senses", "text.atoms", "names.tagger"])
 def test_mmap_maps_the_file(name, tmp_path):
     path = shutil.copy(STORED / "43a84ce" / name, tmp_path / name)
     loaded = load(path, mmap=True)
     assert is_mapped(path)
-    assert loaded.words == load(path).words
+    assert loaded.summary() == load(path).summary()
+    assert answers(path, mmap=True) == answers(path)
 
 
 def test_what_cannot_be_mapped_is_read_and_says_so(animals, tmp_path):

@@ -53,7 +53,8 @@ def test_it_gives_the_answers_that_it_gave_and_so_does_its_copy(path, tmp_path):
 
 @pytest.mark.parametrize("path", [path for path in MODELS if path.parent.name != "43a84ce"], ids=name_of)
 def test_an_older_model_has_the_shape_of_a_later_one(path):
-    older, later = wv.load(path).training, wv.load(STORED / "43a84ce" / path.name).training
+    older = wv.load(path).training
+    later = wv.load(STORED / "43a84ce" / path.name).training
     assert (older is None) == (later is None)
     if older:
         assert (older.settings.keys(), older.corpus.keys()) == (later.settings.keys(), later.corpus.keys())

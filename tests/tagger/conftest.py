@@ -9,7 +9,8 @@ from wordvane import tagger
 @pytest.fixture(scope="package")
 def vectors():
     """People lie near one point, places near another, and other words near a third."""
-    random, groups = np.random.default_rng(0), [*NAMES.values(), FILLERS]
+    random = np.random.default_rng(0)
+    groups = [*NAMES.values(), FILLERS]
     rows = [
         centre + 0.3 * random.normal(size=8) for centre, group in zip(np.eye(3, 8), groups, strict=True) for _ in group
     ]

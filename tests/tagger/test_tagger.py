@@ -1,6 +1,7 @@
 import contextlib
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,15 +12,19 @@ from hypothesis import strategies as st
 
 import wordvane as wv
 from wordvane import tagger
-from wordvane.tagger.consistency import votes
+from wordvane.tagger.consistency import document_votes
 from wordvane.tagger.features import Features
+from wordvane.tagger.inference import TrainedNetwork
 from wordvane.tagger.network import Network
 from wordvane.tagger.schemes import tag_set
 from wordvane.tagger.splitting import split_sentences
 
-TRAIN, DEV, UNSEEN = sentences(300, 0), sentences(60, 1), sentences(100, 2, slice(40, None))
+TRAIN = sentences(300, 0)
+DEV = sentences(60, 1)
+UNSEEN = sentences(100, 2, slice(40, None))
 QUICK = {"hidden": 30, "epochs": 4}
-PERSON, PLACE = NAMES["PER"][0], NAMES["LOC"][0]
+PERSON = NAMES["PER"][0]
+PLACE = NAMES["LOC"][0]
 
 
 def test_vectors_tell_the_kind_of_unseen_names_and_random_ones_do_not(vectors, trained):
@@ -40,17 +45,20 @@ def test_the_textbook_model(vectors, changes, tmp_path):
 )
 def test_numpy_runs_the_network_as_pytorch_does(vectors, settings):
     tokens = [one for one, _ in TRAIN[:9]]
-    features = Features.of_training(vectors, settings, tokens[:5])
-    network, data = Network(features, tag_set(["A"], settings.crf)).eval(), features.encode(tokens)
+    features = Features.from_training_data(vectors, settings, tokens[:5])
+    tags = tag_set(["A"], bioes=settings.crf)
+    network = Network(features, tags).eval()
+    data = features.encode(tokens)
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
     tables = [table[data.rows] for table in (data.vectors, data.words, data.capitals, data.affixes)]
-    expected = network(*map(torch.from_numpy, [*tables, data.places])).detach()
-    np.testing.assert_allclose(tagger.Tagger(features, ["A"], network.weights()).scores(data), expected, atol=1e-4)
+    expected = network(*map(torch.from_numpy, [*tables, data.positions])).detach()
+    np.testing.assert_allclose(TrainedNetwork(network.to_arrays(), settings, tags).scores(data), expected, atol=1e-4)
 
 
 def test_it_stops_early_and_repeats_itself_and_leaves_pytorch_as_it_was(vectors):
-    before, settings = (torch.get_rng_state(), torch.get_num_threads()), tagger.Settings(hidden=30, patience=1, lr=0.01)
+    before = (torch.get_rng_state(), torch.get_num_threads())
+    settings = tagger.Settings(hidden=30, patience=1, lr=0.01)
     first, second = (tagger.train(TRAIN, DEV, vectors, settings, seed=3, threads=1) for _ in range(2))
     assert first.history == second.history
     assert len(first.history) == np.argmax(first.history) + 2 < 50
@@ -65,8 +73,8 @@ def test_a_sentence_is_tagged_alike_whatever_its_neighbours(trained):
 
 
 def test_uses_of_a_capitalized_word_in_one_document_vote_on_its_type():
-    chances = np.array([[0, 0.4, 0.6, 0], [0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 0, 1]])
-    found = votes(chances, ["O", "B-A", "S-A", "S-B"], [["Rose", "ROSE"], ["rose"], ["Rose"]], [1, 1, 2])
+    marginals = np.array([[0, 0.4, 0.6, 0], [0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 0, 1]])
+    found = document_votes(marginals, ["O", "B-A", "S-A", "S-B"], [["Rose", "ROSE"], ["rose"], ["Rose"]], [1, 1, 2])
     np.testing.assert_allclose(found, [[1, 0, 0, 1], [1, 1, 1, 0], [0] * 4, [0] * 4], atol=1e-6)
 
 
@@ -86,7 +94,9 @@ def test_raw_text_gives_offsets_without_pytorch(trained, tmp_path):
 
 @pytest.mark.parametrize("by_character", [False, True])
 def test_chinese(by_character, tmp_path):
-    places, random, pairs = ["北京", "上海", "广州", "乌鲁木齐"], np.random.default_rng(0), []
+    places = ["北京", "上海", "广州", "乌鲁木齐"]
+    random = np.random.default_rng(0)
+    pairs = []
     for place in random.choice(places, 80).tolist():
         words = [str(random.choice(["我们", "他"])), "在", place, "工作", "。"]
         spans = [(list(word) if by_character else [word], word == place) for word in words]
@@ -99,16 +109,17 @@ def test_chinese(by_character, tmp_path):
 
 
 def test_marks_that_training_never_saw_stand_as_plain_ones(vectors):
-    features = Features(vectors, tagger.Settings(), False, ["。"], [])
-    assert " ".join(map(features.familiar, "“ ’s — 😀 。 café".split())) == "\" 's -- - 。 café"  # noqa: SIM905
+    features = Features(model=vectors, settings=tagger.Settings(), by_character=False, words=["。"], affixes=[])
+    assert " ".join(map(features.simplify_punctuation, "“ ’s — 😀 。 café".split())) == "\" 's -- - 。 café"  # noqa: SIM905
 
 
 def test_unknown_words_get_vectors_from_their_parts():
     model = wv.Embeddings(["anglo", "french", "北", "京"], np.eye(4))
-    made, plain = (Features(model, tagger.Settings(unseen=on), False, [], []) for on in (True, False))
+    composing = Features(model=model, settings=tagger.Settings(), by_character=False, words=[], affixes=[])
+    plain = replace(composing, settings=tagger.Settings(unseen=False))
     texts = ["Anglo-French", "北京", "French", "zzz"]
     np.testing.assert_allclose(
-        made.vectors_of(texts) ** 2, [[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5], [0, 1, 0, 0], [0] * 4], atol=1e-6
+        composing.vectors_of(texts) ** 2, [[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5], [0, 1, 0, 0], [0] * 4], atol=1e-6
     )
     assert plain.vectors_of(texts).any(axis=1).tolist() == [False, False, True, False]
 
@@ -138,11 +149,23 @@ def test_a_damaged_file_loads_or_is_our_error(trained, tmp_path_factory, positio
         assert len(tagger.load(path).tag([TRAIN[0][0]])[0]) == len(TRAIN[0][0])
 
 
+def test_divergence_names_a_lower_learning_rate(vectors, monkeypatch):
+    monkeypatch.setattr(Network, "backpropagate", lambda *_: np.nan)
+    with pytest.raises(wv.TrainingError, match=r"try `lr=0\.001`"):
+        tagger.train(DEV, DEV, vectors, tagger.Settings(hidden=3), threads=1)
+
+
+def test_the_summary_gives_the_best_epoch(trained):
+    summary = dict(trained.summary())
+    assert summary["Tagger"] == "of LOC, PER, by word"
+    assert f"after epoch {np.argmax(trained.history) + 1} of {len(trained.history)}" in summary["Dev F1"]
+
+
 def test_misuse(vectors, trained, tmp_path):
     nothing = [(["a"], ["O"])]
     vectors.save(tmp_path / "model")
     for call, message in [
-        (lambda: tagger.train(nothing, DEV, vectors), "training data has no entities"),
+        (lambda: tagger.train(nothing, DEV, vectors), "training data has no entities.*`tag_column`"),
         (lambda: tagger.train(TRAIN, nothing, vectors), "dev data has no entities"),
         (lambda: tagger.train(TRAIN, [], vectors), "is empty"),
         (lambda: tagger.train([(["a", "b"], ["O"])], DEV, vectors), "2 tokens and 1 tags"),

@@ -1,5 +1,5 @@
+from .attention import Attention as Attention
 from .loading import load as load
-from .model import Attention as Attention
 from .model import Contextual as Contextual
 from .model import WordVectors as WordVectors
 from .nearest import Occurrence as Occurrence

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
-from wordvane.contextual.encoder import Cut
+from wordvane.contextual.encoder import TokenizedText
 from wordvane.contextual.network import Network
-from wordvane.contextual.pieces import EDGE, SPECIAL, UNKNOWN, Pieces
+from wordvane.contextual.pieces import SEPARATOR, SPECIAL, UNKNOWN, Pieces
 from wordvane.contextual.settings import Settings
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import WordvaneError
@@ -22,21 +23,29 @@ from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Tokens
 from wordvane.text.vocabulary import Vocabulary
 
+_CACHED_WORDS = 100_000  # whose pieces are remembered
 
-def to_arrays(tensors: dict[str, Any], prefix: str) -> dict[str, NDArray[Any]]:
+
+def to_arrays(tensors: dict[str, Tensor], prefix: str) -> dict[str, NDArray[Any]]:
+    """Return copies of the tensors as NumPy arrays, with the prefix before their names."""
     return {prefix + name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
-def load_arrays(tensors: dict[str, Any], arrays: dict[str, NDArray[Any]], prefix: str) -> None:
+def load_arrays(tensors: dict[str, Tensor], arrays: dict[str, NDArray[Any]], prefix: str) -> None:
+    """Copy what `to_arrays` gave back into the tensors. Raise `KeyError` or `ValueError` if it does not fit them."""
     for name, tensor in tensors.items():
-        if (array := arrays[prefix + name]).shape != tuple(tensor.shape) or not np.isfinite(array).all():
+        array = arrays[prefix + name]
+        if array.shape != tuple(tensor.shape) or not np.isfinite(array).all():
             raise ValueError(name)
         tensor.detach().copy_(torch.from_numpy(np.array(array, np.float32)))
 
 
 class OwnEncoder:
+    """The `Encoder` for a network from `wordvane.contextual.train`. `record` describes its training."""
+
     def __init__(
         self,
+        *,
         network: Network,
         pieces: Pieces,
         tokenizer: Tokenizer | None,
@@ -44,70 +53,104 @@ class OwnEncoder:
         record: dict[str, Any],
         device: Any,
     ) -> None:
-        self._network, self._pieces, self.tokenizer = network.to(device).eval(), pieces, tokenizer
-        self._splitter, self._cut_word = tokenizer or Tokenizer("whitespace"), lru_cache(100_000)(self._pieces_of)
-        self.dim, self.layers, self.heads, self.window = settings.dim, settings.layers, settings.heads, settings.window
-        self.default_layer, self.device = settings.layers, device
-        self.opening, self.closing, self.padding = [EDGE], [EDGE], EDGE
-        self.unknown: int | None = UNKNOWN
-        self.facts = record | {"settings": asdict(settings)}
+        self._network = network.to(device).eval()
+        self._pieces = pieces
+        self._word_splitter = tokenizer or Tokenizer("whitespace")
+        self._cached_word_pieces = lru_cache(_CACHED_WORDS)(self._word_pieces)
+
+        self.dim = settings.dim
+        self.layers = settings.layers
+        self.heads = settings.heads
+        self.window = settings.window
+        self.default_layer = settings.layers
+        self.prefix_ids = [SEPARATOR]
+        self.suffix_ids = [SEPARATOR]
+        self.unknown_id: int | None = UNKNOWN
+        self.padding_id = SEPARATOR
+        self.tokenizer = tokenizer
+        self.device = device
+        self.metadata = record | {"settings": asdict(settings)}
 
     def save(self, path: PathLike) -> None:
+        """Write the pieces, the record and the weights as one file."""
         require_native_name(path, ".wvt")
-        facts, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
-        facts |= {"whole": self._pieces.whole, "training": self.facts}
+        metadata, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
+        metadata |= {"whole": self._pieces.whole, "training": self.metadata}
         arrays |= to_arrays(self._network.state_dict(), "network.")
-        storage.save(path, storage.kinds.TRANSFORMER, facts, arrays)
+        storage.save(path, storage.kinds.TRANSFORMER, metadata, arrays)
 
     @classmethod
-    def restored(cls, path: PathLike, contents: storage.Contents, device: Any) -> Self:
-        facts, arrays = contents
+    def from_contents(cls, path: PathLike, contents: storage.Contents, device: Any) -> Self:
+        """Rebuild the encoder that `save` wrote. `path` names the file in errors."""
+        metadata, arrays = contents
         try:
-            vocabulary, settings = Vocabulary.restored(facts, arrays), Settings(**facts["training"]["settings"])
-            pieces = Pieces([*SPECIAL, *map(str, vocabulary.words)], facts["whole"])
-            if arrays["network.embedding.weight"].shape != (len(pieces), settings.dim):
+            vocabulary = Vocabulary.restored(metadata, arrays)
+            settings = Settings(**metadata["training"]["settings"])
+            pieces = Pieces([*SPECIAL, *map(str, vocabulary.words)], metadata["whole"])
+            if arrays["network.embedding.weight"].shape != (len(pieces), settings.dim):  # before any memory is taken
                 raise ValueError("embedding")
-            with torch.random.fork_rng(devices=[]):
+            with torch.random.fork_rng(devices=[]):  # a new network draws weights, which must not disturb the user's
                 network = Network(len(pieces), settings)
             load_arrays(network.state_dict(), arrays, "network.")
         except (LookupError, TypeError, ValueError, WordvaneError) as error:
             raise storage.damaged(path, "its weights do not fit its settings") from error
-        return cls(network, pieces, vocabulary.tokenizer, settings, facts["training"], device)
+        return cls(
+            network=network,
+            pieces=pieces,
+            tokenizer=vocabulary.tokenizer,
+            settings=settings,
+            record=metadata["training"],
+            device=device,
+        )
 
-    def _pieces_of(self, written: str) -> list[tuple[int, int, int]]:
-        """Each with its start and end. Where folding changes the length, each has the whole word's."""
-        word = self._splitter.fold(written)
-        cut = self._pieces.cut(word)
+    def _word_pieces(self, written: str) -> list[tuple[int, int, int]]:
+        """Return each piece's id, start and end in the word. If folding changes its length, each spans all of it."""
+        word = self._word_splitter.fold(written)
         if len(word) != len(written):
-            return [(piece, 0, len(written)) for piece, _ in cut]
-        return [(piece, cut[i - 1][1] if i else 0, end) for i, (piece, end) in enumerate(cut)]
+            return [(piece, 0, len(written)) for piece, _ in self._pieces.split(word)]
+        pieces = []
+        start = 0
+        for piece, end in self._pieces.split(word):
+            pieces.append((piece, start, end))
+            start = end
+        return pieces
 
-    def cut(self, text: str) -> Cut:
-        found = [
-            (piece, (at + start, at + end))
-            for at, stop in self.word_spans(text)
-            for piece, start, end in self._cut_word(text[at:stop])
-        ]
-        return Cut.of([piece for piece, _ in found], [span for _, span in found])
+    def tokenize(self, text: str) -> TokenizedText:
+        """Split a text's words into pieces. What lies between the words is left out."""
+        ids = []
+        spans = []
+        for word_start, word_end in self.word_spans(text):
+            for piece, start, end in self._cached_word_pieces(text[word_start:word_end]):
+                ids.append(piece)
+                spans.append((word_start + start, word_start + end))
+        return TokenizedText.from_lists(ids, spans)
 
     def word_spans(self, text: str) -> list[tuple[int, int]]:
-        if isinstance(text, Tokens) and self._splitter.kind != "words":
+        """Return the spans of a text's words, as the corpus's tokenizer finds them."""
+        if isinstance(text, Tokens) and self._word_splitter.kind != "words":
             return [(start, end) for start, end in text.spans if end > start]
-        return self._splitter.spans(text)
+        return self._word_splitter.spans(text)
 
-    def states(self, ids: Any, is_padding: Any, layer: int) -> Any:
-        return next(islice(self._network.states(ids, is_padding), layer, None))
+    def hidden_states(self, ids: Tensor, is_padding: Tensor | None, layer: int) -> Tensor:
+        """Return the states after so many layers: (batch, length, dim). Later layers are not run."""
+        return next(islice(self._network.hidden_states(ids, is_padding), layer, None))
 
-    def attention(self, ids: Any, layer: int) -> Any:
-        block = self._network.layers[layer - 1]
-        return block.attention.weights(block.before_attention(self.states(ids, None, layer - 1)))
+    def attention(self, ids: Tensor, layer: int) -> Tensor:
+        """Return the attention weights in that layer, counted from 1: (batch, heads, length, length)."""
+        inputs = self.hidden_states(ids, None, layer - 1)
+        module = self._network.layers[layer - 1]
+        return module.attention.weights(module.before_attention(inputs))
 
-    def table(self) -> NDArray[np.float32]:
-        table: NDArray[np.float32] = self._network.embedding.weight.detach().cpu().numpy()
-        return table
+    def embedding_matrix(self) -> NDArray[np.float32]:
+        """Return the pieces' input vectors, by id."""
+        matrix: NDArray[np.float32] = self._network.embedding.weight.detach().cpu().numpy()
+        return matrix
 
     def embeddings(self) -> Embeddings:
+        """Return the embedding matrix as an ordinary model, with the commonest pieces first."""
+        # In reverse, so that of two pieces with one spelling the first is kept.
         rows = {self._pieces.spelling(row): row for row in reversed(range(len(SPECIAL), len(self._pieces)))}
-        commonness = self._network.prior.detach().cpu().numpy()
-        words = sorted(rows, key=lambda word: -commonness[rows[word]])
-        return Embeddings(words, self.table()[[rows[word] for word in words]], tokenizer=self.tokenizer)
+        log_frequencies = self._network.prior.detach().cpu().numpy()
+        words = sorted(rows, key=lambda word: -log_frequencies[rows[word]])
+        vectors = self.embedding_matrix()[[rows[word] for word in words]]
+        return Embeddings(words, vectors, tokenizer=self.tokenizer)

@@ -15,27 +15,28 @@ import torch
 import transformers
 from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars
 from numpy.typing import NDArray
+from torch import Tensor
 
 from wordvane._io.endings import ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, as_path
-from wordvane.contextual.encoder import Cut
+from wordvane.contextual.encoder import TokenizedText
 from wordvane.contextual.pretrained_pieces import PretrainedPieces
 from wordvane.contextual.pretrained_weights import read_weights
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, OutputError
 from wordvane.text.tokenizer import Tokenizer
 
-_LONGEST_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts
-_DEPTH = 0.8  # of the default layer. The last ones serve the training task more than meaning
-_SAMPLE = "a"
-_QUIET = threading.RLock()  # two blocks of `_quietly` that overlapped would each put back the other's settings
+_MAX_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts
+_DEFAULT_DEPTH = 0.8  # the share of the layers that is used. The last ones serve the training task more than meaning
+_SAMPLE_TEXT = "a"  # on which a model is tried, to learn its special pieces and its size
+_QUIET_LOCK = threading.RLock()  # two blocks of `_quietly` that overlapped would each put back the other's settings
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """transformers would report each unused weight of a model's head. The missing ones are checked here."""
+    """Silence transformers, which would report each unused weight of a model's head. Keep PyTorch's random state."""
     logging = transformers.utils.logging
-    with _QUIET, ExitStack() as restoring:
+    with _QUIET_LOCK, ExitStack() as restoring:
         restoring.callback(logging.set_verbosity, logging.get_verbosity())
         logging.set_verbosity_error()
         if logging.is_progress_bar_enabled() and not sys.stderr.isatty():  # on a terminal, a download shows progress
@@ -55,65 +56,89 @@ def _cannot_load(name: str, reason: str) -> InputError:
     )
 
 
-def _open(name: str) -> tuple[Any, Any]:
-    """No code from the model's repository is run, and no pickle is read."""
+def _first_sentence(error: Exception) -> str:
+    """Return the start of another library's message, without a full stop."""
+    message = str(error).strip() or type(error).__name__
+    return re.split(r"(?<=\.)\s|\n", message)[0][:300].rstrip(".")
+
+
+def _load_tokenizer_and_model(name: str) -> tuple[Any, Any]:
+    """Open a model by its folder or name. No code from its repository is run, and no pickle is read."""
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         weights = read_weights(name, config)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, config=config)
-        with torch.device("meta"):  # no memory is taken for this one, which only tells the class
-            architecture = type(
-                transformers.AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
-            )
-        model, report = architecture.from_pretrained(
+        with torch.device("meta"):  # no memory is taken for this model, which only tells the class
+            empty = transformers.AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
+        model, report = type(empty).from_pretrained(
             None, config=config, state_dict=weights, attn_implementation="eager", output_loading_info=True
         )
     except Exception as error:  # the libraries raise many kinds, some of them plain Exception
-        first = re.split(r"(?<=\.)\s|\n", str(error).strip() or type(error).__name__)[0]
-        raise _cannot_load(name, first[:300].rstrip(".")) from error
-    if missing := sorted(key for key in report["missing_keys"] if not re.search("pooler|decoder", key)):
+        raise _cannot_load(name, _first_sentence(error)) from error
+
+    missing = sorted(key for key in report["missing_keys"] if not re.search("pooler|decoder", key))  # those go unused
+    if missing:
         raise _cannot_load(name, f"it lacks weights, such as {missing[0]}, which would be left random")
     if not getattr(tokenizer, "is_fast", False) or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise _cannot_load(name, "it has no tokenizer that gives the places of its pieces")
     return tokenizer, model.float().eval()
 
 
+def _prefix_and_suffix(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """Return the special pieces to put before a text, and those to put after it."""
+    sample = tokenizer(_SAMPLE_TEXT, return_special_tokens_mask=True)
+    text_positions = np.flatnonzero(np.equal(sample["special_tokens_mask"], 0))
+    prefix = sample["input_ids"][: text_positions[0]]
+    suffix = sample["input_ids"][text_positions[-1] + 1 :]
+    if not prefix and not suffix and tokenizer.bos_token_id is not None:
+        prefix = [tokenizer.bos_token_id]  # GPT-2's first state is the same whatever its word
+    return prefix, suffix
+
+
+def _window_size(config: Any, tokenizer: Any) -> int:
+    """Return how many pieces to give the model at once."""
+    positions: int = getattr(config, "max_position_embeddings", None) or _MAX_WINDOW
+    if positions % 8 != 0:
+        positions -= 2  # RoBERTa has 514 because its positions start at 2, which otherwise only its tokenizer tells
+    tokenizer_limit: int = tokenizer.model_max_length
+    return min(_MAX_WINDOW, tokenizer_limit, positions)
+
+
 class PretrainedEncoder:
+    """The `Encoder` for a model in Hugging Face's layout. Of an encoder-decoder such as T5, it runs the encoder."""
+
     def __init__(self, name: str, device: Any) -> None:
         with _quietly():
-            self._tokenizer, self._whole = _open(name)
-        config, tokenizer = self._whole.config, self._tokenizer
+            tokenizer, model = _load_tokenizer_and_model(name)
+        self._piece_tokenizer = tokenizer
         self._pieces = PretrainedPieces(tokenizer)
-        self._model = (self._whole.get_encoder() if config.is_encoder_decoder else self._whole).to(device)
-        self.device, self.facts = device, {"name": name, "architecture": config.model_type}
-        framed = tokenizer(_SAMPLE, return_special_tokens_mask=True)
-        inner = np.flatnonzero(np.equal(framed["special_tokens_mask"], 0))
-        self.opening: list[int] = framed["input_ids"][: inner[0]]
-        self.closing: list[int] = framed["input_ids"][inner[-1] + 1 :]
-        self.unknown: int | None = tokenizer.unk_token_id
-        self.padding: int = tokenizer.pad_token_id or 0
+        self._whole_model = model
+        self._network = model.get_encoder() if model.config.is_encoder_decoder else model
+        self._network.to(device)
+
+        self.window = _window_size(model.config, tokenizer)
+        self.prefix_ids, self.suffix_ids = _prefix_and_suffix(tokenizer)
+        self.unknown_id: int | None = tokenizer.unk_token_id
+        self.padding_id: int = tokenizer.pad_token_id or 0
         self.tokenizer: Tokenizer | None = Tokenizer()
-        if not self.opening and not self.closing and tokenizer.bos_token_id is not None:
-            self.opening = [tokenizer.bos_token_id]  # GPT-2's first state is the same whatever its word
-        # RoBERTa's positions start at 2, which only the tokenizer's limit tells.
-        positions = getattr(config, "max_position_embeddings", None) or _LONGEST_WINDOW
-        self.window: int = min(
-            _LONGEST_WINDOW, tokenizer.model_max_length, positions if positions % 8 == 0 else positions - 2
-        )
+        self.device = device
+        self.metadata: dict[str, Any] = {"name": name, "architecture": model.config.model_type}
+
+        # Each architecture's config has its own names for the sizes, so they are read off a run.
+        sample_ids = tokenizer(_SAMPLE_TEXT)["input_ids"]
         try:
             with torch.inference_mode():
-                found = self._model(
-                    input_ids=torch.tensor([framed["input_ids"]], device=device),
-                    output_hidden_states=True,
-                    output_attentions=True,
-                )
-            self.layers, self.heads = len(found.attentions), int(found.attentions[0].shape[1])
-            self.dim = int(found.hidden_states[-1].shape[-1])
+                ids = torch.tensor([sample_ids], device=device)
+                output = self._network(input_ids=ids, output_hidden_states=True, output_attentions=True)
+            self.layers = len(output.attentions)
+            self.heads = int(output.attentions[0].shape[1])
+            self.dim = int(output.hidden_states[-1].shape[-1])
         except Exception as error:
             raise _cannot_load(name, "it does not read plain text with layers of attention") from error
-        self.default_layer = max(1, round(_DEPTH * self.layers))
+        self.default_layer = max(1, round(_DEFAULT_DEPTH * self.layers))
 
     def save(self, path: PathLike) -> None:
+        """Write the model and its tokenizer to a folder, which gets its name only when it is whole."""
         refuse_promise(path, ending_of(path), "a folder", "Give a name without that ending")
         folder = as_path(path).resolve()
         try:
@@ -122,39 +147,50 @@ class PretrainedEncoder:
             draft = Path(tempfile.mkdtemp(".part", ".wordvane-", folder.parent))
             try:
                 with _quietly():
-                    self._whole.save_pretrained(draft / "model")
-                    self._tokenizer.save_pretrained(draft / "model")
+                    self._whole_model.save_pretrained(draft / "model")
+                    self._piece_tokenizer.save_pretrained(draft / "model")
                 (draft / "model").replace(folder)
             finally:
                 shutil.rmtree(draft)
         except OSError as error:
             raise OutputError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
 
-    def cut(self, text: str) -> Cut:
-        return self._pieces.cut(text)
+    def tokenize(self, text: str) -> TokenizedText:
+        """Split a text into the model's pieces."""
+        return self._pieces.tokenize(text)
 
     def word_spans(self, text: str) -> list[tuple[int, int]]:
-        """Words as in a corpus, and each mark between them."""
-        spans, at = [], 0
-        for start, end in [*Tokenizer().spans(text), (len(text), len(text))]:
-            spans += [(i, i + 1) for i in range(at, start) if not text[i].isspace()] + [(start, end)]
-            at = end
-        return spans[:-1]
+        """Return the spans of a text's words as a corpus has them, and of each punctuation mark between them."""
 
-    def states(self, ids: Any, is_padding: Any, layer: int) -> Any:
-        found = self._model(input_ids=ids, attention_mask=(~is_padding).long(), output_hidden_states=True)
-        return found.hidden_states[layer]
+        def marks(start: int, end: int) -> list[tuple[int, int]]:
+            return [(i, i + 1) for i in range(start, end) if not text[i].isspace()]
 
-    def attention(self, ids: Any, layer: int) -> Any:
-        return self._model(input_ids=ids, attention_mask=torch.ones_like(ids), output_attentions=True).attentions[
-            layer - 1
-        ]
+        spans = []
+        previous_end = 0
+        for start, end in Tokenizer().spans(text):
+            spans += marks(previous_end, start)
+            spans.append((start, end))
+            previous_end = end
+        return spans + marks(previous_end, len(text))
 
-    def table(self) -> NDArray[np.float32]:
-        table: NDArray[np.float32] = self._model.get_input_embeddings().weight.detach().cpu().numpy()
-        return table
+    def hidden_states(self, ids: Tensor, is_padding: Tensor, layer: int) -> Tensor:
+        """Return the states after so many layers: (batch, length, dim)."""
+        output = self._network(input_ids=ids, attention_mask=(~is_padding).long(), output_hidden_states=True)
+        return output.hidden_states[layer]
+
+    def attention(self, ids: Tensor, layer: int) -> Tensor:
+        """Return the attention weights in that layer, counted from 1: (batch, heads, length, length)."""
+        output = self._network(input_ids=ids, attention_mask=torch.ones_like(ids), output_attentions=True)
+        return output.attentions[layer - 1]
+
+    def embedding_matrix(self) -> NDArray[np.float32]:
+        """Return the pieces' input vectors, by id."""
+        matrix: NDArray[np.float32] = self._network.get_input_embeddings().weight.detach().cpu().numpy()
+        return matrix
 
     def embeddings(self) -> Embeddings:
-        rows = self._pieces.spellings(len(self.table()))
-        folds_case = np.array_equal(self.cut("The").ids, self.cut("the").ids)
-        return Embeddings(rows, self.table()[list(rows.values())], tokenizer=Tokenizer(keep_case=not folds_case))
+        """Return the embedding matrix as an ordinary model, which keeps case if this one does."""
+        matrix = self.embedding_matrix()
+        rows = self._pieces.ids_by_spelling(len(matrix))
+        folds_case = np.array_equal(self.tokenize("The").ids, self.tokenize("the").ids)
+        return Embeddings(rows, matrix[list(rows.values())], tokenizer=Tokenizer(keep_case=not folds_case))

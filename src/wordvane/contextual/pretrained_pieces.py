@@ -1,4 +1,4 @@
-"""The word pieces of a pretrained model: cutting text into them, and spelling them as words."""
+"""The word pieces of a pretrained model: splitting text into them, and spelling them as words."""
 
 import json
 import re
@@ -10,10 +10,12 @@ from typing import Any
 import regex
 import tokenizers
 
-from wordvane.contextual.encoder import Cut
+from wordvane.contextual.encoder import TokenizedText
 
-_NARROW = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}  # BERT cannot read ｂａｎｋ
-_TYPED = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-"}  # for a model that lacks these
+# BERT cannot read ｂａｎｋ.
+_FULL_WIDTH_TO_ASCII = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}
+# These are replaced only for a model that lacks them.
+_PUNCTUATION_TO_ASCII = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 _HIDING_MARK = "\uffff"  # Unicode sets it aside for a program's own use. It is taken out of every text
 _UNREADABLE = re.compile(f"[\ud800-\udfff{_HIDING_MARK}]")
 # Scripts that put no spaces between words. Unicode's "complex context" is Thai, Lao, Khmer, Burmese and their like.
@@ -21,21 +23,22 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Tibetan}\p{Lin
 
 
 class PretrainedPieces:
+    """The vocabulary of one of transformers' fast tokenizers."""
+
     def __init__(self, tokenizer: Any) -> None:
-        """`tokenizer` is one of transformers' fast tokenizers."""
         self._tokenizer = tokenizer
-        flagged = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+        flagged = {token_id for token_id, token in tokenizer.added_tokens_decoder.items() if token.special}
         self._special_ids: set[int] = flagged | set(tokenizer.all_special_ids)
-        self._plain_forms = _NARROW | {
-            ord(mark): typed
-            for mark, typed in _TYPED.items()
+        self._plain_forms = _FULL_WIDTH_TO_ASCII | {
+            ord(mark): plain
+            for mark, plain in _PUNCTUATION_TO_ASCII.items()
             if tokenizer.unk_token_id in tokenizer(mark, add_special_tokens=False)["input_ids"]
         }
 
-    def cut(self, text: str) -> Cut:
-        """The text's pieces. `[SEP]` or `</s>` in it stays text."""
+    def tokenize(self, text: str) -> TokenizedText:
+        """Split a text into pieces. `[SEP]` or `</s>` in it stays text."""
         text = _UNREADABLE.sub("\ufffd", text).translate(self._plain_forms)
-        found = self._tokenizer(
+        encoded = self._tokenizer(
             text,
             add_special_tokens=False,
             split_special_tokens=True,
@@ -44,40 +47,40 @@ class PretrainedPieces:
             verbose=False,
         )
         # SentencePiece's vocabularies hold the special tokens as ordinary pieces too, and so still find them.
-        special = self._special_ids.intersection(found["input_ids"])
+        special = self._special_ids.intersection(encoded["input_ids"])
         if self._tokenizer.unk_token and self._tokenizer.unk_token not in text:
             special.discard(self._tokenizer.unk_token_id)
         if special:
-            again = self._without_special_tokens.encode(text, add_special_tokens=False)
-            return Cut.of(again.ids, again.offsets)
-        return Cut.of(found["input_ids"], found["offset_mapping"])
+            plain = self._without_special_tokens.encode(text, add_special_tokens=False)
+            return TokenizedText.from_lists(plain.ids, plain.offsets)
+        return TokenizedText.from_lists(encoded["input_ids"], encoded["offset_mapping"])
 
     @cached_property
     def _without_special_tokens(self) -> Any:
         """A copy of the tokenizer, with the same ids, whose special tokens are renamed so that no text spells one."""
         special = set(self._tokenizer.convert_ids_to_tokens(sorted(self._special_ids)))
 
-        def hidden(token: str) -> str:
+        def hide(token: str) -> str:
             return _HIDING_MARK + token if token in special else token
 
         description = json.loads(self._tokenizer.backend_tokenizer.to_str())
         description |= {"truncation": None, "padding": None}
         for added in description["added_tokens"]:
             if added["content"] in special:
-                added |= {"content": hidden(added["content"]), "normalized": False}
+                added |= {"content": hide(added["content"]), "normalized": False}
         model = description["model"]
         if isinstance(model["vocab"], list):  # a unigram model's
-            model["vocab"] = [(hidden(token), score) for token, score in model["vocab"]]
+            model["vocab"] = [(hide(token), score) for token, score in model["vocab"]]
         else:
-            model["vocab"] = {hidden(token): number for token, number in model["vocab"].items()}
+            model["vocab"] = {hide(token): token_id for token, token_id in model["vocab"].items()}
         if model.get("unk_token"):
-            model["unk_token"] = hidden(model["unk_token"])
+            model["unk_token"] = hide(model["unk_token"])
         if "merges" in model:
             model["merges"] = [pair for pair in model["merges"] if special.isdisjoint([*pair, "".join(pair)])]
         return tokenizers.Tokenizer.from_str(json.dumps(description))
 
-    def spellings(self, size: int) -> dict[str, int]:
-        """The ids below `size`, each under its spelling as in BERT: `bank` begins a word, and `##ing` goes on with one.
+    def ids_by_spelling(self, size: int) -> dict[str, int]:
+        """Return the ids below `size` by their spellings in BERT's style: `bank` begins a word, and `##ing` goes on.
 
         In a script without spaces, such as Chinese, any piece may begin a word, and is spelt as it is. If there is also
         a piece for the same characters after a space, that one is spelt `▁中国`.
@@ -85,15 +88,17 @@ class PretrainedPieces:
         backend = self._tokenizer.backend_tokenizer
         ids = sorted(set(range(min(len(self._tokenizer), size))) - self._special_ids)
         # Decoding a piece after another shows whether a space comes between them.
-        first = self.cut("a").ids[:1].tolist()
-        before = backend.decode(first)
-        pieces = [text.removeprefix(before) for text in backend.decode_batch([[*first, number] for number in ids])]
-        marked = [(backend.id_to_token(number) or "").startswith("##") for number in ids]
+        lead_ids = self.tokenize("a").ids[:1].tolist()
+        lead_text = backend.decode(lead_ids)
+        decoded = backend.decode_batch([[*lead_ids, piece_id] for piece_id in ids])
+        pieces = [text.removeprefix(lead_text) for text in decoded]
+        marked = [(backend.id_to_token(piece_id) or "").startswith("##") for piece_id in ids]
         unspaced = {
             piece for piece, has_mark in zip(pieces, marked, strict=True) if not has_mark and _is_unspaced(piece)
         }
-        found: dict[str, int] = {}
-        for number, piece, has_mark in zip(ids, pieces, marked, strict=True):
+
+        ids_by_spelling: dict[str, int] = {}
+        for piece_id, piece, has_mark in zip(ids, pieces, marked, strict=True):
             if not piece.strip() or "\ufffd" in piece or piece.startswith(" [unused"):
                 continue
             if piece[0].isspace():
@@ -102,14 +107,15 @@ class PretrainedPieces:
                 spelling = f"##{piece}"
             else:
                 spelling = piece.strip()
-            found.setdefault(spelling, number)
-        return found
+            ids_by_spelling.setdefault(spelling, piece_id)
+        return ids_by_spelling
 
 
 def _is_unspaced(piece: str) -> bool:
+    """Return whether the piece begins in a script that puts no spaces between words."""
     return not piece.isascii() and bool(_UNSPACED.match(piece))
 
 
 def _is_part_of_word(character: str) -> bool:
-    """Whether it is a letter, a number or a combining mark."""
+    """Return whether the character is a letter, a number or a combining mark."""
     return unicodedata.category(character)[0] in "LNM"

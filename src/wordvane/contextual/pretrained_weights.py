@@ -14,9 +14,9 @@ from safetensors import safe_open
 
 from wordvane.errors import InputError
 
-_SINGLE = "model.safetensors"
-_INDEX = "model.safetensors.index.json"  # of a model that is split into shards
-_ADAPTER = "adapter_config.json"
+_SINGLE_FILE = "model.safetensors"
+_INDEX_FILE = "model.safetensors.index.json"  # of a model that is split into shards
+_ADAPTER_FILE = "adapter_config.json"
 
 
 class ModelFiles:
@@ -29,7 +29,7 @@ class ModelFiles:
         self._commit = None if self.is_local else Path(hf_hub_download(name, "config.json")).parent.name
 
     def find(self, file: str) -> Path | None:
-        """Where the file is on this machine, if the model has it."""
+        """Return where the file is on this machine, or None if the model lacks it."""
         if self.is_local:
             path = Path(self._name, file)
             return path if path.is_file() else None
@@ -39,22 +39,28 @@ class ModelFiles:
             return None
 
     def require(self, file: object, endings: tuple[str, ...]) -> Path:
-        """A file that another of the model's files names."""
+        """Return where a file is that another of the model's files names. Raise unless it is safe to read."""
         if not isinstance(file, str) or not file.endswith(endings):
             raise InputError(f"it names the weights {file!r}, which are not safetensors")
         name = PureWindowsPath(file)  # which knows both kinds of slash
         if name.anchor or ".." in name.parts:
             raise InputError(f"it names the weights {file!r}, which lie outside its folder")
-        if (path := self.find(file)) is None:
+        path = self.find(file)
+        if path is None:
             raise InputError(f"it names the weights {file!r}, which could not be had")
         return path
 
 
 def _weight_files(files: ModelFiles, named: str | None) -> list[Path]:
-    first = files.require(named, (".safetensors", ".safetensors.index.json")) if named else None
-    first = first or files.find(_SINGLE) or files.find(_INDEX)
+    """Return the model's safetensors files. `named` is the file or the index that its config names, if any."""
+    if named:
+        first: Path | None = files.require(named, (".safetensors", ".safetensors.index.json"))
+    else:
+        first = files.find(_SINGLE_FILE) or files.find(_INDEX_FILE)
     if first is None:
-        raise InputError(f"no {_SINGLE} could be had, and weights in a pickle such as pytorch_model.bin are not read")
+        raise InputError(
+            f"no {_SINGLE_FILE} could be had, and weights in a pickle such as pytorch_model.bin are not read"
+        )
     if first.suffix == ".safetensors":
         return [first]
     shards = dict.fromkeys(json.loads(first.read_bytes())["weight_map"].values())
@@ -62,9 +68,9 @@ def _weight_files(files: ModelFiles, named: str | None) -> list[Path]:
 
 
 def read_weights(name: str, config: Any) -> dict[str, Any]:
-    """The tensors of the model with this folder or name. An error's message goes on from "Cannot load the model:"."""
+    """Return the tensors of the model with this folder or name. An error's message follows "Cannot load the model:"."""
     files = ModelFiles(name)
-    if files.find(_ADAPTER):  # leaving the adapter out would give the vectors of another model
+    if files.find(_ADAPTER_FILE):  # leaving the adapter out would give the vectors of another model
         raise InputError("it has an adapter, which must first be merged into it with PEFT's merge_and_unload")
     weights = {}
     for path in _weight_files(files, getattr(config, "transformers_weights", None)):

@@ -71,7 +71,7 @@ class Run:
         self._pieces = _pieces_for(corpus, settings.pieces, checkpoints)
         self._batches = Batches(corpus, self._pieces, settings.window, seed)
         self._held_out_batches = self._batches.test(settings.batch)
-        self._max_steps = math.ceil(settings.epochs * self._batches.windows / settings.batch)
+        self._max_steps = math.ceil(settings.epochs * self._batches.windows_per_epoch / settings.batch)
 
         # The output bias starts as the log of each piece's smoothed frequency, the best guess without a context.
         self._network = Network(len(self._pieces), settings)
@@ -136,7 +136,7 @@ class Run:
     def step(self) -> None:
         """Train on the next batch."""
         settings = self.settings
-        loss = self._loss(self._batches.training(self.steps, settings.batch, settings.mask))
+        loss = self._loss(self._batches.training_batch(self.steps, settings.batch, settings.mask))
         if not loss.item() < _DIVERGED * math.log(len(self._pieces)):  # NaN too
             raise TrainingError(
                 f"Training diverged. The learning rate {settings.lr:g} is too high; try `lr={settings.lr / 4:g}`."
@@ -152,7 +152,7 @@ class Run:
             return
         with torch.no_grad():
             losses = [self._loss(batch).item() for batch in self._held_out_batches]
-        held_out_loss = float(np.average(losses, weights=[len(batch.gaps) for batch in self._held_out_batches]))
+        held_out_loss = float(np.average(losses, weights=[len(batch.masked) for batch in self._held_out_batches]))
         if not self.history or held_out_loss < self._best_held_out_loss():
             self._best_weights = to_arrays(self._network.state_dict(), "best.")
         self.history.append(Validation(self.steps, float(np.mean(self._recent_losses)), held_out_loss))
@@ -170,7 +170,7 @@ class Run:
             "corpus": asdict(summary) | {"notes": list(summary.notes)},
             "pieces": len(self._pieces),
             "weights": sum(weight.numel() for weight in self._network.parameters()),
-            "epochs": self.steps * self.settings.batch / self._batches.windows,
+            "epochs": self.steps * self.settings.batch / self._batches.windows_per_epoch,
             "history": [validation._asdict() for validation in self.history],
             "held_out_loss": self._best_held_out_loss(),
         }

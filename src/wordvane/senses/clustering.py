@@ -5,121 +5,150 @@ imply different vectors for the word: a word's vector is nearly a linear functio
 2018), and that function is fitted once, over many words.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.kernels.senses import sum_clusters
-from wordvane.senses.inventory import Longs
+from wordvane.senses.contexts import Longs
 from wordvane.senses.settings import Settings
 
-_ROUNDS, _SETTLED = 15, 0.01  # of k-means, which stops once so small a share of the uses moves
-_USES_A_CLUSTER = 15
-_LEAST_SHARE, _LEAST_USES = 0.03, 0.25  # for a sense: shares of the word's uses, and of `min_uses`
+_MAX_ITERATIONS = 15  # of k-means
+_CONVERGED_SHARE = 0.01  # k-means stops once so small a share of the uses changes its cluster
+_USES_PER_CLUSTER = 15  # a word with few uses gets fewer clusters
+_MIN_SHARE_OF_USES = 0.03  # that a sense must have, of its word's uses
+_MIN_SHARE_OF_MIN_USES = 0.25  # and of the setting `min_uses`
 _RIDGE = 1e-3
 
 
-class Implication(NamedTuple):
-    """The vector that a mean context implies is (context - origin) @ matrix."""
+class ContextRegression(NamedTuple):
+    """The linear function by which a mean context implies a word's vector: (context - origin) @ matrix."""
 
-    origin: Floats
-    matrix: Floats
+    origin: Floats  # (3 × dim,): the mean context of words in general
+    matrix: Floats  # (3 × dim, dim)
 
     @classmethod
-    def fit(cls, contexts: Floats, vectors: Floats) -> "Implication":
+    def fit(cls, contexts: Floats, vectors: Floats) -> Self:
+        """Fit it by ridge regression, from many words' mean contexts to their vectors at length 1."""
         origin = contexts.mean(axis=0)
         x = (contexts - origin).astype(float)
-        matrix = np.linalg.solve(x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1]), x.T @ normalized(vectors))
+        penalty = _RIDGE * len(x) * np.eye(x.shape[1])
+        matrix = np.linalg.solve(x.T @ x + penalty, x.T @ normalized(vectors))
         return cls(origin, matrix.astype(np.float32))
 
 
-class Split(NamedTuple):
-    """A use belongs to the cluster whose centre is nearest to its context less `mean`."""
+class WordClusters(NamedTuple):
+    """One word's clusters. A use belongs to the one whose centre is nearest to its context less `mean`."""
 
-    mean: Floats
+    mean: Floats  # (3 × dim,): the word's mean context
     centres: Floats  # (clusters, 3 × dim), of length 1
-    senses: Longs  # each cluster's
-    sizes: Longs  # each cluster's, in the sample
-    typical: list[Longs]  # for each sense, its uses in the sample, the clearest first
+    senses: Longs  # (clusters,): the sense that each belongs to, from 0
+    sizes: Longs  # (clusters,): each one's uses in the sample
+
+    @property
+    def sense_count(self) -> int:
+        """How many senses the clusters make up."""
+        return int(self.senses.max()) + 1
 
 
-class Clusters(NamedTuple):
-    """The splits of many words, end to end."""
+class PackedClusters(NamedTuple):
+    """The `WordClusters` of all words that have several senses, end to end."""
 
-    bounds: Longs  # (words + 1,)
-    means: Floats
-    centres: Floats
-    senses: Longs
-    sizes: Longs
+    bounds: Longs  # (words + 1,): word w has the clusters from bounds[w] up to bounds[w + 1]
+    means: Floats  # (words that have clusters, 3 × dim)
+    centres: Floats  # (clusters, 3 × dim)
+    senses: Longs  # (clusters,)
+    sizes: Longs  # (clusters,)
 
     @classmethod
-    def of(cls, splits: dict[int, Split], words: int, width: int) -> "Clusters":
-        counts, found = np.zeros(words + 1, np.int64), splits.values()
-        counts[1:][list(splits)] = [len(one.senses) for one in found]
-        no_rows, no_numbers = np.zeros((0, width), np.float32), np.zeros(0, np.int64)
+    def pack(cls, by_word: dict[int, WordClusters], words: int, context_dim: int) -> Self:
+        """Join the clusters of some of a vocabulary's `words`, which must come in order of their ids."""
+        cluster_counts = np.zeros(words, np.int64)
+        for word, clusters in by_word.items():
+            cluster_counts[word] = len(clusters.senses)
+        # The empty arrays give the shapes and types when no word has clusters.
+        no_rows = np.zeros((0, context_dim), np.float32)
+        no_numbers = np.zeros(0, np.int64)
         return cls(
-            np.cumsum(counts),
-            np.vstack([no_rows, *(one.mean for one in found)]),
-            np.vstack([no_rows, *(one.centres for one in found)]),
-            np.hstack([no_numbers, *(one.senses for one in found)]),
-            np.hstack([no_numbers, *(one.sizes for one in found)]),
+            bounds=np.append(0, np.cumsum(cluster_counts)),
+            means=np.vstack([no_rows, *(clusters.mean for clusters in by_word.values())]),
+            centres=np.vstack([no_rows, *(clusters.centres for clusters in by_word.values())]),
+            senses=np.hstack([no_numbers, *(clusters.senses for clusters in by_word.values())]),
+            sizes=np.hstack([no_numbers, *(clusters.sizes for clusters in by_word.values())]),
         )
 
 
-def _sums(rows: Floats, labels: Longs, size: int) -> Floats:
-    sums = np.zeros((size, rows.shape[1]), np.float32)
+def _sum_by_label(rows: Floats, labels: Longs, label_count: int) -> Floats:
+    sums = np.zeros((label_count, rows.shape[1]), np.float32)
     sum_clusters(sums, rows, labels)
     return sums
 
 
-def k_means(rows: Floats, size: int, random: np.random.Generator) -> tuple[Floats, Longs]:
-    """On the sphere. It gives the centres that have members, and each row's."""
-    centres = rows[random.choice(len(rows), size, replace=False)]
+def spherical_k_means(rows: Floats, k: int, random: np.random.Generator) -> tuple[Floats, Longs]:
+    """Cluster rows of length 1 by cosine. Return the centres that have members, and each row's centre."""
+    centres = rows[random.choice(len(rows), k, replace=False)]
     labels = (rows @ centres.T).argmax(axis=1)
-    for _ in range(_ROUNDS):
-        centres, before = normalized(_sums(rows, labels, size)), labels
+    for _ in range(_MAX_ITERATIONS):
+        previous_labels = labels
+        centres = normalized(_sum_by_label(rows, labels, k))
         labels = (rows @ centres.T).argmax(axis=1)
-        if np.count_nonzero(labels != before) <= _SETTLED * len(rows):
+        if np.count_nonzero(labels != previous_labels) <= _CONVERGED_SHARE * len(rows):
             break
-    used, labels = np.unique(labels, return_inverse=True)
-    return centres[used], labels
+    with_members, labels = np.unique(labels, return_inverse=True)
+    return centres[with_members], labels
 
 
-def merge(implied: Floats, sizes: Longs, threshold: float, least: float) -> Longs:
-    """Each cluster's sense, the largest first. `implied` is the sum of the vectors that a cluster's uses imply."""
-    groups = np.eye(len(sizes), dtype=np.float32)  # (senses, clusters)
-    while len(groups) > 1:
-        vectors, totals = normalized(groups @ implied), groups @ sizes
-        cosines = vectors @ vectors.T - 3 * np.eye(len(groups))
-        one = int(cosines.max(axis=1).argmax() if cosines.max() >= threshold else totals.argmin())
-        if cosines.max() < threshold and totals[one] >= least:
+def merge_clusters(implied: Floats, sizes: Longs, threshold: float, min_size: float) -> Longs:
+    """Merge clusters into senses, a pair at a time. Return each cluster's sense, numbered from the largest.
+
+    Args:
+        implied: (clusters, dim): the sum of the vectors that a cluster's uses imply.
+        sizes: Each cluster's uses.
+        threshold: The two nearest senses are merged if they have at least this cosine.
+        min_size: Otherwise the smallest is merged with its nearest, if it has fewer uses than this.
+    """
+    members = np.eye(len(sizes), dtype=np.float32)  # (senses, clusters): 1 where a sense has a cluster
+    while len(members) > 1:
+        vectors = normalized(members @ implied)
+        cosines = vectors @ vectors.T - 3 * np.eye(len(members))  # a sense's own cosine falls below all others
+        sense_sizes = members @ sizes
+        if cosines.max() >= threshold:
+            merged = int(cosines.max(axis=1).argmax())
+        elif sense_sizes.min() < min_size:
+            merged = int(sense_sizes.argmin())
+        else:
             break
-        groups[cosines[one].argmax()] += groups[one]
-        groups = np.delete(groups, one, axis=0)
-    senses: Longs = groups[np.argsort(-(groups @ sizes), kind="stable")].argmax(axis=0)
+        members[cosines[merged].argmax()] += members[merged]
+        members = np.delete(members, merged, axis=0)
+    largest_first = np.argsort(-(members @ sizes), kind="stable")
+    senses: Longs = members[largest_first].argmax(axis=0)
     return senses
 
 
-def clearest_uses(contexts: Floats, origin: Floats, chosen: Longs, senses: int) -> list[Longs]:
-    """For each sense, the uses that were `chosen` for it: first those whose contexts point most nearly to its own.
+def clearest_uses(contexts: Floats, origin: Floats, use_senses: Longs, sense_count: int) -> list[Longs]:
+    """Return each sense's uses, beginning with those whose contexts point most nearly in that sense's direction.
 
     `origin` is the mean context of words in general.
     """
-    aims = normalized(_sums(contexts - origin, chosen, senses))
-    clearness = (contexts @ aims.T)[np.arange(len(contexts)), chosen]
+    directions = normalized(_sum_by_label(contexts - origin, use_senses, sense_count))
+    clearness = (contexts @ directions.T)[np.arange(len(contexts)), use_senses]
     order = np.argsort(-clearness, kind="stable")
-    return [order[chosen[order] == sense] for sense in range(senses)]
+    return [order[use_senses[order] == sense] for sense in range(sense_count)]
 
 
-def split(contexts: Floats, implication: Implication, settings: Settings, random: np.random.Generator) -> Split:
-    mean, least = contexts.mean(axis=0), max(settings.min_uses * _LEAST_USES, _LEAST_SHARE * len(contexts))
-    rows = normalized(contexts - mean)
-    centres, labels = k_means(rows, min(settings.max_senses, max(2, len(rows) // _USES_A_CLUSTER)), random)
+def cluster_word(
+    contexts: Floats, regression: ContextRegression, settings: Settings, random: np.random.Generator
+) -> tuple[WordClusters, list[Longs]]:
+    """Cluster the contexts of one word. Return its clusters, and each sense's uses with the clearest first."""
+    mean = contexts.mean(axis=0)
+    k = min(settings.max_senses, max(2, len(contexts) // _USES_PER_CLUSTER))
+    centres, labels = spherical_k_means(normalized(contexts - mean), k, random)
     sizes = np.bincount(labels)
-    implied = (
-        _sums(contexts, labels, len(sizes)) - np.float32(sizes[:, None]) * implication.origin
-    ) @ implication.matrix
-    senses = merge(implied, sizes, settings.threshold, least)
-    typical = clearest_uses(contexts, implication.origin, senses[labels], senses.max() + 1)
-    return Split(mean, centres, senses, sizes, typical)
+
+    centred_sums = _sum_by_label(contexts, labels, len(sizes)) - np.float32(sizes[:, None]) * regression.origin
+    min_size = max(settings.min_uses * _MIN_SHARE_OF_MIN_USES, _MIN_SHARE_OF_USES * len(contexts))
+    senses = merge_clusters(centred_sums @ regression.matrix, sizes, settings.threshold, min_size)
+
+    clusters = WordClusters(mean, centres, senses, sizes)
+    return clusters, clearest_uses(contexts, regression.origin, senses[labels], clusters.sense_count)

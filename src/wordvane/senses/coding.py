@@ -1,5 +1,7 @@
 """Learning a dictionary of atoms in which every word is a sum of a few: K-SVD (Aharon et al. 2006)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,47 +17,89 @@ from wordvane.kernels.senses import pursue
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.senses.atoms import Atoms
 
-Codes = tuple[NDArray[np.int32], Floats]  # (words, per word): the atoms and their weights, which are 0 in unused places
+_DEFAULT_ATOMS = 2_000  # or fewer, so that there are this many words for each:
+_DEFAULT_WORDS_PER_ATOM = 25
+_MIN_ATOMS = 2
+_MAX_ATOMS = 20_000  # the Gram matrix of so many takes 1.6 GB
+_WORDS_PER_BATCH = 512  # that a thread codes at a time
 
-_WORDS_AN_ATOM, _MOST_ATOMS = 25, 20_000  # the Gram matrix of so many takes 1.6 GB
-_EQUAL_WORDS, _FADING = 1_000, 0.75  # a word counts (1,000 + its rank) ** -0.75
-_BLOCK = 512  # words coded at a time
-_LEAST_USERS, _TWINS = 3, 0.95  # an atom with fewer words, or with such a cosine to another, starts again
+# A word's importance is (offset + its rank) ** -exponent.
+_RANK_OFFSET = 1_000
+_RANK_EXPONENT = 0.75
+
+# In the first part of a run, an atom starts again if too few words use it, or if it is too near to another.
+_RESTARTING_SHARE = 0.8
+_MIN_WORDS_PER_ATOM = 3
+_DUPLICATE_COSINE = 0.95
+
+
+class Codes(NamedTuple):
+    """The sparse codes of many words."""
+
+    atoms: NDArray[np.int32]  # (words, per word)
+    weights: Floats  # (words, per word): 0 where a word has fewer atoms
 
 
 def encode(vectors: Floats, atoms: Floats, per_word: int, threads: int) -> Codes:
-    gram, shape = atoms @ atoms.T, (len(vectors), per_word)
-    chosen, weights = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    """Code each vector with up to `per_word` atoms, by orthogonal matching pursuit."""
+    gram = atoms @ atoms.T
+    shape = (len(vectors), per_word)
+    codes = Codes(np.empty(shape, np.int32), np.empty(shape, np.float32))
 
-    def work(rows: slice) -> None:
-        scratch = np.empty(len(atoms), np.float32), np.empty((per_word + 2, per_word), np.float32)
-        pursue(chosen[rows], weights[rows], vectors[rows] @ atoms.T, gram, *scratch)
+    def encode_batch(rows: slice) -> None:
+        residual_products = np.empty(len(atoms), np.float32)
+        cholesky_scratch = np.empty((per_word + 2, per_word), np.float32)
+        products = vectors[rows] @ atoms.T
+        pursue(codes.atoms[rows], codes.weights[rows], products, gram, residual_products, cholesky_scratch)
 
-    work(slice(0))  # compiles, on this thread
-    for_each((slice(start, start + _BLOCK) for start in range(0, len(vectors), _BLOCK)), work, lambda *_: None, threads)
-    return chosen, weights
+    encode_batch(slice(0))  # compiles, on this thread
+    batches = (slice(start, start + _WORDS_PER_BATCH) for start in range(0, len(vectors), _WORDS_PER_BATCH))
+    for_each(batches, encode_batch, lambda *_: None, threads)
+    return codes
 
 
-def _improve(atoms: Floats, vectors: Floats, importance: Floats, codes: Codes, may_restart: bool) -> float:
-    """Refit each atom in turn to what its words lack without it. Gives the mean squared error that is left."""
-    chosen, weights = codes
+def _update_atoms(atoms: Floats, vectors: Floats, importance: Floats, codes: Codes, may_restart: bool) -> float:
+    """Refit each atom in turn, in place, to what its words lack without it. Return the mean squared error left."""
+    per_word = codes.atoms.shape[1]
     residuals = vectors.copy()
-    for place in range(chosen.shape[1]):
-        residuals -= weights[:, place, None] * atoms[chosen[:, place]]
-    cells = np.flatnonzero(weights)
-    cells = cells[np.argsort(chosen.flat[cells], kind="stable")]
-    users = np.bincount(chosen.flat[cells], minlength=len(atoms))
-    for atom, own in zip(atoms, np.split(cells, np.cumsum(users)[:-1]), strict=True):
-        if len(own):
-            rows, old = own // chosen.shape[1], weights.flat[own]
-            lacking = residuals[rows] + np.outer(old, atom)
-            atom[:] = normalized((old * importance[rows]) @ lacking)
-            residuals[rows] = lacking - np.outer(lacking @ atom, atom)
+    for column in range(per_word):
+        residuals -= codes.weights[:, column, None] * atoms[codes.atoms[:, column]]
+
+    # Group the codes' cells, which are indices into the flattened arrays, by their atoms.
+    cells = np.flatnonzero(codes.weights)
+    cells = cells[np.argsort(codes.atoms.flat[cells], kind="stable")]
+    words_per_atom = np.bincount(codes.atoms.flat[cells], minlength=len(atoms))
+    cells_by_atom = np.split(cells, np.cumsum(words_per_atom)[:-1])
+
+    for atom, atom_cells in zip(atoms, cells_by_atom, strict=True):
+        if len(atom_cells):
+            rows = atom_cells // per_word
+            weights = codes.weights.flat[atom_cells]
+            without_atom = residuals[rows] + np.outer(weights, atom)
+            # One step of power iteration takes the place of the SVD (Rubinstein et al. 2008).
+            atom[:] = normalized((weights * importance[rows]) @ without_atom)
+            residuals[rows] = without_atom - np.outer(without_atom @ atom, atom)
+
     errors = np.einsum("wd,wd->w", residuals, residuals)
     if may_restart:
-        idle = np.flatnonzero((users < _LEAST_USERS) | (np.triu(atoms @ atoms.T, 1) > _TWINS).any(axis=0))
-        atoms[idle] = vectors[np.argsort(-errors * importance, kind="stable")[: len(idle)]]
+        is_duplicate = (np.triu(atoms @ atoms.T, 1) > _DUPLICATE_COSINE).any(axis=0)
+        restarted = np.flatnonzero((words_per_atom < _MIN_WORDS_PER_ATOM) | is_duplicate)
+        worst_explained = np.argsort(-errors * importance, kind="stable")[: len(restarted)]
+        atoms[restarted] = vectors[worst_explained]
     return float(errors.mean())
+
+
+def _dictionary_size(atoms: int | None, words: int) -> int:
+    """Return how many atoms to learn from so many words. `atoms` is the number that the user asked for, if any."""
+    if atoms is None:
+        size = max(_MIN_ATOMS, min(_DEFAULT_ATOMS, words // _DEFAULT_WORDS_PER_ATOM))
+    else:
+        size = require_whole("atoms", atoms, _MIN_ATOMS, _MAX_ATOMS)
+    if size * _MIN_WORDS_PER_ATOM > words:
+        raise SettingsError(
+            f"{size:,} atoms would only copy the {words:,} words. Ask for at most {words // _MIN_WORDS_PER_ATOM:,}."
+        )
+    return size
 
 
 def learn_atoms(
@@ -69,46 +113,72 @@ def learn_atoms(
     threads: int | None = None,
     progress: OnProgress | None = None,
 ) -> Atoms:
-    """Learn atoms of meaning from finished vectors alone, as Arora et al. 2018 do. A seed gives the same bytes.
+    """Learn atoms of meaning from finished vectors alone, as Arora et al. 2018 do.
 
     Args:
+        model: Any word vectors.
         atoms: How many; by default 2,000, or one for every 25 words if that is fewer.
-        per_word: The most that make up a word.
+        per_word: The most atoms that make up a word.
         words: Learn from so many of the model's first words. The others are explained too, when asked for.
-        rounds: Of coding the words and refitting the atoms.
+        rounds: How often to code the words and refit the atoms.
+        seed: A seed gives the same bytes, on any number of threads.
+        threads: All usable cores by default.
+        progress: Called with a `Progress` before each round, and at the end.
+
+    Returns:
+        The atoms, with the model's vectors.
+
+    Raises:
+        SettingsError: An argument makes no sense, or there are too many atoms for the words.
+        NothingToTrainError: The model has fewer than six words.
+
+    Example:
+        >>> wv.senses.learn_atoms(wv.load("corpus.wv"), atoms=50, words=1_000)
+        <Atoms: 50 for ... words, up to 5 a word>
     """
     require_model(model)
-    per_word, words = require_whole("per_word", per_word, 1, 50), require_whole("words", words, 1)
-    rounds, seed = require_whole("rounds", rounds, 1, 10_000), require_whole("seed", seed, 0)
-    threads, report, model = usable_threads(threads), reporter(progress), model.shrink(ngrams=False)
+    per_word = require_whole("per_word", per_word, 1, 50)
+    words = require_whole("words", words, 1)
+    rounds = require_whole("rounds", rounds, 1, 10_000)
+    seed = require_whole("seed", seed, 0)
+    threads = usable_threads(threads)
+    report = reporter(progress)
+
+    model = model.shrink(ngrams=False)
     vectors = normalized(model.vectors[:words])
     vectors = vectors[vectors.any(axis=1)]
-    if len(vectors) < _LEAST_USERS * 2:
+    if len(vectors) < _MIN_WORDS_PER_ATOM * _MIN_ATOMS:
         raise NothingToTrainError(f"Atoms are what many words share, and {len(vectors)} words are too few to find any.")
-    # Most words are rare names, and would otherwise take most atoms. Ranks stand in for counts, which some lack.
-    importance = (_EQUAL_WORDS + np.arange(len(vectors), dtype=np.float32)) ** -_FADING
+    size = _dictionary_size(atoms, len(vectors))
+
+    # Most words are rare names, and would otherwise take most atoms. Ranks stand in for counts, which some models lack.
+    importance = (_RANK_OFFSET + np.arange(len(vectors), dtype=np.float32)) ** -_RANK_EXPONENT
     importance /= importance.sum()
     origin = importance @ vectors  # what all words share would take up one of each word's atoms
     vectors = normalized(vectors - origin)
-    size = (
-        max(2, min(2_000, len(vectors) // _WORDS_AN_ATOM))
-        if atoms is None
-        else require_whole("atoms", atoms, 2, _MOST_ATOMS)
-    )
-    if size * _LEAST_USERS > len(vectors):
-        raise SettingsError(
-            f"{size:,} atoms would only copy the {len(vectors):,} words. "
-            f"Ask for at most {len(vectors) // _LEAST_USERS:,}."
-        )
-    dictionary, errors = (
-        vectors[np.random.default_rng(seed).choice(len(vectors), size, replace=False, p=importance)],
-        list[float](),
-    )
+
+    first_atoms = np.random.default_rng(seed).choice(len(vectors), size, replace=False, p=importance)
+    dictionary = vectors[first_atoms]
+    errors: list[float] = []
+
+    def report_progress() -> None:
+        report(Progress("training", len(errors), total=rounds, epochs=rounds, losses=tuple(errors), unit="rounds"))
+
     with when_compiling(lambda: report(Progress("compiling"))), thread_limit(1):
         for done in range(rounds):
-            report(Progress("training", done, rounds, rounds, tuple(errors), "rounds"))
-            # Atoms that must first explain words alone, as in k-means, come to stand for one topic each.
-            codes = encode(vectors, dictionary, min(per_word, 1 + 3 * per_word * done // (2 * rounds)), threads)
-            errors.append(_improve(dictionary, vectors, importance, codes, may_restart=done < 0.8 * rounds))
-        report(Progress("training", rounds, rounds, rounds, tuple(errors), "rounds"))
-    return Atoms(model, dictionary, origin, per_word, min(words, len(model)), errors)
+            report_progress()
+            # Atoms that must first explain words alone, as in k-means, come to stand for one topic each. So the atoms
+            # allowed for a word rise from 1 to `per_word` over the first two thirds of the run.
+            allowed = min(per_word, 1 + 3 * per_word * done // (2 * rounds))
+            codes = encode(vectors, dictionary, allowed, threads)
+            may_restart = done < _RESTARTING_SHARE * rounds
+            errors.append(_update_atoms(dictionary, vectors, importance, codes, may_restart))
+        report_progress()
+    return Atoms(
+        single=model,
+        vectors=dictionary,
+        origin=origin,
+        per_word=per_word,
+        learnt_from=min(words, len(model)),
+        errors=errors,
+    )

@@ -1,52 +1,95 @@
-"""The arrays that a model of prototypes is made of."""
+"""The sense inventory: the arrays that a model of prototypes is made of."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats, is_finite
-from wordvane.senses.contexts import OFFSETS, Contexts
+from wordvane.senses.contexts import OFFSETS, Contexts, Longs
 
-Longs = NDArray[np.int64]
+_END_OF_EXAMPLE = b"\xff"  # a byte that UTF-8 never uses
 
-AFTER_EXAMPLE = b"\xff"  # a byte that UTF-8 never uses
+
+def pack_examples(examples: Iterable[str]) -> bytes:
+    """Return one sense's examples as `Inventory.examples` holds them."""
+    return b"".join(example.encode("utf-8", "replace") + _END_OF_EXAMPLE for example in examples)
 
 
 class Inventory(NamedTuple):
-    """What a file holds. A word's senses are consecutive rows, and so are the clusters of one that has several."""
+    """All words' senses. A file stores the arrays under these names.
 
-    singles: Floats  # (words, dim)
-    examined: NDArray[np.uint8]  # (words,)
+    A word's senses are consecutive rows: word w has those from `sense_bounds[w]` up to `sense_bounds[w + 1]`. The
+    other bounds work alike. Only a word with several senses has clusters.
+    """
+
+    singles: Floats  # (words, dim): the words' vectors from before they were split
+    examined: NDArray[np.uint8]  # (words,): 1 for a word whose uses were clustered
     sense_bounds: Longs  # (words + 1,)
     vectors: Floats  # (senses, dim)
-    uses: Longs  # (senses,)
+    uses: Longs  # (senses,): in the whole corpus
     cluster_bounds: Longs  # (words + 1,)
-    means: NDArray[np.float16]  # (words that have clusters, 3 × context dim)
-    centres: NDArray[np.float16]  # (clusters, 3 × context dim)
+    means: NDArray[np.float16]  # (words that have clusters, context dim): each one's mean context
+    centres: NDArray[np.float16]  # (clusters, context dim)
     cluster_senses: Longs  # (clusters,): from 0 within the word
     cluster_sizes: Longs  # (clusters,)
     example_bounds: Longs  # (senses + 1,)
-    examples: NDArray[np.uint8]
+    examples: NDArray[np.uint8]  # from `pack_examples`
 
-    def fits(self, words: int, contexts: Contexts) -> bool:
-        (_, dim), (_, width), senses, clusters = (
-            self.singles.shape,
-            contexts.weighted.shape,
-            len(self.uses),
-            len(self.centres),
-        )
-        sense_counts, cluster_counts = np.diff(self.sense_bounds), np.diff(self.cluster_bounds)
-        shapes = (
-            *((words, dim), (words,), (words + 1,), (senses, dim), (senses,), (words + 1,)),
-            *((np.count_nonzero(cluster_counts), 3 * width), (clusters, 3 * width), (clusters,), (clusters,)),
-            *((senses + 1,), (self.example_bounds[-1],)),
-        )
+    def senses_of_word(self, row: int) -> slice:
+        """Return the rows of the senses of the word in that row."""
+        return slice(self.sense_bounds[row], self.sense_bounds[row + 1])
+
+    def clusters_of_word(self, row: int) -> slice:
+        """Return the rows of the clusters of the word in that row."""
+        return slice(self.cluster_bounds[row], self.cluster_bounds[row + 1])
+
+    def examples_of_sense(self, sense_row: int) -> tuple[str, ...]:
+        """Return the stored examples of the sense in that row."""
+        packed = self.examples[self.example_bounds[sense_row] : self.example_bounds[sense_row + 1]].tobytes()
+        return tuple(example.decode("utf-8", "replace") for example in packed.split(_END_OF_EXAMPLE)[:-1])
+
+    def is_consistent(self, words: int, contexts: Contexts) -> bool:
+        """Return whether the arrays fit each other, so many words and those contexts. Some misfits raise instead."""
+        return self._has_right_shapes(words, contexts) and self._has_valid_values(contexts)
+
+    def _has_right_shapes(self, words: int, contexts: Contexts) -> bool:
+        dim = self.singles.shape[1]
+        senses = len(self.uses)
+        clusters = len(self.centres)
+        words_with_clusters = np.count_nonzero(np.diff(self.cluster_bounds))
+        expected = {
+            "singles": (words, dim),
+            "examined": (words,),
+            "sense_bounds": (words + 1,),
+            "vectors": (senses, dim),
+            "uses": (senses,),
+            "cluster_bounds": (words + 1,),
+            "means": (words_with_clusters, contexts.dim),
+            "centres": (clusters, contexts.dim),
+            "cluster_senses": (clusters,),
+            "cluster_sizes": (clusters,),
+            "example_bounds": (senses + 1,),
+            "examples": (self.example_bounds[-1],),
+        }
+        weighted_rows, part_dim = contexts.weighted.shape
+        offsets, _, filler_dim = contexts.fillers.shape
         return bool(
-            shapes == tuple(array.shape for array in self)
-            and (len(contexts.weighted), contexts.fillers.shape[::2]) == (words, (len(OFFSETS), width))
-            and (self.sense_bounds[0], self.sense_bounds[-1]) == (0, senses)
+            expected == {name: array.shape for name, array in self._asdict().items()}
+            and weighted_rows == words
+            and offsets == len(OFFSETS)
+            and filler_dim == part_dim
+        )
+
+    def _has_valid_values(self, contexts: Contexts) -> bool:
+        sense_counts = np.diff(self.sense_bounds)
+        cluster_counts = np.diff(self.cluster_bounds)
+        return bool(
+            self.sense_bounds[0] == 0
+            and self.sense_bounds[-1] == len(self.uses)
             and sense_counts.min() >= 1
-            and np.all((self.cluster_senses >= 0) & (self.cluster_senses < np.repeat(sense_counts, cluster_counts)))
-            and all(map(is_finite, (self.singles, self.vectors, *contexts[:2])))
+            and np.all(self.cluster_senses >= 0)
+            and np.all(self.cluster_senses < np.repeat(sense_counts, cluster_counts))
+            and all(map(is_finite, (self.singles, self.vectors, contexts.weighted, contexts.fillers)))
         )

@@ -2,8 +2,8 @@
 
 from wordvane._io import storage
 from wordvane._io.outputs import PathLike
-from wordvane.senses.atoms import Atoms
-from wordvane.senses.prototypes import Prototypes
+from wordvane.senses.atoms import Atoms, atoms_from_contents
+from wordvane.senses.prototypes import Prototypes, prototypes_from_contents
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Prototypes | Atoms:
@@ -27,5 +27,5 @@ def load(path: PathLike, *, mmap: bool = False) -> Prototypes | Atoms:
         True
     """
     if storage.kind_of(path) == storage.kinds.ATOMS.name:
-        return Atoms.restored(path, storage.load(path, storage.kinds.ATOMS, mmap=mmap))
-    return Prototypes.restored(path, storage.load(path, storage.kinds.SENSES, mmap=mmap))
+        return atoms_from_contents(path, storage.load(path, storage.kinds.ATOMS, mmap=mmap))
+    return prototypes_from_contents(path, storage.load(path, storage.kinds.SENSES, mmap=mmap))

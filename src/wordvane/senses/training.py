@@ -17,20 +17,26 @@ from wordvane.embeddings.search import Floats
 from wordvane.errors import SettingsError
 from wordvane.kernels.jit import when_compiling
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.senses.candidates import content_words, named_words, require_overlap, vectors_for
-from wordvane.senses.clustering import Clusters, Split
-from wordvane.senses.inventory import Inventory, Longs
-from wordvane.senses.labelling import fit_implication, relabelled, split_words
+from wordvane.senses.candidates import centred_vectors, content_words, named_words, require_coverage
+from wordvane.senses.contexts import Longs
+from wordvane.senses.inventory import Inventory
 from wordvane.senses.prototypes import Prototypes
+from wordvane.senses.sampling import ContextSample
 from wordvane.senses.settings import Settings
-from wordvane.senses.survey import Survey
+from wordvane.senses.splitting import Splits, fit_regression, relabel, split_words
 from wordvane.sources.documents import Source
 from wordvane.text.vocabulary import Key
 from wordvane.training.api import run
-from wordvane.training.settings import METHODS, SkipGram
+from wordvane.training.methods import METHODS
+from wordvane.training.word2vec.settings import SkipGram
 
-_FITTED_WORDS = 4_000  # that show what vector a context implies
-_EPOCHS_SHARE, _RATE = 0.2, 0.02  # of the run that parts the senses
+_REGRESSION_WORDS = 4_000  # the commonest, which show what vector a context implies
+_DEFAULT_DIM = 100  # of the senses, if no model is given
+
+# The run that trains the senses apart is short, as each starts as its word.
+_SHARE_OF_EPOCHS = 0.2  # of those that the words were trained for
+_MIN_EPOCHS = 3
+_LEARNING_RATE = 0.02
 
 
 def train(
@@ -44,103 +50,130 @@ def train(
     progress: OnProgress | None = None,
     **reading: Any,
 ) -> Prototypes:
-    """Find the senses of a corpus's words.
+    """Find the senses of a corpus's words, and train a vector for each.
 
     Args:
         source: A `Corpus`, or anything that `Corpus.read` takes. It is tokenized as the model's text was.
         vectors: Any model, to describe contexts with. If it is word2vec on this very corpus, the senses start from its
             tables; otherwise skip-gram is trained first.
+        settings: How words are split; by default `Settings()`.
         only: Examine these words and no others.
         seed: With one thread, the same seed gives the same bytes.
-        reading: Options of `Corpus.read`.
+        threads: All usable cores by default.
+        progress: Called with a `Progress` as each stage goes on.
+        reading: Options of `Corpus.read`, such as `column` and `phrases`.
+
+    Returns:
+        The senses.
+
+    Raises:
+        SettingsError: An argument makes no sense.
+        InputError: The corpus cannot be read, its words are too rare to split, or the model lacks most of them.
+        UnknownWordError: The corpus lacks a word of `only`.
+
+    Example:
+        >>> senses = wv.senses.train("corpus.txt", wv.load("corpus.wv"), only=["plant", "light"])
+        >>> sorted(senses.examined)
+        ['light', 'plant']
     """
-    settings, report = Settings() if settings is None else settings, reporter(progress)
+    if settings is None:
+        settings = Settings()
+    report = reporter(progress)
     if not isinstance(settings, Settings):
         raise SettingsError("train takes the corpus, a model (or None) and wordvane.senses.Settings(...).")
-    seed, threads = require_whole("seed", seed, 0), usable_threads(threads)
+    seed = require_whole("seed", seed, 0)
+    threads = usable_threads(threads)
     if vectors is not None:
         require_model(vectors)
         if not isinstance(source, Corpus):
             reading = {"tokenizer": vectors.tokenizer or "words", "phrases": bool(vectors.phrases)} | reading
     corpus = as_corpus(source, reading, progress, threads)
-    common = content_words(corpus, settings)
-    examined = common[: settings.words] if only is None else named_words(corpus, several(only), settings)
+
+    content = content_words(corpus, settings)
+    examined = content[: settings.words] if only is None else named_words(corpus, several(only), settings)
     if vectors is not None:
-        require_overlap([corpus.words[row] for row in common[:_FITTED_WORDS]], vectors)
-    plain = _plain_model(corpus, vectors, settings, seed, threads, report)
-    examined, common = (rows[rows < len(plain)] for rows in (examined, common))
-    describers = plain.vectors if vectors is None else vectors_for(plain.words, vectors)
-    fitted = np.union1d(common[:_FITTED_WORDS], examined[:_FITTED_WORDS])
+        require_coverage([corpus.words[word] for word in content[:_REGRESSION_WORDS]], vectors)
+
+    # `single` has one vector for each word, from which the word's senses will start.
+    if vectors is not None and _can_start_from(vectors, corpus, settings):
+        single = vectors
+    else:
+        method = SkipGram(dim=_DEFAULT_DIM if vectors is None else vectors.dim)
+        single = Embeddings.from_data(run(corpus, method, seed=seed, threads=threads, progress=report))
+    context_vectors = single.vectors if vectors is None else centred_vectors(single.words, vectors)
+    content = content[content < len(single)]
+    examined = examined[examined < len(single)]
+    regression_words = np.union1d(content[:_REGRESSION_WORDS], examined[:_REGRESSION_WORDS])
+
     with when_compiling(lambda: report(Progress("compiling"))), thread_limit(1):
         report(Progress("clustering", 0, len(examined), unit="words"))
-        survey = Survey(corpus, describers, np.union1d(examined, fitted), settings, threads)
-        splits, examples = split_words(
-            corpus, survey, examined, fit_implication(survey, fitted, describers), seed, threads, report
-        )
-        counts = np.ones(len(plain), np.int64)
-        counts[list(splits)] = [one.senses.max() + 1 for one in splits.values()]
-        bounds = np.append(0, np.cumsum(counts))
-        labelled = corpus.rewritten(
-            relabelled(corpus, survey, splits, bounds, threads, report), list(range(bounds[-1])), by_count=False
-        )
-    trained = _train_senses(labelled, plain, np.repeat(np.arange(len(plain)), counts), seed, threads, report)
-    inventory = _inventory(plain, trained, labelled.counts, bounds, splits, examples, 3 * describers.shape[1])
-    return Prototypes(plain.data.vocabulary, survey.contexts, inventory)
+        sampled_words = np.union1d(examined, regression_words)
+        sample = ContextSample(corpus, context_vectors, sampled_words, settings, threads=threads)
+        regression = fit_regression(sample, regression_words, context_vectors)
+        splits = split_words(corpus, sample, examined, regression, seed=seed, threads=threads, report=report)
+        sense_rows: list[Key] = list(range(splits.sense_bounds[-1]))
+        sense_corpus = corpus.rewritten(relabel(corpus, sample, splits, threads, report), sense_rows, by_count=False)
+
+    sense_vectors = _train_senses(sense_corpus, single, splits, seed=seed, threads=threads, report=report)
+    inventory = _make_inventory(single, splits, sense_vectors, sense_corpus.counts)
+    return Prototypes(single.data.vocabulary, sample.contexts, inventory)
 
 
-def _plain_model(
-    corpus: Corpus, given: Embeddings | None, settings: Settings, seed: int, threads: int, report: OnProgress
-) -> Embeddings:
-    """Word2vec on this corpus, with both tables and with every word that may be examined."""
-    if given and (record := given.training) and record.corpus["fingerprint"] == corpus.summary.fingerprint:
-        can_go_on = record.method in ("skipgram", "cbow") and record.settings["loss"] == "negative"
-        if (
-            can_go_on
-            and record.settings["min_count"] <= settings.min_uses
-            and given.words == corpus.words[: len(given)]
-        ):
-            return given
-    return Embeddings.from_data(run(corpus, SkipGram(dim=given.dim if given else 100), seed, threads, report))
+def _can_start_from(model: Embeddings, corpus: Corpus, settings: Settings) -> bool:
+    """Return whether the model is word2vec on this corpus, with both tables and every word that may be examined."""
+    record = model.training
+    return (
+        record is not None
+        and record.corpus["fingerprint"] == corpus.summary.fingerprint
+        and record.method in ("skipgram", "cbow")
+        and record.settings["loss"] == "negative"
+        and record.settings["min_count"] <= settings.min_uses
+        and model.words == corpus.words[: len(model)]
+    )
 
 
 def _train_senses(
-    corpus: Corpus, plain: Embeddings, words: Longs, seed: int, threads: int, report: OnProgress
+    sense_corpus: Corpus, single: Embeddings, splits: Splits, *, seed: int, threads: int, report: OnProgress
 ) -> Floats:
-    """Each sense starts as its word, so a rare one stays near it and a short run is enough."""
-    record, tables = plain.training, plain.data.tables
+    """Return the senses' vectors, from more word2vec on the relabelled corpus. A rare sense stays near its word."""
+    record = single.training
     assert record
-    epochs = max(3, round(_EPOCHS_SHARE * record.settings["epochs"]))
-    changes: dict[str, Any] = {"epochs": epochs, "lr": _RATE, "min_count": 1, "final_lr": None}
-    method = METHODS[record.method](**record.settings | changes)
-    start = replace(tables, inputs=tables.inputs[words], outputs=tables.word_outputs()[words])
-    parts = ModelData(corpus.vocabulary(len(words)), start, np.maximum(1, corpus.counts))
-    trained = run(corpus, method, seed, threads, report, parts)
+    changes: dict[str, Any] = {
+        "epochs": max(_MIN_EPOCHS, round(_SHARE_OF_EPOCHS * record.settings["epochs"])),
+        "lr": _LEARNING_RATE,
+        "final_lr": None,
+        "min_count": 1,
+    }
+    method = METHODS[record.method](**record.settings | changes)  # every other setting is as it was for the words
+
+    tables = single.data.tables
+    word_of_sense = np.repeat(np.arange(len(single)), np.diff(splits.sense_bounds))
+    start_tables = replace(tables, inputs=tables.inputs[word_of_sense], outputs=tables.word_outputs()[word_of_sense])
+    start = ModelData(sense_corpus.vocabulary(len(word_of_sense)), start_tables, np.maximum(1, sense_corpus.counts))
+    trained = run(sense_corpus, method, seed=seed, threads=threads, progress=report, start=start)
     return replace(trained.tables, use=tables.use, centre=tables.centre).vectors(trained.counts)
 
 
-def _inventory(
-    plain: Embeddings,
-    vectors: Floats,
-    uses: Longs,
-    bounds: Longs,
-    splits: dict[int, Split],
-    examples: dict[int, list[bytes]],
-    width: int,
-) -> Inventory:
-    clusters, texts = Clusters.of(splits, len(plain), width), [b""] * len(uses)
-    for word, found in examples.items():
-        texts[bounds[word] : bounds[word + 1]] = found
+def _make_inventory(single: Embeddings, splits: Splits, sense_vectors: Floats, sense_uses: Longs) -> Inventory:
+    """Gather all that was learnt into the arrays that a model keeps."""
+    bounds = splits.sense_bounds
+    examined = np.zeros(len(single), np.uint8)
+    examples = [b""] * len(sense_uses)
+    for word, word_examples in splits.examples.items():
+        examined[word] = 1
+        examples[bounds[word] : bounds[word + 1]] = word_examples
+    clusters = splits.clusters
     return Inventory(
-        plain.vectors,
-        np.isin(np.arange(len(plain)), list(examples)).astype(np.uint8),
-        bounds,
-        vectors,
-        uses,
-        clusters.bounds,
-        clusters.means.astype(np.float16),
-        clusters.centres.astype(np.float16),
-        clusters.senses,
-        clusters.sizes,
-        np.cumsum([0, *map(len, texts)]),
-        np.frombuffer(b"".join(texts), np.uint8),
+        singles=single.vectors,
+        examined=examined,
+        sense_bounds=bounds,
+        vectors=sense_vectors,
+        uses=sense_uses,
+        cluster_bounds=clusters.bounds,
+        means=clusters.means.astype(np.float16),
+        centres=clusters.centres.astype(np.float16),
+        cluster_senses=clusters.senses,
+        cluster_sizes=clusters.sizes,
+        example_bounds=np.cumsum([0, *map(len, examples)]),
+        examples=np.frombuffer(b"".join(examples), np.uint8),
     )

@@ -5,19 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from wordvane.embeddings.search import Floats
-from wordvane.tagger.crf import Numbers
+from wordvane.tagger.crf import Doubles
 
-_WEIGHT = 3.0  # what the others add to a type's scores if they are many, and sure of it
+_VOTE_WEIGHT = 3.0  # what a word's other uses add to a type's scores, if they are many and are sure of it
 
 
-def votes(
-    chances: Numbers, tags: Sequence[str], sentences: Sequence[Sequence[str]], documents: Sequence[int]
+def document_votes(
+    marginals: Doubles, tags: Sequence[str], sentences: Sequence[Sequence[str]], documents: Sequence[int]
 ) -> Floats:
-    """(tokens, tags): for a capitalized token, by the chances of each type at the word's other uses in any case."""
-    numbers: dict[tuple[int, str], int] = {}
-    uses = [(document, token) for document, tokens in zip(documents, sentences, strict=True) for token in tokens]
-    words = np.array([numbers.setdefault((document, token.lower()), len(numbers)) for document, token in uses])
-    own = chances @ np.array([[tag[2:] == other[2:] for other in tags] for tag in tags], float)
-    totals = np.stack([np.bincount(words, column) for column in own.T], axis=1)
-    shares = _WEIGHT * np.array([token[:1].isupper() for _, token in uses]) / np.bincount(words)[words]
-    return np.asarray((totals[words] - own) * shares[:, None], np.float32)
+    """Return what to add to the scores of capitalized tokens, from the word's other uses in its document.
+
+    Args:
+        marginals: (tokens, tags): each tag's probability at each token.
+        tags: The tags' names.
+        sentences: The tokens.
+        documents: Each sentence's document.
+
+    Returns:
+        (tokens, tags). A tag gets votes by the probability of its type at the other uses, in any letter case.
+    """
+    group_numbers: dict[tuple[int, str], int] = {}  # a group is one word's uses in one document
+    groups = []
+    token_weights = []
+    for document, tokens in zip(documents, sentences, strict=True):
+        for token in tokens:
+            groups.append(group_numbers.setdefault((document, token.lower()), len(group_numbers)))
+            token_weights.append(_VOTE_WEIGHT if token[:1].isupper() else 0.0)
+    group = np.array(groups)
+
+    has_same_type = np.array([[tag[2:] == other[2:] for other in tags] for tag in tags], float)  # (tags, tags)
+    own_votes = marginals @ has_same_type  # (tokens, tags): the probability of each tag's type
+    group_votes = np.stack([np.bincount(group, column) for column in own_votes.T], axis=1)  # (groups, tags)
+    weights = np.array(token_weights) / np.bincount(group)[group]
+    return np.asarray((group_votes[group] - own_votes) * weights[:, None], np.float32)

@@ -1,6 +1,8 @@
-"""The sentence-level model of tags: its loss and its best path."""
+"""A linear-chain conditional random field over tags (Lafferty et al. 2001): its best path, marginals and loss.
 
-from typing import Any
+A path of tags scores the sum of its tokens' `scores`, which are (tokens, tags), and of its `transitions`, which are
+(tags + 1, tags + 1). Their last row and column stand for a sentence's edge. Many sentences lie end to end.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,37 +10,59 @@ from numpy.typing import NDArray
 from wordvane.embeddings.search import Floats
 from wordvane.kernels.chains import best_paths, expect_paths
 
-Numbers = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 Bounds = NDArray[np.int64]  # sentence s is the tokens from bounds[s] up to bounds[s + 1], and is not empty
 
+_MIN_LOG_POTENTIAL = -300  # so that no tag's potential underflows to zero
 
-def decode(scores: Floats, bounds: Bounds, transitions: Floats) -> NDArray[np.int64]:
-    shape, tags = (int(np.diff(bounds).max(initial=0)), scores.shape[1]), np.empty(len(scores), np.int64)
-    best_paths(tags, scores, bounds, np.array(transitions), np.empty(shape), np.zeros(shape, np.int64))
+
+def viterbi(scores: Floats, bounds: Bounds, transitions: Floats) -> NDArray[np.int64]:
+    """Return each token's tag on its sentence's best path."""
+    longest_sentence = int(np.diff(bounds).max(initial=0))
+    path_scores = np.empty((longest_sentence, scores.shape[1]))
+    back_pointers = np.zeros(path_scores.shape, np.int64)
+    tags = np.empty(len(scores), np.int64)
+    best_paths(tags, scores, bounds, np.array(transitions), path_scores, back_pointers)
     return tags
 
 
-def _expected(scores: Floats, bounds: Bounds, transitions: Floats) -> tuple[float, Numbers, Numbers]:
-    """The log of all paths' total, each tag's chance at each token, and each transition's expected uses."""
-    peaks = scores.max(axis=1, keepdims=True).astype(float)
-    marginals, crossings = np.empty(scores.shape), np.zeros(transitions.shape)
-    odds, moves = np.exp(np.maximum(scores - peaks, -300)), np.exp(transitions, dtype=float)
-    log_total = expect_paths(marginals, crossings, odds, bounds, moves, np.empty((2, scores.shape[1])))
-    return log_total + float(peaks.sum()), marginals, crossings
+def _forward_backward(scores: Floats, bounds: Bounds, transitions: Floats) -> tuple[float, Doubles, Doubles]:
+    """Return the sentences' summed log Z, each tag's marginal at each token, and the transitions' expected counts."""
+    peaks = scores.max(axis=1, keepdims=True).astype(float)  # taken out so that exp cannot overflow
+    potentials = np.exp(np.maximum(scores - peaks, _MIN_LOG_POTENTIAL))
+    transition_potentials = np.exp(transitions, dtype=float)
+    tag_marginals = np.empty(scores.shape)
+    transition_counts = np.zeros(transitions.shape)
+    scratch = np.empty((2, scores.shape[1]))
+    log_partition = expect_paths(tag_marginals, transition_counts, potentials, bounds, transition_potentials, scratch)
+    return log_partition + float(peaks.sum()), tag_marginals, transition_counts
 
 
-def chances(scores: Floats, bounds: Bounds, transitions: Floats) -> Numbers:
-    return _expected(scores, bounds, transitions)[1]
+def marginals(scores: Floats, bounds: Bounds, transitions: Floats) -> Doubles:
+    """Return each tag's probability at each token: (tokens, tags)."""
+    _, tag_marginals, _ = _forward_backward(scores, bounds, transitions)
+    return tag_marginals
 
 
 def loss(scores: Floats, tags: NDArray[np.int64], bounds: Bounds, transitions: Floats) -> tuple[float, Floats, Floats]:
-    """-log P(tags), summed over the sentences; and its gradients by the scores and by the transitions."""
-    edge, tokens = scores.shape[1], np.arange(len(tags))
-    log_total, marginals, crossings = _expected(scores, bounds, transitions)
-    before = np.roll(tags, 1)
-    before[bounds[:-1]] = edge
-    steps: Any = np.append(before, tags[bounds[1:] - 1]), np.append(tags, np.full(len(bounds) - 1, edge))
-    marginals[tokens, tags] -= 1
-    np.subtract.at(crossings, steps, 1)
-    value = log_total - scores[tokens, tags].sum(dtype=float) - transitions[steps].sum(dtype=float)
-    return float(value), marginals.astype(np.float32), crossings.astype(np.float32)
+    """Return -log P(tags) summed over the sentences, and its gradients by the scores and by the transitions.
+
+    The loss is log Z less the true path's score, so each gradient is an expected count less the true path's count.
+    """
+    log_partition, score_gradient, transition_gradient = _forward_backward(scores, bounds, transitions)
+
+    # The true path's transitions: the one into each token, and then the one out of each sentence.
+    edge = scores.shape[1]
+    previous_tags = np.roll(tags, 1)
+    previous_tags[bounds[:-1]] = edge
+    last_tags = tags[bounds[1:] - 1]
+    from_tags = np.append(previous_tags, last_tags)
+    to_tags = np.append(tags, np.full(len(last_tags), edge))
+
+    tokens = np.arange(len(tags))
+    score_gradient[tokens, tags] -= 1
+    np.subtract.at(transition_gradient, (from_tags, to_tags), 1)
+    token_score = scores[tokens, tags].sum(dtype=float)
+    transition_score = transitions[from_tags, to_tags].sum(dtype=float)
+    value = log_partition - token_score - transition_score
+    return float(value), score_gradient.astype(np.float32), transition_gradient.astype(np.float32)

@@ -1,4 +1,8 @@
-"""Tags and the entities that they stand for."""
+"""Tags and the entities that they stand for.
+
+A tag is O, for outside any entity, or a prefix and a type, as in B-PER. In BIOES the prefixes mark an entity's
+beginning, inside and end, and an entity of a single token. BIO has only B and I.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,53 +12,73 @@ import numpy as np
 from numpy.typing import NDArray
 
 _TAG = re.compile(r"O|([BIESMLU])-(\S+)", re.IGNORECASE)
-_PREFIXES = {"M": "I", "L": "E", "U": "S"}  # of BMES and BILOU
+_TO_BIOES = {"M": "I", "L": "E", "U": "S"}  # the other prefixes of BMES and BILOU
 
 
 class Span(NamedTuple):
-    """The tokens from `start` up to `stop`."""
+    """An entity in a list of tokens.
+
+    Attributes:
+        start: The position of its first token.
+        stop: The position after its last token.
+        type: Its kind, such as PER.
+    """
 
     start: int
     stop: int
     type: str
 
 
-def standard(tag: str) -> str | None:
-    """The tag with a prefix of BIOES, or None if it is no tag."""
-    if not (found := _TAG.fullmatch(tag)):
+def standard_tag(tag: str) -> str | None:
+    """Return the tag with an upper-case prefix of BIOES, or None if it is no tag."""
+    match = _TAG.fullmatch(tag)
+    if not match:
         return None
-    return f"{_PREFIXES.get(found[1].upper(), found[1].upper())}-{found[2]}" if found[1] else "O"
+    prefix, entity_type = match.groups()
+    if prefix is None:
+        return "O"
+    prefix = prefix.upper()
+    return f"{_TO_BIOES.get(prefix, prefix)}-{entity_type}"
 
 
 def spans_of(tags: Iterable[str]) -> list[Span]:
-    """For IOB1, BIO and BIOES alike, as conlleval reads them: an I or E that continues nothing begins an entity."""
-    spans, is_open = list[Span](), False
-    for at, tag in enumerate(tags):
+    """Return the entities that IOB1, BIO or BIOES tags mark. As in conlleval, a stray I or E begins an entity."""
+    spans: list[Span] = []
+    is_in_entity = False
+    for position, tag in enumerate(tags):
         if tag != "O":
-            if is_open and tag[0] in "IE" and spans[-1].type == tag[2:]:
-                spans[-1] = Span(spans[-1].start, at + 1, tag[2:])
+            entity_type = tag[2:]
+            if is_in_entity and tag[0] in "IE" and spans[-1].type == entity_type:
+                spans[-1] = Span(spans[-1].start, position + 1, entity_type)
             else:
-                spans.append(Span(at, at + 1, tag[2:]))
-        is_open = tag[0] in "BI"
+                spans.append(Span(position, position + 1, entity_type))
+        is_in_entity = tag[0] in "BI"
     return spans
 
 
-def tags_of(spans: Iterable[Span], length: int, mark_ends: bool) -> list[str]:
-    """In BIOES if `mark_ends`, else in BIO."""
+def tags_of(spans: Iterable[Span], length: int, *, bioes: bool) -> list[str]:
+    """Return the tags of a sentence of that length that has those entities, in BIOES or else in BIO."""
     tags = ["O"] * length
-    for start, stop, kind in spans:
-        tags[start:stop] = [f"B-{kind}"] + [f"I-{kind}"] * (stop - start - 1)
-        if mark_ends:
-            tags[stop - 1] = f"{'E' if stop - start > 1 else 'S'}-{kind}"
+    for start, stop, entity_type in spans:
+        tags[start:stop] = [f"B-{entity_type}"] + [f"I-{entity_type}"] * (stop - start - 1)
+        if bioes:
+            last_prefix = "E" if stop - start > 1 else "S"
+            tags[stop - 1] = f"{last_prefix}-{entity_type}"
     return tags
 
 
-def tag_set(types: Sequence[str], mark_ends: bool) -> list[str]:
-    return ["O", *(f"{prefix}-{kind}" for kind in types for prefix in ("BIES" if mark_ends else "BI"))]
+def tag_set(types: Sequence[str], *, bioes: bool) -> list[str]:
+    """Return all tags for those types, in BIOES or else in BIO, in the order of the network's outputs."""
+    prefixes = "BIES" if bioes else "BI"
+    return ["O", *(f"{prefix}-{entity_type}" for entity_type in types for prefix in prefixes)]
 
 
-def forbidden(tags: Sequence[str]) -> NDArray[np.bool_]:
-    """(tags + 1, tags + 1): the transitions that BIOES does not allow. A sentence's edge, which is last, acts as O."""
-    edged = [*tags, "O"]
-    opened, needed = ([tag[2:] if tag[0] in prefixes else "" for tag in edged] for prefixes in ("BI", "IE"))
-    return np.array([[before != after for after in needed] for before in opened])
+def forbidden_transitions(tags: Sequence[str]) -> NDArray[np.bool_]:
+    """Return where BIOES forbids a row's tag to be followed by a column's: (tags + 1, tags + 1).
+
+    The last row and column are a sentence's edge, which acts as O.
+    """
+    with_edge = [*tags, "O"]
+    left_open = [tag[2:] if tag[0] in "BI" else None for tag in with_edge]  # the type that must go on after the tag
+    continued = [tag[2:] if tag[0] in "IE" else None for tag in with_edge]  # the type with which the tag goes on
+    return np.array([[before != after for after in continued] for before in left_open])

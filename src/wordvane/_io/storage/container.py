@@ -23,9 +23,11 @@ from wordvane.errors import DamagedFileError, FormatError
 
 Arrays = dict[str, NDArray[Any]]
 
+# The keys of the header's texts.
 _METADATA = "wordvane"
 _METADATA_CHECKSUM = "metadata_xxh3"
 _DATA_CHECKSUM = "data_xxh3"
+
 _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _DTYPE_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 _BLOCK_BYTES = 1 << 18  # a block is hashed while it is still in the processor's cache
@@ -42,6 +44,8 @@ class Entry(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Header:
+    """A file's header, parsed and checked."""
+
     metadata: dict[str, Any]
     entries: dict[str, Entry]
     data_start: int  # the position in the file at which the arrays begin
@@ -49,26 +53,29 @@ class Header:
 
 
 class Contents(NamedTuple):
+    """All that a file holds."""
+
     metadata: dict[str, Any]
     arrays: Arrays
 
 
 def is_container(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is a safetensors file."""
+    """Return whether a file that starts with these bytes is a safetensors file."""
     return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
 
 
 def damaged(path: PathLike, reason: str) -> DamagedFileError:
+    """Return the error for a damaged file. `reason` goes on from "The file is damaged:"."""
     return DamagedFileError(f"{path} is damaged: {reason}")
 
 
 def _storage_order(dtypes: Mapping[str, np.dtype[Any]]) -> list[str]:
-    """The arrays' names, with the widest types first, which keeps each array aligned."""
+    """Return the arrays' names, with the widest types first, which keeps each array aligned."""
     return sorted(dtypes, key=lambda name: (-dtypes[name].itemsize, name))
 
 
 def _description(name: str, entry: Entry) -> bytes:
-    """What the data's checksum covers of an array besides its bytes."""
+    """Return what the data's checksum covers of an array besides its bytes."""
     return json.dumps([name, entry.dtype, entry.shape]).encode()
 
 
@@ -77,6 +84,7 @@ def _checksum_of(text: str) -> str:
 
 
 def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: str) -> bytes:
+    """Return the bytes that go before the arrays. Their number is a multiple of 8, whatever the checksum."""
     texts = {_METADATA: metadata, _METADATA_CHECKSUM: _checksum_of(metadata), _DATA_CHECKSUM: data_checksum}
     header = json.dumps({"__metadata__": texts, **msgspec.to_builtins(entries)}, separators=(",", ":")).encode()
     header += b" " * (-len(header) % 8)
@@ -84,7 +92,7 @@ def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: s
 
 
 def _blocks(array: NDArray[Any] | SpillingArray) -> Iterator[NDArray[Any]]:
-    """The array in contiguous runs of rows, so that it need not fit in memory."""
+    """Yield the array in contiguous runs of rows, so that it need not fit in memory."""
     row_bytes = math.prod(array.shape[1:]) * array.dtype.itemsize
     rows = max(1, _BLOCK_BYTES // max(1, row_bytes))
     for start in range(0, len(array), rows):
@@ -92,6 +100,7 @@ def _blocks(array: NDArray[Any] | SpillingArray) -> Iterator[NDArray[Any]]:
 
 
 def write(file: IO[bytes], metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]) -> None:
+    """Write a container into an empty file, which must be able to seek: the header is written again at the end."""
     entries = {}
     end = 0
     for name in _storage_order({name: array.dtype for name, array in arrays.items()}):
@@ -119,7 +128,7 @@ def _require_size(path: PathLike, size: int, promised: int) -> None:
 
 
 def _checked_metadata(path: PathLike, texts: dict[str, str]) -> dict[str, Any]:
-    """The metadata that the header's `texts` hold, if it matches its checksum."""
+    """Return the metadata that the header's `texts` hold. Raise if it does not match its checksum."""
     if _METADATA_CHECKSUM in texts or _DATA_CHECKSUM in texts:
         if texts.get(_METADATA_CHECKSUM) != _checksum_of(texts.get(_METADATA, "")):
             raise damaged(path, "its metadata does not match its checksum")
@@ -132,7 +141,7 @@ def _checked_metadata(path: PathLike, texts: dict[str, str]) -> dict[str, Any]:
 
 
 def _data_size(entries: Mapping[str, Entry]) -> int:
-    """The bytes of all arrays. They must lie end to end, so they need no more memory than the file has bytes."""
+    """Return the bytes of all arrays. They must lie end to end, so they need no more memory than the file's size."""
     size = 0
     for entry in sorted(entries.values(), key=lambda entry: entry.data_offsets):
         array_bytes = math.prod(entry.shape) * np.dtype(_DTYPES[entry.dtype]).itemsize
@@ -144,7 +153,7 @@ def _data_size(entries: Mapping[str, Entry]) -> int:
 
 
 def read_header(path: PathLike, file: BufferedIOBase) -> Header:
-    """The header of a file that `is_container`. `path` names it in errors."""
+    """Read the header of a file that `is_container`. `path` names it in errors."""
     size = file.seek(0, 2)
     file.seek(0)
     header_bytes = int.from_bytes(file.read(8), "little")
@@ -163,7 +172,7 @@ def read_header(path: PathLike, file: BufferedIOBase) -> Header:
 
 
 def read_arrays(path: PathLike, file: BufferedIOBase, header: Header, mmap: bool) -> Arrays:
-    """The read-only arrays, if they match their checksum: in memory of their own, or mapped from the file."""
+    """Read the arrays into memory, or map them from the file, as read-only. Raise if their checksum is wrong."""
     mapped = np.asarray(np.memmap(file, np.uint8, "r")) if mmap else None
     dtypes = {name: np.dtype(_DTYPES[entry.dtype]) for name, entry in header.entries.items()}
     checksum = xxh3_64()

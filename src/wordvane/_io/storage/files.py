@@ -19,7 +19,7 @@ from wordvane._util.machine import describe_bytes, usable_memory
 from wordvane._util.validation import require_choice
 from wordvane.errors import DamagedFileError, FormatError, InputError, WordvaneError
 
-_SURELY_FITS = 64_000_000  # bytes, for which the machine's memory is not looked up
+_SMALL_FILE_BYTES = 64_000_000  # a smaller file surely fits, so the machine's memory is not looked up
 
 
 def save(
@@ -33,12 +33,12 @@ def save(
 def write(
     file: IO[bytes], kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]
 ) -> None:
-    """`save` into an empty file that is open."""
+    """Write what `save` writes, into an empty file that is open."""
     container.write(file, {"kind": kind.name, "version": kind.version, **metadata}, arrays)
 
 
 def kind_of(path: PathLike) -> str | None:
-    """The name of the file's kind, if it is wordvane's. None for anything else, which its reader is left to explain."""
+    """Return the name of the file's kind; or None if it is not wordvane's, which its reader is left to explain."""
     with suppress(OSError, WordvaneError):
         path = as_path(path)
         if path.is_file():
@@ -49,7 +49,7 @@ def kind_of(path: PathLike) -> str | None:
 
 
 def load(path: PathLike, kind: Kind, *, mmap: bool = False) -> Contents:
-    """The metadata and the read-only arrays of a file of that kind, as the current version has them.
+    """Return the metadata and the read-only arrays of a file of that kind, as the current version has them.
 
     The arrays do not depend on the file, unless `mmap` asks for them to be mapped from it.
     """
@@ -67,13 +67,16 @@ def load(path: PathLike, kind: Kind, *, mmap: bool = False) -> Contents:
 
 
 def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False) -> Contents:
-    """`load` for a file that is open at its start. `path` names it in errors."""
+    """Return what `load` returns, from a file that is open at its start. `path` names it in errors."""
     if not is_container(file.read(16)):
         raise FormatError(f"{path} is not {kind.what}.")
     header = container.read_header(path, file)
     version = _usable_version(path, header, kind)
     metadata = {name: value for name, value in header.metadata.items() if name not in ("kind", "version")}
-    arrays = container.read_arrays(path, file, header, mmap=True) if mmap else _own_arrays(path, file, header)
+    if mmap:
+        arrays = container.read_arrays(path, file, header, mmap=True)
+    else:
+        arrays = _read_independent_arrays(path, file, header)
     contents = Contents(metadata, arrays)
     try:
         migrate(kind, version, contents)
@@ -88,7 +91,7 @@ def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False
 
 
 def _usable_version(path: PathLike, header: Header, kind: Kind) -> int:
-    """The file's format version, if the file is of that kind and can be read."""
+    """Return the file's format version. Raise unless the file is of that kind, in a version that can be read."""
     name = header.metadata.get("kind")
     version = header.metadata.get("version")
     if not isinstance(name, str) or not isinstance(version, int) or version < 1:
@@ -109,10 +112,10 @@ def _usable_version(path: PathLike, header: Header, kind: Kind) -> int:
     return version
 
 
-def _own_arrays(path: PathLike, file: BufferedIOBase, header: Header) -> Arrays:
-    """Arrays that no longer need the file. Those too large for memory are mapped from a copy that has no name."""
+def _read_independent_arrays(path: PathLike, file: BufferedIOBase, header: Header) -> Arrays:
+    """Return arrays that no longer need the file. If they are too large for memory, they map a copy with no name."""
     size = file.seek(0, 2)
-    if size < _SURELY_FITS or size < usable_memory() / 2:
+    if size < _SMALL_FILE_BYTES or size < usable_memory() / 2:
         return container.read_arrays(path, file, header, mmap=False)
     need = f"It is too large for memory, and needs {describe_bytes(size)} unless it is loaded with mmap=True"
     with temporary_disk(f"a copy of {path}", need), tempfile.TemporaryFile(prefix="wordvane-") as copy:

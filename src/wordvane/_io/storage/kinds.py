@@ -14,14 +14,16 @@ ArrayTypes = dict[str, tuple[str, ...]]  # for each array's name, or pattern of 
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
+    """One kind of file: what it holds, how it is opened, and how messages speak of it."""
+
     name: str  # as the metadata has it
     version: int  # of the format that is written
     checksums_since: int  # the first version that has them
-    schema: type[msgspec.Struct]
+    schema: type[msgspec.Struct]  # of its metadata
     arrays: ArrayTypes
     what: str  # ends the sentence "This file is not ..."
-    use: str  # tells one who took the file for another kind what to do with it
-    loader: str | None = None  # "module:function" that `wordvane.load` calls with the path; None if it is no model
+    use: str  # what to do with such a file, for a user who took it for another kind
+    loader: str | None = None  # "module:function" that `wordvane.load` calls; None if the file is no model
     is_checkpoint: bool = False  # one of another version is refused, and not migrated
 
     def validate(self, path: PathLike, contents: Contents) -> None:
@@ -31,9 +33,15 @@ class Kind:
         except (msgspec.ValidationError, UnicodeError) as error:
             raise damaged(path, f"its metadata is not valid ({error})") from error
         for name, array in contents.arrays.items():
-            types = next((types for pattern, types in self.arrays.items() if fnmatchcase(name, pattern)), ())
-            if array.dtype.name not in types or not array.ndim:
+            if array.dtype.name not in self._types_of(name) or not array.ndim:
                 raise damaged(path, f"it should have no such array as its {name!r}, of {array.dtype.name}")
+
+    def _types_of(self, array_name: str) -> tuple[str, ...]:
+        """Return the types that an array of that name may have: none, if this kind has no such array."""
+        for pattern, types in self.arrays.items():
+            if fnmatchcase(array_name, pattern):
+                return types
+        return ()
 
 
 _BYTES = ("uint8",)

@@ -17,6 +17,7 @@ def current_kind_name(name: str) -> str:
 
 
 def _add_missing(metadata: Metadata, **values: Any) -> None:
+    """Give the metadata those of the values that it lacks."""
     for name, value in values.items():
         metadata.setdefault(name, value)
 

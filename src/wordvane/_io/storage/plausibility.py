@@ -16,16 +16,16 @@ from wordvane._io.storage.container import Contents, damaged
 from wordvane._io.storage.kinds import COOCCURRENCES, SENSES, STABILITY, TRANSFORMER, Kind
 from wordvane._io.storage.schemas import Positive, Share, Strict
 
-_LARGEST = 1e18  # the squares of larger numbers overflow float32
+_MAX_MAGNITUDE = 1e18  # the squares of larger numbers overflow float32
 # How many times larger than all others one number of a table may be. Users' own vectors can be of any kind.
-_OUTLIER_IF_TRAINED = 100
-_OUTLIER_IF_GIVEN = 1e9
-_LEAST_GIVEN = 1_000  # numbers; fewer may have been typed
-_CELLS_AT_A_TIME = 1 << 22
+_OUTLIER_FACTOR_IF_TRAINED = 100
+_OUTLIER_FACTOR_IF_IMPORTED = 1e9
+_MIN_IMPORTED_NUMBERS = 1_000  # a smaller table may have been typed by hand, and may hold any outlier
+_CELLS_PER_CHUNK = 1 << 22
 
 
 class _Word2VecSettings(Strict):
-    """As all versions without checksums recorded them, once migrated."""
+    """The settings of skip-gram and CBOW, as all versions without checksums recorded them, once migrated."""
 
     dim: Positive
     min_count: Positive
@@ -45,6 +45,8 @@ class _Word2VecSettings(Strict):
 
 
 class _FastTextSettings(_Word2VecSettings):
+    """The settings of fastText in those versions."""
+
     architecture: Literal["skipgram", "cbow"]
     min_n: Positive
     max_n: Positive
@@ -52,12 +54,13 @@ class _FastTextSettings(_Word2VecSettings):
 
 
 class _CountingSettings(msgspec.Struct):
-    """Those of GloVe and SVD that are used after loading."""
+    """The settings of GloVe and SVD that are used after loading."""
 
     min_count: Positive
     sample: Share | None
 
 
+# The methods that those versions had. A later method or setting needs no entry, since its files have checksums.
 _SETTINGS: dict[str, type[msgspec.Struct]] = {
     "skipgram": _Word2VecSettings,
     "cbow": _Word2VecSettings,
@@ -68,39 +71,41 @@ _SETTINGS: dict[str, type[msgspec.Struct]] = {
 
 
 def _outlier_factor(kind: Kind, training: dict[str, Any], table: NDArray[Any]) -> float:
+    """Return how many times larger than all its others one number of the table may be."""
     if training.get("method") == "svd":  # of raw counts, one word's number can dwarf all others
         return np.inf
     was_trained_here = kind in (SENSES, STABILITY, TRANSFORMER) or training.get("updates") == 0
     if was_trained_here and table.ndim > 1:
-        return _OUTLIER_IF_TRAINED
-    return _OUTLIER_IF_GIVEN if table.size >= _LEAST_GIVEN else np.inf
+        return _OUTLIER_FACTOR_IF_TRAINED
+    return _OUTLIER_FACTOR_IF_IMPORTED if table.size >= _MIN_IMPORTED_NUMBERS else np.inf
 
 
 def _has_wild_number(table: NDArray[Any], outlier_factor: float) -> bool:
-    """Whether a number is not finite, is huge in a table of ordinary ones, or is far above all the others."""
+    """Return whether a number is not finite, is huge in a table of ordinary ones, or is far above all the others."""
     largest = float(np.abs([table.min(initial=0), table.max(initial=0)]).max())
     if not np.isfinite(largest):
         return True
-    if largest > _LARGEST and np.median(np.abs(table)) < _LARGEST / 1e6:
+    if largest > _MAX_MAGNITUDE and np.median(np.abs(table)) < _MAX_MAGNITUDE / 1e6:
         return True
     return largest > outlier_factor and np.count_nonzero(np.abs(table) > largest / outlier_factor) == 1
 
 
 def _cells_add_up(columns: NDArray[np.int32], values: NDArray[np.float64], totals: NDArray[np.float64]) -> bool:
-    """Whether each column of the sparse, symmetric matrix of counts has the total that is stored for its row."""
+    """Return whether each column of the sparse, symmetric matrix of counts has the total that is stored for its row."""
     sums = np.zeros(len(totals))
-    for start in range(0, len(values), _CELLS_AT_A_TIME):
-        span = slice(start, start + _CELLS_AT_A_TIME)
-        sums += np.bincount(columns[span].clip(0, len(totals) - 1), values[span], len(totals))
+    for start in range(0, len(values), _CELLS_PER_CHUNK):
+        chunk = slice(start, start + _CELLS_PER_CHUNK)
+        sums += np.bincount(columns[chunk].clip(0, len(totals) - 1), values[chunk], len(totals))
     return bool(np.allclose(sums, totals, rtol=1e-6, atol=0))
 
 
 def _counts_fit(counts: NDArray[Any], tokens: int) -> bool:
-    """Whether these can be the counts of a corpus's commonest words."""
+    """Return whether these can be the counts of a corpus's commonest words."""
     return bool((np.diff(counts) <= 0).all() and counts.min() > 0 and counts.sum(dtype=float) <= tokens)
 
 
-def _fault(kind: Kind, contents: Contents) -> str | None:
+def _find_damage(kind: Kind, contents: Contents) -> str | None:
+    """Return what is wrong with the contents, or None if nothing shows. Malformed settings raise instead."""
     metadata, arrays = contents
     training = metadata.get("training") or {}
     if "method" in training:
@@ -123,8 +128,8 @@ def require_plausible(path: PathLike, kind: Kind, contents: Contents) -> None:
     """Raise if the contents, which are migrated and have the right types, show damage."""
     try:
         with np.errstate(all="ignore"):
-            fault = _fault(kind, contents)
+            damage = _find_damage(kind, contents)
     except (LookupError, ValueError, msgspec.ValidationError) as error:
         raise damaged(path, f"its settings or arrays are not valid ({error})") from error
-    if fault:
-        raise damaged(path, fault)
+    if damage:
+        raise damaged(path, damage)

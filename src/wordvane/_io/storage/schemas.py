@@ -27,6 +27,8 @@ class Corpus(Struct):
 
 
 class Matrix(Strict):
+    """The matrix that GloVe or SVD factorized."""
+
     columns: Count
     cells: Count
     singular_values: list[float]
@@ -34,6 +36,8 @@ class Matrix(Strict):
 
 
 class Training(Strict):
+    """A `TrainingRecord`. Any method and any setting may be named, so a new one needs no change here."""
+
     method: str
     settings: Settings
     seed: Count
@@ -48,6 +52,8 @@ class Training(Strict):
 
 
 class Subwords(Strict):
+    """How a model's character n-grams are hashed to its rows."""
+
     min_n: int
     max_n: int
     buckets: int
@@ -57,6 +63,8 @@ class Subwords(Strict):
 
 
 class SequenceFilter(Strict):
+    """A filter that remembers which sequences of items a model was trained on."""
+
     holds: Literal["sequences", "runs"]
     one_in: Positive
     entries: list[Count]
@@ -64,10 +72,14 @@ class SequenceFilter(Strict):
 
 
 class WithWords(Strict):
+    """The base of every kind that stores a vocabulary."""
+
     tokenizer: dict[str, Any] | None
 
 
 class Embeddings(WithWords):
+    """A model of word vectors."""
+
     training: Training | None
     imported: Settings | None
     use: str
@@ -79,16 +91,22 @@ class Embeddings(WithWords):
 
 
 class CountSettings(Strict):
+    """How co-occurrences were counted."""
+
     window: Positive
     weights: str
     min_count: Positive
 
 
 class Cooccurrences(WithWords):
+    """A co-occurrence matrix."""
+
     settings: CountSettings
 
 
 class Tagger(Strict):
+    """A tagger, with its word vectors as `model`."""
+
     model: Embeddings
     settings: Settings
     types: list[str]
@@ -99,16 +117,22 @@ class Tagger(Strict):
 
 
 class Senses(WithWords):
+    """A model of prototypes."""
+
     settings: Settings
 
 
 class Atoms(Embeddings):
+    """A dictionary of atoms, with the word vectors that it codes."""
+
     per_word: Annotated[int, Meta(ge=1, le=50)]
     learnt_from: Positive
     errors: Annotated[list[float], Meta(min_length=1)]
 
 
 class Resampling(Struct):
+    """How the runs of `wordvane.stability.train` were made."""
+
     method: str
     settings: Settings
     seed: Count
@@ -118,27 +142,35 @@ class Resampling(Struct):
 
 
 class Stability(WithWords):
+    """Many runs' vectors."""
+
     training: Resampling
 
 
-class LossCheck(Strict):
+class Validation(Strict):
+    """One measurement of a Transformer's held-out loss."""
+
     steps: Positive
     loss: float
     held_out_loss: float
 
 
 class TransformerTraining(Strict):
+    """The record of a Transformer's training."""
+
     settings: Settings
     seed: Count
     corpus: Corpus
     pieces: Positive
     weights: Positive
     epochs: float
-    history: Annotated[list[LossCheck], Meta(min_length=1)]
+    history: Annotated[list[Validation], Meta(min_length=1)]
     held_out_loss: float
 
 
 class Transformer(WithWords):
+    """A Transformer that wordvane trained."""
+
     whole: bool
     training: TransformerTraining
 
