@@ -63,6 +63,7 @@ def test_train_passes_its_options_on(folder):
         "loss": "negative",
         "dynamic_window": False,
         "centre": False,
+        "tied": False,
     }
     assert [description["training"][name] for name in ("method", "seed", "threads")] == ["cbow", 9, 1]
     assert description["training"]["corpus"]["units"] == 1

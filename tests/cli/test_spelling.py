@@ -17,6 +17,11 @@ from wordvane.cli.shared.spelling import with_options
         ("Lower `min_count`, or pass `sample=0`.", "Lower --min-count, or pass --sample 0."),
         ("Pass `unit='line'` (or `simplify=True`)", "Pass --unit line (or --simplify)"),
         ("Pass `centre=False` or `dynamic_window=False`?", "Pass --no-centre or --fixed-window?"),
+        ("The models' word 'a `dim` b' isn't in `vectors`.", "The models' word 'a `dim` b' isn't in --vectors."),
+        (
+            """It is not in "it's `dim` here". Pass `position`.""",
+            """It is not in "it's `dim` here". Pass --position.""",
+        ),
         ("Pass `column='My review'`.", "Pass --column 'My review'."),
     ],
 )

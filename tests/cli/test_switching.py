@@ -23,7 +23,7 @@ def sheet(path):
 def test_from_a_table_to_a_lexicon(folder):
     texts = [f"{line} in New York." if line < "t1" else line for line in topic_lines(40)]
     pd.DataFrame({"stars": 5, "Review": texts + texts[:7]}).to_csv("reviews.csv", index=False)
-    assert "--column 'Review'" in run("train", "reviews.csv", "-o", "new.wv", fails=True)[1]
+    assert "--column Review" in run("train", "reviews.csv", "-o", "new.wv", fails=True)[1]
     err = run("train", "reviews.csv", "-o", "new.wv", "--column", "review", "--phrases", *QUICK)[1]
     assert "Found    7 repeated documents" in err
     assert "Joined   1 phrase" in err

@@ -91,7 +91,7 @@ def test_the_librarys_errors_name_options(explore, tmp_path):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     with explore(tmp_path / "pets.wv", "--port", 0, env=environment) as (address, _):
         assert ask(address, "neighbours", model="", word="cat") == (400, {"error": "Lower --min-count."})
-        assert ask(address, "neighbours", model="", word="`dim`")[1]["error"].startswith("'`dim`' is not")
+        assert ask(address, "inside", model="", word="`dim`")[1]["error"].startswith("'`dim`' is not")
 
 
 def test_ids_are_words_and_ctrl_c_ends_it_quietly(explore, tmp_path):

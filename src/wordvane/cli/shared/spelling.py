@@ -17,14 +17,27 @@ _IRREGULAR = {
     "tokenizer=wv.Tokenizer(segment=True)": "--segment",
 }
 
-# It must stand alone, so that a quoted word or a file's name that has backticks stays as it is.
-_IN_BACKTICKS = re.compile(r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)?])")
+# Users' own text may have backticks too. A message quotes their words and sentences, as repr does, so quoted text is
+# matched in order to be passed over. A parameter must stand alone, which tells it from a part of a file's name.
+_CODE_OR_QUOTED = re.compile(
+    r"""
+    (?<![^\s(])               # after a space or a bracket
+    (?: `(?P<code>[^`\n]+)`
+      | '(?:[^'\\\n]|\\.)*'
+      | "(?:[^"\\\n]|\\.)*"
+    )
+    (?![^\s.,;:)?])           # before a space or punctuation
+    """,
+    re.VERBOSE,
+)
 _PARAMETER = re.compile(r"([a-z][a-z_]*)(?:=(.+))?")
 
 
 def _as_option(match: re.Match[str]) -> str:
     """Return the option for what stands between backticks, or the same text if that is no parameter."""
-    code = match[1]
+    code = match["code"]
+    if code is None:
+        return match[0]
     if code in _IRREGULAR:
         return _IRREGULAR[code]
     parameter = _PARAMETER.fullmatch(code)
@@ -42,4 +55,4 @@ def _as_option(match: re.Match[str]) -> str:
 
 def with_options(message: str) -> str:
     """Return the message with its Python parameters spelled as options."""
-    return _IN_BACKTICKS.sub(_as_option, message)
+    return _CODE_OR_QUOTED.sub(_as_option, message)
