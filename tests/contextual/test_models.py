@@ -31,6 +31,7 @@ def weights_of(model):
     return {name: weight.clone() for name, weight in network.state_dict().items()}
 
 
+@pytest.mark.slow
 def test_bank_has_one_looked_up_vector_and_two_hidden_states(model):
     texts = (model._encoder.tokenize(sentence) for sentence in (RIVER, MONEY))
     spans = (find_use("bank", sentence)[2:] for sentence in (RIVER, MONEY))
@@ -47,6 +48,7 @@ def test_bank_has_one_looked_up_vector_and_two_hidden_states(model):
         assert river @ money < 0.999
 
 
+@pytest.mark.slow
 def test_inference_changes_no_weight_and_repeats(model):
     before = weights_of(model)
     first = model.vector_in_context("bank", RIVER)
@@ -57,6 +59,7 @@ def test_inference_changes_no_weight_and_repeats(model):
     assert np.array_equal(model.vector_in_context("bank", RIVER), first)
 
 
+@pytest.mark.slow
 def test_padding_and_batching_change_no_result(model):
     sentences = ["bank", RIVER, "a bank", f"{MONEY} {'and so on ' * 30}", "the bank"]
     alone = [model.vector_in_context("bank", sentence) for sentence in sentences]
@@ -65,6 +68,7 @@ def test_padding_and_batching_change_no_result(model):
     )
 
 
+@pytest.mark.slow
 def test_a_long_text_is_covered_to_its_end(model):
     filler = "solo " * (model.window + 40)
     words, _, vectors = model.word_vectors(f"{filler}t0w1 bank")
@@ -77,6 +81,7 @@ def test_a_long_text_is_covered_to_its_end(model):
     assert weights[:, -1, 0].max() == 0 < weights[:, -1, -4].min()
 
 
+@pytest.mark.slow
 def test_attention_is_between_words(model):
     words, sources, weights = model.attention("t0w1 solobank bank", layer=1)
     assert (words, sources[3:], weights.shape) == (
@@ -88,6 +93,7 @@ def test_attention_is_between_words(model):
     assert not np.allclose(weights, model.attention("t0w1 solobank bank").weights)
 
 
+@pytest.mark.slow
 def test_the_nearest_uses_have_the_same_sense(model):
     corpus = [f"No match here. {MONEY.capitalize()}. T0w3 t0w4 grass grew on the bank of a stream.", MONEY, MONEY]
     best, *others = model.nearest("bank", RIVER, corpus)
@@ -100,6 +106,7 @@ def test_the_nearest_uses_have_the_same_sense(model):
         model.nearest("bank", RIVER, ["nothing of the kind"])
 
 
+@pytest.mark.slow
 def test_layers_are_numbered(model):
     assert [model.using(layer).layer for layer in (0, -1, -2)] == [0, model.layers, model.layers - 1]
     with pytest.raises(wv.SettingsError, match="layer must be"):
@@ -118,6 +125,7 @@ def test_windows_answer_for_each_piece_once_and_far_from_their_edges(pieces, siz
         assert last == pieces or stop - last >= size // 4
 
 
+@pytest.mark.slow
 def test_a_word_is_the_mean_of_its_pieces_in_transformers_itself(pretrained):
     import torch
     from transformers import AutoModel, AutoTokenizer
@@ -135,11 +143,13 @@ def test_a_word_is_the_mean_of_its_pieces_in_transformers_itself(pretrained):
     assert model.word_vectors(text).words == ["An", "Unbankable", "idea", ",", "no", "?"]
 
 
+@pytest.mark.slow
 def test_a_special_piece_in_a_text_stays_text(pretrained):
     encoder = pretrained(ENGLISH)._encoder
     assert not set(encoder.tokenize("a [SEP] b [CLS]").ids) & {*encoder.prefix_ids, *encoder.suffix_ids}
 
 
+@pytest.mark.slow
 def test_chinese_words_come_back_from_characters(pretrained):
     model = pretrained(CHINESE)
     sentences = "我每天吃一个苹果。", "这种苹果又甜又脆。", "苹果发布了新款手机。"
@@ -149,6 +159,7 @@ def test_chinese_words_come_back_from_characters(pretrained):
     assert {"银", "Paris", "##ing"} <= set(model.embeddings.words)
 
 
+@pytest.mark.slow
 def test_a_pretrained_model_is_saved_without_a_pickle_and_never_loaded_from_one(pretrained, tmp_path):
     import torch
 
@@ -171,6 +182,7 @@ def test_a_pretrained_model_is_saved_without_a_pickle_and_never_loaded_from_one(
     shutil.rmtree(folder)
 
 
+@pytest.mark.slow
 def test_code_in_a_models_folder_is_not_run(tmp_path):
     pytest.importorskip("transformers")
     config = {"model_type": "home-made", "auto_map": {"AutoConfig": "code.Config", "AutoModel": "code.Model"}}
@@ -187,11 +199,13 @@ def test_a_missing_file_is_not_asked_for_on_the_network(name):
         wv.contextual.load(name)
 
 
+@pytest.mark.slow
 def test_full_width_letters_are_plain_ones(pretrained):
     model = pretrained(ENGLISH)
     assert np.array_equal(model.vector_in_context("bank", "a ｂａｎｋ"), model.vector_in_context("bank", "a bank"))
 
 
+@pytest.mark.slow
 def test_a_model_that_marks_no_start_is_given_one(tmp_path):
     transformers = pytest.importorskip("transformers")
     from tokenizers import Tokenizer, models, pre_tokenizers

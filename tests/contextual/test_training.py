@@ -16,6 +16,7 @@ pytest.importorskip("tokenizers")
 SHORT = wv.contextual.Settings(dim=16, layers=1, window=16, batch=16, epochs=0.1)
 
 
+@pytest.mark.slow
 def test_it_learns_the_topics(transformer):
     # Without a context a word is one of 120, and with its topic one of 30.
     assert math.log(30) - 0.4 < transformer.facts["held_out_loss"] < math.log(120) - 0.6
@@ -24,6 +25,7 @@ def test_it_learns_the_topics(transformer):
     assert purity(wv.Embeddings(words, transformer.embeddings[words])) > 0.9
 
 
+@pytest.mark.slow
 def test_held_out_text_is_never_trained_on_and_all_other_is():
     corpus = wv.Corpus.read([list(range(3_000))])
     batches = Batches(corpus, Pieces.learn(corpus.words, corpus.counts, 5_000, whole=True), 8, seed=3)
@@ -63,6 +65,7 @@ def ctrl_c_after(steps):
     return interrupt
 
 
+@pytest.mark.slow
 def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
     def train(**options):
         return wv.contextual.train(ambiguous_corpus, SHORT, device="cpu", threads=1, **options)
@@ -78,6 +81,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(ambiguous_corpus, tmp_path):
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
+@pytest.mark.slow
 def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypatch):
     from wordvane._io import storage
     from wordvane.contextual.optimizer import Optimizer
@@ -90,12 +94,13 @@ def test_ctrl_c_waits_for_the_end_of_a_step(ambiguous_corpus, tmp_path, monkeypa
 
     monkeypatch.setattr(Optimizer, "step", interrupted_step)
     with pytest.raises(KeyboardInterrupt):
-        wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state")
+        wv.contextual.train(ambiguous_corpus, SHORT, checkpoint=tmp_path / "state", threads=1)
     assert storage.load(tmp_path / "state", storage.kinds.CHECKPOINT).metadata["state"]["steps"] == 1
 
 
+@pytest.mark.slow
 def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_corpus, tmp_path):
-    options = {"checkpoint": tmp_path / "state", "resume": True}
+    options = {"checkpoint": tmp_path / "state", "resume": True, "threads": 1}
     wv.contextual.train(ambiguous_corpus, SHORT, **options)  # with no checkpoint yet, it starts afresh
     with pytest.raises(wv.SettingsError, match="another run: dim is 32 now, and was 16"):
         wv.contextual.train(ambiguous_corpus, replace(SHORT, dim=32), **options)
@@ -108,11 +113,17 @@ def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_
 
 
 @pytest.mark.parametrize(("every", "is_saved"), [(0, True), (1e6, False)])
+@pytest.mark.slow
 def test_checkpoints_are_written_as_often_as_asked_and_at_the_end(every, is_saved, ambiguous_corpus, tmp_path):
     path = tmp_path / "state"
     existed = set()
     wv.contextual.train(
-        ambiguous_corpus, SHORT, checkpoint=path, checkpoint_every=every, progress=lambda _: existed.add(path.exists())
+        ambiguous_corpus,
+        SHORT,
+        checkpoint=path,
+        checkpoint_every=every,
+        threads=1,
+        progress=lambda _: existed.add(path.exists()),
     )
     assert existed == {is_saved}
     assert path.exists()
@@ -124,19 +135,22 @@ def test_resuming_needs_a_checkpoint(options):
         wv.contextual.train(["a b"], **options)
 
 
+@pytest.mark.slow
 def test_the_time_budget_ends_a_run(ambiguous_corpus, monkeypatch):
     ticks = iter(range(10**6))
     monkeypatch.setattr("wordvane.contextual.training.perf_counter", lambda: next(ticks))
-    model = wv.contextual.train(ambiguous_corpus, replace(SHORT, minutes=1, epochs=1_000))
+    model = wv.contextual.train(ambiguous_corpus, replace(SHORT, minutes=1, epochs=1_000), threads=1)
     assert 20 <= model.facts["history"][-1]["steps"] <= 60
 
 
+@pytest.mark.slow
 def test_divergence_names_a_lower_learning_rate(ambiguous_corpus, monkeypatch):
     monkeypatch.setattr("wordvane.contextual.run._DIVERGED", 0)
     with pytest.raises(wv.TrainingError, match=r"try `lr=0\.004`"):
         wv.contextual.train(ambiguous_corpus, SHORT, threads=1)
 
 
+@pytest.mark.slow
 def test_pytorchs_own_state_is_left_alone(ambiguous_corpus):
     state = torch.get_rng_state()
     threads = torch.get_num_threads()
@@ -157,6 +171,7 @@ def test_what_cannot_work_is_refused(ambiguous_corpus):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.slow
 def test_a_gpu_is_used_and_agrees_with_the_cpu(ambiguous_corpus, tmp_path):
     model = wv.contextual.train(ambiguous_corpus, SHORT)
     assert model.device == "cuda"

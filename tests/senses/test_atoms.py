@@ -13,6 +13,7 @@ def test_a_merged_word_is_the_sum_of_its_halves_atoms(atoms):
     assert atoms.neighbours(money.number, 3) == money.neighbours[:3]
 
 
+@pytest.mark.slow
 def test_a_planted_dictionary_is_recovered_from_vectors_alone():
     random = np.random.default_rng(0)
     true = normalized(random.standard_normal((60, 50), np.float32))
@@ -22,6 +23,7 @@ def test_a_planted_dictionary_is_recovered_from_vectors_alone():
     assert found.errors[-1] < 0.05 < found.errors[0]
 
 
+@pytest.mark.slow
 def test_threads_change_nothing(ambiguous_model):
     one, two = (wv.senses.learn_atoms(ambiguous_model, threads=threads).vectors for threads in (1, 2))
     assert np.array_equal(one, two)

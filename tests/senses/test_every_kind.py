@@ -12,6 +12,8 @@ RIVER = "t0w1 t0w2 bank t0w3 t0w4"
 OTHER_RIVER = "T0w9, t0w8 t0w7: Bank t0w6!"
 MONEY = "t1w1 t1w2 bank t1w3 t1w4"
 
+pytestmark = pytest.mark.slow  # it trains a model of each kind
+
 
 @pytest.fixture(params=["prototypes", "atoms", "transformer"])
 def in_context(request):

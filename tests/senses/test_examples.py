@@ -15,6 +15,7 @@ def assert_each_sense_shows_its_topic(senses, lines, wanted):
             assert any(example.replace("[bank]", "bank") in line for line in lines)
 
 
+@pytest.mark.slow
 def test_excerpts_are_stored_when_asked_for(ambiguous_corpus, ambiguous_model, tmp_path):
     wv.senses.train(ambiguous_corpus, ambiguous_model, wv.senses.Settings(examples=2), threads=1).save(tmp_path / "s")
     assert_each_sense_shows_its_topic(wv.senses.load(tmp_path / "s"), ambiguous_lines(), 2)
@@ -37,6 +38,7 @@ def test_a_sense_or_a_word_that_the_corpus_lacks_has_no_examples(prototypes):
     assert [sense.examples for sense in shown.senses("solo")] == [()]
 
 
+@pytest.mark.slow
 def test_the_phrases_of_the_senses_are_joined_in_the_corpus():
     lines = ambiguous_lines(word="west end")
     senses = wv.senses.train(lines, phrases=True, only=["west_end"], threads=1)

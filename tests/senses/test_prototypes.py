@@ -32,12 +32,14 @@ def test_a_sense_is_picked_for_a_new_sentence(prototypes):
     assert prototypes.chances("bank", "bank of nothing known") == pytest.approx([2 / 3, 1 / 3], abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_global_context_reaches_past_the_window(prototypes, ambiguous_corpus, ambiguous_model):
     far = f"{'t1w1 t1w2 t1w3 ' * 5}{'x ' * 15}bank"
     local = wv.senses.train(ambiguous_corpus, ambiguous_model, wv.senses.Settings(global_weight=0), threads=1)
     assert [model.sense_in_context("bank", far).number for model in (prototypes, local)] == [2, 1]
 
 
+@pytest.mark.slow
 def test_a_merged_word_leans_to_its_commoner_half_and_is_parted_again():
     merged = [re.sub(r"\b(t0w[0-2]|t1w0)\b", "both", line) for line in ambiguous_lines()]
     model = wv.train(merged, wv.SkipGram(dim=10, epochs=10), threads=1)
@@ -58,12 +60,14 @@ def test_the_senses_are_an_ordinary_model(prototypes, ambiguous_model):
     assert np.array_equal(prototypes.single.vectors, ambiguous_model.vectors)
 
 
+@pytest.mark.slow
 def test_a_sense_never_takes_a_real_words_key():
     lines = [line.replace("solo", "bank#1") for line in ambiguous_lines()]
     found = wv.senses.train(lines, only=["bank"], tokenizer="whitespace", threads=1)
     assert {"bank#1", "bank##1", "bank##2"} <= set(found.embeddings.words)
 
 
+@pytest.mark.slow
 def test_foreign_vectors_serve_and_ids_are_words(ambiguous_model):
     numbers = {word: 1_000 + row for row, word in enumerate(ambiguous_model.words)}
     foreign = wv.Embeddings(numbers.values(), ambiguous_model.vectors + 3)
@@ -74,6 +78,7 @@ def test_foreign_vectors_serve_and_ids_are_words(ambiguous_model):
     assert found.sense_in_context(numbers["bank"], [numbers[word] for word in ("t1w1", "bank", "t1w2")]).number == 2
 
 
+@pytest.mark.slow
 def test_the_senses_are_trained_with_the_settings_of_their_words(ambiguous_corpus, monkeypatch):
     methods = []
 
@@ -88,12 +93,14 @@ def test_the_senses_are_trained_with_the_settings_of_their_words(ambiguous_corpu
     assert [topics(sense) for sense in senses.senses("bank")] == [{"t0"}, {"t1"}]
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_bytes(prototypes, ambiguous_corpus, ambiguous_model, tmp_path):
     prototypes.save(tmp_path / "a")
     wv.senses.train(ambiguous_corpus, ambiguous_model, threads=1).save(tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
+@pytest.mark.slow
 def test_by_default_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tmp_path):
     settings = wv.senses.Settings(max_senses=1)
     wv.senses.train(ambiguous_corpus, ambiguous_model, settings, threads=1).save(path := tmp_path / "senses")
@@ -101,6 +108,7 @@ def test_by_default_the_file_holds_no_text(ambiguous_corpus, ambiguous_model, tm
     assert [(sense.share, sense.examples) for sense in wv.senses.load(path).senses("bank")] == [(1, ())]
 
 
+@pytest.mark.slow
 def test_a_rare_word_cannot_be_split_but_has_its_vector():
     lines = ambiguous_lines() + ["t0w1 scarce t0w2"] * 7
     with pytest.raises(wv.InputError, match=r"'scarce' is too rare to split.* 7 times.* 50.*`min_uses`"):
@@ -131,6 +139,7 @@ def test_clusters_merge_if_alike_or_small():
     assert merge_clusters(implied * sizes[:, None], sizes, 0.5, 10).tolist() == [1, 0, 1, 0]
 
 
+@pytest.mark.slow
 def test_function_words_are_not_examined_and_frequent_terms_are():
     lines = [f"the {line} however term" for line in ambiguous_lines()]
     assert {"the", "however", "term"} & set(wv.senses.train(lines, threads=1).examined) == {"term"}

@@ -46,16 +46,19 @@ def test_a_method_and_a_setting_that_storage_does_not_know_are_stored_and_opened
     assert wv.load(tmp_path / "model").training == record
 
 
+@pytest.mark.slow
 def test_every_kind_is_tried(current):
     assert {storage.kind_of(current / name) for name in NAMES} == set(storage.kinds.KINDS)
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_a_changed_bit_is_refused(current, name, tmp_path):
     assert outcomes(current / name, some_flips(current / name, 150), tmp_path) == {"refused": 150}
 
 
 @pytest.mark.parametrize("options", [{}, {"mmap": True}, {"limit": 12}], ids=str)
+@pytest.mark.slow
 def test_a_change_to_any_byte_is_refused_however_the_file_is_loaded(current, options, tmp_path):
     content = (current / "given.wv").read_bytes()
     changed = [flipped(content, 8 * byte + byte % 8) for byte in range(len(content))]
@@ -71,6 +74,7 @@ def test_a_large_table_is_covered_to_its_end(tmp_path):
             wv.load(tmp_path / "changed")
 
 
+@pytest.mark.slow
 def test_the_checksums_cover_the_content_and_cannot_be_dropped(current, tmp_path):
     model = current / "skipgram.wv"
     same = rewritten(model, tmp_path / "same", lambda *_: None)
@@ -90,6 +94,7 @@ def test_the_checksums_cover_the_content_and_cannot_be_dropped(current, tmp_path
 
 
 @pytest.mark.parametrize("path", models_in(RELEASED), ids=lambda path: path.name)
+@pytest.mark.slow
 def test_a_file_without_checksums_never_crashes(path, tmp_path):
     pytest.importorskip("torch")
     found = outcomes(path, some_flips(path, 150), tmp_path)
@@ -160,6 +165,7 @@ def test_one_large_number_among_a_user_s_many_may_be_meant(value, opens, tmp_pat
 
 
 @pytest.mark.parametrize("change", [{"rounds": 999}, {"done": 7}, {"losses": [1.0] * 99}, {"rounds": -1}], ids=str)
+@pytest.mark.slow
 def test_a_checkpoint_whose_progress_makes_no_sense_is_refused(change, tmp_path):
     interrupted_run(tmp_path / "run")
     metadata, arrays = storage.load(tmp_path / "run", storage.kinds.CHECKPOINT)

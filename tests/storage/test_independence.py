@@ -20,6 +20,7 @@ def is_mapped(path):
 
 
 @pytest.mark.parametrize("original", models_in(STORED / "43a84ce"), ids=lambda path: path.name)
+@pytest.mark.slow
 def test_no_kind_keeps_its_file_mapped(original, tmp_path):
     pytest.importorskip("torch")
     path = shutil.copy(original, tmp_path / original.name)
@@ -68,6 +69,7 @@ def test_what_cannot_be_mapped_is_read_and_says_so(animals, tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_forked_processes_read_spilled_counts_rightly():
     ids = np.random.default_rng(0).zipf(1.3, (20_000, 20)) % 3_000
     counts = wv.Cooccurrence.count(ids, memory="1MB")

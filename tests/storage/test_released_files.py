@@ -61,6 +61,7 @@ def test_an_older_model_has_the_shape_of_a_later_one(path):
 
 
 @pytest.mark.parametrize("path", MODELS, ids=name_of)
+@pytest.mark.slow
 def test_a_model_can_be_used_in_every_way(path, capsys):
     model = wv.load(path)
     assert "ferry" in wv.update(model, NEW_TEXT, epochs=1).model
@@ -107,11 +108,13 @@ def test_a_model_can_be_used_in_every_way(path, capsys):
         "contextual nearest 43a84ce/text.transformer river river text.txt",
     ],
 )
+@pytest.mark.slow
 def test_the_other_kinds_answer_their_commands(arguments, capsys):
     command(*(STORED / one if "/" in one else one for one in arguments.split()))
     assert ("entities" if arguments.startswith("tag") else "river") in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_other_kinds_give_their_vectors_and_scores_with_a_transformer():
     folder = STORED / "43a84ce"
     assert wv.tagger.load(folder / "names.tagger").evaluate(TAGGED).f1 == 1
@@ -121,6 +124,7 @@ def test_the_other_kinds_give_their_vectors_and_scores_with_a_transformer():
     assert "bank" in wv.load("pieces.wv")
 
 
+@pytest.mark.slow
 def test_a_checkpoint_of_another_version_is_refused_until_it_is_discarded(tmp_path):
     checkpoint = shutil.copy(STORED / "43a84ce" / "skipgram.checkpoint", tmp_path / "model.wv.checkpoint")
     arguments = ["train", "text.txt", "-o", "model.wv", "--dim", "4", "--epochs", "30"]
@@ -129,6 +133,7 @@ def test_a_checkpoint_of_another_version_is_refused_until_it_is_discarded(tmp_pa
     assert "discards" in run(*arguments, "--force")[1]
 
 
+@pytest.mark.slow
 def test_a_transformer_checkpoint_of_another_version_is_refused(tmp_path):
     checkpoint = shutil.copy(STORED / "43a84ce" / "transformer.checkpoint", tmp_path)
     assert storage.kind_of(checkpoint) == storage.kinds.CHECKPOINT.name  # so the command's --force discards it

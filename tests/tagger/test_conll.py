@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from seqeval.metrics import classification_report
 
 import wordvane as wv
 from wordvane.tagger import read_tagged
@@ -95,6 +94,7 @@ def test_another_column_of_tags(read):
         ("uner_zh/zh_gsdsimp-ud-train.iob2", 3_997, 98_616),
     ],
 )
+@pytest.mark.slow
 def test_the_published_sets(data, name, sentences, tokens):
     found = read_tagged(data / "tasks" / "ner" / name)
     assert (len(found), sum(len(sentence.tokens) for sentence in found)) == (sentences, tokens)
@@ -104,7 +104,10 @@ TAG = st.sampled_from(["O", "O", *(f"{prefix}-{kind}" for prefix in "BIES" for k
 
 
 @given(st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=8), min_size=1, max_size=5))
+@pytest.mark.slow
 def test_scores_are_seqevals(sentences):
+    from seqeval.metrics import classification_report  # it imports scikit-learn, which is slow
+
     true, predicted = ([["S-A"]] + [[pair[side] for pair in one] for one in sentences] for side in (0, 1))
     ours = score_entities(map(spans_of, true), map(spans_of, predicted))
     theirs = classification_report(true, predicted, output_dict=True, zero_division=0)

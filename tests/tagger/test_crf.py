@@ -35,6 +35,7 @@ def case(lengths, seed, spread=2):
 
 
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(0, 999), st.sampled_from([2, 30]))
+@pytest.mark.slow
 def test_the_best_path_and_the_loss_match_brute_force(lengths, seed, spread):
     scores, bounds, transitions = case(lengths, seed, spread)
     paths = [path_scores(scores[start:stop], transitions) for start, stop in pairwise(bounds)]

@@ -27,6 +27,7 @@ PERSON = NAMES["PER"][0]
 PLACE = NAMES["LOC"][0]
 
 
+@pytest.mark.slow
 def test_vectors_tell_the_kind_of_unseen_names_and_random_ones_do_not(vectors, trained):
     control = tagger.train(TRAIN, DEV, None, trained.settings, threads=1)
     assert max(control.history) > 0.9
@@ -34,6 +35,7 @@ def test_vectors_tell_the_kind_of_unseen_names_and_random_ones_do_not(vectors, t
 
 
 @pytest.mark.parametrize("changes", [{"hidden": 0}, {"freeze": True}, {"capitals": True}])
+@pytest.mark.slow
 def test_the_textbook_model(vectors, changes, tmp_path):
     found = tagger.train(TRAIN, DEV, vectors, tagger.Settings.textbook(**QUICK | {"lr": 0.01} | changes), threads=1)
     found.save(tmp_path / "tagger")
@@ -56,6 +58,7 @@ def test_numpy_runs_the_network_as_pytorch_does(vectors, settings):
     np.testing.assert_allclose(TrainedNetwork(network.to_arrays(), settings, tags).scores(data), expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_it_stops_early_and_repeats_itself_and_leaves_pytorch_as_it_was(vectors):
     before = (torch.get_rng_state(), torch.get_num_threads())
     settings = tagger.Settings(hidden=30, patience=1, lr=0.01)
@@ -65,6 +68,7 @@ def test_it_stops_early_and_repeats_itself_and_leaves_pytorch_as_it_was(vectors)
     assert (torch.equal(torch.get_rng_state(), before[0]), torch.get_num_threads()) == (True, before[1])
 
 
+@pytest.mark.slow
 def test_a_sentence_is_tagged_alike_whatever_its_neighbours(trained):
     tokens = [one for one, _ in UNSEEN]
     assert trained.tag([[], *tokens]) == [[], *(trained.tag([one])[0] for one in tokens)]
@@ -78,6 +82,7 @@ def test_uses_of_a_capitalized_word_in_one_document_vote_on_its_type():
     np.testing.assert_allclose(found, [[1, 0, 0, 1], [1, 1, 1, 0], [0] * 4, [0] * 4], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_raw_text_gives_offsets_without_pytorch(trained, tmp_path):
     text = f"😀 we saw {PERSON}\u00a0{PERSON} near the {PLACE}.\r\nthen of {PLACE}"
     assert trained.predict(text) == [
@@ -93,6 +98,7 @@ def test_raw_text_gives_offsets_without_pytorch(trained, tmp_path):
 
 
 @pytest.mark.parametrize("by_character", [False, True])
+@pytest.mark.slow
 def test_chinese(by_character, tmp_path):
     places = ["北京", "上海", "广州", "乌鲁木齐"]
     random = np.random.default_rng(0)
@@ -124,6 +130,7 @@ def test_unknown_words_get_vectors_from_their_parts():
     assert plain.vectors_of(texts).any(axis=1).tolist() == [False, False, True, False]
 
 
+@pytest.mark.slow
 def test_raw_text_is_cut_as_the_corpora_are():
     text = "Dr. O'Neil didn't pay $1,000.50 to AT&T's U.S.-based arm. \"Go!\" 他在北京。\nEnd"
     assert [" ".join(text[a:b] for a, b in one) for one in split_sentences(text, False)] == [
@@ -135,11 +142,13 @@ def test_raw_text_is_cut_as_the_corpora_are():
 
 
 @given(st.text("ab Z.'’n t-1,。北京\n\ud800😀"), st.booleans())
+@pytest.mark.slow
 def test_tokens_are_all_of_a_text_but_its_spaces(text, by_character):
     assert "".join(text[a:b] for one in split_sentences(text, by_character) for a, b in one) == "".join(text.split())
 
 
 @given(st.integers(0, 6_000), st.sampled_from(b'019 "-[{x\xff'))
+@pytest.mark.slow
 def test_a_damaged_file_loads_or_is_our_error(trained, tmp_path_factory, position, byte):
     trained.save(path := tmp_path_factory.mktemp("damage") / "tagger")
     content = bytearray(path.read_bytes())
@@ -149,18 +158,21 @@ def test_a_damaged_file_loads_or_is_our_error(trained, tmp_path_factory, positio
         assert len(tagger.load(path).tag([TRAIN[0][0]])[0]) == len(TRAIN[0][0])
 
 
+@pytest.mark.slow
 def test_divergence_names_a_lower_learning_rate(vectors, monkeypatch):
     monkeypatch.setattr(Network, "backpropagate", lambda *_: np.nan)
     with pytest.raises(wv.TrainingError, match=r"try `lr=0\.001`"):
         tagger.train(DEV, DEV, vectors, tagger.Settings(hidden=3), threads=1)
 
 
+@pytest.mark.slow
 def test_the_summary_gives_the_best_epoch(trained):
     summary = dict(trained.summary())
     assert summary["Tagger"] == "of LOC, PER, by word"
     assert f"after epoch {np.argmax(trained.history) + 1} of {len(trained.history)}" in summary["Dev F1"]
 
 
+@pytest.mark.slow
 def test_misuse(vectors, trained, tmp_path):
     nothing = [(["a"], ["O"])]
     vectors.save(tmp_path / "model")
@@ -178,6 +190,7 @@ def test_misuse(vectors, trained, tmp_path):
             call()
 
 
+@pytest.mark.slow
 def test_a_tagger_is_not_saved_under_a_name_that_promises_another_format(trained, tmp_path):
     with pytest.raises(wv.SettingsError, match=r"promises.*\.tagger"):
         trained.save(tmp_path / "people.onnx")
