@@ -20,6 +20,7 @@ TEXTS = topic_lines(40, 6_000, seed=5)
 TOPICS = [text[:2] for text in TEXTS]
 
 
+@pytest.mark.slow
 def test_a_grid_search_that_trains_on_each_fold():
     grid = {"textvectorizer__dim": [1, 8], "textvectorizer__weighting": ["mean", "frequency"]}
     pipeline = make_pipeline(wv.TextVectorizer(epochs=10, normalize=True, threads=1), LogisticRegression())
@@ -54,6 +55,10 @@ def test_misuse(animals):
     for vectorizer, texts in [(wv.TextVectorizer(animals, dim=5), TEXTS), (wv.TextVectorizer(animals), "one text")]:
         with pytest.raises(wv.SettingsError):
             vectorizer.fit(texts)
+    with pytest.raises(wv.SettingsError, match="`epochs` does not apply to svd"):
+        wv.TextVectorizer(method="svd", epochs=2).fit(TEXTS)
+    with pytest.raises(wv.SettingsError, match="`method`, `dim`, `window`, `epochs` and `min_count` do not apply"):
+        wv.TextVectorizer(animals, method="cbow").fit(TEXTS)
 
 
 @pytest.fixture
@@ -110,6 +115,7 @@ def test_the_tags_are_those_of_a_text_transformer():
     assert (inputs.string, inputs.two_d_array) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["trained", "given", "file"])
 def test_the_checks_that_need_data_hold_with_texts(model, source, tmp_path):
     model.save(tmp_path / "model")

@@ -83,6 +83,7 @@ def test_predictions():
     assert dict(model.predict_context("t0w1", None))["start"] == 0  # nothing ever predicted it
 
 
+@pytest.mark.slow
 def test_the_commands(model, tmp_path):
     path = tmp_path / "model.wv"
     model.save(path)
@@ -96,9 +97,9 @@ def test_the_commands(model, tmp_path):
 
 
 def test_the_explorer_shows_the_other_models(model):
-    shelf = ModelRegistry()
-    shelf.models |= {"has zeros": model, "has none": wv.Embeddings(["blank", "a"], np.eye(2))}
-    first, second = WordAnswers(shelf, None).models("blank")["models"]
+    registry = ModelRegistry()
+    registry.models |= {"has zeros": model, "has none": wv.Embeddings(["blank", "a"], np.eye(2))}
+    first, second = WordAnswers(registry, None).models("blank")["models"]
     assert "vector of zeros" in first["error"]
     assert [hit["word"] for hit in second["neighbours"]] == ["a"]
 

@@ -26,7 +26,7 @@ def test_everything_survives_a_round_trip(settings, tmp_path):
     corpus = wv.Corpus.read(
         ["Word 词向量 and words"] * 9, tokenizer=wv.Tokenizer(keep_case=True, user_words=["词向量"])
     )
-    model = wv.train(corpus, wv.SkipGram(dim=5, epochs=2, **settings))
+    model = wv.train(corpus, wv.SkipGram(dim=5, epochs=2, **settings), threads=1)
     model.save(tmp_path / "a")
     loaded = wv.load(tmp_path / "a")
     assert (loaded.words, loaded.tokenizer, loaded.training) == (model.words, model.tokenizer, model.training)
@@ -47,7 +47,7 @@ def test_any_key_can_be_saved(words, tmp_path):
 
 def test_the_layout_is_as_documented(tmp_path):
     """Written without our writer: files of format version 1 must keep opening."""
-    facts = {
+    metadata = {
         "kind": "embeddings",
         "version": 1,
         "tokenizer": {"kind": "words"},
@@ -60,7 +60,7 @@ def test_the_layout_is_as_documented(tmp_path):
         "inputs": np.eye(2, dtype="f4"),
         "outputs": np.ones((2, 2), "f4"),
     }
-    save_file(arrays, tmp_path / "m", {"wordvane": json.dumps(facts)})
+    save_file(arrays, tmp_path / "m", {"wordvane": json.dumps(metadata)})
     model = wv.load(tmp_path / "m")
     assert model.words == ["café", 42]
     assert model["CAFÉ"].tolist() == [1, 0.5]
@@ -105,9 +105,11 @@ def test_a_cut_off_file(saved, size, tmp_path):
         wv.load(tmp_path / "m")
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1200), st.sampled_from(b'0 9"-[{xe\xff'))
 def test_a_damaged_header_loads_or_is_our_error(saved, position, byte):
-    content, path = bytearray(saved.read_bytes()), saved.with_name("damaged")
+    content = bytearray(saved.read_bytes())
+    path = saved.with_name("damaged")
     content[position] = byte
     path.unlink(missing_ok=True)
     path.write_bytes(content)
@@ -120,7 +122,8 @@ def test_other_kinds_and_newer_versions(tmp_path):
     arrays = {"x": np.zeros(1, np.float32)}
     for write, message in [
         (lambda path: storage.save(path, replace(storage.kinds.EMBEDDINGS, version=99), {}, arrays), "newer.*Upgrade"),
-        (lambda path: storage.save(path, storage.kinds.TAGGER, {}, arrays), "holds 'tagger'"),
+        (lambda path: storage.save(path, storage.kinds.TAGGER, {}, arrays), "damaged"),
+        (lambda path: storage.save(path, replace(storage.kinds.TAGGER, name="novel"), {}, arrays), "newer wordvane"),
         (lambda path: save_file(arrays, path), "another program"),
     ]:
         write(tmp_path / "m")

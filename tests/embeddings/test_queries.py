@@ -13,7 +13,8 @@ from wordvane.embeddings import search
 @pytest.fixture(scope="module")
 def both():
     """The same random vectors here and in gensim."""
-    words, vectors = [f"w{i}" for i in range(3000)], np.random.default_rng(0).normal(size=(3000, 12)).astype(np.float32)
+    words = [f"w{i}" for i in range(3000)]
+    vectors = np.random.default_rng(0).normal(size=(3000, 12)).astype(np.float32)
     theirs = KeyedVectors(12)
     theirs.add_vectors(words, vectors)
     return wv.Embeddings(words, vectors), theirs
@@ -40,9 +41,10 @@ def test_neighbours_and_analogies_agree_with_gensim(both):
     assert_same_hits(ours.analogy("w1", "w2", "w3", method="3cosmul"), theirs.most_similar_cosmul(["w2", "w3"], ["w1"]))
 
 
+@pytest.mark.slow
 def test_thousands_at_once_are_the_answers_of_a_loop(both, monkeypatch):
     ours, _ = both
-    monkeypatch.setattr(search, "_CELLS", 1_000_000)
+    monkeypatch.setattr(search, "_MAX_SCORES", 1_000_000)
     answers = ours.most_similar_each(ours.words, k=3)
     for row in range(0, 3000, 111):
         assert_same_hits(answers[row], ours.most_similar(ours.words[row], 3))

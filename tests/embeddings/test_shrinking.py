@@ -43,7 +43,9 @@ def test_a_trained_model_keeps_its_answers_and_its_tokenizer(model):
 
 
 def test_ngrams_shrink_too(tmp_path):
-    whole = wv.train(["violin trumpet"] * 900 + topic_lines(40, 3_000), wv.FastText(dim=8, epochs=2, centre=True))
+    whole = wv.train(
+        ["violin trumpet"] * 900 + topic_lines(40, 3_000), wv.FastText(dim=8, epochs=2, centre=True), threads=1
+    )
     whole.shrink(precision="int8").save(tmp_path / "small")
     np.testing.assert_allclose(wv.load(tmp_path / "small")["violins"], whole["violins"], atol=0.01)
     two = whole.shrink(words=2)
@@ -52,10 +54,10 @@ def test_ngrams_shrink_too(tmp_path):
     assert two.composed("t1w1") == whole.shrink(ngrams=False).composed("violins") == {}
 
 
-@pytest.mark.parametrize("given", [{"dim": 4}, {"dim": 0}, {"words": 0}, {"precision": "int4"}])
-def test_senseless_sizes(animals, given):
-    with pytest.raises(wv.SettingsError, match=next(iter(given))):
-        animals.shrink(**given)
+@pytest.mark.parametrize("arguments", [{"dim": 4}, {"dim": 0}, {"words": 0}, {"precision": "int4"}])
+def test_senseless_sizes(animals, arguments):
+    with pytest.raises(wv.SettingsError, match=next(iter(arguments))):
+        animals.shrink(**arguments)
 
 
 def test_numbers_too_large_for_float16():

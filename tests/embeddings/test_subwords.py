@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import topic_lines
@@ -9,7 +8,8 @@ import wordvane as wv
 from wordvane.embeddings.ngrams import buckets_of, hashes_of, ngrams
 from wordvane.training.api import forecast
 
-FOOD, MUSIC = ["eating", "cooking", "breakfast", "sandwich"], ["violin", "trumpet", "melody", "orchestra"]
+FOOD = ["eating", "cooking", "breakfast", "sandwich"]
+MUSIC = ["violin", "trumpet", "melody", "orchestra"]
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +47,15 @@ def test_known_hashes(word, length, bucket):
 @given(
     st.lists(st.text("ab<>\0é语😀", max_size=9) | st.integers(0, 99), max_size=5), st.integers(1, 5), st.integers(0, 9)
 )
-def test_hashing_matches_the_twin(words, shortest, more):
-    starts, found = hashes_of(words, shortest, shortest + more)
+def test_hashing_matches_the_reference(words, min_n, more):
+    starts, hashes = hashes_of(words, min_n, min_n + more)
     assert len(starts) == len(words) + 1
     for i, word in enumerate(words):
-        expected = [twins.fnv(gram) for gram in ngrams(word, shortest, shortest + more)]
-        assert sorted(found.view(np.uint32)[starts[i] : starts[i + 1]]) == sorted(expected)
+        expected = [wv.reference.ngram_hash(gram) for gram in ngrams(word, min_n, min_n + more)]
+        assert sorted(hashes.view(np.uint32)[starts[i] : starts[i + 1]]) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_buckets_are_fasttexts_own(tmp_path):
     fasttext = pytest.importorskip("fasttext")
     (tmp_path / "text").write_text("a b\n" * 9)
@@ -66,14 +67,17 @@ def test_buckets_are_fasttexts_own(tmp_path):
 
 
 def test_a_vector_is_the_mean_of_its_rows(subwords):
-    parts, raw = subwords.data.tables.subwords, subwords.using(centre=False)
-    rows = dict(zip(parts.used_buckets.tolist(), parts.rows[parts.bucket_rows], strict=True))
+    table = subwords.data.tables.subwords
+    raw = subwords.using(centre=False)
+    rows = dict(zip(table.used_buckets.tolist(), table.rows[table.bucket_rows], strict=True))
 
     def rows_of(word):
-        return [rows.get(twins.fnv(gram) % 2_000_000, np.zeros(16)) for gram in subwords.ngrams(word)]
+        return [rows.get(wv.reference.ngram_hash(gram) % 2_000_000, np.zeros(16)) for gram in subwords.ngrams(word)]
 
-    assert set(rows) == {twins.fnv(gram) % 2_000_000 for word in FOOD + MUSIC for gram in subwords.ngrams(word)}
-    own = parts.rows[subwords.index("eating")]
+    assert set(rows) == {
+        wv.reference.ngram_hash(gram) % 2_000_000 for word in FOOD + MUSIC for gram in subwords.ngrams(word)
+    }
+    own = table.rows[subwords.index("eating")]
     np.testing.assert_allclose(raw["eating"], np.mean([own, *rows_of("eating")], axis=0), atol=1e-6)
     np.testing.assert_allclose(raw["eatingeating"], np.mean(rows_of("eatingeating"), axis=0), atol=1e-6)
 
@@ -135,7 +139,7 @@ def test_only_the_output_table_composes_nothing(subwords, model):
     with pytest.raises(wv.UnknownWordError, match="no output vectors"):
         subwords.using("output")["violinn"]
     assert subwords.using("output").composed("violinn") == model.composed("t0w1x") == {}
-    with pytest.raises(wv.SettingsError, match="no n-grams"):
+    with pytest.raises(wv.SettingsError, match=r"no n-grams\. Train one with `method='fasttext'`"):
         model.ngrams("t0w1")
 
 
@@ -154,7 +158,7 @@ def test_a_saved_model_composes_the_same_and_its_size_follows_its_data(subwords,
 
 
 @pytest.mark.parametrize(
-    ("text", "given", "lengths"),
+    ("text", "settings", "lengths"),
     [
         ("the cat sat on 北京", {}, (3, 6)),
         ("我爱北京天安门 ok", {}, (1, 3)),
@@ -162,19 +166,20 @@ def test_a_saved_model_composes_the_same_and_its_size_follows_its_data(subwords,
         ("我爱北京天安门", {"min_n": 4}, (4, 4)),
     ],
 )
-def test_ngram_lengths_suit_the_script(text, given, lengths):
-    settings = wv.train([text], wv.FastText(dim=2, epochs=1, **given)).training.settings
-    assert (settings["min_n"], settings["max_n"]) == lengths
+def test_ngram_lengths_suit_the_script(text, settings, lengths):
+    recorded = wv.train([text], wv.FastText(dim=2, epochs=1, **settings)).training.settings
+    assert (recorded["min_n"], recorded["max_n"]) == lengths
 
 
 def test_an_unseen_chinese_word():
-    random, topics = np.random.default_rng(0), [["火车", "汽车", "车站", "道路"], ["苹果", "水果", "果汁", "香蕉"]]
+    random = np.random.default_rng(0)
+    topics = [["火车", "汽车", "车站", "道路"], ["苹果", "水果", "果汁", "香蕉"]]
     model = wv.train([random.choice(topic, 8) for topic in topics * 500], wv.FastText(dim=8), threads=1)
     assert model.similarity("卡车", "道路") > 0.5 > model.similarity("卡车", "香蕉")
 
 
 def test_integer_ids_have_only_their_own_row():
-    model = wv.train([[1, 2, 3]] * 9, wv.FastText(dim=4, epochs=1))
+    model = wv.train([[1, 2, 3]] * 9, wv.FastText(dim=4, epochs=1), threads=1)
     assert model.ngrams(2) == []
     np.testing.assert_array_equal(model.input_vectors, model.data.tables.subwords.rows)
     assert model.composed("two") == {}
@@ -182,9 +187,12 @@ def test_integer_ids_have_only_their_own_row():
 
 def test_the_check_for_disk_space_knows_how_many_rows_there_will_be(topic_corpus):
     method = wv.FastText(dim=2, epochs=1)
-    assert forecast(topic_corpus, method) == (40, 80 + len(wv.train(topic_corpus, method).data.tables.subwords.rows))
+    ngram_rows = len(wv.train(topic_corpus, method).data.tables.subwords.rows)
+    expected = forecast(topic_corpus, method)
+    assert (expected.words, expected.rows) == (40, 80 + ngram_rows)
 
 
+@pytest.mark.slow
 def test_one_huge_token_adds_little_and_still_gets_its_vector(tmp_path):
     lines = topic_lines(4_000, 30_000)
     blob = "".join(np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), 300_000))
@@ -193,19 +201,20 @@ def test_one_huge_token_adds_little_and_still_gets_its_vector(tmp_path):
     model = wv.train([*lines, f"t0w1 {blob} t0w2"], method, threads=1)
     model.save(tmp_path / "with")
     model.shrink(words=len(model)).save(tmp_path / "shrunk")
-    sizes = {path.name: path.stat().st_size - len(blob) * (path.name != "plain") for path in tmp_path.iterdir()}
-    assert sizes["shrunk"] < sizes["with"] < 1.1 * sizes["plain"]
+    sizes = {path.name: path.stat().st_size for path in tmp_path.iterdir()}
+    assert sizes["shrunk"] < sizes["with"] < 1.1 * sizes["plain"] + len(blob)
     assert model.ngrams(blob) == model.ngrams(blob[:1_000])
-    updated = wv.update(model, [f"t0w1 {blob} t0w2 novel"] * 5, epochs=1).model
+    updated = wv.update(model, [f"t0w1 {blob} t0w2 novel"] * 5, epochs=1, threads=1).model
     assert updated.similarity(blob, model[blob]) > 0.5
     assert np.linalg.norm(updated[blob]) < 10 * np.linalg.norm(model[blob])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("memory", "message"), [(20e6, r"2,000 words and [\d,]+ n-gram rows"), (9e6, "n-grams of")])
 def test_the_memory_check_counts_the_ngrams(memory, message, monkeypatch):
     words = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghijkl"), (2_000, 30))]
     lines = np.reshape(words, (-1, 10)).tolist()
-    monkeypatch.setattr("wordvane.training.core.padded.usable_memory", lambda: memory)
+    monkeypatch.setattr("wordvane._util.memory.usable_memory", lambda: memory)
     wv.train(lines, wv.SkipGram(epochs=1, min_count=1))
     with pytest.raises(wv.TrainingError, match=message):
         wv.train(lines, wv.FastText(dim=200, epochs=1, min_count=1))

@@ -2,7 +2,6 @@ import heapq
 
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,7 +12,8 @@ SENTENCE = "the quick brown fox jumps"
 
 
 def test_either_table_or_their_mean(model):
-    inputs, outputs = model.input_vectors, model.output_vectors
+    inputs = model.input_vectors
+    outputs = model.output_vectors
     np.testing.assert_allclose(model.vectors, inputs - np.average(inputs, 0, np.sqrt(model.counts)), atol=1e-6)
     np.testing.assert_array_equal(model.using(centre=False).vectors, inputs)
     np.testing.assert_array_equal(model.using("output", centre=False).vectors, outputs)
@@ -57,26 +57,40 @@ def test_a_sentences_training_pairs():
     assert pairs(wv.SkipGram) == [("the", 0.5), ("quick", 1), ("fox", 1), ("jumps", 0.5)]
     assert pairs(wv.CBOW) == [(("quick", "fox", "jumps"), 0.5), (("the", "quick", "fox"), 0.5)]
     assert pairs(wv.CBOW, dynamic_window=False) == [(("the", "quick", "fox", "jumps"), 1)]
+    assert pairs(wv.SkipGram, direction="forward") == [("fox", 1), ("jumps", 0.5)]
+    assert pairs(wv.CBOW, direction="forward") == [(("quick",), 0.5), (("the", "quick"), 0.5)]
 
 
 def test_training_makes_as_many_pairs_as_their_chances_say():
-    model = wv.train([SENTENCE] * 5000, wv.SkipGram(window=3, epochs=2, sample=0, dim=2))
+    model = wv.train([SENTENCE] * 5000, wv.SkipGram(window=3, epochs=2, sample=0, dim=2), threads=1)
     assert model.training.examples / 10_000 == pytest.approx(
         sum(pair.chance for pair in model.training_pairs(SENTENCE)), rel=0.01
     )
 
 
+def depth(links, word):
+    """Return how many inner nodes lie on a word's path to the root."""
+    nodes = 0
+    link = links[len(links) // 2 + word]
+    while link >= 0:
+        nodes += 1
+        link = links[link // 2]
+    return nodes
+
+
 @given(st.lists(st.integers(1, 1000), min_size=2, max_size=40))
 def test_the_tree_is_an_optimal_code(counts):
     counts = sorted(counts, reverse=True)
-    links, heap, optimum = build_tree(np.array(counts)), counts[::-1], 0
+    links = build_tree(np.array(counts))
+    heap = counts[::-1]
+    optimum = 0
     while len(heap) > 1:
         joined = heapq.heappop(heap) + heapq.heappop(heap)
         optimum += joined
         heapq.heappush(heap, joined)
     assert is_tree(links, len(counts))
     assert len(set(links.tolist())) == len(links)
-    assert sum(count * len(twins.path(links, word)[0]) for word, count in enumerate(counts)) == optimum
+    assert sum(count * depth(links, word) for word, count in enumerate(counts)) == optimum
 
 
 def test_negative_sampling_does_not_let_a_word_predict_itself(model):

@@ -33,6 +33,7 @@ def test_a_key_with_spaces_is_read_whole(line_end, dim, place, tmp_path):
         assert wv.load(path, limit=place + 1).words == words[: place + 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("every", [1, 997])
 def test_keys_with_spaces_in_a_large_file_of_gensims(every, tmp_path):
     words = [f"word{i}" if i % every else f"('{i}', '{7 * i}')" for i in range(8_000)]

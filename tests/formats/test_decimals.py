@@ -23,6 +23,7 @@ def test_numbers_are_those_that_float_gives(spelling, end):
     assert parsed.tobytes() == np.array([list(map(float, row)) for row in fields], np.float32).tobytes()
 
 
+@pytest.mark.slow
 @given(st.text("0123456789.-+e_/:é", min_size=1, max_size=18) | st.from_regex(r"-?[0-9]\.[0-9]{0,16}", fullmatch=True))
 def test_any_field_is_read_as_float_reads_it_or_not_at_all(field):
     parsed = parse_lines(f"w{USUAL} {field}\n".encode(), 5)
@@ -42,7 +43,7 @@ def test_irregular_lines_are_left_to_the_slow_reader(block):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_lines_are_counted_across_blocks(end, monkeypatch, tmp_path):
-    monkeypatch.setattr(word2vec_text, "_BLOCK", 61)
+    monkeypatch.setattr(word2vec_text, "_BLOCK_BYTES", 61)
     lines = [f"w{i} {i % 10}.5 {i}" for i in range(200)]
     (tmp_path / "good").write_text(end.join(["200 2", *lines, ""]), newline="")
     assert wv.load(tmp_path / "good").vectors.tolist() == [[i % 10 + 0.5, i] for i in range(200)]

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import wordvane as wv
+from wordvane.cli.shared.spelling import with_options
+from wordvane.formats.exporting import format_for
 
 
 def test_the_projector_has_a_label_for_every_row(subword_model, tmp_path):
@@ -40,3 +42,14 @@ def test_what_a_format_cannot_hold(animals, model, subword_model):
     assert wv.lost_in(wv.Embeddings([7], [[1]]), "glove-text") == [
         "glove-text holds no integers, so 1 ids become strings."
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("v.bin", "Add --format word2vec-binary or --format fasttext-bin,"), ("v.npy", "what to write with --format.")],
+)
+def test_the_advice_on_a_name_is_in_pythons_spelling_and_becomes_the_commands(name, advice):
+    with pytest.raises(wv.SettingsError) as caught:
+        format_for(name)
+    assert "--" not in str(caught.value)
+    assert advice in with_options(str(caught.value))

@@ -18,6 +18,7 @@ def assert_agree(ours, theirs, unseen=UNSEEN):
         np.testing.assert_allclose(ours[word], theirs.get_word_vector(word), atol=2e-6, err_msg=word)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("supervised", "settings", "quantizing"),
     [
@@ -31,7 +32,8 @@ def assert_agree(ours, theirs, unseen=UNSEEN):
     ],
 )
 def test_we_read_what_fasttext_writes(train_fasttext, supervised, settings, quantizing, tmp_path):
-    theirs, texts = train_fasttext(supervised, **settings), TEXTS + ["__label__1 cat"] * supervised
+    theirs = train_fasttext(supervised, **settings)
+    texts = [*TEXTS, "__label__1 cat"] if supervised else TEXTS
     if quantizing:
         theirs.quantize(**quantizing)
     theirs.save_model(str(tmp_path / "model"))
@@ -42,13 +44,16 @@ def test_we_read_what_fasttext_writes(train_fasttext, supervised, settings, quan
         assert ours.counts.tolist() == theirs.get_words(include_freq=True)[1].tolist()
 
 
+@pytest.mark.slow
 def test_a_limit_keeps_the_unseen_words(train_fasttext, tmp_path):
     train_fasttext(False).save_model(str(tmp_path / "model"))
-    whole, first = wv.load(tmp_path / "model"), wv.load(tmp_path / "model", limit=3)
+    whole = wv.load(tmp_path / "model")
+    first = wv.load(tmp_path / "model", limit=3)
     assert first.words == whole.words[:3]
     np.testing.assert_array_equal(first[first.words + UNSEEN], whole[first.words + UNSEEN])
 
 
+@pytest.mark.slow
 def test_a_classifier_of_version_11_has_no_ngrams(train_fasttext, fasttext, tmp_path):
     train_fasttext(True, minn=2, maxn=4).save_model(str(path := tmp_path / "model"))
     path.write_bytes(path.read_bytes().replace(struct.pack("<i", 12), struct.pack("<i", 11), 1))
@@ -65,7 +70,8 @@ def test_a_classifier_of_version_11_has_no_ngrams(train_fasttext, fasttext, tmp_
     ids=["as trained", "centred sum", "shrunk"],
 )
 def test_fasttext_and_gensim_read_what_we_write(subword_model, fasttext, change, tmp_path):
-    ours, path = change(subword_model), str(tmp_path / "model.bin")
+    ours = change(subword_model)
+    path = str(tmp_path / "model.bin")
     wv.export(ours, path, "fasttext-bin")
     assert_agree(ours, fasttext.load_model(path))
     for theirs in (load_facebook_vectors(path), load_facebook_model(path).wv, wv.load(path)):
@@ -81,6 +87,7 @@ def test_plain_vectors_and_keys_with_spaces(fasttext, tmp_path):
         wv.export(wv.Embeddings(["a\0b"], [[1]]), path, "fasttext-bin")
 
 
+@pytest.mark.slow
 def test_a_file_of_fasttext_comes_back_the_same(train_fasttext, fasttext, tmp_path):
     theirs = train_fasttext(False)
     theirs.save_model(str(tmp_path / "theirs"))
@@ -90,6 +97,7 @@ def test_a_file_of_fasttext_comes_back_the_same(train_fasttext, fasttext, tmp_pa
     np.testing.assert_array_equal(again.get_output_matrix(), theirs.get_output_matrix())
 
 
+@pytest.mark.slow
 def test_words_keep_the_encoding_that_they_are_hashed_in(samples, tmp_path):
     model = wv.load(samples / "fasttext" / "cp852_fasttext.bin", encoding="cp852")
     model.save(tmp_path / "native")
@@ -105,8 +113,8 @@ def header_of(path):
 
 
 def fasttext_settings(fasttext, path):
-    given = fasttext.load_model(str(path)).f.getArgs()
-    return given.model.name, given.loss.name, given.ws, given.epoch, given.minCount, given.neg, given.t
+    args = fasttext.load_model(str(path)).f.getArgs()
+    return args.model.name, args.loss.name, args.ws, args.epoch, args.minCount, args.neg, args.t
 
 
 @pytest.mark.parametrize(
@@ -149,6 +157,7 @@ def test_gensims_settings_are_written_as_gensim_writes_them(lines, settings, tmp
     assert {name: getattr(loaded, name) for name in settings} == settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

@@ -110,6 +110,7 @@ class Trap:
         return os.mkdir, (self.folder,)
 
 
+@pytest.mark.slow
 def test_nothing_in_a_pickle_is_run_or_imported(lines, tmp_path):
     theirs = Word2Vec(lines, **SMALL, comment=[Trap(str(tmp_path / "sprung")), collections.OrderedDict(a={1})])
     theirs.save(path := str(tmp_path / "model"))

@@ -32,7 +32,8 @@ def zipped(**members):
 
 @pytest.fixture(scope="module")
 def content_of(subword_model, lines, tmp_path_factory, request):
-    folder, small = tmp_path_factory.mktemp("kinds"), {"vector_size": 3, "min_count": 30, "workers": 1}
+    folder = tmp_path_factory.mktemp("kinds")
+    small = {"vector_size": 3, "min_count": 30, "workers": 1}
 
     def content_of(kind):
         if not (path := folder / kind).exists():
@@ -45,7 +46,8 @@ def content_of(subword_model, lines, tmp_path_factory, request):
                 model.quantize(cutoff=400, qnorm=True)
                 model.save_model(str(path))
             elif kind.startswith("gensim"):
-                (Word2Vec(lines, **small) if kind == "gensim" else FastText(lines, bucket=50, **small)).save(str(path))
+                model = Word2Vec(lines, **small) if kind == "gensim" else FastText(lines, bucket=50, **small)
+                model.save(str(path))
             else:
                 inner = content_of("fasttext-bin" if kind == "gzip" else "word2vec-binary")
                 path.write_bytes(gzip.compress(inner) if kind == "gzip" else zipped(model=inner))
@@ -54,6 +56,7 @@ def content_of(subword_model, lines, tmp_path_factory, request):
     return content_of
 
 
+@pytest.mark.slow
 def test_the_original_tools_files(samples):
     expected = json.loads((samples / "expected.json").read_text("utf-8"))
     assert len(expected) >= 30
@@ -89,11 +92,9 @@ def test_the_original_tools_files(samples):
 def test_the_content_decides_whatever_the_name(content_of, kind, pack, tmp_path):
     (tmp_path / "plain").write_bytes(content_of(kind))
     (tmp_path / "model.txt.xz").write_bytes(pack(content_of(kind)))
-    plain, packed, first = (
-        wv.load(tmp_path / "plain"),
-        wv.load(tmp_path / "model.txt.xz"),
-        wv.load(tmp_path / "model.txt.xz", limit=5),
-    )
+    plain = wv.load(tmp_path / "plain")
+    packed = wv.load(tmp_path / "model.txt.xz")
+    first = wv.load(tmp_path / "model.txt.xz", limit=5)
     assert (packed.words, first.words) == (plain.words, plain.words[:5])
     np.testing.assert_array_equal(packed.vectors, plain.vectors)
     np.testing.assert_array_equal(first.vectors, plain.vectors[:5])
@@ -133,6 +134,12 @@ def test_formats_that_are_not_read_are_named(tmp_path):
             wv.load(path)
 
 
+def test_a_parquet_table_is_pointed_to_training(tmp_path):
+    (tmp_path / "table").write_bytes(b"PAR1" + bytes(99))
+    with pytest.raises(wv.FormatError, match="use wordvane train with `column`"):
+        wv.load(tmp_path / "table")
+
+
 def guarded_load(path):
     """The model or the error, within a cap on time and memory."""
     tracemalloc.start()
@@ -157,10 +164,12 @@ DAMAGE = st.binary(min_size=1, max_size=4) | st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @given(changes=st.lists(st.tuples(PLACES, DAMAGE, st.integers(0, 4)), min_size=1, max_size=3))
 def test_damage_ends_in_a_load_or_our_error(content_of, tmp_path_factory, kind, changes):
-    content, path = bytearray(content_of(kind)), tmp_path_factory.mktemp("damage") / "file"
+    content = bytearray(content_of(kind))
+    path = tmp_path_factory.mktemp("damage") / "file"
     for place, data, removed in changes:
         place %= len(content)
         content[place : place + (removed or len(data))] = data
@@ -168,15 +177,18 @@ def test_damage_ends_in_a_load_or_our_error(content_of, tmp_path_factory, kind, 
     assert isinstance(guarded_load(path), wv.Embeddings | wv.InputError)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @given(place=PLACES)
 @example(place=-1)
 def test_a_cut_off_file_is_refused_or_loads_right(content_of, tmp_path_factory, kind, place):
-    content, folder = content_of(kind), tmp_path_factory.mktemp("cut")
+    content = content_of(kind)
+    folder = tmp_path_factory.mktemp("cut")
     (folder / "whole").write_bytes(content)
     (folder / "cut").write_bytes(content[: place % len(content)])
     if isinstance(model := guarded_load(folder / "cut"), wv.Embeddings):
-        whole, sure = wv.load(folder / "whole"), len(model) - bool(model.notes)
+        whole = wv.load(folder / "whole")
+        sure = len(model) - 1 if model.notes else len(model)  # a note says that the last number may be cut short
         assert len(model) == len(whole) or kind == "glove-text"  # which has no header to tell
         assert model.vectors[:sure].tolist() == whole.vectors[:sure].tolist()
 

@@ -36,11 +36,13 @@ def test_round_trips_are_exact(odd, form, name, tmp_path):
     assert (b"the" in (tmp_path / name).read_bytes()[:12]) == (name == "vectors")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("shape", [(1, 1), (3, 1), (5000, 120)])
 def test_gensim_and_we_read_each_other(form, shape, tmp_path):
     ours = wv.Embeddings([f"词{i}" for i in range(shape[0])], np.random.default_rng(1).normal(size=shape))
-    binary, headerless = form == "word2vec-binary", form == "glove-text"
+    binary = form == "word2vec-binary"
+    headerless = form == "glove-text"
     wv.export(ours, tmp_path / "ours", form)
     theirs = KeyedVectors.load_word2vec_format(tmp_path / "ours", binary=binary, no_header=headerless)
     theirs.save_word2vec_format(tmp_path / "theirs", binary=binary, write_header=not headerless)
@@ -73,7 +75,7 @@ def test_text_as_people_save_it(load, content):
 
 def test_another_encoding(load):
     assert load("1 2\n房间 1 2\n".encode("gb18030"), encoding="gb18030").words == ["房间"]
-    assert "--encoding" in load("1 2\n房间 1 2\n".encode("gb18030")).notes[0]
+    assert "pass `encoding`" in load("1 2\n房间 1 2\n".encode("gb18030")).notes[0]
 
 
 def test_a_word_with_a_space_is_recovered(load):

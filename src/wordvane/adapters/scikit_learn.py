@@ -1,8 +1,7 @@
-"""`wordvane.TextVectorizer`."""
+"""`wordvane.TextVectorizer`: word vectors as a transformer of scikit-learn."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,38 +19,61 @@ from wordvane.formats.loading import load_embeddings
 from wordvane.sources.documents import is_missing
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
+# The settings of a method that are parameters of the vectorizer too, so that a grid search can vary them.
+_METHOD_SETTINGS = ("dim", "window", "epochs", "min_count")
+
 
 class UnfittedError(SettingsError, NotFittedError):  # type: ignore[misc]
-    pass
+    """A vectorizer was used before `fit`. It is caught as wordvane's error or as scikit-learn's."""
 
 
-def _texts(given: Any) -> list[Any]:
-    """A missing value is an empty text, so that each row keeps its place."""
-    if hasattr(given, "columns"):
-        if given.shape[1] != 1:
-            raise SettingsError(f"Give one column of texts, not a table of {given.shape[1]}: frame['text'].")
-        given = given.to_numpy()
-    if isinstance(given, np.ndarray) and given.shape[1:] == (1,) and given.dtype.kind in "OU":
-        given = given[:, 0]
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-        raise SettingsError(f"Give a list or a column of texts, not {given!r:.60}.")
-    return ["" if is_missing(text) else text for text in given]
+def _as_texts(X: Any) -> list[Any]:
+    """Return a list or a column of texts as a list. A missing value is an empty text, so each row keeps its place."""
+    if hasattr(X, "columns"):  # a data frame
+        if X.shape[1] != 1:
+            raise SettingsError(f"Give one column of texts, not a table of {X.shape[1]}: frame['text'].")
+        X = X.to_numpy()
+    is_column_of_strings = isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU"
+    if is_column_of_strings:
+        X = X[:, 0]
+    if isinstance(X, str | bytes) or not isinstance(X, Iterable):
+        raise SettingsError(f"Give a list or a column of texts, not {X!r:.60}.")
+    return ["" if is_missing(text) else text for text in X]
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn transformer from texts, or token lists, to vectors.
+    """A scikit-learn transformer from texts, or token lists, to vectors: the mean of each text's word vectors.
+
+    As in all of scikit-learn, the parameters are checked by `fit`.
 
     Args:
-        model: An `Embeddings` or its file. If None, `fit` trains one on its texts.
-        weighting: `mean` is `model.embed`. With `frequency`, a word that is a share p of all tokens weighs
-            smoothing / (smoothing + p). Shares come from the model's counts or, if it has none, from `fit`'s texts.
-        normalize: Scale each vector to length 1.
-        tokenizer: By default the model's; `words` if it has none.
-        method: For training: the name of a method, or its settings. `dim` to `min_count` overrule those.
-        threads: For training. With one, a seed gives the same vectors each time.
+        model: An `Embeddings`, or its file. If it is None, `fit` trains a model on its texts.
+        weighting: With "mean", a text's vector is that of `model.embed`. With "frequency", a word that is a share p of
+            all tokens weighs smoothing / (smoothing + p), as in Arora, Liang and Ma 2017. The shares come from the
+            model's counts or, if it has none, from the texts of `fit`.
+        smoothing: For the weighting "frequency". The smaller it is, the less common words weigh.
+        normalize: Scale each text's vector to length 1.
+        tokenizer: A `Tokenizer`, or the name of a kind. By default it is the model's, or "words" if that has none.
+        method: For training: the name of a method, or its settings, such as `wordvane.CBOW(negatives=10)`. By default,
+            skip-gram.
+        dim: For training: how many numbers a vector has. This and the next three overrule those of `method`.
+        window: For training: how many words on each side of a word are its context.
+        epochs: For training: how many passes are made over the texts.
+        min_count: For training: how often a word must occur to get a vector.
+        seed: For training: the seed of all random choices.
+        threads: For training; by default, all that there are. With one, a seed gives the same vectors each time.
 
     Attributes:
         model_: The model in use, after `fit`.
+        weights_: The weight of each of its words, or None for the weighting "mean".
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from sklearn.pipeline import make_pipeline
+        >>> model = wv.Embeddings(["cat", "dog", "car", "bus"], [[1, 0], [0.9, 0.1], [0, 1], [0.1, 0.9]])
+        >>> pipeline = make_pipeline(wv.TextVectorizer(model), LogisticRegression())
+        >>> pipeline.fit(["My cat.", "My car."], ["pet", "vehicle"]).predict(["A bus!", "A dog!"]).tolist()
+        ['vehicle', 'pet']
     """
 
     def __init__(
@@ -70,41 +92,108 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         seed: int = 1,
         threads: int | None = None,
     ) -> None:
-        self.model, self.weighting, self.smoothing, self.normalize = model, weighting, smoothing, normalize
-        self.tokenizer, self.method, self.seed, self.threads = tokenizer, method, seed, threads
-        self.dim, self.window, self.epochs, self.min_count = dim, window, epochs, min_count
+        self.model = model
+        self.weighting = weighting
+        self.smoothing = smoothing
+        self.normalize = normalize
+        self.tokenizer = tokenizer
+        self.method = method
+        self.dim = dim
+        self.window = window
+        self.epochs = epochs
+        self.min_count = min_count
+        self.seed = seed
+        self.threads = threads
 
-    def _given_settings(self) -> dict[str, Any]:
-        named = {name: getattr(self, name) for name in ("dim", "window", "epochs", "min_count")}
-        return {name: value for name, value in named.items() if value is not None}
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Open the model, or train one on the texts.
 
-    def _train(self, texts: list[Any]) -> Embeddings:
-        from wordvane.corpus.corpus import Corpus
-        from wordvane.training.api import train
-        from wordvane.training.settings import METHODS, Method
+        Args:
+            X: The texts: a list, an array, a series or a frame of one column. Each is a string or a list of tokens.
+            y: Not used. A pipeline passes it to every step.
 
-        method = self.method or "skipgram"
-        if not isinstance(method, Method):
-            require_choice("method", method, tuple(METHODS))
-            method = METHODS[method]()
-        if self.epochs is not None and not hasattr(method, "epochs"):
-            raise SettingsError(f"epochs does not apply to {method.name}. Leave it out.")
-        corpus = Corpus.read(texts, tokenizer=self.tokenizer or "words", threads=self.threads)
-        return train(corpus, replace(method, **self._given_settings()), seed=self.seed, threads=self.threads)
+        Returns:
+            This vectorizer.
 
-    def _tokenizer(self) -> Tokenizer | None:
-        if self.tokenizer:
-            return as_tokenizer(self.tokenizer)
-        return None if self.model_.tokenizer else Tokenizer()
+        Raises:
+            SettingsError: If `X` is not texts, a parameter is not valid, or one for training is set beside a `model`.
+            InputError: If the model's file cannot be read, or the texts have nothing to train on.
 
-    def _weights(self, texts: list[Any]) -> Floats:
-        if not isinstance(self.smoothing, int | float | np.number) or not self.smoothing > 0:
-            raise SettingsError(f"smoothing must be a number above 0, such as 0.001, not {self.smoothing!r}.")
-        vocabulary, tokenizer = self.model_.data.vocabulary, self._tokenizer()
-        return frequency_weights(self.model_, (vocabulary.split(text, tokenizer) for text in texts), self.smoothing)
+        Example:
+            >>> wv.TextVectorizer("corpus.wv").fit(["salt water"]).model_.dim
+            20
+        """
+        require_choice("weighting", self.weighting, ("mean", "frequency"))
+        texts = _as_texts(X)
+        self.model_ = self._train_model(texts) if self.model is None else self._open_model()
+        self.weights_ = self._frequency_weights(texts) if self.weighting == "frequency" else None
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Return the vector of each text.
+
+        Args:
+            X: The texts, as `fit` takes them.
+
+        Returns:
+            A matrix with a row for each text, in their order. A missing value, or a text with no known word, has zeros.
+
+        Raises:
+            SettingsError: If `X` is not texts; or before `fit`, when it is also scikit-learn's `NotFittedError`.
+
+        Example:
+            >>> vectorizer = wv.TextVectorizer(wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]])).fit([])
+            >>> vectorizer.transform(["Cat and dog.", None])
+            array([[0.5, 0.5],
+                   [0. , 0. ]], dtype=float32)
+        """
+        self._require_fitted()
+        return self._embed(_as_texts(X))
+
+    def fit_transform(self, X: Any, y: object = None) -> Floats:
+        """Call `fit`, and return the vectors of the same texts.
+
+        Args:
+            X: The texts, as `fit` takes them.
+            y: Not used. A pipeline passes it to every step.
+
+        Returns:
+            A matrix with a row for each text, in their order.
+
+        Raises:
+            SettingsError: If `X` is not texts, a parameter is not valid, or one for training is set beside a `model`.
+            InputError: If the model's file cannot be read, or the texts have nothing to train on.
+
+        Example:
+            >>> wv.TextVectorizer("corpus.wv", weighting="frequency").fit_transform(["salt water", "a tree"]).shape
+            (2, 20)
+        """
+        texts = _as_texts(X)  # an iterator can be read only once
+        # Not by `transform`: for pandas output, scikit-learn would number its rows afresh, and lose the index of X.
+        return self.fit(texts)._embed(texts)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Return the names of the columns that `transform` gives.
+
+        Args:
+            input_features: Not used. A pipeline passes it to every step.
+
+        Returns:
+            An array with a name for each dimension.
+
+        Raises:
+            SettingsError: Before `fit`. It is also scikit-learn's `NotFittedError`.
+
+        Example:
+            >>> vectorizer = wv.TextVectorizer(wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]])).fit([])
+            >>> vectorizer.get_feature_names_out().tolist()
+            ['textvectorizer0', 'textvectorizer1']
+        """
+        self._require_fitted()
+        return np.array([f"textvectorizer{i}" for i in range(self.model_.dim)], object)
 
     def __sklearn_tags__(self) -> Any:
-        """What scikit-learn's tools and checks should know: it takes texts, and not a matrix of numbers."""
+        """Tell scikit-learn's tools and checks that this takes texts, and not a matrix of numbers."""
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
@@ -114,46 +203,54 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _more_tags(self) -> dict[str, Any]:
-        """The tags as scikit-learn 1.5 asks for them."""
+        """Return the same tags as scikit-learn 1.5 asks for them."""
         return {"X_types": ["string"], "allow_nan": True, "preserves_dtype": []}
-
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Open the model, or train one on the texts `X`. `y` is not used."""
-        require_choice("weighting", self.weighting, ("mean", "frequency"))
-        texts = _texts(X)
-        if self.model is None:
-            self.model_ = self._train(texts)
-        elif self.method or self._given_settings():
-            raise SettingsError(
-                "A given model is not trained, so method, dim, window, epochs and min_count do not apply."
-            )
-        elif isinstance(self.model, Embeddings | str | os.PathLike):
-            self.model_ = self.model if isinstance(self.model, Embeddings) else load_embeddings(self.model)
-        else:
-            raise SettingsError(f"model must be an Embeddings or a file's name, not a {type(self.model).__name__}.")
-        self.weights_ = self._weights(texts) if self.weighting == "frequency" else None
-        return self
-
-    def fit_transform(self, X: Any, y: object = None) -> Floats:
-        """`fit`, and then `transform`, on the same texts."""
-        texts = _texts(X)  # an iterator can be read only once
-        # Not by `transform`: for pandas output, scikit-learn would number its rows afresh, and lose the index of X.
-        return self.fit(texts)._vectors(texts)
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "weights_"):
             raise UnfittedError("This TextVectorizer is not fitted yet. Call fit first.")
 
-    def transform(self, X: Any) -> Floats:
-        """A row for each of the texts `X`, in their order."""
-        self._require_fitted()
-        return self._vectors(_texts(X))
+    def _method_overrides(self) -> dict[str, Any]:
+        """Return those of the method's settings that were set as parameters of the vectorizer."""
+        settings = {name: getattr(self, name) for name in _METHOD_SETTINGS}
+        return {name: value for name, value in settings.items() if value is not None}
 
-    def _vectors(self, texts: list[Any]) -> Floats:
-        vectors = self.model_.embed(texts, tokenizer=self._tokenizer(), weights=self.weights_)
+    def _open_model(self) -> Embeddings:
+        """Return the model that the parameter `model` is, or names."""
+        if self.method or self._method_overrides():
+            raise SettingsError(
+                "A given model is not trained, so `method`, `dim`, `window`, `epochs` and `min_count` do not apply."
+            )
+        if isinstance(self.model, Embeddings):
+            return self.model
+        if isinstance(self.model, str | os.PathLike):
+            return load_embeddings(self.model)
+        raise SettingsError(f"model must be an Embeddings or a file's name, not a {type(self.model).__name__}.")
+
+    def _train_model(self, texts: list[Any]) -> Embeddings:
+        """Return a new model of the texts. Training is imported only here, since it brings in Numba."""
+        from wordvane.corpus.corpus import Corpus
+        from wordvane.training.api import train
+        from wordvane.training.methods import as_method
+
+        method = as_method(self.method or None, self._method_overrides())
+        corpus = Corpus.read(texts, tokenizer=self.tokenizer or "words", threads=self.threads)
+        return train(corpus, method, seed=self.seed, threads=self.threads)
+
+    def _tokenizer_override(self) -> Tokenizer | None:
+        """Return the tokenizer to use in place of the model's, or None to use the model's own."""
+        if self.tokenizer:
+            return as_tokenizer(self.tokenizer)
+        return None if self.model_.tokenizer else Tokenizer()
+
+    def _frequency_weights(self, texts: list[Any]) -> Floats:
+        """Return each word's weight for the weighting "frequency"."""
+        if not isinstance(self.smoothing, int | float | np.number) or not self.smoothing > 0:
+            raise SettingsError(f"smoothing must be a number above 0, such as 0.001, not {self.smoothing!r}.")
+        tokenizer = self._tokenizer_override()
+        token_lists = (self.model_.data.vocabulary.split(text, tokenizer) for text in texts)
+        return frequency_weights(self.model_, token_lists, self.smoothing)
+
+    def _embed(self, texts: list[Any]) -> Floats:
+        vectors = self.model_.embed(texts, tokenizer=self._tokenizer_override(), weights=self.weights_)
         return normalized(vectors) if self.normalize else vectors
-
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """The names of the columns that `transform` gives. `input_features` is not used."""
-        self._require_fitted()
-        return np.array([f"textvectorizer{i}" for i in range(self.model_.dim)], object)

@@ -9,8 +9,8 @@ from wordvane.embeddings.search import AnalogyMethod, Floats, normalized
 from wordvane.errors import InputError
 
 # float32 keeps about 7 digits. A sum that is shorter than this share of its terms' lengths is only their rounding.
-_ROUNDING = 1e-6
-_ANALOGY_SIGNS = np.array([-1, 1, 1], np.float32)[:, None]  # of a, b and c
+_ROUNDING_ERROR = 1e-6
+_ANALOGY_SIGNS = np.array([-1, 1, 1], np.float32)[:, None]  # of a, b and c in b - a + c
 
 
 class NoDirectionError(InputError, ValueError):
@@ -18,15 +18,19 @@ class NoDirectionError(InputError, ValueError):
 
 
 def total(terms: Floats) -> Floats:
-    """(..., terms, dim) -> (..., dim): the sum of the terms, which is exactly zero where they cancel."""
-    exact = terms.astype(np.float64)
-    sums = exact.sum(axis=-2)
-    is_real = np.linalg.norm(sums, axis=-1) > _ROUNDING * np.linalg.norm(exact, axis=-1).sum(axis=-1)
-    return np.asarray(sums * is_real[..., None], np.float32)
+    """Return the sum of the terms, which is exactly zero where they cancel: (..., terms, dim) -> (..., dim)."""
+    exact_terms = terms.astype(np.float64)
+    sums = exact_terms.sum(axis=-2)
+    total_lengths = np.linalg.norm(exact_terms, axis=-1).sum(axis=-1)
+    has_direction = np.linalg.norm(sums, axis=-1) > _ROUNDING_ERROR * total_lengths
+    return np.asarray(sums * has_direction[..., None], np.float32)
 
 
 def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]:
-    """(questions, 3, dim) -> (questions,): whether a, b and c all have a direction and, for 3CosAdd, b - a + c too."""
+    """Return which analogy questions can be answered: (questions, 3, dim) -> (questions,).
+
+    Each of a, b and c needs a direction. For 3CosAdd, so does b - a + c.
+    """
     answerable = np.asarray(np.all(questions.any(axis=2), axis=1))
     if method == "3cosadd":
         answerable &= total(normalized(questions) * _ANALOGY_SIGNS).any(axis=1)
@@ -34,18 +38,18 @@ def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]
 
 
 def no_direction(queries: list[Any], vectors: Floats) -> NoDirectionError:
-    """The error for words or vectors, with those `vectors`, that together have no direction."""
-    zeros = [query for query, vector in zip(queries, vectors, strict=True) if not vector.any()]
-    if not zeros:
+    """Return the error that says why the words or vectors in `queries`, with these `vectors`, have no direction."""
+    zero_queries = [query for query, vector in zip(queries, vectors, strict=True) if not vector.any()]
+    if not zero_queries:
         return NoDirectionError(
             "The query's terms cancel each other, so no word is nearer to it than another. Leave one of them out."
         )
-    if isinstance(zeros[0], np.ndarray):
+    if isinstance(zero_queries[0], np.ndarray):
         return NoDirectionError(
             "The query has a vector of zeros, so no word is nearer to it than another. "
             "A text gets one if the model knows none of its words: check the text's language and spelling."
         )
     return NoDirectionError(
-        f"{zeros[0]!r} has a vector of zeros, so no word is nearer to it than another. "
+        f"{zero_queries[0]!r} has a vector of zeros, so no word is nearer to it than another. "
         "Training learnt nothing about it: choose another word, or train on text that has it beside other words."
     )

@@ -1,8 +1,9 @@
-"""The tree of the hierarchical softmax.
+"""The tree of the hierarchical softmax (Morin and Bengio 2005), built by Huffman's method (Mikolov et al. 2013).
 
-Of V words, the tree has V - 1 inner nodes, numbered from the root by falling weight; node n owns output row n.
-It is stored as `links`: first for each inner node and then for each word, 2 * parent + turn, and -1 for the root.
-From a node, turn 1 is taken with probability σ(u·v).
+For V words, the tree has V - 1 inner nodes, numbered from the root by falling weight; node n owns output row n.
+From a node with the output vector u, turn 1 is taken with probability σ(u·v), and turn 0 otherwise.
+
+The tree is stored as `links`: first for each inner node and then for each word, 2 * parent + turn; and -1 for the root.
 """
 
 from collections.abc import Iterator
@@ -12,34 +13,56 @@ from numpy.typing import NDArray
 
 Links = NDArray[np.int64]
 
+_ROOT = -1  # the root's link, as it has no parent
+
 
 def build_tree(counts: NDArray[np.int64]) -> Links:
-    """Huffman's tree for counts in falling order, which gives common words short paths."""
-    inner = len(counts) - 1
-    weights, links = [0] * inner + counts.tolist(), [-1] * (2 * inner + 1)
-    leaf, joined = 2 * inner, inner - 1  # the lightest word, and inner node, without a parent
-    for node in reversed(range(inner)):
+    """Return the links of Huffman's tree for counts in falling order. It gives common words short paths.
+
+    Each inner node, from the last to the root, joins the two lightest words or nodes that have no parent yet. Words and
+    nodes are both in order of weight, so only the lightest of each need be compared.
+    """
+    inner_nodes = len(counts) - 1
+    weights = [0] * inner_nodes + counts.tolist()  # in the order of the links
+    links = [_ROOT] * len(weights)
+    lightest_word = len(weights) - 1
+    lightest_node = inner_nodes - 1
+    for parent in reversed(range(inner_nodes)):
         for turn in (0, 1):
-            if leaf >= inner and (joined <= node or weights[leaf] <= weights[joined]):
-                child, leaf = leaf, leaf - 1
+            has_word = lightest_word >= inner_nodes
+            has_node = lightest_node > parent
+            if has_word and (not has_node or weights[lightest_word] <= weights[lightest_node]):
+                child = lightest_word
+                lightest_word -= 1
             else:
-                child, joined = joined, joined - 1
-            links[child] = 2 * node + turn
-            weights[node] += weights[child]
+                child = lightest_node
+                lightest_node -= 1
+            links[child] = 2 * parent + turn
+            weights[parent] += weights[child]
     return np.array(links, np.int64)
 
 
 def is_tree(links: Links, words: int) -> bool:
-    """Whether climbing from any word ends at the root."""
-    if links.shape != (2 * words - 1,) or links.dtype != np.int64 or links[0] != -1:
+    """Return whether these are the links of a tree of so many words, in which climbing always ends at the root."""
+    if links.shape != (2 * words - 1,) or links.dtype != np.int64 or links[0] != _ROOT:
         return False
-    return bool(np.all((links[1:] >= 0) & (links[1:] // 2 < np.minimum(np.arange(1, len(links)), words - 1))))
+    children = np.arange(1, len(links))
+    parents = links[1:] // 2
+    return bool(np.all((parents >= 0) & (parents < children) & (parents < words - 1)))
 
 
 def climb(links: Links) -> Iterator[tuple[NDArray[np.intp], Links, Links]]:
-    """For each step up from the words: the words not yet at the root, the nodes they reach, and those nodes' turns."""
-    words, reached = np.arange(len(links) // 2 + 1), links[len(links) // 2 :]
+    """Climb from all words to the root together.
+
+    Each step yields the words that are not at the root yet, the node that each reaches, and the turn that leads back.
+    """
+    inner_nodes = len(links) // 2
+    words = np.arange(inner_nodes + 1)
+    next_links = links[inner_nodes:]
     while len(words):
-        yield words, reached // 2, reached % 2
-        reached = links[reached // 2]
-        words, reached = words[reached >= 0], reached[reached >= 0]
+        nodes, turns = np.divmod(next_links, 2)
+        yield words, nodes, turns
+        next_links = links[nodes]
+        is_climbing = next_links >= 0
+        words = words[is_climbing]
+        next_links = next_links[is_climbing]

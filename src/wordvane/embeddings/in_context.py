@@ -17,40 +17,89 @@ from wordvane.text.vocabulary import Key
 
 
 class InContext(ABC):
-    """A model whose vector for a word depends on the text around it."""
+    """A model whose vector for a word depends on the text around it.
+
+    A subclass gives `vectors_of` and `single_vectors`. `wordvane.evaluate` can then score it.
+
+    Attributes:
+        tokenizer: How words are found in a sentence, or None.
+    """
 
     tokenizer: Tokenizer | None = None
 
     def find(self, word: Key, sentence: Sentence, position: int | None = None) -> Use:
-        """The word's use in the sentence, as `vectors_of` takes it."""
+        """Find a word in a sentence. `vectors_of` takes many such uses at once.
+
+        Args:
+            word: The word, as the sentence spells it, in any letter case unless the model keeps case.
+            sentence: A string, or a list of tokens.
+            position: Needed if the word is there twice: the index of its character in a string, or token in a list.
+
+        Returns:
+            The use: the word, the text, and where in the text the word starts and ends.
+
+        Raises:
+            InputError: If the word is not in the sentence or at `position`, or is there twice and has no `position`.
+            SettingsError: If the word is blank, or the sentence is neither a string nor a list of tokens.
+
+        Example:
+            >>> use = wv.load("corpus.senses").find("water", "Water the plants with salt water.", position=27)
+            >>> use.start, use.end
+            (27, 32)
+        """
         return find_use(word, sentence, position, self.tokenizer)
 
     def vector_in_context(self, word: Key, sentence: Sentence, position: int | None = None) -> Floats:
-        """The word's vector in the sentence, which may be a whole document.
+        """Return a word's vector in a sentence, which may be a whole document.
 
         Args:
+            word: The word, as the sentence spells it.
             sentence: A string, or a list of tokens.
             position: Needed if the word is there twice: the index of its character in a string, or token in a list.
+
+        Returns:
+            The vector.
+
+        Raises:
+            UnknownWordError: If the model has no vector for the word.
+            InputError: If the word is not in the sentence or at `position`, or is there twice and has no `position`.
+
+        Example:
+            >>> wv.load("corpus.senses").vector_in_context("water", "a large body of salt water").shape
+            (20,)
         """
-        vector: Floats = self.vectors_of([use := self.find(word, sentence, position)])[0]
+        use = self.find(word, sentence, position)
+        vector: Floats = self.vectors_of([use])[0]
         if not vector.any():
             self._refuse(use.word)
         return vector
 
     @abstractmethod
     def vectors_of(self, uses: Sequence[Use], progress: OnProgress | None = None) -> Floats:
-        """A row for each use; zeros where the model does not know the word."""
+        """Return a row for each use, with zeros where the model does not know the word."""
 
     @abstractmethod
     def single_vectors(self, words: Sequence[Key]) -> Floats:
-        """The control: each word's one vector, whatever the sentence; zeros where it has none."""
+        """Return each word's one vector, whatever the sentence, or zeros. Evaluation takes these as its control."""
 
     def senses_of(self, uses: Sequence[Use]) -> NDArray[np.int64] | None:
-        """The number of each use's sense, if the model counts senses."""
+        """Return which sense each use has, in a model that divides words into senses.
+
+        Args:
+            uses: Uses of words, as `find` returns them.
+
+        Returns:
+            The number of each use's sense; or None if the model has no separate senses, as a Transformer has none.
+
+        Example:
+            >>> model = wv.load("corpus.senses")
+            >>> model.senses_of([model.find("water", "a large body of salt water")]).shape
+            (1,)
+        """
         return None
 
     def summary(self) -> list[tuple[str, str]]:
-        """The lines that `wordvane info` shows."""
+        """Return the (label, text) lines that `wordvane info` and notebooks show."""
         return []
 
     def _repr_html_(self) -> str:

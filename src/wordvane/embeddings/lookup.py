@@ -1,4 +1,4 @@
-"""From words to their vectors."""
+"""The methods of `Embeddings` that lead from words to their vectors."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -6,25 +6,31 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from wordvane._util import notebook
 from wordvane._util.frozen import read_only
+from wordvane._util.limits import Table
 from wordvane._util.validation import require_whole
-from wordvane.embeddings import native
+from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import cut_short, ngrams
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import Floats, is_finite
-from wordvane.embeddings.tables import Table
 from wordvane.errors import FormatError, SettingsError
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key
 
-Text = str | Iterable[Key]
+Text = str | Iterable[Key]  # a string, or its tokens
+
+COMPOSED = -1  # in place of a row, for an unseen word whose vector was composed from its n-grams
 
 
 class Hits(list[tuple[Key, float]]):
-    """(word, score) pairs, best first. `composed` names the unseen words whose vectors were made from n-grams."""
+    """A list of (word, score) pairs, best first. A notebook shows it as a table.
+
+    Attributes:
+        composed: The unseen words, in the query or in this list, whose vectors were composed from their n-grams.
+    """
 
     def __init__(self, pairs: Iterable[tuple[Key, float]] = (), composed: Iterable[Key] = ()) -> None:
         super().__init__(pairs)
@@ -38,168 +44,368 @@ class Hits(list[tuple[Key, float]]):
 
 
 def several(queries: Any) -> list[Any]:
-    """One query, or several, as a list. An array of floats with one axis is a vector; one of integers is ids."""
+    """Return one query, or several, as a list. An array of floats with one axis is a vector; one of integers is ids."""
     is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
-    return (
-        [queries]
-        if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable)
-        else list(queries)
-    )
+    if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable):
+        return [queries]
+    return list(queries)
 
 
-def _intact(vectors: Floats) -> Floats:
+def as_floats(values: ArrayLike) -> Floats:
+    """Return a user's numbers as a new float32 array, or raise `SettingsError` if they are not all finite numbers."""
+    try:
+        with np.errstate(over="ignore"):
+            floats = np.array(values, np.float32, order="C")
+    except (ValueError, TypeError) as error:
+        raise SettingsError(f"Vectors must be numbers, in rows of one length: {error}") from None
+    if not np.isfinite(floats).all():
+        raise SettingsError("Vectors must be finite, but these hold NaN or infinity.")
+    return floats
+
+
+def _require_undamaged(vectors: Floats) -> None:
     if not is_finite(vectors):
         raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
-    return vectors
 
 
 class Lookup:
-    """The part of `Embeddings` that finds a word's row, or composes an unseen word's vector."""
+    """The part of `Embeddings` that holds the data, finds a word's row, and composes an unseen word's vector."""
 
     @classmethod
-    def from_data(cls, parts: native.ModelData, notes: Iterable[str] = ()) -> Self:
-        """For trainers and readers, whose parts are checked already and are not copied."""
+    def from_data(cls, data: ModelData, notes: Iterable[str] = ()) -> Self:
+        """Make a model of data that is neither checked nor copied. This is for trainers and for readers of files.
+
+        To make a model of your own vectors, call `Embeddings(words, vectors)` instead.
+
+        Args:
+            data: The vocabulary, the tables and all else that the model is to hold.
+            notes: What to tell the user about how the data was read.
+
+        Returns:
+            The model.
+
+        Example:
+            >>> model = wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]])
+            >>> wv.Embeddings.from_data(model.data._replace(counts=np.array([7, 5]))).count("dog")
+            5
+        """
         model = cls.__new__(cls)
-        model._adopt(parts, notes)
+        model._set_data(data, notes)
         return model
 
-    def _adopt(self, parts: native.ModelData, notes: Iterable[str]) -> None:
-        self.data, self._vocabulary, self._tables = parts, parts.vocabulary, parts.tables
-        self.words: list[Key] = parts.vocabulary.words
-        self.counts: NDArray[np.int64] | None = None if parts.counts is None else read_only(parts.counts)
-        self.tokenizer: Tokenizer | None = parts.vocabulary.tokenizer
-        self.training: TrainingRecord | None = parts.training
+    def _set_data(self, data: ModelData, notes: Iterable[str]) -> None:
+        self.data = data
+        self.words: list[Key] = data.vocabulary.words
+        self.counts: NDArray[np.int64] | None = None if data.counts is None else read_only(data.counts)
+        self.tokenizer: Tokenizer | None = data.vocabulary.tokenizer
+        self.training: TrainingRecord | None = data.training
         self.notes = tuple(notes)
+        self._vocabulary = data.vocabulary
+        self._tables = data.tables
+
+    # The tables
+
+    @property
+    def dim(self) -> int:
+        """How many numbers each vector has."""
+        return int(self._tables.inputs.shape[1])
 
     @cached_property
     def vectors(self) -> Floats:
-        """(words, dim), read-only: what every query uses."""
-        return read_only(_intact(self._tables.vectors(self.counts)))
+        """The vectors that every query uses, as a read-only matrix of shape (words, dim). `using` chooses them."""
+        vectors = self._tables.vectors(self.counts)
+        _require_undamaged(vectors)
+        return read_only(vectors)
 
     @property
     def input_vectors(self) -> Floats:
-        """The input, or word, table as trained, not centred."""
+        """The input, or word, table as it was trained and not centred, of shape (words, dim)."""
         return read_only(self._tables.inputs)
 
     @property
     def output_vectors(self) -> Floats:
-        """The output, or context, table as trained, not centred."""
+        """The output, or context, table as it was trained and not centred. `SettingsError` if the words have none."""
         return read_only(self._tables.word_outputs())
 
     @property
     def biases(self) -> Floats | None:
-        """GloVe's, as (2, words): the words' and then the contexts'. None for other methods."""
+        """GloVe's biases, of shape (2, words): those of the words, then of the contexts. None for other methods."""
         return None if self._tables.biases is None else read_only(self._tables.biases)
 
-    @property
-    def phrases(self) -> list[str]:
-        """The words that were joined from several, commonest first."""
-        return self._vocabulary.phrases.among(self.words) if self._vocabulary.phrases else []
-
-    @property
-    def dim(self) -> int:
-        return int(self._tables.inputs.shape[1])
-
     def using(self, vectors: Table | None = None, *, centre: bool | None = None) -> Self:
-        """The same model, answering from `input` or `output` vectors or their `mean` or `sum`, centred or not."""
+        """Return the same model, answering from other vectors. The tables are shared, and not copied.
+
+        Training gives each word an input (word) vector and an output (context) vector.
+
+        Args:
+            vectors: "input", "output", or the "mean" or the "sum" of the two. By default, as it is now.
+            centre: Whether to subtract the vectors' mean. Trained vectors share one large component, which blurs
+                cosines. By default, as it is now.
+
+        Returns:
+            The new view. This model is unchanged.
+
+        Raises:
+            SettingsError: If `vectors` is unknown, or needs output vectors and the words have none.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> raw = model.using("output", centre=False)
+            >>> np.array_equal(raw.vectors, model.output_vectors)
+            True
+        """
+        is_same_table = vectors in (None, self._tables.use)
         tables = replace(
             self._tables,
             use=vectors or self._tables.use,
             centre=self._tables.centre if centre is None else bool(centre),
-            anchor=self._tables.anchor if vectors in (None, self._tables.use) else None,
+            anchor=self._tables.anchor if is_same_table else None,
         )
         return self.from_data(self.data._replace(tables=tables), self.notes)
 
+    # The vocabulary
+
+    def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
+        """Return a copy of a word's vector, or a matrix for a list of words. `UnknownWordError` if one has none."""
+        vectors, _ = self._look_up(several(words))
+        return vectors[0] if is_key(words) else vectors
+
+    def __contains__(self, word: Key) -> bool:
+        """Return whether the word is in the vocabulary. A subword model has vectors for others too: see `composed`."""
+        return self._vocabulary.find(word) is not None
+
+    def __iter__(self) -> Iterator[Key]:
+        """Iterate over the words, in row order."""
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        """Return the number of words in the vocabulary."""
+        return len(self.words)
+
+    @property
+    def phrases(self) -> list[str]:
+        """The words that were joined from several, such as "new_york", commonest first."""
+        return self._vocabulary.phrases.among(self.words) if self._vocabulary.phrases else []
+
     def index(self, word: Key) -> int:
-        """The word's row."""
+        """Return a word's row.
+
+        Args:
+            word: A word, or an item's id.
+
+        Returns:
+            Its place in `words`, which is also its row in `vectors`.
+
+        Raises:
+            UnknownWordError: If it is not in the vocabulary.
+
+        Example:
+            >>> wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]]).index("dog")
+            1
+        """
         return self._vocabulary.row(word)
 
     def spelling(self, word: Key) -> Key:
-        """The word as the vocabulary has it, or as it is given if the vocabulary does not."""
+        """Return the key that a query finds.
+
+        Args:
+            word: A word as a user might write it.
+
+        Returns:
+            The word as the vocabulary spells it, or unchanged if it is not in the vocabulary.
+
+        Example:
+            >>> model = wv.Embeddings(["cat"], [[1, 0]], tokenizer=wv.Tokenizer())
+            >>> model.spelling("CAT"), model.spelling("Zebra")
+            ('cat', 'Zebra')
+        """
         return self.words[self.index(word)] if word in self else word
 
     def count(self, word: Key) -> int | None:
-        """How often the word occurred: 0 if it is not in the vocabulary, and None if the model has no counts."""
-        return None if self.counts is None else int(self.counts[self.index(word)]) if word in self else 0
+        """Return how often a word occurred in the corpus.
+
+        Args:
+            word: A word, or an item's id.
+
+        Returns:
+            Its count; 0 if it is not in the vocabulary; None if the model has no counts.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> model.count("the") > model.count("water") > model.count("zzyzx") == 0
+            True
+        """
+        if self.counts is None:
+            return None
+        return int(self.counts[self.index(word)]) if word in self else 0
 
     def completions(self, start: str, k: int = 10) -> list[Key]:
-        """The first k words that begin so, in any letter case. The word itself, if it is known, comes first."""
+        """Return words that begin with some letters, as a search box would suggest them.
+
+        Args:
+            start: The letters, in any case.
+            k: How many words to return.
+
+        Returns:
+            At most `k` words, in row order. If `start` is a word itself, it comes first.
+
+        Raises:
+            SettingsError: If `k` is not a whole number of at least 1.
+
+        Example:
+            >>> wv.Embeddings(["cart", "dog", "car", "Carol"], np.eye(4)).completions("car")
+            ['car', 'cart', 'Carol']
+        """
         return self._vocabulary.completions(start, require_whole("k", k, 1))
 
     def one_hot(self, word: Key) -> Floats:
-        """A 1 at the word's row, among zeros: `one_hot(word) @ vectors` is its vector."""
+        """Return a word's one-hot vector. Multiplying it by `vectors` picks the word's row.
+
+        Args:
+            word: A word, or an item's id.
+
+        Returns:
+            A number for each word of the vocabulary: 1 for this word, and 0 for all others.
+
+        Raises:
+            UnknownWordError: If it is not in the vocabulary.
+
+        Example:
+            >>> model = wv.Embeddings(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> model.one_hot("dog")
+            array([0., 1., 0.], dtype=float32)
+            >>> model.one_hot("dog") @ model.vectors
+            array([4., 3.], dtype=float32)
+        """
         vector = np.zeros(len(self), np.float32)
         vector[self.index(word)] = 1
         return vector
 
-    def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
-        """A copy of a word's vector, or a matrix for a list of words."""
-        found = self._look_up(several(words))[0]
-        return found[0] if is_key(words) else found
+    def tokenize(self, text: Text) -> list[Key]:
+        """Return the tokens that the model sees in a text: split, folded and joined into phrases as its corpus was.
 
-    def __contains__(self, word: Key) -> bool:
-        """Whether the word is in the vocabulary. A subword model has vectors for others too: see `composed`."""
-        return self._vocabulary.find(word) is not None
+        Args:
+            text: A string, or a list of tokens.
 
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self.words)
+        Returns:
+            The tokens, including those that are not in the vocabulary.
 
-    def __len__(self) -> int:
-        return len(self.words)
+        Raises:
+            SettingsError: If the text is neither a string nor a list of tokens.
+
+        Example:
+            >>> wv.load("corpus.wv").tokenize("The cat sat.")
+            ['the', 'cat', 'sat']
+        """
+        return self._vocabulary.split(text)
+
+    # Unseen words
 
     def ngrams(self, word: Key, n: int | None = None) -> list[str]:
-        """The character n-grams that a subword model sees in the word, shortest first; or those of length `n`."""
-        if (subwords := self._tables.subwords) is None or not subwords.max_n:
-            raise SettingsError("This model has no n-grams. Train one with --method fasttext.")
-        lengths = (subwords.min_n, subwords.max_n)
+        """Return the character n-grams that a subword model sees in a word (Bojanowski et al. 2017).
+
+        Args:
+            word: Any word, known or not. An item's id has no n-grams.
+            n: Return only those of this length.
+
+        Returns:
+            The n-grams, shortest first. "<" and ">" mark the word's ends.
+
+        Raises:
+            SettingsError: If the model has no n-grams, or none of length `n`.
+            UnknownWordError: If an item's id is not in the vocabulary.
+
+        Example:
+            >>> wv.load("subwords.wv").ngrams("where", 3)
+            ['<wh', 'whe', 'her', 'ere', 're>']
+        """
+        subwords = self._tables.subwords
+        if subwords is None or not subwords.max_n:
+            raise SettingsError("This model has no n-grams. Train one with `method='fasttext'`.")
+        min_n = subwords.min_n
+        max_n = subwords.max_n
         if n is not None:
-            lengths = (require_whole("n", n, *lengths), n)
+            n = require_whole("n", n, min_n, max_n)
+            min_n = n
+            max_n = n
         if isinstance(word, str) and word not in self:
-            return ngrams(self._fold(word), *lengths)
-        known = self.words[self.index(word)]
-        was_trained_here = subwords.seen_hashes is not None
-        return ngrams(cut_short([known])[0] if was_trained_here else known, *lengths)
+            return ngrams(self._fold(word), min_n, max_n)
+        key = self.words[self.index(word)]
+        was_trained_by_us = subwords.seen_hashes is not None
+        if was_trained_by_us:
+            [key] = cut_short([key])
+        return ngrams(key, min_n, max_n)
 
     def composed(self, words: Key | Iterable[Key]) -> dict[Key, Floats]:
-        """Those of the words that are not in the vocabulary but get a vector from their n-grams, with that vector."""
-        return self._compose(several(words), as_trained=False)
+        """Return the vectors that a subword model composes for words that are not in its vocabulary.
+
+        An unseen word's vector is the mean of its n-grams' vectors. Every other method takes such a word as it takes a
+        known one, so ask this one to learn which words those are.
+
+        Args:
+            words: A word, or several.
+
+        Returns:
+            A dict from word to vector. It leaves out the known words, and those none of whose n-grams occurred in
+            training. It is empty if the model has no n-grams, or answers from its output vectors.
+
+        Example:
+            >>> list(wv.load("subwords.wv").composed(["water", "waterr", "жжж"]))
+            ['waterr']
+        """
+        return self._compose(several(words), raw_inputs=False)
 
     def _fold(self, word: str) -> str:
+        """Return the word as the tokenizer would have spelled it in the corpus."""
         return self.tokenizer.fold(word) if self.tokenizer else word
 
     @cached_property
-    def _origin(self) -> Floats:
+    def _input_origin(self) -> Floats:
+        """What centring subtracts from the input vectors, and so from the n-grams' vectors too."""
         return self._tables.origin(self._tables.inputs, self.counts)
 
-    def _compose(self, words: Iterable[Any], as_trained: bool) -> dict[Key, Floats]:
+    def _compose(self, words: Iterable[Any], *, raw_inputs: bool) -> dict[Key, Floats]:
+        """Return vectors for the unseen words that can have one: to go with `vectors`, or with the raw input table."""
         subwords = self._tables.subwords
-        if subwords is None or (self._tables.use == "output" and not as_trained):  # n-grams have no output vectors
+        use = "input" if raw_inputs else self._tables.use
+        if subwords is None or use == "output":  # n-grams have no output vectors
             return {}
-        unseen = list(
-            dict.fromkeys(word for word in words if isinstance(word, str) and word.strip() and word not in self)
-        )
+        strings = (word for word in words if isinstance(word, str) and word.strip())
+        unseen = list(dict.fromkeys(word for word in strings if word not in self))
         if not unseen:
             return {}
-        vectors = subwords.compose(list(map(self._fold, unseen)), self._origin * (not as_trained))
-        scale = np.float32(2 if self._tables.use == "sum" and not as_trained else 1)  # the input stands in for both
-        return {
-            word: _intact(scale * vector) for word, vector in zip(unseen, vectors, strict=True) if vector is not None
-        }
 
-    def _look_up(self, words: Sequence[Any], as_trained: bool = False) -> tuple[Floats, list[int]]:
-        """The words' vectors, or input vectors `as_trained`, and their rows: -1 where a vector was composed."""
-        composed, remark = self._compose(words, as_trained), ""
-        if self._tables.subwords and self._tables.subwords.max_n:
-            has_none = self._tables.use == "output" and not as_trained
-            remark = ", and n-grams have no output vectors" if has_none else ", and training saw none of its n-grams"
+        origin = np.zeros(self.dim, np.float32) if raw_inputs else self._input_origin
+        scale = np.float32(2 if use == "sum" else 1)  # the input vector stands in for the output vector too
+        vectors = subwords.compose(list(map(self._fold, unseen)), origin)
+        composed: dict[Key, Floats] = {}
+        for word, vector in zip(unseen, vectors, strict=True):
+            if vector is not None:
+                composed[word] = scale * vector
+                _require_undamaged(composed[word])
+        return composed
+
+    def _why_not_composed(self, raw_inputs: bool) -> str:
+        """Return what a subword model adds to the message that a word is not in its vocabulary."""
+        if not self._tables.subwords or not self._tables.subwords.max_n:
+            return ""
+        if self._tables.use == "output" and not raw_inputs:
+            return ", and n-grams have no output vectors"
+        return ", and training saw none of its n-grams"
+
+    def _look_up(self, words: Sequence[Any], *, raw_inputs: bool = False) -> tuple[Floats, list[int]]:
+        """Return a copy of the words' vectors, and their rows or `COMPOSED`. Raise if a word has no vector.
+
+        With `raw_inputs`, the vectors are those of the input table as trained, whatever `using` has chosen.
+        """
+        composed = self._compose(words, raw_inputs=raw_inputs)
+        remark = self._why_not_composed(raw_inputs)
         rows = [
-            -1 if isinstance(word, str) and word in composed else self._vocabulary.row(word, remark) for word in words
+            COMPOSED if isinstance(word, str) and word in composed else self._vocabulary.row(word, remark)
+            for word in words
         ]
-        vectors = (self._tables.inputs if as_trained else self.vectors)[rows]
-        for i in np.flatnonzero(np.less(rows, 0)).tolist():
+        table = self._tables.inputs if raw_inputs else self.vectors
+        vectors = table[rows]
+        for i in np.flatnonzero(np.equal(rows, COMPOSED)).tolist():
             vectors[i] = composed[words[i]]
         return vectors, rows
-
-    def tokenize(self, text: Text) -> list[Key]:
-        """The tokens that `embed` sees in a text, unknown ones included."""
-        return self._vocabulary.split(text)

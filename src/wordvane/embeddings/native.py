@@ -1,7 +1,8 @@
-"""The native model file. docs/files.md gives the layout."""
+"""All that a model holds, and how wordvane's own file stores it. docs/files.md gives the layout."""
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -12,28 +13,39 @@ from wordvane._io import storage
 from wordvane._io.endings import COMPRESSED, ending_of
 from wordvane._io.outputs import PathLike
 from wordvane.embeddings.huffman import is_tree
-from wordvane.embeddings.precision import packed, unpacked
+from wordvane.embeddings.precision import pack_table, unpack_table
 from wordvane.embeddings.record import Architecture, TrainingRecord
 from wordvane.embeddings.sequence_filter import SequenceFilter
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.text.vocabulary import Vocabulary
 
-_TABLE_SETTINGS, _TABLES = ("use", "centre", "pooling", "precision"), ("outputs", "tree", "biases", "anchor")
-_SUBWORD_SETTINGS = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
-_FILTER_FIELDS = ("holds", "one_in", "entries", "twins")
-_SUBWORD_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
+# The fields that are stored as they are, under their own names: in the file's metadata, or as its arrays.
+_TABLES_METADATA = ("use", "centre", "pooling", "precision")
+_TABLES_ARRAYS = ("outputs", "tree", "biases", "anchor")
+_SUBWORDS_METADATA = ("min_n", "max_n", "buckets", "pruned", "encoding", "word_ngrams")
+_SUBWORDS_ARRAYS = ("used_buckets", "bucket_rows", "seen_hashes")
+_FILTER_METADATA = ("holds", "one_in", "entries", "twins")
 
 
 class ModelData(NamedTuple):
-    """Everything that a model is."""
+    """All that a model of word vectors holds.
+
+    Attributes:
+        vocabulary: The words, with the tokenizer and the phrases that lead to them.
+        tables: The trained numbers, and how the vectors are made from them.
+        counts: How often each word occurred, if that is known.
+        training: The record of its training, if wordvane trained it.
+        imported: The settings that gensim or fastText trained it with, under gensim's names.
+        sequence_filters: In a model of items, which sequences it has seen: two for the training and for each update.
+    """
 
     vocabulary: Vocabulary
     tables: Tables
     counts: NDArray[np.int64] | None = None
     training: TrainingRecord | None = None
-    imported: dict[str, Any] | None = None  # the settings of gensim or fastText, under gensim's names
-    sequence_filters: tuple[SequenceFilter, ...] = ()  # of items: two for the training, and two for each update
+    imported: dict[str, Any] | None = None
+    sequence_filters: tuple[SequenceFilter, ...] = ()
 
     @property
     def architecture(self) -> Architecture | None:
@@ -45,76 +57,102 @@ class ModelData(NamedTuple):
         return "skipgram" if self.imported["sg"] else "cbow"
 
 
-def write(path: PathLike, parts: ModelData) -> None:
+def write(path: PathLike, data: ModelData) -> None:
+    """Save a model's file, compressed if its name says so."""
+    metadata, arrays = stored(data)
     if ending_of(path) not in COMPRESSED:
-        storage.save(path, storage.kinds.EMBEDDINGS, *stored(parts))
+        storage.save(path, storage.kinds.EMBEDDINGS, metadata, arrays)
         return
     from wordvane._io.compressing import packing
 
     # The header gets its checksum last, and a compressed stream cannot go back to it.
-    with packing(path) as packed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain:
-        storage.write(plain, storage.kinds.EMBEDDINGS, *stored(parts))
-        plain.seek(0)
-        shutil.copyfileobj(plain, packed_file)
+    with packing(path) as compressed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain_file:
+        storage.write(plain_file, storage.kinds.EMBEDDINGS, metadata, arrays)
+        plain_file.seek(0)
+        shutil.copyfileobj(plain_file, compressed_file)
 
 
-def stored(parts: ModelData) -> storage.Contents:
-    vocabulary, tables, counts, training, imported, filters = parts
-    facts, arrays = vocabulary.stored()
-    facts |= {"training": asdict(training) if training else None, "imported": imported}
-    facts |= {name: getattr(tables, name) for name in _TABLE_SETTINGS}
-    arrays |= packed("inputs", tables.inputs, tables.precision) | {name: getattr(tables, name) for name in _TABLES}
-    if counts is not None:
-        arrays["counts"] = counts.astype(np.int32) if counts.max() < 2**31 else counts
-    facts["subwords"] = None
-    if subwords := tables.subwords:
-        facts["subwords"] = {name: getattr(subwords, name) for name in _SUBWORD_SETTINGS}
-        arrays |= packed("rows", subwords.rows, tables.precision)
-        arrays |= {name: getattr(subwords, name) for name in _SUBWORD_ARRAYS}
-    facts["sequence_filters"] = [{name: getattr(one, name) for name in _FILTER_FIELDS} for one in filters]
-    arrays |= {f"sequence_filter.{number}": one.bits for number, one in enumerate(filters)}
-    return storage.Contents(facts, {name: array for name, array in arrays.items() if array is not None})
+def _fields(owner: object, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in names}
+
+
+def stored(data: ModelData) -> storage.Contents:
+    """Return the metadata and the arrays that a file holds for this model."""
+    tables = data.tables
+    metadata, arrays = data.vocabulary.stored()
+    metadata["training"] = asdict(data.training) if data.training else None
+    metadata["imported"] = data.imported
+    if data.counts is not None:
+        fits_int32 = data.counts.max() < 2**31
+        arrays["counts"] = data.counts.astype(np.int32) if fits_int32 else data.counts
+
+    metadata |= _fields(tables, _TABLES_METADATA)
+    arrays |= _fields(tables, _TABLES_ARRAYS)
+    arrays |= pack_table("inputs", tables.inputs, tables.precision)
+
+    metadata["subwords"] = None
+    if tables.subwords:
+        metadata["subwords"] = _fields(tables.subwords, _SUBWORDS_METADATA)
+        arrays |= _fields(tables.subwords, _SUBWORDS_ARRAYS)
+        arrays |= pack_table("rows", tables.subwords.rows, tables.precision)
+
+    metadata["sequence_filters"] = []
+    for number, sequence_filter in enumerate(data.sequence_filters):
+        metadata["sequence_filters"].append(_fields(sequence_filter, _FILTER_METADATA))
+        arrays[f"sequence_filter.{number}"] = sequence_filter.bits
+    return storage.Contents(metadata, {name: array for name, array in arrays.items() if array is not None})
 
 
 def restored(path: PathLike, contents: storage.Contents) -> ModelData:
-    facts, arrays = contents
+    """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file."""
+    metadata, arrays = contents
     try:
-        tables: dict[str, Any] = {name: arrays[name] for name in _TABLES if name in arrays}
-        tables |= {name: facts[name] for name in _TABLE_SETTINGS}
-        if facts["subwords"]:
-            lookups = {name: arrays[name] for name in _SUBWORD_ARRAYS if name in arrays}
-            tables["subwords"] = Subwords(**facts["subwords"] | lookups, rows=unpacked("rows", arrays))
-        parts = ModelData(
-            Vocabulary.restored(facts, arrays),
-            Tables(unpacked("inputs", arrays), **tables),
-            arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
-            TrainingRecord.from_json(facts["training"]) if facts["training"] else None,
-            facts["imported"] or None,
-            tuple(
-                SequenceFilter(arrays[f"sequence_filter.{number}"], **one)
-                for number, one in enumerate(facts["sequence_filters"])
+        data = ModelData(
+            vocabulary=Vocabulary.restored(metadata, arrays),
+            tables=_read_tables(contents),
+            counts=arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
+            training=TrainingRecord.from_json(metadata["training"]) if metadata["training"] else None,
+            imported=metadata["imported"] or None,
+            sequence_filters=tuple(
+                SequenceFilter(bits=arrays[f"sequence_filter.{number}"], **fields)
+                for number, fields in enumerate(metadata["sequence_filters"])
             ),
         )
     except (LookupError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words or settings cannot be read") from error
-    if not _fit_together(parts):
+    if not _is_consistent(data):
         raise storage.damaged(path, "its tables do not fit its words")
-    return parts
+    return data
 
 
-def _fit_together(parts: ModelData) -> bool:
-    size, tables = len(parts.vocabulary.words), parts.tables
-    if tables.inputs.ndim != 2 or len(tables.inputs) != size or tables.inputs.dtype != np.float32:
+def _read_tables(contents: storage.Contents) -> Tables:
+    """Return the tables, with their n-gram rows if there are any. An array that the file lacks is optional."""
+    metadata, arrays = contents
+    fields: dict[str, Any] = {name: metadata[name] for name in _TABLES_METADATA}
+    fields |= {name: arrays[name] for name in _TABLES_ARRAYS if name in arrays}
+    if metadata["subwords"]:
+        subword_fields = metadata["subwords"] | {name: arrays[name] for name in _SUBWORDS_ARRAYS if name in arrays}
+        fields["subwords"] = Subwords(rows=unpack_table("rows", arrays), **subword_fields)
+    return Tables(inputs=unpack_table("inputs", arrays), **fields)
+
+
+def _is_consistent(data: ModelData) -> bool:
+    """Return whether all arrays have the shapes that the vocabulary and the input table call for."""
+    tables = data.tables
+    words = len(data.vocabulary.words)
+    if tables.inputs.ndim != 2 or len(tables.inputs) != words or tables.inputs.dtype != np.float32:
         return False
-    if parts.counts is not None and (parts.counts.shape != (size,) or parts.counts.min() < 1):
+    dim = tables.inputs.shape[1]
+    if data.counts is not None and (data.counts.shape != (words,) or data.counts.min() < 1):
         return False
-    if tables.biases is not None and tables.biases.shape != (2, size):
+    if tables.biases is not None and tables.biases.shape != (2, words):
         return False
-    if tables.anchor is not None and tables.anchor.shape != (2, tables.inputs.shape[1]):
+    if tables.anchor is not None and tables.anchor.shape != (2, dim):
         return False
-    if tables.subwords and not tables.subwords.fit(tables.inputs):
+    if tables.subwords and not tables.subwords.is_consistent(dim):
         return False
     if tables.outputs is None:
         return tables.tree is None
-    shape = (size - (tables.tree is not None), tables.inputs.shape[1])
-    return tables.outputs.shape == shape and (tables.tree is None or is_tree(tables.tree, size))
+    if tables.tree is None:
+        return tables.outputs.shape == (words, dim)
+    return tables.outputs.shape == (words - 1, dim) and is_tree(tables.tree, words)

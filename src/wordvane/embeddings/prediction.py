@@ -1,26 +1,56 @@
-"""What a word2vec model predicts from a hidden vector."""
+"""The probability of each word, given a hidden vector, for each of word2vec's three losses (Mikolov et al. 2013).
+
+The hidden vector v is the centre word's input vector in skip-gram, and the mean of the context's in CBOW. A word's
+score is u·v, where u is its output vector.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.huffman import Links, climb
+from wordvane.embeddings.search import Floats
 
-Scores = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 
 
-def log_sigmoid(x: Scores) -> Scores:
+def log_sigmoid(x: Doubles) -> Doubles:
+    """Return log σ(x), without overflow."""
     return -np.logaddexp(0, -x)
 
 
-def softmax(scores: Scores) -> Scores:
+def softmax(scores: Doubles) -> Doubles:
+    """Return exp(scores), scaled to sum to 1."""
     weights = np.exp(scores - scores.max())
-    shares: Scores = weights / weights.sum()
-    return shares
+    probabilities: Doubles = weights / weights.sum()
+    return probabilities
 
 
-def tree_probabilities(node_scores: Scores, links: Links) -> Scores:
-    """A word's probability is the product of the turns on its path."""
-    logs = np.zeros(len(node_scores) + 1)
+def softmax_probabilities(hidden: Floats, outputs: Floats) -> Doubles:
+    """Return each word's probability under the full softmax: in proportion to exp(u·v)."""
+    return softmax((outputs @ hidden).astype(float))
+
+
+def hierarchical_probabilities(hidden: Floats, node_vectors: Floats, links: Links) -> Doubles:
+    """Return each word's probability under the hierarchical softmax: the product of those of the turns on its path."""
+    node_scores = (node_vectors @ hidden).astype(float)
+    log_probabilities = np.zeros(len(node_scores) + 1)
     for words, nodes, turns in climb(links):
-        logs[words] += log_sigmoid((2 * turns - 1) * node_scores[nodes])
-    return np.exp(logs)
+        signs = 2 * turns - 1  # turn 1 has the probability σ(u·v), and turn 0 has σ(-u·v)
+        log_probabilities[words] += log_sigmoid(signs * node_scores[nodes])
+    return np.exp(log_probabilities)
+
+
+def negative_sampling_probabilities(hidden: Floats, outputs: Floats, noise: Doubles, own_rows: set[int]) -> Doubles:
+    """Return each word's probability after negative sampling: in proportion to P(noise) · exp(u·v).
+
+    Two kinds of word get 0, unless that would leave none. Those that `hidden` was made from, `own_rows`, score far too
+    high. An output vector that was never trained is all zeros and scores exactly 0, which is more than most others do.
+    """
+    scores = (outputs @ hidden).astype(float)
+    zero_scores = np.flatnonzero(scores == 0)
+    untrained = zero_scores[~outputs[zero_scores].any(axis=1)]
+    excluded = own_rows.union(untrained.tolist())
+    scores += np.log(noise)
+    if len(excluded) < len(scores):
+        scores[list(excluded)] = -np.inf
+    return softmax(scores)

@@ -1,4 +1,4 @@
-"""What word2vec's and fastText's training saw, and what their models predict."""
+"""The methods of `Embeddings` that show what word2vec's and fastText's training saw, and what their models predict."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from wordvane._util.validation import require_whole
 from wordvane.embeddings import prediction, sampling
 from wordvane.embeddings.directions import no_direction, total
-from wordvane.embeddings.lookup import Hits, Lookup, Text
+from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import top_rows
 from wordvane.errors import SettingsError
@@ -14,96 +14,214 @@ from wordvane.text.vocabulary import Key
 
 
 class Predictor(Lookup):
-    """The part of `Embeddings` that answers from both tables and from the settings."""
+    """The part of `Embeddings` that needs both tables and the settings, and so a whole model that wordvane trained."""
 
     def predict_context(self, word: Key, k: int | None = 10, *, raw: bool = False) -> Hits:
-        """The likeliest words around `word`, with P(context word | word) by the softmax; all words if k is None.
+        """Return the likeliest words around a word, with P(context word | word): what skip-gram learns to predict.
+
+        The probability is the softmax of u·v over all output vectors u, for the word's input vector v. With the
+        hierarchical softmax it is the product along the tree. Either is an estimate for the subsampled text.
 
         Negative sampling learns a word's odds against noise, so log P(noise) is added to its score. It also leaves
         a word's score with itself far too high, so that word gets 0, as does a word whose output vector was never
-        trained. With `raw`, none of this is done.
+        trained.
+
+        Args:
+            word: The centre word.
+            k: How many words to return; all if it is None.
+            raw: Leave out the corrections for negative sampling.
+
+        Returns:
+            A list of (word, probability) pairs, likeliest first.
 
         Raises:
-            InputError: If the word's input vector is all zeros.
+            UnknownWordError: If the word has no vector.
+            InputError: If its input vector is all zeros.
+            SettingsError: If the model predicts nothing: it was fitted to counts, shrunk, or made by another tool.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> likeliest = model.predict_context("water", k=5)
+            >>> round(sum(probability for word, probability in model.predict_context("water", k=None)), 6)
+            1.0
         """
         return self._predict([word], k, raw)
 
     def predict_centre(self, context: Text, k: int | None = 10, *, raw: bool = False) -> Hits:
-        """The likeliest words for the gap in a context, from the mean input vector of the words that have one."""
+        """Return the likeliest words for the gap in a context: what CBOW learns to predict.
+
+        This is `predict_context` from the mean input vector of those words of the context that have one.
+
+        Args:
+            context: The words around the gap, as a string or a list of tokens.
+            k: How many words to return; all if it is None.
+            raw: Leave out the corrections for negative sampling, which `predict_context` describes.
+
+        Returns:
+            A list of (word, probability) pairs, likeliest first.
+
+        Raises:
+            UnknownWordError: If no word of the context has a vector.
+            InputError: If their input vectors are all zeros, or cancel.
+            SettingsError: If the context is empty, or the model predicts nothing: it was fitted to counts, shrunk, or
+                made by another tool.
+
+        Example:
+            >>> len(wv.load("corpus.wv").predict_centre("a large body of", k=5))
+            5
+        """
         tokens = self.tokenize(context)
         if not tokens:
             raise SettingsError("The context has no words.")
-        composed = self._compose(tokens, as_trained=True)
+        composed = self._compose(tokens, raw_inputs=True)
         usable = [token for token in tokens if token in self or (isinstance(token, str) and token in composed)]
-        return self._predict(usable or tokens[:1], k, raw)
+        return self._predict(usable or tokens[:1], k, raw)  # if none is usable, the error names the first
 
     def pair_score(self, word: Key, context: Key) -> float:
-        """σ(u·v) for the word's input vector v and the context word's output vector u."""
+        """Return σ(u·v): how sure negative sampling is that a pair of words came from the text, and not from noise.
+
+        Args:
+            word: The centre word, whose input vector is v.
+            context: The context word, whose output vector is u.
+
+        Returns:
+            A probability, from 0 to 1.
+
+        Raises:
+            UnknownWordError: If `word` has no vector, or `context` is not in the vocabulary.
+            SettingsError: If the words have no output vectors, or the model was fitted to counts or by another tool.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> v = model.input_vectors[model.index("water")]
+            >>> u = model.output_vectors[model.index("salt")]
+            >>> bool(np.isclose(model.pair_score("water", "salt"), 1 / (1 + np.exp(-u @ v))))
+            True
+        """
         outputs = self.output_vectors
-        self._predictive()
-        score = np.array(self._look_up([word], as_trained=True)[0][0] @ outputs[self.index(context)], float)
+        self._require_predictive()
+        (input_vector,), _ = self._look_up([word], raw_inputs=True)
+        score = np.array(input_vector @ outputs[self.index(context)], float)
         return float(np.exp(prediction.log_sigmoid(score)))
 
     def training_pairs(self, sentence: Text) -> list[sampling.Pair]:
-        """The examples that a sentence gives once unknown words are dropped, if subsampling keeps all the rest."""
-        record, _ = self._predictive()
-        words = [self.words[row] for row in self._vocabulary.known_rows(sentence)]
-        cbow = record.settings.get("architecture", record.method) == "cbow"
-        window, dynamic = record.settings["window"], record.settings["dynamic_window"]
-        return sampling.training_pairs(words, window, dynamic, cbow, record.settings["direction"])
+        """Return the training examples that a sentence gives, with this model's architecture and window.
+
+        Unknown words are dropped first. Subsampling, which would drop more, is left out.
+
+        Args:
+            sentence: A string, or a list of tokens.
+
+        Returns:
+            A (centre, context, chance) triple for each example. The context is a word for skip-gram, and a tuple of
+            words for CBOW. The chance is that of the window's reaching so far, since its width is drawn at random.
+
+        Raises:
+            SettingsError: If the model is not a whole skip-gram or CBOW model that wordvane trained.
+
+        Example:
+            >>> for centre, context, chance in wv.load("corpus.wv").training_pairs("salt water"):
+            ...     print(centre, context, chance)
+            salt water 1.0
+            water salt 1.0
+        """
+        record = self._require_predictive()
+        if record.architecture is None:
+            raise SettingsError(f"Only skip-gram and CBOW have such pairs. This model was trained by {record.method}.")
+        list_pairs = sampling.cbow_pairs if record.architecture == "cbow" else sampling.skipgram_pairs
+        return list_pairs(
+            [self.words[row] for row in self._vocabulary.known_rows(sentence)],
+            window=record.settings["window"],
+            dynamic_window=record.settings["dynamic_window"],
+            direction=record.settings["direction"],
+        )
 
     def keep_probability(self, word: Key) -> float:
-        """The chance that subsampling kept an occurrence of the word."""
-        record, counts = self._trained()
-        chances = sampling.keep_probabilities(
-            counts, record.settings["sample"], record.settings.get("sample_rule", "paper")
-        )
-        return float(chances[self.index(word)])
+        """Return the chance that subsampling kept an occurrence of a word. It drops most of the commonest words.
+
+        Args:
+            word: A word of the vocabulary.
+
+        Returns:
+            A probability, which is 1 for a rare word, and for all words if training did not subsample.
+
+        Raises:
+            UnknownWordError: If the word is not in the vocabulary.
+            SettingsError: If the model is a shrunk one, or another tool's.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> model.keep_probability("the") < model.keep_probability("water")
+            True
+        """
+        record, counts = self._require_trained()
+        threshold = record.settings.get("sample", 0)
+        rule = record.settings.get("sample_rule", "paper")
+        return float(sampling.keep_probabilities(counts, threshold, rule)[self.index(word)])
 
     def noise_probability(self, word: Key) -> float:
-        """The chance that a negative sample was this word; 0 if training drew none."""
-        row, noise = self.index(word), self._noise()
+        """Return the chance that a negative sample was this word.
+
+        Args:
+            word: A word of the vocabulary.
+
+        Returns:
+            A probability, in proportion to a power of the word's count; 0 if training drew no negative samples.
+
+        Raises:
+            UnknownWordError: If the word is not in the vocabulary.
+            SettingsError: If the model is a shrunk one, or another tool's.
+
+        Example:
+            >>> model = wv.load("corpus.wv")
+            >>> model.noise_probability("the") > model.noise_probability("water")
+            True
+        """
+        row = self.index(word)
+        noise = self._noise_distribution()
         return 0.0 if noise is None else float(noise[row])
 
-    def _trained(self) -> tuple[TrainingRecord, NDArray[np.int64]]:
+    def _require_trained(self) -> tuple[TrainingRecord, NDArray[np.int64]]:
+        """Return the record of the training and the words' counts, or raise if the model lacks them."""
         if self.training is None or self.counts is None:
             raise SettingsError("This needs a whole model that wordvane trained, not a shrunk one or another tool's.")
         return self.training, self.counts
 
-    def _predictive(self) -> tuple[TrainingRecord, NDArray[np.int64]]:
-        record, counts = self._trained()
+    def _require_predictive(self) -> TrainingRecord:
+        """Return the record of the training, or raise if the model was not trained to predict words."""
+        record, _ = self._require_trained()
         if record.matrix:
             raise SettingsError(
                 f"A model trained by {record.method} is fitted to counts and predicts nothing. "
                 "wordvane.Cooccurrence gives the counts and P(context word | word)."
             )
-        return record, counts
+        return record
 
-    def _noise(self) -> NDArray[np.float64] | None:
-        record, counts = self._trained()
+    def _noise_distribution(self) -> NDArray[np.float64] | None:
+        """Return each word's chance of being a negative sample, or None if training drew none."""
+        record, counts = self._require_trained()
         exponent = record.settings.get("noise_exponent")
         return None if exponent is None else sampling.noise_probabilities(counts, exponent)
 
     def _predict(self, words: list[Key], k: int | None, raw: bool) -> Hits:
-        self._predictive()
-        noise, tables = self._noise(), self._tables
-        vectors, rows = self._look_up(words, as_trained=True)
+        """Return the `k` likeliest words, predicted from the mean input vector of `words`."""
+        self._require_predictive()
+        vectors, rows = self._look_up(words, raw_inputs=True)
         if not total(vectors).any():
             raise no_direction(words, vectors)
-        hidden, own_rows = vectors.mean(axis=0), {row for row in rows if row >= 0}
+        hidden = vectors.mean(axis=0)
+
+        tables = self._tables
+        noise = None if raw else self._noise_distribution()
         if tables.outputs is not None and tables.tree is not None:
-            chances = prediction.tree_probabilities((tables.outputs @ hidden).astype(float), tables.tree)
+            probabilities = prediction.hierarchical_probabilities(hidden, tables.outputs, tables.tree)
+        elif noise is None:
+            probabilities = prediction.softmax_probabilities(hidden, tables.word_outputs())
         else:
-            scores = (tables.word_outputs() @ hidden).astype(float)
-            if noise is not None and not raw:
-                # An output vector of zeros scores exactly 0, which is more than most trained ones do.
-                zero_scores = np.flatnonzero(scores == 0)
-                untrained = zero_scores[~tables.word_outputs()[zero_scores].any(axis=1)]
-                excluded = own_rows.union(untrained.tolist())
-                scores += np.log(noise)
-                if len(excluded) < len(self):
-                    scores[list(excluded)] = -np.inf
-            chances = prediction.softmax(scores)
-        best = top_rows(chances, len(self) if k is None else require_whole("k", k, 1))
-        composed = (word for word, row in zip(words, rows, strict=True) if row < 0)
-        return Hits([(self.words[row], float(chances[row])) for row in best], composed)
+            own_rows = {row for row in rows if row != COMPOSED}
+            probabilities = prediction.negative_sampling_probabilities(hidden, tables.word_outputs(), noise, own_rows)
+
+        k = len(self) if k is None else require_whole("k", k, 1)
+        pairs = [(self.words[row], float(probabilities[row])) for row in top_rows(probabilities, k)]
+        composed = (word for word, row in zip(words, rows, strict=True) if row == COMPOSED)
+        return Hits(pairs, composed)

@@ -1,4 +1,4 @@
-"""The chances that word2vec's training follows."""
+"""The random choices of word2vec's training: subsampling, negative samples and windows (Mikolov et al. 2013)."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,13 @@ from wordvane.text.vocabulary import Key
 
 
 class Pair(NamedTuple):
-    """A training example. The window reaches from its centre to its context with this `chance`."""
+    """A training example of word2vec.
+
+    Attributes:
+        centre: The word in the middle of the window.
+        context: One word around it, for skip-gram; or all the words in the window, for CBOW.
+        chance: The probability that a window of random width gives this example.
+    """
 
     centre: Key
     context: Key | tuple[Key, ...]
@@ -18,39 +24,63 @@ class Pair(NamedTuple):
 
 
 def keep_probabilities(counts: NDArray[np.int64], sample: float, rule: str) -> NDArray[np.float64]:
-    """The paper keeps a word of frequency f with chance √(t/f); word2vec.c adds t/f. A threshold t of 0 keeps all."""
+    """Return the chance that subsampling keeps an occurrence of each word.
+
+    For the threshold t = `sample` and a word's frequency f, the rule "paper" is √(t/f), and the rule "word2vec", which
+    word2vec.c follows, is √(t/f) + t/f. A threshold of 0 keeps all words.
+    """
     if not sample:
         return np.ones(len(counts))
-    ratio = sample * counts.sum() / counts
-    chances: NDArray[np.float64] = np.minimum(1, np.sqrt(ratio) + (ratio if rule == "word2vec" else 0))
-    return chances
+    ratios = sample * counts.sum() / counts  # t/f
+    probabilities: NDArray[np.float64] = np.sqrt(ratios)
+    if rule == "word2vec":
+        probabilities += ratios
+    return np.minimum(1, probabilities)
 
 
 def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+    """Return the distribution that negative samples are drawn from: in proportion to count ** exponent."""
     weights = counts.astype(float) ** exponent
-    shares: NDArray[np.float64] = weights / weights.sum()
-    return shares
+    probabilities: NDArray[np.float64] = weights / weights.sum()
+    return probabilities
 
 
-def training_pairs(words: Sequence[Key], window: int, dynamic: bool, pooled: bool, direction: str) -> list[Pair]:
-    """Each centre with each of its neighbours (skip-gram) or, if `pooled`, with each window it can get (CBOW).
-
-    Forward, a centre predicts the words after it, or the words before it are pooled to predict it.
-    """
-    before, after = (direction != ("backward" if pooled == is_before else "forward") for is_before in (True, False))
+def skipgram_pairs(words: Sequence[Key], *, window: int, dynamic_window: bool, direction: str) -> list[Pair]:
+    """Return each centre word with each of its neighbours. Going forward, it predicts only the words after it."""
+    reach_left = 0 if direction == "forward" else window
+    reach_right = 0 if direction == "backward" else window
     pairs = []
-    for at, centre in enumerate(words):
-        if pooled:
-            shapes = [(left, window + 1 - left) for left in range(1, window + 1)] if dynamic else [(window, window)]
-            contexts = [
-                (*words[max(0, at - left * before) : at], *words[at + 1 : at + 1 + right * after])
-                for left, right in shapes
-            ]
-            pairs += [
-                Pair(centre, found, contexts.count(found) / len(shapes)) for found in dict.fromkeys(contexts) if found
-            ]
-            continue
-        for other in range(max(0, at - window * before), min(len(words), at + window * after + 1)):
-            if other != at:
-                pairs.append(Pair(centre, words[other], (window + 1 - abs(other - at)) / window if dynamic else 1.0))
+    for position, centre in enumerate(words):
+        start = max(0, position - reach_left)
+        stop = min(len(words), position + reach_right + 1)
+        for neighbour in range(start, stop):
+            if neighbour == position:
+                continue
+            distance = abs(neighbour - position)
+            chance = (window + 1 - distance) / window if dynamic_window else 1.0
+            pairs.append(Pair(centre, words[neighbour], chance))
+    return pairs
+
+
+def cbow_pairs(words: Sequence[Key], *, window: int, dynamic_window: bool, direction: str) -> list[Pair]:
+    """Return each centre word with each context that it can get. Going forward, only the words before it predict it."""
+    # How far a window reaches to the left and to the right. A dynamic one takes each of its shapes equally often.
+    shapes = [(window, window)]
+    if dynamic_window:
+        shapes = [(left, window + 1 - left) for left in range(1, window + 1)]
+    if direction == "forward":
+        shapes = [(left, 0) for left, _ in shapes]
+    elif direction == "backward":
+        shapes = [(0, right) for _, right in shapes]
+
+    pairs = []
+    for position, centre in enumerate(words):
+        contexts = []
+        for left, right in shapes:
+            before = words[max(0, position - left) : position]
+            after = words[position + 1 : position + 1 + right]
+            contexts.append((*before, *after))
+        for context in dict.fromkeys(contexts):
+            if context:
+                pairs.append(Pair(centre, context, chance=contexts.count(context) / len(shapes)))
     return pairs

@@ -7,63 +7,93 @@ import numpy as np
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import buckets_of, cut_short
-from wordvane.embeddings.precision import Precision, packed, unpacked
+from wordvane.embeddings.precision import Precision, round_table
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.text.vocabulary import Key
 
-_ROWS_AT_A_TIME = 16_384
+_ROWS_PER_BLOCK = 16_384
 
 
-def answering_part(model: Lookup, words: int | None = None) -> ModelData:
-    """Only what queries use, of the first words: their vectors, and n-gram rows that compose the same unseen ones."""
-    vocabulary, tables, counts, *_ = model.data
+def shrink(model: Lookup, *, max_words: int | None, dim: int, precision: Precision, keep_ngrams: bool) -> ModelData:
+    """Return the data of the smaller model that `Embeddings.shrink` describes."""
+    data = answering_part(model, max_words)
+    projection = _principal_directions(data.tables.inputs, dim) if dim < model.dim else None
+
+    def shrink_table(table: Floats) -> Floats:
+        if projection is not None:
+            table = table @ projection
+        return round_table(table, precision)
+
+    subwords = data.tables.subwords if keep_ngrams else None
+    if subwords:
+        if max_words:
+            subwords = _keep_ngrams_of(data.vocabulary.words, subwords)
+        subwords = _drop_unused_rows(subwords)
+        subwords = replace(subwords, rows=shrink_table(subwords.rows))
+    tables = replace(data.tables, inputs=shrink_table(data.tables.inputs), subwords=subwords, precision=precision)
+    return data._replace(tables=tables)
+
+
+def answering_part(model: Lookup, max_words: int | None = None) -> ModelData:
+    """Return only the data that queries use, for all words or the first `max_words`.
+
+    The vectors that the model answers from become the only table. The n-gram rows are centred and scaled to match, so
+    that unseen words get the same vectors as before.
+    """
+    tables = model.data.tables
+    counts = model.data.counts
     subwords = None if tables.use == "output" else tables.subwords
     if subwords and (tables.centre or tables.use == "sum"):
-        rows = (subwords.rows - tables.origin(tables.inputs, counts)) * np.float32(2 if tables.use == "sum" else 1)
-        subwords = replace(subwords, rows=rows)
-    precision: Precision = "float32" if tables.centre else tables.precision
+        scale = np.float32(2 if tables.use == "sum" else 1)
+        subwords = replace(subwords, rows=(subwords.rows - tables.origin(tables.inputs, counts)) * scale)
+
+    vocabulary = model.data.vocabulary
+    if max_words and max_words < len(model):
+        vocabulary = vocabulary.first(max_words)
+    precision: Precision = "float32" if tables.centre else tables.precision  # centred numbers are no longer rounded
     return ModelData(
-        vocabulary.first(words) if words and words < len(model) else vocabulary,
-        Tables(model.vectors[:words], subwords=subwords, pooling=tables.pooling, precision=precision),
-        None if counts is None else counts[:words],
+        vocabulary=vocabulary,
+        tables=Tables(model.vectors[:max_words], subwords=subwords, pooling=tables.pooling, precision=precision),
+        counts=None if counts is None else counts[:max_words],
         imported=model.data.imported,
         sequence_filters=model.data.sequence_filters,
     )
 
 
-def _only_used_rows(subwords: Subwords, words: list[Key] | None) -> Subwords:
-    """Without the words' own rows and, if `words` are given, without the n-grams that none of those has."""
-    if words is not None and subwords.word_ngrams == 1:  # which buckets runs of words use is not known
-        words = words if subwords.seen_hashes is None else cut_short(words)  # as our training spelt them
-        seen = np.unique(np.concatenate([np.unique(hashes) for *_, hashes in subwords.hashes(words)]))
-        kept = np.isin(subwords.used_buckets, buckets_of(seen, subwords.buckets))
-        subwords = replace(
-            subwords, used_buckets=subwords.used_buckets[kept], bucket_rows=subwords.bucket_rows[kept], seen_hashes=seen
-        )
-    rows, places = np.unique(subwords.bucket_rows, return_inverse=True)
-    return replace(subwords, bucket_rows=places.astype(np.int32), rows=subwords.rows[rows])
+def _keep_ngrams_of(words: list[Key], subwords: Subwords) -> Subwords:
+    """Return the subwords without the buckets that no n-gram of these words falls into."""
+    if subwords.word_ngrams > 1:  # which buckets the runs of words use is not known
+        return subwords
+    was_trained_by_us = subwords.seen_hashes is not None
+    if was_trained_by_us:
+        words = cut_short(words)
+    seen_hashes = np.unique(np.concatenate([np.unique(hashes) for _, _, hashes in subwords.hash_in_blocks(words)]))
+    is_used = np.isin(subwords.used_buckets, buckets_of(seen_hashes, subwords.buckets))
+    return replace(
+        subwords,
+        used_buckets=subwords.used_buckets[is_used],
+        bucket_rows=subwords.bucket_rows[is_used],
+        seen_hashes=seen_hashes,
+    )
 
 
-def _main_directions(vectors: Floats, dim: int) -> Floats:
-    """(old dim, dim): the projection that keeps most of the vectors' directions. Each word weighs the same."""
-    moments = np.zeros((vectors.shape[1],) * 2)
-    for start in range(0, len(vectors), _ROWS_AT_A_TIME):
-        block = normalized(vectors[start : start + _ROWS_AT_A_TIME])
-        moments += block.T @ block
-    return np.linalg.eigh(moments)[1][:, ::-1][:, :dim].astype(np.float32)
+def _drop_unused_rows(subwords: Subwords) -> Subwords:
+    """Return the subwords without the rows that no bucket leads to, such as the words' own."""
+    used_rows, bucket_rows = np.unique(subwords.bucket_rows, return_inverse=True)
+    return replace(subwords, bucket_rows=bucket_rows.astype(np.int32), rows=subwords.rows[used_rows])
 
 
-def shrunk(model: Lookup, words: int | None, dim: int, precision: Precision, ngrams: bool) -> ModelData:
-    parts = answering_part(model, words)
-    vectors, subwords = parts.tables.inputs, parts.tables.subwords if ngrams else None
-    projection = _main_directions(vectors, dim) if dim < model.dim else None
+def _principal_directions(vectors: Floats, dim: int) -> Floats:
+    """Return the projection, of shape (old dim, dim), that keeps the most of the vectors' directions.
 
-    def smaller(table: Floats) -> Floats:
-        return unpacked("table", packed("table", table if projection is None else table @ projection, precision))
-
-    if subwords:
-        subwords = _only_used_rows(subwords, parts.vocabulary.words if words else None)
-        subwords = replace(subwords, rows=smaller(subwords.rows))
-    return parts._replace(tables=replace(parts.tables, inputs=smaller(vectors), subwords=subwords, precision=precision))
+    This is PCA without centring, on the vectors at length 1, so that each word weighs the same.
+    """
+    old_dim = vectors.shape[1]
+    second_moments = np.zeros((old_dim, old_dim))
+    for start in range(0, len(vectors), _ROWS_PER_BLOCK):
+        block = normalized(vectors[start : start + _ROWS_PER_BLOCK])
+        second_moments += block.T @ block
+    _, eigenvectors = np.linalg.eigh(second_moments)  # in columns, by rising eigenvalue
+    return eigenvectors[:, ::-1][:, :dim].astype(np.float32)

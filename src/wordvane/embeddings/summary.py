@@ -1,46 +1,68 @@
 """A model in a few lines, for people."""
 
+from collections.abc import Iterator
+
 from wordvane._util.wording import count
 from wordvane.embeddings.lookup import Lookup
+from wordvane.embeddings.record import TrainingRecord
+from wordvane.embeddings.tables import Tables
+
+Line = tuple[str, str]  # a label and its text
+
+_WORDS_SHOWN = 12
+_PHRASES_SHOWN = 8
+_TOKENIZER_OPTIONS = ("keep_case", "simplify", "user_words")  # each is named if it is in use
+_SETTINGS_THAT_USING_CHANGES = ("vectors", "centre")  # the line "Answers from" has these as they are now
 
 
-def summarize(model: Lookup) -> list[tuple[str, str]]:
-    tables, record = model.data.tables, model.training
-    rows = [
-        (
-            "Vectors",
-            f"{count(len(model), 'word')} × {model.dim}" + f", {tables.precision}" * (tables.precision != "float32"),
-        ),
-        ("First words", " ".join(map(str, model.words[:12]))),
-    ]
+def summarize(model: Lookup) -> list[Line]:
+    """Return the lines that describe a model and, if wordvane trained it, its training."""
+    lines = list(_describe_contents(model))
+    if model.training:
+        lines += _describe_training(model.training, model.data.tables)
+        lines += _describe_fit(model.training, len(model))
+    return lines
+
+
+def _describe_contents(model: Lookup) -> Iterator[Line]:
+    """Yield the lines about the words, the vectors and the tokenizer."""
+    tables = model.data.tables
+    size = f"{count(len(model), 'word')} × {model.dim}"
+    if tables.precision != "float32":
+        size += f", {tables.precision}"
+    yield "Vectors", size
+    yield "First words", " ".join(map(str, model.words[:_WORDS_SHOWN]))
     if tables.subwords:
-        rows.append(("N-grams", f"{len(tables.subwords.used_buckets):,}"))
+        yield "N-grams", f"{len(tables.subwords.used_buckets):,}"
     if phrases := model.phrases:
-        rows.append(("Phrases", f"{len(phrases):,}: {' '.join(phrases[:8])}"))
+        yield "Phrases", f"{len(phrases):,}: {' '.join(phrases[:_PHRASES_SHOWN])}"
     if tokenizer := model.tokenizer:
-        changes = [
-            name.replace("_", " ") for name in ("keep_case", "simplify", "user_words") if getattr(tokenizer, name)
-        ]
-        rows.append(("Tokenizer", ", ".join([tokenizer.kind, *changes])))
-    if record:
-        shown = {
-            name: value
-            for name, value in record.settings.items()
-            if value is not None and name not in ("vectors", "centre")
-        }
-        rows += [
-            ("Answers from", f"{tables.use} vectors{', centred' * tables.centre}"),
-            ("Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"),
-            ("Method", f"{record.method}, seed {record.seed}, {record.manner}"),
-            *[("Updated", f"{count(record.updates, 'time')}; the corpus and the losses are the last update's")]
-            * bool(record.updates),
-            *((f"  {name}", str(value)) for name, value in shown.items()),
-        ]
-        if matrix := record.matrix:
-            rows.append(("Matrix", f"{len(model):,} × {matrix.columns:,}, with {count(matrix.cells, 'cell')}"))
-        if matrix and matrix.singular_values:
-            rows.append(("Singular values", " ".join(f"{value:.4g}" for value in matrix.singular_values)))
-            rows.append(("They explain", f"{sum(matrix.explained):.1%} of the sum of the cells' squares"))
-        else:
-            rows.append(("Loss by epoch", " ".join("-" if loss is None else f"{loss:.4f}" for loss in record.losses)))
-    return rows
+        options = [name.replace("_", " ") for name in _TOKENIZER_OPTIONS if getattr(tokenizer, name)]
+        yield "Tokenizer", ", ".join([tokenizer.kind, *options])
+
+
+def _describe_training(record: TrainingRecord, tables: Tables) -> Iterator[Line]:
+    """Yield the lines about the corpus and the method, and one for every setting that applied, whatever its name."""
+    vectors = f"{tables.use} vectors"
+    if tables.centre:
+        vectors += ", centred"
+    yield "Answers from", vectors
+    yield "Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"
+    yield "Method", f"{record.method}, seed {record.seed}, {record.manner}"
+    if record.updates:
+        yield "Updated", f"{count(record.updates, 'time')}; the corpus and the losses are the last update's"
+    for name, value in record.settings.items():
+        if value is not None and name not in _SETTINGS_THAT_USING_CHANGES:
+            yield f"  {name}", str(value)
+
+
+def _describe_fit(record: TrainingRecord, words: int) -> Iterator[Line]:
+    """Yield the lines about how well the model fitted: by its singular values, or by its losses."""
+    matrix = record.matrix
+    if matrix:
+        yield "Matrix", f"{words:,} × {matrix.columns:,}, with {count(matrix.cells, 'cell')}"
+    if matrix and matrix.singular_values:
+        yield "Singular values", " ".join(f"{value:.4g}" for value in matrix.singular_values)
+        yield "They explain", f"{sum(matrix.explained):.1%} of the sum of the cells' squares"
+    elif record.losses:
+        yield "Loss by epoch", " ".join("-" if loss is None else f"{loss:.4f}" for loss in record.losses)

@@ -11,9 +11,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-# Every number of a real vector is zero or has a size in this range. Two thirds of all bit patterns do not.
-_SMALLEST_USUAL = 1e-12
-_LARGEST_USUAL = 1e12
+# Every number of a real vector is zero or has a magnitude in this range. Two thirds of all bit patterns do not.
+_MIN_MAGNITUDE = 1e-12
+_MAX_MAGNITUDE = 1e12
 _NUMBERS_CHECKED = 16  # of each vector, in the quick check
 _TOO_MANY_FOR_CHANCE = 10  # records that all show the same sign
 _LOOKAHEAD = 4_096  # bytes after a key's first space in which its last one is looked for
@@ -24,23 +24,28 @@ _NOT_TEXT = re.compile(f"[{_CONTROLS}\ufffd]")
 _CONTROL_BYTES = bytes(byte for byte in range(32) if byte not in b"\t\n\r")
 
 
-def _unusual(numbers: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Which numbers no trained vector would hold. NaN is one of them."""
-    sizes = np.abs(numbers)
+def _is_unusual(numbers: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Return a mask of the numbers that no trained vector would hold. NaN is one of them."""
+    magnitudes = np.abs(numbers)
     with np.errstate(invalid="ignore"):
-        is_usual: NDArray[np.bool_] = (sizes <= _LARGEST_USUAL) & ((sizes >= _SMALLEST_USUAL) | (sizes == 0))
+        is_in_range = (magnitudes >= _MIN_MAGNITUDE) & (magnitudes <= _MAX_MAGNITUDE)
+        is_usual: NDArray[np.bool_] = is_in_range | (magnitudes == 0)
     return ~is_usual
 
 
 def are_whole(keys: list[bytes], vectors: NDArray[np.float32], codec: str) -> bool:
-    """A quick check that these keys, each cut after its first space, are whole. It says nothing of the last key."""
+    """Return whether a quick check shows that these keys, each cut after its first space, are whole.
+
+    It says nothing of the last key. False means only that `KeyFinder` has to decide.
+    """
     if len(keys) < _TOO_MANY_FOR_CHANCE:
         return False
     joined = b"".join(keys)
     line_feeds = joined.count(b"\n", 1)
     if line_feeds:  # then one must follow every vector, and there must be no others
         return line_feeds == joined.count(b" \n") == len(keys) - 1
-    if _unusual(vectors[:, :_NUMBERS_CHECKED]).any() or len(joined.translate(None, _CONTROL_BYTES)) < len(joined):
+    has_control_bytes = len(joined.translate(None, _CONTROL_BYTES)) < len(joined)
+    if has_control_bytes or _is_unusual(vectors[:, :_NUMBERS_CHECKED]).any():
         return False
     # Many invalid keys among usual numbers are no trace of wrong cuts: the file is in another encoding.
     invalid_keys = len(re.findall("\ufffd[^ ]*", joined.decode(codec, "replace")))
@@ -51,20 +56,20 @@ class KeyFinder:
     """Splits records one at a time, and ends each key at the space that leaves the fewest traces of a wrong cut."""
 
     def __init__(self, data: bytes, dim: int, codec: str) -> None:
-        """`data` begins with a record."""
+        """Prepare to split `data`, which begins with a record."""
         self._data = data
         self._dim = dim
-        self._width = 4 * dim
-        self._many_numbers = dim // 4 + 1
+        self._width = 4 * dim  # of a vector, in bytes
+        self._many_numbers = dim // 4 + 1  # so many unusual ones in a vector are a trace
         self._codec = codec
 
-    def keys(self, most: int) -> list[bytes]:
-        """The first keys, at least one, each with the line feed before it and the space after it."""
+    def keys(self, max_keys: int) -> list[bytes]:
+        """Return the first keys, at least one, each with the line feed before it and the space after it."""
         keys: list[bytes] = []
         start = 0
-        while len(keys) < most:
+        while len(keys) < max_keys:
             after_space = self._data.find(b" ", start) + 1
-            sees_next_key = after_space and after_space + self._width + 2 * _LOOKAHEAD <= len(self._data)
+            sees_next_key = after_space > 0 and after_space + self._width + 2 * _LOOKAHEAD <= len(self._data)
             if keys and not sees_next_key:
                 break
             end = self._end_of_key(start, after_space)
@@ -73,14 +78,16 @@ class KeyFinder:
         return keys
 
     def first_misread(self, keys: list[bytes], vectors: NDArray[np.float32]) -> int | None:
-        """The first of these records that still shows both traces of a wrong cut, if there is one."""
+        """Return the row of the first of these records that still shows both traces of a wrong cut, or None."""
         ends = np.cumsum([len(key) + self._width for key in keys])
-        unusual = np.count_nonzero(_unusual(vectors), axis=1)
-        rows = np.flatnonzero(unusual >= self._many_numbers).tolist()
-        return next((row for row in rows if not self._is_boundary(int(ends[row]))), None)
+        unusual_counts = np.count_nonzero(_is_unusual(vectors), axis=1)
+        for row in np.flatnonzero(unusual_counts >= self._many_numbers).tolist():
+            if not self._is_boundary(int(ends[row])):
+                return int(row)
+        return None
 
     def _end_of_key(self, start: int, after_space: int) -> int:
-        """Where the vector begins, in the record whose key has its first space just before `after_space`."""
+        """Return where the vector begins, in the record whose key has its first space just before `after_space`."""
         last_possible = min(after_space + _LOOKAHEAD, len(self._data) - self._width)
         more_text = _TEXT_AND_SPACE.match(self._data, after_space, last_possible)
         if more_text is None:
@@ -88,23 +95,33 @@ class KeyFinder:
         ends = [after_space, *(after_space + space.end() for space in re.finditer(b" ", more_text[0]))]
         if self._data.startswith(b"\n", start):  # this file has line feeds, which say where a vector ends
             ends = [end for end in ends if self._ends_line(end + self._width)] or ends
-        return min(ends, key=lambda end: self._count_traces(start, after_space, end))  # of equals, the shortest key
+        traces = []
+        for end in ends:
+            traces.append(self._count_traces(start, after_space, end))
+            if traces[-1] == 0:  # no later end can do better
+                break
+        return ends[traces.index(min(traces))]  # of equals, the shortest key
 
     def _ends_line(self, position: int) -> bool:
+        """Return whether the data ends here, or has a line feed."""
         return position == len(self._data) or self._data.startswith(b"\n", position)
 
     def _count_traces(self, start: int, after_space: int, end: int) -> int:
-        """How much speaks against a key that runs from `start` to `end`, where its vector begins."""
+        """Return how many traces of a wrong cut there are if the key runs from `start` to `end`."""
         vector = np.frombuffer(self._data, "<f4", self._dim, end)
         # Once many numbers are unusual, more of them prove nothing: training may have diverged.
-        in_numbers = min(int(np.count_nonzero(_unusual(vector))), self._many_numbers)
+        traces = min(int(np.count_nonzero(_is_unusual(vector))), self._many_numbers)
         rest_of_key = self._data[after_space:end].decode(self._codec, "replace")
-        in_key = len(_NOT_TEXT.findall(rest_of_key)) + rest_of_key.rstrip().count("\n")
-        is_empty = self._data[start:end].lstrip(b"\n") == b" "
-        return in_numbers + in_key + is_empty + (not self._is_boundary(end + self._width))
+        traces += len(_NOT_TEXT.findall(rest_of_key))
+        traces += rest_of_key.rstrip().count("\n")
+        if self._data[start:end].lstrip(b"\n") == b" ":  # the key would be empty
+            traces += 1
+        if not self._is_boundary(end + self._width):
+            traces += 1
+        return traces
 
     def _is_boundary(self, position: int) -> bool:
-        """Whether the file ends here, or a key of plain text begins."""
+        """Return whether the file ends here, or a key of plain text begins."""
         next_key, space, _ = self._data[position : position + _LOOKAHEAD].partition(b" ")
         if not space:
             return not next_key.strip()
@@ -112,6 +129,9 @@ class KeyFinder:
 
 
 def _is_text(key: bytes, codec: str) -> bool:
-    """Whether a key is free of control characters and invalid bytes. word2vec.c may cut its last character short."""
+    """Return whether a key is free of control characters and invalid bytes.
+
+    Its last character may be cut short, as word2vec.c does to long words.
+    """
     decoder = codecs.getincrementaldecoder(codec)("replace")
     return not _NOT_TEXT.search(decoder.decode(key))

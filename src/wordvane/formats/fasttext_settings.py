@@ -1,12 +1,20 @@
-"""The settings in the header of fastText's .bin, and how they map to those that a model keeps."""
+"""The header of fastText's .bin, and how its settings map to those that a model keeps.
+
+A model from another tool keeps its settings under gensim's names, whether gensim or fastText trained it.
+"""
 
 import math
+import struct
 from typing import Any, NamedTuple
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.subwords import Subwords
-from wordvane.formats.rows import MAX_DIM
+from wordvane.formats.assembly import MAX_DIM
+
+MAGIC = struct.pack("<i", 793712314)  # a file's first bytes, since it has had versions
+VERSION = 12  # the latest
+NOT_PRUNED = -1  # in place of the number of n-grams that pruning left
 
 # fastText's codes for its losses
 HIERARCHICAL = 1
@@ -18,16 +26,17 @@ CBOW = 1
 SKIPGRAM = 2
 SUPERVISED = 3
 
-LAYOUT = "12id"  # of `Arguments`, for `struct`
-# Imported settings go by gensim's names. These are the ones that gensim lacks, or cannot tell apart.
+ARGUMENTS_LAYOUT = "12id"  # of `Arguments`, for the module `struct`
+
+# The imported settings that gensim has no name for, or cannot tell apart.
 FASTTEXT_ONLY = ("fasttext_loss", "fasttext_word_ngrams", "fasttext_update_rate")
 
-_LOSSES = {"hierarchical": HIERARCHICAL, "negative": NEGATIVE, "softmax": SOFTMAX}
-_LARGEST_INT32 = 2**31 - 1
+_LOSS_CODES = {"hierarchical": HIERARCHICAL, "negative": NEGATIVE, "softmax": SOFTMAX}
+_MAX_INT32 = 2**31 - 1
 
 
 class Arguments(NamedTuple):
-    """Twelve 32-bit integers and a double, in the order of the file."""
+    """fastText's settings as a file holds them: twelve 32-bit integers and a double, in this order."""
 
     dim: int
     window: int
@@ -40,62 +49,69 @@ class Arguments(NamedTuple):
     buckets: int
     min_n: int
     max_n: int
-    update_rate: int
+    update_rate: int  # the tokens between two updates of the learning rate
     sample: float
 
     def are_plausible(self) -> bool:
-        kinds = HIERARCHICAL <= self.loss <= ONE_VS_ALL and CBOW <= self.model <= SUPERVISED
-        return kinds and 1 <= self.dim <= MAX_DIM and min(self.buckets, self.min_n, self.max_n) >= 0
+        """Return whether fastText could have written these."""
+        has_known_codes = HIERARCHICAL <= self.loss <= ONE_VS_ALL and CBOW <= self.model <= SUPERVISED
+        return has_known_codes and 1 <= self.dim <= MAX_DIM and min(self.buckets, self.min_n, self.max_n) >= 0
 
 
-def as_imported(given: Arguments, tokens: int) -> dict[str, Any]:
-    """What a model keeps of a file's header. `tokens` is the length of the corpus."""
+def to_imported_settings(arguments: Arguments, tokens: int) -> dict[str, Any]:
+    """Return what a model keeps of a file's header. `tokens` is the length of the corpus."""
     return {
-        "sg": int(given.model == SKIPGRAM),
-        "hs": int(given.loss == HIERARCHICAL),
-        "negative": given.negatives,
-        "window": given.window,
-        "epochs": given.epochs,
-        "min_count": given.min_count,
-        "sample": given.sample if 0 <= given.sample < math.inf else 0,
-        "min_n": given.min_n,
+        "sg": int(arguments.model == SKIPGRAM),
+        "hs": int(arguments.loss == HIERARCHICAL),
+        "negative": arguments.negatives,
+        "window": arguments.window,
+        "epochs": arguments.epochs,
+        "min_count": arguments.min_count,
+        "sample": arguments.sample if 0 <= arguments.sample < math.inf else 0,
+        "min_n": arguments.min_n,
         "corpus_total_words": max(0, tokens),
-        "fasttext_loss": given.loss,
+        "fasttext_loss": arguments.loss,
         # Only a classifier has rows for runs of words, and it is never written back as one.
-        "fasttext_word_ngrams": 1 if given.model == SUPERVISED else given.word_ngrams,
-        "fasttext_update_rate": given.update_rate,
+        "fasttext_word_ngrams": 1 if arguments.model == SUPERVISED else arguments.word_ngrams,
+        "fasttext_update_rate": arguments.update_rate,
     }
-
-
-def _from_record(record: TrainingRecord) -> dict[str, Any]:
-    """Our own settings, under the names that imported ones have."""
-    ours = record.settings
-    loss = _LOSSES[ours.get("loss", "negative")]
-    named = {
-        "sg": int(ours.get("architecture", record.method) != "cbow"),
-        "hs": int(loss == HIERARCHICAL),
-        "negative": 0 if loss == HIERARCHICAL else ours.get("negatives"),  # or gensim would use both losses
-        "window": ours.get("window"),
-        "epochs": ours.get("epochs"),
-        "min_count": ours.get("min_count"),
-        "sample": ours.get("sample"),
-        "corpus_total_words": None if record.updates else record.corpus.get("tokens"),  # else of the last text alone
-        "fasttext_loss": loss,
-    }
-    return {name: value for name, value in named.items() if value is not None}
 
 
 def settings_of(model: Embeddings) -> dict[str, Any]:
-    """The settings of a model's last training, whoever did it, under gensim's names and those of `FASTTEXT_ONLY`."""
-    return _from_record(model.training) if model.training else model.data.imported or {}
+    """Return the settings of a model's last training, whoever did it, under gensim's names and `FASTTEXT_ONLY`."""
+    if model.training:
+        return _translate_record(model.training)
+    return model.data.imported or {}
+
+
+def _translate_record(record: TrainingRecord) -> dict[str, Any]:
+    """Return our own settings under the names that imported ones have. Those without such a name are left out.
+
+    A method that fastText does not have is called skip-gram with negative sampling, which are fastText's defaults.
+    """
+    settings = record.settings
+    loss = _LOSS_CODES.get(settings.get("loss", ""), NEGATIVE)
+    translated = {
+        "sg": int(record.architecture != "cbow"),
+        "hs": int(loss == HIERARCHICAL),
+        "negative": 0 if loss == HIERARCHICAL else settings.get("negatives"),  # or gensim would use both losses
+        "window": settings.get("window"),
+        "epochs": settings.get("epochs"),
+        "min_count": settings.get("min_count"),
+        "sample": settings.get("sample"),
+        # After an update, the record knows only the last text's length.
+        "corpus_total_words": None if record.updates else record.corpus.get("tokens"),
+        "fasttext_loss": loss,
+    }
+    return {name: value for name, value in translated.items() if isinstance(value, int | float)}
 
 
 def header_for(model: Embeddings, subwords: Subwords | None) -> tuple[Arguments, int]:
-    """The settings to write, and the length of the corpus. Those that the model lacks get fastText's defaults."""
+    """Return the settings to write, and the length of the corpus. What the model lacks gets fastText's default."""
     settings = settings_of(model)
 
-    def whole(name: str, default: int) -> int:
-        return max(-_LARGEST_INT32, min(int(settings.get(name, default)), _LARGEST_INT32))
+    def get_int32(name: str, default: int) -> int:
+        return max(-_MAX_INT32, min(int(settings.get(name, default)), _MAX_INT32))
 
     if settings.get("hs"):
         loss = HIERARCHICAL
@@ -105,17 +121,17 @@ def header_for(model: Embeddings, subwords: Subwords | None) -> tuple[Arguments,
         loss = NEGATIVE
     arguments = Arguments(
         dim=model.dim,
-        window=whole("window", 5),
-        epochs=whole("epochs", 5),
-        min_count=whole("min_count", 5),
-        negatives=whole("negative", 5),
-        word_ngrams=whole("fasttext_word_ngrams", 1),
+        window=get_int32("window", 5),
+        epochs=get_int32("epochs", 5),
+        min_count=get_int32("min_count", 5),
+        negatives=get_int32("negative", 5),
+        word_ngrams=get_int32("fasttext_word_ngrams", 1),
         loss=loss,
-        model=SKIPGRAM if settings.get("sg", 1) else CBOW,
+        model=CBOW if model.data.architecture == "cbow" else SKIPGRAM,
         buckets=subwords.buckets if subwords else 0,
-        min_n=subwords.min_n if subwords else max(0, whole("min_n", 0)),
+        min_n=subwords.min_n if subwords else max(0, get_int32("min_n", 0)),
         max_n=subwords.max_n if subwords else 0,
-        update_rate=whole("fasttext_update_rate", 100),
+        update_rate=get_int32("fasttext_update_rate", 100),
         sample=float(settings.get("sample", 1e-4)),
     )
     return arguments, int(settings.get("corpus_total_words", 0))

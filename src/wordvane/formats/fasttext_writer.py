@@ -1,74 +1,85 @@
-"""Writing fastText's .bin, version 12."""
+"""Writing fastText's .bin, version 12. fasttext_reader.py describes its parts."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
 
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.ngrams import as_fasttext_sees
+from wordvane.embeddings.ngrams import mask_line_end
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.shrinking import answering_part
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.formats.fasttext_reader import MAGIC, VERSION
-from wordvane.formats.fasttext_settings import LAYOUT, header_for
-from wordvane.formats.rows import spell_words
-from wordvane.text.vocabulary import Key
+from wordvane.formats.fasttext_settings import ARGUMENTS_LAYOUT, MAGIC, NOT_PRUNED, VERSION, header_for
+from wordvane.formats.keys import fasttext_keys
 
-_ROWS_AT_A_TIME = 16_384
+_ROWS_PER_BLOCK = 16_384
 
 
-def can_hold(subwords: Subwords | None) -> bool:
-    """fastText reads pruned n-grams only from a quantized classifier."""
-    return subwords is not None and bool(subwords.max_n) and not subwords.pruned
+def can_hold_ngrams(subwords: Subwords) -> bool:
+    """Return whether these n-grams can be written. Only a classifier may have pruned ones, or runs of words."""
+    return subwords.max_n > 0 and not subwords.pruned
 
 
-def holds_outputs(tables: Tables) -> bool:
-    """Output rows go only with the input vectors as they were trained, and only if they are the words'."""
+def can_hold_outputs(tables: Tables) -> bool:
+    """Return whether output rows can be written: they must be the words', and go with the inputs as trained."""
     return tables.use == "input" and not tables.centre and tables.tree is None
 
 
-def spell_fasttext(words: Sequence[Key], encoding: str = "utf-8") -> list[bytes]:
-    return spell_words(words, "\0|^$", "empty or have a NUL", encoding)
+def write(model: Embeddings, file: IO[bytes]) -> None:
+    """Write a file from which fastText and gensim compose this model's vectors, those of unseen words included."""
+    subwords = answering_part(model).tables.subwords
+    if subwords and not can_hold_ngrams(subwords):
+        subwords = None
+    keys = fasttext_keys(model.words, subwords.encoding if subwords else "utf-8")
+    arguments, tokens = header_for(model, subwords)
+    words = len(model)
+    # fastText expects falling counts, so a model that has none gets its words' ranks in reverse.
+    counts = range(words, 0, -1) if model.counts is None else model.counts.tolist()
+
+    file.write(MAGIC)
+    file.write(struct.pack(f"<i{ARGUMENTS_LAYOUT}", VERSION, *arguments))
+    # The dictionary: how many entries, words, labels, tokens and pruned n-grams; then each word, a NUL, its count, and
+    # a zero byte to say that it is no label.
+    file.write(struct.pack("<3i2q", words, words, 0, tokens or sum(counts), NOT_PRUNED))
+    file.writelines(key + struct.pack("<xqx", count) for key, count in zip(keys, counts, strict=True))
+    _write_matrix(file, words + arguments.buckets, model.dim, _input_blocks(model, subwords))
+    _write_matrix(file, words, model.dim, _output_blocks(model))
 
 
-def _input_rows(words: Sequence[Key], vectors: Floats, subwords: Subwords | None) -> Iterator[Floats]:
-    """Each word's own row is solved for, so that fastText composes the vector that this model answers with."""
-    for start in range(0, len(words), _ROWS_AT_A_TIME):
-        span = slice(start, start + _ROWS_AT_A_TIME)
-        yield (
-            subwords.own_rows(as_fasttext_sees(list(map(str, words[span]))), vectors[span])
-            if subwords
-            else vectors[span]
-        )
+def _write_matrix(file: IO[bytes], rows: int, dim: int, blocks: Iterable[Floats]) -> None:
+    is_quantized = False
+    file.write(struct.pack("<?2q", is_quantized, rows, dim))
+    file.writelines(block.astype("<f4").tobytes() for block in blocks)
+
+
+def _input_blocks(model: Embeddings, subwords: Subwords | None) -> Iterator[Floats]:
+    """Yield the input matrix in blocks: the words' own rows, and then a row for every bucket.
+
+    Each word's own row is solved for, so that fastText composes the vector that this model answers with.
+    """
+    for start in range(0, len(model), _ROWS_PER_BLOCK):
+        span = slice(start, start + _ROWS_PER_BLOCK)
+        if subwords:
+            words = mask_line_end([str(word) for word in model.words[span]])
+            yield subwords.own_rows(words, model.vectors[span])
+        else:
+            yield model.vectors[span]
     if subwords:
-        for start in range(0, subwords.buckets, _ROWS_AT_A_TIME):
-            rows, found = subwords.rows_of(np.arange(start, min(subwords.buckets, start + _ROWS_AT_A_TIME), dtype="i4"))
-            block = np.zeros((len(found), vectors.shape[1]), np.float32)
-            block[found] = subwords.rows[rows]
+        for start in range(0, subwords.buckets, _ROWS_PER_BLOCK):
+            buckets = np.arange(start, min(subwords.buckets, start + _ROWS_PER_BLOCK), dtype=np.int32)
+            rows, has_row = subwords.rows_of(buckets)
+            block = np.zeros((len(buckets), model.dim), np.float32)
+            block[has_row] = subwords.rows[rows]
             yield block
 
 
-def _output_rows(model: Embeddings) -> Iterator[Floats]:
-    """Zeros, unless the model has output rows that go with the vectors written."""
+def _output_blocks(model: Embeddings) -> Iterator[Floats]:
+    """Yield the output matrix in blocks. It is zeros, unless the model has output rows that can be written."""
     tables = model.data.tables
-    fit = holds_outputs(tables)
-    for start in range(0, len(model), _ROWS_AT_A_TIME):
-        span = slice(start, start + _ROWS_AT_A_TIME)
-        yield tables.outputs[span] if fit and tables.outputs is not None else np.zeros_like(tables.inputs[span])
-
-
-def write(model: Embeddings, file: IO[bytes]) -> None:
-    subwords, size = answering_part(model).tables.subwords, len(model)
-    subwords = subwords if can_hold(subwords) else None
-    words = spell_fasttext(model.words, subwords.encoding if subwords else "utf-8")
-    given, tokens = header_for(model, subwords)
-    counts = range(size, 0, -1) if model.counts is None else model.counts.tolist()
-    file.write(MAGIC + struct.pack(f"<i{LAYOUT}3i2q", VERSION, *given, size, size, 0, tokens or sum(counts), -1))
-    file.writelines(word + struct.pack("<xqx", count) for word, count in zip(words, counts, strict=True))
-    inputs = _input_rows(model.words, model.vectors, subwords)
-    for rows, blocks in ((size + given.buckets, inputs), (size, _output_rows(model))):
-        file.write(struct.pack("<?2q", False, rows, model.dim))
-        file.writelines(block.astype("<f4").tobytes() for block in blocks)
+    outputs = tables.outputs if can_hold_outputs(tables) else None
+    for start in range(0, len(model), _ROWS_PER_BLOCK):
+        span = slice(start, start + _ROWS_PER_BLOCK)
+        yield np.zeros_like(tables.inputs[span]) if outputs is None else outputs[span]

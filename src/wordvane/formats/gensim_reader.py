@@ -1,11 +1,14 @@
-"""Reading gensim's .model and .kv, from version 0.12 on: one pickle, and .npy files beside it for large arrays."""
+"""Reading gensim's .model and .kv, from version 0.12 on: one pickle, and .npy side files for its large arrays.
+
+The pickle is parsed as data, without gensim. Its attributes have changed their names and owners between versions, so
+several are tried. Whatever makes no sense raises one of `pickles.DAMAGE_ERRORS`, which `read` turns into one error.
+"""
 
 import io
 import math
 import re
 import tokenize
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,76 +22,173 @@ from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
 from wordvane.formats import pickles
-from wordvane.formats.pickles import Inert, attributes, plain
-from wordvane.formats.places import Place
-from wordvane.formats.rows import assemble
+from wordvane.formats.assembly import assemble
+from wordvane.formats.locations import Location
+from wordvane.formats.pickles import PickledObject, attributes_of, decode_numpy
 from wordvane.formats.stream import Stream
 from wordvane.text.vocabulary import Key
 
-_WORD_LISTS = ("index_to_key", "index2word", "index2entity")
-_SETTINGS = "sg hs negative ns_exponent window shrink_windows alpha min_alpha sample min_count epochs cbow_mean seed"
-_SIZES = "corpus_count corpus_total_words"
-_PACKED = r"\.(gz|bz2|xz|zst)$"
-
-
-def _read_npy(stream: Stream) -> NDArray[Any]:
-    head = io.BytesIO(stream.peek(4096))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of Python 2's headers
-            reader = npy.read_array_header_1_0 if npy.read_magic(head) == (1, 0) else npy.read_array_header_2_0
-            shape, is_fortran, dtype = reader(head)
-    except (*pickles.DAMAGE, SyntaxError, tokenize.TokenError) as error:
-        raise stream.damaged("it is not a NumPy array") from error
-    if dtype.kind != "f" or not shape:
-        raise stream.damaged("it is not an array of floats")
-    stream.skip(head.tell(), "its header")
-    return stream.array(dtype, shape[::-1], "its array").T if is_fortran else stream.array(dtype, shape, "its array")
+_IMPORTED_SETTINGS = (
+    "sg",
+    "hs",
+    "negative",
+    "ns_exponent",
+    "window",
+    "shrink_windows",
+    "alpha",
+    "min_alpha",
+    "sample",
+    "min_count",
+    "epochs",
+    "cbow_mean",
+    "seed",
+    "corpus_count",
+    "corpus_total_words",
+)
+_COMPRESSED_ENDING = re.compile(r"\.(gz|bz2|xz|zst)$")
+_SIDE_FILE_ENDINGS = ("npy", "npz", "npy.gz", "npy.bz2", "npy.xz")
+_MAX_NPY_HEADER_BYTES = 4_096
 
 
 @dataclass
-class _Owner:
-    """An object's attributes. `prefix` leads to it in the names of side files."""
+class _GensimObject:
+    """One of gensim's objects, whose arrays are in the pickle or in side files.
 
-    place: Place
+    Attributes:
+        location: Where the pickle is.
+        prefix: The attributes that lead to this object, as the names of its side files have them: "" or ".wv".
+        attributes: Its attributes, by name.
+    """
+
+    location: Location
     prefix: str
-    state: dict[Any, Any]
+    attributes: dict[Any, Any]
 
-    def inner(self, name: str) -> "_Owner":
-        return _Owner(self.place, f"{self.prefix}.{name}", attributes(self.state.get(name)))
+    def child(self, name: str) -> "_GensimObject":
+        """Return the object in that attribute. If there is none, the result has no attributes."""
+        return _GensimObject(self.location, f"{self.prefix}.{name}", attributes_of(self.attributes.get(name)))
 
     def get(self, *names: str) -> Any:
-        return next((plain(self.state[name]) for name in names if self.state.get(name) is not None), None)
+        """Return the first of those attributes that is there and is not None."""
+        for name in names:
+            if self.attributes.get(name) is not None:
+                return decode_numpy(self.attributes[name])
+        return None
 
-    def _side_file(self, name: str) -> Place | None:
-        """Its name comes from our own attribute names, never from the file. Either may have been compressed since."""
+    def table(self, *names: str, needs_side_file: bool = True) -> Floats | None:
+        """Return the matrix that has one of those names, from the pickle or its side file; None if there is none.
 
-        def named(stem: Callable[[str], str], ending: str) -> Place | None:
-            return self.place.beside(lambda model: f"{stem(model)}{self.prefix}.{name}.{ending}")
-
-        stems, endings = (str, lambda model: re.sub(_PACKED, "", model)), ("npy", "npz", "npy.gz", "npy.bz2", "npy.xz")
-        return next(filter(None, (named(stem, ending) for stem in stems for ending in endings)), None)
-
-    def table(self, *names: str, needed: bool = True) -> Floats | None:
-        found, apart = self.get(*names), list(map(pickles.text, self.state.get("__numpys") or ()))
-        if found is None and (name := next((name for name in names if name in apart), None)):
-            if side_file := self._side_file(name):
-                with side_file.open() as (_, stream):
-                    found = _read_npy(stream)
-            elif needed:
-                raise FormatError(
-                    f"{self.place} keeps its vectors in the file {self.place}{self.prefix}.{name}.npy, which is not "
-                    "there. Copy it too, and if you rename the model, rename its side files alike."
-                )
-        if found is None:
+        A side file that is missing is an error if `needs_side_file`.
+        """
+        table = self.get(*names)
+        if table is None:
+            table = self._read_side_file(names, needs_side_file)
+        if table is None:
             return None
-        if found.ndim != 2 or found.dtype.kind not in "fiu":
+        if table.ndim != 2 or table.dtype.kind not in "fiu":
             raise ValueError("not a matrix")
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.require(found, np.float32, ["C", "A"])
+            return np.require(table, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+
+    def _read_side_file(self, names: tuple[str, ...], is_needed: bool) -> NDArray[Any] | None:
+        """Read the first of those attributes that the pickle says was saved in a side file."""
+        saved_apart = list(map(pickles.decode_name, self.attributes.get("__numpys") or ()))
+        name = next((name for name in names if name in saved_apart), None)
+        if name is None:
+            return None
+        side_file = self._find_side_file(name)
+        if side_file:
+            with side_file.open() as (_, stream):
+                return _read_npy(stream)
+        if is_needed:
+            raise FormatError(
+                f"{self.location} keeps its vectors in the file {self.location}{self.prefix}.{name}.npy, which is not "
+                "there. Copy it too, and if you rename the model, rename its side files alike."
+            )
+        return None
+
+    def _find_side_file(self, name: str) -> Location | None:
+        """Return where an attribute's side file is. It, or the model, may have been compressed since they were saved.
+
+        The file's name is made of attribute names in this module, and never of anything that the pickle holds.
+        """
+        model_name = self.location.name
+        for stem in (model_name, _COMPRESSED_ENDING.sub("", model_name)):
+            for ending in _SIDE_FILE_ENDINGS:
+                side_file = self.location.sibling(f"{stem}{self.prefix}.{name}.{ending}")
+                if side_file:
+                    return side_file
+        return None
 
 
-def _key(name: str, stored: Any, codec: str) -> Key | None:
-    key = plain(stored)
+def read(location: Location, stream: Stream, codec: str, limit: int | None) -> Embeddings:
+    """Read the first `limit` words, or all. `codec` is Python's name for the encoding of Python 2's strings."""
+    data = b"".join(stream.chunks())
+    try:
+        return _to_embeddings(location, pickles.parse(data), codec, limit)
+    except EOFError:
+        raise stream.cut_off("its pickle does not end") from None
+    except pickles.DAMAGE_ERRORS as error:
+        if b"joblib.numpy_pickle" in data:
+            raise FormatError(
+                f"{location} was written by joblib, and is not read. Use the model's own save()."
+            ) from None
+        raise stream.damaged("it is a pickle, but cannot be read as a gensim model") from error
+
+
+def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None) -> Embeddings:
+    """Return the word vectors of the object that a pickle holds."""
+    name = str(location)
+    model = _GensimObject(location, "", attributes_of(root))
+    keyed_vectors = model.child("wv")
+    if not keyed_vectors.attributes:  # it is a KeyedVectors itself, or a model from before there were any
+        keyed_vectors = model
+
+    notes = []
+    class_name = root.name if isinstance(root, PickledObject) else type(root).__name__
+    if "Poincare" in class_name:
+        raise FormatError(f"{name} is a Poincaré model, whose distances are not cosines. It is not read.")
+    if "Doc2Vec" in class_name:
+        notes.append("It is a Doc2Vec model. Its word vectors were read, and not those of its documents.")
+    keys = keyed_vectors.get("index_to_key", "index2word", "index2entity")
+    if keys is None:
+        raise FormatError(
+            f"{name} is a pickled {class_name[:100]}, which is not read. Of pickles, only gensim's Word2Vec, FastText, "
+            "Doc2Vec and KeyedVectors are."
+        )
+    words = [_to_key(name, key, codec) for key in keys[:limit]]
+
+    subwords = _read_subwords(keyed_vectors, notes)
+    vectors = keyed_vectors.table("vectors", "syn0")
+    needs_composing = vectors is None  # from version 4, FastText saves only the words' own rows
+    if needs_composing:
+        vectors = keyed_vectors.table("vectors_vocab")
+    if vectors is None or not vectors.size:
+        raise FormatError(f"{name} holds no vectors: it was saved before it had any words.")
+    if len(vectors) != len(keys) or (subwords and not subwords.is_consistent(vectors.shape[1])):
+        raise ValueError("the tables do not fit the words")
+    if limit or not vectors.flags.writeable:
+        vectors = vectors[:limit].copy()
+    if needs_composing and subwords:
+        subwords.compose_in_place([word or "" for word in words], vectors)
+    elif needs_composing and notes:  # it has n-grams, but they could not be read
+        raise ValueError("no composed vectors")
+
+    outputs = None if limit else _read_outputs(model, vectors.shape)
+    counts = _read_counts(keyed_vectors, len(keys))
+    return assemble(
+        name,
+        words,
+        Tables(vectors, outputs, subwords=subwords),
+        counts=None if counts is None else counts[:limit],
+        settings=_read_settings(model),
+        notes=notes,
+    )
+
+
+def _to_key(name: str, pickled_key: Any, codec: str) -> Key | None:
+    """Return a key as a string or an integer; or None, which gensim has for a row that it dropped as a repeat."""
+    key = decode_numpy(pickled_key)
     if isinstance(key, bytes):
         return key.decode(codec, "surrogateescape")
     if key is None or type(key) in (str, int):
@@ -96,84 +196,87 @@ def _key(name: str, stored: Any, codec: str) -> Key | None:
     raise FormatError(f"{name} has keys that are neither strings nor integers. In gensim, turn them into strings.")
 
 
-def _counts(holder: _Owner, size: int) -> NDArray[np.int64] | None:
-    if isinstance(vocab := holder.get("vocab"), dict):
-        entries = list(map(attributes, vocab.values()))
-        by_row = {plain(entry.get("index")): plain(entry.get("count")) for entry in entries}
-        counts = np.array([by_row.get(row) or 0 for row in range(size)], np.int64)
-    elif (stored := plain((holder.get("expandos") or {}).get("count"))) is not None:
-        counts = np.array(stored, np.int64)[:size]
+def _read_outputs(model: _GensimObject, shape: tuple[int, ...]) -> Floats | None:
+    """Return the output table of negative sampling, if it is there and has that shape."""
+    owner = model.child("trainables") if "trainables" in model.attributes else model  # gensim 3 keeps it there
+    outputs = owner.table("syn1neg", needs_side_file=False)
+    return outputs if outputs is not None and outputs.shape == shape else None
+
+
+def _read_counts(keyed_vectors: _GensimObject, words: int) -> NDArray[np.int64] | None:
+    """Return the words' counts, or None if the model has no true ones."""
+    vocab = keyed_vectors.get("vocab")
+    if isinstance(vocab, dict):  # before gensim 4, an object for each word
+        entries = map(attributes_of, vocab.values())
+        counts_by_row = {decode_numpy(entry.get("index")): decode_numpy(entry.get("count")) for entry in entries}
+        counts = np.array([counts_by_row.get(row) or 0 for row in range(words)], np.int64)
     else:
-        return None
-    is_invented = size > 2 and np.array_equal(counts, np.arange(size, 0, -1))  # for a file that had none
-    return None if is_invented or counts.shape != (size,) else counts
+        word_attributes = keyed_vectors.get("expandos") or {}
+        stored_counts = decode_numpy(word_attributes.get("count"))
+        if stored_counts is None:
+            return None
+        counts = np.array(stored_counts, np.int64)[:words]
+    # When gensim loads a file that has no counts, it makes them up: the words' ranks in reverse.
+    are_made_up = words > 2 and np.array_equal(counts, np.arange(words, 0, -1))
+    return None if are_made_up or counts.shape != (words,) else counts
 
 
-def _subwords(holder: _Owner, notes: list[str]) -> Subwords | None:
-    min_n, max_n, buckets = max(1, holder.get("min_n") or 1), holder.get("max_n") or 0, holder.get("bucket")
+def _read_subwords(keyed_vectors: _GensimObject, notes: list[str]) -> Subwords | None:
+    """Return a FastText model's n-grams. If it has some that cannot be used, add a note that says so."""
+    min_n = max(1, keyed_vectors.get("min_n") or 1)
+    max_n = keyed_vectors.get("max_n") or 0
+    buckets = keyed_vectors.get("bucket")
     if max_n < min_n or buckets == 0:
         return None
-    if not holder.get("compatible_hash"):
+    if not keyed_vectors.get("compatible_hash"):
         notes.append("Its n-grams use the faulty hash of gensim before 3.7, so unseen words get no vectors.")
         return None
-    rows = holder.table("vectors_ngrams")
+    rows = keyed_vectors.table("vectors_ngrams")
     if rows is None:
         raise ValueError("no n-gram rows")
+
     # gensim 3.7 kept only the buckets that occur, and left the others out of a mean.
-    compacted = {plain(bucket): plain(row) for bucket, row in (holder.get("hash2index") or {}).items()}
-    used, places = (
-        np.array(sorted(compacted.items()), np.int32).T.copy() if compacted else (np.arange(len(rows), dtype="i4"),) * 2
-    )
-    if not compacted and len(rows) != buckets:
+    pickled_rows = keyed_vectors.get("hash2index") or {}
+    rows_by_bucket = {decode_numpy(bucket): decode_numpy(row) for bucket, row in pickled_rows.items()}
+    if rows_by_bucket:
+        used_buckets, bucket_rows = np.array(sorted(rows_by_bucket.items()), np.int32).T.copy()
+    elif len(rows) == buckets:
+        used_buckets = np.arange(len(rows), dtype=np.int32)
+        bucket_rows = used_buckets
+    else:
         raise ValueError("the n-gram rows are not one for each bucket")
-    return Subwords(min_n, max_n, buckets, used, places, rows, pruned=bool(compacted))
+    return Subwords(
+        min_n=min_n,
+        max_n=max_n,
+        buckets=buckets,
+        used_buckets=used_buckets,
+        bucket_rows=bucket_rows,
+        rows=rows,
+        pruned=bool(rows_by_bucket),
+    )
 
 
-def _settings(model: _Owner) -> dict[str, Any]:
-    state = {"epochs": model.get("iter")} | model.inner("vocabulary").state | model.state
-    found = {name: plain(state.get(name)) for name in f"{_SETTINGS} {_SIZES}".split()}
-    return {name: value for name, value in found.items() if isinstance(value, int | float) and math.isfinite(value)}
+def _read_settings(model: _GensimObject) -> dict[str, Any]:
+    """Return those settings of the training that are finite numbers."""
+    # Older versions call the epochs `iter`, and gensim 3 keeps some settings in an object of its own.
+    attributes = {"epochs": model.get("iter")} | model.child("vocabulary").attributes | model.attributes
+    settings = {name: decode_numpy(attributes.get(name)) for name in _IMPORTED_SETTINGS}
+    return {name: value for name, value in settings.items() if isinstance(value, int | float) and math.isfinite(value)}
 
 
-def _build(place: Place, root: Any, codec: str, limit: int | None) -> Embeddings:
-    name, model, notes = str(place), _Owner(place, "", attributes(root)), list[str]()
-    holder = model.inner("wv") if model.inner("wv").state else model
-    kind = root.name if isinstance(root, Inert) else type(root).__name__
-    if "Poincare" in kind:
-        raise FormatError(f"{name} is a Poincaré model, whose distances are not cosines. It is not read.")
-    if (keys := holder.get(*_WORD_LISTS)) is None:
-        raise FormatError(
-            f"{name} is a pickled {kind[:100]}, which is not read. Of pickles, only gensim's Word2Vec, FastText, "
-            "Doc2Vec and KeyedVectors are."
-        )
-    if "Doc2Vec" in kind:
-        notes.append("It is a Doc2Vec model. Its word vectors were read, and not those of its documents.")
-    words = [_key(name, key, codec) for key in keys[:limit]]
-    subwords, stored = _subwords(holder, notes), holder.table("vectors", "syn0")
-    vectors = holder.table("vectors_vocab") if stored is None else stored
-    if vectors is None or not vectors.size:
-        raise FormatError(f"{name} holds no vectors: it was saved before it had any words.")
-    if len(vectors) != len(keys) or (subwords and not subwords.fit(vectors)):
-        raise ValueError("the tables do not fit the words")
-    shape, vectors = vectors.shape, vectors[:limit].copy() if limit or not vectors.flags.writeable else vectors
-    if stored is None and subwords:  # from version 4, FastText does not save its composed vectors
-        subwords.compose_in_place([word or "" for word in words], vectors)
-    elif stored is None and notes:
-        raise ValueError("no composed vectors")
-    owner = model.inner("trainables") if "trainables" in model.state else model
-    outputs = None if limit else owner.table("syn1neg", needed=False)
-    tables = Tables(vectors, outputs if outputs is not None and outputs.shape == shape else None, subwords=subwords)
-    counts = _counts(holder, len(keys))
-    return assemble(name, words, tables, None if counts is None else counts[:limit], _settings(model), notes)
-
-
-def read(place: Place, stream: Stream, codec: str, limit: int | None) -> Embeddings:
-    data = b"".join(stream.chunks())
+def _read_npy(stream: Stream) -> NDArray[Any]:
+    """Read a .npy file of floats. Unlike `numpy.load`, this takes no memory on the word of the header alone."""
+    head = io.BytesIO(stream.peek(_MAX_NPY_HEADER_BYTES))
     try:
-        return _build(place, pickles.parse(data), codec, limit)
-    except EOFError:
-        raise stream.cut_off("its pickle does not end") from None
-    except pickles.DAMAGE as error:
-        if b"joblib.numpy_pickle" in data:
-            raise FormatError(f"{place} was written by joblib, and is not read. Use the model's own save().") from None
-        raise stream.damaged("it is a pickle, but cannot be read as a gensim model") from error
+        with warnings.catch_warnings(action="ignore"):  # of Python 2's headers
+            version = npy.read_magic(head)
+            read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+            shape, is_fortran, dtype = read_header(head)
+    except (*pickles.DAMAGE_ERRORS, SyntaxError, tokenize.TokenError) as error:
+        raise stream.damaged("it is not a NumPy array") from error
+    if dtype.kind != "f" or not shape:
+        raise stream.damaged("it is not an array of floats")
+    stream.skip(head.tell(), "its header")
+    if is_fortran:
+        return stream.array(dtype, shape[::-1], "its array").T
+    return stream.array(dtype, shape, "its array")

@@ -1,8 +1,9 @@
-"""`wordvane.load`."""
+"""`wordvane.load`: opening any model by its content."""
 
 import copy
 import io
 import os
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -18,91 +19,135 @@ from wordvane.errors import FormatError, InputError, SettingsError
 def load(
     path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
 ) -> Embeddings | Any:
-    """Open any model, by its content and whatever its name."""
+    """Open any model, of wordvane's or of another tool's, by its content and whatever its name.
+
+    Loading never runs code from a file, not even from a pickle.
+
+    Args:
+        path: A file that wordvane saved; a file of word2vec, GloVe, fastText or gensim; or the folder of a Hugging Face
+            Transformer. Word vectors may be compressed or in a zip file. Of several models in one, name one by its
+            path: "glove.6B.zip/glove.6B.50d.txt".
+        encoding: That of the words in another tool's file, if they are not UTF-8 and there is no byte-order mark.
+        limit: Load only so many of the first words, and only what queries use. This is for word vectors only.
+        mmap: Leave the arrays in the file, so that processes share them. That takes an uncompressed file of wordvane's,
+            which must then not be written into while the model is in use. Otherwise the model does not depend on its
+            file.
+
+    Returns:
+        An `Embeddings` for word vectors; its `notes` say what was repaired or left out. For any other model, the
+        object that was saved: a `Cooccurrence`, or a model of `wordvane.tagger`, `wordvane.senses`,
+        `wordvane.stability` or `wordvane.contextual`. Each of those has a `load` of its own, whose result has an exact
+        type.
+
+    Raises:
+        FormatError: If the file is damaged, is not a model, or is in a format that is not read.
+        InputError: If it is not there, or cannot be read.
+        SettingsError: If `encoding` or `limit` is not valid, or the model is not one of word vectors.
+        WordvaneError: If it is a Transformer, and the extra [neural] is not installed.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("vectors.txt").write_text("cat 1 0\\ndog 4 3\\ncar 0 1\\n")
+        >>> wv.load("vectors.txt")["dog"]
+        array([4., 3.], dtype=float32)
+        >>> wv.load("corpus.wv", limit=100, mmap=True)
+        <Embeddings: 100 words × 20>
+        >>> type(wv.load("names.tagger")).__name__
+        'Tagger'
+    """
+    require_choice("mmap", mmap, (True, False))
     kind = _kind_of_model(as_path(path))
     if kind is storage.kinds.EMBEDDINGS:
         return load_embeddings(path, encoding=encoding, limit=limit, mmap=mmap)
     if kind.loader is None:
-        raise FormatError(f"{path} holds a {kind.name}, not a model. {kind.use}")
+        raise FormatError(f"{path} holds {kind.name!r}, which is not a model. {kind.use}")
     if encoding is not None or limit is not None:
         raise SettingsError(f"{path} holds {kind.name!r}. `encoding` and `limit` apply only to word vectors.")
-    return resolve_name(kind.loader)(path, **({"mmap": mmap} if mmap else {}))
+    loader = resolve_name(kind.loader)
+    return loader(path, mmap=mmap)
 
 
 def _kind_of_model(path: Path) -> storage.kinds.Kind:
-    """What is not one of wordvane's other kinds is left to the readers of word vectors, which explain what it is."""
-    if os.path.isfile(path / "tokenizer_config.json"):  # a folder of Hugging Face's
-        return storage.kinds.TRANSFORMER
-    return storage.kinds.KINDS.get(storage.kind_of(path) or "", storage.kinds.EMBEDDINGS)
+    """Return which kind of model a path holds. Whatever is of no other kind goes to the readers of word vectors.
+
+    They read other tools' files, and explain what is wrong with all else.
+    """
+    if os.path.isdir(path):
+        from wordvane.formats.sniffing import is_transformer_folder
+
+        if is_transformer_folder(path):
+            return storage.kinds.TRANSFORMER
+    name = storage.kind_of(path)
+    if name in storage.kinds.KINDS:
+        return storage.kinds.KINDS[name]
+    return storage.kinds.EMBEDDINGS
 
 
 def load_embeddings(
     path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
 ) -> Embeddings:
-    """Open a model of wordvane, word2vec, GloVe, fastText or gensim, by its content and whatever its name.
+    """Open word vectors as `load` does. For a model of another kind, raise an error that says what to do with it.
 
-    Args:
-        path: It may be compressed or a zip file. Of several models in one, name one: `glove.6B.zip/glove.6B.50d.txt`.
-        encoding: Of the words, if they are not UTF-8 and there is no byte-order mark.
-        limit: Load only so many of the first words, and only what queries use.
-        mmap: Leave a native file's tables in the file, so that processes share them. It must then not be written into
-            while the model is in use. Otherwise the model does not depend on its file.
+    One of wordvane's files is opened once, and its header is read once.
     """
     require_choice("mmap", mmap, (True, False))
-    path, limit = as_path(path), None if limit is None else require_whole("limit", limit, 1)
+    path = as_path(path)
+    if limit is not None:
+        limit = require_whole("limit", limit, 1)
     try:
-        if os.path.isfile(path):  # a pipe can be read only once
+        if os.path.isfile(path):  # a pipe can be read only once, so it is not peeked into here
             with path.open("rb") as file:
                 if storage.is_container(file.read(16)):
-                    return _from_native_file(path, limit, mmap)
+                    file.seek(0)
+                    return _read_native_file(path, file, limit, mmap)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    model = _from_stream(path, encoding, limit)
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    model = _read_stream(path, encoding, limit)
     if mmap:
         model.notes += ("It was read into memory: only an uncompressed native file can be mapped. Save it as one.",)
     return model
 
 
-def _from_native_file(path: Path, limit: int | None, mmap: bool) -> Embeddings:
-    if mmap or limit is None:
-        return _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=mmap), limit)
-    # Only the part that is wanted takes memory: it is copied out of the mapped file.
-    mapped = _native(path, storage.load(path, storage.kinds.EMBEDDINGS, mmap=True), limit)
-    tables = copy.deepcopy(mapped.data.tables)
-    return Embeddings.from_data(mapped.data._replace(tables=tables))
+def _read_native_file(path: Path, file: io.BufferedIOBase, limit: int | None, mmap: bool) -> Embeddings:
+    """Read an uncompressed file of wordvane's, which is open at its start."""
+    # With a limit, the wanted rows are copied out of the mapped file, so that only they take memory.
+    copies_from_map = limit is not None and not mmap
+    contents = storage.read(path, file, storage.kinds.EMBEDDINGS, mmap=mmap or copies_from_map)
+    model = _from_contents(path, contents, limit)
+    if copies_from_map:
+        return Embeddings.from_data(model.data._replace(tables=copy.deepcopy(model.data.tables)))
+    return model
 
 
-def _native(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
+def _from_contents(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
+    """Return the model that one of wordvane's files holds, with at most `limit` words."""
     model = Embeddings.from_data(native.restored(path, contents))
-    return Embeddings.from_data(shrinking.answering_part(model, limit)) if limit and limit < len(model) else model
+    if limit and limit < len(model):
+        return Embeddings.from_data(shrinking.answering_part(model, limit))
+    return model
 
 
-def _from_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
+def _read_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
+    """Read anything else from front to back: another tool's file, or one of ours that is compressed or in a pipe."""
+    # These imports wait until here, so that wordvane's own files load sooner.
     from wordvane.formats import fasttext_reader, gensim_reader, sniffing, word2vec_binary, word2vec_text
-    from wordvane.formats.places import Place
-    from wordvane.formats.stream import Stream
+    from wordvane.formats.locations import Location
     from wordvane.sources.decoding import find_encoding
 
-    def is_model(stream: Stream) -> bool:
-        try:
-            kind = sniffing.kind_of(stream, encoding)
-        except FormatError:
-            return False
-        return kind != "text" or word2vec_text.opens_like_vectors(stream, encoding)
-
     if os.path.isdir(path):
-        raise sniffing.refuse_folder(path)
+        raise sniffing.folder_error(path)
     codec = find_encoding(encoding).codec_info.name
-    with Place.of(path).open(is_model) as (place, stream):
-        match sniffing.kind_of(stream, encoding):
+    is_model = partial(sniffing.is_model, encoding=encoding)
+    with Location.from_path(path).open(is_model) as (location, stream):
+        match sniffing.detect_format(stream, encoding):
             case "wordvane":
-                content = io.BytesIO(b"".join(stream.chunks()))
-                return _native(stream.name, storage.read(stream.name, content, storage.kinds.EMBEDDINGS), limit)
+                file = io.BytesIO(b"".join(stream.chunks()))
+                return _from_contents(stream.name, storage.read(stream.name, file, storage.kinds.EMBEDDINGS), limit)
             case "fasttext":
                 return fasttext_reader.read(stream, codec, limit)
             case "pickle":
-                return gensim_reader.read(place, stream, codec, limit)
-            case "binary":
+                return gensim_reader.read(location, stream, codec, limit)
+            case "word2vec-binary":
                 return word2vec_binary.read(stream, codec, limit)
-            case "text":
+            case "word2vec-text":
                 return word2vec_text.read(stream, encoding, limit)

@@ -2,9 +2,12 @@
 
 Python's own unpickler is not used, since even with harmless classes one damaged byte makes it allocate gigabytes.
 Tuples and sets become lists. Python 2's strings stay bytes.
+
+A pickle is a program for a small machine, which the module `pickletools` describes. The machine has a stack of values,
+marks that say where on the stack a group of values begins, and a memo of the values that are used again.
 """
 
-import pickle as codes  # only for the names of its opcodes
+import pickle as opcodes  # only for the names of its opcodes
 import re
 from dataclasses import dataclass
 from struct import Struct
@@ -13,116 +16,99 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# What `parse` raises for a damaged pickle, and so does code that takes its values for something that they are not.
+DAMAGE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
+
+# The opcodes that have a number after them: what is done with that number, and its layout.
+_OPERANDS = {
+    # It is a value.
+    opcodes.BININT1: ("push", "B"),
+    opcodes.BININT2: ("push", "<H"),
+    opcodes.BININT: ("push", "<i"),
+    opcodes.BINFLOAT: ("push", ">d"),
+    # It is a place in the memo.
+    opcodes.BINGET: ("get", "B"),
+    opcodes.LONG_BINGET: ("get", "<I"),
+    opcodes.BINPUT: ("put", "B"),
+    opcodes.LONG_BINPUT: ("put", "<I"),
+    # It is the length of a value that follows.
+    opcodes.SHORT_BINUNICODE: ("text", "B"),
+    opcodes.BINUNICODE: ("text", "<I"),
+    opcodes.BINUNICODE8: ("text", "<Q"),
+    opcodes.SHORT_BINSTRING: ("bytes", "B"),
+    opcodes.BINSTRING: ("bytes", "<I"),
+    opcodes.SHORT_BINBYTES: ("bytes", "B"),
+    opcodes.BINBYTES: ("bytes", "<I"),
+    opcodes.BINBYTES8: ("bytes", "<Q"),
+    opcodes.BYTEARRAY8: ("bytes", "<Q"),
+    opcodes.LONG1: ("integer", "B"),
+    opcodes.LONG4: ("integer", "<I"),
+    # It is not needed.
+    opcodes.PROTO: ("skip", "B"),
+    opcodes.FRAME: ("skip", "<Q"),
+}
+# The same, made ready for the loop: from the opcode's byte to the action, the number's reader and the number's size.
+_OPERAND_READERS = {
+    opcode[0]: (action, Struct(layout).unpack_from, Struct(layout).size)
+    for opcode, (action, layout) in _OPERANDS.items()
+}
+_MEMOIZE = opcodes.MEMOIZE[0]
+_CONSTANTS = {opcodes.NONE: None, opcodes.NEWTRUE: True, opcodes.NEWFALSE: False}
+_FIXED_LENGTHS = {  # of the sequences that these opcodes take from the stack
+    opcodes.EMPTY_TUPLE: 0,
+    opcodes.EMPTY_LIST: 0,
+    opcodes.EMPTY_SET: 0,
+    opcodes.TUPLE1: 1,
+    opcodes.TUPLE2: 2,
+    opcodes.TUPLE3: 3,
+}
+
 
 @dataclass(eq=False, slots=True, repr=False)
-class Inert:
-    """A class or function by its name, or what calling one would have made."""
+class PickledObject:
+    """Stands for a class or a function that a pickle names, or for the object that calling one would have made.
+
+    Attributes:
+        name: The class's or the function's name, with its module.
+        arguments: What it would have been called with.
+        state: What the object would have been filled with; most often a dict of its attributes.
+        items: Its items, if it is of a subclass of dict.
+    """
 
     name: str
     arguments: Any = ()
     state: Any = None
-    items: dict[Any, Any] | None = None  # of a subclass of dict
+    items: dict[Any, Any] | None = None
 
     @property
-    def kind(self) -> str:
+    def short_name(self) -> str:
+        """The name without its module."""
         return self.name.rpartition(".")[2]
 
 
-# For each opcode that has a number after it: what it does with that, and the number's layout.
-_NUMBERED = {
-    getattr(codes, name)[0]: (action, Struct(layout).unpack_from, Struct(layout).size)
-    for action, layouts in {
-        "push": {"BININT1": "B", "BININT2": "<H", "BININT": "<i", "BINFLOAT": ">d"},
-        "get": {"BINGET": "B", "LONG_BINGET": "<I"},
-        "put": {"BINPUT": "B", "LONG_BINPUT": "<I"},
-        "text": {"SHORT_BINUNICODE": "B", "BINUNICODE": "<I", "BINUNICODE8": "<Q"},
-        "bytes": {"SHORT_BINSTRING": "B", "BINSTRING": "<I", "SHORT_BINBYTES": "B", "BINBYTES": "<I"}
-        | {"BINBYTES8": "<Q", "BYTEARRAY8": "<Q"},
-        "integer": {"LONG1": "B", "LONG4": "<I"},
-        "skip": {"PROTO": "B", "FRAME": "<Q"},
-    }.items()
-    for name, layout in layouts.items()
-}
-_MEMOIZE = codes.MEMOIZE[0]
-_CONSTANTS = {codes.NONE: None, codes.NEWTRUE: True, codes.NEWFALSE: False}
-_TUPLES = {
-    codes.EMPTY_TUPLE: 0,
-    codes.EMPTY_LIST: 0,
-    codes.EMPTY_SET: 0,
-    codes.TUPLE1: 1,
-    codes.TUPLE2: 2,
-    codes.TUPLE3: 3,
-}
-
-
-def _call(function: Inert, arguments: list[Any]) -> Any:
-    if function.name == "_codecs.encode":  # how Python 3 writes bytes in protocol 2
-        return arguments[0].encode("latin-1")
-    return Inert(arguments[0].name if function.kind in ("_reconstructor", "__newobj__") else function.name, arguments)
-
-
-def _set_items(target: Any, flat: list[Any]) -> None:
-    if isinstance(target, Inert):
-        target.items = target = target.items or {}
-    target.update(pair for pair in zip(flat[::2], flat[1::2], strict=True) if not isinstance(pair[0], list | dict))
-
-
-def _step(opcode: bytes, stack: list[Any], marks: list[int]) -> None:
-    """An opcode that has nothing after it."""
-
-    def pop(start: int) -> list[Any]:
-        if start < 0:
-            raise ValueError("the stack is empty")
-        items = stack[start:]
-        del stack[start:]
-        return items
-
-    match opcode:
-        case codes.MARK:
-            marks.append(len(stack))
-        case codes.EMPTY_DICT:
-            stack.append({})
-        case codes.REDUCE | codes.NEWOBJ | codes.NEWOBJ_EX:
-            stack.append(_call(*pop(len(stack) - 2 - (opcode == codes.NEWOBJ_EX))[:2]))
-        case codes.BUILD:
-            state = stack.pop()
-            stack[-1].state = state
-        case codes.SETITEMS | codes.SETITEM:
-            flat = pop(marks.pop() if opcode == codes.SETITEMS else len(stack) - 2)
-            _set_items(stack[-1], flat)
-        case codes.APPENDS | codes.ADDITEMS | codes.APPEND:
-            items = pop(len(stack) - 1 if opcode == codes.APPEND else marks.pop())
-            if not isinstance(stack[-1], Inert):
-                stack[-1].extend(items)
-        case codes.TUPLE | codes.FROZENSET:
-            stack.append(pop(marks.pop()))
-        case _ if opcode in _TUPLES:
-            stack.append(pop(len(stack) - _TUPLES[opcode]))
-        case _ if opcode in _CONSTANTS:
-            stack.append(_CONSTANTS[opcode])
-        case codes.STACK_GLOBAL:
-            stack.append(Inert(".".join(pop(len(stack) - 2))))
-        case codes.OBJ:
-            kind, *arguments = pop(marks.pop())
-            stack.append(_call(kind, arguments))
-        case codes.POP | codes.POP_MARK:
-            pop(marks.pop() if opcode == codes.POP_MARK else len(stack) - 1)
-        case _:
-            raise ValueError(f"unknown opcode {opcode!r}")
-
-
 def parse(data: bytes) -> Any:
-    """For protocols 2 to 5. Raises EOFError if it is cut off; and if damaged, one of `DAMAGE`."""
-    stack, marks, memo, at = list[Any](), list[int](), dict[int, Any](), 0
-    while at < len(data):
-        opcode, at = data[at], at + 1
-        if opcode == _MEMOIZE:
+    """Return the value of a pickle of protocol 2 to 5.
+
+    This loop runs several times for each word of a model, so it handles the commonest opcodes itself, without a call.
+
+    Raises:
+        EOFError: If the pickle is cut off. If it is damaged, the error is one of `DAMAGE_ERRORS`.
+    """
+    stack: list[Any] = []
+    marks: list[int] = []
+    memo: dict[int, Any] = {}
+    position = 0
+    while position < len(data):
+        byte = data[position]
+        position += 1
+        if byte == _MEMOIZE:
             memo[len(memo)] = stack[-1]
-        elif opcode in _NUMBERED:
-            action, unpack, size = _NUMBERED[opcode]
-            if at + size > len(data):
+        elif byte in _OPERAND_READERS:
+            action, unpack, size = _OPERAND_READERS[byte]
+            if position + size > len(data):
                 break
-            (number,), at = unpack(data, at), at + size
+            (number,) = unpack(data, position)
+            position += size
             if action == "get":
                 stack.append(memo[number])
             elif action == "push":
@@ -130,60 +116,148 @@ def parse(data: bytes) -> Any:
             elif action == "put":
                 memo[number] = stack[-1]
             elif action != "skip":
-                if at + number > len(data):
+                if position + number > len(data):
                     break
-                content, at = data[at : at + number], at + number
+                content = data[position : position + number]
+                position += number
                 if action == "text":
                     stack.append(content.decode("utf-8", "surrogatepass"))
+                elif action == "bytes":
+                    stack.append(content)
                 else:
-                    stack.append(content if action == "bytes" else int.from_bytes(content, "little", signed=True))
-        elif (code := data[at - 1 : at]) == codes.STOP:
-            return stack.pop()
-        elif code in (codes.GLOBAL, codes.INT):
-            end = data.index(b"\n", data.index(b"\n", at) + 1 if code == codes.GLOBAL else at)
-            line, at = data[at:end].decode(), end + 1
-            stack.append(Inert(line.replace("\n", ".")) if code == codes.GLOBAL else int(line))
+                    stack.append(int.from_bytes(content, "little", signed=True))
         else:
-            _step(code, stack, marks)
+            opcode = data[position - 1 : position]
+            if opcode == opcodes.STOP:
+                return stack.pop()
+            if opcode == opcodes.GLOBAL:
+                module, position = _read_line(data, position)
+                name, position = _read_line(data, position)
+                stack.append(PickledObject(f"{module}.{name}"))
+            elif opcode == opcodes.INT:
+                digits, position = _read_line(data, position)
+                stack.append(int(digits))
+            else:
+                _execute(opcode, stack, marks)
     raise EOFError
 
 
-DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
+def _read_line(data: bytes, start: int) -> tuple[str, int]:
+    """Return the line that begins at `start`, and the position after its line feed."""
+    end = data.index(b"\n", start)
+    return data[start:end].decode(), end + 1
 
 
-def text(value: Any) -> Any:
-    """A name, from either Python."""
-    return value.decode("latin-1") if isinstance(value, bytes) else value
+def _pop_from(stack: list[Any], start: int) -> list[Any]:
+    """Remove the values from `start` to the top of the stack, and return them."""
+    if start < 0:
+        raise ValueError("the stack is empty")
+    values = stack[start:]
+    del stack[start:]
+    return values
 
 
-def attributes(owner: Any) -> dict[Any, Any]:
-    state = owner.state if isinstance(owner, Inert) else None
-    return {text(name): value for name, value in state.items()} if isinstance(state, dict) else {}
+def _execute(opcode: bytes, stack: list[Any], marks: list[int]) -> None:
+    """Carry out an opcode that has no operand after it."""
+    match opcode:
+        case opcodes.MARK:
+            marks.append(len(stack))
+        case opcodes.EMPTY_DICT:
+            stack.append({})
+        case opcodes.REDUCE | opcodes.NEWOBJ:
+            function, arguments = _pop_from(stack, len(stack) - 2)
+            stack.append(_record_call(function, arguments))
+        case opcodes.BUILD:
+            state = stack.pop()
+            stack[-1].state = state
+        case opcodes.SETITEMS | opcodes.SETITEM:
+            start = marks.pop() if opcode == opcodes.SETITEMS else len(stack) - 2
+            keys_and_values = _pop_from(stack, start)
+            _set_items(stack[-1], keys_and_values)
+        case opcodes.APPENDS | opcodes.ADDITEMS | opcodes.APPEND:
+            start = len(stack) - 1 if opcode == opcodes.APPEND else marks.pop()
+            values = _pop_from(stack, start)
+            if not isinstance(stack[-1], PickledObject):
+                stack[-1].extend(values)
+        case opcodes.TUPLE | opcodes.FROZENSET:
+            stack.append(_pop_from(stack, marks.pop()))
+        case _ if opcode in _FIXED_LENGTHS:
+            stack.append(_pop_from(stack, len(stack) - _FIXED_LENGTHS[opcode]))
+        case _ if opcode in _CONSTANTS:
+            stack.append(_CONSTANTS[opcode])
+        case opcodes.STACK_GLOBAL:
+            module_and_name = _pop_from(stack, len(stack) - 2)
+            stack.append(PickledObject(".".join(module_and_name)))
+        case opcodes.NEWOBJ_EX:
+            function, arguments, _keywords = _pop_from(stack, len(stack) - 3)
+            stack.append(_record_call(function, arguments))
+        case opcodes.OBJ:
+            function, *arguments = _pop_from(stack, marks.pop())
+            stack.append(_record_call(function, arguments))
+        case opcodes.POP:
+            _pop_from(stack, len(stack) - 1)
+        case opcodes.POP_MARK:
+            _pop_from(stack, marks.pop())
+        case _:
+            raise ValueError(f"unknown opcode {opcode!r}")
 
 
-def _dtype(recipe: Inert) -> np.dtype[Any]:
-    """Numbers and strings only: an array of objects is pointers."""
-    code = text(recipe.state[1]).replace("|", "=") + text(recipe.arguments[0])
-    if not re.fullmatch(r"[<>=]([fiub][1248]|[US]\d{1,6})", code):
-        raise ValueError(f"an array of type {code[:20]!r}")
-    return np.dtype(str(code))
+def _record_call(function: PickledObject, arguments: list[Any]) -> Any:
+    """Return what stands for the result of a call, which is not made."""
+    if function.name == "_codecs.encode":  # how Python 3 writes bytes in protocol 2
+        return arguments[0].encode("latin-1")
+    if function.short_name in ("_reconstructor", "__newobj__"):  # these make an object of their first argument's class
+        return PickledObject(arguments[0].name, arguments)
+    return PickledObject(function.name, arguments)
 
 
-def plain(value: Any) -> Any:
-    """A NumPy array or scalar as such, and a scalar then as Python's. Anything else stays as it is."""
-    if not isinstance(value, Inert) or not value.name.startswith("numpy."):
+def _set_items(target: Any, keys_and_values: list[Any]) -> None:
+    """Put alternating keys and values into a dict. A key that was a tuple is a list here, and is left out."""
+    if isinstance(target, PickledObject):
+        if target.items is None:
+            target.items = {}
+        target = target.items
+    pairs = zip(keys_and_values[::2], keys_and_values[1::2], strict=True)
+    target.update(pair for pair in pairs if not isinstance(pair[0], list | dict))
+
+
+def decode_name(name: Any) -> Any:
+    """Return a name as a string. Python 2 pickled names as bytes."""
+    return name.decode("latin-1") if isinstance(name, bytes) else name
+
+
+def attributes_of(value: Any) -> dict[Any, Any]:
+    """Return the attributes of a pickled object by their names, and none for any other value."""
+    if not isinstance(value, PickledObject) or not isinstance(value.state, dict):
+        return {}
+    return {decode_name(name): attribute for name, attribute in value.state.items()}
+
+
+def decode_numpy(value: Any) -> Any:
+    """Return a pickled NumPy array as an array, and a NumPy scalar as Python's own. Any other value is unchanged."""
+    if not isinstance(value, PickledObject) or not value.name.startswith("numpy."):
         return value
-    if value.kind == "scalar":
-        dtype, data = _dtype(value.arguments[0]), value.arguments[1]
+    if value.short_name == "scalar":
+        dtype = _decode_dtype(value.arguments[0])
+        data = value.arguments[1]
         if dtype.kind == "U":
             return data.decode("utf-32-be" if dtype.byteorder == ">" else "utf-32-le").rstrip("\0")
         return np.frombuffer(data, dtype).item()
-    if value.kind == "_frombuffer":
-        data, dtype, shape, order = value.arguments[:4]
-    elif value.kind == "_reconstruct":
-        *_, shape, dtype, is_fortran, data = value.state
+    if value.short_name == "_frombuffer":  # in protocol 5
+        data, pickled_dtype, shape, order = value.arguments[:4]
+    elif value.short_name == "_reconstruct":
+        *_, shape, pickled_dtype, is_fortran, data = value.state
         order = "F" if is_fortran else "C"
     else:
         return value
-    array: NDArray[Any] = np.frombuffer(data, _dtype(dtype)).reshape(shape, order=order)
+    array: NDArray[Any] = np.frombuffer(data, _decode_dtype(pickled_dtype)).reshape(shape, order=order)
     return array
+
+
+def _decode_dtype(pickled_dtype: PickledObject) -> np.dtype[Any]:
+    """Return a type of numbers or of strings, and raise for any other: an array of objects holds pointers."""
+    byte_order = decode_name(pickled_dtype.state[1]).replace("|", "=")
+    code = byte_order + decode_name(pickled_dtype.arguments[0])
+    if not re.fullmatch(r"[<>=]([fiub][1248]|[US]\d{1,6})", code):
+        raise ValueError(f"an array of type {code[:20]!r}")
+    return np.dtype(str(code))

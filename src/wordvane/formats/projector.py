@@ -10,27 +10,43 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import OutputError
 from wordvane.text.vocabulary import Key
 
-FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
-_CONFIG = 'embeddings {{\n  tensor_name: "words"\n  tensor_path: "{}"\n  metadata_path: "{}"\n}}\n'
-_BLANK = r"[\s\ufeff]*"
+_VECTORS_FILE = "vectors.tsv"
+_METADATA_FILE = "metadata.tsv"
+_CONFIG_FILE = "projector_config.pbtxt"
+_CONFIG = f"""\
+embeddings {{
+  tensor_name: "words"
+  tensor_path: "{_VECTORS_FILE}"
+  metadata_path: "{_METADATA_FILE}"
+}}
+"""
+
+_BLANK = re.compile(r"[\s\ufeff]*")
+_UNWRITABLE_CHARACTER = re.compile("[\t\n\r\ud800-\udfff]")
 
 
-def label(word: Key) -> str:
-    """There is no quoting, and a blank line would shift all later labels, so such words are written with escapes."""
-    if re.fullmatch(_BLANK, str(word)):
+def _label(word: Key) -> str:
+    """Return a word as the metadata has it.
+
+    That file has no quoting, and a blank line would shift all later labels. So some words need Python's escapes.
+    """
+    if _BLANK.fullmatch(str(word)):
         return ascii(word)
-    return re.sub("[\t\n\r\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], str(word))
+    return _UNWRITABLE_CHARACTER.sub(lambda match: ascii(match[0]).strip("'"), str(word))
 
 
 def count_escaped(words: Sequence[Key]) -> int:
-    return sum(label(word) != str(word) for word in words)
+    """Return how many of the words are written with escapes."""
+    return sum(_label(word) != str(word) for word in words)
 
 
 def files_in(folder: PathLike) -> list[Path]:
-    return [as_path(folder) / name for name in FILES]
+    """Return the paths of the files that `write` puts in a folder: the vectors, the metadata and the configuration."""
+    return [as_path(folder) / name for name in (_VECTORS_FILE, _METADATA_FILE, _CONFIG_FILE)]
 
 
-def require_fit(dim: int, folder: PathLike) -> None:
+def require_writable(dim: int, folder: PathLike) -> None:
+    """Raise `OutputError` if the projector cannot show vectors of `dim`, or a file is where the folder should be."""
     if dim < 2:
         raise OutputError("The projector needs at least two dimensions, and this model has one.")
     if as_path(folder).exists() and not as_path(folder).is_dir():
@@ -38,13 +54,16 @@ def require_fit(dim: int, folder: PathLike) -> None:
 
 
 def write(model: Embeddings, folder: PathLike) -> None:
-    """The three files take their places together, once all are written."""
-    labels, numbers = list(map(label, model.words)), "\t".join(["%.9g"] * model.dim) + "\n"
+    """Write the three files. They take their places together, once all are written."""
+    metadata_lines = list(map(_label, model.words))
     if model.counts is not None:  # one column must have no header, and several must have one
-        labels = ["word\tcount", *map("{}\t{}".format, labels, model.counts.tolist())]
-    with folder_to_fill(folder) as place, ExitStack() as drafts:
-        vectors, metadata, config = (drafts.enter_context(replacing(path)) for path in files_in(place))
+        counted = zip(metadata_lines, model.counts.tolist(), strict=True)
+        metadata_lines = ["word\tcount", *(f"{label}\t{count}" for label, count in counted)]
+    vector_format = "\t".join(["%.9g"] * model.dim) + "\n"
+
+    with folder_to_fill(folder) as destination, ExitStack() as drafts:
+        vectors, metadata, config = (drafts.enter_context(replacing(path)) for path in files_in(destination))
         with vectors.open("w", newline="\n") as file:
-            file.writelines(numbers % tuple(vector.tolist()) for vector in model.vectors)
-        metadata.write_text("".join(f"{line}\n" for line in labels), "utf-8", newline="\n")
-        config.write_text(_CONFIG.format(*FILES), newline="\n")
+            file.writelines(vector_format % tuple(vector.tolist()) for vector in model.vectors)
+        metadata.write_text("".join(f"{line}\n" for line in metadata_lines), "utf-8", newline="\n")
+        config.write_text(_CONFIG, newline="\n")

@@ -1,4 +1,7 @@
-"""Reading a model's file from the front. Memory follows what the file holds, never what it promises."""
+"""Reading a model's file from front to back. Memory follows what the file holds, never what it promises.
+
+Many methods take `what`: the part of the file that is being read, such as "its header". It goes into the error.
+"""
 
 import math
 import re
@@ -13,118 +16,162 @@ from numpy.typing import DTypeLike, NDArray
 from wordvane.errors import FormatError
 from wordvane.sources.files import reading_errors
 
-CHUNK = 1 << 20
-_LONGEST_WORD = 1 << 20  # bytes
+CHUNK_BYTES = 1 << 20
+
+_MAX_WORD_BYTES = 1 << 20
 
 
-class Collector:
-    """Bytes that arrive in parts."""
+class ByteBuffer:
+    """An array of bytes that grows as more are appended."""
 
-    def __init__(self, expected: int) -> None:
-        """Room for a size that the file is known to hold is taken at once, which is much quicker to fill."""
-        self._content, self._size = np.empty(expected, np.uint8), 0
+    def __init__(self, capacity: int) -> None:
+        """Take room for `capacity` bytes at once. Where the size is known, that is much quicker to fill."""
+        self._bytes = np.empty(capacity, np.uint8)
+        self._size = 0
 
-    def add(self, part: NDArray[Any]) -> None:
-        start, self._size = self._size, self._size + part.nbytes
-        if self._size > len(self._content):  # in place, and in small steps, since new room is filled with zeros
-            self._content.resize(self._size + min(self._size // 4, 4 * CHUNK), refcheck=False)
-        self._content[start : self._size] = part.reshape(-1).view(np.uint8)
+    def append(self, array: NDArray[Any]) -> None:
+        """Add an array's bytes at the end."""
+        start = self._size
+        self._size += array.nbytes
+        if self._size > len(self._bytes):
+            # It grows in place, and in small steps, since NumPy fills the new room with zeros.
+            spare = min(self._size // 4, 4 * CHUNK_BYTES)
+            self._bytes.resize(self._size + spare, refcheck=False)
+        self._bytes[start : self._size] = array.reshape(-1).view(np.uint8)
 
-    def whole(self) -> NDArray[np.uint8]:
-        return self._content[: self._size]
+    def content(self) -> NDArray[np.uint8]:
+        """Return all bytes so far, as a view that is valid until more are appended."""
+        return self._bytes[: self._size]
 
 
 class Stream:
+    """A file that can be peeked into but never rewound, so that it may be a pipe or be compressed.
+
+    Attributes:
+        name: What errors call the file.
+        size: Its length in bytes; None for a pipe or a compressed file.
+    """
+
     def __init__(self, name: str, file: IO[bytes], size: int | None) -> None:
-        """`size` is unknown for a pipe or a compressed file."""
-        self.name, self.size, self._file = name, size, file
-        self._ahead, self._position = b"", 0
+        self.name = name
+        self.size = size
+        self._file = file
+        self._lookahead = b""  # taken from the file, but not yet read from this stream
+        self._position = 0
 
     def damaged(self, reason: str) -> FormatError:
+        """Return the error for a file whose content makes no sense."""
         return FormatError(f"{self.name} is damaged: {reason}. Copy it again.")
 
     def cut_off(self, reason: str) -> FormatError:
+        """Return the error for a file that ends too soon."""
         return FormatError(f"{self.name} is cut off: {reason}. Copy it again.")
 
     def require(self, size: int, what: str, start: int | None = None) -> None:
-        """Refuse at once a promise of `size` bytes, from here or from `start`, if they are known not to be there."""
-        end = size + (self._position if start is None else start)
+        """Raise if the file is known not to have `size` more bytes, counted from here or from `start`."""
         if size < 0:
             raise self.damaged(f"it gives a negative size for {what}")
+        end = size + (self._position if start is None else start)
         if self.size is not None and end > self.size:
             raise self.cut_off(f"it has {self.size:,} bytes, and needs at least {end:,} for {what}")
 
     def peek(self, size: int) -> bytes:
-        """The next bytes: at least so many, unless the file ends."""
+        """Return the next bytes without moving past them: at least `size`, unless the file ends, and perhaps more."""
         with reading_errors(self.name):
-            while len(self._ahead) < size and (more := self._file.read(size - len(self._ahead))):
-                self._ahead += more
-        return self._ahead
+            while len(self._lookahead) < size:
+                more = self._file.read(size - len(self._lookahead))
+                if not more:
+                    break
+                self._lookahead += more
+        return self._lookahead
+
+    def advance(self, size: int) -> None:
+        """Move past so many of the bytes that were peeked at."""
+        self._lookahead = self._lookahead[size:]
+        self._position += size
 
     def read(self, size: int) -> bytes:
-        """So many bytes, unless the file ends."""
-        data, self._ahead = self.peek(size)[:size], self._ahead[size:]
-        self._position += len(data)
+        """Read `size` bytes, or fewer if the file ends."""
+        data = self.peek(size)[:size]
+        self.advance(len(data))
         return data
 
-    def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
-        """The rest."""
+    def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+        """Read the rest of the file, `size` bytes at a time."""
         return iter(lambda: self.read(size), b"")
 
-    def _exactly(self, size: int, what: str) -> Iterator[bytes]:
+    def _read_exactly(self, size: int, what: str) -> Iterator[bytes]:
+        """Read `size` bytes in chunks, and raise if the file ends first."""
         self.require(size, what)
-        for start in range(0, size, CHUNK):
-            if len(data := self.read(min(CHUNK, size - start))) < min(CHUNK, size - start):
+        for start in range(0, size, CHUNK_BYTES):
+            chunk_size = min(CHUNK_BYTES, size - start)
+            data = self.read(chunk_size)
+            if len(data) < chunk_size:
                 raise self.cut_off(f"it ends within {what}")
             yield data
 
     def skip(self, size: int, what: str) -> None:
-        for _ in self._exactly(size, what):
+        """Move past `size` bytes, which must be there."""
+        for _ in self._read_exactly(size, what):
             pass
 
     def array(self, dtype: DTypeLike, shape: tuple[int, ...], what: str) -> NDArray[Any]:
-        size = math.prod(shape) * np.dtype(dtype).itemsize if min(shape) >= 0 else -1
+        """Read an array of that type and shape, in C order."""
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        if min(shape) < 0:
+            size = -1  # the product of two negative lengths would pass for a size
         self.require(size, what)
-        content = Collector(0 if self.size is None else size)
-        for data in self._exactly(size, what):
-            content.add(np.frombuffer(data, np.uint8))
-        return content.whole().view(dtype).reshape(shape)
+        buffer = ByteBuffer(0 if self.size is None else size)
+        for data in self._read_exactly(size, what):
+            buffer.append(np.frombuffer(data, np.uint8))
+        return buffer.content().view(dtype).reshape(shape)
 
     def unpack(self, layout: str, what: str) -> tuple[Any, ...]:
-        return struct.unpack(f"<{layout}", b"".join(self._exactly(struct.calcsize(f"<{layout}"), what)))
+        """Read little-endian values, whose `layout` is as the module `struct` has it."""
+        fields = struct.Struct(f"<{layout}")
+        return fields.unpack(b"".join(self._read_exactly(fields.size, what)))
 
-    def peek_records(self, most: int, end: bytes, width: int, done: int, what: str) -> tuple[bytes, list[bytes]]:
-        """The next bytes, and the words of the records in them: at least one, and at most `most`.
+    def peek_records(
+        self, *, terminator: bytes, width: int, max_records: int, records_read: int, what: str
+    ) -> tuple[bytes, list[bytes]]:
+        """Return the next bytes, and the words of the records in them: at least one, and at most `max_records`.
 
-        A record is a word up to the byte `end`, which it includes, and then `width` bytes. `done` records came before.
+        A record is a word, which ends with the byte `terminator` and includes it, and then `width` bytes of fields.
+        `records_read` came before these, as an error will say.
         """
-        data = self.peek(_LONGEST_WORD + width)
-        found = re.findall(b"([^%b]*+.).{%d}|.+" % (end, width), data, re.DOTALL)
-        words = list(filter(None, found))[:most]  # what is left over gives an empty one
+        data = self.peek(_MAX_WORD_BYTES + width)
+        # The second branch takes what is left after the last whole record, and gives an empty word for it.
+        pattern = b"([^%b]*+.).{%d}|.+" % (terminator, width)
+        words = list(filter(None, re.findall(pattern, data, re.DOTALL)))[:max_records]
         if words:
             return data, words
-        if len(data) < _LONGEST_WORD + width:
-            raise self.cut_off(f"it ends after {done:,} of {what}")
-        raise self.damaged(f"word {done + 1:,} has no end")
+        if len(data) < _MAX_WORD_BYTES + width:
+            raise self.cut_off(f"it ends after {records_read:,} of {what}")
+        raise self.damaged(f"word {records_read + 1:,} has no end")
 
-    def advance(self, size: int) -> None:
-        """Move past so many of the bytes that were peeked at."""
-        self._ahead = self._ahead[size:]
-        self._position += size
-
-    def records(self, count: int, end: bytes, width: int, what: str) -> Iterator[tuple[list[bytes], NDArray[np.uint8]]]:
-        """In batches, `count` times: a word up to the byte `end`, which it includes, and then `width` bytes."""
+    def records(
+        self, count: int, *, terminator: bytes, width: int, what: str
+    ) -> Iterator[tuple[list[bytes], NDArray[np.uint8]]]:
+        """Read `count` records, as `peek_records` describes them. Yield the words and the fields of each block."""
         self.require(count * (1 + width), what)
-        done = 0
-        while done < count:
-            data, words = self.peek_records(count - done, end, width, done, what)
+        records_read = 0
+        while records_read < count:
+            data, words = self.peek_records(
+                terminator=terminator,
+                width=width,
+                max_records=count - records_read,
+                records_read=records_read,
+                what=what,
+            )
             fields, size = fields_after(words, data, width)
             self.advance(size)
-            done += len(words)
+            records_read += len(words)
             yield words, fields
 
 
 def fields_after(words: list[bytes], data: bytes, width: int) -> tuple[NDArray[np.uint8], int]:
-    """The `width` bytes that follow each word in `data`, as rows; and the size of all these records."""
-    ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)) + width)
-    return sliding_window_view(np.frombuffer(data, np.uint8), width)[ends - width], int(ends[-1])
+    """Return the `width` bytes that follow each word in `data`, as rows; and the size of all these records."""
+    word_sizes = np.fromiter(map(len, words), np.intp, len(words))
+    record_ends = np.cumsum(word_sizes + width)
+    windows = sliding_window_view(np.frombuffer(data, np.uint8), width)  # windows[i] is data[i : i + width]
+    return windows[record_ends - width], int(record_ends[-1])

@@ -7,55 +7,73 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats
 from wordvane.errors import FormatError
 from wordvane.formats import binary_keys
-from wordvane.formats.rows import HEADER, Rows, spell_word2vec
+from wordvane.formats.assembly import VectorCollector
+from wordvane.formats.keys import word2vec_keys
 from wordvane.formats.stream import Stream, fields_after
+from wordvane.formats.word2vec_text import parse_header
+
+_PEEK_BYTES = 100  # more than a header has
 
 
-def _wrong_length(stream: Stream, rows: Rows, more_done: int = 0) -> FormatError:
-    return stream.damaged(f"after word {len(rows.words) + more_done:,}, its vectors are not {rows.dim:,} numbers long")
+def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
+    """Read the first `limit` words, or all. `codec` is Python's name for the words' encoding."""
+    header_line = stream.read(stream.peek(_PEEK_BYTES).find(b"\n") + 1)
+    header = parse_header(header_line.removesuffix(b"\n").decode("latin-1"))
+    if not header:
+        raise stream.damaged("it has a header, but is neither text nor word2vec's binary format")
+    collector = VectorCollector(stream, dim=header.dim, promised=header.words, limit=limit, min_bytes_per_number=4)
+    stream.require(collector.expected * (1 + 4 * header.dim), collector.promise)
+    while len(collector.words) < collector.expected:
+        words, vectors = _read_block(stream, collector, codec)
+        collector.add(words, vectors)
+    if collector.expected == header.words and stream.peek(_PEEK_BYTES).strip():
+        raise stream.damaged(f"it goes on after {collector.promise}")
+    return collector.finish()
 
 
-def _read_batch(stream: Stream, rows: Rows, codec: str) -> tuple[list[str], Floats]:
-    """The next words, at least one, and their vectors."""
-    width = 4 * rows.dim
-    missing = rows.wanted - len(rows.words)
-    data, keys = stream.peek_records(missing, b" ", width, len(rows.words), rows.promise)
+def _read_block(stream: Stream, collector: VectorCollector, codec: str) -> tuple[list[str], Floats]:
+    """Read the next words, at least one, and their vectors."""
+    width = 4 * collector.dim
+    words_read = len(collector.words)
+    words_left = collector.expected - words_read
+
+    # First take each key to end at its first space, as nearly all do.
+    data, keys = stream.peek_records(
+        terminator=b" ", width=width, max_records=words_left, records_read=words_read, what=collector.promise
+    )
     fields, size = fields_after(keys, data, width)
     vectors = fields.view("<f4")
     if binary_keys.are_whole(keys, vectors, codec):
-        size -= len(keys.pop()) + width  # the last is read again, once the key after it can be seen
+        # The last record is left for the next block, where the key after it can be seen.
+        last_key = keys.pop()
+        size -= len(last_key) + width
         vectors = vectors[:-1]
     else:
-        finder = binary_keys.KeyFinder(data, rows.dim, codec)
-        keys = finder.keys(missing)
+        finder = binary_keys.KeyFinder(data, collector.dim, codec)
+        keys = finder.keys(words_left)
         fields, size = fields_after(keys, data, width)
         vectors = fields.view("<f4")
-        if (misread := finder.first_misread(keys, vectors)) is not None:
-            raise _wrong_length(stream, rows, misread)
-    # All are decoded in one call, with a NUL between them, which no key may hold.
+        misread_row = finder.first_misread(keys, vectors)
+        if misread_row is not None:
+            raise _wrong_length_error(stream, words_read + misread_row, collector.dim)
+
+    # All keys are decoded in one call, with a NUL between them, which no key may hold.
     text = b"\0".join([b" ", *keys, b""]).decode(codec, "surrogateescape")
     words = re.split(" \0\n*", text)[1:-1]
     if len(words) != len(keys) or text.count("\0") != len(keys) + 1:
-        raise _wrong_length(stream, rows)
+        raise _wrong_length_error(stream, words_read, collector.dim)
     stream.advance(size)
     return words, vectors
 
 
-def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
-    if not (header := HEADER.fullmatch(stream.read(stream.peek(100).find(b"\n") + 1)[:-1].decode("latin-1"))):
-        raise stream.damaged("it has a header, but is neither text nor word2vec's binary format")
-    rows = Rows(stream, int(header[2]), int(header[1]), limit, 4)
-    stream.require(rows.wanted * (1 + 4 * rows.dim), rows.promise)
-    while len(rows.words) < rows.wanted:
-        rows.add(*_read_batch(stream, rows, codec))
-    if rows.wanted == rows.promised and stream.peek(100).strip():
-        raise stream.damaged(f"it goes on after {rows.promise}")
-    return rows.finish()
+def _wrong_length_error(stream: Stream, words_read: int, dim: int) -> FormatError:
+    return stream.damaged(f"after word {words_read:,}, its vectors are not {dim:,} numbers long")
 
 
 def write(model: Embeddings, file: IO[bytes]) -> None:
-    words = spell_word2vec(model.words)
+    """Write the words and their vectors, with a line feed after each vector, as word2vec.c does."""
+    keys = word2vec_keys(model.words)
     file.write(b"%d %d\n" % model.vectors.shape)
     file.writelines(
-        b"%b %b\n" % (word, row.astype("<f4").tobytes()) for word, row in zip(words, model.vectors, strict=True)
+        b"%b %b\n" % (key, vector.astype("<f4").tobytes()) for key, vector in zip(keys, model.vectors, strict=True)
     )
