@@ -35,11 +35,13 @@ def test_the_architecture_of_another_tools_model(animals, imported, architecture
     assert animals.data._replace(imported=imported).architecture == architecture
 
 
-def test_the_summary_shows_every_setting_that_applied(model):
-    settings = model.training.settings | {"novel": True, "inapplicable": None}
+def test_the_summary_shows_every_setting_that_is_in_effect(model):
+    settings = model.training.settings | {"novel": True, "inapplicable": None, "off": False, "zero": 0}
     lines = dict(with_record(model, settings=settings).summary())
     assert lines["  novel"] == "True"
+    assert lines["  zero"] == "0"
     assert "  inapplicable" not in lines
+    assert "  off" not in lines
 
 
 @pytest.fixture

@@ -72,7 +72,8 @@ class Embeddings(Searcher, Predictor):
         array([0.5, 0.5], dtype=float32)
     """
 
-    def __init__(self, words: Iterable[Key], vectors: ArrayLike, *, tokenizer: Tokenizer | None = None) -> None:
+    # NumPy's types are quoted, since `help` would otherwise spell them out over several lines.
+    def __init__(self, words: Iterable[Key], vectors: "ArrayLike", *, tokenizer: Tokenizer | None = None) -> None:
         vocabulary = Vocabulary(words, tokenizer)
         matrix = as_floats(vectors)
         if matrix.ndim != 2 or len(matrix) != len(vocabulary.words) or not matrix.size:
@@ -82,8 +83,8 @@ class Embeddings(Searcher, Predictor):
         self._set_data(native.ModelData(vocabulary, Tables(matrix)), notes=())
 
     def embed(
-        self, texts: str | Iterable[Text], *, tokenizer: Tokenizer | None = None, weights: ArrayLike | None = None
-    ) -> Floats:
+        self, texts: str | Iterable[Text], *, tokenizer: Tokenizer | None = None, weights: "ArrayLike | None" = None
+    ) -> "Floats":
         """Return a vector for each text: the mean over its words that have vectors, or zeros if none has.
 
         A model from fastText's .bin or .ftz gives fastText's own sentence vectors, unless there are `weights`.

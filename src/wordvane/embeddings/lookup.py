@@ -1,5 +1,7 @@
 """The methods of `Embeddings` that lead from words to their vectors."""
 
+from __future__ import annotations  # so that `help` shows types by their short names
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property

@@ -1,5 +1,7 @@
 """The methods of `Embeddings` that show what word2vec's and fastText's training saw, and what their models predict."""
 
+from __future__ import annotations  # so that `help` shows types by their short names
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,7 +43,8 @@ class Predictor(Lookup):
 
         Example:
             >>> model = wv.load("corpus.wv")
-            >>> likeliest = model.predict_context("water", k=5)
+            >>> len(model.predict_context("water", k=5))
+            5
             >>> round(sum(probability for word, probability in model.predict_context("water", k=None)), 6)
             1.0
         """

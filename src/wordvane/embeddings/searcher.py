@@ -1,5 +1,7 @@
 """The methods of `Embeddings` that compare words: similarities, neighbours and analogies."""
 
+from __future__ import annotations  # so that `help` shows types by their short names
+
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import compress

@@ -42,7 +42,10 @@ def _describe_contents(model: Lookup) -> Iterator[Line]:
 
 
 def _describe_training(record: TrainingRecord, tables: Tables) -> Iterator[Line]:
-    """Yield the lines about the corpus and the method, and one for every setting that applied, whatever its name."""
+    """Yield the lines about the corpus and the method, and one for each setting, whatever its name.
+
+    A setting that did not apply has no line, and neither has a switch that was off.
+    """
     vectors = f"{tables.use} vectors"
     if tables.centre:
         vectors += ", centred"
@@ -52,7 +55,8 @@ def _describe_training(record: TrainingRecord, tables: Tables) -> Iterator[Line]
     if record.updates:
         yield "Updated", f"{count(record.updates, 'time')}; the corpus and the losses are the last update's"
     for name, value in record.settings.items():
-        if value is not None and name not in _SETTINGS_THAT_USING_CHANGES:
+        is_in_effect = value is not None and value is not False
+        if is_in_effect and name not in _SETTINGS_THAT_USING_CHANGES:
             yield f"  {name}", str(value)
 
 
