@@ -103,12 +103,6 @@ def require_trainable(device: str | None, *, has_phrases: bool) -> None:
         )
 
 
-def require_ready(checkpoint: PathLike | None, resume: bool, device: str | None, has_phrases: bool) -> None:
-    """Raise whatever would stop a Transformer from being trained or kept in that checkpoint."""
-    require_trainable(device, has_phrases=has_phrases)
-    require_usable(checkpoint, None, resume)
-
-
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
     """Make Ctrl-C, `kill` and a hang-up wait for the block's end, so that a checkpoint never holds half a step."""
