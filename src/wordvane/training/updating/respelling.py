@@ -1,4 +1,4 @@
-"""New text, in the words of a model that exists."""
+"""Reading new text so that its words are spelt as those of an existing model are."""
 
 from dataclasses import replace
 
@@ -7,27 +7,37 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
 from wordvane.text.phrases import JOINT, Joiner
 from wordvane.text.tokenizer import Tokenizer
-from wordvane.text.vocabulary import Vocabulary, as_key
+from wordvane.text.vocabulary import as_key
 
-_LOOKED_AT = 10_000  # of a model's first words
+_SAMPLE_WORDS = 10_000  # of a model's first words, from which its spelling is judged
+_WORDS_PER_CAPITALIZED = 50  # if more than one word in so many has a capital, the model keeps case
 
 
-class _Integers:
+class _AllIntegers:
+    """Stands in for a vocabulary that has every integer, so that all digits are read as ids, even a new item's."""
+
     def __contains__(self, word: object) -> bool:
         return isinstance(word, int)
 
 
 def tokenizer_for(model: Embeddings) -> Tokenizer:
-    """The model's own or, for one from another tool, the one that spells words most as it does."""
-    first = [word for word in model.words[:_LOOKED_AT] if isinstance(word, str)]
-    if not first:
-        return model.tokenizer or Tokenizer("items")
-    return model.tokenizer or Tokenizer(keep_case=sum(word != word.lower() for word in first) > len(first) / 50)
+    """The model's own tokenizer or, for a model from another tool, the one that spells words most as it does."""
+    if model.tokenizer:
+        return model.tokenizer
+    words = [word for word in model.words[:_SAMPLE_WORDS] if isinstance(word, str)]
+    if not words:
+        return Tokenizer("items")
+    capitalized = sum(word != word.lower() for word in words)
+    return Tokenizer(keep_case=capitalized > len(words) / _WORDS_PER_CAPITALIZED)
 
 
 def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | None:
-    """For the updated model. Text that is folded otherwise would bring second spellings of its words."""
-    if (old := model.tokenizer) is None or new is None:
+    """The tokenizer of the updated model: the old one, with the user's words of the one that read the new text.
+
+    It raises `SettingsError` if the two split or fold words differently, which would give a word two spellings.
+    """
+    old = model.tokenizer
+    if old is None or new is None:
         return old
     for name in ("kind", "keep_case", "simplify"):
         if getattr(old, name) != getattr(new, name):
@@ -35,25 +45,41 @@ def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | No
                 f"The model's tokenizer has {name}={getattr(old, name)!r}, and new text must be spelt the same way, "
                 f"not with {getattr(new, name)!r}. Leave that option out."
             )
-    return old if old.segment is False else replace(old, user_words=(*old.user_words, *new.user_words))
-
-
-def _phrases_of(model: Embeddings, corpus: Corpus) -> Joiner | None:
-    """Another tool's file does not list its phrases, but spells them as new_york. Tokens and ids stay as they are."""
-    is_prose = corpus.tokenizer is not None and corpus.tokenizer.kind != "items"
-    if model.tokenizer or model.data.vocabulary.phrases or not is_prose:
-        return model.data.vocabulary.phrases
-    split = (tuple(word.split(JOINT)) for word in model.words if isinstance(word, str) and JOINT in word)
-    phrases = tuple(filter(set(corpus.words).issuperset, split))
-    return Joiner((phrases,)) if phrases else None
+    if old.segment is False:  # it has no use for a user's words
+        return old
+    return replace(old, user_words=(*old.user_words, *new.user_words))
 
 
 def respelt(corpus: Corpus, model: Embeddings) -> Corpus:
-    """With the model's phrases joined, and its integers for a file's digits."""
-    vocabulary: Vocabulary = model.data.vocabulary
+    """The corpus with the model's phrases joined, and with integers for a file's digits where the model has them."""
+    vocabulary = model.data.vocabulary
     if phrases := _phrases_of(model, corpus):
-        joined = Corpus.read((phrases.join(unit, vocabulary.__contains__) for unit in corpus), tokenizer="items")
-        sizes = {name: getattr(joined.summary, name) for name in ("tokens", "distinct_words", "fingerprint")}
-        corpus = replace(joined, tokenizer=corpus.tokenizer, summary=replace(corpus.summary, **sizes))
-    known = _Integers() if all(isinstance(word, int) for word in model.words[:_LOOKED_AT]) else vocabulary
-    return replace(corpus, words=[as_key(known, word) for word in corpus.words])
+        units = (phrases.join(unit, vocabulary.__contains__) for unit in corpus)
+        joined = Corpus.read(units, tokenizer="items")
+        summary = replace(
+            corpus.summary,
+            tokens=joined.summary.tokens,
+            distinct_words=joined.summary.distinct_words,
+            fingerprint=joined.summary.fingerprint,
+        )
+        corpus = replace(joined, tokenizer=corpus.tokenizer, summary=summary)
+
+    has_integer_keys = all(isinstance(word, int) for word in model.words[:_SAMPLE_WORDS])
+    keys = _AllIntegers() if has_integer_keys else vocabulary
+    return replace(corpus, words=[as_key(keys, word) for word in corpus.words])
+
+
+def _phrases_of(model: Embeddings, corpus: Corpus) -> Joiner | None:
+    """The phrases to join in the corpus, if there are any.
+
+    Another tool's file does not list its phrases, but spells them as new_york. Those are joined only in prose: lists
+    of tokens and of items stay as they are.
+    """
+    own_phrases = model.data.vocabulary.phrases
+    is_prose = corpus.tokenizer is not None and corpus.tokenizer.kind != "items"
+    if model.tokenizer or own_phrases or not is_prose:
+        return own_phrases
+    corpus_words = set(corpus.words)
+    candidates = (tuple(word.split(JOINT)) for word in model.words if isinstance(word, str) and JOINT in word)
+    phrases = tuple(words for words in candidates if corpus_words.issuperset(words))
+    return Joiner((phrases,)) if phrases else None

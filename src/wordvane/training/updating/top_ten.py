@@ -11,32 +11,39 @@ from wordvane._util.parallel import thread_pool
 from wordvane.embeddings.search import Floats, Index, RowNumbers, top_rows
 
 _LIST_LENGTH = 10
-_MAX_QUERIES = 1_200
+_MAX_QUERIES = 1_200  # in the sample
 _MIN_QUERIES = 200
-_QUERIES_A_JOB = 300  # fixed, so that the number of threads changes no sum
+_QUERIES_PER_TASK = 300  # fixed, so that the number of threads changes no sum
 _MAX_SCORES = 4_000_000  # of queries with new words. Many new words are common in lists, so few lists will do
 _PROBES = 100  # new words whose likeliest queries are looked for
 _TOLERANCE = 0.1  # by which a share of the places may miss its target
-_BISECTIONS = 6
+_BISECTIONS = 6  # of the range in which `solve` looks
 
 
-def at_like_counts(
+def mean_at_similar_counts(
     values: NDArray[np.floating], counts: NDArray[np.int64], other_counts: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    """For each of `other_counts`, the mean of the values of the words that are about as common."""
-    bands = np.unique(np.floor(2 * np.log2(counts)), return_inverse=True)[1]  # two for each doubling of the count
-    sizes = np.bincount(bands)
-    return np.interp(other_counts, np.bincount(bands, counts) / sizes, np.bincount(bands, values) / sizes)
+    """For each of `other_counts`, the mean value of the words that are about as common. `counts` are those words'."""
+    _, bins = np.unique(np.floor(2 * np.log2(counts)), return_inverse=True)  # two for each doubling of the count
+    sizes = np.bincount(bins)
+    mean_counts = np.bincount(bins, counts) / sizes
+    mean_values = np.bincount(bins, values) / sizes
+    return np.interp(other_counts, mean_counts, mean_values)
 
 
 class TopTen:
     """The lists of a sample of query words, in which a candidate's score is its dot product with the query.
 
-    Each word has a row as a query, a row as a candidate, and a count. The first `known` words are the known ones.
+    Args:
+        queries: Each word's row as a query.
+        candidates: Each word's row as a candidate.
+        counts: Each word's count.
+        known: The number of the first words that are known ones. The rest are new.
+        threads: How many to use, which changes no result.
     """
 
     def __init__(
-        self, queries: Floats, candidates: Floats, counts: NDArray[np.int64], known: int, threads: int
+        self, queries: Floats, candidates: Floats, counts: NDArray[np.int64], *, known: int, threads: int
     ) -> None:
         self._known = known
         self._counts = counts
@@ -49,47 +56,53 @@ class TopTen:
         dot = partial(Index.scores, metric="dot")
         index = Index(candidates[:known])
 
-        def lists_of(some: slice) -> list[tuple[RowNumbers, Floats]]:
-            rows = self._rows[some]
-            return list(index.best(dot, queries[rows], rows[:, None].tolist(), self._length))
+        def find_lists(block: slice) -> list[tuple[RowNumbers, Floats]]:
+            rows = self._rows[block]
+            excluded = rows[:, None].tolist()  # no word is in its own list
+            return list(index.best(dot, queries[rows], excluded, self._length))
 
         with thread_pool(threads) as pool:
-            lists = chain.from_iterable(pool.over(len(self._rows), _QUERIES_A_JOB, lists_of))
+            lists = chain.from_iterable(pool.over(len(self._rows), _QUERIES_PER_TASK, find_lists))
         for query, (rows, scores) in enumerate(lists):
             self._known_places[rows] += self._weights[query]
             self._to_beat[query, : len(scores)] = scores
         self._queries = queries[self._rows]
 
-    def places(self, rows: RowNumbers, candidates: Floats) -> float:
+    def count_places(self, rows: RowNumbers, candidates: Floats) -> float:
         """How many places the new words in `rows` would take in the lists of all words, with these candidate rows."""
         scores = self._queries @ candidates.T
         _, own_queries, own_candidates = np.intersect1d(self._rows, rows, return_indices=True)
         scores[own_queries, own_candidates] = -np.inf  # no word is in its own list
-        # The jth best new word gets in if it beats the jth known word from the end: if j new words beat that one.
+        # A list gives at least j places to new words if j of them beat its jth known word from the end.
         queries, columns = np.nonzero(scores > self._to_beat[:, -1:])
         entrants = scores[queries, columns]
         taken = np.zeros(len(self._rows))
         for j in range(1, self._length + 1):
-            taken += np.bincount(queries[entrants > self._to_beat[queries, -j]], minlength=len(taken)) >= j
+            is_better = entrants > self._to_beat[queries, -j]
+            better_per_list = np.bincount(queries[is_better], minlength=len(taken))
+            taken[better_per_list >= j] += 1
         return float(self._weights @ taken)
 
     def solve(self, rows: RowNumbers, candidates_at: Callable[[float], Floats], limits: tuple[float, float]) -> float:
-        """The x at which some new words take as many places as known words of like counts do; 0 if they do at that.
+        """Find the x at which some new words take as many places as known words of similar counts do, by bisection.
+
+        It tries 0 first, and stops as soon as it is near enough.
 
         Args:
-            rows: Of the new words.
-            candidates_at: Their rows as candidates, which take more places as x rises.
+            rows: Those of the new words.
+            candidates_at: Gives their rows as candidates for an x. They must take more places as x rises.
             limits: The lowest and the highest x.
         """
         low, high = limits
-        fair_places = float(at_like_counts(self._known_places, self._counts[: self._known], self._counts[rows]).sum())
+        known_counts = self._counts[: self._known]
+        fair_places = float(mean_at_similar_counts(self._known_places, known_counts, self._counts[rows]).sum())
         all_places = self._known_places.sum()
         target = fair_places * all_places / max(1, all_places + fair_places)  # the lists get no longer
         # Single words differ widely in their places, so a few new words are not held to the average exactly.
         slack = _TOLERANCE * target + self._length / 2
         x = 0.0
         for _ in range(_BISECTIONS + 1):
-            excess = self.places(rows, candidates_at(x)) - target
+            excess = self.count_places(rows, candidates_at(x)) - target
             if abs(excess) <= slack or (excess > 0 and x == low):
                 break
             if excess > 0:
@@ -103,7 +116,7 @@ class TopTen:
 def _sample_queries(
     queries: Floats, new_candidates: Floats, counts: NDArray[np.int64]
 ) -> tuple[RowNumbers, NDArray[np.float64]]:
-    """Rows of the queries, and how many lists each stands for.
+    """Return the rows of a sample of the queries, and how many lists each stands for.
 
     Common words are asked about more, so a word's list weighs √count, scaled to a mean of 1. A few new words are in
     too few lists for a plain sample to find. So the queries that score them highest are all taken, and the others
@@ -116,12 +129,12 @@ def _sample_queries(
     if len(usable) <= size:
         return usable, weights[usable]
 
-    highest = (queries @ new_candidates[:_PROBES].T).max(axis=1)
-    likeliest = usable[top_rows(highest[usable], size // 6)]
+    best_scores = (queries @ new_candidates[:_PROBES].T).max(axis=1)
+    likeliest = usable[top_rows(best_scores[usable], size // 6)]
     others = np.setdiff1d(usable, likeliest)
     draws = size - len(likeliest)
     cumulative = np.cumsum(weights[others])
     spacing = cumulative[-1] / draws
     drawn = others[np.searchsorted(cumulative, (np.arange(draws) + 0.5) * spacing)]
-    sample, times = np.unique(drawn, return_counts=True)
-    return np.concatenate([likeliest, sample]), np.concatenate([weights[likeliest], times * spacing])
+    sample, repeats = np.unique(drawn, return_counts=True)
+    return np.concatenate([likeliest, sample]), np.concatenate([weights[likeliest], repeats * spacing])
