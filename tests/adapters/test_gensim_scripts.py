@@ -26,11 +26,12 @@ def node2vec(gensim, folder):
     """What the packages node2vec and PecanPy do with their walks."""
     size = "size" if gensim.__version__ < "4.0.0" else "vector_size"
     model = gensim.models.Word2Vec(
-        SENTENCES, **{size: 16}, window=10, min_count=0, sg=1, batch_words=4, workers=2, epochs=3, seed=None
+        SENTENCES, **{size: 16}, window=10, min_count=0, sg=1, batch_words=4, workers=1, epochs=3, seed=None
     )
     model.wv.save_word2vec_format(str(folder / "nodes.emb"))
     np.savez(folder / "nodes", IDs=model.wv.index_to_key, data=model.wv.vectors)
-    nodes, edges = sorted(model.wv.index_to_key), gensim.models.KeyedVectors(vector_size=model.wv.vector_size)
+    nodes = sorted(model.wv.index_to_key)
+    edges = gensim.models.KeyedVectors(vector_size=model.wv.vector_size)
     edges.add_vectors(
         keys=[str(("t0w0", node)) for node in nodes], weights=[model.wv["t0w0"] * model.wv[node] for node in nodes]
     )
@@ -57,11 +58,10 @@ def word2vec_tutorial(gensim, folder):
 
     model = gensim.models.Word2Vec(sentences=Sentences(), min_count=10, compute_loss=True, hs=0, sg=1, seed=42, **SMALL)
     model.save(str(folder / "model"))
-    again, more = (
-        gensim.models.Word2Vec.load(str(folder / "model")),
-        [["newcomer", *line] for line in SENTENCES if line[0] < "t1"],
-    )
-    unchanged, before = np.array_equal(again.wv.vectors, model.wv.vectors), again.wv["t3w3"].copy()
+    again = gensim.models.Word2Vec.load(str(folder / "model"))
+    more = [["newcomer", *line] for line in SENTENCES if line[0] < "t1"]
+    unchanged = np.array_equal(again.wv.vectors, model.wv.vectors)
+    before = again.wv["t3w3"].copy()
     again.build_vocab(more, update=True)
     trained = again.train(more, total_examples=again.corpus_count, epochs=again.epochs)
     return (
@@ -84,7 +84,8 @@ def fasttext_tutorial(gensim, folder):
     )
     model.save(str(folder / "model"), separately=[])
     loaded = gensim.models.FastText.load(str(folder / "model"))
-    loaded.build_vocab(more := [["t1new", "t1w1", "t1w2"]] * 50, update=True)
+    more = [["t1new", "t1w1", "t1w2"]] * 50
+    loaded.build_vocab(more, update=True)
     loaded.train(more, total_examples=50, epochs=2)
     gensim.models.fasttext.save_facebook_model(loaded, str(folder / "model.bin"))
     exported = gensim.models.fasttext.load_facebook_vectors(str(folder / "model.bin"))
@@ -102,7 +103,9 @@ def epoch_logger(gensim, folder):
             states.append(model.wv["t0w0"].tobytes())
 
     (folder / "lines").write_text("\n".join(map(" ".join, SENTENCES)))
-    losses, states, lines = [], [], gensim.models.word2vec.LineSentence(str(folder / "lines"))
+    losses = []
+    states = []
+    lines = gensim.models.word2vec.LineSentence(str(folder / "lines"))
     model = gensim.models.Word2Vec(lines, epochs=3, compute_loss=True, callbacks=[Logger()], **SMALL)
     return len(set(states)), losses == sorted(losses), knows_topics(model.wv), list(lines) == SENTENCES
 
@@ -146,9 +149,11 @@ def item2vec_with_a_cache(gensim, folder):
         item2vec_with_a_cache,
     ],
 )
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(keys with spaces|model is unchanged)")
 def test_a_script_reports_the_same(script, tmp_path_factory):
-    theirs, ours = (script(module, tmp_path_factory.mktemp("script")) for module in (gensim, wordvane.gensim))
+    theirs = script(gensim, tmp_path_factory.mktemp("theirs"))
+    ours = script(wordvane.gensim, tmp_path_factory.mktemp("ours"))
     assert ours == theirs
 
 
@@ -169,32 +174,30 @@ kv.evaluate_word_analogies(questions), kv.evaluate_word_analogies(questions, dum
 """.strip().splitlines()
 
 
-def flat(value):
-    if isinstance(value, list | tuple | np.ndarray | dict):
-        return [
-            len(value),
-            *(leaf for part in (value.items() if isinstance(value, dict) else value) for leaf in flat(part)),
-        ]
+def flatten(value):
+    """The numbers and strings in a nested result, with the length of each container."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple | np.ndarray):
+        return [len(value), *(leaf for item in value for leaf in flatten(item))]
     return [float(value) if isinstance(value, np.floating) else value]
 
 
 @pytest.mark.parametrize("query", QUERIES, ids=range(len(QUERIES)))
 def test_a_query_gives_the_same(query, tmp_path):
-    random, names = (
-        np.random.default_rng(0),
-        {"np": np, "pairs": str(tmp_path / "pairs"), "questions": str(tmp_path / "q")},
-    )
-    wv.export(
-        wv.Embeddings([f"w{i}" for i in range(30)], random.normal(size=(30, 8))), tmp_path / "kv", "word2vec-binary"
-    )
+    random = np.random.default_rng(0)
+    model = wv.Embeddings([f"w{i}" for i in range(30)], random.normal(size=(30, 8)))
+    wv.export(model, tmp_path / "kv", "word2vec-binary")
     (tmp_path / "pairs").write_text("".join(f"w{i}\tW{i + 3}\t{i % 7}\n" for i in range(30)))
     rows = (" ".join(f"w{i}" for i in random.permutation(32)[:4]) for _ in range(200))
     (tmp_path / "q").write_text(": one\n" + "\n".join(rows) + "\n")
-    theirs, ours = (
-        flat(eval(query, names | {"kv": module.models.KeyedVectors.load_word2vec_format(tmp_path / "kv", binary=True)}))
-        for module in (gensim, wordvane.gensim)
-    )
-    assert ours == pytest.approx(theirs, abs=1e-4)
+
+    def answer(module):
+        vectors = module.models.KeyedVectors.load_word2vec_format(tmp_path / "kv", binary=True)
+        names = {"np": np, "kv": vectors, "pairs": str(tmp_path / "pairs"), "questions": str(tmp_path / "q")}
+        return flatten(eval(query, names))
+
+    assert answer(wordvane.gensim) == pytest.approx(answer(gensim), abs=1e-4)
 
 
 def test_the_movers_distance():
@@ -205,11 +208,10 @@ def test_the_movers_distance():
     assert vectors.wmdistance(["x"], ["a"]) == np.inf
 
 
-@pytest.mark.parametrize("kind", ["Word2Vec", "FastText"])
-def test_training_goes_on_from_a_model_that_gensim_saved(kind, tmp_path):
-    theirs = getattr(gensim.models, kind)(
-        SENTENCES, sg=1, window=3, **SMALL, **({"bucket": 999} if kind == "FastText" else {})
-    )
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "arguments"), [("Word2Vec", {}), ("FastText", {"bucket": 999})])
+def test_training_goes_on_from_a_model_that_gensim_saved(kind, arguments, tmp_path):
+    theirs = getattr(gensim.models, kind)(SENTENCES, sg=1, window=3, **SMALL, **arguments)
     theirs.save(str(tmp_path / "model"))
     ours = getattr(wordvane.gensim, kind).load(tmp_path / "model")
     assert (ours.sg, ours.window, ours.sample, ours.corpus_count) == (1, 3, 0, len(SENTENCES))
@@ -225,7 +227,13 @@ def test_training_goes_on_from_a_model_that_gensim_saved(kind, tmp_path):
     [
         ({"size": 5}, "calls it vector_size"),
         ({"workers": -1}, "workers"),
-        ({"negative": 0}, "negatives"),
+        ({"negative": 0}, "^negative must be"),
+        ({"vector_size": 0}, "^vector_size must be"),
+        ({"vector_size": -1}, "^vector_size must be"),
+        ({"alpha": -1}, "^alpha must be"),
+        ({"min_alpha": -1}, "^min_alpha must be"),
+        ({"ns_exponent": 99}, "^ns_exponent must be"),
+        ({"sample": -1}, "^sample must be"),
         ({"cbow_mean": 0}, "cbow_mean"),
         ({"trim_rule": max}, "trim_rule"),
         ({"min_count": 10**6}, "Lower min_count"),
@@ -236,10 +244,20 @@ def test_what_cannot_be_honoured_is_an_error(arguments, message):
         wordvane.gensim.Word2Vec(SENTENCES, **arguments)
 
 
+def test_a_text_with_nothing_to_train_on_warns_once_the_model_is_trained():
+    with pytest.raises(wv.InputError, match="empty"):
+        wordvane.gensim.Word2Vec().build_vocab([])
+    model = wordvane.gensim.Word2Vec(SENTENCES[:50], epochs=2, **SMALL)
+    with pytest.warns(UserWarning, match="model is unchanged") as warnings:
+        assert model.train([["unheard", "of"]]) == (0, 4)
+    assert warnings[0].filename == __file__
+
+
 def test_a_tree_goes_on_with_other_text_but_takes_no_new_words():
     model = wordvane.gensim.Word2Vec(SENTENCES, hs=1, epochs=1, **SMALL)
     model.train(SENTENCES[:50])
     assert knows_topics(model.wv)
-    model.build_vocab(more := [["new", "t0w0"]] * 5, update=True)
+    more = [["new", "t0w0"]] * 5
+    model.build_vocab(more, update=True)
     with pytest.raises(wv.SettingsError, match="without hs"):
         model.train(more)

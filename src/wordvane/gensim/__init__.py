@@ -1,4 +1,8 @@
-"""gensim 4's interface to word vectors, so that a script needs only another import. docs/switching.md has the rest."""
+"""gensim 4's interface to word vectors, so that a script needs only another import.
+
+Classes, methods and parameters have gensim's names, and the modules under `models` are where gensim has them.
+docs/switching.md lists what is here, and how it differs.
+"""
 
 from wordvane.gensim import models, utils
 from wordvane.gensim.models import FastText, KeyedVectors, Word2Vec

@@ -1,4 +1,4 @@
-"""gensim's readers of files whose words stand between spaces. Training reads those files directly."""
+"""gensim's readers of files whose words stand between spaces, and how a script's sentences become a `Corpus`."""
 
 import io
 import os
@@ -16,42 +16,85 @@ if TYPE_CHECKING:
 
 
 class LineSentence:
-    """A sentence on each line of a file, or of the files in a folder."""
+    r"""The lines of a file, or of the files in a folder, each as a list of words. It can be iterated again and again.
+
+    Args:
+        source: The path of a file, which may be compressed, or of a folder; or an open file.
+        max_sentence_length: When it is iterated, a longer line comes in parts of so many words.
+            Training reads the file itself and cuts nothing, unless there is a `limit`.
+        limit: Read only so many of the first lines.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from wordvane.gensim.models.word2vec import LineSentence
+        >>> _ = Path("lines.txt").write_text("the cat sat\nthe dog ran")
+        >>> list(LineSentence("lines.txt"))
+        [['the', 'cat', 'sat'], ['the', 'dog', 'ran']]
+    """
 
     def __init__(self, source: Any, max_sentence_length: int = 10_000, limit: int | None = None) -> None:
-        self.source, self.max_sentence_length, self.limit = source, max_sentence_length, limit
-
-    def rewound(self) -> Any:
-        if isinstance(self.source, io.IOBase):
-            self.source.seek(0)
-        return self.source
-
-    def _runs(self) -> Iterator[list[str]]:
-        files = (found for found in Opener(plain=True).documents(self.rewound()) if isinstance(found, TextFile))
-        yield from map(str.split, islice((line for file in files for line in lines_of(*file)), self.limit))
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
 
     def __iter__(self) -> Iterator[list[str]]:
-        for words in self._runs():
+        for words in self._units():
             for start in range(0, len(words), self.max_sentence_length):
                 yield words[start : start + self.max_sentence_length]
 
+    def _units(self) -> Iterator[list[str]]:
+        """The words of each line, however many."""
+        documents = Opener(plain=True).documents(_rewind(self.source))
+        files = (document for document in documents if isinstance(document, TextFile))
+        lines = (line for file in files for line in lines_of(*file))
+        for line in islice(lines, self.limit):
+            yield line.split()
+
 
 class Text8Corpus(LineSentence):
-    """A file as one stream of words, whatever its lines."""
+    r"""A file as one stream of words, whatever its lines.
 
-    def _runs(self) -> Iterator[list[str]]:
-        yield [word for words in super()._runs() for word in words]
+    Args:
+        source: The path of a file, which may be compressed, or of a folder; or an open file.
+        max_sentence_length: When it is iterated, the stream comes in lists of so many words.
+            Training reads the file itself and cuts nothing, unless there is a `limit`.
+        limit: Read only so many of the first lines.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from wordvane.gensim.models.word2vec import Text8Corpus
+        >>> _ = Path("lines.txt").write_text("the cat sat\nthe dog ran")
+        >>> list(Text8Corpus("lines.txt", max_sentence_length=4))
+        [['the', 'cat', 'sat', 'the'], ['dog', 'ran']]
+    """
+
+    def _units(self) -> Iterator[list[str]]:
+        """All the words, in one list."""
+        yield [word for words in super()._units() for word in words]
+
+
+def _rewind(source: Any) -> Any:
+    """Return the source, at its start if it is an open file."""
+    if isinstance(source, io.IOBase):
+        source.seek(0)
+    return source
 
 
 def read_sentences(sentences: Any, corpus_file: Any, threads: int) -> "Corpus":
+    """Read whichever of the two a script has given. The words stay exactly as they are spelt."""
     from wordvane.corpus.corpus import Corpus
 
     if (sentences is None) == (corpus_file is None):
         raise SettingsError("Give either sentences or corpus_file.")
     if isinstance(sentences, str | os.PathLike):
         raise SettingsError(f"Sentences are lists of words, not {sentences!r:.60}. For a file, pass corpus_file.")
+
     unit: Any = "file" if type(sentences) is Text8Corpus else "line"
+    # Reading a reader's file directly is much faster. A script's own subclass may give other words, so it is iterated.
     if type(sentences) in (LineSentence, Text8Corpus) and sentences.limit is None:
-        sentences, corpus_file = None, sentences.rewound()
-    source = Path(corpus_file) if isinstance(corpus_file, str) else corpus_file if sentences is None else sentences
+        corpus_file = _rewind(sentences.source)
+        sentences = None
+    if isinstance(corpus_file, str):
+        corpus_file = Path(corpus_file)
+    source = corpus_file if sentences is None else sentences
     return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True, threads=threads)

@@ -1,4 +1,4 @@
-"""As `gensim.models`."""
+"""The models and their vectors, where `gensim.models` has them."""
 
 from wordvane.gensim.models import callbacks, fasttext, keyedvectors, word2vec
 from wordvane.gensim.models.fasttext import FastText

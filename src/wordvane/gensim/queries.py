@@ -1,0 +1,519 @@
+"""The part of `KeyedVectors` that answers queries, with gensim's arguments and its results.
+
+A query is a key or a vector. The similarity of two is their cosine, and their distance is 1 minus that.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from wordvane.embeddings.directions import no_direction, total
+from wordvane.embeddings.lookup import several
+from wordvane.embeddings.search import Floats, normalized, top_rows
+from wordvane.errors import SettingsError
+from wordvane.gensim.vector_store import VectorStore
+from wordvane.text.vocabulary import Key, is_key
+
+Neighbours = list[tuple[Key, float]] | Floats  # the best keys with their scores; or all scores, if `topn` is None
+
+_COSMUL_EPSILON = np.float32(1e-6)  # keeps the divisor above 0
+
+
+def _as_list(queries: Any) -> list[Any]:
+    """No query, one or several, as a list."""
+    return [] if queries is None else several(queries)
+
+
+def _split_weight(query: Any, default_weight: int) -> tuple[Any, Any]:
+    """The query and its weight. Two floats are a vector, and any other two things are a query and a weight."""
+    is_pair = isinstance(query, tuple | list) and len(query) == 2 and not isinstance(query[0], float)
+    return (query[0], query[1]) if is_pair else (query, default_weight)
+
+
+class VectorQueries(VectorStore):
+    """Neighbours, similarities and means of the stored vectors."""
+
+    def _query_vector(self, query: Any, norm: bool = True) -> Floats:
+        """A key's vector, at length 1 if `norm`. A query that is a vector stays as it is."""
+        return self.get_vector(query, norm) if is_key(query) else np.asarray(query, np.float32)
+
+    def _require_direction(self, queries: list[Any]) -> None:
+        """Raise if the queries' vectors are all zeros or cancel, for a method that has no empty answer to give."""
+        vectors = np.array([self._query_vector(query) for query in queries])
+        if not total(vectors).any():
+            raise no_direction(queries, vectors)
+
+    def _top_keys(self, scores: Floats, queries: list[Any], topn: int | None) -> Neighbours:
+        """The keys with the highest scores, but for the queries' own; or all the scores, if `topn` is None."""
+        if topn is None:
+            return scores
+        if topn <= 0:
+            return []
+        for query in filter(is_key, queries):
+            row = self.get_index(query, -1)
+            if 0 <= row < len(scores):
+                scores[row] = -np.inf
+        return [(self.index_to_key[row], float(scores[row])) for row in top_rows(scores, topn)]
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+        indexer: object = None,
+    ) -> Neighbours:
+        """Find the keys nearest to a query, or to the sum of several, by cosine.
+
+        Args:
+            positive: A key or a vector, or a list of them to add up. Keys count at length 1. An item of the list may
+                also be a pair of a query and its weight.
+            negative: The same, to subtract. A pair's weight is used as it stands, so make it negative.
+            topn: How many keys to return; or None, for the scores of all keys.
+            restrict_vocab: Search only so many of the first keys.
+            indexer: Ignored: the search is always exact.
+
+        Returns:
+            Pairs of a key and its cosine, nearest first and without the query's own keys. The list is empty if the sum
+            is zeros. With `topn=None`, an array with the cosine of each key.
+
+        Raises:
+            SettingsError: If there is no query.
+            UnknownWordError: If a key is unknown. It is a `KeyError`.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> [(key, round(cosine, 2)) for key, cosine in vectors.most_similar("cat")]
+            [('dog', 0.8), ('car', 0.0)]
+        """
+        terms = [_split_weight(query, 1) for query in _as_list(positive)]
+        terms += [_split_weight(query, -1) for query in _as_list(negative)]
+        if not terms:
+            raise SettingsError("Give at least one word to find neighbours for.")
+        target = total(np.array([np.float32(weight) * self._query_vector(query) for query, weight in terms]))
+        if topn is not None and not target.any():  # no word is nearer than another
+            return []
+        candidates = self._index.part(0, restrict_vocab or len(self))
+        scores = candidates.scores(target[None])[0]
+        return self._top_keys(scores, [query for query, _ in terms], topn)
+
+    def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        """Find the keys nearest to one key.
+
+        Args:
+            key: The key.
+            topn: How many keys to return; or None, for the scores of all keys.
+            restrict_vocab: Search only so many of the first keys.
+
+        Returns:
+            What `most_similar` does.
+
+        Raises:
+            UnknownWordError: If the key is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> [key for key, cosine in vectors.similar_by_key("dog")]
+            ['cat', 'car']
+        """
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        """Find the keys nearest to one word. It is the older name of `similar_by_key`.
+
+        Args:
+            word: The word.
+            topn: How many keys to return; or None, for the scores of all keys.
+            restrict_vocab: Search only so many of the first keys.
+
+        Returns:
+            What `most_similar` does.
+
+        Raises:
+            UnknownWordError: If the word is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> [key for key, cosine in vectors.similar_by_word("dog", topn=1)]
+            ['cat']
+        """
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(self, vector: Floats, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
+        """Find the keys nearest to a vector. No key is left out.
+
+        Args:
+            vector: Its `vector_size` numbers.
+            topn: How many keys to return; or None, for the scores of all keys.
+            restrict_vocab: Search only so many of the first keys.
+
+        Returns:
+            What `most_similar` does.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.similar_by_vector([0, 2], topn=1)
+            [('car', 1.0)]
+        """
+        return self.similar_by_key(np.asarray(vector, np.float32), topn, restrict_vocab)
+
+    def most_similar_cosmul(
+        self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Answer an analogy by 3CosMul (Levy and Goldberg 2014).
+
+        A key's score is the product of its similarities to the positive queries, divided by that to the negative ones.
+        Each similarity is (1 + cosine) / 2. So no single query can decide the answer, as it can in a sum.
+
+        Args:
+            positive: A key or a vector, or a list of them, that the answer should be like.
+            negative: The same, that it should be unlike.
+            topn: How many keys to return; or None, for the scores of all keys.
+            restrict_vocab: Search only so many of the first keys.
+
+        Returns:
+            Pairs of a key and its score, best first and without the query's own keys. The list is empty if the queries
+            cancel. With `topn=None`, an array with the score of each key.
+
+        Raises:
+            SettingsError: If there is no positive query.
+            UnknownWordError: If a key is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> words = ["man", "woman", "king", "queen", "boy"]
+            >>> vectors.add_vectors(words, [[1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1]])
+            >>> vectors.most_similar_cosmul(["king", "woman"], ["man"])[0][0]
+            'queen'
+        """
+        positive = _as_list(positive)
+        queries = positive + _as_list(negative)
+        if not positive:
+            raise SettingsError("Give at least one positive word.")
+        positives = len(positive)
+        vectors = np.array([self._query_vector(query) for query in queries])
+        terms = normalized(np.concatenate([vectors[:positives], -vectors[positives:]]))
+        if topn is not None and not total(terms).any():  # no word is nearer than another
+            return []
+        similarities = (1 + self._index.scores(vectors)) / 2  # (queries, keys)
+        scores = similarities[:positives].prod(axis=0) / (similarities[positives:].prod(axis=0) + _COSMUL_EPSILON)
+        return self._top_keys(scores[:restrict_vocab], queries, topn)
+
+    @staticmethod
+    def cosine_similarities(vector_1: Floats, vectors_all: Floats) -> Floats:
+        """Compute the cosines between one vector and many.
+
+        Args:
+            vector_1: The one vector.
+            vectors_all: The others, a row for each.
+
+        Returns:
+            A cosine for each row. That of a vector of zeros is 0.
+
+        Example:
+            >>> wv.gensim.KeyedVectors.cosine_similarities([1, 0], [[4, 3], [0, 1]])
+            array([0.8, 0. ], dtype=float32)
+        """
+        direction = normalized(np.asarray(vector_1, np.float32))
+        directions = normalized(np.asarray(vectors_all, np.float32))
+        return np.asarray(directions @ direction)
+
+    def similarity(self, w1: Key, w2: Key) -> np.float32:
+        """Compute the cosine between two keys' vectors.
+
+        Args:
+            w1: One key.
+            w2: The other.
+
+        Returns:
+            A number from -1 to 1.
+
+        Raises:
+            UnknownWordError: If a key is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> print(f"{vectors.similarity('cat', 'dog'):.2f}")
+            0.80
+        """
+        return np.float32(normalized(self._query_vector(w1)) @ normalized(self._query_vector(w2)))
+
+    def distance(self, w1: Key, w2: Key) -> np.float32:
+        """Compute 1 minus the cosine between two keys' vectors.
+
+        Args:
+            w1: One key.
+            w2: The other.
+
+        Returns:
+            A number from 0 to 2.
+
+        Raises:
+            UnknownWordError: If a key is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> print(f"{vectors.distance('cat', 'dog'):.2f}")
+            0.20
+        """
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Any, other_words: Sequence[Key] = ()) -> Floats:
+        """Compute 1 minus the cosine, between one query and many keys.
+
+        Args:
+            word_or_vector: A key or a vector.
+            other_words: The keys to compare it with; by default, all.
+
+        Returns:
+            A distance for each of those keys, in their order.
+
+        Raises:
+            UnknownWordError: If a key is unknown.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.distances("cat").round(2)
+            array([0. , 0.2, 1. ], dtype=float32)
+        """
+        vector = self._query_vector(word_or_vector)
+        others = self[other_words] if len(other_words) else self.vectors
+        return 1 - self.cosine_similarities(vector, others)
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Key]:
+        """Find the keys that are nearer to one key than another key is.
+
+        Args:
+            key1: The key to measure from.
+            key2: The key whose distance they must beat.
+
+        Returns:
+            Those keys in the order of their rows, without `key1`.
+
+        Raises:
+            UnknownWordError: If a key has no row.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.closer_than("cat", "car")
+            ['dog']
+        """
+        distances = self.distances(key1)
+        own_row = self.get_index(key1)
+        nearer_rows = np.flatnonzero(distances < distances[self.get_index(key2)])
+        return [self.index_to_key[row] for row in nearer_rows if row != own_row]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """Find a key's place among the neighbours of another.
+
+        Args:
+            key1: The key whose neighbours are ranked.
+            key2: The key to look for among them.
+
+        Returns:
+            Its place, which is 1 for the nearest.
+
+        Raises:
+            UnknownWordError: If a key has no row.
+            InputError: If the vector of `key1` is zeros.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.rank("cat", "car")
+            2
+        """
+        self._require_direction([key1])
+        return len(self.closer_than(key1, key2)) + 1
+
+    def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
+        """Choose, of some keys, the one nearest to another.
+
+        Args:
+            key1: The key to measure from.
+            keys_list: The keys to choose from.
+
+        Returns:
+            The nearest of them.
+
+        Raises:
+            UnknownWordError: If a key is unknown.
+            InputError: If the vector of `key1` is zeros.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.most_similar_to_given("car", ["cat", "dog"])
+            'dog'
+        """
+        self._require_direction([key1])
+        return keys_list[int(self.distances(key1, keys_list).argmin())]
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        """Average some vectors.
+
+        Args:
+            keys: Keys or vectors.
+            weights: One for each; by default 1. The sum is divided by the sum of their absolute values.
+            pre_normalize: Scale each key's vector to length 1 first.
+            post_normalize: Scale the mean to length 1.
+            ignore_missing: Leave out unknown keys, in place of raising.
+
+        Returns:
+            The mean, which is zeros if no key is known.
+
+        Raises:
+            SettingsError: If there are no keys, or not as many weights.
+            UnknownWordError: If a key is unknown, without `ignore_missing`.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.get_mean_vector(["cat", "car", "cow"])
+            array([0.5, 0.5], dtype=float32)
+        """
+        if weights is None:
+            weights = [1] * len(keys)
+        if not len(keys) or len(weights) != len(keys):
+            raise SettingsError("A mean needs at least one key, and as many weights as keys.")
+        terms = list(zip(keys, weights, strict=True))
+        if ignore_missing:
+            terms = [(key, weight) for key, weight in terms if not is_key(key) or key in self]
+
+        used_weights = np.array([weight for _, weight in terms], np.float32)
+        vectors = np.array([self._query_vector(key, pre_normalize) for key, _ in terms], np.float32)
+        total_weight = np.abs(used_weights).sum() or np.float32(1)
+        mean: Floats = used_weights @ vectors.reshape(-1, self.vector_size) / total_weight
+        return normalized(mean) if post_normalize else mean
+
+    def get_sentence_vector(self, sentence: Sequence[Key]) -> Floats:
+        """Average the vectors of a sentence's known words, each at length 1.
+
+        Args:
+            sentence: A list of words.
+
+        Returns:
+            The mean, which is zeros if no word is known.
+
+        Raises:
+            SettingsError: If the list is empty.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.get_sentence_vector(["cat", "in", "car"])
+            array([0.5, 0.5], dtype=float32)
+        """
+        return self.get_mean_vector(sentence)
+
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
+        """Compute the cosine between the means of two lists of keys. Unknown keys are left out.
+
+        Args:
+            ws1: One list.
+            ws2: The other.
+
+        Returns:
+            A number from -1 to 1.
+
+        Raises:
+            SettingsError: If a list is empty.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> print(f"{vectors.n_similarity(['cat', 'car'], ['dog']):.2f}")
+            0.99
+        """
+        first = self.get_mean_vector(ws1, pre_normalize=False, post_normalize=True)
+        second = self.get_mean_vector(ws2, pre_normalize=False, post_normalize=True)
+        return np.float32(first @ second)
+
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
+        """Find the odd one out.
+
+        Args:
+            words: Some keys. Unknown ones are left out.
+
+        Returns:
+            The one that is furthest from their mean.
+
+        Raises:
+            SettingsError: If none is known.
+            InputError: If their vectors are zeros, or cancel.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> vectors.doesnt_match(["cat", "dog", "car"])
+            'car'
+        """
+        known_words = [word for word in words if word in self]
+        mean = self.get_mean_vector(known_words)
+        self._require_direction(known_words)
+        return known_words[int(self.distances(mean, known_words).argmax())]
+
+    def wmdistance(self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True) -> float:
+        """Compute the word mover's distance (Kusner et al. 2015) between two texts. Unknown words are left out.
+
+        Each text is a mass of 1, spread over its words. This is the least mass × Euclidean distance that it takes to
+        move one onto the other.
+
+        Args:
+            document1: The words of one text.
+            document2: Those of the other.
+            norm: Scale the vectors to length 1 first.
+
+        Returns:
+            The distance, which is infinite if a text has no known word.
+
+        Example:
+            >>> vectors = wv.gensim.KeyedVectors(2)
+            >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+            >>> round(vectors.wmdistance(["cat"], ["cat", "car"]), 2)
+            0.71
+        """
+        counts1 = Counter(word for word in document1 if word in self)
+        counts2 = Counter(word for word in document2 if word in self)
+        if not counts1 or not counts2:
+            return math.inf
+        return _earth_movers_distance(
+            np.array([self._query_vector(word, norm) for word in counts1]),
+            np.array([self._query_vector(word, norm) for word in counts2]),
+            np.array(list(counts1.values())) / counts1.total(),
+            np.array(list(counts2.values())) / counts2.total(),
+        )
+
+
+def _earth_movers_distance(sources: Floats, sinks: Floats, supplies: Floats, demands: Floats) -> float:
+    """The least cost of moving the supplies, which lie at the points `sources`, to meet the demands at `sinks`.
+
+    It is a linear program. Its unknowns are the flows from each source to each sink, source after source.
+    """
+    from scipy import optimize, sparse, spatial
+
+    costs = spatial.distance.cdist(sources, sinks)
+    outflows = sparse.kron(sparse.eye(len(sources)), np.ones((1, len(sinks))))  # a row sums the flows from one source
+    inflows = sparse.kron(np.ones((1, len(sources))), sparse.eye(len(sinks)))
+    sums: Any = sparse.vstack([outflows, inflows])
+    solution = optimize.linprog(costs.ravel(), A_eq=sums, b_eq=np.concatenate([supplies, demands]))
+    return float(solution.fun or 0)
