@@ -155,6 +155,7 @@ def test_an_option_for_words_leaves_the_rest_of_the_model_s_tokenizer(tmp_path):
     assert new.tokenizer == wv.Tokenizer(keep_case=True, simplify=True, user_words=["新款", "蔚小理"])
 
 
+@pytest.mark.slow
 def test_settings_that_were_turned_off_stay_off():
     old = wv.train(topic_lines(80), wv.SkipGram(dim=8, epochs=1, sample=0, dynamic_window=False, noise_exponent=0))
     settings = wv.update(old, new_text()).model.training.settings
