@@ -97,8 +97,8 @@ def _connect(address: str | None, workers: int | None) -> AbstractContextManager
     """Return a context that gives the cluster's client, or None without an address."""
     if address is None:
         return nullcontext()
-    from wordvane.training.engines.dask.worker_group import connected
+    from wordvane.training.engines.dask.client import connect
 
     for name in ("distributed", "distributed.client", "asyncio"):  # they log tracebacks of what becomes our error
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    return connected(address, workers)
+    return connect(address, workers)
