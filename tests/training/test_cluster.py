@@ -24,8 +24,9 @@ from lanes_in_turn import dealt
 from wordvane.training.engines.dask import budget, engine, files, reading, shards
 from wordvane.training.engines.dask.client import connect
 from wordvane.training.glove.dask import cells
-from wordvane.training.word2vec.dask import damping, schedule
+from wordvane.training.word2vec import rebalance
 from wordvane.training.word2vec.dask import engine as word2vec_engine
+from wordvane.training.word2vec.dask import schedule
 
 pytestmark = pytest.mark.slow
 
@@ -109,14 +110,23 @@ def test_chinese_fasttext_keeps_its_analogies_on_eight_workers(data, monkeypatch
 @pytest.mark.parametrize("name", ["skipgram", "fasttext"])
 def test_rebalancing_changes_no_score(text, name, monkeypatch):
     corpus = dealt(wv.Corpus.read(text), 9)
-    monkeypatch.setattr(damping, "_BALANCE", 0.01)
+    monkeypatch.setattr(rebalance, "_MAX_RATIO", 100)
     balanced = wv.train(corpus, METHODS[name], threads=1)
-    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *_: None)
+    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *_, **__: None)
     plain = wv.train(corpus, METHODS[name], threads=1)
     np.testing.assert_allclose(
         balanced.input_vectors @ balanced.output_vectors.T, plain.input_vectors @ plain.output_vectors.T, atol=1e-3
     )
     assert np.linalg.norm(balanced.input_vectors.mean(axis=0)) < 0.7 * np.linalg.norm(plain.input_vectors.mean(axis=0))
+
+
+@pytest.mark.parametrize(("output_mean", "new_input_mean"), [(-10, 50**0.5), (-30, 10)])
+def test_the_final_rebalancing_only_ever_shrinks_the_inputs(output_mean, new_input_mean):
+    inputs = np.array([[10, 1], [10, -1]], np.float32)
+    outputs = np.array([[output_mean, 2], [output_mean, -2]], np.float32)
+    rebalance.rebalance(inputs, outputs, np.arange(2), is_final=True)
+    np.testing.assert_allclose(inputs, [[new_input_mean, 1], [new_input_mean, -1]], rtol=1e-5)
+    np.testing.assert_allclose(inputs[:, 0] * outputs[:, 0], 10 * output_mean, rtol=1e-5)
 
 
 def test_every_shard_has_its_share_of_each_kind_of_text():
@@ -133,7 +143,7 @@ def test_long_lines_are_sharded_evenly(lengths, workers):
 
 def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypatch):
     calls = []
-    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(word2vec_engine, "rebalance", lambda *arguments, **_: calls.append(arguments))
     monkeypatch.setattr(engine, "_MIN_CHAIN_SECONDS", 0)
     monkeypatch.setattr(engine, "_MAX_COPYING_SHARE", float("inf"))
     monkeypatch.setattr(schedule, "_FIRST_ROUND_POSITIONS", 10)

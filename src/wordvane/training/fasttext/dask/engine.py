@@ -48,3 +48,7 @@ class SubwordReplica(SubwordTables, Replica):
     def needs_rebalancing(self, workers: int) -> bool:
         """Return True: the mean of composed vectors grows on any number of workers."""
         return True
+
+    def input_parts(self) -> list[Floats]:
+        """Return the rows that compose the inputs, and the inputs as they were last synced."""
+        return [self.rows, self.synced]

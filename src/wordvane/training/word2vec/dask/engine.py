@@ -6,15 +6,16 @@ from operator import getitem
 import numpy as np
 
 from wordvane.training.core.job import Job
+from wordvane.training.core.row_sample import sample_rows
 from wordvane.training.engines.dask.engine import DaskEngine
 from wordvane.training.engines.dask.sharded_corpus import ShardedCorpus
 from wordvane.training.engines.dask.tasks import Task, identity
 from wordvane.training.engines.dask.waiting import OnWait
 from wordvane.training.word2vec.curvature import Curvature
-from wordvane.training.word2vec.dask.damping import rebalance
 from wordvane.training.word2vec.dask.local_sgd import Replica, RunContext, apply_updates, merge_updates, train_shard
 from wordvane.training.word2vec.dask.schedule import plan_rounds
 from wordvane.training.word2vec.plan import Word2VecPlan
+from wordvane.training.word2vec.rebalance import rebalance
 from wordvane.training.word2vec.tables import WordTables
 
 
@@ -81,5 +82,7 @@ class Word2VecDaskEngine(DaskEngine):
 
     def finish(self) -> None:
         """Rebalance the tables' means if they need it. Only negative sampling gives the tables long means."""
-        if self.plan.negatives and self._tables.needs_rebalancing(len(self.group)):
-            rebalance(self._tables, self.plan.visits)
+        tables = self._tables
+        if self.plan.negatives and tables.needs_rebalancing(len(self.group)):
+            sample = sample_rows(self.plan.visits)
+            rebalance(tables.inputs, tables.outputs, sample, tables.input_parts(), is_final=True)

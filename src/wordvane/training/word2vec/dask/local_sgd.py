@@ -51,6 +51,10 @@ class Replica(WordTables):
         """Return whether a run on so many workers lets the inputs' mean grow."""
         return workers > FEW_WORKERS
 
+    def input_parts(self) -> list[Floats]:
+        """Return the other tables that must be scaled whenever the inputs are."""
+        return []
+
 
 class RunContext(NamedTuple):
     """What `train_shard` needs in every round, and so is sent to the workers only once."""
