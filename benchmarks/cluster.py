@@ -29,7 +29,7 @@ from wordvane.training.engines.dask.client import connect
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster
-from lanes_in_turn import dealt
+from serial_cluster import shard_corpus
 
 JOBS = ["replace", "memory", "fasttext", "network"]
 REPLACEMENTS = 10  # runs of each method, in the job replace
@@ -159,7 +159,7 @@ class Clusters(common.Bench):
             corpus = wv.Corpus.read(path)
             show_header("fastText, workers", "Last loss", "Analogies by seed", *names)
             for workers in (None, *self.options.serial_workers):
-                source = dealt(corpus, workers) if workers else corpus
+                source = shard_corpus(corpus, workers) if workers else corpus
                 losses = []
                 scores = []
                 for seed in SEEDS:

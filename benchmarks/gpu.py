@@ -1,6 +1,6 @@
 """The GPU's tests, and then its speed and quality beside the processor's. docs/benchmarks.md has the method.
 
-It needs only this checkout, its dependencies and a corpus. With --twin it simulates the GPU, for the quality alone.
+It needs only this checkout, its dependencies and a corpus. With --simulate it simulates the GPU, for the quality alone.
 """
 
 import argparse
@@ -72,13 +72,13 @@ def run_gpu_tests() -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--twin", action="store_true", help="take the GPU's steps in plain loops on the processor")
+    parser.add_argument("--simulate", action="store_true", help="take the GPU's steps in plain loops on the processor")
     parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--threads", type=int, help="of the processor's run; all cores by default")
     options = parser.parse_args()
     tests_pass = True
-    if options.twin:
+    if options.simulate:
         simulate_gpu()
     else:
         tests_pass = run_gpu_tests()
@@ -88,9 +88,9 @@ def main() -> None:
     for name, seed in product(options.only, options.seeds):
         train = partial(timed_training, corpus, METHODS[name], seed=seed, threads=options.threads)
         model, cpu_speed = train()
-        show(f"{name}, seed {seed}", model.training.manner, cpu_speed, "", *loss_and_scores(model))
+        show(f"{name}, seed {seed}", model.training.execution_summary, cpu_speed, "", *loss_and_scores(model))
         model, _ = train(device="cuda")  # a real GPU compiles its kernels in this run
-        if options.twin:
+        if options.simulate:
             show("", "a simulated GPU", "", "", *loss_and_scores(model))
         else:
             model, gpu_speed = train(device="cuda")

@@ -20,10 +20,11 @@ from xopen import xopen
 
 import wordvane as wv
 from wordvane._util import metrics
-from wordvane.evaluation import intervals, resampling
+from wordvane.evaluation import bootstrap as resampling
+from wordvane.evaluation import intervals
 from wordvane.evaluation.evaluate import locate
-from wordvane.evaluation.reading import read_set
 from wordvane.evaluation.scoring import Matcher, mark_analogies, pair_cosines
+from wordvane.evaluation.word_sets import read_set
 
 JOBS = ["analogies", "similarity", "differences", "stability", "populations"]
 
@@ -192,7 +193,7 @@ def differences(trials: int) -> None:
 
     def on_analogies(random: Random) -> tuple[list, np.ndarray]:
         (first, clusters, _), (second, _, _) = draw(random), draw(random)
-        return [[resampling.share_right(marks)] for marks in (first, second)], clusters
+        return [[resampling.weighted_accuracy(marks)] for marks in (first, second)], clusters
 
     def on_pairs(random: Random) -> tuple[list, np.ndarray]:
         ratings, cosines, clusters = synthetic_pairs(100, 300, 0.5, random)
@@ -264,7 +265,7 @@ def stability_coverage(
         widths.append([one.high - one.low for one in found])
     mean_widths = np.mean(widths, axis=0)
     figures = [*np.mean(inside, axis=0), *(mean_widths[:2] / mean_widths[2])]
-    return [100 * float(figure) for figure in figures], ways[1].facts["draws"]
+    return [100 * float(figure) for figure in figures], ways[1].metadata["draws"]
 
 
 def stability(table: Path | None, corpora: int) -> None:

@@ -30,7 +30,7 @@ from common import (
 import wordvane as wv
 from wordvane._util.metrics import spearman
 from wordvane.evaluation.named import fetch, named_sets
-from wordvane.evaluation.reading import read_set
+from wordvane.evaluation.word_sets import read_set
 
 # The references' settings, spelt out
 FASTTEXT = {

@@ -21,11 +21,11 @@ from wordvane.kernels.merging import Damping
 from wordvane.training.core import padded
 from wordvane.training.core.checkpoints import Checkpoints
 from wordvane.training.engines.dask.worker_group import connected
-from wordvane.training.word2vec.dask.changes import Changes, merged
+from wordvane.training.word2vec.dask.changes import Changes, merge_changes
 
 sys.path.append(str(common.HERE.parent / "tests"))
 from dask_cluster import Cluster
-from lanes_in_turn import dealt
+from serial_cluster import shard_corpus
 
 JOBS = ["deterministic", "others", "resume", "threads", "update", "workers", "many", "round", "speed"]
 SEEDS, KILLS = (1, 2, 3), 20
@@ -59,7 +59,7 @@ def round_seconds(table: np.ndarray, dim: int, lanes: int, threads: int) -> floa
         changes = Changes.between(table, padded.copied(table, 0, crew), visits, dim, crew)
         # Other parts of its changes stand for those that the others send.
         parts = [changes.within(range(lane * len(rows), (lane + 1) * len(rows))) for lane in range(lanes)]
-        merged([part._replace(rows=parts[0].rows) for part in parts], rows, damping, crew)
+        merge_changes([part._replace(rows=parts[0].rows) for part in parts], rows, damping, crew)
         changes.add_to(padded.copied(table, 0, crew), crew)
     return time.perf_counter() - began
 
@@ -141,7 +141,7 @@ class Runs(common.Bench):
         show_header("Lock-free threads", *SCORES)
         for model in self.threads_of(self.corpus, None):
             show(model.training.threads, *scores(model))
-        tiny = self.corpus.rewritten([self.corpus.ids[self.corpus.ids < 50]], self.corpus.words[:50])
+        tiny = self.corpus.with_ids([self.corpus.ids[self.corpus.ids < 50]], self.corpus.words[:50])
         show_header("50 words, threads", "Last loss", "Cosines' correlation with one thread's, %")
         for method in (wv.SkipGram(epochs=3), wv.CBOW(epochs=3)):
             alone, pairs = wv.train(tiny, method, threads=1), np.triu_indices(50, 1)
@@ -211,7 +211,7 @@ class Runs(common.Bench):
             show_header("Method", "Workers, in turn", "Last loss", *sets)
             for method in counts:
                 for workers in (1, *counts[method]):
-                    model = wv.train(dealt(corpus, workers) if workers > 1 else corpus, method, threads=1)
+                    model = wv.train(shard_corpus(corpus, workers) if workers > 1 else corpus, method, threads=1)
                     show(method.name, workers, f"{model.training.losses[-1]:.2f}", *judge(model))
 
         table(self.corpus, {wv.SkipGram(): (32, 64), wv.CBOW(): (32,)}, scores, *SCORES)

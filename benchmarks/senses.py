@@ -18,7 +18,7 @@ from wordvane.contextual.pieces import Pieces
 from wordvane.corpus.id_file import spans
 from wordvane.embeddings.search import normalized
 from wordvane.evaluation.use_scoring import score_uses
-from wordvane.evaluation.use_sets import RatedPairs, TaggedUses, named_use_set
+from wordvane.evaluation.use_sets import RatedPairs, TaggedUses, load_use_set
 
 JOBS = ["prototypes", "atoms", "merged", "transformer", "pretrained"]
 SEEDS, PAIRS = (1, 2, 3), 50
@@ -33,10 +33,10 @@ def scores_of(model: object, sets: list[str] | None = None) -> list[tuple[float,
 def untuned_half(model: wv.senses.Prototypes) -> list[tuple[float, float]]:
     """SCWS and Senseval-2 have no dev split, so the defaults were chosen on every second item. These are the others."""
     words = {}
-    for tagged in named_use_set("senseval2").uses:
+    for tagged in load_use_set("senseval2").uses:
         words.setdefault(tagged[0].word, []).append(tagged)
     halves = (
-        RatedPairs(named_use_set("scws").pairs[1::2]),
+        RatedPairs(load_use_set("scws").pairs[1::2]),
         TaggedUses([one for all in words.values() for one in all[1::2]]),
     )
     found = (score_uses("", half, model, model, False, None)[0] for half in halves)
@@ -131,7 +131,7 @@ class Senses(common.Bench):
         pairs, words, numbers = unrelated_pairs(plain), list(corpus.words), np.r_[: len(corpus.words), -2, -1]
         for a, b in pairs:
             words[a], numbers[b] = f"{words[a]}_{words[b]}", a
-        merged = corpus.rewritten((numbers[span].astype(np.int32) for _, span in spans(corpus.ids)), words)
+        merged = corpus.with_ids((numbers[span].astype(np.int32) for _, span in spans(corpus.ids)), words)
         model = wv.train(merged, threads=self.threads)
         senses, atoms = (
             wv.senses.train(merged, model, threads=self.threads),
@@ -167,16 +167,18 @@ class Senses(common.Bench):
             path.write_bytes(made.read_bytes())
             print(f"The command took {run.seconds:.0f} s, with a peak of {run.peak_mb:.0f} MB.")
         model, corpus = wv.contextual.load(path), wv.Corpus.read(self.english)
-        settings = wv.contextual.Settings(**model.facts["settings"])
+        settings = wv.contextual.Settings(**model.metadata["settings"])
         pieces = Pieces.learn(corpus.words, corpus.counts, settings.pieces, whole=False)
         batches, is_trained = Batches(corpus, pieces, settings.window, 1), np.ones(len(corpus.ids), bool)
-        for stretch in batches.held_out:
-            is_trained[stretch * batches.stretch : (stretch + 1) * batches.stretch] = False
-        gaps = np.hstack([(ids.flat[at - 1], answers, ids.flat[at + 1]) for ids, at, answers in batches.test(64)])
+        for stretch in batches.held_out_chunks:
+            is_trained[stretch * batches.words_per_chunk : (stretch + 1) * batches.words_per_chunk] = False
+        gaps = np.hstack(
+            [(ids.flat[at - 1], answers, ids.flat[at + 1]) for ids, at, answers in batches.held_out_batches(64)]
+        )
         counted = count_model.losses(batches.pieces_of(corpus.ids[is_trained]), len(pieces), *gaps)
         show_header("Gaps", "Epochs", "Transformer", "Counts of triples", "Counts of pairs")
-        losses = (f"{loss:.3f}" for loss in (model.facts["held_out_loss"], *counted.mean(axis=0)))
-        show(len(counted), model.facts["epochs"], *losses)
+        losses = (f"{loss:.3f}" for loss in (model.metadata["held_out_loss"], *counted.mean(axis=0)))
+        show(len(counted), model.metadata["epochs"], *losses)
         show_header(*HEADER)
         show_scores("Our Transformer", [scores_of(model)])
 

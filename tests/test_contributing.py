@@ -1,4 +1,4 @@
-"""The method that CONTRIBUTING.md adds works, in a copy of the package that has nothing else changed."""
+"""The method and the command that CONTRIBUTING.md adds work, in a copy of the package that has nothing else changed."""
 
 import os
 import re
@@ -16,17 +16,38 @@ import wordvane as wv
 GUIDE = (Path(__file__).parent.parent / "CONTRIBUTING.md").read_text("utf-8")
 
 
-@pytest.mark.slow
-def test_a_new_method_is_one_folder_and_one_line(tmp_path):
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, with the files that the guide shows."""
     package = Path(shutil.copytree(Path(wv.__file__).parent, tmp_path / "wordvane"))
     (package / "training" / "indexing").mkdir()
     (package / "training" / "indexing" / "__init__.py").touch()
-    for name, code in re.findall(r"```py\n# (training/indexing/\w+\.py)\n(.*?)```", GUIDE, re.DOTALL):
+    for name, code in re.findall(r"```py\n# ([\w/]+\.py)\n(.*?)```", GUIDE, re.DOTALL):
         (package / name).write_text(code)
+    return package
+
+
+@pytest.fixture
+def in_copy(package):
+    return {"cwd": package.parent, "env": os.environ | {"PYTHONPATH": str(package.parent)}}
+
+
+def test_a_new_command_is_one_file_and_one_line(package, in_copy, model, tmp_path):
+    app = package / "cli" / "app.py"
+    app.write_text(app.read_text().replace("COMMANDS = {\n", 'COMMANDS = {\n"commonest": "Show the commonest words.",'))
+    model.save(tmp_path / "model.wv")
+    printed, _ = run("commonest", "model.wv", "-k", 1, "-o", "words.csv", **in_copy)
+    assert printed.split() == ["Word", "Count", model.words[0], f"{model.counts[0]:,}"]
+    assert model.words[0] in (tmp_path / "words.csv").read_text("utf-8")
+
+
+def test_a_new_method_is_one_folder_and_one_line(package, in_copy, tmp_path):
     with (package / "__init__.pyi").open("a") as stub:
         stub.write(re.search(r"^from \.training.*\n", GUIDE, re.MULTILINE)[0])
     (tmp_path / "text.txt").write_text("\n".join(topic_lines(40)))
-    in_copy = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}}
 
     run("train", "text.txt", "-o", "new.wv", "--method", "indexing", "--density", 0.2, **in_copy)
     assert "indexing" in run("info", "new.wv", **in_copy)[0]

@@ -13,9 +13,10 @@ INTRODUCTION = """\
 
 # Settings
 
-Each is a keyword in Python, as in `wv.SkipGram(min_count=3)` or `wv.train(text, "skipgram", min_count=3)`, and an option
-of the command, as in `--min-count 3`. One that does not apply is an error. The pages on [word2vec](training.md#settings),
-[fastText](fasttext.md#settings), and [GloVe and SVD](glove-svd.md) say how a default is made to suit the corpus.
+Each is a keyword in Python, as in `wv.SkipGram(min_count=3)` or `wv.train(text, "skipgram", min_count=3)`, and an
+option of the command, as in `--min-count 3`. One that does not apply is an error. The pages on
+[word2vec](training.md#settings), [fastText](fasttext.md#settings), and [GloVe and SVD](glove-svd.md) say how a
+default is made to suit the corpus.
 """
 
 

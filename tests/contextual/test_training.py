@@ -19,8 +19,8 @@ SHORT = wv.contextual.Settings(dim=16, layers=1, window=16, batch=16, epochs=0.1
 @pytest.mark.slow
 def test_it_learns_the_topics(transformer):
     # Without a context a word is one of 120, and with its topic one of 30.
-    assert math.log(30) - 0.4 < transformer.facts["held_out_loss"] < math.log(120) - 0.6
-    assert len(transformer.facts["history"]) == 10
+    assert math.log(30) - 0.4 < transformer.metadata["held_out_loss"] < math.log(120) - 0.6
+    assert len(transformer.metadata["history"]) == 10
     words = [f"t{topic}w{n}" for topic in range(4) for n in range(30)]
     assert purity(wv.Embeddings(words, transformer.embeddings[words])) > 0.9
 
@@ -34,7 +34,7 @@ def test_held_out_text_is_never_trained_on_and_all_other_is():
         batch.ids.flat[batch.masked] = batch.targets
         return set(batch.ids.ravel().tolist())
 
-    held_out = set().union(*map(shown, batches.test(4)))
+    held_out = set().union(*map(shown, batches.held_out_batches(4)))
     trained = set().union(*(shown(batches.training_batch(step, batches.windows_per_epoch, 0.3)) for step in range(60)))
     assert len(held_out) == 4 * 32
     assert not held_out & trained
@@ -109,7 +109,7 @@ def test_a_checkpoint_of_another_run_is_refused_but_a_budget_may_grow(ambiguous_
     with pytest.raises(wv.SettingsError, match="method is skipgram now, and was transformer"):
         wv.train(ambiguous_corpus, **options)
     longer = wv.contextual.train(ambiguous_corpus, replace(SHORT, epochs=0.2), **options)
-    assert longer.facts["epochs"] == pytest.approx(0.2, abs=0.01)
+    assert longer.metadata["epochs"] == pytest.approx(0.2, abs=0.01)
 
 
 @pytest.mark.parametrize(("every", "is_saved"), [(0, True), (1e6, False)])
@@ -140,7 +140,7 @@ def test_the_time_budget_ends_a_run(ambiguous_corpus, monkeypatch):
     ticks = iter(range(10**6))
     monkeypatch.setattr("wordvane.contextual.training.perf_counter", lambda: next(ticks))
     model = wv.contextual.train(ambiguous_corpus, replace(SHORT, minutes=1, epochs=1_000), threads=1)
-    assert 20 <= model.facts["history"][-1]["steps"] <= 60
+    assert 20 <= model.metadata["history"][-1]["steps"] <= 60
 
 
 @pytest.mark.slow

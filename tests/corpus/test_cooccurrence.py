@@ -8,7 +8,6 @@ import threading
 
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import open_temporary_files, topic_lines
@@ -23,6 +22,28 @@ WEIGHTS = {
     "distance": lambda d, _: 1 / d,
     "linear": lambda d, window: (window - d + 1) / window,
 }
+
+
+def random_bits(seed, position):
+    x = (seed + position * 0x9E3779B97F4A7C15) % 2**64
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return x ^ x >> 31
+
+
+def plain_cooccurrences(ids, keep, weights, seed=0):
+    """A dense matrix. weights[d - 1] is what a pair at distance d counts."""
+    matrix = np.zeros((len(keep), len(keep)))
+    unit = []
+    for position, word in enumerate(ids):
+        if word < 0:
+            unit = []
+        elif word < len(keep) and random_bits(seed, position) % 2**32 <= keep[word]:
+            for earlier, weight in zip(reversed(unit), weights, strict=False):
+                matrix[word, earlier] += weight
+                matrix[earlier, word] += weight
+            unit.append(word)
+    return matrix
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +97,7 @@ def test_counts_match_the_twin_however_they_are_cut_up(lines, window, weights, m
     corpus = wv.Corpus.read(lines)
     keep = np.full(max(1, len(corpus.words) - 2), chance, float)
     shares = [WEIGHTS[weights](d, window) for d in range(1, window + 1)]
-    expected = twins.cooccurrences(corpus.ids.tolist(), keep_thresholds(keep).tolist(), shares, seed=3)
+    expected = plain_cooccurrences(corpus.ids.tolist(), keep_thresholds(keep).tolist(), shares, seed=3)
     bands = []
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(wv.InputError):
         patch.setattr(counter, "_BAND_CELLS", 1)

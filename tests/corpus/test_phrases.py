@@ -1,8 +1,8 @@
+from collections import Counter
 from unittest import mock
 
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import topic_lines
@@ -12,6 +12,38 @@ from wordvane.corpus import phrases
 
 NAMES = ["New York", "the New York Times", "Bank of America", "北京 奥运会"]
 LINES = [f"{line[:29]} {NAMES[i % 4]} {line[29:]}" if i % 10 < 4 else line for i, line in enumerate(topic_lines(40))]
+
+
+def plain_joined_phrases(lines, settings):
+    """One pass of learning and joining."""
+    counts = Counter(word for line in lines for word in line)
+    pairs = Counter()
+
+    def candidate(line, start):
+        end = start + 1
+        while end < len(line) and line[end] in settings.connectors:
+            end += 1
+        words = tuple(line[start : end + 1])
+        return words if end < len(line) and line[start] not in settings.connectors and len(words) <= 5 else None
+
+    def is_phrase(words):
+        if not words or pairs[words] < settings.min_count:
+            return False
+        chance = counts[words[0]] * counts[words[-1]] / counts.total()
+        if settings.score == "npmi":
+            return np.log(pairs[words] / chance) / np.log(counts.total() / pairs[words]) > settings.threshold
+        return (pairs[words] - settings.min_count + 1) / chance > settings.threshold
+
+    pairs.update(candidate(line, start) for line in lines for start in range(len(line)))
+    result = []
+    for line in lines:
+        result.append([])
+        start = 0
+        while start < len(line):
+            words = candidate(line, start) if is_phrase(candidate(line, start)) else line[start : start + 1]
+            result[-1].append("_".join(words))
+            start += len(words)
+    return result
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +71,7 @@ def test_learning_and_joining_match_the_twin_however_the_work_is_cut(lines, scor
         corpus = wv.Corpus.read(lines, phrases=settings)
     expected = lines
     for _ in range(passes):
-        expected = twins.joined_phrases(expected, settings)
+        expected = plain_joined_phrases(expected, settings)
     assert list(corpus) == expected
     assert corpus.counts.tolist() == [sum(line.count(word) for line in expected) for word in corpus.words]
     if corpus.joiner:

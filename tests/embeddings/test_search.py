@@ -16,7 +16,7 @@ def test_tiles_give_what_one_full_sort_gives(candidates, queries, k, seed):
     excluded = [random.permutation(candidates)[: random.integers(3)].tolist() for _ in query_vectors]
     with mock.patch.multiple(search, _MAX_SCORES=64, _MIN_TILE=8):
         dot_products = partial(search.Index.scores, metric="dot")
-        results = list(search.Index(vectors).best(dot_products, query_vectors, excluded, k))
+        results = list(search.Index(vectors).top_k(dot_products, query_vectors, excluded, k))
     for (rows, scores), query, skipped in zip(results, query_vectors, excluded, strict=True):
         expected = [row for row in np.argsort(-(vectors @ query), kind="stable") if row not in skipped][:k]
         assert (rows.tolist(), scores.tolist()) == (expected, (vectors @ query)[expected].tolist())

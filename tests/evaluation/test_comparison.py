@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 import wordvane as wv
 from wordvane import tagger
-from wordvane.evaluation import resampling
+from wordvane.evaluation import bootstrap as resampling
 
 TRUTH = np.random.default_rng(0).normal(size=(120, 12))
 TRUTH[1:60:2] = TRUTH[:60:2] + TRUTH[-1]  # word 2n is to 2n + 1 as any other such pair

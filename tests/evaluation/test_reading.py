@@ -1,7 +1,7 @@
 import pytest
 
 import wordvane as wv
-from wordvane.evaluation.reading import read_set
+from wordvane.evaluation.word_sets import read_set
 
 PAIRS = [("cat", "dog", 7.5), ("猫", "1999", 2.0), ("#tag", "sun", -1.25)]
 

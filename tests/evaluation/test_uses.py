@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 import wordvane as wv
 from wordvane.embeddings.in_context import InContext
 from wordvane.evaluation.use_scoring import best_threshold, cluster_uses, tag_by_neighbour
-from wordvane.evaluation.use_sets import named_use_set, read_uses
+from wordvane.evaluation.use_sets import load_use_set, read_uses
 
 
 class Angles(InContext):
@@ -115,7 +115,7 @@ def test_sensevals_archive_is_read(tmp_path):
 
 @pytest.mark.slow
 def test_the_public_sets_are_whole(data):
-    scws, wic, senseval = map(named_use_set, ("scws", "wic", "senseval2"))
+    scws, wic, senseval = map(load_use_set, ("scws", "wic", "senseval2"))
     assert (len(scws.pairs), len(wic.dev), len(wic.test), len(senseval.uses)) == (2_003, 638, 1_400, 15_225)
     assert [use.form for use in (*scws.pairs[0][:2], *wic.dev[0][:2])] == ["Brazil", "nut", "board", "boards"]
     assert sum(not use.form.startswith(use.word[:4]) for use, _ in senseval.uses) <= 19  # the table's are one place off

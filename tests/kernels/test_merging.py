@@ -8,7 +8,7 @@ from wordvane.kernels import merging
 from wordvane.training.core import padded
 from wordvane.training.core.padded import stride_for
 from wordvane.training.glove.lockstep import round_robin
-from wordvane.training.word2vec.dask.changes import Changes, merged
+from wordvane.training.word2vec.dask.changes import Changes, merge_changes
 
 ROWS = 700
 
@@ -47,7 +47,7 @@ def random_copies(table, workers, random):
     visits = random.integers(1, 50, len(flat)).astype(np.float32)
     direction = random.standard_normal(table.shape[1], np.float32)
     damping = merging.Damping(direction / np.linalg.norm(direction), 0.02, 0.002, 0.5)
-    return merging.Copies(values, flat, visits, np.column_stack([edges[:-1], edges[1:]])), damping
+    return merging.RowCopies(values, flat, visits, np.column_stack([edges[:-1], edges[1:]])), damping
 
 
 def gain(visits, curvature):
@@ -63,7 +63,8 @@ def merge_by_formula(table, copies, damping):
         along = np.outer(changes @ damping.direction, damping.direction)
         across = changes - along
         limit = max(
-            gain(visits, damping.most), 1.5 * np.square(across).sum() / max(1e-30, np.square(across.sum(axis=0)).sum())
+            gain(visits, damping.max_across),
+            1.5 * np.square(across).sum() / max(1e-30, np.square(across.sum(axis=0)).sum()),
         )
         result[row] += gain(visits, damping.along) * along.sum(axis=0)
         result[row] += min(limit, gain(visits, damping.across)) * across.sum(axis=0)
@@ -116,7 +117,7 @@ def test_changes_travel_within_the_precision_of_bfloat16(pool):
         assert workers[-1].rows.tolist() == rows.tolist()
     result = table.copy()
     for part in (range(50), range(50, 50), range(50, ROWS)):
-        merged([changes.within(part) for changes in workers], part, damping, pool).add_to(result, pool)
+        merge_changes([changes.within(part) for changes in workers], part, damping, pool).add_to(result, pool)
     assert np.allclose(result, merge_by_formula(table, copies, damping), atol=0.1)
     assert np.array_equal(np.delete(result, copies.rows, 0), np.delete(table, copies.rows, 0))
 

@@ -10,7 +10,7 @@ from wordvane.kernels.sampling import (
     FORWARD,
     draw_noise,
     fill_alias_table,
-    mark_accompanied,
+    mark_words_with_neighbours,
     plan_windows,
 )
 from wordvane.kernels.word2vec import allocate
@@ -117,8 +117,8 @@ def test_every_place_in_the_noise_follows_the_distribution(size):
 def test_accompanied_words_are_those_whose_windows_have_a_context(ids, cut):
     marks = np.zeros((5, 2), bool)
     array = np.array(ids, np.int32)
-    previous = mark_accompanied(marks, array[:cut], -1)
-    mark_accompanied(marks, array[cut:], previous)
+    previous = mark_words_with_neighbours(marks, array[:cut], -1)
+    mark_words_with_neighbours(marks, array[cut:], previous)
     for side, direction in enumerate((BACKWARD, FORWARD)):
         windows = expected_windows(ids, [ALWAYS] * 5, 1, False, 0, direction)
         assert set(np.flatnonzero(marks[:, side])) == {word for word, context in windows if context}

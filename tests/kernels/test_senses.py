@@ -28,7 +28,7 @@ def test_contexts_are_those_that_numpy_describes(ids, random, dim):
     places = np.flatnonzero(ids >= 0)
     out = np.full((len(places), 3, dim), np.nan, np.float32)
     ends = np.r_[-1, np.flatnonzero(ids < 0), len(ids)]
-    kernels.describe(out, ids, places, *tables, contexts.nearness, REACH, contexts.lengths)
+    kernels.describe_contexts(out, ids, places, *tables, contexts.nearness, REACH, contexts.lengths)
     for context, at in zip(out, places, strict=True):
         start, stop = ends[ends < at].max() + 1, ends[ends > at].min()
         assert context.ravel() == pytest.approx(contexts.describe(ids[start:stop], at - start), abs=1e-4)
@@ -54,7 +54,9 @@ def test_the_tally_counts_units_and_samples_evenly(ids):
     slots[[3, 8]] = counts[2], 5
     units = np.zeros(20, np.int64)
     samples = np.full(slots.sum(), -1)
-    done = kernels.tally_text(ids, 0, len(ids), units, np.full(20, -1), 0, 0 * units, counts, slots.cumsum(), samples)
+    done = kernels.count_units_and_sample(
+        ids, 0, len(ids), units, np.full(20, -1), 0, 0 * units, counts, slots.cumsum(), samples
+    )
     assert done == 6
     assert units.tolist() == [len(set(np.cumsum(ids < 0)[ids == word])) for word in range(20)]
     sampled = np.flatnonzero(ids == 7)[-(-np.arange(1, 6) * counts[7] // 5) - 1]

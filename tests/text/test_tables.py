@@ -211,7 +211,7 @@ def test_what_the_libraries_write_is_read_back_however_it_is_cut(texts, kind, ch
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK_BYTES", chunk)
         patch.setattr(documents, "_HEAD_CHARACTERS", 20)
-        found = documents.Opener(column="text").documents(io.BytesIO(content.getvalue().encode()))
+        found = documents.DocumentReader(column="text").documents(io.BytesIO(content.getvalue().encode()))
         assert [text.lstrip(" ") for text in found] == [text.lstrip(" ") for text in texts]
 
 

@@ -18,8 +18,7 @@ import wordvane as wv
 from wordvane.corpus import counter
 
 distributed = pytest.importorskip("distributed")
-
-from lanes_in_turn import dealt
+from serial_cluster import shard_corpus
 
 from wordvane.training.engines.dask import budget, engine, files, reading, shards
 from wordvane.training.engines.dask.client import connect
@@ -94,7 +93,7 @@ def test_with_many_workers_the_loss_does_not_swing_and_cosines_stay_sharp(data, 
         corpus = wv.Corpus.read(islice(file, 50_000))
     method = wv.SkipGram(dim=32, epochs=10, min_count=30, centre=False)
     local = wv.train(corpus, method, threads=1)
-    model = wv.train(dealt(corpus, 64), method, threads=1)
+    model = wv.train(shard_corpus(corpus, 64), method, threads=1)
     assert model.training.losses[-1] == pytest.approx(local.training.losses[-1], rel=0.1)  # 27% more if it swings
     assert score(model, "men") > score(local, "men") - 0.08  # 0.14 less if blurred
 
@@ -103,13 +102,13 @@ def test_chinese_fasttext_keeps_its_analogies_on_eight_workers(data, monkeypatch
     monkeypatch.undo()  # as many rounds as users get
     corpus = wv.Corpus.read(data / "corpora" / "zh.txt.xz")
     local_score = score(wv.train(corpus, wv.FastText(), threads=1), "cwe-analogies", compose=False)
-    cluster_score = score(wv.train(dealt(corpus, 8), wv.FastText(), threads=1), "cwe-analogies", compose=False)
+    cluster_score = score(wv.train(shard_corpus(corpus, 8), wv.FastText(), threads=1), "cwe-analogies", compose=False)
     assert cluster_score > local_score - 0.07  # seeds differ by up to 0.05. With explicit steps it is 0.13 less
 
 
 @pytest.mark.parametrize("name", ["skipgram", "fasttext"])
 def test_rebalancing_changes_no_score(text, name, monkeypatch):
-    corpus = dealt(wv.Corpus.read(text), 9)
+    corpus = shard_corpus(wv.Corpus.read(text), 9)
     monkeypatch.setattr(rebalance, "_MAX_RATIO", 100)
     balanced = wv.train(corpus, METHODS[name], threads=1)
     monkeypatch.setattr(word2vec_engine, "rebalance", lambda *_, **__: None)
@@ -131,13 +130,13 @@ def test_the_final_rebalancing_only_ever_shrinks_the_inputs(output_mean, new_inp
 
 def test_every_shard_has_its_share_of_each_kind_of_text():
     corpus = wv.Corpus.read([[f"topic{line // 1_000}"] * 99 for line in range(20_000)])
-    for ids in dealt(corpus, 4).survey(np.array):
+    for ids in shard_corpus(corpus, 4).map_shards(np.array):
         assert np.bincount(ids[ids >= 0]) == pytest.approx([99_000 / 4] * 20, rel=0.1)
 
 
 @pytest.mark.parametrize(("lengths", "workers"), [((2_000,), 2), ((8_000,), 8), ((1_500, 10_000), 2)])
 def test_long_lines_are_sharded_evenly(lengths, workers):
-    sizes = dealt(wv.Corpus.read([["word"] * length for length in lengths] * 80), workers).survey(len)
+    sizes = shard_corpus(wv.Corpus.read([["word"] * length for length in lengths] * 80), workers).map_shards(len)
     assert max(sizes) - min(sizes) <= max(lengths) + 2
 
 
@@ -147,14 +146,14 @@ def test_a_run_that_pauses_in_its_empty_last_rounds_is_rebalanced_once(monkeypat
     monkeypatch.setattr(engine, "_MIN_CHAIN_SECONDS", 0)
     monkeypatch.setattr(engine, "_MAX_COPYING_SHARE", float("inf"))
     monkeypatch.setattr(schedule, "_FIRST_ROUND_POSITIONS", 10)
-    wv.train(dealt(wv.Corpus.read(topic_lines(40, 9_000)), 9), wv.SkipGram(dim=4, epochs=1))
+    wv.train(shard_corpus(wv.Corpus.read(topic_lines(40, 9_000)), 9), wv.SkipGram(dim=4, epochs=1))
     assert len(calls) == 1
 
 
 def test_sending_in_many_steps_gives_the_same_shards(cluster, text, monkeypatch):
     def shards_of_text():
-        with reading.spread_corpus(cluster.address, text, {}, None, None, lambda _: None) as corpus:
-            return [ids.tolist() for ids in corpus.survey(np.array)]
+        with reading.read_on_cluster(cluster.address, text, {}, None, None, lambda _: None) as corpus:
+            return [ids.tolist() for ids in corpus.map_shards(np.array)]
 
     at_once = shards_of_text()
     monkeypatch.setattr(shards, "_MIN_IDS_PER_STEP", 10_000)
@@ -164,7 +163,7 @@ def test_sending_in_many_steps_gives_the_same_shards(cluster, text, monkeypatch)
 def test_glove_gives_the_same_vectors_on_any_budget(text, monkeypatch):
     monkeypatch.setattr(counter, "_BAND_CELLS", 500)
     monkeypatch.setattr(cells, "_COUNTS_PER_STEP", 1_000)
-    corpus = dealt(wv.Corpus.read(text), 3)
+    corpus = shard_corpus(wv.Corpus.read(text), 3)
     in_memory = wv.train(corpus, METHODS["glove"])
     monkeypatch.setattr(cells, "worker_budget", lambda _: 60_000)  # the cells take 80 kB
     np.testing.assert_array_equal(wv.train(corpus, METHODS["glove"]).vectors, in_memory.vectors)
@@ -207,8 +206,8 @@ def test_the_default_budget_follows_the_limit_of_the_worker(cluster):
 
 def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
     with distributed.Client(cluster.address) as client:
-        with reading.spread_corpus(client, text, {}, None, None, lambda _: None) as corpus:
-            held = corpus.survey(np.array)
+        with reading.read_on_cluster(client, text, {}, None, None, lambda _: None) as corpus:
+            held = corpus.map_shards(np.array)
             assert len(corpus.ids) == 0
         units = [unit for ids in held for unit in wv.Corpus(corpus.words, corpus.counts, ids, None, corpus.summary)]
         assert sorted(units) == sorted(wv.Corpus.read(text))

@@ -16,8 +16,7 @@ from planted import topic_lines
 import wordvane as wv
 
 distributed = pytest.importorskip("distributed")
-
-from lanes_in_turn import dealt
+from serial_cluster import shard_corpus
 
 from wordvane.training.engines.dask import engine, files, shards, waiting, worker_group, workers
 from wordvane.training.engines.dask.client import connect
@@ -320,8 +319,8 @@ def resuming(tmp_path, monkeypatch):
 @pytest.mark.parametrize("method", [FASTTEXT, GLOVE])
 def test_a_checkpoint_of_other_shards_is_refused(text, method, resuming, monkeypatch):
     corpus = wv.Corpus.read(text)
-    whole = wv.train(dealt(corpus, 2), method, **resuming)
-    np.testing.assert_array_equal(wv.train(dealt(corpus, 2), method, **resuming).vectors, whole.vectors)
+    whole = wv.train(shard_corpus(corpus, 2), method, **resuming)
+    np.testing.assert_array_equal(wv.train(shard_corpus(corpus, 2), method, **resuming).vectors, whole.vectors)
 
     assign_blocks = shards.assign_blocks
 
@@ -330,4 +329,4 @@ def test_a_checkpoint_of_other_shards_is_refused(text, method, resuming, monkeyp
 
     monkeypatch.setattr(shards, "assign_blocks", assign_backwards)
     with pytest.raises(wv.SettingsError, match="another run: the way the text is dealt to workers is"):
-        wv.train(dealt(corpus, 2), method, **resuming)
+        wv.train(shard_corpus(corpus, 2), method, **resuming)

@@ -13,7 +13,7 @@ from wordvane._util.wording import printable
 
 
 @contextmanager
-def packing(path: PathLike) -> Iterator[IO[bytes]]:
+def open_compressed(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that is compressed as its name says, and that takes the place of `path` if all goes well."""
     ending = ending_of(path)
     with replacing(path) as draft:

@@ -17,7 +17,7 @@ from wordvane.errors import OutputError
 
 
 @contextmanager
-def temporary_disk(what: str, need: str) -> Iterator[None]:
+def temporary_disk_errors(what: str, need: str) -> Iterator[None]:
     """Turn an error of the system in the block into an `OutputError` about the temporary folder.
 
     Args:
@@ -75,7 +75,7 @@ class SpillingArray:
             self._memory[start:stop] = items
         else:
             need = f"They exceed the memory budget, and need over {describe_bytes(stop * self.dtype.itemsize)}"
-            with temporary_disk("the counts", need):
+            with temporary_disk_errors("the counts", need):
                 if self._file is None:
                     self._file = tempfile.TemporaryFile(prefix="wordvane-", buffering=0)  # noqa: SIM115
                     weakref.finalize(self, self._file.close)
@@ -110,7 +110,7 @@ class SpillingArray:
         as_bytes = [self[start:stop].view(np.uint8) for start, stop in spans.tolist()]  # records are joined slowly
         return np.concatenate(as_bytes).view(self.dtype)
 
-    def whole(self) -> NDArray[Any]:
+    def to_array(self) -> NDArray[Any]:
         """Return all items as one array, mapped if they are on disk. Writing to a mapped one leaves the file alone."""
         if self._file is None:
             return self[:]
@@ -118,7 +118,7 @@ class SpillingArray:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle it as an ordinary array."""
-        return np.asarray, (self.whole(),)
+        return np.asarray, (self.to_array(),)
 
     def close(self) -> None:
         """Give the space back now; an exception's traceback could otherwise hold on to it."""

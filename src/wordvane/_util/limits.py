@@ -1,4 +1,4 @@
-"""Limits and choices that both the settings and the code below them need. It is apart so that they need no NumPy."""
+"""Limits and choices that settings and options share with the code that uses them. Importing these needs no NumPy."""
 
 from typing import Literal
 
@@ -11,3 +11,6 @@ Table = Literal["input", "output", "mean", "sum"]
 
 # What a neighbour at distance d adds to a co-occurrence count: 1, 1 / d, or (window - d + 1) / window.
 Weights = Literal["flat", "distance", "linear"]
+
+# What word vectors can be written as.
+Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]

@@ -81,7 +81,7 @@ class ThreadPool:
             helper.result()  # raises its error, if it had one
         return results
 
-    def over(self, rows: int, step: int, work: Callable[[slice], Result]) -> list[Result]:
+    def map_slices(self, rows: int, step: int, work: Callable[[slice], Result]) -> list[Result]:
         """Cut range(rows) into slices of length `step`, call `work` on each, and return the results in order."""
         slices = (slice(start, min(start + step, rows)) for start in range(0, rows, step))
         return self.run([partial(work, row_slice) for row_slice in slices])

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.validation import require_whole
-from wordvane.embeddings.directions import NoDirectionError, total
+from wordvane.embeddings.directions import NoDirectionError, sum_terms
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.search import Floats, Index, normalized, top_rows
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
@@ -93,7 +93,7 @@ class Axis:
         _require_disjoint(self.left, self.right, "poles")
         left_mean = _pole_mean(model, self.left, "left")
         right_mean = _pole_mean(model, self.right, "right")
-        self.direction: Floats = normalized(total(np.array([-left_mean, right_mean])))
+        self.direction: Floats = normalized(sum_terms(np.array([-left_mean, right_mean])))
         if not self.direction.any():
             raise SettingsError("The poles have the same mean vector, so there is no axis between them.")
 
@@ -222,7 +222,7 @@ class Axis:
 
 def _distinct_words(model: Embeddings, words: Words, subject: str) -> list[Key]:
     """Return the words as the model spells them, each once. `subject` begins the error if there are none."""
-    distinct = list(dict.fromkeys(map(model.spelling, several(words))))
+    distinct = list(dict.fromkeys(map(model.spelling, as_query_list(words))))
     if not distinct:
         raise SettingsError(f"{subject} needs at least one word.")
     return distinct

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.errors import SettingsError
 from wordvane.sources.delimited import Column
-from wordvane.sources.documents import Opener, Source
+from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.chinese import has_dense_script
-from wordvane.text.phrases import JOINT
+from wordvane.text.phrases import PHRASE_DELIMITER
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, as_key, is_key
 
@@ -61,14 +61,14 @@ def find_examples(
         {'art': 'Modern art is there for all of us.'}
     """
     require_model(model)
-    words = several(words)
+    words = as_query_list(words)
     for word in words:
         if not is_key(word):
             raise SettingsError(f"A word is a string or an integer id, not {word!r:.60}.")
     spellings = {word: model.spelling(word) for word in words}
     finder = _ExampleFinder(model, spellings.values())
     are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
-    for block in paragraph_blocks(Opener(encoding, encoding_errors, column, plain, are_ids), source):
+    for block in paragraph_blocks(DocumentReader(encoding, encoding_errors, column, plain, are_ids), source):
         finder.search(block)
         if finder.is_finished:
             break
@@ -111,7 +111,7 @@ class _ExampleFinder:
     def _compile_pattern(self, word: Key) -> re.Pattern[str]:
         """Return a pattern that finds the word's letters in folded text. A phrase's parts may stand apart."""
         folded = self._fold(str(word))
-        parts = folded.split(JOINT) if self._model.data.vocabulary.phrases else [folded]
+        parts = folded.split(PHRASE_DELIMITER) if self._model.data.vocabulary.phrases else [folded]
         first = re.escape(parts[0])
         rest = "".join(rf"[\W_]*{re.escape(part)}" for part in parts[1:])
         if has_dense_script(str(word)):

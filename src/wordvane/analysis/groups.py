@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import Hits, several
+from wordvane.embeddings.lookup import Hits, as_query_list
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import InputError
 from wordvane.text.vocabulary import Key
@@ -52,7 +52,7 @@ def group_words(
         keys = model.words
         vectors = model.vectors
     else:
-        keys = list(dict.fromkeys(map(model.spelling, several(words))))  # one spelling for each word
+        keys = list(dict.fromkeys(map(model.spelling, as_query_list(words))))  # one spelling for each word
         vectors = model[keys]
     nonzero_rows = np.flatnonzero(vectors.any(axis=1))
     if not len(nonzero_rows):

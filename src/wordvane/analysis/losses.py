@@ -21,7 +21,7 @@ def loss_curves(model: Any) -> list[LossCurve]:
     if hasattr(model, "training"):
         return _word_vector_curves(model.training)
     try:
-        metadata = model.facts
+        metadata = model.metadata
     except AttributeError:
         raise SettingsError(f"Expected word vectors or a Transformer, not a {type(model).__name__}.") from None
     return _transformer_curves(metadata)

@@ -11,7 +11,7 @@ from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.analysis.projections import ArrowProjection, fit_pca
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import Hits, several
+from wordvane.embeddings.lookup import Hits, as_query_list
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
@@ -123,7 +123,7 @@ def map_pairs(model: Embeddings, pairs: Iterable[Sequence[Key]]) -> WordMap:
         [-0.45, 0.45, -0.45, 0.45]
     """
     require_model(model)
-    pairs = several(pairs)
+    pairs = as_query_list(pairs)
     if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise SettingsError("Give pairs of words, as in [('man', 'woman'), ('king', 'queen')].")
     words = choose_words(model, [word for pair in pairs for word in pair], around=None, size=None, method="pca")
@@ -183,7 +183,7 @@ def choose_words(
         size = require_whole("size", size, 2)
 
     if words is not None:
-        chosen = list(dict.fromkeys(map(model.spelling, several(words))))
+        chosen = list(dict.fromkeys(map(model.spelling, as_query_list(words))))
     elif around is not None:
         neighbours = model.most_similar(around, (size or _DEFAULT_SIZE_AROUND) - 1)
         chosen = [model.spelling(around), *(word for word, _ in neighbours)]

@@ -41,8 +41,8 @@ class Batches:
 
     Attributes:
         counts: (pieces,): how often the corpus has each.
-        stretch: The words in a chunk.
-        held_out: The numbers of the chunks that are held out.
+        words_per_chunk: The words in a chunk.
+        held_out_chunks: The numbers of the chunks that are held out.
         windows_per_epoch: How many windows cover the other chunks.
     """
 
@@ -61,17 +61,17 @@ class Batches:
         word_counts = np.append(corpus.counts, [0, corpus.summary.units])
         self.counts = np.bincount(self._pieces, np.repeat(word_counts, self._lengths), len(pieces))
 
-        self.stretch = _WINDOWS_PER_CHUNK * window
-        chunks = len(corpus.ids) // self.stretch
+        self.words_per_chunk = _WINDOWS_PER_CHUNK * window
+        chunks = len(corpus.ids) // self.words_per_chunk
         if chunks < _MIN_CHUNKS:
             raise NothingToTrainError(
                 f"The corpus has {len(corpus):,} tokens, and a window of {window} needs at least "
-                f"{_MIN_CHUNKS * self.stretch:,}. A useful Transformer takes millions: add text, or load a "
+                f"{_MIN_CHUNKS * self.words_per_chunk:,}. A useful Transformer takes millions: add text, or load a "
                 "pretrained one."
             )
-        held_out_count = max(1, min(chunks // _HELD_OUT_EVERY, _MAX_HELD_OUT_WORDS // self.stretch))
-        self.held_out = ((np.arange(held_out_count) + 0.5) * chunks / held_out_count).astype(np.int64)
-        self._training_chunks_before = self.held_out - np.arange(held_out_count)  # each held-out chunk
+        held_out_count = max(1, min(chunks // _HELD_OUT_EVERY, _MAX_HELD_OUT_WORDS // self.words_per_chunk))
+        self.held_out_chunks = ((np.arange(held_out_count) + 0.5) * chunks / held_out_count).astype(np.int64)
+        self._training_chunks_before = self.held_out_chunks - np.arange(held_out_count)  # each held-out chunk
 
         # A word may be several pieces, so covering a chunk can take more than _WINDOWS_PER_CHUNK windows.
         self._windows_to_cover_chunk = math.ceil(_WINDOWS_PER_CHUNK * self.counts.sum() / len(corpus.ids))
@@ -86,7 +86,7 @@ class Batches:
         return pieces
 
     def _chunk_pieces(self, chunk: int) -> Longs:
-        return self.pieces_of(self._word_ids[chunk * self.stretch : (chunk + 1) * self.stretch])
+        return self.pieces_of(self._word_ids[chunk * self.words_per_chunk : (chunk + 1) * self.words_per_chunk])
 
     def _training_window(self, number: int, jitter: float) -> Longs:
         """Return the run's window of that number. `jitter`, from 0 to 1, shifts it towards its chunk's next window."""
@@ -115,10 +115,10 @@ class Batches:
         ids.flat[masked] = np.select(conditions, [targets, random_pieces], default=MASK)
         return Batch(ids, masked, targets)
 
-    def test(self, size: int) -> list[Batch]:
+    def held_out_batches(self, size: int) -> list[Batch]:
         """Return the held-out text in batches, with every eighth piece masked, so that each has its neighbours."""
         windows = []
-        for chunk in self.held_out.tolist():
+        for chunk in self.held_out_chunks.tolist():
             pieces = self._chunk_pieces(chunk)
             for start in range(0, len(pieces) - self._window + 1, self._window):
                 windows.append(pieces[start : start + self._window])

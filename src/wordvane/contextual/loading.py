@@ -13,7 +13,7 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)  # model, or owner/m
 _FILE_ENDING = re.compile(r"\.[a-z][a-z0-9]*$", re.IGNORECASE)
 
 
-def could_be_name(name_or_path: PathLike) -> bool:
+def could_be_hub_name(name_or_path: PathLike) -> bool:
     """Return whether to ask Hugging Face for it. The name of a file that is missing must not be sent there."""
     if not isinstance(name_or_path, str) or not _HUB_NAME.fullmatch(name_or_path):
         return False
@@ -57,7 +57,7 @@ def load(
 
         return Contextual(OwnEncoder.from_contents(path, contents, choose_device(device)), layer)
 
-    if not path.is_dir() and not could_be_name(name_or_path):
+    if not path.is_dir() and not could_be_hub_name(name_or_path):
         raise MissingFileError(f"There is no file or folder {path}. Check the name.")
     require_neural("A pretrained Transformer", "transformers")
     from wordvane.contextual.pretrained import PretrainedEncoder

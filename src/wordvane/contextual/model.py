@@ -50,7 +50,7 @@ class Contextual(InContext):
         layer: The layer that it answers from: 0 is the input to the first, and `layers` the output of the last.
         window: How many pieces it sees at once. A longer text is covered in overlapping windows.
         device: Where it runs, such as `cpu`.
-        facts: A pretrained model's name; or the settings, corpus and losses of one from `train`.
+        metadata: A pretrained model's name; or the settings, corpus and losses of one from `train`.
     """
 
     def __init__(self, encoder: Encoder, layer: int | None = None) -> None:
@@ -62,7 +62,7 @@ class Contextual(InContext):
         self.window = encoder.window
         self.device = str(encoder.device)
         self.tokenizer = encoder.tokenizer
-        self.facts = encoder.metadata
+        self.metadata = encoder.metadata
 
     def _resolve_layer(self, layer: int, first: int) -> int:
         """Return the layer's number, from `first` to `layers`. A negative one counts from the end."""

@@ -13,7 +13,7 @@ from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import InputError, SettingsError
 from wordvane.progress import OnProgress, Progress
-from wordvane.sources.documents import Opener, Source
+from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.sentences import BETWEEN_SENTENCES, paragraph_blocks
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.uses import Use, spans_of
@@ -95,7 +95,9 @@ def uses_in_corpus(encoder: Encoder, corpus: Source, word: Key | None, reading: 
             raise SettingsError(f"nearest takes no {name}. For another layer, call it on model.using(layer).")
     options = _DEFAULT_READING | reading
     has_items = encoder.tokenizer is not None and encoder.tokenizer.kind == "items"
-    opener = Opener(options["encoding"], options["encoding_errors"], options["column"], options["plain"], has_items)
+    opener = DocumentReader(
+        options["encoding"], options["encoding_errors"], options["column"], options["plain"], has_items
+    )
 
     has_uses = False
     for block in paragraph_blocks(opener, corpus):

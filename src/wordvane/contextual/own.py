@@ -74,7 +74,7 @@ class OwnEncoder:
     def save(self, path: PathLike) -> None:
         """Write the pieces, the record and the weights as one file."""
         require_native_name(path, ".wvt")
-        metadata, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).stored()
+        metadata, arrays = Vocabulary(self._pieces.pieces[len(SPECIAL) :], self.tokenizer).to_arrays()
         metadata |= {"whole": self._pieces.whole, "training": self.metadata}
         arrays |= to_arrays(self._network.state_dict(), "network.")
         storage.save(path, storage.kinds.TRANSFORMER, metadata, arrays)
@@ -84,7 +84,7 @@ class OwnEncoder:
         """Rebuild the encoder that `save` wrote. `path` names the file in errors."""
         metadata, arrays = contents
         try:
-            vocabulary = Vocabulary.restored(metadata, arrays)
+            vocabulary = Vocabulary.from_arrays(metadata, arrays)
             settings = Settings(**metadata["training"]["settings"])
             pieces = Pieces([*SPECIAL, *map(str, vocabulary.words)], metadata["whole"])
             if arrays["network.embedding.weight"].shape != (len(pieces), settings.dim):  # before any memory is taken

@@ -45,7 +45,7 @@ def _pieces_for(corpus: Corpus, size: int, checkpoints: Checkpoints) -> Pieces:
     """Learn the word pieces. A resumed run keeps its own, which another version of `tokenizers` might not learn."""
     has_items = corpus.tokenizer is not None and corpus.tokenizer.kind == "items"
     whole = has_items or isinstance(corpus.words[0], int)
-    saved_pieces = checkpoints.kept_fact("vocabulary")
+    saved_pieces = checkpoints.saved_identity("vocabulary")
     pieces = Pieces(saved_pieces, whole) if saved_pieces else Pieces.learn(corpus.words, corpus.counts, size, whole)
     checkpoints.identify({"vocabulary": pieces.pieces})
     return pieces
@@ -70,7 +70,7 @@ class Run:
 
         self._pieces = _pieces_for(corpus, settings.pieces, checkpoints)
         self._batches = Batches(corpus, self._pieces, settings.window, seed)
-        self._held_out_batches = self._batches.test(settings.batch)
+        self._held_out_batches = self._batches.held_out_batches(settings.batch)
         self._max_steps = math.ceil(settings.epochs * self._batches.windows_per_epoch / settings.batch)
 
         # The output bias starts as the log of each piece's smoothed frequency, the best guess without a context.
@@ -105,7 +105,7 @@ class Run:
             self.history = [Validation(*validation) for validation in state["history"]]
             self._recent_losses = state["recent_losses"]
         except (KeyError, ValueError) as error:
-            raise self.checkpoints.misfit() from error
+            raise self.checkpoints.mismatch_error() from error
 
     def save_checkpoint(self) -> None:
         """Write all that is needed to resume. The batches need nothing, as they follow from the seed and the step."""

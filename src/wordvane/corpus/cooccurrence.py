@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from wordvane.corpus.corpus import Corpus
-    from wordvane.corpus.counter import Band, Counter
+    from wordvane.corpus.counter import Band, CooccurrenceCounter
     from wordvane.sources.documents import Source
 
 
@@ -107,13 +107,13 @@ def _split_into_rows(band: "Band") -> _BandRows:
     return _BandRows(lengths, totals, columns, band.values)
 
 
-def count_rows(counter: "Counter", progress: OnProgress) -> SparseRows:
+def count_rows(counter: "CooccurrenceCounter", progress: OnProgress) -> SparseRows:
     """Run the counter, and collect its bands into one matrix. What exceeds the memory budget goes to disk."""
     lengths: list[NDArray[Any]] = [np.zeros(1, np.int64)]  # the 0 is where the first row starts
     totals: list[NDArray[np.float64]] = []
     # Of a cell's 12 bytes, 4 are its column and 8 its value.
-    columns = SpillingArray(np.int32, counter.most_cells, counter.spare / 3)
-    values = SpillingArray(np.float64, counter.most_cells, counter.spare * 2 / 3)
+    columns = SpillingArray(np.int32, counter.max_cells, counter.spare_bytes / 3)
+    values = SpillingArray(np.float64, counter.max_cells, counter.spare_bytes * 2 / 3)
 
     def append(rows: _BandRows) -> None:
         lengths.append(rows.lengths)
@@ -145,7 +145,7 @@ def _is_well_formed(rows: SparseRows, words: int) -> bool:
 
 
 def _read_only_view(array: NDArray[Any] | SpillingArray) -> NDArray[Any]:
-    return read_only(array.whole() if isinstance(array, SpillingArray) else array)
+    return read_only(array.to_array() if isinstance(array, SpillingArray) else array)
 
 
 class Cooccurrence:
@@ -208,7 +208,7 @@ class Cooccurrence:
         """
         # These import Numba, which loading and querying do not need.
         from wordvane.corpus.corpus import as_corpus
-        from wordvane.corpus.counter import Counter
+        from wordvane.corpus.counter import CooccurrenceCounter
 
         window = require_whole("window", window, 1, MAX_WINDOW)
         require_choice("weights", weights, get_args(Weights))
@@ -221,7 +221,7 @@ class Cooccurrence:
         corpus = as_corpus(source, {}, progress, threads)
         min_count, word_counts = frequent_words(corpus.counts, min_count)
         keep_probabilities = np.ones(len(word_counts))  # nothing is subsampled
-        counter = Counter(corpus, keep_probabilities, window, weights, memory=memory, threads=threads)
+        counter = CooccurrenceCounter(corpus, keep_probabilities, window, weights, memory=memory, threads=threads)
         vocabulary = corpus.vocabulary(len(word_counts))
         settings = {"window": window, "weights": weights, "min_count": min_count}
         return cls(vocabulary, count_rows(counter, progress), settings)
@@ -240,7 +240,7 @@ class Cooccurrence:
             >>> wv.Cooccurrence.count(["I love you."]).save("love.counts")
         """
         require_native_name(path, ".counts")
-        metadata, arrays = self._vocabulary.stored()
+        metadata, arrays = self._vocabulary.to_arrays()
         metadata["settings"] = self.settings
         storage.save(path, storage.kinds.COOCCURRENCES, metadata, arrays | self._rows._asdict())
 
@@ -265,7 +265,7 @@ class Cooccurrence:
         """
         metadata, arrays = storage.load(path, storage.kinds.COOCCURRENCES, mmap=mmap)
         try:
-            vocabulary = Vocabulary.restored(metadata, arrays)
+            vocabulary = Vocabulary.from_arrays(metadata, arrays)
             rows = SparseRows(**{name: arrays[name] for name in SparseRows._fields})
             settings = dict(metadata["settings"])
         except (KeyError, TypeError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 Reading is a pipeline:
 
-    source -> documents (`Opener`) -> passages (`PassageReader`) -> ids (`Encoder`) -> a temporary file (`IdFile`)
+    source -> documents (`DocumentReader`) -> passages (`PassageReader`) -> ids (`Encoder`) -> disk (`IdFile`)
 
 At its end the words are renumbered by descending count, and the file is memory-mapped.
 """
@@ -28,16 +28,16 @@ from wordvane.corpus.repeats import count_repeats, without_repeats
 from wordvane.corpus.summary import CorpusSummary, describe_unit, refuse_sentences_as_words, write_notes
 from wordvane.errors import InputError, NothingToTrainError, SettingsError
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.delimited import Column
-from wordvane.sources.documents import Opener, Source
+from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.passages import PassageReader, Unit
-from wordvane.text.phrases import Joiner
+from wordvane.text.phrases import PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
-Found = TypeVar("Found")  # what a function finds in the ids
+ShardResult = TypeVar("ShardResult")  # what a function finds in the ids
 
 _DROPPED = -3  # marks a token that is about to be removed; it differs from UNIT_END and DOCUMENT_END
 
@@ -67,7 +67,7 @@ class Corpus:
     ids: NDArray[np.int32]
     tokenizer: Tokenizer | None
     summary: CorpusSummary
-    joiner: Joiner | None = None
+    joiner: PhraseJoiner | None = None
 
     @classmethod
     def read(
@@ -120,7 +120,7 @@ class Corpus:
         tokenizer = as_tokenizer(tokenizer)
         progress = reporter(progress)
         phrase_settings = None if phrases is False else _as_phrase_settings(phrases)
-        opener = Opener(
+        opener = DocumentReader(
             encoding=encoding,
             encoding_errors=encoding_errors,
             column=column,
@@ -167,7 +167,7 @@ class Corpus:
         if self.summary.repeats == 0 and self.summary.repeats_are_exact:
             return self
         dropped, ids = without_repeats(self.ids, self.summary.repeats_are_units)
-        corpus = self.rewritten(ids, self.words, threads=threads)
+        corpus = self.with_ids(ids, self.words, threads=threads)
         summary = replace(corpus.summary, repeats=0, repeats_are_exact=True, repeats_dropped=dropped)
         return replace(corpus, summary=summary)
 
@@ -207,15 +207,15 @@ class Corpus:
                 if not learnt.phrases:
                     break
                 earlier_passes = corpus.joiner.passes if corpus.joiner else ()
-                corpus = corpus.rewritten(learnt.ids, learnt.words, threads=threads)
-                corpus = replace(corpus, joiner=Joiner((*earlier_passes, learnt.phrases)))
+                corpus = corpus.with_ids(learnt.ids, learnt.words, threads=threads)
+                corpus = replace(corpus, joiner=PhraseJoiner((*earlier_passes, learnt.phrases)))
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
 
     @property
     def phrases(self) -> list[str]:
         """The words that were joined from several, commonest first."""
-        return self.joiner.among(self.words) if self.joiner else []
+        return self.joiner.phrases_among(self.words) if self.joiner else []
 
     def without_last(self) -> Self:
         """Hold out the last token of each unit, which `hit_rate` then asks the model to find.
@@ -238,7 +238,7 @@ class Corpus:
                 is_followed_by_token = np.resize(next_ids >= 0, len(span))
                 yield span[is_followed_by_token | (span < 0)]
 
-        return self.rewritten(shortened_spans(), self.words)
+        return self.with_ids(shortened_spans(), self.words)
 
     def remapped_to(self, vocabulary: Vocabulary) -> Self:
         """Renumber the text by a model's vocabulary, in order to continue training that model.
@@ -264,11 +264,9 @@ class Corpus:
         new_id_of = np.array([*new_ids, DOCUMENT_END, UNIT_END], np.int32)
         renumbered = (new_id_of[span] for _, span in spans(self.ids))
         known_only = (span[span != _DROPPED] for span in renumbered)
-        return self.rewritten(known_only, vocabulary.words, by_count=False)
+        return self.with_ids(known_only, vocabulary.words, by_count=False)
 
-    def rewritten(
-        self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None
-    ) -> Self:
+    def with_ids(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None) -> Self:
         """Make a corpus of other ids that keeps this one's tokenizer, phrases and notes.
 
         Args:
@@ -286,7 +284,7 @@ class Corpus:
 
         Example:
             >>> corpus = wv.Corpus.read(["the cat and the dog"])
-            >>> list(corpus.rewritten([corpus.ids[corpus.ids != 0]], corpus.words))  # without the commonest word
+            >>> list(corpus.with_ids([corpus.ids[corpus.ids != 0]], corpus.words))  # without the commonest word
             [['cat', 'and', 'dog']]
         """
         with IdFile(usable_threads(threads)) as file:
@@ -306,7 +304,7 @@ class Corpus:
         """The number of a cluster's workers that hold the ids, or None if this process does."""
         return None
 
-    def survey(self, function: Callable[[Ids], Found]) -> list[Found]:
+    def map_shards(self, function: Callable[[Ids], ShardResult]) -> list[ShardResult]:
         """Apply a function to each shard of the ids, where that shard is. There are several only on a cluster.
 
         Args:
@@ -316,7 +314,7 @@ class Corpus:
             Its result for each shard.
 
         Example:
-            >>> wv.Corpus.read(["The cat sat."]).survey(len)  # three tokens and an end
+            >>> wv.Corpus.read(["The cat sat."]).map_shards(len)  # three tokens and an end
             [4]
         """
         return [function(self.ids)]

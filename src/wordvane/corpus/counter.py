@@ -19,7 +19,7 @@ from wordvane._io.spill import SpillingArray
 from wordvane._util.limits import Weights
 from wordvane._util.parallel import for_each
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.id_file import release
+from wordvane.corpus.id_file import release_pages
 from wordvane.corpus.windows import keep_thresholds
 from wordvane.errors import InputError
 from wordvane.kernels import counting as kernels
@@ -64,7 +64,7 @@ def _fixed_point_weights(window: int, weights: Weights) -> NDArray[np.int64]:
     return np.array([0, *np.round(by_distance * _FIXED_POINT_ONE)], np.int64)
 
 
-def no_cells(corpus: Corpus) -> InputError:
+def empty_matrix_error(corpus: Corpus) -> InputError:
     """Return the error for a matrix that has turned out empty."""
     return InputError(
         f"The matrix has no cells: no two words share a {corpus.summary.unit} once rare and subsampled "
@@ -72,7 +72,7 @@ def no_cells(corpus: Corpus) -> InputError:
     )
 
 
-class Counter:
+class CooccurrenceCounter:
     """Counts the co-occurrences of a corpus's first words.
 
     Args:
@@ -87,8 +87,8 @@ class Counter:
         seed: That of the subsampling.
 
     Attributes:
-        most_cells: An upper bound on the number of cells.
-        spare: The bytes of the budget that are left for the caller's result.
+        max_cells: An upper bound on the number of cells.
+        spare_bytes: The bytes of the budget that are left for the caller's result.
     """
 
     def __init__(
@@ -116,7 +116,7 @@ class Counter:
         row_pairs = 2 * window * corpus.counts[:words]
         row_columns = np.arange(1, words + 1) if triangle else words
         self._max_row_cells = np.minimum(row_pairs, row_columns)
-        self.most_cells = int(self._max_row_cells.sum())
+        self.max_cells = int(self._max_row_cells.sum())
 
         # Bands depend on neither the budget nor the threads, so no result does. A row's load is the share of a band
         # that it fills, with its cells or with its pairs.
@@ -135,9 +135,9 @@ class Counter:
         affordable_tokens = int(_INDEX_SHARE * memory / _INDEX_BYTES_PER_TOKEN)
         self._chunk_size = min(len(corpus.ids), affordable_tokens, _MAX_CHUNK_TOKENS, _MAX_CHUNK_PAIRS // window)
         self._is_one_chunk = self._chunk_size == len(corpus.ids)
-        self.spare = float(memory - _INDEX_BYTES_PER_TOKEN * self._chunk_size - self._threads * buffer_bytes)
+        self.spare_bytes = float(memory - _INDEX_BYTES_PER_TOKEN * self._chunk_size - self._threads * buffer_bytes)
         if not self._is_one_chunk:
-            self.spare /= 2  # the other half holds the partial counts
+            self.spare_bytes /= 2  # the other half holds the partial counts
 
     def count(
         self, process: Callable[[Band], Result], consume: Callable[[Result], object], progress: OnProgress
@@ -165,7 +165,7 @@ class Counter:
         else:
             self._count_and_merge(process_cells, consume, progress)
         if not has_cells:
-            raise no_cells(self._corpus)
+            raise empty_matrix_error(self._corpus)
 
     def _count_chunks(
         self, process: Callable[[range, Cells], Result], consume: Callable[[Result], object], progress: OnProgress
@@ -195,7 +195,7 @@ class Counter:
         for start in range(0, len(ids), self._chunk_size):
             stop = min(len(ids), start + self._chunk_size)
             kernels.fill_chunk(chunk, ids, start, stop, self._keep_thresholds, self._seed)
-            release(ids)
+            release_pages(ids)
             for_each(self._bands, lambda rows: process(rows, count_band(rows)), consume_and_report, self._threads)
 
     def _count_and_merge(
@@ -205,7 +205,7 @@ class Counter:
         chunks = len(range(0, len(self._corpus.ids), self._chunk_size))
         bands = len(self._bands)
         offsets = [0]  # the partial counts of chunk c and band b start at offsets[c * bands + b]
-        with closing(SpillingArray(kernels.CELL, chunks * self.most_cells, self.spare)) as partial_counts:
+        with closing(SpillingArray(kernels.CELL, chunks * self.max_cells, self.spare_bytes)) as partial_counts:
 
             def store(cells: Cells) -> None:
                 partial_counts.append(cells)

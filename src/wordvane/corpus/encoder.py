@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import InputError
-from wordvane.kernels.pieces import DOCUMENT_END, SLACK, PieceTable, expand_pieces, number_pieces
+from wordvane.kernels.pretokens import DOCUMENT_END, SLACK, PretokenTable, expand_pretokens, number_pretokens
 from wordvane.sources.passages import Passage
 from wordvane.text.layout import MAX_RUN_LENGTH
 from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
@@ -73,7 +73,7 @@ class Encoder:
         slots = np.zeros((_TABLE_SLOTS, 2), np.int64)
         spellings = np.empty(16 * MAX_RUN_LENGTH, np.uint8)  # untouched pages cost nothing
         spelling_starts = np.zeros(_TABLE_SLOTS + 1, np.int32)
-        self._table = PieceTable(slots, spellings, spelling_starts)
+        self._table = PretokenTable(slots, spellings, spelling_starts)
         self._known_pretokens = 0
         # Pre-token n stands for the words _expansions[_expansion_starts[n]:_expansion_starts[n + 1]].
         self._expansion_starts = np.zeros(_TABLE_SLOTS + 1, np.int32)
@@ -102,7 +102,7 @@ class Encoder:
 
         pretokens = np.empty(len(text), np.int32)
         scratch = np.empty(len(text) + 2, np.int32)
-        size, now_known = number_pieces(pretokens, scratch, text, self._table, self._known_pretokens)
+        size, now_known = number_pretokens(pretokens, scratch, text, self._table, self._known_pretokens)
         self._tokenize_new_pretokens(self._known_pretokens, now_known)
         self._known_pretokens = now_known
         return partial(_expand, pretokens[:size], self._expansion_starts, self._expansions, len(text))
@@ -133,7 +133,7 @@ def _expand(pretokens: Ids, expansion_starts: Ids, expansions: Ids, capacity: in
     `capacity` is a guess at their number. It can be too low, as a ligature can stand for more words than it has bytes.
     """
     ids = np.empty(capacity, np.int32)
-    size = expand_pieces(ids, pretokens, expansion_starts, expansions)
+    size = expand_pretokens(ids, pretokens, expansion_starts, expansions)
     if size > capacity:
         return _expand(pretokens, expansion_starts, expansions, size)
     return ids[:size]

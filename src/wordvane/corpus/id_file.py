@@ -13,19 +13,19 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._io.spill import temporary_disk, write_all
+from wordvane._io.spill import temporary_disk_errors, write_all
 from wordvane.corpus.encoder import Ids, MakeIds
 from wordvane.errors import NothingToTrainError
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END, count_ids
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END, count_ids
 
 _SPAN_SIZE = 1 << 18  # ids that are handled at a time
 _BYTES_PER_ID = 4
 _MAX_PENDING_WRITES = 3  # beyond which reading waits for the writing thread
 
-_disk_errors = partial(temporary_disk, "the corpus", f"It needs {_BYTES_PER_ID} bytes a token")
+_disk_errors = partial(temporary_disk_errors, "the corpus", f"It needs {_BYTES_PER_ID} bytes a token")
 
 
-def release(ids: Ids) -> None:
+def release_pages(ids: Ids) -> None:
     """Leave the mapped pages that were read to the system's cache, so that they stop counting as this process's."""
     mapping = getattr(ids.base, "obj", None)
     if mapping is not None and hasattr(mapping, "madvise"):  # not on Windows, nor for ids in ordinary memory
@@ -36,7 +36,7 @@ def spans(ids: Ids) -> Iterator[tuple[int, Ids]]:
     """Yield the ids in short slices, each with its start, and release each one's pages afterwards."""
     for start in range(0, len(ids), _SPAN_SIZE):
         yield start, ids[start : start + _SPAN_SIZE]
-        release(ids)
+        release_pages(ids)
 
 
 class FinishedIds(NamedTuple):

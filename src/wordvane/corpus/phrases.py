@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from wordvane._io.spill import SpillingArray
 from wordvane._util.parallel import for_each
 from wordvane.corpus.encoder import Ids
-from wordvane.corpus.id_file import release
+from wordvane.corpus.id_file import release_pages
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
 from wordvane.progress import OnProgress, Progress
-from wordvane.text.phrases import JOINT, MAX_CONNECTORS, Phrase
+from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
 from wordvane.text.vocabulary import Key
 
 Keys = NDArray[np.int64]
@@ -54,7 +54,9 @@ def learn_phrases(
 
     # The text may have had new_york already, and then the phrase gets that id.
     word_ids = {word: word_id for word_id, word in enumerate(words)}
-    phrase_ids = np.array([word_ids.setdefault(JOINT.join(phrase), len(word_ids)) for phrase in phrases], np.int32)
+    phrase_ids = np.array(
+        [word_ids.setdefault(PHRASE_DELIMITER.join(phrase), len(word_ids)) for phrase in phrases], np.int32
+    )
     first_words = np.arange(len(roles.of_words) + 1)
     starts = np.searchsorted(keys, first_words * _keys_per_first_word(roles))
     phrase_table = kernels.Phrasebook(keys, starts, phrase_ids)
@@ -150,7 +152,7 @@ def _find_phrase_keys(
         def store_chunk(start: int, key_counts: KeyCounts) -> None:
             chunk_offsets.append(len(stored) + np.searchsorted(key_counts["key"], band_first_keys))
             stored.append(key_counts)
-            release(ids)
+            release_pages(ids)
             progress(Progress("phrases", min(len(ids), start + _CHUNK_TOKENS), len(ids)))
 
         def select_from_band(band: int) -> Keys:
@@ -184,5 +186,5 @@ def _join_phrases(ids: Ids, roles: kernels.Roles, phrase_table: kernels.Phrasebo
         joined = np.empty(_JOIN_TOKENS, np.int32)
         stop = min(len(ids), position + _JOIN_TOKENS)
         size, position = kernels.join_phrases(joined, ids, position, stop, roles, phrase_table)
-        release(ids)
+        release_pages(ids)
         yield joined[:size]

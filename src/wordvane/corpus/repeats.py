@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import spans
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
 from wordvane.kernels.sequences import hash_documents
 
 Hashes = NDArray[np.uint64]

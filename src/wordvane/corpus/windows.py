@@ -3,17 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._util.limits import MAX_WINDOW as MAX_WINDOW
 from wordvane.errors import InputError
 
-LARGE = 10_000_000  # tokens, from which a corpus gets the defaults for large ones
+LARGE_CORPUS_TOKENS = 10_000_000  # tokens, from which a corpus gets the defaults for large ones
 
 
-def least_count(tokens: int, min_count: int | None) -> int:
+def choose_min_count(tokens: int, min_count: int | None) -> int:
     """Return `min_count`, or if it is None the default for a corpus of so many tokens."""
     if min_count:
         return min_count
-    if tokens >= LARGE:
+    if tokens >= LARGE_CORPUS_TOKENS:
         return 5
     if tokens >= 1_000_000:
         return 3
@@ -28,7 +27,7 @@ def frequent_words(all_counts: NDArray[np.int64], min_count: int | None) -> tupl
     Raises:
         InputError: If fewer than two words reach it.
     """
-    min_count = least_count(int(all_counts.sum()), min_count)
+    min_count = choose_min_count(int(all_counts.sum()), min_count)
     counts = all_counts[all_counts >= min_count]
     if len(counts) < 2:
         subject = "Only one word" if len(counts) else "No word"

@@ -17,7 +17,7 @@ class NoDirectionError(InputError, ValueError):
     """A query whose vector is all zeros, or whose terms cancel."""
 
 
-def total(terms: Floats) -> Floats:
+def sum_terms(terms: Floats) -> Floats:
     """Return the sum of the terms, which is exactly zero where they cancel: (..., terms, dim) -> (..., dim)."""
     exact_terms = terms.astype(np.float64)
     sums = exact_terms.sum(axis=-2)
@@ -33,11 +33,11 @@ def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]
     """
     answerable = np.asarray(np.all(questions.any(axis=2), axis=1))
     if method == "3cosadd":
-        answerable &= total(normalized(questions) * _ANALOGY_SIGNS).any(axis=1)
+        answerable &= sum_terms(normalized(questions) * _ANALOGY_SIGNS).any(axis=1)
     return answerable
 
 
-def no_direction(queries: list[Any], vectors: Floats) -> NoDirectionError:
+def no_direction_error(queries: list[Any], vectors: Floats) -> NoDirectionError:
     """Return the error that says why the words or vectors in `queries`, with these `vectors`, have no direction."""
     zero_queries = [query for query, vector in zip(queries, vectors, strict=True) if not vector.any()]
     if not zero_queries:

@@ -10,7 +10,7 @@ from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, pooling, shrinking
-from wordvane.embeddings.lookup import Text, as_floats, several
+from wordvane.embeddings.lookup import Text, as_floats, as_query_list
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import Floats
@@ -117,7 +117,7 @@ class Embeddings(Searcher, Predictor):
             word_weights = as_floats(weights)
             if word_weights.shape != (len(self),) or word_weights.min() < 0:
                 raise SettingsError(f"weights must be {len(self):,} numbers of at least 0, one for each word.")
-        vectors = pooling.embed_texts(self, several(texts), tokenizer, word_weights)
+        vectors = pooling.embed_texts(self, as_query_list(texts), tokenizer, word_weights)
         return vectors[0] if isinstance(texts, str) else vectors
 
     def save(self, path: PathLike) -> None:

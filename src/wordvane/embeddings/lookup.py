@@ -15,7 +15,7 @@ from wordvane._util.frozen import read_only
 from wordvane._util.limits import Table
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.native import ModelData
-from wordvane.embeddings.ngrams import cut_short, ngrams
+from wordvane.embeddings.ngrams import ngrams, truncate_words
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import Floats, is_finite
 from wordvane.errors import FormatError, SettingsError
@@ -45,7 +45,7 @@ class Hits(list[tuple[Key, float]]):
         return notebook.table("", ("Word", "Score"), ((str(word), score) for word, score in self))
 
 
-def several(queries: Any) -> list[Any]:
+def as_query_list(queries: Any) -> list[Any]:
     """Return one query, or several, as a list. An array of floats with one axis is a vector; one of integers is ids."""
     is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
     if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable):
@@ -169,7 +169,7 @@ class Lookup:
 
     def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
         """Return a copy of a word's vector, or a matrix for a list of words. `UnknownWordError` if one has none."""
-        vectors, _ = self._look_up(several(words))
+        vectors, _ = self._look_up(as_query_list(words))
         return vectors[0] if is_key(words) else vectors
 
     def __contains__(self, word: Key) -> bool:
@@ -187,7 +187,7 @@ class Lookup:
     @property
     def phrases(self) -> list[str]:
         """The words that were joined from several, such as "new_york", commonest first."""
-        return self._vocabulary.phrases.among(self.words) if self._vocabulary.phrases else []
+        return self._vocabulary.phrases.phrases_among(self.words) if self._vocabulary.phrases else []
 
     def index(self, word: Key) -> int:
         """Return a word's row.
@@ -335,7 +335,7 @@ class Lookup:
         key = self.words[self.index(word)]
         was_trained_by_us = subwords.seen_hashes is not None
         if was_trained_by_us:
-            [key] = cut_short([key])
+            [key] = truncate_words([key])
         return ngrams(key, min_n, max_n)
 
     def composed(self, words: Key | Iterable[Key]) -> dict[Key, Floats]:
@@ -355,7 +355,7 @@ class Lookup:
             >>> list(wv.load("subwords.wv").composed(["water", "waterr", "жжж"]))
             ['waterr']
         """
-        return self._compose(several(words), raw_inputs=False)
+        return self._compose(as_query_list(words), raw_inputs=False)
 
     def _fold(self, word: str) -> str:
         """Return the word as the tokenizer would have spelled it in the corpus."""

@@ -59,14 +59,14 @@ class ModelData(NamedTuple):
 
 def write(path: PathLike, data: ModelData) -> None:
     """Save a model's file, compressed if its name says so."""
-    metadata, arrays = stored(data)
+    metadata, arrays = to_contents(data)
     if ending_of(path) not in COMPRESSED:
         storage.save(path, storage.kinds.EMBEDDINGS, metadata, arrays)
         return
-    from wordvane._io.compressing import packing
+    from wordvane._io.compressing import open_compressed
 
     # The header gets its checksum last, and a compressed stream cannot go back to it.
-    with packing(path) as compressed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain_file:
+    with open_compressed(path) as compressed_file, tempfile.TemporaryFile(prefix="wordvane-") as plain_file:
         storage.write(plain_file, storage.kinds.EMBEDDINGS, metadata, arrays)
         plain_file.seek(0)
         shutil.copyfileobj(plain_file, compressed_file)
@@ -76,10 +76,10 @@ def _fields(owner: object, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(owner, name) for name in names}
 
 
-def stored(data: ModelData) -> storage.Contents:
+def to_contents(data: ModelData) -> storage.Contents:
     """Return the metadata and the arrays that a file holds for this model."""
     tables = data.tables
-    metadata, arrays = data.vocabulary.stored()
+    metadata, arrays = data.vocabulary.to_arrays()
     metadata["training"] = asdict(data.training) if data.training else None
     metadata["imported"] = data.imported
     if data.counts is not None:
@@ -103,12 +103,12 @@ def stored(data: ModelData) -> storage.Contents:
     return storage.Contents(metadata, {name: array for name, array in arrays.items() if array is not None})
 
 
-def restored(path: PathLike, contents: storage.Contents) -> ModelData:
+def from_contents(path: PathLike, contents: storage.Contents) -> ModelData:
     """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file."""
     metadata, arrays = contents
     try:
         data = ModelData(
-            vocabulary=Vocabulary.restored(metadata, arrays),
+            vocabulary=Vocabulary.from_arrays(metadata, arrays),
             tables=_read_tables(contents),
             counts=arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
             training=TrainingRecord.from_json(metadata["training"]) if metadata["training"] else None,

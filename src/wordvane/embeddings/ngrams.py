@@ -37,7 +37,7 @@ def ngrams(word: Key, min_n: int, max_n: int) -> list[str]:
     return grams
 
 
-def cut_short(words: Sequence[Key]) -> list[Key]:
+def truncate_words(words: Sequence[Key]) -> list[Key]:
     """Return as much of each word as our training takes n-grams from.
 
     One blob of base64 would otherwise have more n-grams than all other words together.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.validation import require_whole
 from wordvane.embeddings import prediction, sampling
-from wordvane.embeddings.directions import no_direction, total
+from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import top_rows
@@ -210,8 +210,8 @@ class Predictor(Lookup):
         """Return the `k` likeliest words, predicted from the mean input vector of `words`."""
         self._require_predictive()
         vectors, rows = self._look_up(words, raw_inputs=True)
-        if not total(vectors).any():
-            raise no_direction(words, vectors)
+        if not sum_terms(vectors).any():
+            raise no_direction_error(words, vectors)
         hidden = vectors.mean(axis=0)
 
         tables = self._tables

@@ -67,7 +67,7 @@ class TrainingRecord:
         return name if name in get_args(Architecture) else None
 
     @property
-    def manner(self) -> str:
+    def execution_summary(self) -> str:
         """How the training ran, in a few words: "4 threads", "deterministic" or "on a GPU"."""
         if self.device != "cpu":
             return "on a GPU"

@@ -128,7 +128,7 @@ class Index:
         part._scales = self._scales[start:stop]
         return part
 
-    def best(
+    def top_k(
         self, score: ScoreFunction, queries: Floats, excluded: Sequence[Sequence[int]], k: int
     ) -> Iterator[tuple[RowNumbers, Floats]]:
         """Yield for each query its `k` best candidates, other than those that `excluded` lists for it, and the scores.

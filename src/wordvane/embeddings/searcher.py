@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.validation import require_choice, require_whole
-from wordvane.embeddings.directions import is_answerable, no_direction, total
-from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, as_floats, several
+from wordvane.embeddings.directions import is_answerable, no_direction_error, sum_terms
+from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, as_floats, as_query_list
 from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, ScoreFunction, normalized
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
@@ -82,10 +82,10 @@ class Searcher(Lookup):
             array([[0.8],
                    [0.6]], dtype=float32)
         """
-        rows, _ = self._resolve(several(words), "cosine")
+        rows, _ = self._resolve(as_query_list(words), "cosine")
         columns = rows
         if others is not None:
-            columns, _ = self._resolve(several(others), "cosine")
+            columns, _ = self._resolve(as_query_list(others), "cosine")
         return np.asarray(np.clip(rows @ columns.T, -1, 1))
 
     def most_similar(
@@ -123,15 +123,15 @@ class Searcher(Lookup):
             >>> model.most_similar("dog", among=["car"], metric="dot")
             [('car', 3.0)]
         """
-        added = several(query)
-        words_or_vectors = added + several(minus)
+        added = as_query_list(query)
+        words_or_vectors = added + as_query_list(minus)
         if not words_or_vectors:
             raise SettingsError("Give at least one word to find neighbours for.")
         vectors, terms = self._resolve(words_or_vectors, metric)
         vectors[len(added) :] *= -1
-        query_vector = total(vectors)
+        query_vector = sum_terms(vectors)
         if not query_vector.any():
-            raise no_direction(words_or_vectors, vectors)
+            raise no_direction_error(words_or_vectors, vectors)
         score = partial(Index.scores, metric=metric)
         return self._search(score, query_vector[None], [terms], k=k, among=among)[0]
 
@@ -158,7 +158,7 @@ class Searcher(Lookup):
             >>> model.most_similar_each(["cat", "car"], k=1, metric="dot")
             [[('dog', 4.0)], [('dog', 3.0)]]
         """
-        vectors, terms = self._resolve(several(queries), metric)
+        vectors, terms = self._resolve(as_query_list(queries), metric)
         has_direction = np.asarray(vectors.any(axis=1))
         terms_of_queries = [[term] for term in compress(terms, has_direction)]
         score = partial(Index.scores, metric=metric)
@@ -204,7 +204,7 @@ class Searcher(Lookup):
         require_choice("method", method, get_args(AnalogyMethod))
         vectors, terms = self._resolve([a, b, c], "cosine")
         if not is_answerable(vectors[None], method)[0]:
-            raise no_direction([a, b, c], vectors)
+            raise no_direction_error([a, b, c], vectors)
         score = partial(Index.analogy_scores, method=method)
         return self._search(score, vectors[None], [terms], k=k, among=among)[0]
 
@@ -242,7 +242,7 @@ class Searcher(Lookup):
         """Return the words to choose from. Of several spellings in `among` that mean one word, the first counts."""
         if among is None:
             return _Candidates(words=self.words, vectors=self._index, unseen=set(), positions=None)
-        spellings = several(among)
+        spellings = as_query_list(among)
         vectors, rows = self._look_up(spellings)
         first_spellings: dict[Term, int] = {}
         for i, row in enumerate(rows):
@@ -276,7 +276,7 @@ class Searcher(Lookup):
         k = require_whole("k", k, 1)
         candidates = self._candidates(among)
         excluded = [self._positions_among(candidates, terms) for terms in terms_of_queries]
-        results = candidates.vectors.best(score, queries, excluded, k)
+        results = candidates.vectors.top_k(score, queries, excluded, k)
         answers = []
         for terms, (positions, scores) in zip(terms_of_queries, results, strict=True):
             words = [candidates.words[position] for position in positions.tolist()]

@@ -120,7 +120,7 @@ class SequenceFilter:
             raise ValueError("not the parts of a filter")
 
     @classmethod
-    def of(cls, sample: Hashes, holds: Literal["sequences", "runs"], one_in: int) -> Self:
+    def from_hashes(cls, sample: Hashes, holds: Literal["sequences", "runs"], one_in: int) -> Self:
         """Build the filter of a corpus's sampled hashes."""
         distinct, copies = np.unique(sample, return_counts=True)
         is_set = np.zeros(8 * max(1, len(distinct)), bool)

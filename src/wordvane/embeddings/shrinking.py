@@ -6,7 +6,7 @@ import numpy as np
 
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.native import ModelData
-from wordvane.embeddings.ngrams import buckets_of, cut_short
+from wordvane.embeddings.ngrams import buckets_of, truncate_words
 from wordvane.embeddings.precision import Precision, round_table
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.subwords import Subwords
@@ -18,7 +18,7 @@ _ROWS_PER_BLOCK = 16_384
 
 def shrink(model: Lookup, *, max_words: int | None, dim: int, precision: Precision, keep_ngrams: bool) -> ModelData:
     """Return the data of the smaller model that `Embeddings.shrink` describes."""
-    data = answering_part(model, max_words)
+    data = data_for_queries(model, max_words)
     projection = _principal_directions(data.tables.inputs, dim) if dim < model.dim else None
 
     def shrink_table(table: Floats) -> Floats:
@@ -36,7 +36,7 @@ def shrink(model: Lookup, *, max_words: int | None, dim: int, precision: Precisi
     return data._replace(tables=tables)
 
 
-def answering_part(model: Lookup, max_words: int | None = None) -> ModelData:
+def data_for_queries(model: Lookup, max_words: int | None = None) -> ModelData:
     """Return only the data that queries use, for all words or the first `max_words`.
 
     The vectors that the model answers from become the only table. The n-gram rows are centred and scaled to match, so
@@ -68,7 +68,7 @@ def _keep_ngrams_of(words: list[Key], subwords: Subwords) -> Subwords:
         return subwords
     was_trained_by_us = subwords.seen_hashes is not None
     if was_trained_by_us:
-        words = cut_short(words)
+        words = truncate_words(words)
     seen_hashes = np.unique(np.concatenate([np.unique(hashes) for _, _, hashes in subwords.hash_in_blocks(words)]))
     is_used = np.isin(subwords.used_buckets, buckets_of(seen_hashes, subwords.buckets))
     return replace(

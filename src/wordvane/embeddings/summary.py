@@ -51,7 +51,7 @@ def _describe_training(record: TrainingRecord, tables: Tables) -> Iterator[Line]
         vectors += ", centred"
     yield "Answers from", vectors
     yield "Corpus", f"{count(record.corpus['tokens'], 'token')}, read by {record.corpus['unit']}"
-    yield "Method", f"{record.method}, seed {record.seed}, {record.manner}"
+    yield "Method", f"{record.method}, seed {record.seed}, {record.execution_summary}"
     if record.updates:
         yield "Updated", f"{count(record.updates, 'time')}; the corpus and the losses are the last update's"
     for name, value in record.settings.items():

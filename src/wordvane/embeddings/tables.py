@@ -111,7 +111,7 @@ class Tables:
             mean += np.einsum("w,wd->d", shares[span], vectors[span])  # not BLAS, whose sums can depend on its threads
         return mean.astype(np.float32)
 
-    def anchored(self, counts: NDArray[np.int64] | None) -> "Tables":
+    def with_fixed_origin(self, counts: NDArray[np.int64] | None) -> "Tables":
         """Return these tables with the origin fixed where it is, so that changing some rows moves no other vector."""
         if not self.centre:
             return self

@@ -15,8 +15,8 @@ from wordvane._util.validation import require_whole
 from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.errors import InputError, SettingsError
+from wordvane.evaluation.bootstrap import MIN_CLUSTERS, estimate
 from wordvane.evaluation.named import language_of
-from wordvane.evaluation.resampling import MIN_CLUSTERS, estimate
 from wordvane.evaluation.tasks import Classification, LoadedTask, Tagging, Task, load_tasks
 from wordvane.evaluation.trials import Trial, TrialSettings
 from wordvane.formats.loading import load_embeddings

@@ -11,12 +11,12 @@ from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import AnalogyMethod
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.matching import Matcher
-from wordvane.evaluation.named import language_of, locate, named_sets, named_uses, use_set_named
-from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
+from wordvane.evaluation.named import find_use_set_name, language_of, locate, named_sets, named_uses
 from wordvane.evaluation.scores import Score, Scores
 from wordvane.evaluation.scoring import score_analogies, score_pairs
 from wordvane.evaluation.use_scoring import StaticModel, score_uses
-from wordvane.evaluation.use_sets import UseSet, named_use_set, read_uses
+from wordvane.evaluation.use_sets import UseSet, load_use_set, read_uses
+from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet, read_set
 from wordvane.progress import OnProgress
 
 EvaluationSet = SimilaritySet | AnalogySet | UseSet
@@ -125,8 +125,8 @@ def _list_requests(sets: PathLike | Iterable[PathLike] | None, model: Embeddings
 
 def _read_sets(request: PathLike, encoding: str | None, needs_contexts: bool) -> dict[str, EvaluationSet]:
     """Read the sets that one name or path stands for. With `needs_contexts`, only words in context will do."""
-    if use_set_name := use_set_named(request):
-        return {use_set_name: named_use_set(use_set_name)}
+    if use_set_name := find_use_set_name(request):
+        return {use_set_name: load_use_set(use_set_name)}
 
     sets: dict[str, EvaluationSet] = {}
     for name, path in locate(request).items():

@@ -73,7 +73,7 @@ def _simplify_name(name: str) -> str:
     return re.sub("[-_ ]", "", name.lower())
 
 
-def use_set_named(request: PathLike) -> str | None:
+def find_use_set_name(request: PathLike) -> str | None:
     """Return the name of the public set of words in context that the user asked for; None if it is no such name."""
     if not isinstance(request, str):
         return None
@@ -99,7 +99,7 @@ def locate(request: PathLike) -> dict[str, Path]:
         for name, entry in named_sets().items():
             if _simplify_name(name) == _simplify_name(request):
                 return {name: fetch(entry)}
-    if use_set := use_set_named(request):
+    if use_set := find_use_set_name(request):
         raise InputError(f"{use_set} is a set of words in context, which only wordvane evaluate takes.")
     if not os.path.exists(as_path(request)):
         names = ", ".join([*named_sets(), *named_uses()])

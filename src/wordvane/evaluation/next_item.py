@@ -19,7 +19,7 @@ from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
 from wordvane.sources.delimited import Column, lines_of
-from wordvane.sources.documents import Opener, Source, TextFile
+from wordvane.sources.documents import DocumentReader, Source, TextFile
 from wordvane.text.vocabulary import Key, as_key, is_key
 
 Ranking = Literal["cosine", "prediction"]
@@ -109,7 +109,7 @@ def hit_rate(
     require_choice("ranking", ranking, ("cosine", "prediction"))
     if ranking == "prediction":
         model.pair_score(model.words[0], model.words[0])  # raises if this model predicts nothing
-    all_sequences = list(_read_sequences(Opener(encoding, column=column, are_ids=True), sequences))
+    all_sequences = list(_read_sequences(DocumentReader(encoding, column=column, are_ids=True), sequences))
     test_sequences = [items for items in all_sequences if len(items) > 1]
     if not test_sequences:
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")
@@ -131,7 +131,7 @@ def hit_rate(
     )
 
 
-def _read_sequences(opener: Opener, source: Source) -> Iterator[list[Any]]:
+def _read_sequences(opener: DocumentReader, source: Source) -> Iterator[list[Any]]:
     """Yield the source's sequences that are not empty: a file's lines, or lists of items."""
     for document in opener.documents(source):
         if isinstance(document, TextFile):
@@ -208,7 +208,7 @@ def _count_hits(
 
 def _cosine_scores(model: Embeddings, index: Index, queries: list[list[int]]) -> Floats:
     """Return (queries, items): each item's cosine with the sum of a query's rows at length 1."""
-    query_vectors = np.array([directions.total(normalized(model.vectors[rows])) for rows in queries])
+    query_vectors = np.array([directions.sum_terms(normalized(model.vectors[rows])) for rows in queries])
     cosines = index.scores(query_vectors)
     cosines[~query_vectors.any(axis=1)] = -np.inf  # a query with no direction recommends nothing
     return cosines
@@ -222,7 +222,7 @@ def _prediction_scores(model: Embeddings, queries: list[list[int]]) -> Floats:
     """
     assert model.training
     assert model.counts is not None
-    hidden = np.array([directions.total(model.input_vectors[rows]) / len(rows) for rows in queries])
+    hidden = np.array([directions.sum_terms(model.input_vectors[rows]) / len(rows) for rows in queries])
     scores: Floats = hidden @ model.output_vectors.T
     scores[~hidden.any(axis=1)] = -np.inf
     noise_exponent = model.training.settings["noise_exponent"]  # None for a loss that draws no noise

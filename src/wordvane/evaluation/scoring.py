@@ -19,8 +19,8 @@ from wordvane.embeddings.directions import is_answerable
 from wordvane.embeddings.search import AnalogyMethod, Index, normalized
 from wordvane.evaluation import intervals
 from wordvane.evaluation.matching import Matcher
-from wordvane.evaluation.reading import AnalogySet, Question, SimilaritySet
 from wordvane.evaluation.scores import Score
+from wordvane.evaluation.word_sets import AnalogySet, Question, SimilaritySet
 
 
 def pair_cosines(similarity_set: SimilaritySet, matcher: Matcher) -> list[float | None]:
@@ -82,7 +82,7 @@ def mark_analogies(
 
     queries = np.array([[vectors[word] for word in question[:3]] for question in covered], np.float32)
     own_rows = [[row for word in question[:3] for row in matcher.rows(word)] for question in covered]
-    answers = matcher.index.best(partial(Index.analogy_scores, method=method), queries, own_rows, 1)
+    answers = matcher.index.top_k(partial(Index.analogy_scores, method=method), queries, own_rows, 1)
     have_direction = is_answerable(queries, method).tolist()
 
     marked = []

@@ -12,11 +12,11 @@ from wordvane._util import metrics
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError
 from wordvane.evaluation import intervals
+from wordvane.evaluation.bootstrap import MIN_CLUSTERS, Numbers, Statistic, rank_correlation, weighted_accuracy
 from wordvane.evaluation.classification import LinearProbe, Split
 from wordvane.evaluation.matching import Matcher
-from wordvane.evaluation.reading import AnalogySet, SimilaritySet
-from wordvane.evaluation.resampling import MIN_CLUSTERS, Numbers, Statistic, rank_correlation, share_right
 from wordvane.evaluation.scoring import mark_analogies, pair_cosines
+from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet
 from wordvane.text.letter_case import caseless
 
 
@@ -105,7 +105,7 @@ def run_analogies(analogy_set: AnalogySet, settings: TrialSettings) -> Trial:
         for matcher in matchers:
             is_right = dict(mark_analogies(scored_questions, matcher.intersection(matchers), "3cosadd"))
             marks = np.array([is_right.get(question, False) for question in scored_questions])
-            statistics.append([share_right(marks)])
+            statistics.append([weighted_accuracy(marks)])
             model_intervals.append(intervals.accuracy_interval(marks, clusters, section_numbers[is_scored]))
     return Trial(
         metric="accuracy",
@@ -126,7 +126,7 @@ def run_classification(split: Split, settings: TrialSettings) -> Trial:
         probe = LinearProbe(model, split)
         runs = []
         for seed in settings.seeds:
-            runs.append(share_right(probe.predict(seed) == split.test_labels))
+            runs.append(weighted_accuracy(probe.predict(seed) == split.test_labels))
             settings.on_run_finished()
         statistics.append(runs)
         coverage.append(probe.coverage)

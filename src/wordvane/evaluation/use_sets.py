@@ -16,7 +16,7 @@ from typing import TypeVar
 from wordvane._io.outputs import PathLike, as_path
 from wordvane.errors import InputError, WordvaneError
 from wordvane.evaluation.named import fetch, named_uses
-from wordvane.evaluation.reading import as_number
+from wordvane.evaluation.word_sets import as_number
 from wordvane.sources import delimited
 from wordvane.sources.decoding import read_text
 from wordvane.text.letter_case import caseless
@@ -66,7 +66,7 @@ def normalize_name(name: object) -> str:
     return caseless(unicodedata.normalize("NFKC", str(name)).strip())
 
 
-def named_use_set(name: str) -> UseSet:
+def load_use_set(name: str) -> UseSet:
     """Fetch and read a public set. A data folder may hold Senseval-2 as a table, in place of the archive."""
     data_folder = os.environ.get("WORDVANE_DATA")
     if name == "senseval2" and data_folder and os.path.isfile(Path(data_folder, _SENSEVAL_TABLE)):

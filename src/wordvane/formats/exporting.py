@@ -1,11 +1,12 @@
 """`wordvane.export`, and what each format cannot hold."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, get_args
+from typing import get_args
 
-from wordvane._io.compressing import packing
+from wordvane._io.compressing import open_compressed
 from wordvane._io.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, as_path, check_writable
+from wordvane._util.limits import Format
 from wordvane._util.machine import describe_bytes
 from wordvane._util.validation import require_choice
 from wordvane.embeddings import native
@@ -14,8 +15,6 @@ from wordvane.embeddings.subwords import Subwords
 from wordvane.errors import SettingsError
 from wordvane.formats import fasttext_writer, keys, projector, word2vec_binary, word2vec_text
 from wordvane.text.vocabulary import Key
-
-Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
 
 # For estimates of a file's size.
 _BYTES_PER_WORD = 16
@@ -66,7 +65,7 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
     if format == "projector":
         projector.write(model, path)
         return
-    with packing(path) as file:
+    with open_compressed(path) as file:
         if format == "fasttext-bin":
             fasttext_writer.write(model, file)
         elif format == "word2vec-binary":
@@ -194,23 +193,23 @@ def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format,
     check_writable(path, size)
 
 
-def format_for(path: PathLike, can_be_told: bool = True) -> Format:
+def format_for(path: PathLike, has_format_option: bool = True) -> Format:
     """Return the format that a command writes when it is given none: text if the name asks for it, else wordvane's.
 
-    A name that promises any other format is an error. `can_be_told` says whether the command has an option for the
-    format, which the error can then suggest.
+    A name that promises any other format is an error. `has_format_option` says whether the command has an option for
+    the format, which the error can then suggest.
     """
     ending = ending_inside(path)
     if ending in (".txt", ".vec"):
         return "word2vec-text"
     if ending == ".bin":  # word2vec and fastText name their files so, and a command's user most likely means one
-        remedy = "Add" if can_be_told else "Use wordvane convert with"
+        remedy = "Add" if has_format_option else "Use wordvane convert with"
         raise SettingsError(
             f"Cannot write {path}: the ending .bin does not say which format is meant. "
             f"{remedy} `format='word2vec-binary'` or `format='fasttext-bin'`, or end the name in .wv."
         )
     advice = "End the name in .wv, or in .txt for word2vec's text"
-    if can_be_told:
+    if has_format_option:
         advice += "; or keep it, and say what to write with `format`"
     else:
         advice += ". wordvane convert writes other formats"

@@ -9,7 +9,7 @@ import numpy as np
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.ngrams import mask_line_end
 from wordvane.embeddings.search import Floats
-from wordvane.embeddings.shrinking import answering_part
+from wordvane.embeddings.shrinking import data_for_queries
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.formats.fasttext_settings import ARGUMENTS_LAYOUT, MAGIC, NOT_PRUNED, VERSION, header_for
@@ -30,7 +30,7 @@ def can_hold_outputs(tables: Tables) -> bool:
 
 def write(model: Embeddings, file: IO[bytes]) -> None:
     """Write a file from which fastText and gensim compose this model's vectors, those of unseen words included."""
-    subwords = answering_part(model).tables.subwords
+    subwords = data_for_queries(model).tables.subwords
     if subwords and not can_hold_ngrams(subwords):
         subwords = None
     keys = fasttext_keys(model.words, subwords.encoding if subwords else "utf-8")

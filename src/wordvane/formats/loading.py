@@ -56,7 +56,7 @@ def load(
         'Tagger'
     """
     require_choice("mmap", mmap, (True, False))
-    kind = _kind_of_model(as_path(path))
+    kind = kind_of_model(as_path(path))
     if kind is storage.kinds.EMBEDDINGS:
         return load_embeddings(path, encoding=encoding, limit=limit, mmap=mmap)
     if kind.loader is None:
@@ -67,7 +67,7 @@ def load(
     return loader(path, mmap=mmap)
 
 
-def _kind_of_model(path: Path) -> storage.kinds.Kind:
+def kind_of_model(path: Path) -> storage.kinds.Kind:
     """Return which kind of model a path holds. Whatever is of no other kind goes to the readers of word vectors.
 
     They read other tools' files, and explain what is wrong with all else.
@@ -121,9 +121,9 @@ def _read_native_file(path: Path, file: io.BufferedIOBase, limit: int | None, mm
 
 def _from_contents(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
     """Return the model that one of wordvane's files holds, with at most `limit` words."""
-    model = Embeddings.from_data(native.restored(path, contents))
+    model = Embeddings.from_data(native.from_contents(path, contents))
     if limit and limit < len(model):
-        return Embeddings.from_data(shrinking.answering_part(model, limit))
+        return Embeddings.from_data(shrinking.data_for_queries(model, limit))
     return model
 
 

@@ -10,7 +10,15 @@ from zipfile import ZipFile
 
 from wordvane.errors import FormatError
 from wordvane.formats.stream import Stream
-from wordvane.sources.files import decompressed, is_zip, members, name_of, open_member, open_plain, reading_errors
+from wordvane.sources.files import (
+    is_zip,
+    list_members,
+    name_of,
+    open_decompressed,
+    open_member,
+    open_plain,
+    reading_errors,
+)
 
 # The name of a member that gives a zip file away, and what it then is.
 _UNREADABLE_ARCHIVES = {
@@ -66,7 +74,9 @@ class Location(NamedTuple):
                 stack.enter_context(archive)
                 location = self._choose_member(archive, is_model)
             with reading_errors(str(location)):
-                content = open_member(archive, location.member) if archive and location.member else decompressed(file)
+                content = (
+                    open_member(archive, location.member) if archive and location.member else open_decompressed(file)
+                )
                 status = os.fstat(file.fileno())
             stack.enter_context(content)
             is_plain_file = content is file and stat.S_ISREG(status.st_mode)
@@ -74,7 +84,7 @@ class Location(NamedTuple):
 
     def _choose_member(self, archive: ZipFile, is_model: Callable[[Stream], bool]) -> "Location":
         """Return the location of the member that was named, or else of the only model. Raise if there is no such."""
-        names = members(str(self.path), archive)
+        names = list_members(str(self.path), archive)
         if self.member in names:
             return self
         for telltale, description in _UNREADABLE_ARCHIVES.items():

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from wordvane.embeddings.directions import no_direction, total
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.directions import no_direction_error, sum_terms
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.search import Floats, normalized, top_rows
 from wordvane.errors import SettingsError
 from wordvane.gensim.vector_store import VectorStore
@@ -24,7 +24,7 @@ _COSMUL_EPSILON = np.float32(1e-6)  # keeps the divisor above 0
 
 def _as_list(queries: Any) -> list[Any]:
     """No query, one or several, as a list."""
-    return [] if queries is None else several(queries)
+    return [] if queries is None else as_query_list(queries)
 
 
 def _split_weight(query: Any, default_weight: int) -> tuple[Any, Any]:
@@ -43,8 +43,8 @@ class VectorQueries(VectorStore):
     def _require_direction(self, queries: list[Any]) -> None:
         """Raise if the queries' vectors are all zeros or cancel, for a method that has no empty answer to give."""
         vectors = np.array([self._query_vector(query) for query in queries])
-        if not total(vectors).any():
-            raise no_direction(queries, vectors)
+        if not sum_terms(vectors).any():
+            raise no_direction_error(queries, vectors)
 
     def _top_keys(self, scores: Floats, queries: list[Any], topn: int | None) -> Neighbours:
         """The keys with the highest scores, but for the queries' own; or all the scores, if `topn` is None."""
@@ -95,7 +95,7 @@ class VectorQueries(VectorStore):
         terms += [_split_weight(query, -1) for query in _as_list(negative)]
         if not terms:
             raise SettingsError("Give at least one word to find neighbours for.")
-        target = total(np.array([np.float32(weight) * self._query_vector(query) for query, weight in terms]))
+        target = sum_terms(np.array([np.float32(weight) * self._query_vector(query) for query, weight in terms]))
         if topn is not None and not target.any():  # no word is nearer than another
             return []
         candidates = self._index.part(0, restrict_vocab or len(self))
@@ -201,7 +201,7 @@ class VectorQueries(VectorStore):
         positives = len(positive)
         vectors = np.array([self._query_vector(query) for query in queries])
         terms = normalized(np.concatenate([vectors[:positives], -vectors[positives:]]))
-        if topn is not None and not total(terms).any():  # no word is nearer than another
+        if topn is not None and not sum_terms(terms).any():  # no word is nearer than another
             return []
         similarities = (1 + self._index.scores(vectors)) / 2  # (queries, keys)
         scores = similarities[:positives].prod(axis=0) / (similarities[positives:].prod(axis=0) + _COSMUL_EPSILON)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from wordvane.errors import SettingsError
 from wordvane.sources.delimited import lines_of
-from wordvane.sources.documents import Opener, TextFile
+from wordvane.sources.documents import DocumentReader, TextFile
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
@@ -44,7 +44,7 @@ class LineSentence:
 
     def _units(self) -> Iterator[list[str]]:
         """The words of each line, however many."""
-        documents = Opener(plain=True).documents(_rewind(self.source))
+        documents = DocumentReader(plain=True).documents(_rewind(self.source))
         files = (document for document in documents if isinstance(document, TextFile))
         lines = (line for file in files for line in lines_of(*file))
         for line in islice(lines, self.limit):

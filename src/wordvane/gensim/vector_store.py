@@ -14,7 +14,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import SequenceFilter
-from wordvane.embeddings.shrinking import answering_part
+from wordvane.embeddings.shrinking import data_for_queries
 from wordvane.embeddings.subwords import Subwords
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
@@ -94,7 +94,7 @@ class VectorStore:
             KeyedVectors<vector_size=2, 2 keys>
         """
         vectors = cls(model.dim)
-        vectors._copy_from(answering_part(model))
+        vectors._copy_from(data_for_queries(model))
         return vectors
 
     def _copy_from(self, data: ModelData) -> None:

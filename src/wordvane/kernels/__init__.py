@@ -19,10 +19,10 @@ The other files are:
     counting.py     co-occurrence counts
     glove.py        GloVe's steps
     sparse.py       the sparse product that SVD spends its time in
-    pieces.py       from the bytes of a text to ids
+    pretokens.py    from the bytes of a text to ids
     sequences.py    hashes of documents, and phrases
     senses.py       contexts, clusters and sparse codes, for word senses
-    chains.py       the tagger's conditional random field
+    crf.py          the tagger's conditional random field
     gpu/            Triton's kernels
 
 All kernels follow the same rules:

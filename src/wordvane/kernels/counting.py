@@ -19,7 +19,7 @@ _AHEAD = 8  # places between prefetching a window and counting it
 _MAX_PREFETCH_REACH = 15  # tokens on each side of a place; 16 fill a cache line
 
 
-class Chunk(NamedTuple):
+class IndexedChunk(NamedTuple):
     """Some of the corpus, with an index: word w occurs in `tokens` at places[starts[w]:starts[w + 1]]."""
 
     tokens: NDArray[np.int32]  # -1 ends a unit, and stands at both ends
@@ -37,10 +37,10 @@ class DenseRow(NamedTuple):
     coarse_bits: NDArray[np.int64]  # a bit for each item of `bits`, to skip the empty ones
 
 
-def allocate_chunk(tokens: int, words: int, window: int) -> Chunk:
+def allocate_chunk(tokens: int, words: int, window: int) -> IndexedChunk:
     """Return an empty chunk with room for so many fresh tokens."""
     size = tokens + window + 2
-    chunk = Chunk(
+    chunk = IndexedChunk(
         tokens=np.empty(size, np.int32),
         places=np.zeros(size + _AHEAD, np.int32),
         starts=np.empty(words + 2, np.int32),
@@ -61,7 +61,7 @@ def allocate_row(words: int) -> DenseRow:
 
 
 @kernel
-def fill_chunk(chunk: Chunk, ids: Any, start: int, stop: int, keep: Any, seed: int) -> None:
+def fill_chunk(chunk: IndexedChunk, ids: Any, start: int, stop: int, keep: Any, seed: int) -> None:
     """Fill the chunk with the tokens of ids[start:stop] that survive subsampling as in `plan_windows`, and index them.
 
     Unless `start` is 0, the chunk must hold the text just before. Its last tokens then move to the front.
@@ -101,7 +101,9 @@ def fill_chunk(chunk: Chunk, ids: Any, start: int, stop: int, keep: Any, seed: i
 
 
 @kernel
-def count_rows(cells: Any, first: int, last: int, chunk: Chunk, weights: Any, triangle: bool, row: DenseRow) -> int:
+def count_rows(
+    cells: Any, first: int, last: int, chunk: IndexedChunk, weights: Any, triangle: bool, row: DenseRow
+) -> int:
     """Write the chunk's cells in the rows from `first` up to `last`, in order, and return how many they are.
 
     A neighbour at distance d adds weights[d]. With `triangle`, only the columns up to the row's own are kept.

@@ -35,7 +35,7 @@ class SlotMap(NamedTuple):
     marks: NDArray[np.int64]  # scratch space with a bit for each row; zeros between calls
 
 
-class Copies(NamedTuple):
+class RowCopies(NamedTuple):
     """All workers' copies: values[i] is a copy of row rows[i], which has had visits[i] visits.
 
     Only the indices in the spans (start, stop) are in use. The rows rise within each span.
@@ -53,7 +53,7 @@ class Damping(NamedTuple):
     direction: NDArray[np.float32]  # of length 1
     along: float  # the curvature along that direction
     across: float  # the usual curvature in the others
-    most: float  # the highest that it can be in those
+    max_across: float  # the highest that it can be in those
 
 
 class MergeScratch(NamedTuple):
@@ -125,7 +125,7 @@ def copy_rows(copies: Any, table: Any, rows: Any) -> None:
 
 
 @kernel
-def merge_rows(table: Any, first: int, copies: Copies, damping: Damping, frozen: Any, scratch: MergeScratch) -> None:
+def merge_rows(table: Any, first: int, copies: RowCopies, damping: Damping, frozen: Any, scratch: MergeScratch) -> None:
     """Move each row that is not `frozen` by the damped sum of its copies' changes.
 
     `table` is a slice of the whole table, which starts at row `first`. A row's copies are added in the order of their
@@ -166,7 +166,7 @@ def _bisect(rows: Any, wanted: int, low: int, high: int) -> int:
 
 
 @inline
-def _list_copies(start: int, stop: int, copies: Copies, scratch: MergeScratch) -> int:
+def _list_copies(start: int, stop: int, copies: RowCopies, scratch: MergeScratch) -> int:
     """List in `scratch` the copies of the rows from `start` up to `stop`, and return how many rows have any.
 
     The lists number the rows from `start`. The cursors move on past those copies.
@@ -187,7 +187,7 @@ def _list_copies(start: int, stop: int, copies: Copies, scratch: MergeScratch) -
 
 
 @inline
-def _merge_row(row: Pointer, indices: Pointer, count: int, copies: Copies, damping: Damping, total: Pointer) -> None:
+def _merge_row(row: Pointer, indices: Pointer, count: int, copies: RowCopies, damping: Damping, total: Pointer) -> None:
     """Move one row by the changes of its copies, which are those at indices[:count]. `total` is scratch space."""
     values = pointer(copies.values)
     visits = pointer(copies.visits)
@@ -216,7 +216,7 @@ def _merge_row(row: Pointer, indices: Pointer, count: int, copies: Copies, dampi
     gain_along = _gain(indices, count, visits, damping.along)
     gain_across = _gain(indices, count, visits, damping.across)
     if gain_limit < gain_across:
-        min_gain = _gain(indices, count, visits, damping.most)
+        min_gain = _gain(indices, count, visits, damping.max_across)
         gain_across = min(gain_across, max(gain_limit, min_gain))
     _add_two(row, total, gain_across, direction, (gain_along - gain_across) * total_along, stride)
 

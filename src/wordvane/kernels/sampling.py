@@ -183,7 +183,7 @@ def draw_noise(noise: Any, table: Any, seed: int) -> None:
 
 
 @kernel
-def mark_accompanied(marks: Any, ids: Any, previous: int) -> int:
+def mark_words_with_neighbours(marks: Any, ids: Any, previous: int) -> int:
     """Mark the words that have a neighbour in some unit. Only words below len(marks) count, on either side.
 
     marks[w, 0] is set if a word follows w, and marks[w, 1] if one precedes it. `previous` is the last word of the

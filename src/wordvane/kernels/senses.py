@@ -13,7 +13,7 @@ _NEGLIGIBLE = 1e-4  # a product with the residual, or a squared length, that is 
 
 
 @kernel
-def tally_text(
+def count_units_and_sample(
     ids: Ids,
     start: int,
     stop: int,
@@ -62,7 +62,7 @@ def sum_fillers(sums: Floats, ids: Ids, start: int, stop: int, offset: int, vect
 
 
 @kernel
-def describe(
+def describe_contexts(
     out: Floats,
     ids: Ids,
     places: Longs,
@@ -134,7 +134,9 @@ def choose_clusters(
 
 
 @kernel
-def pursue(atoms: Ids, weights: Floats, products: Floats, gram: Floats, residual: Floats, factor: Floats) -> None:
+def matching_pursuit(
+    atoms: Ids, weights: Floats, products: Floats, gram: Floats, residual: Floats, factor: Floats
+) -> None:
     """Write each vector x as a sum of up to k atoms, by orthogonal matching pursuit (Rubinstein et al. 2008).
 
     The pursuit adds the atom that best matches what is left of x, and then refits all the weights by least squares. It

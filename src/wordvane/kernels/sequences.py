@@ -35,7 +35,7 @@ def hash_documents(hashes: Any, ends: Any, ids: Any, last_mark: int, running: An
 
 
 class Roles(NamedTuple):
-    """What may be a phrase. A candidate is a plain word, a run of up to `longest` connectors, and a plain word.
+    """What may be a phrase. A candidate is a plain word, a run of up to `max_connectors` connectors, and a plain word.
 
     Its key is one integer, (first * runs + run) * len(of_words) + last. Here `first` and `last` are the two words' ids,
     and `run` is the number whose digits are the connectors' roles.
@@ -43,7 +43,7 @@ class Roles(NamedTuple):
 
     of_words: NDArray[np.int32]  # the role of each of the commonest words; the rest are outside
     base: int  # of those digits
-    longest: int
+    max_connectors: int
     runs: int  # how many values `run` can take
 
 
@@ -103,7 +103,7 @@ def _candidate_at(ids: Any, first: int, roles: Roles) -> tuple[int, int]:
     run = 0
     last = first + 1
     role = _role_at(ids, last, roles)
-    while role > PLAIN and last - first <= roles.longest:
+    while role > PLAIN and last - first <= roles.max_connectors:
         run = run * roles.base + role
         last += 1
         role = _role_at(ids, last, roles)

@@ -57,16 +57,16 @@ _CACHED_NODES = 256  # at the top of the Huffman tree, which never leave the cac
 class TableViews(NamedTuple):
     """The input and output tables, as one thread sees them. Both are (rows, stride).
 
-    The `hot` commonest words would pass from core to core all the time. So for a word w < hot, the thread uses its own
-    copy in row w + shift. `merge_hot_rows` merges those.
+    The commonest words' rows would pass from core to core all the time. So for a word w < hot_rows, the thread uses its
+    own copy in row w + hot_offset. `merge_hot_rows` merges those.
     """
 
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
     words: int
     dim: int
-    hot: int
-    shift: int
+    hot_rows: int
+    hot_offset: int
 
 
 class Noise(NamedTuple):
@@ -79,12 +79,12 @@ class Noise(NamedTuple):
 class Paths(NamedTuple):
     """The words' Huffman codes, from the leaf up.
 
-    Word w's path is nodes[starts[w]:starts[w + 1]], and bit j of turns[w] is its label at the path's node j.
+    Word w's path is nodes[starts[w]:starts[w + 1]], and bit j of codes[w] is its label at the path's node j.
     """
 
     starts: NDArray[np.int64]
     nodes: NDArray[np.int32]
-    turns: NDArray[np.int64]
+    codes: NDArray[np.int64]
 
 
 class Centres(NamedTuple):
@@ -92,8 +92,8 @@ class Centres(NamedTuple):
 
     first: int
     last: int
-    first_rate: float  # the learning rate at `first`
-    last_rate: float  # the learning rate at `last`; it falls evenly in between
+    first_learning_rate: float  # the learning rate at `first`
+    last_learning_rate: float  # the learning rate at `last`; it falls evenly in between
     window: int  # how far a window reaches at most
     measure_every: int  # the loss is computed for one window in so many
 
@@ -150,8 +150,8 @@ def train_skipgram(
     context = pointer(scratch.context)
     cells = pointer(scratch.cells)
     is_softmax = noise is None and paths is None
-    learning_rate = centres.first_rate
-    decay = (centres.first_rate - centres.last_rate) / (centres.last - centres.first)
+    learning_rate = centres.first_learning_rate
+    decay = (centres.first_learning_rate - centres.last_learning_rate) / (centres.last - centres.first)
 
     trained = 0
     measured = 0
@@ -206,8 +206,8 @@ def train_cbow(
     hidden = pointer(scratch.rows)
     change = advance(hidden, stride)
     is_softmax = noise is None and paths is None
-    learning_rate = centres.first_rate
-    decay = (centres.first_rate - centres.last_rate) / (centres.last - centres.first)
+    learning_rate = centres.first_learning_rate
+    decay = (centres.first_learning_rate - centres.last_learning_rate) / (centres.last - centres.first)
 
     trained = 0
     measured = 0
@@ -303,7 +303,7 @@ def _list_outputs(
                 break
             _prefetch_word(tables.outputs, nodes[i], tables)
         size = starts[word + 1] - starts[word]
-        answer = pointer(paths.turns)[word]
+        answer = pointer(paths.codes)[word]
         for j in range(size):
             rows[j] = _row_of(nodes[starts[word] + j], tables)
 
@@ -327,8 +327,8 @@ def _list_all_words(tables: TableViews, scratch: Scratch) -> None:
 @inline
 def _row_of(word: int, tables: TableViews) -> int:
     """Return the row that this thread uses for a word, or for a node of the tree."""
-    is_hot = word < tables.hot
-    return word + tables.shift * is_hot
+    is_hot = word < tables.hot_rows
+    return word + tables.hot_offset * is_hot
 
 
 @inline
@@ -347,14 +347,14 @@ def _count_down(countdown: int, period: int) -> int:
 
 
 @kernel
-def merge_hot_rows(table: Any, hot: int, shift: int, share: float) -> None:
+def merge_hot_rows(table: Any, hot_rows: int, hot_offset: int, share: float) -> None:
     """Add `share` of what a thread's own copies of the hot rows have learned to the shared rows, and copy those anew.
 
-    The copies begin at row `shift`, and are followed by their values at the last merge.
+    The copies begin at row `hot_offset`, and are followed by their values at the last merge.
     """
-    size = hot * table.shape[1]
+    size = hot_rows * table.shape[1]
     shared = pointer(table)
-    own = advance(shared, shift * table.shape[1])
+    own = advance(shared, hot_offset * table.shape[1])
     at_last_merge = advance(own, size)
     for i in range(size):
         merged = shared[i] + np.float32(share) * (own[i] - at_last_merge[i])

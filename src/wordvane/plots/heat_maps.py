@@ -7,7 +7,7 @@ import numpy as np
 
 from wordvane.contextual.model import Contextual
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.search import Floats
 from wordvane.errors import SettingsError
 from wordvane.plots.plot import POINTS_PER_INCH, TEXT_COLOUR, Plot, as_label, new_plot, require_width
@@ -70,8 +70,8 @@ def similarities(
         (('Word', 'cat', 'car'), [('cat', 1.0, 0.0)])
     """
     require_model(model)
-    row_words = list(map(model.spelling, several(words)))
-    column_words = row_words if others is None else list(map(model.spelling, several(others)))
+    row_words = list(map(model.spelling, as_query_list(words)))
+    column_words = row_words if others is None else list(map(model.spelling, as_query_list(others)))
     _require_room(len(row_words), len(column_words), width)
     cosines = model.similarities(row_words, column_words)
     scale = _ColourScale("Cosine", "RdBu", low=-1, high=1)

@@ -1,17 +1,17 @@
 """Words on a plane: the map, and analogies as arrows."""
 
 import math
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from wordvane._util.wording import display_width
 from wordvane.analysis.groups import group_words
 from wordvane.analysis.maps import MapMethod, WordMap, choose_words, map_pairs, map_words
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.errors import SettingsError
 from wordvane.plots.labels import place_labels
 from wordvane.plots.plot import (
@@ -90,7 +90,7 @@ def word_map(
             words = choose_words(model, None, around, size, method="pca")
             around = None
             size = None
-        other_words = [] if words is None else several(words)
+        other_words = [] if words is None else as_query_list(words)
         words = [*group_of_word, *other_words]
     group_count = len(groups) if isinstance(groups, Mapping) else groups
     if isinstance(group_count, int) and group_count > _MAX_GROUPS:
@@ -142,7 +142,7 @@ def analogies(
         >>> [row[:2] for row in plot.rows]
         [('man', 'woman'), ('he', 'she')]
     """
-    word_pairs = several(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    word_pairs = as_query_list(pairs.items() if isinstance(pairs, Mapping) else pairs)
     mapped = map_pairs(model, word_pairs)
     first_words = [model.spelling(first) for first, _ in word_pairs]
     second_words = [model.spelling(second) for _, second in word_pairs]
@@ -171,7 +171,7 @@ def _assign_named_groups(model: Embeddings, groups: Mapping[str, Iterable[Key]])
     """Return the name of each word's group, with the words as the model spells them."""
     group_of_word: dict[Key, str] = {}
     for name, members in groups.items():
-        for word in map(model.spelling, several(members)):
+        for word in map(model.spelling, as_query_list(members)):
             first_name = group_of_word.setdefault(word, str(name))
             if first_name != str(name):
                 raise SettingsError(f"{word!r} is in the groups {first_name!r} and {name!r}. Take it out of one.")
@@ -198,7 +198,7 @@ def _draw_map(
     marker_area = float(np.clip(2_500 / len(labels), 3, 18))
     font_size = 8 if len(labels) <= _MAX_LARGE_LABELS_PER_SQUARE_INCH * width**2 else 6.5
 
-    entry_letters = _LEGEND_MARKER_LETTERS + max(map(_display_width, [_UNGROUPED_NAME, *group_labels]))
+    entry_letters = _LEGEND_MARKER_LETTERS + max(map(display_width, [_UNGROUPED_NAME, *group_labels]))
     legend_columns = max(1, int(width * _LEGEND_LETTERS_PER_INCH // entry_letters))
     aspect = _aspect(width)
     if group_names:
@@ -244,8 +244,3 @@ def _set_up_axes(axes: Axes, mapped: WordMap, *, x_name: str, y_name: str) -> No
 def _aspect(width: float) -> float:
     """Return the height over the width of a figure that is so many inches wide."""
     return max(_ASPECT, _MIN_HEIGHT / width)
-
-
-def _display_width(text: str) -> int:
-    """Return the text's width in letters, where a wide East Asian character takes two."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -140,7 +140,7 @@ class Atoms(InContext):
             >>> wv.senses.load("corpus.atoms").save("copy.atoms")
         """
         require_native_name(path, ".atoms")
-        metadata, arrays = native.stored(self.single.data)
+        metadata, arrays = native.to_contents(self.single.data)
         metadata |= {"per_word": self.per_word, "learnt_from": self._learnt_from, "errors": self.errors}
         storage.save(path, storage.kinds.ATOMS, metadata, arrays | {"atoms": self.vectors, "origin": self._origin})
 
@@ -377,7 +377,7 @@ class Atoms(InContext):
 def atoms_from_contents(path: PathLike, contents: storage.Contents) -> Atoms:
     """Rebuild the atoms that `Atoms.save` wrote. `path` names the file in errors."""
     metadata, arrays = contents
-    single = Embeddings.from_data(native.restored(path, contents))
+    single = Embeddings.from_data(native.from_contents(path, contents))
     try:
         vectors = arrays["atoms"]
         origin = arrays["origin"]

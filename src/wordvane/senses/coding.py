@@ -13,7 +13,7 @@ from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.senses import pursue
+from wordvane.kernels.senses import matching_pursuit
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.senses.atoms import Atoms
 
@@ -50,7 +50,7 @@ def encode(vectors: Floats, atoms: Floats, per_word: int, threads: int) -> Codes
         residual_products = np.empty(len(atoms), np.float32)
         cholesky_scratch = np.empty((per_word + 2, per_word), np.float32)
         products = vectors[rows] @ atoms.T
-        pursue(codes.atoms[rows], codes.weights[rows], products, gram, residual_products, cholesky_scratch)
+        matching_pursuit(codes.atoms[rows], codes.weights[rows], products, gram, residual_products, cholesky_scratch)
 
     encode_batch(slice(0))  # compiles, on this thread
     batches = (slice(start, start + _WORDS_PER_BATCH) for start in range(0, len(vectors), _WORDS_PER_BATCH))

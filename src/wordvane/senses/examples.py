@@ -17,7 +17,7 @@ from wordvane.senses.prototypes import Prototypes
 from wordvane.senses.settings import MAX_EXAMPLES
 from wordvane.sources.documents import Source
 from wordvane.text.chinese import HAN
-from wordvane.training.updating.respelling import respelt, tokenizer_for
+from wordvane.training.updating.respelling import respell, tokenizer_for
 
 _EXCERPT_REACH = 10  # words on each side
 _GOOD_MARGIN = 3  # an excerpt with fewer words on one side is a last choice
@@ -131,5 +131,5 @@ def with_examples(
     examples = require_whole("examples", examples, 1, MAX_EXAMPLES)
     if not isinstance(source, Corpus):
         reading = {"tokenizer": tokenizer_for(senses.single)} | reading
-    corpus = respelt(as_corpus(source, reading, progress), senses.single)
+    corpus = respell(as_corpus(source, reading, progress), senses.single)
     return senses._with_example_finder(_ExampleFinder(senses, corpus, examples))

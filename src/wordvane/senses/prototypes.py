@@ -109,7 +109,7 @@ class Prototypes(InContext):
             >>> wv.senses.load("corpus.senses").save("copy.senses")
         """
         require_native_name(path, ".senses")
-        metadata, arrays = self._vocabulary.stored()
+        metadata, arrays = self._vocabulary.to_arrays()
         metadata["settings"] = asdict(self.settings)
         arrays |= {"weighted": self._contexts.weighted, "fillers": self._contexts.fillers}
         storage.save(path, storage.kinds.SENSES, metadata, arrays | self._inventory._asdict())
@@ -398,7 +398,7 @@ def prototypes_from_contents(path: PathLike, contents: storage.Contents) -> Prot
     """Rebuild the senses that `Prototypes.save` wrote. `path` names the file in errors."""
     metadata, arrays = contents
     try:
-        vocabulary = Vocabulary.restored(metadata, arrays)
+        vocabulary = Vocabulary.from_arrays(metadata, arrays)
         inventory = Inventory(**{name: arrays[name] for name in Inventory._fields})
         contexts = Contexts(arrays["weighted"], arrays["fillers"], Settings(**metadata["settings"]))
         if inventory.is_consistent(len(vocabulary.words), contexts):

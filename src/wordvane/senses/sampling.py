@@ -53,7 +53,7 @@ class ContextSample:
         uses_seen = np.zeros(len(counts), np.int64)
         units = 0
         for start, ids in spans(self._ids):
-            units = kernels.tally_text(
+            units = kernels.count_units_and_sample(
                 self._ids,
                 start,
                 start + len(ids),
@@ -76,7 +76,7 @@ class ContextSample:
         weighted, fillers, _ = self.contexts
         parts = np.empty((len(positions), PARTS, weighted.shape[1]), np.float32)
         positions = np.ascontiguousarray(positions)
-        kernels.describe(parts, self._ids, positions, weighted, fillers, self._nearness, REACH, self._lengths)
+        kernels.describe_contexts(parts, self._ids, positions, weighted, fillers, self._nearness, REACH, self._lengths)
         return parts.reshape(len(positions), self.contexts.dim)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.parallel import for_each, in_order
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.id_file import release, spans
+from wordvane.corpus.id_file import release_pages, spans
 from wordvane.embeddings.search import Floats
 from wordvane.kernels.senses import choose_clusters
 from wordvane.progress import OnProgress, Progress
@@ -83,7 +83,7 @@ def split_words(
     # Each job has common words and rare ones, so that progress is even.
     jobs = (words[1 + number :: job_count].tolist() for number in range(job_count))
     for_each(jobs, cluster, collect, threads)
-    release(corpus.ids)
+    release_pages(corpus.ids)
 
     packed = PackedClusters.pack(dict(sorted(ambiguous.items())), vocabulary_size, sample.contexts.dim)
     return Splits(np.append(0, np.cumsum(sense_counts)), packed, examples)

@@ -11,7 +11,7 @@ from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats
 from wordvane.errors import SettingsError
@@ -90,7 +90,7 @@ def train(
     corpus = as_corpus(source, reading, progress, threads)
 
     content = content_words(corpus, settings)
-    examined = content[: settings.words] if only is None else named_words(corpus, several(only), settings)
+    examined = content[: settings.words] if only is None else named_words(corpus, as_query_list(only), settings)
     if vectors is not None:
         require_coverage([corpus.words[word] for word in content[:_REGRESSION_WORDS]], vectors)
 
@@ -112,7 +112,7 @@ def train(
         regression = fit_regression(sample, regression_words, context_vectors)
         splits = split_words(corpus, sample, examined, regression, seed=seed, threads=threads, report=report)
         sense_rows: list[Key] = list(range(splits.sense_bounds[-1]))
-        sense_corpus = corpus.rewritten(relabel(corpus, sample, splits, threads, report), sense_rows, by_count=False)
+        sense_corpus = corpus.with_ids(relabel(corpus, sample, splits, threads, report), sense_rows, by_count=False)
 
     sense_vectors = _train_senses(sense_corpus, single, splits, seed=seed, threads=threads, report=report)
     inventory = _make_inventory(single, splits, sense_vectors, sense_corpus.counts)

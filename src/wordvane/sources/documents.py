@@ -59,7 +59,7 @@ def _as_columns(column: Column | Sequence[Column] | None) -> tuple[Column, ...]:
 
 
 @dataclass
-class Opener:
+class DocumentReader:
     """Opens sources, and yields their documents. The first four attributes are as in `Corpus.read`.
 
     Attributes:

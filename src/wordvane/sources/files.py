@@ -105,7 +105,7 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def decompressed(file: IO[bytes]) -> IO[bytes]:
+def open_decompressed(file: IO[bytes]) -> IO[bytes]:
     """Open what is inside gzip, bzip2, xz or zstd. Any other file is read as it is."""
     from xopen import xopen
 
@@ -117,7 +117,7 @@ def is_zip(file: Any) -> bool:
     return bool(file.peek(4)[:4] == b"PK\x03\x04")
 
 
-def members(name: str, archive: "ZipFile") -> list[str]:
+def list_members(name: str, archive: "ZipFile") -> list[str]:
     """Return the names of an archive's visible files, sorted. Documents that are zip files within are refused."""
     names = archive.namelist()
     if "[Content_Types].xml" in names or "mimetype" in names:
@@ -130,7 +130,7 @@ def open_member(archive: "ZipFile", member: str) -> IO[bytes]:
     """Open a file in an archive, and decompress it if it is itself compressed."""
     file: Any = archive.open(member)
     file.name = ""  # so that its content decides, as in `open_plain`
-    return decompressed(file)
+    return open_decompressed(file)
 
 
 def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
@@ -141,10 +141,10 @@ def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, No
     with reading_errors(name), open_plain(path) as file:
         if is_zip(file):
             with ZipFile(file) as archive:
-                for member in members(name, archive):
+                for member in list_members(name, archive):
                     member_name = f"{name}/{member}"
                     with open_member(archive, member) as stream:
                         yield member_name, read_stream(member_name, stream)
         else:
-            with decompressed(file) as stream:
+            with open_decompressed(file) as stream:
                 yield name, read_stream(name, stream)

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from wordvane._util.validation import require_choice
 from wordvane.errors import InputError
-from wordvane.sources.documents import Opener, Source, TextFile
+from wordvane.sources.documents import DocumentReader, Source, TextFile
 from wordvane.sources.file_names import find_listed_file
 from wordvane.text import layout
 from wordvane.text.chinese import NO_CHINESE, judge_spacing
@@ -24,7 +24,7 @@ _MIN_RUNS_TO_OVERRULE = 200  # runs of Chinese characters, for a block to be jud
 class PassageReader:
     """Decides on each document's units, marks their ends, and segments Chinese. It adds to the opener's `stats`."""
 
-    def __init__(self, opener: Opener, tokenizer: Tokenizer, unit: Unit = "auto") -> None:
+    def __init__(self, opener: DocumentReader, tokenizer: Tokenizer, unit: Unit = "auto") -> None:
         require_choice("unit", unit, get_args(Unit))
         self.opener = opener
         self.tokenizer = tokenizer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class ReadingStats:
-    """Running counts, which `Opener` and `PassageReader` add to."""
+    """Running counts, which `DocumentReader` and `PassageReader` add to."""
 
     # Documents, by their kind
     files: int = 0  # that are not tables

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from wordvane.sources.documents import Document, Opener, Source, TextFile
+from wordvane.sources.documents import Document, DocumentReader, Source, TextFile
 from wordvane.text import layout
 
 # Space after a stop, unless that ends an initial, "Mr." or "Dr.", or lower case or a digit follows. Or the place after
@@ -27,7 +27,7 @@ def _unwrap(text: str) -> str:
     return text
 
 
-def paragraph_blocks(opener: Opener, source: Source) -> Iterator[str]:
+def paragraph_blocks(opener: DocumentReader, source: Source) -> Iterator[str]:
     """Yield the source's text in blocks that have a paragraph or a document on each line."""
     texts: list[str] = []
     length = 0

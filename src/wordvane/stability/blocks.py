@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import spans
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
 
 Edges = NDArray[np.int64]  # block i is ids[edges[i]:edges[i + 1]]
 Resample = Literal["auto", "documents", "units"]

@@ -13,15 +13,16 @@ from wordvane._util.wording import count
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.encoder import Ids
 from wordvane.errors import InputError
-from wordvane.kernels.pieces import DOCUMENT_END
+from wordvane.kernels.pretokens import DOCUMENT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.stability.blocks import MIN_BLOCKS, Blocks, Resample, choose_blocks
 from wordvane.stability.runs import Runs
-from wordvane.training.api import as_method, resolve, run
+from wordvane.training.api import run
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
+from wordvane.training.core.defaults import resolve
 from wordvane.training.core.padded import require_table_memory
-from wordvane.training.methods import methods_with
+from wordvane.training.methods import as_method, methods_with
 from wordvane.training.settings import Method
 from wordvane.version import __version__
 
@@ -154,7 +155,7 @@ def bootstrap_sample(corpus: Corpus, blocks: Blocks, vocabulary_size: int, rando
             yield ids[ids < vocabulary_size]
         yield np.array([DOCUMENT_END], np.int32)
 
-    return corpus.rewritten(chunks(), corpus.words[:vocabulary_size])
+    return corpus.with_ids(chunks(), corpus.words[:vocabulary_size])
 
 
 def _overall_progress(report: OnProgress, finished_runs: int, runs: int) -> OnProgress:

@@ -16,7 +16,7 @@ from wordvane._util import notebook
 from wordvane._util.wording import count
 from wordvane.analysis.axes import Axis, Words
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.tables import Tables
@@ -85,7 +85,7 @@ class Runs:
     it, and is left out of the estimates about that word.
 
     Attributes:
-        facts: The method, its settings, the seed, the corpus, and what was resampled.
+        metadata: The method, its settings, the seed, the corpus, and what was resampled.
     """
 
     def __init__(
@@ -94,7 +94,7 @@ class Runs:
         self._vocabulary = vocabulary
         self._counts = counts
         self._vectors = vectors  # (runs, words, dim), with zeros where a run did not draw a word
-        self.facts = metadata
+        self.metadata = metadata
 
     @cached_property
     def models(self) -> list[Embeddings]:
@@ -125,8 +125,8 @@ class Runs:
             >>> runs.estimate(lead, ["water", "river", "law"])
             Estimate(mean=..., low=..., high=..., runs=5)
         """
-        values = [float(measure(model)) for model in self._models_with(several(words))]
-        return prediction_interval(values, blocks=self.facts["draws"])
+        values = [float(measure(model)) for model in self._models_with(as_query_list(words))]
+        return prediction_interval(values, blocks=self.metadata["draws"])
 
     def similarity(self, a: Key, b: Key) -> Estimate:
         """Find the cosine of two words, and how far it varies between the runs.
@@ -203,9 +203,9 @@ class Runs:
             >>> list(places), places["water"].mean < 0
             (['water', 'law'], True)
         """
-        left_words = several(left)
-        right_words = several(right)
-        distinct_words = dict.fromkeys(map(self.models[0].spelling, several(words)))
+        left_words = as_query_list(left)
+        right_words = as_query_list(right)
+        distinct_words = dict.fromkeys(map(self.models[0].spelling, as_query_list(words)))
         directions = {
             model: Axis(model, left_words, right_words).direction
             for model in self.models
@@ -232,10 +232,10 @@ class Runs:
         """
         runs, words, dim = self._vectors.shape
         return [
-            ("Runs", f"{runs:,} of {self.facts['method']}, seed {self.facts['seed']}"),
+            ("Runs", f"{runs:,} of {self.metadata['method']}, seed {self.metadata['seed']}"),
             ("Vectors", f"{count(words, 'word')} × {dim}"),
-            ("Corpus", count(self.facts["corpus"]["tokens"], "token")),
-            ("Resampled", count(self.facts["draws"], self.facts["resampled"])),
+            ("Corpus", count(self.metadata["corpus"]["tokens"], "token")),
+            ("Resampled", count(self.metadata["draws"], self.metadata["resampled"])),
         ]
 
     def save(self, path: PathLike) -> None:
@@ -252,10 +252,10 @@ class Runs:
             >>> wv.stability.load("corpus.runs").save("copy.runs")
         """
         require_native_name(path, ".runs")
-        metadata, arrays = self._vocabulary.stored()
+        metadata, arrays = self._vocabulary.to_arrays()
         dim = self._vectors.shape[2]
         arrays |= {"counts": self._counts, "vectors": self._vectors.reshape(-1, dim)}
-        storage.save(path, storage.kinds.STABILITY, metadata | {"training": self.facts}, arrays)
+        storage.save(path, storage.kinds.STABILITY, metadata | {"training": self.metadata}, arrays)
 
     def __repr__(self) -> str:
         return f"<Runs: {len(self._vectors):,} models of {len(self._counts):,} words>"
@@ -276,7 +276,7 @@ class Runs:
 
     def _estimate_cosine(self, cosines: list[float]) -> Estimate:
         """Return the estimate from each run's cosine, with an interval that stays between -1 and 1."""
-        return prediction_interval(cosines, bound=_MAX_COSINE, blocks=self.facts["draws"])
+        return prediction_interval(cosines, bound=_MAX_COSINE, blocks=self.metadata["draws"])
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Runs:
@@ -300,7 +300,7 @@ def load(path: PathLike, *, mmap: bool = False) -> Runs:
     """
     metadata, arrays = storage.load(path, storage.kinds.STABILITY, mmap=mmap)
     try:
-        vocabulary = Vocabulary.restored(metadata, arrays)
+        vocabulary = Vocabulary.from_arrays(metadata, arrays)
         words = len(vocabulary.words)
         dim = arrays["vectors"].shape[1]
         counts = arrays["counts"].reshape(words)  # which fails unless there is one for each word

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats
-from wordvane.kernels.chains import best_paths, expect_paths
+from wordvane.kernels import crf as kernels
 
 Doubles = NDArray[np.float64]
 Bounds = NDArray[np.int64]  # sentence s is the tokens from bounds[s] up to bounds[s + 1], and is not empty
@@ -22,7 +22,7 @@ def viterbi(scores: Floats, bounds: Bounds, transitions: Floats) -> NDArray[np.i
     path_scores = np.empty((longest_sentence, scores.shape[1]))
     back_pointers = np.zeros(path_scores.shape, np.int64)
     tags = np.empty(len(scores), np.int64)
-    best_paths(tags, scores, bounds, np.array(transitions), path_scores, back_pointers)
+    kernels.viterbi(tags, scores, bounds, np.array(transitions), path_scores, back_pointers)
     return tags
 
 
@@ -34,7 +34,9 @@ def _forward_backward(scores: Floats, bounds: Bounds, transitions: Floats) -> tu
     tag_marginals = np.empty(scores.shape)
     transition_counts = np.zeros(transitions.shape)
     scratch = np.empty((2, scores.shape[1]))
-    log_partition = expect_paths(tag_marginals, transition_counts, potentials, bounds, transition_potentials, scratch)
+    log_partition = kernels.forward_backward(
+        tag_marginals, transition_counts, potentials, bounds, transition_potentials, scratch
+    )
     return log_partition + float(peaks.sum()), tag_marginals, transition_counts
 
 

@@ -261,7 +261,7 @@ class Tagger:
         """
         require_native_name(path, ".tagger")
         features = self._features
-        model_metadata, model_arrays = native.stored(features.model.data)
+        model_metadata, model_arrays = native.to_contents(features.model.data)
         metadata = {
             "model": model_metadata,
             "settings": asdict(self.settings),
@@ -303,7 +303,7 @@ def load(path: PathLike, *, mmap: bool = False) -> Tagger:
         else:
             weights[name] = array
     try:
-        model_data = native.restored(path, storage.Contents(metadata["model"], model_arrays))
+        model_data = native.from_contents(path, storage.Contents(metadata["model"], model_arrays))
         features = Features(
             model=Embeddings.from_data(model_data),
             settings=Settings(**metadata["settings"]),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 Phrase = tuple[str, ...]  # a word, any connectors, and another word
 
-JOINT = "_"  # between the words of a joined phrase
+PHRASE_DELIMITER = "_"  # between the words of a joined phrase
 MAX_CONNECTORS = 3  # in a row, inside one phrase
 
 # The separators of the stored form are bytes that UTF-8 never uses.
@@ -35,7 +35,7 @@ class _PassIndex(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Joiner:
+class PhraseJoiner:
     """Joins the words of known phrases.
 
     Attributes:
@@ -44,9 +44,9 @@ class Joiner:
 
     passes: tuple[tuple[Phrase, ...], ...]
 
-    def among(self, words: Iterable[Any]) -> list[str]:
+    def phrases_among(self, words: Iterable[Any]) -> list[str]:
         """Return those of the words that are joined phrases."""
-        joined = {JOINT.join(phrase) for phrases in self.passes for phrase in phrases}
+        joined = {PHRASE_DELIMITER.join(phrase) for phrases in self.passes for phrase in phrases}
         return [word for word in words if word in joined]
 
     @cached_property
@@ -68,7 +68,7 @@ class Joiner:
                 may_begin_phrase = isinstance(token, str) and token in first_words
                 phrase = index.phrase_at(tokens, position) if may_begin_phrase else None
                 if phrase:
-                    token = JOINT.join(phrase)
+                    token = PHRASE_DELIMITER.join(phrase)
                     words_of[token] = phrase
                     position += len(phrase)
                 else:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from wordvane._util.frozen import FrozenList
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.text.chinese import find_han
-from wordvane.text.phrases import JOINT, Joiner
+from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer, find_words, space_out
 
 Key = str | int  # a word or an item's id; never a row number
@@ -86,7 +86,7 @@ class Vocabulary:
         phrases: What joins the phrases of the training text, or None if it had none.
     """
 
-    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None, phrases: Joiner | None = None) -> None:
+    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None, phrases: PhraseJoiner | None = None) -> None:
         self.words = _check_keys(words)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.phrases = phrases
@@ -95,14 +95,14 @@ class Vocabulary:
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
             raise SettingsError(f"The word {repeated!r} is listed twice.")
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def to_arrays(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Convert the vocabulary to the form in which a file holds it.
 
         Returns:
             Metadata that is fit for JSON, and arrays of bytes.
 
         Example:
-            >>> metadata, arrays = wv.Corpus.read([["tea", "milk"]]).vocabulary(2).stored()
+            >>> metadata, arrays = wv.Corpus.read([["tea", "milk"]]).vocabulary(2).to_arrays()
             >>> metadata, list(arrays)
             ({'tokenizer': None}, ['words'])
         """
@@ -114,7 +114,7 @@ class Vocabulary:
         return metadata, arrays
 
     @classmethod
-    def restored(cls, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def from_arrays(cls, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
         """Make a vocabulary from the form in which a file holds it.
 
         Args:
@@ -126,12 +126,12 @@ class Vocabulary:
 
         Example:
             >>> vocabulary = wv.Corpus.read(["tea and milk"]).vocabulary(3)
-            >>> vocabulary.restored(*vocabulary.stored()).words
+            >>> vocabulary.from_arrays(*vocabulary.to_arrays()).words
             ['tea', 'and', 'milk']
         """
         words = _unpack_keys(arrays["words"].tobytes())
         tokenizer = Tokenizer(**metadata["tokenizer"]) if metadata["tokenizer"] else None
-        phrases = Joiner.unpack(arrays["phrases"].tobytes()) if "phrases" in arrays else None
+        phrases = PhraseJoiner.unpack(arrays["phrases"].tobytes()) if "phrases" in arrays else None
         return cls(words, tokenizer, phrases)
 
     def first(self, size: int) -> Self:
@@ -173,7 +173,7 @@ class Vocabulary:
         if row is None and self.phrases:
             words = self._tokenize(word, self.tokenizer)
             if len(words) > 1:
-                row = self._rows.get(JOINT.join(map(str, words)))
+                row = self._rows.get(PHRASE_DELIMITER.join(map(str, words)))
         return row
 
     def __contains__(self, word: Key) -> bool:
@@ -284,7 +284,7 @@ class Vocabulary:
         """
         prefix = self.tokenizer.fold(start) if self.tokenizer else start
         prefix = prefix.lower()
-        prefixes = (prefix, prefix.replace(" ", JOINT))
+        prefixes = (prefix, prefix.replace(" ", PHRASE_DELIMITER))
         # These iterators scan the words without a loop in Python, and stop once there are enough.
         is_match = map(str.startswith, self._lower_case_words, repeat(prefixes))
         matching_rows = islice(compress(count(), is_match), limit)

@@ -29,8 +29,6 @@ from wordvane.training.methods import as_method, methods_with
 from wordvane.training.settings import Method
 from wordvane.version import __version__
 
-__all__ = ["as_method", "check_run", "forecast", "open_corpus", "opened", "require_possible", "resolve", "run", "train"]
-
 
 def train(
     source: Corpus | Source,
@@ -150,21 +148,21 @@ def open_corpus(
     """A block in which the source has been read, here or by the cluster's workers. `reading` is for `Corpus.read`."""
     if cluster is None:
         return nullcontext(as_corpus(source, reading, progress, threads))
-    from wordvane.training.engines.dask.reading import spread_corpus
+    from wordvane.training.engines.dask.reading import read_on_cluster
 
     # A resumed run keeps its number of logical workers, however many real ones it finds.
-    workers = Checkpoints(checkpoint).kept_fact("workers")
-    return spread_corpus(cluster, source, reading | {"threads": threads}, threads, workers, progress)
+    workers = Checkpoints(checkpoint).saved_identity("workers")
+    return read_on_cluster(cluster, source, reading | {"threads": threads}, threads, workers, progress)
 
 
 def run(
     corpus: Corpus,
     method: Method,
+    *,
     seed: int,
     threads: int,
     progress: OnProgress,
     start: ModelData | None = None,
-    *,
     deterministic: bool = False,
     checkpoints: Checkpoints | None = None,
     frozen: NDArray[np.bool_] | None = None,
@@ -255,11 +253,3 @@ def forecast(corpus: Corpus, method: Method) -> Forecast:
     if method.implementation.extra_rows:
         rows += resolve_name(method.implementation.extra_rows)(method, corpus.words[: len(counts)])
     return Forecast(len(counts), rows, getattr(method, "buckets", 0))
-
-
-def opened(source: Any, reading: Any, cluster: Any, threads: Any, checkpoint: Any, report: Any) -> Any:  # TRANSITION
-    return open_corpus(source, reading, cluster=cluster, threads=threads, checkpoint=checkpoint, progress=report)
-
-
-def require_possible(method: Method, deterministic: bool, cluster: Any) -> None:  # TRANSITION
-    check_run(method, deterministic=deterministic, on_cluster=cluster is not None, device="cpu")

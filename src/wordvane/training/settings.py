@@ -124,16 +124,3 @@ class CountMethod(Method):
         parse=memory_budget,
         metavar="SIZE",
     )
-
-
-def __getattr__(name: str) -> Any:  # TRANSITION
-    if name.startswith("_"):
-        raise AttributeError(name)
-    from wordvane.training import methods
-    from wordvane.training.word2vec import settings
-
-    found: dict[str, Any] = {kind.__name__: kind for kind in methods.METHODS.values()}
-    found |= {"METHODS": methods.METHODS, "Word2Vec": settings.Word2Vec, "Direction": settings.Direction}
-    if name not in found:
-        raise AttributeError(name)
-    return found[name]

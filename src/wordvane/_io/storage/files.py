@@ -10,7 +10,7 @@ from typing import IO, Any
 from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike, as_path, replacing
-from wordvane._io.spill import SpillingArray, temporary_disk
+from wordvane._io.spill import SpillingArray, temporary_disk_errors
 from wordvane._io.storage import container
 from wordvane._io.storage.container import Arrays, Contents, Header, damaged, is_container
 from wordvane._io.storage.kinds import KINDS, Kind
@@ -118,7 +118,7 @@ def _read_independent_arrays(path: PathLike, file: BufferedIOBase, header: Heade
     if size < _SMALL_FILE_BYTES or size < usable_memory() / 2:
         return container.read_arrays(path, file, header, mmap=False)
     need = f"It is too large for memory, and needs {describe_bytes(size)} unless it is loaded with mmap=True"
-    with temporary_disk(f"a copy of {path}", need), tempfile.TemporaryFile(prefix="wordvane-") as copy:
+    with temporary_disk_errors(f"a copy of {path}", need), tempfile.TemporaryFile(prefix="wordvane-") as copy:
         file.seek(0)
         shutil.copyfileobj(file, copy)
         if copy.tell() < size:

@@ -60,5 +60,5 @@ def _hubness(vectors: Floats, other_side: Floats) -> Floats:
     """Return r for each vector: its mean cosine with its nearest neighbours on the other side."""
     index = Index(other_side[:_MAX_NEIGHBOUR_CANDIDATES])
     nothing_excluded = [()] * len(vectors)
-    neighbours = index.best(Index.scores, vectors, nothing_excluded, _NEIGHBOURS)
+    neighbours = index.top_k(Index.scores, vectors, nothing_excluded, _NEIGHBOURS)
     return np.array([cosines.mean() for _, cosines in neighbours], np.float32)

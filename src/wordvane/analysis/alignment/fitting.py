@@ -14,7 +14,7 @@ from wordvane.analysis.alignment.csls import CslsIndex
 from wordvane.analysis.alignment.procrustes import CentredSpace, common_word_rows, fit_rotation
 from wordvane.analysis.alignment.result import Alignment, Precision
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.search import RowNumbers, normalized
 from wordvane.errors import InputError, SettingsError
 from wordvane.sources.word_pairs import read_pairs
@@ -147,7 +147,7 @@ def _list_word_pairs(dictionary: Dictionary, encoding: str | None) -> list[tuple
     for entry in entries:
         if isinstance(entry, str) or len(entry) != 2:
             raise SettingsError(f"A dictionary holds pairs of words, not {entry!r:.60}.")
-    return [(word, translation) for word, translations in entries for translation in several(translations)]
+    return [(word, translation) for word, translations in entries for translation in as_query_list(translations)]
 
 
 def _look_up_pairs(

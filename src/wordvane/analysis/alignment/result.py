@@ -11,9 +11,9 @@ from wordvane._util.validation import require_whole
 from wordvane.analysis.alignment.change import Change, rank_changes
 from wordvane.analysis.alignment.csls import CslsIndex
 from wordvane.analysis.alignment.procrustes import CentredSpace
-from wordvane.embeddings.directions import no_direction
+from wordvane.embeddings.directions import no_direction_error
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.lookup import Hits, several
+from wordvane.embeddings.lookup import Hits, as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.tables import Tables
@@ -106,7 +106,7 @@ class Alignment:
         """
         vectors = self._source_space.model[[word]]
         if not vectors.any():
-            raise no_direction([word], vectors)
+            raise no_direction_error([word], vectors)
         return self.translate_each([word], k)[0]
 
     @within_quota()
@@ -132,7 +132,7 @@ class Alignment:
             >>> [hits[0][0] for hits in alignment.translate_each(["en30", "en42"])]
             ['fr30', 'fr42']
         """
-        words = several(words)
+        words = as_query_list(words)
         source = self._source_space.model
         target_words = self._target_space.model.words
         # A composed word counts as rarer than any known one.

@@ -84,7 +84,7 @@ def align(
         require_whole("--top", top, 1)
     results.check(source_path, target_path, dictionary)
     if save is not None:
-        file_format = format_for(save, can_be_told=False)
+        file_format = format_for(save, has_format_option=False)
         check_output(save, (source_path, target_path, dictionary), results.force)
     source = open_vectors(source_path)
     target = open_vectors(target_path)

@@ -77,7 +77,7 @@ def train(
             )
         model.save(output)
 
-    metadata = model.facts
+    metadata = model.metadata
     if not quiet:
         work = f"{metadata['weights']:,} weights for {metadata['epochs']:.2f} epochs"
         print_step("Trained", f"{work}, on {model.device}, in {duration(monitor.seconds('training'))}")

@@ -8,6 +8,7 @@ import typer
 
 import wordvane
 from wordvane._io.endings import require_native_name
+from wordvane._util.limits import MAX_WINDOW
 from wordvane._util.machine import memory_budget, usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.cli.shared import options, reading
@@ -43,8 +44,6 @@ def count(
     as_json: options.Json = False,
 ) -> None:
     """Count the pairs of words in text, and save the matrix."""
-    from wordvane.corpus.windows import MAX_WINDOW
-
     # Whatever can be refused is refused before the corpus is read.
     require_whole("window", window, 1, MAX_WINDOW)
     if min_count is not None:

@@ -28,7 +28,7 @@ def demo(
     from wordvane.formats.exporting import format_for
 
     if output:
-        file_format = format_for(output, can_be_told=False)
+        file_format = format_for(output, has_format_option=False)
         check_output(output, [], force)
     with Monitor(epoch_lines=False) as monitor:
         model = wordvane.train(wordvane.demo_texts(), progress=monitor)

@@ -112,17 +112,17 @@ def evaluate(
 
 def _is_hub_name(model_name: str) -> bool:
     """Return whether the argument is no file, and looks like a model's name on Hugging Face."""
-    from wordvane.contextual.loading import could_be_name
+    from wordvane.contextual.loading import could_be_hub_name
 
-    return not as_path(model_name).exists() and could_be_name(model_name)
+    return not as_path(model_name).exists() and could_be_hub_name(model_name)
 
 
 def _has_words_in_context(set_name: str, encoding: str | None) -> bool:
     """Return whether a set, given by its name or its file, is of the sort that a Transformer is scored on."""
-    from wordvane.evaluation.named import use_set_named
+    from wordvane.evaluation.named import find_use_set_name
     from wordvane.evaluation.use_sets import read_uses
 
-    if use_set_named(set_name):
+    if find_use_set_name(set_name):
         return True
     return os.path.isfile(set_name) and bool(read_uses(set_name, encoding))
 

@@ -77,7 +77,7 @@ def train(
     if not quiet:
         for label, text in [*trained.summary(), ("Took", duration(monitor.seconds("training"))), ("Saved", output)]:
             print_status(f"{label:<10} {text}")
-        print_notes(trained.facts["corpus"]["notes"])
+        print_notes(trained.metadata["corpus"]["notes"])
 
 
 def similar(runs_path: RunsFile, word: options.Word, top: options.Top = 10, as_json: options.Json = False) -> None:

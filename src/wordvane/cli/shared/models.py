@@ -30,9 +30,9 @@ def open_vectors(
 
 
 def _kind(path: str) -> "Kind":
-    from wordvane.formats.loading import _kind_of_model
+    from wordvane.formats.loading import kind_of_model
 
-    return _kind_of_model(as_path(path))
+    return kind_of_model(as_path(path))
 
 
 def open_any_model(

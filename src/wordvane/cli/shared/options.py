@@ -4,12 +4,14 @@ from typing import Annotated, Literal
 
 import typer
 
+from wordvane._util import limits
+
 WORDS_HELP = "Words between commas, or a .txt, .csv or .xlsx list."
 
 # Models
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file of wordvane, word2vec, GloVe, fastText or gensim.")]
 Vectors = Annotated[
-    Literal["input", "output", "mean", "sum"] | None,
+    limits.Table | None,
     typer.Option(
         help="Answer from the word (input) or context (output) table, or both. "
         "[default: the model's; input, but mean for cbow and sum for glove]"
@@ -23,7 +25,7 @@ Encoding = Annotated[
 # Output
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
 Format = Annotated[
-    Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"] | None,
+    limits.Format | None,
     typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]

@@ -9,7 +9,6 @@ A row is a dict of plain values, which is often also its form in JSON. A command
 `results` is the command's `ResultOptions`, which decide what is printed and written.
 """
 
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -17,7 +16,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import typer
 
 import wordvane
-from wordvane._util.wording import count, printable
+from wordvane._util.wording import count, display_width, printable
 from wordvane.cli.shared import options
 from wordvane.cli.shared.output_files import check_output
 from wordvane.cli.shared.printing import print_json, print_status
@@ -82,17 +81,8 @@ class Table(NamedTuple):
     indent: str = ""
 
 
-def _display_width(text: str) -> int:
-    """Return how many cells of a terminal the text takes: two for a Chinese character, none for an accent."""
-    width = 0
-    for character in text:
-        if not unicodedata.combining(character):
-            width += 2 if unicodedata.east_asian_width(character) in "WF" else 1
-    return width
-
-
 def _pad(text: str, width: int, align: Alignment) -> str:
-    padding = " " * (width - _display_width(text))
+    padding = " " * (width - display_width(text))
     return text + padding if align == "left" else padding + text
 
 
@@ -101,7 +91,7 @@ def print_table(table: Table) -> None:
     lines = [[printable(column.for_print(row)) for column in table.columns] for row in table.rows]
     if table.print_headings:
         lines.insert(0, [printable(column.heading) for column in table.columns])
-    widths = [max(map(_display_width, cells)) for cells in zip(*lines, strict=True)]
+    widths = [max(map(display_width, cells)) for cells in zip(*lines, strict=True)]
     alignments = [column.align for column in table.columns]
     for cells in lines:
         line = table.indent + "  ".join(map(_pad, cells, widths, alignments))

@@ -78,7 +78,7 @@ def _main_settings(record: "TrainingRecord") -> list[str]:
 
 def _describe_run(record: "TrainingRecord", kept_tokens: int, seconds: float) -> str:
     """Describe how long training took, with its speed or, for a factorization, its singular values."""
-    took = f"in {duration(seconds)} ({record.manner})"
+    took = f"in {duration(seconds)} ({record.execution_summary})"
     matrix = record.matrix
     if matrix and matrix.singular_values:
         values = f"{matrix.singular_values[0]:.4g} to {matrix.singular_values[-1]:.4g}"

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordvane._io.compressing import packing
+from wordvane._io.compressing import open_compressed
 from wordvane._io.endings import ending_inside, refuse_promise
 from wordvane._io.outputs import PathLike
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.matching import Matcher
-from wordvane.evaluation.reading import AnalogySet, SimilaritySet, read_set
 from wordvane.evaluation.scoring import mark_analogies, pair_cosines
+from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet, read_set
 from wordvane.formats import word2vec_text
 from wordvane.formats.exporting import export
 from wordvane.formats.loading import load_embeddings
@@ -238,13 +238,13 @@ class KeyedVectors(VectorQueries):
         if binary:
             export(self.to_embeddings(), fname, "word2vec-binary")
         else:
-            with packing(fname) as file:
+            with open_compressed(fname) as file:
                 word2vec_text.write(self.to_embeddings(), file, write_header, spaces=True)
             if any(" " in str(key) for key in self.index_to_key):  # as node2vec's edges have
                 warnings.warn(f"{fname} has keys with spaces, which wordvane reads and gensim does not.", stacklevel=2)
         if fvocab is not None:
             lines = "".join(f"{key} {self.get_vecattr(key, 'count')}\n" for key in self.index_to_key)
-            with packing(fvocab) as file:
+            with open_compressed(fvocab) as file:
                 file.write(lines.encode("utf-8", "surrogateescape"))
 
     @classmethod

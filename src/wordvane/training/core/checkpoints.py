@@ -90,7 +90,7 @@ class Checkpoints:
         self._saved_at = 0.0
         self._seconds_to_save = 0.0
 
-    def kept_fact(self, name: str) -> Any:
+    def saved_identity(self, name: str) -> Any:
         """Return that entry of the saved run's identity, or None if there is no run to resume."""
         if self._saved is None:
             return None
@@ -102,9 +102,9 @@ class Checkpoints:
         if self._saved is None:
             return
         differences = [
-            f"{name} is {_describe(value)} now, and was {_describe(self.kept_fact(name))}"
+            f"{name} is {_describe(value)} now, and was {_describe(self.saved_identity(name))}"
             for name, value in identity.items()
-            if value != self.kept_fact(name)
+            if value != self.saved_identity(name)
         ]
         if differences:
             raise SettingsError(
@@ -119,7 +119,7 @@ class Checkpoints:
             metadata, saved_arrays = self._saved
             self._saved = None  # so that the file is unmapped before it is replaced
             if _shapes(saved_arrays) != _shapes(arrays):
-                raise self.misfit()
+                raise self.mismatch_error()
             for name, array in arrays.items():
                 np.copyto(array, saved_arrays[name])
             state = metadata["state"]
@@ -128,7 +128,7 @@ class Checkpoints:
         self._seconds_to_save = sum(array.nbytes for array in arrays.values()) / _ASSUMED_BYTES_PER_SECOND
         return state
 
-    def misfit(self) -> DamagedFileError:
+    def mismatch_error(self) -> DamagedFileError:
         """Return the error for a checkpoint that names this run, but from which the run cannot go on."""
         return DamagedFileError(f"The checkpoint {self.path} does not fit its run", "Delete it to start the run again")
 
@@ -140,7 +140,7 @@ class Checkpoints:
         interval = min(self._max_interval, max(_MIN_INTERVAL, _INTERVAL_SHARE_OF_AGE * age))
         return self._has_waited(max(interval, self._seconds_to_save / _MAX_SAVING_SHARE))
 
-    def is_worth_keeping(self) -> bool:
+    def is_worth_saving(self) -> bool:
         """Return whether an interrupted run has trained long enough since its last checkpoint to save another."""
         return self.is_due() or self._has_waited(max(_MIN_SECONDS_WORTH_SAVING, self._seconds_to_save))
 

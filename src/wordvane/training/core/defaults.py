@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordvane._util.limits import MAX_WINDOW
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.id_file import spans
-from wordvane.corpus.windows import LARGE, frequent_words
+from wordvane.corpus.windows import LARGE_CORPUS_TOKENS, frequent_words
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
 from wordvane.training.core.padded import require_table_memory
@@ -42,7 +42,7 @@ def resolve(
         words=() if corpus is None else corpus.words,
         counts=counts,
         tokens=int(counts.sum()),
-        is_large=bool(all_counts.sum() >= LARGE),
+        is_large=bool(all_counts.sum() >= LARGE_CORPUS_TOKENS),
     )
     defaults = resolve_name(method.implementation.defaults)(method, statistics)
     chosen = {name: value for name, value in defaults.items() if getattr(method, name) is None}
@@ -82,7 +82,7 @@ def _longest_unit(ids: NDArray[np.int32]) -> int:
 
 def _window_for_whole_units(corpus: Corpus) -> int:
     """The window that reaches from one end of the longest unit to the other."""
-    longest = max(corpus.survey(_longest_unit))
+    longest = max(corpus.map_shards(_longest_unit))
     if longest > MAX_WINDOW:
         raise SettingsError(
             f"`window='all'` takes sequences of up to {MAX_WINDOW:,} items, and the longest has {longest:,}. "

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.machine import memory_budget
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.counter import Counter
+from wordvane.corpus.counter import CooccurrenceCounter
 from wordvane.embeddings.record import MatrixRecord
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.embeddings.tables import Tables
@@ -62,9 +62,9 @@ class Job(NamedTuple):
         prepare: Callable[..., Any] = resolve_name(method.implementation.engines[self.engine])
         return prepare
 
-    def counter(self, settings: CountMethod, *, triangle: bool) -> Counter:
+    def counter(self, settings: CountMethod, *, triangle: bool) -> CooccurrenceCounter:
         """A counter of the corpus's co-occurrences. With `triangle`, it counts only half of the symmetric matrix."""
-        return Counter(
+        return CooccurrenceCounter(
             self.corpus,
             keep_probabilities(self.counts, settings.sample, "paper"),
             int(settings.window),

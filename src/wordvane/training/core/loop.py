@@ -48,7 +48,7 @@ def run(
     """
     state = TrainState(**checkpoints.restore(arrays))
     if not state.fits(plan):
-        raise checkpoints.misfit()
+        raise checkpoints.mismatch_error()
     pause = threading.Event()
     abandon = threading.Event()
 
@@ -70,11 +70,11 @@ def run(
                 pause.set()
                 if not engine.pauses_quickly:
                     abandon.set()
-                elif advancing and checkpoints.is_worth_keeping() and not advancing.exception():  # waits for the pause
+                elif advancing and checkpoints.is_worth_saving() and not advancing.exception():  # waits for the pause
                     checkpoints.save(asdict(state), arrays)
                 raise
             if state.rounds == rounds_before:  # positions are left but no round is, so the checkpoint was wrong
-                raise checkpoints.misfit()
+                raise checkpoints.mismatch_error()
             if state.done < plan.total_positions and checkpoints.is_due():
                 checkpoints.save(asdict(state), arrays)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._util import memory
+from wordvane._util.memory import out_of_memory, require_memory
 from wordvane._util.parallel import SINGLE_THREAD, ThreadPool
 from wordvane.kernels.tiles import aligned_zeros
 from wordvane.kernels.vector import LINE
@@ -30,7 +30,7 @@ def block_rows(width: int) -> int:
 
 def require_table_memory(words: int, dim: int, more_rows: int = 0) -> None:
     """Raise unless there is memory for two tables, the vectors that are made from them, and `more_rows`."""
-    memory.require_memory(table_bytes(3 * words + more_rows, dim), f"{words:,} words of dimension {dim:,}", _ADVICE)
+    require_memory(table_bytes(3 * words + more_rows, dim), f"{words:,} words of dimension {dim:,}", _ADVICE)
 
 
 def zeros(rows: int, words: int, dim: int) -> NDArray[np.float32]:
@@ -39,7 +39,7 @@ def zeros(rows: int, words: int, dim: int) -> NDArray[np.float32]:
         return aligned_zeros(rows, stride_for(dim))
     except MemoryError:
         size = table_bytes(rows + 2 * words, dim)
-        raise memory.out_of_memory(size, f"{words:,} words of dimension {dim:,}", _ADVICE) from None
+        raise out_of_memory(size, f"{words:,} words of dimension {dim:,}", _ADVICE) from None
 
 
 def copy_table(
@@ -47,7 +47,7 @@ def copy_table(
 ) -> NDArray[np.float32]:
     """A copy of a padded table, with `spare_rows` more rows of zeros."""
     copy = aligned_zeros(len(table) + spare_rows, table.shape[1])
-    pool.over(len(table), block_rows(table.shape[1]), lambda rows: np.copyto(copy[rows], table[rows]))
+    pool.map_slices(len(table), block_rows(table.shape[1]), lambda rows: np.copyto(copy[rows], table[rows]))
     return copy
 
 
@@ -67,6 +67,3 @@ def unpad(table: NDArray[np.float32], rows: int, dim: int) -> NDArray[np.float32
         stop = min(rows, start + step)
         packed[start:stop] = table[start:stop, :dim]  # NumPy buffers where the two overlap
     return packed
-
-
-require_memory = require_table_memory  # TRANSITION

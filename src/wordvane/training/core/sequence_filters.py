@@ -65,11 +65,11 @@ def filters_for(
     runs_one_in = math.ceil(summary.tokens / entries)
     row_of_id = np.full(len(corpus.words) + 2, -1, np.int32)  # the last two are for the ids that end a unit
     row_of_id[: len(rows)] = rows
-    samples = corpus.survey(partial(_sampled_hashes, row_of_id, sequences_one_in, runs_one_in))
+    samples = corpus.map_shards(partial(_sampled_hashes, row_of_id, sequences_one_in, runs_one_in))
     sequences, runs = zip(*samples, strict=True)
     new = (
-        SequenceFilter.of(np.concatenate(sequences), "sequences", sequences_one_in),
-        SequenceFilter.of(np.concatenate(runs), "runs", runs_one_in),
+        SequenceFilter.from_hashes(np.concatenate(sequences), "sequences", sequences_one_in),
+        SequenceFilter.from_hashes(np.concatenate(runs), "runs", runs_one_in),
     )
     is_same_text = all(any(np.array_equal(added.bits, old.bits) for old in earlier) for added in new)
     if is_same_text:

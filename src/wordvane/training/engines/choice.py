@@ -60,5 +60,5 @@ def _obstacle_to_gpu(method: Method, deterministic: bool, on_cluster: bool) -> s
             "The GPU adds its numbers in no fixed order, so it cannot give the same bytes as `deterministic` promises"
         )
     if on_cluster:
-        return "A `cluster` trains on its workers' processors"
+        return "With `cluster`, training runs on the workers' processors"
     return None

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.memory import require_memory
-from wordvane.embeddings.ngrams import buckets_of, cut_short, hashes_of
+from wordvane.embeddings.ngrams import buckets_of, hashes_of, truncate_words
 from wordvane.embeddings.subwords import Subwords
 from wordvane.text.vocabulary import Key
 from wordvane.training.fasttext.settings import FastText
@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 
 def lay_out(words: Sequence[Key], settings: FastText, start: Subwords | None = None) -> Layout:
     """The layout for those words. When training continues from `start`, every bucket that occurs has its own row."""
-    words = cut_short(words)
+    words = truncate_words(words)
     characters = sum(len(word) for word in words if isinstance(word, str))
     max_ngrams = characters * (settings.max_n - settings.min_n + 1)
     require_memory(

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.memory import require_memory
 from wordvane._util.parallel import SINGLE_THREAD, ThreadPool
-from wordvane.embeddings.ngrams import cut_short
+from wordvane.embeddings.ngrams import truncate_words
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.kernels.subwords import Composition, sync_subwords
@@ -56,7 +56,7 @@ class SubwordTables(WordTables):
         assert isinstance(plan.settings, FastText)
         words = plan.words
         dim = plan.settings.dim
-        spellings = cut_short(job.corpus.words[:words])
+        spellings = truncate_words(job.corpus.words[:words])
         start = job.start.subwords if job.start else None
         self._layout = lay_out(spellings, plan.settings, start)
         _require_memory(self._layout, dim)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.spill import SpillingArray
-from wordvane.corpus.counter import Band, Counter
+from wordvane.corpus.counter import Band, CooccurrenceCounter
 from wordvane.kernels import glove as kernels
 from wordvane.training.core.job import Job
 from wordvane.training.core.plan import TrainingPlan, ceil_div
@@ -96,10 +96,16 @@ class StoredCells(NamedTuple):
 
 
 def store_cells(
-    counter: Counter, settings: GloVe, job: Job, *, partitions: int, seen: NDArray[np.bool_], cleanup: ExitStack
+    counter: CooccurrenceCounter,
+    settings: GloVe,
+    job: Job,
+    *,
+    partitions: int,
+    seen: NDArray[np.bool_],
+    cleanup: ExitStack,
 ) -> StoredCells:
     """Count the cells on this machine. They last until `cleanup` closes. `tile_band` describes the other keywords."""
-    cells = cleanup.enter_context(closing(SpillingArray(kernels.CELL, counter.most_cells, counter.spare)))
+    cells = cleanup.enter_context(closing(SpillingArray(kernels.CELL, counter.max_cells, counter.spare_bytes)))
     seed = job.draw_seed()
     bounds = []
     totals = CellTotals()

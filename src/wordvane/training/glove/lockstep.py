@@ -27,7 +27,7 @@ def prepare(
 ) -> tuple[GloVeTables, TrainingPlan, LockstepEngine]:
     """Count the cells, and set up the tables and the engine that trains them."""
     counter = job.counter(settings, triangle=True)
-    partitions = _count_partitions(counter.most_cells)
+    partitions = _count_partitions(counter.max_cells)
     stored = store_cells(counter, settings, job, partitions=partitions, seen=seen, cleanup=cleanup)
     tables = GloVeTables.initialize(len(seen), settings, job.random)
     with job.reporting_compilation():

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.windows import least_count
+from wordvane.corpus.windows import choose_min_count
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError
 from wordvane.text.vocabulary import Key, Vocabulary
@@ -60,7 +60,7 @@ def find_changes(model: Embeddings, corpus: Corpus, is_frozen: NDArray[np.bool_]
     is_known = rows >= 0
     uses = np.bincount(rows[is_known], corpus.counts[is_known], len(model)).astype(np.int64)
     is_moved = (uses > 0) & ~is_frozen
-    min_count = least_count(len(corpus), min_count)
+    min_count = choose_min_count(len(corpus), min_count)
     added = [corpus.words[i] for i in np.flatnonzero(~is_known & (corpus.counts >= min_count))]
 
     if not uses.any():

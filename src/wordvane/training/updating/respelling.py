@@ -5,7 +5,7 @@ from dataclasses import replace
 from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
-from wordvane.text.phrases import JOINT, Joiner
+from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import as_key
 
@@ -50,7 +50,7 @@ def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | No
     return replace(old, user_words=(*old.user_words, *new.user_words))
 
 
-def respelt(corpus: Corpus, model: Embeddings) -> Corpus:
+def respell(corpus: Corpus, model: Embeddings) -> Corpus:
     """The corpus with the model's phrases joined, and with integers for a file's digits where the model has them."""
     vocabulary = model.data.vocabulary
     if phrases := _phrases_of(model, corpus):
@@ -69,7 +69,7 @@ def respelt(corpus: Corpus, model: Embeddings) -> Corpus:
     return replace(corpus, words=[as_key(keys, word) for word in corpus.words])
 
 
-def _phrases_of(model: Embeddings, corpus: Corpus) -> Joiner | None:
+def _phrases_of(model: Embeddings, corpus: Corpus) -> PhraseJoiner | None:
     """The phrases to join in the corpus, if there are any.
 
     Another tool's file does not list its phrases, but spells them as new_york. Those are joined only in prose: lists
@@ -80,6 +80,10 @@ def _phrases_of(model: Embeddings, corpus: Corpus) -> Joiner | None:
     if model.tokenizer or own_phrases or not is_prose:
         return own_phrases
     corpus_words = set(corpus.words)
-    candidates = (tuple(word.split(JOINT)) for word in model.words if isinstance(word, str) and JOINT in word)
+    candidates = (
+        tuple(word.split(PHRASE_DELIMITER))
+        for word in model.words
+        if isinstance(word, str) and PHRASE_DELIMITER in word
+    )
     phrases = tuple(words for words in candidates if corpus_words.issuperset(words))
-    return Joiner((phrases,)) if phrases else None
+    return PhraseJoiner((phrases,)) if phrases else None

@@ -59,10 +59,10 @@ class TopTen:
         def find_lists(block: slice) -> list[tuple[RowNumbers, Floats]]:
             rows = self._rows[block]
             excluded = rows[:, None].tolist()  # no word is in its own list
-            return list(index.best(dot, queries[rows], excluded, self._length))
+            return list(index.top_k(dot, queries[rows], excluded, self._length))
 
         with thread_pool(threads) as pool:
-            lists = chain.from_iterable(pool.over(len(self._rows), _QUERIES_PER_TASK, find_lists))
+            lists = chain.from_iterable(pool.map_slices(len(self._rows), _QUERIES_PER_TASK, find_lists))
         for query, (rows, scores) in enumerate(lists):
             self._known_places[rows] += self._weights[query]
             self._to_beat[query, : len(scores)] = scores

@@ -13,7 +13,7 @@ from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.lookup import several
+from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import normalized
@@ -25,7 +25,7 @@ from wordvane.training.core.checkpoints import Checkpoints, require_usable
 from wordvane.training.core.sequence_filters import filters_for
 from wordvane.training.updating.calibration import calibrate_new_words, restore_mean_scores
 from wordvane.training.updating.new_text import NewText, WordChanges, find_changes, find_rows, remap_text
-from wordvane.training.updating.respelling import respelt, shared_tokenizer, tokenizer_for
+from wordvane.training.updating.respelling import respell, shared_tokenizer, tokenizer_for
 from wordvane.training.updating.stages import train_in_stages
 from wordvane.training.updating.warm_start import WarmStart
 
@@ -137,7 +137,7 @@ def update(
     # Read the text, and see what it brings.
     if not isinstance(source, Corpus):
         reading = {"tokenizer": tokenizer_for(model)} | reading
-    corpus = respelt(as_corpus(source, reading, progress, threads), model)
+    corpus = respell(as_corpus(source, reading, progress, threads), model)
     tokenizer = shared_tokenizer(model, corpus.tokenizer)
     changes = find_changes(model, corpus, is_frozen, min_count)
     text = remap_text(model, corpus, changes, warm_start.has_outputs)
@@ -184,7 +184,7 @@ def _mark_frozen(model: Embeddings, freeze: Key | Iterable[Key] | bool) -> NDArr
     if isinstance(freeze, bool):
         return np.full(len(model), freeze)
     is_frozen = np.zeros(len(model), bool)
-    is_frozen[[model.index(word) for word in several(freeze)]] = True
+    is_frozen[[model.index(word) for word in as_query_list(freeze)]] = True
     return is_frozen
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats
-from wordvane.embeddings.shrinking import answering_part
+from wordvane.embeddings.shrinking import data_for_queries
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError
 from wordvane.training.fasttext.settings import FastText
@@ -45,7 +45,7 @@ class WarmStart:
                 "A fastText classifier's n-grams cannot be updated. Shrink or convert it with `ngrams=False` first."
             )
         self.has_outputs = _used_negative_sampling(model) and tables.outputs is not None and tables.tree is None
-        self._tables = tables.anchored(model.counts) if self.has_outputs else answering_part(model).tables
+        self._tables = tables.with_fixed_origin(model.counts) if self.has_outputs else data_for_queries(model).tables
         self._has_offset_column = not self.has_outputs and not self._tables.subwords
         self._scale = np.float32(1)
 

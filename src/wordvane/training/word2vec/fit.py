@@ -1,6 +1,6 @@
 """Training skip-gram, CBOW or fastText: make the plan, let an engine set up the tables, and run the loop."""
 
-from wordvane.corpus.id_file import release
+from wordvane.corpus.id_file import release_pages
 from wordvane.errors import NothingToTrainError
 from wordvane.progress import Progress
 from wordvane.training.core import loop
@@ -24,7 +24,9 @@ def fit(settings: Word2Vec, job: Job) -> FitResult:
         tables, engine = prepare(plan, job)
 
     def report(progress: Progress) -> None:
-        release(job.corpus.ids)  # the ids are mapped from a file, and what was read of them need not stay in memory
+        release_pages(
+            job.corpus.ids
+        )  # the ids are mapped from a file, and what was read of them need not stay in memory
         job.progress(progress)
 
     state = loop.run(engine, plan, tables.arrays(), report, job.checkpoints)

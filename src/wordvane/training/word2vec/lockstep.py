@@ -53,7 +53,7 @@ def count_workers(plan: Word2VecPlan) -> int:
 class _WorkerCopies:
     """One worker's part of all the copies of one table's rows."""
 
-    def __init__(self, all_copies: merging.Copies, rank: int, workers: int) -> None:
+    def __init__(self, all_copies: merging.RowCopies, rank: int, workers: int) -> None:
         # Each worker has an equal part of every array, and so two of the spans.
         arrays: list[Any] = [np.split(array, workers)[rank] for array in all_copies]
         self.values, self.rows, self.visits, self._spans = arrays
@@ -128,7 +128,7 @@ def _paths_of(words: NDArray[np.int32], paths: kernels.Paths) -> kernels.Paths:
     depths = paths.starts[words + 1] - paths.starts[words]
     starts = np.concatenate([[0], np.cumsum(depths)])
     places = np.repeat(paths.starts[words] - starts[:-1], depths) + np.arange(starts[-1])
-    return kernels.Paths(starts, paths.nodes[places], paths.turns[words])
+    return kernels.Paths(starts, paths.nodes[places], paths.codes[words])
 
 
 class _MergeTask(NamedTuple):
@@ -193,10 +193,10 @@ class Word2VecLockstepEngine(LockstepEngine):
         self._tables.sync(done_before, done_before + sum(chunk.size for chunk in chunks), pool)
 
 
-def _allocate_copies(plan: Word2VecPlan, workers: int, max_rows: int) -> merging.Copies:
+def _allocate_copies(plan: Word2VecPlan, workers: int, max_rows: int) -> merging.RowCopies:
     """Room for each worker to copy up to so many rows of a table."""
     slots = workers * min(plan.words, max_rows)
-    return merging.Copies(
+    return merging.RowCopies(
         values=padded.zeros(slots, plan.words, plan.settings.dim),
         rows=np.zeros(slots, np.int32),
         visits=np.zeros(slots, np.float32),

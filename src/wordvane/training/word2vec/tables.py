@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordvane._util.parallel import SINGLE_THREAD, ThreadPool
 from wordvane.corpus.id_file import spans
 from wordvane.embeddings.tables import Tables
-from wordvane.kernels.sampling import mark_accompanied
+from wordvane.kernels.sampling import mark_words_with_neighbours
 from wordvane.training.core import padded
 from wordvane.training.core.checkpoints import Arrays
 from wordvane.training.core.divergence import require_bounded
@@ -61,7 +61,7 @@ class WordTables:
         """For the inputs and for the outputs: whether each word's row will mean anything after training."""
         if job.start:
             return np.ones(self._words, bool), np.ones(self._words, bool)
-        marks = reduce(np.logical_or, job.corpus.survey(partial(find_neighbours, self._words)))
+        marks = reduce(np.logical_or, job.corpus.map_shards(partial(find_neighbours, self._words)))
         return trained_rows(marks, self._settings.direction)
 
     def arrays(self) -> Arrays:
@@ -121,7 +121,7 @@ def find_neighbours(words: int, ids: NDArray[np.int32]) -> NDArray[np.bool_]:
     marks = np.zeros((words, 2), bool)
     previous = -1
     for _, span in spans(ids):
-        previous = mark_accompanied(marks, span, previous)
+        previous = mark_words_with_neighbours(marks, span, previous)
     return marks
 
 

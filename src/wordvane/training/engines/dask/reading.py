@@ -19,7 +19,7 @@ from wordvane._util.frozen import FrozenList, read_only
 from wordvane.corpus.corpus import Corpus, require_reading_options
 from wordvane.corpus.summary import CorpusSummary
 from wordvane.errors import MissingFileError, NothingToTrainError
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
 from wordvane.progress import OnProgress, Progress
 from wordvane.text.vocabulary import Key
 from wordvane.training.engines.dask.client import connect
@@ -38,7 +38,7 @@ from wordvane.training.engines.dask.worker_group import WorkerGroup
 
 
 @contextmanager
-def spread_corpus(
+def read_on_cluster(
     cluster: Any, source: Any, reading: dict[str, Any], threads: int | None, ranks: int | None, progress: OnProgress
 ) -> Iterator[ShardedCorpus]:
     """Have a cluster's workers read the source. They hold the corpus until the block ends.

@@ -66,7 +66,7 @@ class ShardedCorpus(Corpus):
         """The number of logical workers, and so of shards."""
         return len(self.group)
 
-    def survey(self, function: Callable[[Ids], Result]) -> list[Result]:
+    def map_shards(self, function: Callable[[Ids], Result]) -> list[Result]:
         """Return what the function gives for each shard's ids. It runs on the workers."""
         return _map_shards(self.group, self.shards, function)
 

@@ -15,10 +15,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._io.spill import temporary_disk, write_all
+from wordvane._io.spill import temporary_disk_errors, write_all
 from wordvane.corpus.corpus import Corpus
 from wordvane.corpus.encoder import Ids
-from wordvane.corpus.id_file import release
+from wordvane.corpus.id_file import release_pages
 from wordvane.errors import InputError
 from wordvane.training.core.plan import ceil_div
 from wordvane.training.engines.dask.streaming import Transfer, stream
@@ -40,7 +40,7 @@ _BLOCKS_PER_RELEASE = 16  # after so many, the pages of the ids that were looked
 _MIN_IDS_PER_STEP = 1 << 21
 _MAX_STEPS = 1024
 
-_disk_errors = partial(temporary_disk, "a worker's share of the corpus", "It needs 4 bytes a token")
+_disk_errors = partial(temporary_disk_errors, "a worker's share of the corpus", "It needs 4 bytes a token")
 
 
 class Shard(WorkerLocal):
@@ -112,7 +112,7 @@ def _block_edges(ids: Ids, ranks: int) -> list[int]:
             edge += int(unit_ends[0]) + 1
         edges.append(max(edges[-1], edge))
         if len(edges) % _BLOCKS_PER_RELEASE == 0:
-            release(ids)
+            release_pages(ids)
     return [*edges, len(ids)]
 
 
@@ -174,5 +174,5 @@ def _take_blocks(source: tuple[Corpus, Ids], blocks: Blocks, position: int) -> t
     """On a worker: return what `Shard.add` takes, the position and the blocks' ids as the whole corpus has them."""
     corpus, global_ids = source
     ids = np.concatenate([global_ids[corpus.ids[start:stop]] for start, stop in blocks.tolist()])
-    release(corpus.ids)
+    release_pages(corpus.ids)
     return position, ids

@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from wordvane.training.engines.dask.client import connect
 from wordvane.training.engines.dask.scheduler import POLL_SECONDS, NoAnswer, Reply, SchedulerConnection, distributed
 from wordvane.training.engines.dask.tasks import Future, Task, TaskGraph
 from wordvane.training.engines.dask.waiting import Obstacle, OnWait, Wait, do_nothing
 from wordvane.training.engines.dask.workers import WorkerMonitor, workers_keep_dying
 
 Result = TypeVar("Result")
-connected = connect  # TRANSITION
 
 _REFRESH_SECONDS = 1  # between two looks at the list of workers, or two tries to reach the scheduler
 

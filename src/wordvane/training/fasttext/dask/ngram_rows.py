@@ -92,13 +92,13 @@ def absorb_round(
         compose_words(block.start, block.stop, after, composition, stride)
         before[block] = after[block]
 
-    pool.over(len(after), block_size, project)
+    pool.map_slices(len(after), block_size, project)
     jobs = [partial(solve_columns, start, stop) for start, stop in _split_columns(stride, pool.threads)]
     jobs.append(partial(solve_along, responses_along, right_moves))
     jobs.append(partial(solve_along, responses_across, taken_moves))
     pool.run(jobs)
-    pool.over(len(rows), block_size, correct)
-    pool.over(len(after), block_size, compose)
+    pool.map_slices(len(rows), block_size, correct)
+    pool.map_slices(len(after), block_size, compose)
 
 
 def _responses(visits: Floats, curvature: float) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.counter import Band, Counter
+from wordvane.corpus.counter import Band, CooccurrenceCounter
 from wordvane.embeddings.sampling import keep_probabilities
 from wordvane.errors import InputError
 from wordvane.kernels.glove import CELL
@@ -179,7 +179,7 @@ def _count_shard(
     with working_space(), suppress(InputError):
         store = ArrayStore(_STORED_COUNT, _COUNTS_SHARE * budget)
         if len(corpus.ids):
-            counter = Counter(
+            counter = CooccurrenceCounter(
                 corpus,
                 keep,
                 int(settings.window),

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.counter import no_cells
+from wordvane.corpus.counter import empty_matrix_error
 from wordvane.training.core import padded
 from wordvane.training.core.job import Job
 from wordvane.training.core.plan import TrainingPlan
@@ -51,7 +51,7 @@ def prepare(
     ]
     totals = reduce(CellTotals.plus, stratum_totals)
     if not totals.stored:
-        raise no_cells(corpus)
+        raise empty_matrix_error(corpus)
     for summary in summaries:
         seen |= summary.seen
 

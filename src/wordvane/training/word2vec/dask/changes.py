@@ -37,7 +37,7 @@ class Changes(NamedTuple):
             scratch = np.empty(dim, np.float32)
             merging.pack_changes(packed[block], after, before, rows[block], scratch)
 
-        pool.over(len(rows), block_rows(dim), pack)
+        pool.map_slices(len(rows), block_rows(dim), pack)
         return cls(rows, visits[rows], packed)
 
     @property
@@ -57,16 +57,18 @@ class Changes(NamedTuple):
             scratch = np.empty(self.dim, np.float32)
             merging.add_packed(table, self.rows[block], self.packed[block], scratch)
 
-        pool.over(len(self.rows), block_rows(self.dim), add)
+        pool.map_slices(len(self.rows), block_rows(self.dim), add)
 
 
-def merged(by_rank: list[Changes], rows: range, damping: merging.Damping, pool: ThreadPool = SINGLE_THREAD) -> Changes:
+def merge_changes(
+    by_rank: list[Changes], rows: range, damping: merging.Damping, pool: ThreadPool = SINGLE_THREAD
+) -> Changes:
     """Return the damped sum of all ranks' changes to those rows.
 
     They are unpacked one block of rows at a time, which stays in the cache.
     """
     block_size = max(merging.BLOCK, block_rows(by_rank[0].dim * len(by_rank)))
-    blocks = pool.over(len(rows), block_size, lambda block: _merge_block(by_rank, rows[block], damping))
+    blocks = pool.map_slices(len(rows), block_size, lambda block: _merge_block(by_rank, rows[block], damping))
     if not blocks:
         return by_rank[0].within(range(0))
     return Changes(
@@ -93,7 +95,7 @@ def _merge_block(by_rank: list[Changes], rows: range, damping: merging.Damping) 
     return changes._replace(rows=changes.rows + np.int32(rows.start))
 
 
-def _as_copies(by_rank: list[Changes], first_row: int) -> merging.Copies:
+def _as_copies(by_rank: list[Changes], first_row: int) -> merging.RowCopies:
     """Unpack the ranks' changes into one array, with a span for each rank. Rows are counted from `first_row`."""
     edges = np.cumsum([0, *(len(changes.rows) for changes in by_rank)])
     spans = np.column_stack([edges[:-1], edges[1:]])
@@ -101,7 +103,7 @@ def _as_copies(by_rank: list[Changes], first_row: int) -> merging.Copies:
     for changes, (start, stop) in zip(by_rank, spans.tolist(), strict=True):
         slots = np.arange(start, stop, dtype=np.int32)
         changes._replace(rows=slots).add_to(values)
-    return merging.Copies(
+    return merging.RowCopies(
         values=values,
         rows=np.concatenate([changes.rows for changes in by_rank]) - np.int32(first_row),
         visits=np.concatenate([changes.visits for changes in by_rank]),

@@ -28,7 +28,7 @@ from wordvane.training.engines.dask.shards import Shard
 from wordvane.training.engines.hogwild import run_hogwild
 from wordvane.training.word2vec import hogwild
 from wordvane.training.word2vec.curvature import Curvature, node_visits
-from wordvane.training.word2vec.dask.changes import Changes, merged
+from wordvane.training.word2vec.dask.changes import Changes, merge_changes
 from wordvane.training.word2vec.dask.damping import FEW_WORKERS, combine_dampings
 from wordvane.training.word2vec.dask.schedule import Round, chunks_of_round
 from wordvane.training.word2vec.plan import Word2VecPlan
@@ -123,7 +123,7 @@ def merge_updates(rows: range, threads: int, *by_rank: Update) -> Update:
 
     def merge(updates: list[TableUpdate], pool: ThreadPool) -> TableUpdate:
         damping = combine_dampings([update.damping for update in updates])
-        return TableUpdate(merged([update.changes for update in updates], rows, damping, pool), damping)
+        return TableUpdate(merge_changes([update.changes for update in updates], rows, damping, pool), damping)
 
     with thread_pool(threads) as pool:
         return Update(

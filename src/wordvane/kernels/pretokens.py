@@ -1,7 +1,7 @@
 """Turning the bytes of a text into ids.
 
 A pre-token is a run of bytes between ASCII spaces. A hash table gives each distinct one a number. The caller tokenizes
-each new one once, and `expand_pieces` then replaces every number by the ids of that pre-token's words.
+each new one once, and `expand_pretokens` then replaces every number by the ids of that pre-token's words.
 """
 
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ _MULTIPLIER = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, as a signed 
 _AHEAD = 16  # pre-tokens between prefetching a slot and using it
 
 
-class PieceTable(NamedTuple):
+class PretokenTable(NamedTuple):
     """A hash table from pre-tokens to their numbers, with linear probing.
 
     A slot is two integers. The first is the head of a key. The second has the key's tail in its upper half, and the
@@ -41,7 +41,7 @@ class PieceTable(NamedTuple):
 
 
 @kernel
-def number_pieces(numbers: Any, bounds: Any, text: Any, table: PieceTable, known: int) -> tuple[int, int]:
+def number_pretokens(numbers: Any, bounds: Any, text: Any, table: PretokenTable, known: int) -> tuple[int, int]:
     """Write the number of each pre-token of `text` to `numbers`, with marks where units and documents end.
 
     The table holds `known` pre-tokens. Returns how many numbers and marks were written, and how many it holds now.
@@ -83,7 +83,7 @@ def number_pieces(numbers: Any, bounds: Any, text: Any, table: PieceTable, known
 
 
 @inline
-def _find_or_insert(pretoken: Pointer, length: int, table: PieceTable, next_number: int) -> int:
+def _find_or_insert(pretoken: Pointer, length: int, table: PretokenTable, next_number: int) -> int:
     """Return the pre-token's number. If the table lacks it, it is inserted with `next_number`."""
     slots = pointer(table.slots)
     spellings = pointer(table.spellings)
@@ -126,7 +126,7 @@ def _key_of(pretoken: Pointer, length: int) -> tuple[int, int]:
 
 
 @inline
-def _first_slot(head: int, tail: int, table: PieceTable) -> int:
+def _first_slot(head: int, tail: int, table: PretokenTable) -> int:
     """Return the slot at which the search for a key starts."""
     mixed = (head ^ (tail >> 32)) * _MULTIPLIER
     mixed = (mixed ^ (mixed >> 32)) * _MULTIPLIER
@@ -143,7 +143,7 @@ def _is_same(spelling: Pointer, pretoken: Pointer, length: int) -> bool:
 
 
 @kernel
-def expand_pieces(ids: Any, numbers: Any, starts: Any, words: Any) -> int:
+def expand_pretokens(ids: Any, numbers: Any, starts: Any, words: Any) -> int:
     """Write `numbers` to `ids`, with pre-token n replaced by words[starts[n]:starts[n + 1]]. Marks stay.
 
     Returns the length of the result. If that is more than `ids` holds, the caller must try again with more room.

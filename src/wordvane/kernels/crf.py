@@ -15,7 +15,7 @@ from wordvane.kernels.jit import kernel
 
 
 @kernel
-def best_paths(tags: Any, scores: Any, bounds: Any, transitions: Any, totals: Any, origins: Any) -> None:
+def viterbi(tags: Any, scores: Any, bounds: Any, transitions: Any, totals: Any, origins: Any) -> None:
     """Write each sentence's path with the highest score to `tags`, by the algorithm of Viterbi (1967).
 
     `totals` and `origins` are scratch space of (longest sentence, tags). totals[t, tag] is the score of the best path
@@ -55,7 +55,7 @@ def best_paths(tags: Any, scores: Any, bounds: Any, transitions: Any, totals: An
 
 
 @kernel
-def expect_paths(
+def forward_backward(
     marginals: Any, expected_uses: Any, exp_scores: Any, bounds: Any, exp_transitions: Any, scratch: Any
 ) -> float:
     """Return log Z, summed over the sentences, by the forward-backward algorithm. Z is the sum of all paths' e^score.

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from wordvane.kernels.pieces import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
 from wordvane.training.engines.dask import shards
 from wordvane.training.engines.dask.sharded_corpus import ShardedCorpus
 
@@ -41,7 +41,7 @@ class SerialWorkerGroup:
         return list(tasks)
 
 
-def dealt(corpus, workers):
+def shard_corpus(corpus, workers):
     """Return the corpus as a cluster of so many workers would hold it. `wv.train` then trains as that cluster would."""
     group = SerialWorkerGroup(workers)
     part = shards.CorpusPart(

@@ -35,7 +35,7 @@ class Estimates(NamedTuple):
     margins: Numbers
 
 
-def share_right(marks: NDArray[np.bool_]) -> Statistic:
+def weighted_accuracy(marks: NDArray[np.bool_]) -> Statistic:
     """Return the statistic that is the weighted share of the items that are marked right."""
 
     def accuracy(weights: Numbers) -> Numbers:

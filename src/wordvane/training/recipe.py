@@ -1,3 +1,0 @@
-from wordvane.training.core.defaults import resolve as complete  # TRANSITION
-
-__all__ = ["complete"]
