@@ -55,9 +55,7 @@ def test_links_lead_somewhere(page):
 def test_the_source_files_that_are_named_exist(page):
     named = re.findall(r"`((?:\w+/)+\w+\.pyi?)`", page.read_text("utf-8"))
     folders = (ROOT, ROOT / "src" / "wordvane", ROOT / "src" / "wordvane" / "training")
-    assert [
-        name for name in named if "NAME" not in name and not any((folder / name).exists() for folder in folders)
-    ] == []
+    assert [name for name in named if not any((folder / name).exists() for folder in folders)] == []
 
 
 def test_the_page_of_settings_is_up_to_date():

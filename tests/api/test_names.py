@@ -51,11 +51,13 @@ def test_a_type_checker_knows_the_lazy_names(tmp_path):
 
 
 def messages_in(path):
-    """The strings of a source file, apart from its docstrings."""
+    """The strings of a source file, apart from its docstrings and the `flags` of its settings."""
     nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    flags = {flag for node in nodes if getattr(node, "arg", None) == "flags" for flag in ast.walk(node)}
     strings = [node for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    return [node.value for node in strings if node not in docstrings]
+    left_out = docstrings | flags
+    return [node.value for node in strings if node not in left_out]
 
 
 def test_the_library_names_no_option_of_the_command():

@@ -12,8 +12,8 @@ from wordvane.errors import FormatError
 
 if TYPE_CHECKING:
     from wordvane._io.storage.kinds import Kind
+    from wordvane._util.limits import Format
     from wordvane.embeddings.embeddings import Embeddings
-    from wordvane.formats.exporting import Format
 
 
 def open_vectors(

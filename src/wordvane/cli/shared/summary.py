@@ -72,7 +72,7 @@ def _main_settings(record: "TrainingRecord") -> list[str]:
     if settings.get("sample"):
         descriptions.append(f"sample {settings['sample']:g}")
     if settings.get("lr"):
-        descriptions.append(f"rate {settings['lr']:g}")
+        descriptions.append(f"learning rate {settings['lr']:g}")
     return descriptions
 
 
@@ -83,7 +83,9 @@ def _describe_run(record: "TrainingRecord", kept_tokens: int, seconds: float) ->
     if matrix and matrix.singular_values:
         values = f"{matrix.singular_values[0]:.4g} to {matrix.singular_values[-1]:.4g}"
         return f"{took}; singular values {values} explain {sum(matrix.explained):.1%}"
-    epochs = record.settings["epochs"]
+    epochs = record.settings.get("epochs")
+    if epochs is None:
+        return took
     pace = speed(record.examples, seconds, "cells") if matrix else speed(kept_tokens * epochs, seconds, "tokens")
     return f"{count(epochs, 'epoch')} {took}, {pace}"
 
