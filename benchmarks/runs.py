@@ -20,7 +20,7 @@ from wordvane._util.parallel import thread_pool
 from wordvane.kernels.merging import Damping
 from wordvane.training.core import padded
 from wordvane.training.core.checkpoints import Checkpoints
-from wordvane.training.engines.dask.worker_group import connected
+from wordvane.training.engines.dask.client import connect
 from wordvane.training.word2vec.dask.changes import Changes, merge_changes
 
 sys.path.append(str(common.HERE.parent / "tests"))
@@ -50,17 +50,17 @@ def bytes_sent(client: object) -> int:
     return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
 
 
-def round_seconds(table: np.ndarray, dim: int, lanes: int, threads: int) -> float:
+def round_seconds(table: np.ndarray, dim: int, workers: int, threads: int) -> float:
     """What one of so many workers does with a table in a round besides training it, if every row changes."""
-    rows, visits = range(len(table) // lanes), np.ones(len(table), np.float32)
+    rows, visits = range(len(table) // workers), np.ones(len(table), np.float32)
     damping = Damping(np.eye(table.shape[1], dtype=np.float32)[0], 0.1, 0.01, 1.0)
     began = time.perf_counter()
-    with thread_pool(threads) as crew:
-        changes = Changes.between(table, padded.copied(table, 0, crew), visits, dim, crew)
+    with thread_pool(threads) as pool:
+        changes = Changes.between(table, padded.copy_table(table, 0, pool), visits, dim, pool)
         # Other parts of its changes stand for those that the others send.
-        parts = [changes.within(range(lane * len(rows), (lane + 1) * len(rows))) for lane in range(lanes)]
-        merge_changes([part._replace(rows=parts[0].rows) for part in parts], rows, damping, crew)
-        changes.add_to(padded.copied(table, 0, crew), crew)
+        parts = [changes.within(range(rank * len(rows), (rank + 1) * len(rows))) for rank in range(workers)]
+        merge_changes([part._replace(rows=parts[0].rows) for part in parts], rows, damping, pool)
+        changes.add_to(padded.copy_table(table, 0, pool), pool)
     return time.perf_counter() - began
 
 
@@ -187,7 +187,7 @@ class Runs(common.Bench):
         with (
             tempfile.TemporaryDirectory() as folder,
             Cluster(folder, workers) as cluster,
-            connected(cluster.address, workers) as client,
+            connect(cluster.address, workers) as client,
         ):
             wv.train(self.sample, type(method)(epochs=1), cluster=client)  # loads the kernels
             before = bytes_sent(client)
@@ -225,7 +225,7 @@ class Runs(common.Bench):
         show_header("One of 32 workers, threads", "Milliseconds a round, for each GB of tables")
         for threads in (1, 2):
             show(threads, spread([1e12 * round_seconds(table, dim, 32, threads) / table.nbytes for _ in range(5)]))
-        with Cluster(self.folder, 2) as cluster, connected(cluster.address, 2) as client:
+        with Cluster(self.folder, 2) as cluster, connect(cluster.address, 2) as client:
             (sender, taker), size = client.nthreads(), 40_000_000
             parts = client.map(np.ones, [size] * 32, dtype=np.uint8, workers=[sender], pure=False)
             client.gather(client.map(len, parts, workers=[sender], pure=False))

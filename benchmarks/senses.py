@@ -170,8 +170,8 @@ class Senses(common.Bench):
         settings = wv.contextual.Settings(**model.metadata["settings"])
         pieces = Pieces.learn(corpus.words, corpus.counts, settings.pieces, whole=False)
         batches, is_trained = Batches(corpus, pieces, settings.window, 1), np.ones(len(corpus.ids), bool)
-        for stretch in batches.held_out_chunks:
-            is_trained[stretch * batches.words_per_chunk : (stretch + 1) * batches.words_per_chunk] = False
+        for chunk in batches.held_out_chunks:
+            is_trained[chunk * batches.words_per_chunk : (chunk + 1) * batches.words_per_chunk] = False
         gaps = np.hstack(
             [(ids.flat[at - 1], answers, ids.flat[at + 1]) for ids, at, answers in batches.held_out_batches(64)]
         )
