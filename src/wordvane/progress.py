@@ -22,20 +22,36 @@ Stage = Literal[
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a long job has come.
+
+    Attributes:
+        stage: What it is doing, such as "reading" or "training".
+        tokens: The work that is done in this stage, over all epochs.
+        total: All the work of this stage; None while that is unknown, as in reading.
+        epochs: The number of epochs. A Transformer's are tenths of its budget.
+        losses: The mean loss of each finished epoch; None for one that had no examples.
+        unit: What `tokens` and `total` count: GloVe trains on cells, and SVD makes passes.
+        scores: A tagger's F1 on its dev split, for each finished epoch.
+        held_out: A Transformer's loss on held-out text, for each finished epoch.
+    """
+
     stage: Stage
-    tokens: int = 0  # done so far in this stage, over all epochs
-    total: int | None = None  # unknown while reading
+    tokens: int = 0
+    total: int | None = None
     epochs: int = 0
-    losses: tuple[float | None, ...] = ()  # the mean loss of each finished epoch; None if it had no examples
-    unit: str = "tokens"  # what `tokens` and `total` count: GloVe trains on cells, and SVD makes passes
-    scores: tuple[float, ...] = ()  # a tagger's F1 on its dev split, for each finished epoch
-    held_out: tuple[float, ...] = ()  # a Transformer's loss on held-out text. Its `epochs` are tenths of the budget
+    losses: tuple[float | None, ...] = ()
+    unit: str = "tokens"
+    scores: tuple[float, ...] = ()
+    held_out: tuple[float, ...] = ()
 
 
 OnProgress = Callable[[Progress], object]
 
 
 def reporter(progress: OnProgress | None) -> OnProgress:
-    if progress is not None and not callable(progress):
+    """Return the user's callback, or one that does nothing if there is none."""
+    if progress is None:
+        return lambda _: None
+    if not callable(progress):
         raise SettingsError(f"progress must be a function that takes a Progress, such as print, not {progress!r}.")
-    return progress or (lambda _: None)
+    return progress

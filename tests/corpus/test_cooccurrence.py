@@ -93,7 +93,7 @@ def test_an_empty_row_has_no_contexts():
     st.sampled_from([1, 0.6]),
     st.booleans(),
 )
-def test_counts_match_the_twin_however_they_are_cut_up(lines, window, weights, memory, chance, triangle):
+def test_counts_match_the_plain_form_however_they_are_cut_up(lines, window, weights, memory, chance, triangle):
     corpus = wv.Corpus.read(lines)
     keep = np.full(max(1, len(corpus.words) - 2), chance, float)
     shares = [WEIGHTS[weights](d, window) for d in range(1, window + 1)]
@@ -101,7 +101,7 @@ def test_counts_match_the_twin_however_they_are_cut_up(lines, window, weights, m
     bands = []
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(wv.InputError):
         patch.setattr(counter, "_BAND_CELLS", 1)
-        counting = counter.Counter(corpus, keep, window, weights, triangle=triangle, memory=memory, threads=2, seed=3)
+        counting = counter.CooccurrenceCounter(corpus, keep, window, weights, triangle=triangle, memory=memory, threads=2, seed=3)
         counting.count(lambda band: band, bands.append, lambda _: None)
     assert [row for band in bands for row in band.rows] == list(range(len(keep)))
     keys = np.concatenate([band.keys for band in bands])
