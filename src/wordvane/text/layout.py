@@ -10,22 +10,29 @@ from wordvane.text.chinese import HAN, find_han, judge_spacing
 
 BLOCK_SIZE = 1 << 19  # characters that are handled at a time
 MAX_RUN_LENGTH = 1 << 22  # characters in a row without a space
+LINE_END_HYPHEN = "\ufdd0"  # stands for a hyphen that `corpus/hyphens.py` is to judge. Unicode keeps it out of text
 
 _STOPS = ".!?。！？…"  # that end a sentence
 _CLOSERS = "\"'”’)]」』）"  # that may follow its stop
-_HYPHENS = r"\-\u2010\u00ad"  # for a character class: ASCII's, Unicode's and the soft one
+_SOFT_HYPHEN = "\u00ad"
+_HYPHENS = "-\u2010" + _SOFT_HYPHEN  # ASCII's and Unicode's
 _LETTER = r"[^\W\d_]"
+_MAYBE_WIDE = re.compile("[\u1100-\U0010ffff]")  # no character before these takes two columns
 
 # An empty line; or, after a sentence, an indented line that an unindented one follows.
 _PARAGRAPH_BREAK = rf"\n\s*\n|\n(?<=[{re.escape(_STOPS + _CLOSERS)}]\n)(?=[ \t\u3000]+\S.*\n\S)"
-_STOP_WITHIN_LINE = r"\w[.!?]['\"”’)]? +\S|[。！？]."
-_HYPHENATED_BREAK = rf"[{_HYPHENS}](?<={_LETTER}.)[ \t]*\n[ \t]*(?=({_LETTER}))"  # it captures the next letter
+_STOP_WITHIN_LINE = re.compile(r"[.!?](?<=\w.)['\"”’)]? +\S|[。！？].")
 _BREAK_WITHIN_CHINESE = f"(?<=[{HAN}])[ \t]*\n[ \t]*(?=[{HAN}])"
+
+# What follows a hyphen that is between two letters and at a line's end. An accent may be a character of its own.
+_REST_OF_HYPHENATED_BREAK = rf"(?<=(?:{_LETTER}|[\u0300-\u036f]).)[ \t]*\n[ \t]*(?={_LETTER})"
+_WORD_BEFORE_HYPHEN = rf"\b({_LETTER}++)(?=[-\u2010]({_LETTER}+))"  # it captures the words on both sides
+_MARKED_WORD = rf"\b({_LETTER}*+){LINE_END_HYPHEN}(?=({_LETTER}+))"  # likewise
 
 # Where a text can be cut without harm to a word or to `join_lines`
 _SAFE_CUT = "|".join(
     [
-        rf"(?<=[^\s{_HYPHENS}{HAN}])\s",  # after a word that cannot go on in the next line
+        rf"(?<=[^{_HYPHENS}\s{HAN}])\s",  # after a word that cannot go on in the next line
         r"(?<=\S)[ \t\u3000](?=\S)",  # a single space within a line
         r"(?<=\S)\n(?=[ \t]*\n)",  # before an empty line
     ]
@@ -41,55 +48,103 @@ def _width(line: str) -> int:
     """Return the columns that a line takes on a screen, where a Chinese character takes two."""
     if line.isascii():
         return len(line)
-    return len(line) + sum(unicodedata.east_asian_width(character) in "WF" for character in line)
+    return len(line) + sum(unicodedata.east_asian_width(character) in "WF" for character in _MAYBE_WIDE.findall(line))
 
 
 def _first_word_length(line: str) -> int:
     """Return how much of a line's start cannot be broken. Chinese can be broken after any character."""
-    return 1 if find_han(line[:1]) == 0 else len(line.split()[0])
+    return 1 if find_han(line[:1]) == 0 else len(line.split(maxsplit=1)[0])
+
+
+def _margin(widths: list[int]) -> int:
+    """Return the 90th percentile of the lines' widths."""
+    return sorted(widths)[len(widths) * 9 // 10]
 
 
 def is_hard_wrapped(text: str) -> bool:
     """Return whether this is prose whose lines end where the next word would not fit, and not where a sentence ends."""
+    # Every text of a table is judged, so the cheapest tests come first.
     lines = [line.rstrip() for line in text[:_SAMPLE_CHARACTERS].split("\n")]
     # The line breaks within paragraphs, as the lines on both sides
-    breaks = [(line, next_line.lstrip()) for line, next_line in pairwise(lines) if line and next_line]
-    if len(breaks) < 2:
+    breaks = [(line, next_line) for line, next_line in pairwise(lines) if line and next_line]
+    if len(breaks) < 2 or _margin([len(line) for line, _ in breaks]) > _MAX_MARGIN:
+        return False
+    stops = tuple(_STOPS)
+    sentence_ends = sum(line.rstrip(_CLOSERS).endswith(stops) for line, _ in breaks)
+    if sentence_ends > 0.4 * len(breaks):
         return False
     widths = [_width(line) for line, _ in breaks]
-    margin = sorted(widths)[len(widths) * 9 // 10]  # the 90th percentile
+    margin = _margin(widths)
     if not _MIN_MARGIN <= margin <= _MAX_MARGIN:
         return False
 
     # A line is full if the next word would have taken it to about the margin or beyond.
+    least = 0.85 * margin - 1
     full_lines = sum(
-        0.85 * margin <= width + 1 + _first_word_length(next_line) and width <= 1.15 * margin
+        width <= 1.15 * margin and (width >= least or width + _first_word_length(next_line.lstrip()) >= least)
         for width, (_, next_line) in zip(widths, breaks, strict=True)
     )
-    sentence_ends = sum(line.rstrip(_CLOSERS).endswith(tuple(_STOPS)) for line, _ in breaks)
+    if full_lines < 0.6 * len(breaks):
+        return False
 
     # Lists of ids can be just as even. Prose also has paragraphs, or sentences that end within a line.
-    inner_lines = "\n".join(lines).strip().split("\n")
-    paragraph_ends = sum(bool(line) and not next_line for line, next_line in pairwise(inner_lines))
-    stops_within_lines = sum(bool(re.search(_STOP_WITHIN_LINE, line)) for line, _ in breaks)
-    is_prose = 40 * paragraph_ends >= len(breaks) or 8 * stops_within_lines >= len(breaks)
-    return is_prose and full_lines >= 0.6 * len(breaks) and sentence_ends <= 0.4 * len(breaks)
+    paragraph_ends = sum(map(bool, lines)) - len(breaks) - 1
+    if 40 * paragraph_ends >= len(breaks):
+        return True
+    return 8 * sum(bool(_STOP_WITHIN_LINE.search(line)) for line, _ in breaks) >= len(breaks)
 
 
-def join_lines(text: str, *, keep_paragraphs: bool, mend_words: bool) -> str:
+def join_lines(text: str, *, keep_paragraphs: bool, mend_words: bool, mark_hyphens: bool = False) -> str:
     """Replace the line breaks of a text by spaces.
 
     Args:
         text: Hard-wrapped prose.
         keep_paragraphs: Leave a line feed between paragraphs.
-        mend_words: Undo a hyphen at a line's end if lower case follows, and join raw Chinese without a space.
+        mend_words: Join the parts of a word that has a hyphen at a line's end, and join raw Chinese without a space.
+        mark_hyphens: Put `LINE_END_HYPHEN` for each hyphen that may or may not belong to its word. By default it
+            stays only if this text has the word with a hyphen elsewhere.
     """
     if mend_words:
-        text = re.sub(_HYPHENATED_BREAK, lambda match: "" if match[1].islower() else match[0], text)
+        text = _mark_hyphens(text)
+        if not mark_hyphens and LINE_END_HYPHEN in text:
+            text = _judge_by_text(text)
         if find_han(text) >= 0 and not judge_spacing(text).is_segmented:
             text = re.sub(_BREAK_WITHIN_CHINESE, "", text)
     paragraphs = re.split(_PARAGRAPH_BREAK, text) if keep_paragraphs else [text]
-    return "\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
+    return "\n".join([paragraph.replace("\n", " ") for paragraph in paragraphs])
+
+
+def _mark_hyphens(text: str) -> str:
+    """Close up each word that has a hyphen at a line's end."""
+    for hyphen in _HYPHENS:  # one at a time, since a pattern that begins with a fixed character is many times as fast
+        if hyphen in text:
+            text = re.sub(hyphen + _REST_OF_HYPHENATED_BREAK, _replace_hyphenated_break, text)
+    return text
+
+
+def _replace_hyphenated_break(match: re.Match[str]) -> str:
+    """Return what is to stand for a hyphen and the line break after it: nothing, the hyphen, or `LINE_END_HYPHEN`."""
+    hyphen = match[0][0]
+    if hyphen == _SOFT_HYPHEN:
+        return ""
+    start, stop = match.span()
+    before = match.string[max(0, start - 2) : start]
+    after = match.string[stop : stop + 2]
+    is_in_capitals = before[-1].isupper() and after.isupper()
+    is_after_acronym = before.isalpha() and before.isupper() and len(before) == 2
+    # A word's case does not change in its middle, so anti-American and NATO-led keep their hyphens.
+    may_be_one_word = is_in_capitals or (after[0].islower() and not is_after_acronym)
+    return LINE_END_HYPHEN if may_be_one_word else hyphen
+
+
+def _judge_by_text(text: str) -> str:
+    """Turn each `LINE_END_HYPHEN` into a hyphen if the text has those two words with one, and else remove it."""
+    compounds = set(re.findall(_WORD_BEFORE_HYPHEN, text.lower()))
+
+    def spell(match: re.Match[str]) -> str:
+        return match[1] + "-" if (match[1].lower(), match[2].lower()) in compounds else match[1]
+
+    return re.sub(_MARKED_WORD, spell, text).replace(LINE_END_HYPHEN, "")
 
 
 def _find_last_cut(text: str, at_punctuation: bool) -> int:

@@ -1,0 +1,181 @@
+"""Judging a hyphen at a line's end by the rest of the corpus: `exam-ple` is one word, and `well-known` is two.
+
+A text is read once, so `text/layout.py` leaves `LINE_END_HYPHEN` in such a word, which is counted like any other.
+When all counts are known, each marked word is respelt:
+
+1. If the corpus has the word only without a hyphen, or only with one, it takes that form.
+2. If the corpus has both forms, it takes the commoner.
+3. If the corpus has neither, the text's habit decides. Where lines evidently break only at real hyphens, it keeps the
+   hyphen. Otherwise it is one word, unless both parts are words and the corpus uses one of them in other compounds.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.text.layout import LINE_END_HYPHEN
+from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
+from wordvane.text.vocabulary import Key
+
+Pair = tuple[str, str]  # the letters on both sides of a hyphen, in lower case
+CountPairs = Callable[[list[Pair]], Sequence[int]]  # how often the first word of each comes just before the second
+
+_LETTERS = r"[^\W\d_]+"
+_MIN_JUDGED = 10  # hyphens, to show a text's habit
+_MAX_JOINED_SHARE = 0.25  # of those, in a text that breaks no words. Where words are broken it is over 0.9
+_MIN_PART_LENGTH = 3  # of a part that counts as a word. Shorter syllables are often words by chance
+
+
+class Hyphens(NamedTuple):
+    """What becomes of the hyphens at the ends of lines.
+
+    Attributes:
+        spellings: For each marked word, the words that take its place.
+        joined: How many hyphens in the text were removed.
+        kept: How many were taken to belong to their words.
+    """
+
+    spellings: dict[str, list[str]]
+    joined: int
+    kept: int
+
+
+def find_compounds(pretokens: str, tokenizer: Tokenizer) -> set[str]:
+    """Return those lines of `pretokens` that have a hyphen. They are only taken apart if a hyphen must be judged."""
+    if tokenizer.kind != "words":
+        return set()
+    pretokens = pretokens.replace("\u2010", "-").replace("\u2011", "-")
+    if "-" not in pretokens:
+        return set()
+    return {pretoken for pretoken in pretokens.split("\n") if "-" in pretoken}
+
+
+def judge_hyphens(
+    words: Sequence[Key],
+    counts: NDArray[np.int64],
+    compounds: Iterable[str],
+    tokenizer: Tokenizer,
+    count_pairs: CountPairs,
+) -> Hyphens:
+    """Decide on the spelling of each word that has a `LINE_END_HYPHEN`.
+
+    Args:
+        words: All words of the corpus.
+        counts: How often each occurs.
+        compounds: All that `find_compounds` has found in it.
+        tokenizer: What made the words.
+        count_pairs: It is called at most once, with the pairs that occur both as one word and with a hyphen.
+    """
+    marked = {
+        word: int(counts[word_id])
+        for word_id, word in enumerate(words)
+        if isinstance(word, str) and LINE_END_HYPHEN in word
+    }
+    if not marked:
+        return Hyphens({}, 0, 0)
+
+    hyphen_counts = Counter[Pair]()
+    for word, count in marked.items():
+        for pair in _pairs_in(word):
+            hyphen_counts[pair] += count
+    usage = _Usage(words, counts, compounds, tokenizer)
+    is_kept = _judge_pairs(hyphen_counts, usage, count_pairs)
+
+    texts = [_respell(word, is_kept) for word in marked]
+    spellings = dict(zip(marked, _tokenize_each(texts, tokenizer), strict=True))
+    kept = sum(count for pair, count in hyphen_counts.items() if is_kept[pair])
+    return Hyphens(spellings, hyphen_counts.total() - kept, kept)
+
+
+class _Usage:
+    """How the corpus spells words within its lines, whatever their case.
+
+    Attributes:
+        tokenizer: What made the words.
+        word_counts: How often each word occurs.
+        compounds: The pairs that occur with a hyphen.
+    """
+
+    def __init__(
+        self, words: Sequence[Key], counts: NDArray[np.int64], compounds: Iterable[str], tokenizer: Tokenizer
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.word_counts = Counter[str]()
+        for word, count in zip(words, counts.tolist(), strict=True):
+            self.word_counts[str(word).lower()] += count
+        folded = tokenizer.fold("\n".join(compounds)).lower()
+        self.compounds: set[Pair] = set(re.findall(rf"\b({_LETTERS}+)(?=-({_LETTERS}))", folded))
+        self._first_parts = {first for first, _ in self.compounds}
+        self._last_parts = {last for _, last in self.compounds}
+
+    def looks_like_compound(self, pair: Pair) -> bool:
+        """Return whether both parts are words, and one has the same place in another compound, as `self` has."""
+        first, last = pair
+        are_words = all(len(part) >= _MIN_PART_LENGTH and self.word_counts[part] for part in pair)
+        return are_words and (first in self._first_parts or last in self._last_parts)
+
+
+def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count_pairs: CountPairs) -> dict[Pair, bool]:
+    """Return whether each pair keeps its hyphen."""
+    is_kept: dict[Pair, bool] = {}
+    in_both_forms = []
+    in_neither_form = []
+    closed_forms = ["".join(pair) for pair in hyphen_counts]
+    tokenized_forms = _tokenize_each(closed_forms, usage.tokenizer)
+    for pair, closed, tokens in zip(hyphen_counts, closed_forms, tokenized_forms, strict=True):
+        is_compound = pair in usage.compounds
+        is_word = usage.word_counts[closed] > 0
+        if tokens != [closed]:  # a stop word or an alias, which the counts cannot show
+            is_kept[pair] = False
+        elif is_compound and is_word:
+            in_both_forms.append(pair)
+        elif is_compound or is_word:
+            is_kept[pair] = is_compound
+        else:
+            in_neither_form.append(pair)
+
+    if in_both_forms:
+        for pair, count in zip(in_both_forms, count_pairs(in_both_forms), strict=True):
+            is_kept[pair] = count > usage.word_counts["".join(pair)]
+
+    judged = sum(hyphen_counts[pair] for pair in is_kept)
+    joined = sum(hyphen_counts[pair] for pair, keeps in is_kept.items() if not keeps)
+    breaks_no_words = judged >= _MIN_JUDGED and joined <= _MAX_JOINED_SHARE * judged
+    for pair in in_neither_form:
+        is_kept[pair] = breaks_no_words or usage.looks_like_compound(pair)
+    return is_kept
+
+
+def _pairs_in(word: str) -> list[Pair]:
+    """Return the letters around each marked hyphen of a word. So `vice-president's` is judged as `vice-president`."""
+    parts = word.lower().split(LINE_END_HYPHEN)
+    return [(_first_letters(left[::-1])[::-1], _first_letters(right)) for left, right in pairwise(parts)]
+
+
+def _first_letters(text: str) -> str:
+    """Return the letters with which the text begins."""
+    match = re.match(_LETTERS, text)
+    return match[0] if match else ""
+
+
+def _respell(word: str, is_kept: dict[Pair, bool]) -> str:
+    """Return the word with a hyphen or nothing in place of each mark."""
+    first, *others = word.split(LINE_END_HYPHEN)
+    hyphens = ["-" if is_kept[pair] else "" for pair in _pairs_in(word)]
+    return first + "".join(hyphen + part for hyphen, part in zip(hyphens, others, strict=True))
+
+
+def _tokenize_each(texts: list[str], tokenizer: Tokenizer) -> list[list[str]]:
+    """Return the words of each text, none of which has a line feed, from one call of the tokenizer."""
+    words_of_texts: list[list[str]] = [[]]
+    for word in find_words_and_newlines(tokenizer, "\n".join(texts)):
+        if word == "\n":
+            words_of_texts.append([])
+        else:
+            words_of_texts[-1].append(word)
+    return words_of_texts
