@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.corpus.id_file import spans
 from wordvane.text.layout import LINE_END_HYPHEN
 from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
 from wordvane.text.vocabulary import Key
@@ -60,7 +61,7 @@ def judge_hyphens(
     counts: NDArray[np.int64],
     compounds: Iterable[str],
     tokenizer: Tokenizer,
-    count_pairs: CountPairs,
+    count: CountPairs,
 ) -> Hyphens:
     """Decide on the spelling of each word that has a `LINE_END_HYPHEN`.
 
@@ -69,7 +70,7 @@ def judge_hyphens(
         counts: How often each occurs.
         compounds: All that `find_compounds` has found in it.
         tokenizer: What made the words.
-        count_pairs: It is called at most once, with the pairs that occur both as one word and with a hyphen.
+        count: `count_pairs` for the whole corpus. It is called at most once, for the words that occur in both forms.
     """
     marked = {
         word: int(counts[word_id])
@@ -80,16 +81,32 @@ def judge_hyphens(
         return Hyphens({}, 0, 0)
 
     hyphen_counts = Counter[Pair]()
-    for word, count in marked.items():
+    for word, occurrences in marked.items():
         for pair in _pairs_in(word):
-            hyphen_counts[pair] += count
+            hyphen_counts[pair] += occurrences
     usage = _Usage(words, counts, compounds, tokenizer)
-    is_kept = _judge_pairs(hyphen_counts, usage, count_pairs)
+    is_kept = _judge_pairs(hyphen_counts, usage, count)
 
     texts = [_respell(word, is_kept) for word in marked]
     spellings = dict(zip(marked, _tokenize_each(texts, tokenizer), strict=True))
-    kept = sum(count for pair, count in hyphen_counts.items() if is_kept[pair])
+    kept = sum(hyphen_counts[pair] for pair, keeps in is_kept.items() if keeps)
     return Hyphens(spellings, hyphen_counts.total() - kept, kept)
+
+
+def count_pairs(ids: NDArray[np.int32], words: Sequence[Key], pairs: list[Pair]) -> list[int]:
+    """Return how often the first word of each pair comes just before the second, whatever their case."""
+    numbers = {part: number for number, part in enumerate({part for pair in pairs for part in pair}, 1)}
+    base = len(numbers) + 1
+    # Any other word has the number 0. So do the ends of units and documents, -1 and -2, by the last two entries.
+    number_of_id = np.array([*(numbers.get(str(word).lower(), 0) for word in words), 0, 0], np.int64)
+    wanted = np.array([numbers[first] * base + numbers[last] for first, last in pairs], np.int64)
+    totals = np.zeros(len(pairs), np.int64)
+    for start, span in spans(ids):
+        parts = number_of_id[ids[start : start + len(span) + 1]]  # with one more, for the pair at the span's end
+        firsts = np.flatnonzero((parts[:-1] > 0) & (parts[1:] > 0))
+        keys = np.sort(parts[firsts] * base + parts[firsts + 1])
+        totals += np.searchsorted(keys, wanted, "right") - np.searchsorted(keys, wanted, "left")
+    return list(totals.tolist())
 
 
 class _Usage:
@@ -120,7 +137,7 @@ class _Usage:
         return are_words and (first in self._first_parts or last in self._last_parts)
 
 
-def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count_pairs: CountPairs) -> dict[Pair, bool]:
+def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count: CountPairs) -> dict[Pair, bool]:
     """Return whether each pair keeps its hyphen."""
     is_kept: dict[Pair, bool] = {}
     in_both_forms = []
@@ -140,8 +157,8 @@ def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count_pairs: Count
             in_neither_form.append(pair)
 
     if in_both_forms:
-        for pair, count in zip(in_both_forms, count_pairs(in_both_forms), strict=True):
-            is_kept[pair] = count > usage.word_counts["".join(pair)]
+        for pair, occurrences in zip(in_both_forms, count(in_both_forms), strict=True):
+            is_kept[pair] = occurrences > usage.word_counts["".join(pair)]
 
     judged = sum(hyphen_counts[pair] for pair in is_kept)
     joined = sum(hyphen_counts[pair] for pair, keeps in is_kept.items() if not keeps)

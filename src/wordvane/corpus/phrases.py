@@ -1,6 +1,8 @@
 """One pass of learning phrases from a corpus's ids, and joining them. `Phrases` gives the scores and their papers.
 
 A candidate is a word, up to three connectors, and another word, packed into one integer key (see `kernels.Roles`).
+It spans no punctuation.
+
 Candidates are counted as in an external sort, so that the counts are exact and memory is bounded:
 
 1. The keys of each chunk of the corpus are sorted and counted. These counts wait on disk if there are many.
@@ -25,6 +27,7 @@ from wordvane.progress import OnProgress, Progress
 from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
 from wordvane.text.vocabulary import Key
 
+Breaks = NDArray[np.uint8]  # a bit for each id, which is set if punctuation stood before that token
 Keys = NDArray[np.int64]
 KeyCounts = NDArray[Any]  # records of `_KEY_COUNT`, by ascending key
 
@@ -41,15 +44,24 @@ class LearntPhrases(NamedTuple):
 
     phrases: tuple[Phrase, ...]
     words: list[Key]  # the old ones, and then the joined phrases
-    ids: Iterator[Ids]  # the text with its phrases joined, as positions in `words`
+    ids: Iterator[Ids]  # the text with its phrases joined, as positions in `words`, and marks of punctuation
 
 
 def learn_phrases(
-    ids: Ids, words: Sequence[Key], counts: NDArray[np.int64], *, settings: Phrases, threads: int, progress: OnProgress
+    ids: Ids,
+    words: Sequence[Key],
+    counts: NDArray[np.int64],
+    *,
+    breaks: Breaks | None = None,
+    settings: Phrases,
+    threads: int,
+    progress: OnProgress,
 ) -> LearntPhrases:
     """Find the phrases of a corpus. They are joined only as the result's `ids` are iterated over."""
+    if breaks is None:
+        breaks = np.zeros(len(ids) // 8 + 1, np.uint8)
     roles, connectors = _assign_roles(words, counts, settings)
-    keys = _find_phrase_keys(ids, counts, roles, settings=settings, threads=threads, progress=progress)
+    keys = _find_phrase_keys(ids, breaks, counts, roles, settings=settings, threads=threads, progress=progress)
     phrases = tuple(_decode_key(key, words, roles, connectors) for key in keys.tolist())
 
     # The text may have had new_york already, and then the phrase gets that id.
@@ -60,7 +72,7 @@ def learn_phrases(
     first_words = np.arange(len(roles.of_words) + 1)
     starts = np.searchsorted(keys, first_words * _keys_per_first_word(roles))
     phrase_table = kernels.Phrasebook(keys, starts, phrase_ids)
-    return LearntPhrases(phrases, list(word_ids), _join_phrases(ids, roles, phrase_table))
+    return LearntPhrases(phrases, list(word_ids), _join_phrases(ids, breaks, roles, phrase_table))
 
 
 def _assign_roles(
@@ -126,7 +138,14 @@ def _score(
 
 
 def _find_phrase_keys(
-    ids: Ids, counts: NDArray[np.int64], roles: kernels.Roles, *, settings: Phrases, threads: int, progress: OnProgress
+    ids: Ids,
+    breaks: Breaks,
+    counts: NDArray[np.int64],
+    roles: kernels.Roles,
+    *,
+    settings: Phrases,
+    threads: int,
+    progress: OnProgress,
 ) -> Keys:
     """Return the keys of the candidates that are frequent enough and score high enough, in ascending order."""
     assert settings.threshold is not None  # `Phrases` fills in the default
@@ -144,7 +163,7 @@ def _find_phrase_keys(
         def count_chunk(start: int) -> KeyCounts:
             stop = min(len(ids), start + _CHUNK_TOKENS)
             keys = np.empty(stop - start, np.int64)
-            size = kernels.list_candidates(keys, ids, start, stop, roles)
+            size = kernels.list_candidates(keys, ids, breaks, start, stop, roles)
             keys = keys[:size]
             keys.sort()
             return _count_sorted(keys)
@@ -179,12 +198,12 @@ def _decode_key(key: int, words: Sequence[Key], roles: kernels.Roles, connectors
     return str(words[first]), *between, str(words[last])
 
 
-def _join_phrases(ids: Ids, roles: kernels.Roles, phrase_table: kernels.Phrasebook) -> Iterator[Ids]:
+def _join_phrases(ids: Ids, breaks: Breaks, roles: kernels.Roles, phrase_table: kernels.Phrasebook) -> Iterator[Ids]:
     """Yield the text in spans, with each phrase replaced by its id."""
     position = 0
     while position < len(ids):
-        joined = np.empty(_JOIN_TOKENS, np.int32)
+        joined = np.empty(2 * _JOIN_TOKENS, np.int32)
         stop = min(len(ids), position + _JOIN_TOKENS)
-        size, position = kernels.join_phrases(joined, ids, position, stop, roles, phrase_table)
+        size, position = kernels.join_phrases(joined, ids, breaks, position, stop, roles, phrase_table)
         release_pages(ids)
         yield joined[:size]

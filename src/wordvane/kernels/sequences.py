@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.sampling import random_bits
 
+PUNCTUATION = -3  # among joined ids, where punctuation stood
+
 # A word's role in phrases. That of a connector, such as "of", is its number from 1.
 OUTSIDE = -1  # it is in no phrase
 PLAIN = 0  # it may begin or end one
@@ -37,6 +39,8 @@ def hash_documents(hashes: Any, ends: Any, ids: Any, last_mark: int, running: An
 class Roles(NamedTuple):
     """What may be a phrase. A candidate is a plain word, a run of up to `max_connectors` connectors, and a plain word.
 
+    No punctuation stands within it.
+
     Its key is one integer, (first * runs + run) * len(of_words) + last. Here `first` and `last` are the two words' ids,
     and `run` is the number whose digits are the connectors' roles.
     """
@@ -56,29 +60,38 @@ class Phrasebook(NamedTuple):
 
 
 @kernel
-def list_candidates(keys: Any, ids: Any, start: int, stop: int, roles: Roles) -> int:
-    """Write the keys of the candidates that begin from `start` up to `stop`, and return how many there are."""
+def list_candidates(keys: Any, ids: Any, breaks: Any, start: int, stop: int, roles: Roles) -> int:
+    """Write the keys of the candidates that begin from `start` up to `stop`, and return how many there are.
+
+    `breaks` has a bit for each of the ids, which is set if punctuation stood before that token.
+    """
     count = 0
     for position in range(start, stop):
-        key, _ = _candidate_at(ids, position, roles)
+        key, _ = _candidate_at(ids, breaks, position, roles)
         keys[count] = key
         count += key >= 0
     return count
 
 
 @kernel
-def join_phrases(joined: Any, ids: Any, start: int, stop: int, roles: Roles, book: Phrasebook) -> tuple[int, int]:
+def join_phrases(
+    joined: Any, ids: Any, breaks: Any, start: int, stop: int, roles: Roles, book: Phrasebook
+) -> tuple[int, int]:
     """Copy ids[start:stop] to `joined` with its phrases joined, greedily from the left.
+
+    PUNCTUATION is written before each token that followed some, so `joined` must have room for twice as many ids.
 
     Returns the number of ids written, and the position to go on from, since the last phrase may run past `stop`.
     """
     count = 0
     position = start
     while position < stop:
+        joined[count] = PUNCTUATION  # it is written over unless it is counted, which saves a branch
+        count += _break_at(breaks, position)
         word = ids[position]
         joined[count] = word
         if 0 <= word < len(roles.of_words) and book.starts[word] < book.starts[word + 1]:
-            key, last = _candidate_at(ids, position, roles)
+            key, last = _candidate_at(ids, breaks, position, roles)
             # A binary search among the phrases that begin with this word.
             low = book.starts[word]
             size = book.starts[word + 1] - low
@@ -96,21 +109,29 @@ def join_phrases(joined: Any, ids: Any, start: int, stop: int, roles: Roles, boo
 
 
 @inline
-def _candidate_at(ids: Any, first: int, roles: Roles) -> tuple[int, int]:
+def _candidate_at(ids: Any, breaks: Any, first: int, roles: Roles) -> tuple[int, int]:
     """Return the key of the candidate that begins at this position, or -1; and the position of its last word."""
     if _role_at(ids, first, roles) != PLAIN:
         return -1, first
     run = 0
     last = first + 1
     role = _role_at(ids, last, roles)
+    punctuation = _break_at(breaks, min(last, len(ids) - 1))
     while role > PLAIN and last - first <= roles.max_connectors:
         run = run * roles.base + role
         last += 1
         role = _role_at(ids, last, roles)
+        punctuation |= _break_at(breaks, min(last, len(ids) - 1))
     if role != PLAIN:
         return -1, first
     key = (np.int64(ids[first]) * roles.runs + run) * len(roles.of_words) + ids[last]
-    return key, last
+    return key | -punctuation, last  # without a branch, as -1 has every bit set
+
+
+@inline
+def _break_at(breaks: Any, position: int) -> Any:
+    """Return 1 if punctuation stood before the token at this position, and else 0."""
+    return (np.int64(breaks[position >> 3]) >> (position & 7)) & 1
 
 
 @inline
