@@ -30,6 +30,7 @@ _LETTERS = r"[^\W\d_]+"
 _MIN_JUDGED = 10  # hyphens, to show a text's habit
 _MAX_JOINED_SHARE = 0.25  # of those, in a text that breaks no words. Where words are broken it is over 0.9
 _MIN_PART_LENGTH = 3  # of a part that counts as a word. Shorter syllables are often words by chance
+_CONJUNCTIONS = frozenset(["and", "or", "und", "oder"])  # a hyphen may hang before these: "pre- and post-war"
 
 
 class Hyphens(NamedTuple):
@@ -133,6 +134,8 @@ class _Usage:
     def looks_like_compound(self, pair: Pair) -> bool:
         """Return whether both parts are words, and one has the same place in another compound, as `self` has."""
         first, last = pair
+        if last in _CONJUNCTIONS:
+            return first in self._first_parts or self.word_counts[first] > 0
         are_words = all(len(part) >= _MIN_PART_LENGTH and self.word_counts[part] for part in pair)
         return are_words and (first in self._first_parts or last in self._last_parts)
 

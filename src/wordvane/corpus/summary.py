@@ -98,7 +98,7 @@ def refuse_sentences_as_words(words: Sequence[Key], counts: NDArray[np.int64]) -
 
 def write_notes(stats: ReadingStats, tokenizer: Tokenizer | None, words: Sequence[Key]) -> tuple[str, ...]:
     """Return sentences on the decisions taken while reading, and on what looks wrong in the commonest words."""
-    notes = [*_notes_on_sources(stats), *_notes_on_segmenting(stats, tokenizer)]
+    notes = [*_notes_on_sources(stats), *_notes_on_hyphens(stats), *_notes_on_segmenting(stats, tokenizer)]
     if tokenizer:
         notes += _notes_on_scripts(words[:_COMMON_WORDS], tokenizer)
     return tuple(notes)
@@ -121,6 +121,15 @@ def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
         yield f"Items were split at {separator}."
     if stats.replaced_characters:
         yield f"{stats.replaced_characters:,} undecodable characters were replaced."
+
+
+def _notes_on_hyphens(stats: ReadingStats) -> Iterator[str]:
+    """Yield a note on what became of the hyphens at the ends of lines."""
+    if stats.hyphens_joined or stats.hyphens_kept:
+        yield (
+            f"Hyphens at line ends were judged by the rest of the corpus: {stats.hyphens_joined:,} removed, "
+            f"as in exam-ple, and {stats.hyphens_kept:,} kept, as in well-known."
+        )
 
 
 def _notes_on_segmenting(stats: ReadingStats, tokenizer: Tokenizer | None) -> Iterator[str]:

@@ -21,6 +21,8 @@ class ReadingStats:
 
     # What was decided
     hard_wrapped: int = 0  # documents that were read by paragraph
+    hyphens_joined: int = 0  # at the ends of lines, that were removed
+    hyphens_kept: int = 0  # likewise, that were taken to belong to their words
     item_separators: set[str] = field(default_factory=set)  # by name, such as "commas"
     raw_chinese: int = 0  # characters of text that was segmented here
     segmented_chinese: int = 0  # characters of text that was taken as segmented already
