@@ -91,17 +91,7 @@ def test_a_generator_may_reuse_its_list():
     assert read(lists([None])) == [["a"], ["b"], ["c"]]
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["missing/a.txt", "b.txt.gz"],
-        ["corpus"],
-        ["My notes"],
-        ["Chapter 1.txt", "第二章.PDF"],
-        ["data/part-00000", "C:\\x\\y"],
-        (name for name in ["corpus\n"]),
-    ],
-)
+@pytest.mark.parametrize("names", [["corpus"], ["My notes", "", "corpus"], (name for name in ["corpus\n"])])
 def test_file_names_are_not_prose(saved, monkeypatch, names):
     monkeypatch.chdir(saved(TEXT, "corpus").parent)
     saved(TEXT, "My notes")
@@ -109,8 +99,14 @@ def test_file_names_are_not_prose(saved, monkeypatch, names):
         read(names)
 
 
-def test_a_text_may_mention_a_file():
-    assert len(read(["see notes.txt", "readme.txt", "thanks a lot"])) == 3
+@pytest.mark.parametrize("tokenizer", ["words", "items"])
+@pytest.mark.parametrize(
+    "texts", [["/home.html /cart.html"] * 3, ["a.txt", "b.txt"], ["and/or", "24/7"], ["corpus", "thanks a lot"]]
+)
+def test_what_only_looks_like_file_names_is_text(saved, monkeypatch, texts, tokenizer):
+    monkeypatch.chdir(saved(TEXT, "corpus").parent)
+    assert len(read(texts, tokenizer=tokenizer)) == len(texts)
+    assert len(read(saved("\n".join(texts)), tokenizer=tokenizer)) == len(texts)
 
 
 @pytest.mark.parametrize(

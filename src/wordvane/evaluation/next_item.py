@@ -18,8 +18,9 @@ from wordvane.embeddings.sampling import noise_probabilities
 from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
+from wordvane.sources.batches import TextFile
 from wordvane.sources.delimited import Column, lines_of
-from wordvane.sources.documents import DocumentReader, Source, TextFile
+from wordvane.sources.documents import DocumentReader, Source
 from wordvane.text.vocabulary import Key, as_key, is_key
 
 Ranking = Literal["cosine", "prediction"]
@@ -135,7 +136,7 @@ def _read_sequences(opener: DocumentReader, source: Source) -> Iterator[list[Any
     """Yield the source's sequences that are not empty: a file's lines, or lists of items."""
     for document in opener.documents(source):
         if isinstance(document, TextFile):
-            yield from filter(None, map(str.split, lines_of(*document)))
+            yield from filter(None, map(str.split, lines_of(document.name, document.parts)))
         elif document:
             if not all(map(is_key, document)):
                 raise InputError(f"Items are strings or integers, but a sequence is {document!r:.80}.")

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wordvane.errors import SettingsError
+from wordvane.sources.batches import TextFile
 from wordvane.sources.delimited import lines_of
-from wordvane.sources.documents import DocumentReader, TextFile
+from wordvane.sources.documents import DocumentReader
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
@@ -46,7 +47,7 @@ class LineSentence:
         """The words of each line, however many."""
         documents = DocumentReader(plain=True).documents(_rewind(self.source))
         files = (document for document in documents if isinstance(document, TextFile))
-        lines = (line for file in files for line in lines_of(*file))
+        lines = (line for file in files for line in lines_of(file.name, file.parts))
         for line in islice(lines, self.limit):
             yield line.split()
 

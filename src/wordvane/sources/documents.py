@@ -4,16 +4,19 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_choice
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources import items, tables
+from wordvane.sources import elements, items, tables
+from wordvane.sources.batches import Batch, Document, TextBatch, TokenBatch, documents_of
+from wordvane.sources.batches import TextFile as TextFile
 from wordvane.sources.decoding import decode, find_encoding
 from wordvane.sources.delimited import Column, lines_of
+from wordvane.sources.elements import is_missing as is_missing
 from wordvane.sources.file_names import find_listed_file
 from wordvane.sources.files import STANDARD_INPUT, find_files, open_contents, read_stream
 from wordvane.sources.reading_stats import ReadingStats
@@ -21,26 +24,9 @@ from wordvane.sources.reading_stats import ReadingStats
 Source = PathLike | Iterable[Any]
 
 
-class TextFile(NamedTuple):
-    """A file of plain text, which is decoded as its parts are asked for."""
-
-    name: str
-    parts: Iterable[str]
-
-
-Document = str | list[Any] | TextFile  # a text, a token list, or a whole file
-
 _HEAD_CHARACTERS = 200_000  # from which a file's kind is told
 _SAMPLE_LINES = 1_000  # from which the separator of items is told
-_SAMPLE_TEXTS = 64  # from which a list of file names is told
 _UNNAMED = "The corpus"  # what errors call a source that is no file
-
-
-def is_missing(value: Any) -> bool:
-    """Return whether the value is None, NaN, or pandas's NA or NaT."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float) and value != value
 
 
 def is_frame(value: Any) -> bool:
@@ -86,40 +72,54 @@ class DocumentReader:
             raise SettingsError("Plain text has no columns. Leave out one of `column` and `plain`.")
         self._opened_files: set[tuple[int, int]] = set()  # by device and inode
 
-    def documents(self, source: Source) -> Iterator[Document]:
-        """Yield the source's documents, in order. A `TextFile` must be read before the next is asked for."""
-        documents = self._from_source(source)
-        return self._split_into_items(documents) if self.are_ids else documents
-
-    def _from_source(self, source: Source) -> Iterator[Document]:
-        """Yield the documents of each element. Consecutive dictionaries are the rows of one table."""
-        numbered_elements = enumerate(_elements_of(source), 1)
-        for are_rows, group in groupby(numbered_elements, lambda pair: isinstance(pair[1], Mapping)):
-            if are_rows:
-                mappings = (element for _, element in group)
-                rows = tables.mapping_rows(_UNNAMED, mappings, self._columns, "a list of rows")
-                yield from self._from_rows(_UNNAMED, rows)
+    def batches(self, source: Source) -> Iterator[Batch]:
+        """Yield the source's documents in batches, in order. A `TextFile` must be read before the next is asked for."""
+        if elements.is_id_matrix(source) and not self._columns:
+            yield from elements.matrix_batches(source)  # type: ignore[arg-type]
+            return
+        batcher = elements.ElementBatcher()
+        runs = map(_with_first, groupby(_elements_of(source), type))
+        for are_values, group in groupby(runs, lambda run: self._is_value(run[0])):
+            if are_values:
+                must_copy = not isinstance(source, list | tuple)
+                values = chain.from_iterable(elements.as_plain_values(*run, must_copy=must_copy) for run in group)
+                yield from self._split_into_items(_refuse_file_names(batcher.batches(values)))
             else:
-                for number, element in group:
-                    yield from self._from_element(number, element)
+                yield from self._from_containers(chain.from_iterable(run for _, run in group))
+        self.stats.empty_rows += batcher.missing
 
-    def _from_element(self, number: int, element: Any) -> Iterable[Document]:
-        """Return the documents of a path, an open file, a data frame, a row, a text or a token list."""
+    def documents(self, source: Source) -> Iterator[Document]:
+        """Yield the source's documents one by one. A `TextFile` must be read before the next is asked for."""
+        return documents_of(self.batches(source))
+
+    def _is_value(self, element: Any) -> bool:
+        """Return whether an element of a source is itself a document, and not a file, a table or a row."""
+        return not (self._columns or isinstance(element, os.PathLike | io.IOBase | Mapping) or is_frame(element))
+
+    def _from_containers(self, containers: Iterator[Any]) -> Iterator[Batch]:
+        """Yield the documents of files, tables and rows. Consecutive dictionaries are the rows of one table."""
+        for are_rows, group in groupby(containers, lambda element: isinstance(element, Mapping)):
+            if are_rows:
+                documents = self._from_rows(
+                    _UNNAMED, tables.mapping_rows(_UNNAMED, group, self._columns, "a list of rows")
+                )
+            else:
+                documents = chain.from_iterable(map(self._from_element, group))
+            batcher = elements.ElementBatcher()
+            for are_files, run in groupby(documents, lambda document: isinstance(document, TextFile)):
+                yield from run if are_files else self._split_into_items(batcher.batches(run))  # type: ignore[misc]  # noqa: B031
+
+    def _from_element(self, element: Any) -> Iterable[Document]:
+        """Return the documents of a path, an open file, a data frame or a row."""
         if isinstance(element, os.PathLike):
             return chain.from_iterable(map(self._from_path, find_files(element)))
         if isinstance(element, io.IOBase):
-            name = str(getattr(element, "name", f"File {number}"))
+            name = str(getattr(element, "name", "The open file"))
             encoding = "utf-8" if isinstance(element, io.TextIOBase) else self.encoding  # see `read_stream`
             return self._from_file(name, read_stream(name, element), encoding)
         if is_frame(element):
             return self._from_rows(_UNNAMED, tables.frame_rows(element, self._columns))
-        if self._columns:
-            return self._from_rows(_UNNAMED, [tables.cells_by_number(_UNNAMED, element, self._columns)])
-        document = _as_text_or_list(element, "Item", number, "the corpus")
-        if document is None:
-            self.stats.empty_rows += 1
-            return ()
-        return (document,)
+        return self._from_rows(_UNNAMED, [tables.cells_by_number(_UNNAMED, element, self._columns)])
 
     def _from_rows(self, name: str, rows: Iterable[tables.Row]) -> Iterator[Document]:
         """Yield a row of texts as one document, whose units are its cells. Other rows give a document for each cell."""
@@ -201,15 +201,33 @@ class DocumentReader:
         self.stats.item_separators.add(items.SEPARATOR_NAMES[separator])
         return separator
 
-    def _split_into_items(self, documents: Iterator[Document]) -> Iterator[Document]:
-        """Turn each text into a list of items. Consecutive texts have one separator, which the first ones show."""
-        for are_texts, group in groupby(documents, lambda document: isinstance(document, str)):
-            if are_texts:
-                sample: list[Any] = list(islice(group, _SAMPLE_LINES))
-                separator = self._choose_separator(sample)
-                yield from (items.split_items(text, separator) for text in chain[Any](sample, group))
+    def _split_into_items(self, batches: Iterator[TextBatch | TokenBatch]) -> Iterator[TextBatch | TokenBatch]:
+        """With `are_ids`, turn each text into a list of items. They have one separator, which the first ones show."""
+        separator = None
+        for batch in batches:
+            if self.are_ids and isinstance(batch, TextBatch):
+                separator = separator or self._choose_separator(batch.texts[:_SAMPLE_LINES])
+                yield TokenBatch([items.split_items(text, separator) for text in batch.texts], batch.rows)
             else:
-                yield from group
+                yield batch
+
+
+def _with_first(group: tuple[type, Iterator[Any]]) -> tuple[Any, Iterator[Any]]:
+    """Return the first element of one of `groupby`'s groups, and all of its elements."""
+    _, run = group
+    first = next(run)
+    return first, chain([first], run)
+
+
+def _refuse_file_names(batches: Iterator[TextBatch | TokenBatch]) -> Iterator[TextBatch | TokenBatch]:
+    """Pass the batches on, unless the first texts are the names of files."""
+    for number, batch in enumerate(batches):
+        if number == 0 and isinstance(batch, TextBatch) and (listed_file := find_listed_file(batch.texts)):
+            raise InputError(
+                f"The corpus is a list of file names, such as {listed_file!r}, but a string in a list is a text. "
+                "To read the files, pass Paths: [pathlib.Path(name) for name in names]."
+            )
+        yield batch
 
 
 def _as_text_or_list(value: Any, noun: str, number: int, name: str) -> str | list[Any] | None:
@@ -257,18 +275,4 @@ def _elements_of(source: Source) -> Iterator[Any]:
         )
     if isinstance(source, Set):
         source = sorted(source, key=str)  # a set's order changes between runs
-    elements = iter(source)
-
-    # A generator may hand out one list again and again, so looking ahead stops at the first element that is no text.
-    first_elements = []
-    for element in islice(elements, _SAMPLE_TEXTS):
-        first_elements.append(element)
-        if not isinstance(element, str):
-            break
-    listed_file = find_listed_file([element for element in first_elements if isinstance(element, str)])
-    if listed_file:
-        raise InputError(
-            f"The corpus looks like a list of file names, such as {listed_file!r}, but a string in a list is a text. "
-            "To read the files, pass Paths: [pathlib.Path(name) for name in names]."
-        )
-    return chain(first_elements, elements)
+    return elements.iterate(source)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from wordvane.sources.documents import Document, DocumentReader, Source, TextFile
+from wordvane.sources.batches import Document, TextFile
+from wordvane.sources.documents import DocumentReader, Source
 from wordvane.text import layout
 
 # Space after a stop, unless that ends an initial, "Mr." or "Dr.", or lower case or a digit follows. Or the place after
