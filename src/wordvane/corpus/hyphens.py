@@ -12,21 +12,19 @@ When all counts are known, each marked word is respelt:
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.id_file import spans
-from wordvane.text.layout import LINE_END_HYPHEN
+from wordvane.text.layout import LINE_END_HYPHEN, letters_around
 from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
 from wordvane.text.vocabulary import Key
 
 Pair = tuple[str, str]  # the letters on both sides of a hyphen, in lower case
 CountPairs = Callable[[list[Pair]], Sequence[int]]  # how often the first word of each comes just before the second
 
-_LETTERS = r"[^\W\d_]+"
 _MIN_JUDGED = 10  # hyphens, to show a text's habit
 _MAX_JOINED_SHARE = 0.25  # of those, in a text that breaks no words. Where words are broken it is over 0.9
 _MIN_PART_LENGTH = 3  # of a part that counts as a word. Shorter syllables are often words by chance
@@ -126,8 +124,9 @@ class _Usage:
         self.word_counts = Counter[str]()
         for word, count in zip(words, counts.tolist(), strict=True):
             self.word_counts[str(word).lower()] += count
-        folded = tokenizer.fold("\n".join(compounds)).lower()
-        self.compounds: set[Pair] = set(re.findall(rf"\b({_LETTERS}+)(?=-({_LETTERS}))", folded))
+        folded = tokenizer.fold("\n".join(compounds))
+        pairs = (letters_around(folded, match.start()) for match in re.finditer("-", folded))
+        self.compounds = {pair for pair in pairs if all(pair)}
         self._first_parts = {first for first, _ in self.compounds}
         self._last_parts = {last for _, last in self.compounds}
 
@@ -173,14 +172,7 @@ def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count: CountPairs)
 
 def _pairs_in(word: str) -> list[Pair]:
     """Return the letters around each marked hyphen of a word. So `vice-president's` is judged as `vice-president`."""
-    parts = word.lower().split(LINE_END_HYPHEN)
-    return [(_first_letters(left[::-1])[::-1], _first_letters(right)) for left, right in pairwise(parts)]
-
-
-def _first_letters(text: str) -> str:
-    """Return the letters with which the text begins."""
-    match = re.match(_LETTERS, text)
-    return match[0] if match else ""
+    return [letters_around(word, match.start()) for match in re.finditer(LINE_END_HYPHEN, word)]
 
 
 def _respell(word: str, is_kept: dict[Pair, bool]) -> str:

@@ -17,6 +17,7 @@ _CLOSERS = "\"'”’)]」』）"  # that may follow its stop
 _SOFT_HYPHEN = "\u00ad"
 _HYPHENS = "-\u2010" + _SOFT_HYPHEN  # ASCII's and Unicode's
 _LETTER = r"[^\W\d_]"
+_NOT_LETTER = re.compile(r"[\W\d_]")
 _MAYBE_WIDE = re.compile("[\u1100-\U0010ffff]")  # no character before these takes two columns
 
 # An empty line; or, after a sentence, an indented line that an unindented one follows.
@@ -26,8 +27,7 @@ _BREAK_WITHIN_CHINESE = f"(?<=[{HAN}])[ \t]*\n[ \t]*(?=[{HAN}])"
 
 # What follows a hyphen that is between two letters and at a line's end. An accent may be a character of its own.
 _REST_OF_HYPHENATED_BREAK = rf"(?<=(?:{_LETTER}|[\u0300-\u036f]).)[ \t]*\n[ \t]*(?={_LETTER})"
-_WORD_BEFORE_HYPHEN = rf"\b({_LETTER}++)(?=[-\u2010]({_LETTER}+))"  # it captures the words on both sides
-_MARKED_WORD = rf"\b({_LETTER}*+){LINE_END_HYPHEN}(?=({_LETTER}+))"  # likewise
+_MAX_PART_LENGTH = 30  # letters on one side of a hyphen that are compared
 
 # Where a text can be cut without harm to a word or to `join_lines`
 _SAFE_CUT = "|".join(
@@ -105,11 +105,11 @@ def join_lines(text: str, *, keep_paragraphs: bool, mend_words: bool, mark_hyphe
             stays only if this text has the word with a hyphen elsewhere.
     """
     if mend_words:
+        if find_han(text) >= 0 and not judge_spacing(text).is_segmented:
+            text = re.sub(_BREAK_WITHIN_CHINESE, "", text)
         text = _mark_hyphens(text)
         if not mark_hyphens and LINE_END_HYPHEN in text:
             text = _judge_by_text(text)
-        if find_han(text) >= 0 and not judge_spacing(text).is_segmented:
-            text = re.sub(_BREAK_WITHIN_CHINESE, "", text)
     paragraphs = re.split(_PARAGRAPH_BREAK, text) if keep_paragraphs else [text]
     return "\n".join([paragraph.replace("\n", " ") for paragraph in paragraphs])
 
@@ -139,12 +139,17 @@ def _replace_hyphenated_break(match: re.Match[str]) -> str:
 
 def _judge_by_text(text: str) -> str:
     """Turn each `LINE_END_HYPHEN` into a hyphen if the text has those two words with one, and else remove it."""
-    compounds = set(re.findall(_WORD_BEFORE_HYPHEN, text.lower()))
+    compounds = {letters_around(text, match.start()) for hyphen in _HYPHENS for match in re.finditer(hyphen, text)}
+    return re.sub(LINE_END_HYPHEN, lambda match: "-" if letters_around(text, match.start()) in compounds else "", text)
 
-    def spell(match: re.Match[str]) -> str:
-        return match[1] + "-" if (match[1].lower(), match[2].lower()) in compounds else match[1]
 
-    return re.sub(_MARKED_WORD, spell, text).replace(LINE_END_HYPHEN, "")
+def letters_around(text: str, index: int) -> tuple[str, str]:
+    """Return the letters just before text[index] and those just after it, in lower case."""
+    backwards = text[max(0, index - _MAX_PART_LENGTH) : index][::-1]
+    forwards = text[index + 1 : index + 1 + _MAX_PART_LENGTH]
+    before = _NOT_LETTER.split(backwards, 1)[0][::-1]
+    after = _NOT_LETTER.split(forwards, 1)[0]
+    return before.lower(), after.lower()
 
 
 def _find_last_cut(text: str, at_punctuation: bool) -> int:
