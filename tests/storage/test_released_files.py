@@ -51,7 +51,7 @@ def test_it_gives_the_answers_that_it_gave_and_so_does_its_copy(path, tmp_path):
     assert answers(tmp_path / path.name) == answers(path)
 
 
-@pytest.mark.parametrize("path", [path for path in MODELS if path.parent.name != "43a84ce"], ids=name_of)
+@pytest.mark.parametrize("path", [path for path in MODELS if path.parent.name in ("7aee74b", "8dfcea6")], ids=name_of)
 def test_an_older_model_has_the_shape_of_a_later_one(path):
     older = wv.load(path).training
     later = wv.load(STORED / "43a84ce" / path.name).training

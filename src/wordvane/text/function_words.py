@@ -20,3 +20,17 @@ _CHINESE = """
 """
 
 FUNCTION_WORDS = frozenset((_ENGLISH + _CHINESE).split())
+
+_CONTRACTIONS = """
+    aren't can't cannot couldn't didn't doesn't don't hadn't hasn't haven't he'd he'll he's here's i'd i'll i'm i've
+    isn't it'll it's she'd she'll she's shouldn't that's there's they'd they'll they're they've wasn't we'd we'll we're
+    we've weren't what's who's won't wouldn't you'd you'll you're you've
+"""
+_TRADITIONAL = """
+    與 還 並 則 卻 將 從 於 為 爲 對 給 讓 著 過 這 該 個 嗎 沒 無 內 後 時 兩 我們 你們 他們 她們 它們 這個 那個 這些
+    這樣 這種 一個 一種 並且 不過 雖然 儘管 因為 由於 為了 對於 關於 根據 之後 之間 以後 以來 隨後 此後 同時 已經 沒有
+    還是 什麼
+"""
+
+# What `Tokenizer(stop_words=True)` drops: the function words in each form that a text may have them
+STOP_WORDS = tuple(sorted(FUNCTION_WORDS.union((_CONTRACTIONS + _TRADITIONAL).split())))

@@ -4,10 +4,27 @@
 (mass), and, in capitals, Turkish kır (countryside) with kir (dirt).
 """
 
+import re
+
+_SMALL_CHEROKEE = "[\u13f8-\u13fd\uab70-\uabbf]+"
+
 
 def caseless(word: str) -> str:
     """Return the word in lower case. Words that differ only in case become equal, and lower-case ones stay distinct."""
     return word.replace("İ", "i").lower()  # `lower` alone would leave İ's dot behind as a character of its own
+
+
+def fold_case(text: str, *, is_turkish: bool) -> str:
+    """Return the text without case, as its language spells it.
+
+    In Turkish, I is the capital of ı. Cherokee is written in the letters that Unicode calls capitals, so it keeps them.
+    """
+    if is_turkish:
+        text = text.replace("I", "ı")
+    text = caseless(text)
+    if text.isascii():
+        return text
+    return re.sub(_SMALL_CHEROKEE, lambda match: match[0].upper(), text)
 
 
 def is_capitalized_form(first: str, second: str) -> bool:

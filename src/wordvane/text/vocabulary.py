@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property, partial
-from itertools import compress, count, islice, repeat
+from itertools import chain, compress, count, islice, repeat
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,13 +14,26 @@ from numpy.typing import NDArray
 
 from wordvane._util.frozen import FrozenList
 from wordvane.errors import SettingsError, UnknownWordError
-from wordvane.text.chinese import find_han
+from wordvane.text.chinese import HAN, find_han, judge_spacing
 from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
-from wordvane.text.tokenizer import Tokenizer, as_tokenizer, find_words, space_out
+from wordvane.text.segmenter import USER_WORD_MARK
+from wordvane.text.tokenizer import (
+    BREAK,
+    Tokenizer,
+    as_token,
+    as_tokenizer,
+    find_words_and_breaks,
+    mark_user_words,
+    space_characters,
+    space_out,
+)
 
 Key = str | int  # a word or an item's id; never a row number
 
 _MAX_WORDS_SEARCHED = 200_000  # for near spellings
+
+# Chinese characters and their punctuation one by one, and whatever else lies between them
+_CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
 
 # The marks of the stored form are bytes that UTF-8 never uses.
 _BETWEEN_KEYS = b"\xff"
@@ -150,7 +163,7 @@ class Vocabulary:
         return type(self)(self.words[:size], self.tokenizer, self.phrases)
 
     def find(self, word: Key) -> int | None:
-        """Look a word up: as it is, then folded, then as a phrase.
+        """Look a word up: as it is, then folded or by its alias, then as a phrase.
 
         Args:
             word: A word or an item's id.
@@ -169,12 +182,17 @@ class Vocabulary:
         if row is not None or not isinstance(word, str):
             return row
         if self.tokenizer:
-            row = self._rows.get(self.tokenizer.fold(word))
+            row = self._find_folded(word, self.tokenizer)
         if row is None and self.phrases:
-            words = self._tokenize(word, self.tokenizer)
-            if len(words) > 1:
-                row = self._rows.get(PHRASE_DELIMITER.join(map(str, words)))
+            stretches = self._tokenize(word, self.tokenizer)
+            if len(stretches) == 1 and len(stretches[0]) > 1:
+                row = self._rows.get(PHRASE_DELIMITER.join(map(str, stretches[0])))
         return row
+
+    def _find_folded(self, word: str, tokenizer: Tokenizer) -> int | None:
+        """Return the row of a word as the tokenizer spells it, or of the word that it is an alias of."""
+        folded = as_token(tokenizer, word) if tokenizer.rules >= 2 and tokenizer.whole_words else tokenizer.fold(word)
+        return self._rows.get(tokenizer.replacements.get(folded) or folded)
 
     def __contains__(self, word: Key) -> bool:
         return self.find(word) is not None
@@ -224,24 +242,53 @@ class Vocabulary:
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
         tokenizer = as_tokenizer(tokenizer) if tokenizer else self.tokenizer
-        tokens = self._tokenize(text, tokenizer) if isinstance(text, str) else list(text)
+        stretches = self._tokenize(text, tokenizer) if isinstance(text, str) else [list(text)]
         if self.phrases:
-            return self.phrases.join(tokens, self._rows.__contains__)
-        return tokens
+            stretches = [self.phrases.join(tokens, self._rows.__contains__) for tokens in stretches]
+        return list(chain.from_iterable(stretches))
 
-    def _tokenize(self, text: str, tokenizer: Tokenizer | None) -> list[Key]:
-        """Return the text's words. Chinese is segmented only where it does not consist of known words as it stands."""
-        tokens: list[Key] = []
-        for pretoken in text.split():
-            if pretoken in self._rows or tokenizer is None:
-                tokens.append(pretoken)
-                continue
-            words = find_words(tokenizer, pretoken)
-            may_segment = tokenizer.segment is not False and not pretoken.isascii()
-            if may_segment and not all(word in self._rows for word in words):
-                words = find_words(tokenizer, space_out(tokenizer, pretoken))
-            tokens += words
-        return tokens
+    def _tokenize(self, text: str, tokenizer: Tokenizer | None) -> list[list[Key]]:
+        """Return the text's words, in the stretches between its punctuation, which are what a phrase stays within."""
+        lines = [text]
+        if tokenizer and tokenizer.is_for_prose and tokenizer.rules >= 2:
+            if tokenizer.whole_words:  # first, as they may hold spaces
+                is_raw = tokenizer.segment is not False and not judge_spacing(text).is_segmented
+                text = mark_user_words(tokenizer, text, is_raw=is_raw)
+            lines = text.split("\n")
+        stretches: list[list[Key]] = []
+        for line in lines:
+            stretches.append([])
+            for pretoken in line.split():
+                for word in self._words_of(pretoken, tokenizer):
+                    if word == BREAK:
+                        stretches.append([])
+                    else:
+                        stretches[-1].append(word)
+        return list(filter(None, stretches))
+
+    def _words_of(self, pretoken: str, tokenizer: Tokenizer | None) -> list[str]:
+        """Return a pre-token's words and breaks. It is segmented only if it is not of known words as it stands."""
+        if pretoken in self._rows:
+            return [pretoken]
+        if tokenizer is None:
+            is_cut = find_han(pretoken) >= 0 and self.is_of_characters
+            return re.findall(_CHARACTER_OR_OTHER_RUN, pretoken) if is_cut else [pretoken]
+        words = find_words_and_breaks(tokenizer, pretoken)
+        may_segment = tokenizer.is_for_prose and tokenizer.segment is not False and not pretoken.isascii()
+        if not may_segment or pretoken.startswith(USER_WORD_MARK):
+            return words
+        if all(word == BREAK or word in self._rows for word in words):
+            return words
+        if tokenizer.rules >= 2 and find_han(pretoken) >= 0 and self.is_of_characters:
+            return find_words_and_breaks(tokenizer, space_characters(tokenizer.fold(pretoken)))
+        return find_words_and_breaks(tokenizer, space_out(tokenizer, pretoken))
+
+    @cached_property
+    def is_of_characters(self) -> bool:
+        """Whether there are Chinese words, and each is one character. A segmenter's words would then all be unknown."""
+        chinese_words = (word for word in self.words if isinstance(word, str) and find_han(word) >= 0)
+        first = next(chinese_words, "")
+        return len(first) == 1 and all(len(word) == 1 for word in chinese_words)
 
     def known_rows(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[int]:
         """Split a text, and look its tokens up.

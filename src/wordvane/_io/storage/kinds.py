@@ -71,7 +71,7 @@ _SENSES_WHAT = "a file of senses. Make one with wordvane senses train, or wordva
 
 EMBEDDINGS = Kind(
     name="embeddings",
-    version=4,
+    version=5,
     checksums_since=4,
     schema=schemas.Embeddings,
     arrays=_MODEL,
@@ -81,7 +81,7 @@ EMBEDDINGS = Kind(
 )
 COOCCURRENCES = Kind(
     name="co-occurrences",
-    version=3,
+    version=4,
     checksums_since=3,
     schema=schemas.Cooccurrences,
     arrays={**_WORDS, "starts": _INT64, "columns": _INT32, "values": ("float64",), "totals": ("float64",)},
@@ -91,7 +91,7 @@ COOCCURRENCES = Kind(
 )
 TAGGER = Kind(
     name="tagger",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Tagger,
     arrays={
@@ -104,7 +104,7 @@ TAGGER = Kind(
 )
 SENSES = Kind(
     name="senses",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Senses,
     arrays={
@@ -120,7 +120,7 @@ SENSES = Kind(
 )
 ATOMS = Kind(
     name="atoms",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Atoms,
     arrays={**_MODEL, "atoms": _FLOAT32, "origin": _FLOAT32},
@@ -130,7 +130,7 @@ ATOMS = Kind(
 )
 STABILITY = Kind(
     name="stability",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Stability,
     arrays={**_WORDS, "counts": _INT64, "vectors": _FLOAT32},
@@ -140,7 +140,7 @@ STABILITY = Kind(
 )
 TRANSFORMER = Kind(
     name="transformer",
-    version=2,
+    version=3,
     checksums_since=2,
     schema=schemas.Transformer,
     arrays={"words": _BYTES, "network.*": _FLOAT32},

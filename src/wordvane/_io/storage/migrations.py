@@ -4,7 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from wordvane._io.storage.container import Contents
-from wordvane._io.storage.kinds import ATOMS, CHECKPOINT, EMBEDDINGS, TAGGER, Kind
+from wordvane._io.storage.kinds import (
+    ATOMS,
+    CHECKPOINT,
+    COOCCURRENCES,
+    EMBEDDINGS,
+    SENSES,
+    STABILITY,
+    TAGGER,
+    TRANSFORMER,
+    Kind,
+)
 
 Metadata = dict[str, Any]
 
@@ -51,6 +61,12 @@ def _embeddings_3_to_4(metadata: Metadata) -> None:
     _add_missing(metadata, subwords=None, sequence_filters=[])
 
 
+def _record_tokenizer_rules(metadata: Metadata) -> None:
+    """From here on a tokenizer says which version of the rules it follows. Every earlier one followed the first."""
+    if tokenizer := metadata["tokenizer"]:
+        tokenizer["rules"] = 1
+
+
 # What takes a kind from a version to the next. A version that is not here differs from the next only by lacking
 # something optional, such as the checksums.
 _STEPS: dict[tuple[str, int], Callable[[Metadata], None]] = {
@@ -59,6 +75,13 @@ _STEPS: dict[tuple[str, int], Callable[[Metadata], None]] = {
     (EMBEDDINGS.name, 3): _embeddings_3_to_4,
     (ATOMS.name, 1): _embeddings_3_to_4,
     (TAGGER.name, 1): lambda metadata: _embeddings_3_to_4(metadata["model"]),
+    (EMBEDDINGS.name, 4): _record_tokenizer_rules,
+    (COOCCURRENCES.name, 3): _record_tokenizer_rules,
+    (TAGGER.name, 2): lambda metadata: _record_tokenizer_rules(metadata["model"]),
+    (SENSES.name, 2): _record_tokenizer_rules,
+    (ATOMS.name, 2): _record_tokenizer_rules,
+    (STABILITY.name, 2): _record_tokenizer_rules,
+    (TRANSFORMER.name, 2): _record_tokenizer_rules,
 }
 
 

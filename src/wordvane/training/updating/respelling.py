@@ -28,7 +28,11 @@ def tokenizer_for(model: Embeddings) -> Tokenizer:
     if not words:
         return Tokenizer("items")
     capitalized = sum(word != word.lower() for word in words)
-    return Tokenizer(keep_case=capitalized > len(words) / _WORDS_PER_CAPITALIZED)
+    return Tokenizer(
+        "characters" if model.data.vocabulary.is_of_characters else "words",
+        keep_case=capitalized > len(words) / _WORDS_PER_CAPITALIZED,
+        learn_words=False,  # the model has no tokenizer to keep them in
+    )
 
 
 def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | None:
