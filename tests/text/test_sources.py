@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from planted import topic_lines
+from xopen import xopen
 
 import wordvane as wv
 from wordvane.text import layout
@@ -269,3 +270,58 @@ def test_segmented_and_raw_chinese_may_be_joined_end_to_end(saved, as_file, cut,
     units = read(saved("\n".join(lines)) if as_file else lines)
     assert units[0] == lines[0].split()[:-1]
     assert units[-1] == ["这家", "酒店", "的", "房间", "很", "干净", "服务", "也", "不错"]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "US-ASCII"])
+def test_ascii_means_ascii(saved, encoding):
+    assert read(saved("plain words"), encoding=encoding) == [["plain", "words"]]
+    with pytest.raises(wv.InputError, match=r"line 1: the bytes c3 are not"):
+        read(saved(TEXT), encoding=encoding)
+
+
+def test_latin_1_takes_every_byte_and_gb2312_its_superset(saved):
+    assert read(saved(b"caf\xe9 \x81"), encoding="iso-8859-1") == [["café"]]
+    assert read(saved("镕".encode("gbk")), encoding="gb2312") == [["镕"]]
+
+
+def test_only_advice_that_can_be_followed_is_given(saved):
+    with pytest.raises(wv.InputError, match=r"byte-order mark.*`encoding_errors") as caught:
+        read(saved(b"\xef\xbb\xbfcaf\xe9 au lait"))
+    assert "`encoding=" not in str(caught.value)
+    with pytest.raises(wv.InputError, match="`encoding=") as caught:
+        wv.read_words(saved(b"caf\xe9 au lait"))
+    assert "encoding_errors" not in str(caught.value)
+
+
+def test_zstd_may_open_with_a_frame_to_skip(saved, tmp_path):
+    with xopen(tmp_path / "text.zst", "wb", threads=0) as file:
+        file.write(TEXT.encode())
+    skippable = b"\x50\x2a\x4d\x18" + (4).to_bytes(4, "little") + b"size"
+    assert read(saved((skippable + (tmp_path / "text.zst").read_bytes()) * 2)) == LINES * 2
+
+
+@pytest.mark.parametrize("file_format", ["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "packed"])
+def test_vectors_in_the_corpus_folder_are_left_out(saved, file_format):
+    folder = saved(TEXT, "in/text.txt").parent
+    model = wv.Embeddings(["one", "two", "3"], np.random.default_rng(0).normal(size=(3, 4)))
+    wv.export(model, folder / "out", file_format.replace("packed", "glove-text"))
+    if file_format == "packed":
+        saved(gzip.compress((folder / "out").read_bytes()), "in/out")
+    corpus = wv.Corpus.read(folder)
+    assert (list(corpus), corpus.summary.files) == (LINES, 1)
+    assert corpus.summary.notes == ("Models and files of vectors were left out: out.",)
+    with pytest.raises(wv.InputError, match="out is a model or a file of vectors"):
+        read(folder / "out")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "3 2\n1 5 7\n2 6 8\n4 9 9\n",
+        "tea 1.50 2.25\nmilk 0.99 1.10\n",
+        "pi is 3.14159\ne is 2.71828\n",
+        'He said {"no"}',
+    ],
+)
+def test_text_with_numbers_is_no_file_of_vectors(saved, content):
+    assert len(read(saved(content))) == len(content.splitlines())

@@ -22,6 +22,7 @@ _UNSEGMENTED_SCRIPTS = {
     "Burmese": ("\u1000", "\u109f"),
 }
 _COMMON_WORDS = 50_000  # that are looked at for signs of a wrong tokenizer
+_MAX_NAMES = 3  # of files, in a note
 _RARE_WORDS = 10_000  # that are looked at for signs of being whole texts
 
 
@@ -104,6 +105,12 @@ def write_notes(stats: ReadingStats, tokenizer: Tokenizer | None, words: Sequenc
     return tuple(notes)
 
 
+def _list_some(names: Sequence[str]) -> str:
+    """Return the first few names, and the number of the others."""
+    listed = ", ".join(names[:_MAX_NAMES])
+    return listed if len(names) <= _MAX_NAMES else f"{listed} and {len(names) - _MAX_NAMES:,} more"
+
+
 def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
     """Yield notes on how the sources were cut up, and on what was skipped or replaced."""
     if stats.hard_wrapped:
@@ -113,6 +120,11 @@ def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
         yield f"{subject} was read by paragraph; `unit='line'` reads it by line."
     if stats.duplicate_files:
         yield f"Files that were reached twice, as through a link, were read once: {stats.duplicate_files:,}."
+    if stats.vector_files:
+        yield f"Models and files of vectors were left out: {_list_some(stats.vector_files)}."
+    for markup in dict.fromkeys(markup for markup, _ in stats.markup):
+        places = _list_some([place for kind, place in stats.markup if kind == markup])
+        yield f"Markup was stripped from {places} ({markup}); `plain=True` keeps it."
     if stats.fasttext_labels:
         yield f"fastText's labels were left out: {stats.fasttext_labels:,}."
     if stats.empty_rows:

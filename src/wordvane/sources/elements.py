@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, groupby, islice
 from operator import length_hint
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ def iterate(source: Any) -> Iterator[Any]:
     method = next((name for name in _TO_LIST_METHODS if hasattr(source, name)), None)
     is_column = getattr(source, "ndim", 1) == 1 and hasattr(source, "null_count" if method == "to_pylist" else "dtype")
     if method is None or not is_column:
-        return iter(source)
+        return iter(cast("Iterable[Any]", source))
     by_position = getattr(source, "iloc", source)
     slices = (by_position[start : start + _SLICE_LENGTH] for start in range(0, len(source), _SLICE_LENGTH))
     return chain.from_iterable(getattr(cells, method)() for cells in slices)

@@ -1,6 +1,7 @@
 """Finding and opening the files that a user names, whether they are plain, compressed or zipped."""
 
 import os
+import re
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 20  # that are read at a time
+_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # RFC 8878, section 3.1.2
 
 
 def _is_hidden(name: str) -> bool:
     """Return whether a file or folder of this name is hidden, or is one that Windows or macOS leaves behind."""
-    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    is_lock_file = name.startswith("~$")  # Excel's, while a workbook is open
+    return is_lock_file or name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def find_files(path: PathLike) -> list[Path]:
@@ -105,11 +108,13 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def open_decompressed(file: IO[bytes]) -> IO[bytes]:
+def open_decompressed(file: Any) -> IO[bytes]:
     """Open what is inside gzip, bzip2, xz or zstd. Any other file is read as it is."""
     from xopen import xopen
 
-    return xopen(file, "rb", threads=0)
+    # zstd may open with a frame that is to be skipped, as pzstd's files do, and xopen does not know its mark.
+    is_zstd = _SKIPPABLE_FRAME.match(file.peek(4))
+    return xopen(file, "rb", threads=0, format="zst" if is_zstd else None)
 
 
 def is_zip(file: Any) -> bool:

@@ -1,6 +1,8 @@
 """What was met and decided while a corpus was read. Its summary and notes are made from this."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Self
 
 
 @dataclass(slots=True)
@@ -15,6 +17,8 @@ class ReadingStats:
 
     # What was left out or repaired
     duplicate_files: int = 0  # reached again, as through a link
+    vector_files: list[str] = field(default_factory=list)  # their names
+    markup: list[tuple[str, str]] = field(default_factory=list)  # each kind, with a file or column that had it
     empty_rows: int = 0
     fasttext_labels: int = 0
     replaced_characters: int = 0  # that could not be decoded
@@ -26,6 +30,17 @@ class ReadingStats:
     item_separators: set[str] = field(default_factory=set)  # by name, such as "commas"
     raw_chinese: int = 0  # characters of text that was segmented here
     segmented_chinese: int = 0  # characters of text that was taken as segmented already
+
+    @classmethod
+    def merged(cls, parts: Iterable[Self]) -> Self:
+        """Return the sum of what was met in the parts of a corpus, which were read apart."""
+        total = cls()
+        for part in parts:
+            for name in (member.name for member in fields(cls)):
+                so_far = getattr(total, name)
+                more = getattr(part, name)
+                setattr(total, name, so_far | more if isinstance(more, set) else so_far + more)
+        return total
 
     @property
     def prose_documents(self) -> int:
