@@ -72,3 +72,37 @@ def test_the_library_names_no_option_of_the_command():
         if re.search(r"(^|[ (])--[a-z]", dasks_own_options.sub("", message)) and not style_sheets.search(message)
     ]
     assert found == []
+
+
+@pytest.mark.slow
+def test_help_works_without_the_extra_that_a_call_needs():
+    script = (
+        "import pydoc, sys; sys.modules['matplotlib'] = None; import wordvane as wv\n"
+        "assert 'word_map' in pydoc.render_doc(wv.plots, renderer=pydoc.plaintext)\n"
+        "wv.plots.word_map(None)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert re.search(r"WordvaneError: Drawing figures needs matplotlib.*\[explore\]", result.stderr)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "extra"),
+    [
+        ("plot map model.wv -o map.png", "explore"),
+        ("explore model.wv", "explore"),
+        ("contextual train text.txt -o new.wvt", "neural"),
+        ("train text.txt -o new.wv --cluster scheduler.json", "cluster"),
+        ("train text.txt -o new.wv --device cuda", "gpu"),
+    ],
+)
+def test_a_command_names_the_extra_that_it_lacks(arguments, extra, model, tmp_path):
+    model.save(tmp_path / "model.wv")
+    (tmp_path / "text.txt").write_text("the cat sat")
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['matplotlib', 'fastapi', 'uvicorn', 'torch', 'distributed']))\n"
+        "from wordvane.cli.app import main; main()"
+    )
+    command = [sys.executable, "-c", script, *arguments.split()]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert re.fullmatch(rf"Error: .*not installed.*\[{extra}\].*\n", result.stderr)

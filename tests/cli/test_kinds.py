@@ -48,5 +48,5 @@ def test_info_describes_every_kind(kind, request):
 )
 def test_a_kind_that_a_command_has_no_use_for_is_refused_with_advice(counts, arguments):
     counts.save("saved")
-    with pytest.raises(wv.FormatError, match="wordvane cooccur"):
+    with pytest.raises(wv.FormatError, match=r"`wv.Cooccurrence.load`"):
         invoke(*arguments.split())

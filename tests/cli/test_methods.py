@@ -58,6 +58,9 @@ def test_each_method_takes_its_options_and_reports(method, settings, summary, in
         ("--method glove --lr 1000", "diverged"),
         ("--method glove --bias-lr 1000", "try --bias-lr 1"),
         ("--method svd", "above the rank"),
+        ("--method glove --x-max 0", "Error: --x-max must be a number"),
+        ("--method fasttext --min-n 5 --max-n 2", "Error: --min-n (5) must not exceed --max-n (2)"),
+        ("--min-count 2 --phrases --phrase-min-count 0", "Error: --phrase-min-count must be"),
     ],
 )
 def test_bad_runs_lose_nothing(folder, arguments, message):

@@ -101,7 +101,9 @@ def test_counts_match_the_plain_form_however_they_are_cut_up(lines, window, weig
     bands = []
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(wv.InputError):
         patch.setattr(counter, "_BAND_CELLS", 1)
-        counting = counter.CooccurrenceCounter(corpus, keep, window, weights, triangle=triangle, memory=memory, threads=2, seed=3)
+        counting = counter.CooccurrenceCounter(
+            corpus, keep, window, weights, triangle=triangle, memory=memory, threads=2, seed=3
+        )
         counting.count(lambda band: band, bands.append, lambda _: None)
     assert [row for band in bands for row in band.rows] == list(range(len(keep)))
     keys = np.concatenate([band.keys for band in bands])

@@ -85,7 +85,7 @@ def test_a_folder_that_is_no_transformer_is_refused(config, tmp_path):
 
 def test_a_transformers_folder_has_no_word_vectors(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert"}))
-    with pytest.raises(wv.FormatError, match=r"is a Hugging Face model.*Use it with wordvane contextual"):
+    with pytest.raises(wv.FormatError, match=r"is a Hugging Face model.*Use it with `wv.contextual.load`"):
         load_embeddings(tmp_path)
     with pytest.raises(wv.SettingsError, match="apply only to word vectors"):
         wv.load(tmp_path, limit=5)

@@ -136,7 +136,7 @@ def test_formats_that_are_not_read_are_named(tmp_path):
 
 def test_a_parquet_table_is_pointed_to_training(tmp_path):
     (tmp_path / "table").write_bytes(b"PAR1" + bytes(99))
-    with pytest.raises(wv.FormatError, match="use wordvane train with `column`"):
+    with pytest.raises(wv.FormatError, match=r"use `wv.train` with `column`"):
         wv.load(tmp_path / "table")
 
 

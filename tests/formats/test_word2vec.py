@@ -92,7 +92,7 @@ def test_repairs_are_reported(load):
     ("content", "message"),
     [
         ("", "is empty"),
-        ("Call me Ishmael.\n", "not a model.*wordvane train"),
+        ("Call me Ishmael.\n", "not a model.*`wv.train`"),
         ("3 2\na 1 2\n", "cut off.*after 1 of the 3"),
         ("2 2\na 1 2\nb 1", "line 3: expected a word and 2 numbers, found 1"),
         ("a 1 2\nb 1 2 3\n", "line 2.*found 3"),

@@ -144,3 +144,12 @@ def test_settings_and_reading_options_can_be_mixed():
 def test_a_setting_of_another_method_is_named_as_python_spells_it():
     with pytest.raises(wv.SettingsError, match="`x_max` does not apply to cbow, only to glove"):
         wv.train("no such file", "cbow", x_max=10)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "advice"),
+    [("dimm", "Did you mean `dim`"), ("keep_case", r"Tokenizer\(keep_case=...\)"), ("zzz", r"help\(wordvane.train\)")],
+)
+def test_an_unknown_keyword_gets_advice_before_reading(keyword, advice):
+    with pytest.raises(wv.SettingsError, match=f"takes no {keyword}.*{advice}"):
+        wv.train("no such file", **{keyword: 3})

@@ -15,6 +15,7 @@ import wordvane
 from wordvane._util.thread_limits import process_within_quota
 from wordvane.cli.shared.grouping import with_groups
 from wordvane.cli.shared.printing import note, warnings_as_notes
+from wordvane.cli.shared.spelling import with_leading_option
 from wordvane.errors import SettingsError, WordvaneError
 
 # Each command, with its line in `wordvane --help`. Its file in commands/ is imported only when it is run.
@@ -66,6 +67,21 @@ class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, _placeholder, remaining = super().resolve_command(ctx, args)
         return name, None if name is None else build_command(name), remaining
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SettingsError as error:
+            options = _options_of(build_command(ctx.invoked_subcommand))
+            raise SettingsError(with_leading_option(str(error), options)) from error
+
+
+def _options_of(command: Any) -> set[str]:
+    """Return the spellings of a command's options, and of its subcommands'."""
+    options = {spelling for parameter in command.params for spelling in parameter.opts}
+    for subcommand in getattr(command, "commands", {}).values():
+        options |= _options_of(subcommand)
+    return options
 
 
 app = typer.Typer(

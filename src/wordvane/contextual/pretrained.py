@@ -52,7 +52,7 @@ def _cannot_load(name: str, reason: str) -> InputError:
     return InputError(
         f"Cannot load the model {name!r}: {reason}. Give a name on Hugging Face, such as distilbert-base-uncased, "
         "which needs the network the first time; a folder with a text model's config, tokenizer and safetensors "
-        "weights; or a file from wordvane contextual train."
+        "weights; or a file from `wv.contextual.train`."
     )
 
 

@@ -27,7 +27,7 @@ _UNREADABLE_FILES = {
     rb"FiFu": "a finalfusion file, which is not read. Convert it to word2vec's format with finalfusion",
     rb"\x89HDF\r\n": "an HDF5 file, which is not read",
     rb"GGUF": "a GGUF file, which is not read",
-    rb"PAR1": "a Parquet table. To make a model from its text, use wordvane train with `column`",
+    rb"PAR1": "a Parquet table. To make a model from its text, use `wv.train` with `column`",
     rb".{257}ustar": "a tar archive. Unpack it, and load the model inside",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and load the model inside",
     rb"version https://git-lfs": "a Git LFS pointer, and not the model itself. Run git lfs pull",
@@ -76,7 +76,7 @@ def detect_format(stream: Stream, encoding: str | None) -> ReadableFormat:
     raise FormatError(
         f"{stream.name} is not a model: it {beginning}. "
         "Readable are the files of wordvane, word2vec, fastText and gensim, and GloVe's text. "
-        "To make a model from text, use wordvane train."
+        "To make a model from text, use `wv.train`."
     )
 
 

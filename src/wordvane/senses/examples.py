@@ -127,7 +127,7 @@ def with_examples(
         ['a [small] boat on the lake']
     """
     if not isinstance(senses, Prototypes):
-        raise SettingsError("Only prototypes, from wordvane senses train, have examples in a corpus. Atoms have none.")
+        raise SettingsError("Only prototypes, from `wv.senses.train`, have examples in a corpus. Atoms have none.")
     examples = require_whole("examples", examples, 1, MAX_EXAMPLES)
     if not isinstance(source, Corpus):
         reading = {"tokenizer": tokenizer_for(senses.single)} | reading

@@ -1,7 +1,10 @@
 """`wordvane.train`, and the steps that it shares with the command and with what else trains a model."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
+from difflib import get_close_matches
+from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -10,6 +13,7 @@ from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
 from wordvane._util.machine import usable_threads
+from wordvane._util.settings import settings_of
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.windows import frequent_words
@@ -19,13 +23,14 @@ from wordvane.embeddings.record import TrainingRecord
 from wordvane.errors import SettingsError
 from wordvane.progress import OnProgress, reporter
 from wordvane.sources.documents import Source
+from wordvane.text.tokenizer import Tokenizer
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
 from wordvane.training.core.defaults import resolve
 from wordvane.training.core.job import FitResult, Job
 from wordvane.training.core.sequence_filters import filters_for
 from wordvane.training.engines.choice import choose_engine
 from wordvane.training.engines.cuda import device as cuda_device
-from wordvane.training.methods import as_method, methods_with
+from wordvane.training.methods import METHODS, as_method, methods_with
 from wordvane.training.settings import Method
 from wordvane.version import __version__
 
@@ -82,6 +87,7 @@ def train(
     """
     settings = {name: value for name, value in options.items() if methods_with(name)}
     reading = {name: value for name, value in options.items() if name not in settings}
+    _refuse_unknown_keywords(reading)
     method = as_method(method, settings)
     seed = require_whole("seed", seed, 0)
     progress = reporter(progress)
@@ -113,6 +119,22 @@ def train(
             device=device,
         )
         return Embeddings.from_data(data._replace(sequence_filters=sequence_filters))
+
+
+def _refuse_unknown_keywords(keywords: Iterable[str]) -> None:
+    """Raise if a keyword that is no method's setting is not an option of `Corpus.read` either."""
+    known = {*signature(train).parameters, *signature(Corpus.read).parameters}
+    known |= {declaration.name for method in METHODS.values() for declaration in settings_of(method)}
+    for name in keywords:
+        if name in known:
+            continue
+        if name in signature(Tokenizer).parameters:
+            advice = f"It belongs to the tokenizer: pass tokenizer=wordvane.Tokenizer({name}=...)."
+        elif near := get_close_matches(name, sorted(known), n=1):
+            advice = f"Did you mean `{near[0]}`?"
+        else:
+            advice = "help(wordvane.train) lists what it takes."
+        raise SettingsError(f"train takes no {name}. {advice}")
 
 
 def check_run(

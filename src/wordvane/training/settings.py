@@ -103,7 +103,7 @@ class Method(BaseSettings):
     def _require_input_vectors(self, reason: str) -> None:
         """Raise if the model is to answer from output vectors, which for that reason it will not have."""
         if self.vectors not in (None, "input"):
-            raise SettingsError(f"{reason}, so vectors must be 'input'.")
+            raise SettingsError(f"{reason}, so `vectors` must be 'input'.")
 
 
 @settings_class

@@ -67,7 +67,7 @@ _MODEL: ArrayTypes = {
     "seen_hashes": _INT32,
     "sequence_filter.*": _BYTES,
 }
-_SENSES_WHAT = "a file of senses. Make one with wordvane senses train, or wordvane senses atoms"
+_SENSES_WHAT = "a file of senses. Make one with `wv.senses.train`, or `wv.senses.learn_atoms`"
 
 EMBEDDINGS = Kind(
     name="embeddings",
@@ -76,7 +76,7 @@ EMBEDDINGS = Kind(
     schema=schemas.Embeddings,
     arrays=_MODEL,
     what="a model of wordvane's",
-    use="Query it with wordvane similar.",
+    use="Use it with `wv.load`.",
     loader="wordvane.formats.loading:load_embeddings",
 )
 COOCCURRENCES = Kind(
@@ -85,8 +85,8 @@ COOCCURRENCES = Kind(
     checksums_since=3,
     schema=schemas.Cooccurrences,
     arrays={**_WORDS, "starts": _INT64, "columns": _INT32, "values": ("float64",), "totals": ("float64",)},
-    what="a file of counts. Make one with wordvane cooccur count",
-    use="Query it with wordvane cooccur.",
+    what="a file of counts. Make one with `wv.Cooccurrence.count`",
+    use="Use it with `wv.Cooccurrence.load`.",
     loader="wordvane.corpus.cooccurrence:Cooccurrence.load",
 )
 TAGGER = Kind(
@@ -98,8 +98,8 @@ TAGGER = Kind(
         **{f"model.{name}": types for name, types in _MODEL.items()},
         **dict.fromkeys(("scale", "changes", "capitals", "affixes", "transitions", "hidden.*", "output.*"), _FLOAT32),
     },
-    what="a tagger. Make one with wordvane tag train",
-    use="Use it with wordvane tag.",
+    what="a tagger. Make one with `wv.tagger.train`",
+    use="Use it with `wv.tagger.load`.",
     loader="wordvane.tagger:load",
 )
 SENSES = Kind(
@@ -115,7 +115,7 @@ SENSES = Kind(
         **dict.fromkeys(("examined", "examples"), _BYTES),
     },
     what=_SENSES_WHAT,
-    use="Use it with wordvane senses.",
+    use="Use it with `wv.senses.load`.",
     loader="wordvane.senses:load",
 )
 ATOMS = Kind(
@@ -125,7 +125,7 @@ ATOMS = Kind(
     schema=schemas.Atoms,
     arrays={**_MODEL, "atoms": _FLOAT32, "origin": _FLOAT32},
     what=_SENSES_WHAT,
-    use="Use it with wordvane senses.",
+    use="Use it with `wv.senses.load`.",
     loader="wordvane.senses:load",
 )
 STABILITY = Kind(
@@ -134,8 +134,8 @@ STABILITY = Kind(
     checksums_since=2,
     schema=schemas.Stability,
     arrays={**_WORDS, "counts": _INT64, "vectors": _FLOAT32},
-    what="a file of wordvane stability train",
-    use="Use it with wordvane stability.",
+    what="a file from `wv.stability.train`",
+    use="Use it with `wv.stability.load`.",
     loader="wordvane.stability:load",
 )
 TRANSFORMER = Kind(
@@ -145,7 +145,7 @@ TRANSFORMER = Kind(
     schema=schemas.Transformer,
     arrays={"words": _BYTES, "network.*": _FLOAT32},
     what="a Transformer of wordvane's. For a pretrained one, name its folder",
-    use="Use it with wordvane contextual.",
+    use="Use it with `wv.contextual.load`.",
     loader="wordvane.contextual:load",
 )
 CHECKPOINT = Kind(

@@ -47,6 +47,9 @@ class FigureOptions(NamedTuple):
 
     def check(self, *inputs: str | None) -> None:
         """Raise now, before the work, if the files could not be written or would replace one of the inputs."""
+        from wordvane._util.extras import require_packages
+
+        require_packages("explore", "Drawing figures", "matplotlib")
         from wordvane.plots.plot import format_of
         from wordvane.reports.spreadsheets import check_table
 

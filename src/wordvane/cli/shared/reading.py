@@ -113,7 +113,13 @@ class ReadingOptions(NamedTuple):
             return False
         if self.phrase_connectors is not None:
             values["connectors"] = self.phrase_connectors.replace(",", " ").replace("，", " ").split()
-        return wordvane.Phrases(**values)
+        try:
+            return wordvane.Phrases(**values)
+        except SettingsError as error:
+            subject = str(error).partition(" ")[0]
+            if subject not in values:
+                raise
+            raise SettingsError(f"phrase_{error}") from error  # or its min_count would be taken for --min-count
 
     def _make_tokenizer(self, model_tokenizer: "Tokenizer | None") -> "Tokenizer":
         """Return the tokenizer that the options describe. What they leave open is as in the model's, if any."""

@@ -5,6 +5,7 @@ The command prints that as "Lower --min-count, or pass --sample 0."
 """
 
 import re
+from collections.abc import Collection
 
 # What the command spells in a way that does not follow from Python's spelling.
 _IRREGULAR = {
@@ -15,6 +16,23 @@ _IRREGULAR = {
     "only": "--word",
     "tokenizer=wv.Tokenizer(simplify=True)": "--simplify",
     "tokenizer=wv.Tokenizer(segment=True)": "--segment",
+}
+
+# The command that does the job of a function, where a message sends the user to one.
+_COMMANDS = {
+    "wv.train": "train",
+    "wv.load": "similar",
+    "wv.Cooccurrence.count": "cooccur count",
+    "wv.Cooccurrence.load": "cooccur",
+    "wv.tagger.train": "tag train",
+    "wv.tagger.load": "tag",
+    "wv.senses.train": "senses train",
+    "wv.senses.learn_atoms": "senses atoms",
+    "wv.senses.load": "senses",
+    "wv.stability.train": "stability train",
+    "wv.stability.load": "stability",
+    "wv.contextual.train": "contextual train",
+    "wv.contextual.load": "contextual",
 }
 
 # Users' own text may have backticks too. A message quotes their words and sentences, as repr does, so quoted text is
@@ -40,6 +58,8 @@ def _as_option(match: re.Match[str]) -> str:
         return match[0]
     if code in _IRREGULAR:
         return _IRREGULAR[code]
+    if code in _COMMANDS:
+        return f"wordvane {_COMMANDS[code]}"
     parameter = _PARAMETER.fullmatch(code)
     if not parameter:
         return match[0]
@@ -56,3 +76,13 @@ def _as_option(match: re.Match[str]) -> str:
 def with_options(message: str) -> str:
     """Return the message with its Python parameters spelled as options."""
     return _CODE_OR_QUOTED.sub(_as_option, message)
+
+
+def with_leading_option(message: str, options: Collection[str]) -> str:
+    """Return a `SettingsError`'s message with its subject spelled as an option, if it is one of those.
+
+    Such a message begins with the bare name of the argument that is wrong: "x_max must be a number ...".
+    """
+    name, _, rest = message.partition(" ")
+    option = _IRREGULAR.get(name, f"--{name.replace('_', '-')}")
+    return f"{option} {rest}" if option in options else message

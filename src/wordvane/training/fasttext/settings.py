@@ -54,7 +54,7 @@ class FastText(Word2Vec):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.min_n and self.max_n and self.min_n > self.max_n:
-            raise SettingsError(f"min_n ({self.min_n}) must not exceed max_n ({self.max_n}).")
+            raise SettingsError(f"min_n ({self.min_n}) must not exceed `max_n` ({self.max_n}).")
 
 
 METHODS = [FastText]
