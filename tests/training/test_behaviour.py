@@ -53,6 +53,7 @@ def test_one_thread_and_a_seed_give_the_same_bytes(method, tmp_path):
 
 
 @each(METHODS)
+@pytest.mark.slow
 def test_a_model_is_whole_after_saving(method, topic_corpus, tmp_path):
     model = wv.train(topic_corpus, method(dim=6, min_count=1))
     model.save(tmp_path / "a")
@@ -85,6 +86,7 @@ def test_a_word_that_never_has_a_neighbour_gets_a_zero_vector(method):
 
 
 @each(METHODS)
+@pytest.mark.slow
 def test_progress_counts_up_to_the_total(method, topic_corpus):
     seen = []
     model = wv.train(topic_corpus, method(dim=4), progress=seen.append)

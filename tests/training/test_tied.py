@@ -14,6 +14,7 @@ each_method = pytest.mark.parametrize("method", [wv.SkipGram, wv.CBOW])
 @each_method
 @pytest.mark.parametrize("loss", ["negative", "softmax"])
 @pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.slow
 def test_one_table_is_trained_and_saved(method, loss, threads, topic_corpus, tmp_path):
     wv.train(topic_corpus, method(dim=20, epochs=20, sample=0, loss=loss, tied=True), threads=threads).save(
         tmp_path / "m"

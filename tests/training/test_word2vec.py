@@ -74,6 +74,7 @@ def test_the_loss_is_a_mean_for_each_epoch(method, loss, untrained):
 @each_method
 @each_loss
 @pytest.mark.parametrize(("words", "dim"), [(2, 100), (33, 2), (4000, 1)])
+@pytest.mark.slow
 def test_defaults_converge_on_awkward_vocabularies(method, loss, words, dim):
     model = wv.train(
         [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20), threads=1
