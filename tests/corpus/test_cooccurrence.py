@@ -225,7 +225,10 @@ def test_files_that_are_not_counts_or_are_damaged(love, animals, tmp_path):
     path = tmp_path / "counts"
     with pytest.raises(wv.InputError, match="Cannot read"):
         wv.Cooccurrence.load(path)
-    for write, message in [(lambda: path.write_text("a b"), "cooccur count"), (lambda: animals.save(path), "holds")]:
+    for write, message in [
+        (lambda: path.write_text("a b"), "Cooccurrence.count"),
+        (lambda: animals.save(path), "holds"),
+    ]:
         write()
         with pytest.raises(wv.FormatError, match=message):
             wv.Cooccurrence.load(path)
