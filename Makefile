@@ -43,5 +43,5 @@ $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[demo,tables,neural,explore,cluster,gpu,dev$(PEERS)]'
+	$(INSTALL) --editable '.[demo,tables,neural,explore,cluster,gpu,japanese,thai,dev$(PEERS)]'
 	@touch $@
