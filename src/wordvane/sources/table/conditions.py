@@ -1,0 +1,260 @@
+"""Choosing a table's rows by their cells."""
+
+import difflib
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from wordvane.errors import InputError, SettingsError
+from wordvane.sources.table.cells import as_number, is_list, spell
+from wordvane.sources.table.headings import Column, as_columns, fold_heading
+
+Where = Mapping[Any, Any] | str | Sequence[str]
+
+_CONDITION = re.compile(r"\s*(.+?)\s*(==|!=|>=|<=|=|>|<)\s*(.*?)\s*", re.DOTALL)
+_FORMS = "Write it as party=Whig, party!=Whig, year=1900..1950 or year>=1900"
+_ZERO_FRACTION = re.compile(r"(-?\d+)\.0+")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_INFINITY = Decimal("Infinity")
+
+_MAX_KNOWN_VALUES = 10_000  # of a column, among which near ones are looked for
+_MAX_VALUE_LENGTH = 100
+_LISTED_VALUES = 8
+
+
+def _comparable(value: Any) -> str:
+    """Spell a value alike from any format: 7, 7.0 and "7" agree, as do True and "TRUE". 007 stays an id of its own."""
+    text = spell(value).strip()
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    whole = _ZERO_FRACTION.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def _exact_number(text: str) -> Decimal | None:
+    """Return the number in a text, with all its digits if it is a whole one; otherwise None."""
+    number = as_number(text)
+    if number is None:
+        return None
+    return Decimal(text if text.removeprefix("-").isdecimal() else repr(number))
+
+
+class _Values:
+    """The condition that a cell is one of some values, or with `is_negated` none of them."""
+
+    def __init__(self, column: Column, values: Iterable[Any], *, is_negated: bool = False) -> None:
+        self.column = column
+        self.values = set(map(_comparable, values))
+        self.is_negated = is_negated
+        self._found: set[str] = set()
+        self._known: set[str] = set()  # some of the column's values
+
+    def passing(self, cells: set[str]) -> set[str]:
+        """Return the cells that are among the values, whether or not the condition is negated."""
+        matches = cells & self.values
+        self._found |= matches
+        if self._found != self.values and len(self._known) < _MAX_KNOWN_VALUES:
+            self._known.update(cell[:_MAX_VALUE_LENGTH] for cell in cells)
+        return matches
+
+    def check(self) -> None:
+        """Raise if a value was in no row, since it is then likely to be mistyped."""
+        for value in sorted(self.values - self._found):
+            if self.is_negated and not value:
+                continue
+            by_folded = {fold_heading(known): known for known in sorted(self._known)}
+            folded = fold_heading(value)
+            near = difflib.get_close_matches(folded, by_folded, _LISTED_VALUES)
+            near += [known for known in by_folded if folded and known and (folded in known or known in folded)]
+            shown = list(dict.fromkeys(near or by_folded))[:_LISTED_VALUES]
+            listed = ", ".join(repr(by_folded[known]) for known in shown)
+            advice = " For several values, give a condition for each." if re.search("[,|]", value) else ""
+            raise InputError(
+                f"No row has {value!r} in the column {self.column!r}. "
+                f"{'The nearest values are' if near else 'Its values include'} {listed}. Check `where`.{advice}"
+            )
+
+
+class _Range:
+    """The condition that a cell is a number from `low` to `high`, other than `excluded`."""
+
+    is_negated = False
+
+    def __init__(self, column: Column, low: Decimal, high: Decimal, excluded: Decimal | None = None) -> None:
+        if low > high:
+            raise SettingsError(f"`where` has a range from {low} down to {high}. Put the lower number first.")
+        self.column = column
+        self.low = low
+        self.high = high
+        self.excluded = excluded
+        self.other_cell: str | None = None  # one that is neither a number nor empty
+        self._least = _INFINITY
+        self._greatest = -_INFINITY
+        self._has_matched = False
+
+    def passing(self, cells: set[str]) -> set[str]:
+        """Return the cells that are in the range."""
+        matches = set()
+        for cell in sorted(cells):
+            if _THOUSANDS.fullmatch(cell):
+                raise InputError(
+                    f"The column {self.column!r} has {cell!r}, whose comma may mark thousands or decimals. "
+                    "Save its numbers without commas, or leave out `where`."
+                )
+            number = _exact_number(cell)
+            if number is None:
+                self.other_cell = self.other_cell or cell or None
+                continue
+            self._least = min(self._least, number)
+            self._greatest = max(self._greatest, number)
+            if self.low <= number <= self.high and number != self.excluded:
+                matches.add(cell)
+        self._has_matched |= bool(matches)
+        return matches
+
+    def check(self) -> None:
+        """Raise if no row was in the range."""
+        if self._least > self._greatest:
+            raise InputError(
+                f"`where` has a range for the column {self.column!r}, which holds no numbers, but cells such as "
+                f"{self.other_cell or ''!r:.60}. Choose by values instead."
+            )
+        if not self._has_matched:
+            raise InputError(
+                f"No row is in the range that `where` gives for the column {self.column!r}. "
+                f"Its numbers run from {self._least} to {self._greatest}."
+            )
+
+
+def _as_range(column: Column, value: Any) -> _Range | None:
+    """Return the range that a pair of numbers or a string such as 1900..1950 is, or None. Either end may be open."""
+    if isinstance(value, str) and value.count("..") == 1:
+        ends = [end.strip() for end in value.split("..")]
+    elif isinstance(value, tuple) and all(end is None or isinstance(end, numbers.Real) for end in value):
+        ends = ["" if end in (-math.inf, math.inf) else spell(end) for end in value]
+    else:
+        return None
+    if len(ends) != 2 or not any(ends):
+        return None
+    low = _exact_number(ends[0]) if ends[0] else -_INFINITY
+    high = _exact_number(ends[1]) if ends[1] else _INFINITY
+    return None if low is None or high is None else _Range(column, low, high)
+
+
+def _parse_entry(column: Column, value: Any) -> _Values | _Range:
+    """Return the condition that an entry of a mapping is."""
+    as_columns(column, "A key of `where`")
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    values = list(value) if is_several else [value]
+    if not values or callable(value) or isinstance(value, Mapping | bytes):
+        raise SettingsError(
+            f"`where` has {value!r:.60} for {column!r}. Give a value, a list of values, or a range as (low, high)."
+        )
+    return _as_range(column, value) or _Values(column, values)
+
+
+def _parse_string(text: Any) -> _Values | _Range:
+    """Return the condition that a string such as `year>=1900` is."""
+    match = _CONDITION.fullmatch(text) if isinstance(text, str) else None
+    if match is None:
+        raise SettingsError(f"`where` has {text!r:.60}, which is no condition. {_FORMS}.")
+    column, operator, value = match.groups()
+    if quoted := re.fullmatch(r"""(["'])(.*)\1""", value):
+        value = quoted[2]
+    if operator == "!=":
+        return _Values(column, [value], is_negated=True)
+    if operator in ("=", "=="):
+        return _Values(column, [value]) if quoted else _parse_entry(column, value)
+
+    bound = None if _THOUSANDS.fullmatch(value) else _exact_number(value)
+    if bound is None:
+        raise SettingsError(f"`where` has {text!r:.60}, but {operator} needs a plain number. {_FORMS}.")
+    excluded = None if operator.endswith("=") else bound
+    if operator.startswith(">"):
+        return _Range(column, bound, _INFINITY, excluded)
+    return _Range(column, -_INFINITY, bound, excluded)
+
+
+def _matching_rows(condition: _Values | _Range, cells: list[Any]) -> list[bool]:
+    """Return whether each cell has one of a condition's values. A list has if one of its elements has."""
+    if set(map(type, cells)) in ({str}, {int}):  # then each distinct cell is looked at once
+        spellings = {cell: _comparable(cell) for cell in set(cells)}
+        passing = condition.passing(set(spellings.values()))
+        verdicts = {cell: spelling in passing for cell, spelling in spellings.items()}
+        return list(map(verdicts.__getitem__, cells))
+    lists = (cell if is_list(cell) else [cell] for cell in cells)
+    rows = [set(map(_comparable, elements)) or {""} for elements in lists]
+    passing = condition.passing(set().union(*rows))
+    return [not passing.isdisjoint(row) for row in rows]
+
+
+class RowFilter:
+    """The conditions of `where`, and what they have met so far, in one table or in several.
+
+    A row must meet all of them, except that several of the form `column=...` for one column are alternatives.
+
+    Attributes:
+        columns: Those that the conditions name.
+        rows_seen: How many rows have been tested.
+        rows_chosen: How many of them passed.
+    """
+
+    def __init__(self, where: Where | None = None) -> None:
+        self._groups: list[list[_Values | _Range]] = []  # a row must meet one condition of each group
+        if isinstance(where, Mapping):
+            self._groups = [[_parse_entry(column, value)] for column, value in where.items()]
+        elif isinstance(where, str | list | tuple):
+            self._add_strings([where] if isinstance(where, str) else where)
+        elif where is not None:
+            raise SettingsError(f"`where` must be a mapping, or strings such as 'party=Whig', not {where!r:.60}.")
+        self._conditions = [condition for group in self._groups for condition in group]
+        self.columns = tuple(dict.fromkeys(condition.column for condition in self._conditions))
+        self.rows_seen = 0
+        self.rows_chosen = 0
+
+    def _add_strings(self, texts: Iterable[str]) -> None:
+        alternatives: dict[str, list[_Values | _Range]] = {}  # by column
+        for text in texts:
+            condition = _parse_string(text)
+            if re.match("[^<>!=]*=", text):
+                alternatives.setdefault(fold_heading(condition.column), []).append(condition)
+            else:
+                self._groups.append([condition])
+        self._groups += alternatives.values()
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a summary should say of cells that could not be compared."""
+        cells = {each.column: each.other_cell for each in self._conditions if isinstance(each, _Range)}
+        return [
+            f"Rows whose {column!r} is no number, such as {cell!r:.40}, were left out."
+            for column, cell in cells.items()
+            if cell
+        ]
+
+    def choose(self, cells: Mapping[Column, list[Any]]) -> list[bool]:
+        """Return whether each row of a batch passes, given the cells of `columns`."""
+        verdicts_by_group = []
+        for group in self._groups:
+            matches = [_matching_rows(condition, cells[condition.column]) for condition in group]
+            verdicts = list(map(any, zip(*matches, strict=True)))
+            verdicts_by_group.append([not verdict for verdict in verdicts] if group[0].is_negated else verdicts)
+        chosen = list(map(all, zip(*verdicts_by_group, strict=True)))
+        self.rows_seen += len(chosen)
+        self.rows_chosen += sum(chosen)
+        return chosen
+
+    def check(self) -> None:
+        """Raise an `InputError`, once all rows have been seen, if a value or a range matched none, or no row passed."""
+        if not self.rows_seen:
+            return
+        for condition in self._conditions:
+            condition.check()
+        if not self.rows_chosen:
+            raise InputError(f"None of the {self.rows_seen:,} rows meets all the conditions of `where`. Leave one out.")

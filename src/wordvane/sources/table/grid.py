@@ -1,0 +1,181 @@
+"""Rows of strings, from a text file or a sheet: where their table starts, and whether it has a header."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from wordvane.sources.table.base import Row
+from wordvane.sources.table.cells import are_mostly_numbers, are_mostly_texts
+from wordvane.sources.table.headings import Column, can_be_heading, fold_heading, has_role, is_usual_heading
+
+_MAX_TITLE_ROWS = 30  # above a table
+_TIMESTAMP = re.compile(r"1\d{9}(\d{3})?|\d{4}-\d\d-\d\d.*")  # Unix seconds or milliseconds, or an ISO date
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    """Return whether a row has nothing but spaces in its cells."""
+    return not any(map(str.strip, cells))
+
+
+def _count_filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _is_known_word(name: str) -> bool:
+    """Return whether a name is a heading of any role. A single letter is as likely to be data."""
+    return has_role(name) and not (len(name) == 1 and name.isascii())
+
+
+def _are_labels(cells: Sequence[str]) -> bool:
+    """Return whether the cells are numbers, or a few short values that recur."""
+    has_few_values = 1 < len(set(cells)) <= len(cells) / 4
+    return are_mostly_numbers(cells) or (has_few_values and not are_mostly_texts(cells))
+
+
+class Grid:
+    """A sample of rows that are not blank, under one guess at the row where the table starts.
+
+    Attributes:
+        titles: The rows above that one.
+        first_number: The number of that row.
+        rows: The cells from there on.
+        is_named: Whether it has the columns that the user named, which makes it the header.
+    """
+
+    def __init__(self, rows: Sequence[Row], start: int = 0, *, is_named: bool = False) -> None:
+        self.titles = rows[:start]
+        self.first_number = rows[start].number if rows else 1
+        self.rows: list[list[str]] = [row.cells for row in rows[start:]] or [[""]]
+        self.is_named = is_named
+        self.width = len(self.rows[0])
+
+    @cached_property
+    def regularity(self) -> float:
+        """The share of the rows that are as wide as the first."""
+        return statistics.fmean(len(row) == self.width for row in self.rows)
+
+    @cached_property
+    def columns(self) -> list[tuple[str, ...]]:
+        """The cells below the first row, by column. Rows of another width are left out."""
+        return list(zip(*(row for row in self.rows[1:] if len(row) == self.width), strict=True))
+
+    @cached_property
+    def has_usual_header(self) -> bool:
+        """Whether the first row has several cells, and all are usual headings."""
+        return self.width > 1 and all(map(is_usual_heading, self.rows[0]))
+
+    @cached_property
+    def has_header(self) -> bool:
+        """Whether the first row names the columns.
+
+        It must have distinct short names that do not recur below. They must also stand above numbers, or be usual
+        ones, or be single words above many texts.
+        """
+        if self.is_named or self.has_usual_header:
+            return True
+        cells = [cell.strip() for cell in self.rows[0]]
+        names = list(filter(None, cells))
+        if not names or len(set(names)) < len(names) or not all(map(can_be_heading, names)):
+            return False
+        headed_columns = [(name, column) for name, column in zip(cells, self.columns, strict=False) if name]
+        if any(column.count(name) > max(1, len(column) / 20) for name, column in headed_columns):
+            return False
+        if all(map(is_usual_heading, names)) or (len(names) > 1 and all(map(_is_known_word, names))):
+            return True
+        if any(are_mostly_numbers(column) for _, column in headed_columns):
+            return True
+        if not cells[0] and self.columns and self.columns[0][:2] == ("0", "1"):  # the index that pandas writes
+            return True
+        if any(name in column for name, column in headed_columns):
+            return False
+        are_single_words = len(names) > 1 and not any(" " in name or are_mostly_texts([name]) for name in names)
+        look_like_names = any(map(is_usual_heading, names)) or (are_single_words and len(self.rows) > 5)
+        return look_like_names and any(map(are_mostly_texts, self.columns))
+
+    @property
+    def header(self) -> list[str]:
+        """The names of the columns, or none."""
+        return [cell.strip() for cell in self.rows[0]] if self.has_header else []
+
+    @property
+    def body(self) -> list[list[str]]:
+        """The rows below the header, without those of another width."""
+        return [row for row in self.rows[self.has_header :] if len(row) == self.width]
+
+    def describe_header(self) -> str:
+        """Return "no header", "a header", or for example "a header below 2 title rows"."""
+        if not self.has_header:
+            return "no header"
+        if not self.titles:
+            return "a header"
+        return f"a header below {len(self.titles)} title row{'s' if len(self.titles) > 1 else ''}"
+
+    def is_log(self) -> bool:
+        """Return whether rows of ids are events or labelled sequences, and not the sequences themselves."""
+        if self.width < 2 or len(self.rows) < 2 or self.regularity < 0.9:
+            return False
+        first_row, second_row = self.rows[:2]
+        names_events = (
+            all(map(can_be_heading, first_row))
+            and any(has_role(cell, "event") for cell in first_row)
+            and not any(has_role(cell, "event") for cell in second_row)  # or they are ids, as user1 is
+        )
+        is_time = [all(map(_TIMESTAMP.fullmatch, column)) for column in self.columns]
+        has_time_column = any(is_time) and not all(is_time)
+        has_spaces = [2 * sum(" " in cell.strip() for cell in column) > len(column) for column in self.columns]
+        is_label_and_sequence = has_spaces == [False, True]
+        return self.has_header or names_events or has_time_column or is_label_and_sequence
+
+    def is_clearly_a_table(self) -> bool:
+        """Return whether there is a header, or texts beside labels. Verse and lists of ids can be just as regular."""
+        if self.width < 2 or self.regularity < 0.9:
+            return False
+        if self.has_header:
+            return True
+        columns = self.columns
+        has_texts = any(are_mostly_texts(column) and 2 * len(set(column)) > len(column) for column in columns)
+        has_labels = any(map(_are_labels, columns))
+        is_spaced_like_prose = all(cell.startswith(" ") for column in columns[1:] for cell in column)
+        return has_texts and has_labels and len(self.rows) > 3 and not is_spaced_like_prose
+
+
+def find_named_grid(rows: Sequence[Row], columns: Sequence[Column]) -> Grid | None:
+    """Return the grid from the first row that has all the names among `columns`, or None if no row has."""
+    names = {fold_heading(column) for column in columns if isinstance(column, str)}
+    names = {name for name in names if not name.isdecimal()}  # such a one may be a column's number
+    if not names:
+        return None
+    grids = []
+    for start, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        if names <= {fold_heading(cell[:200]) for cell in row.cells}:
+            grids.append(Grid(rows, start, is_named=True))
+    # A title may be the very word that heads a column.
+    return next((grid for grid in grids if _count_filled(grid.rows[0]) > 1), grids[0] if grids else None)
+
+
+def find_grid(rows: Sequence[Row]) -> Grid:
+    """Return the grid from the first row that is no title.
+
+    A title is not as wide as most rows, or has been padded to their width with empty cells.
+    """
+    from_top = Grid(rows)
+    if not rows or from_top.has_usual_header:
+        return from_top
+    widths = Counter(len(row.cells) for row in rows)
+    usual_width = max(widths, key=lambda width: (widths[width], width))
+    starts = [start for start, row in enumerate(rows[:_MAX_TITLE_ROWS]) if len(row.cells) == usual_width]
+    if not starts or usual_width == 1:
+        return from_top
+
+    usually_filled = statistics.median_high(_count_filled(row.cells) for row in rows)
+    for start in starts:
+        cells = rows[start].cells
+        is_lone_cell = _count_filled(cells) == 1 and not cells[-1].strip() and usually_filled > 1
+        grid = Grid(rows, start)
+        if not is_lone_cell and grid.has_header:
+            return grid
+        if _count_filled(cells) >= usually_filled:
+            break
+    return Grid(rows, starts[0])
