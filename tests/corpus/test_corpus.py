@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wordvane as wv
-from wordvane.corpus import encoder
+from wordvane.corpus import pretoken_cache
+from wordvane.text import layout
 
 FRAGMENTS = [*"ab A.'_+1 \t\n\x0c\x01é\u0301’ﷺ😀\u00a0\u200dΣ", "twelve_bytes", "twelve_bytes_and_more", "\n"]
 TEXTS = st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join), max_size=8)
@@ -34,7 +35,8 @@ def test_compiled_reading_matches_tokenizing_line_by_line(kind, texts):
 
 
 def test_more_distinct_pretokens_than_the_table_holds(monkeypatch):
-    monkeypatch.setattr(encoder, "_TABLE_SLOTS", 64)
+    monkeypatch.setattr(pretoken_cache, "_MAX_PRETOKENS", 32)
+    monkeypatch.setattr(layout, "BLOCK_SIZE", 500)
     prefixes = ["", "long_prefix_"] * 20
     texts = [" ".join(f"{prefix}{i * j % 701}," for j in range(200)) for i, prefix in enumerate(prefixes)]
     assert list(wv.Corpus.read(texts)) == tokenize_by_line(texts, wv.Tokenizer())

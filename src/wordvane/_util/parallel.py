@@ -6,7 +6,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from itertools import chain, islice
+from typing import Any, Generic, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -41,6 +42,91 @@ def for_each(
     with closing(in_order(jobs, work, threads)) as results:
         for job, result in results:
             consume(job, result)
+
+
+def share_out(
+    jobs: Iterable[Job], work: Callable[[int, Job], object], threads: int, prepare: Callable[[], object] | None = None
+) -> None:
+    """Call `work` with the number and the value of each job, on so many threads, of which this is one.
+
+    This thread takes the jobs from `jobs`, and works on some whenever it is far enough ahead. It is never more than
+    three jobs a thread ahead of the oldest that is unfinished. A single job starts no thread.
+
+    Args:
+        jobs: They are numbered from 0.
+        work: If it raises, the jobs that have not begun are dropped, and the error is raised here.
+        threads: The most to use.
+        prepare: It is called on this thread before any other starts. Kernels are compiled here, where Ctrl-C reaches.
+    """
+    jobs = iter(jobs)
+    first_jobs = deque(islice(jobs, 2 if threads > 1 else 0))
+    is_shared = len(first_jobs) > 1
+    calls = (partial(work, number, job) for number, job in enumerate(chain(_emptying(first_jobs), jobs)))
+    if not is_shared:
+        for call in calls:
+            call()
+        return
+
+    if prepare:
+        prepare()
+    executor = ThreadPoolExecutor(threads - 1, "wordvane")
+    pending: deque[tuple[Callable[[], object], Future[object]]] = deque()
+
+    def finish_oldest() -> None:
+        _, oldest = pending[0]
+        for call, future in pending:
+            if oldest.done():
+                break
+            if not future.done() and future.cancel():  # no other thread has begun it
+                call()
+                return
+        pending.popleft()
+        if not oldest.cancelled():
+            oldest.result()
+
+    try:
+        for call in calls:
+            pending.append((call, executor.submit(call)))
+            while pending and (pending[0][1].done() or len(pending) >= 3 * threads):
+                finish_oldest()
+        while pending:
+            finish_oldest()
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _emptying(queue: deque[Job]) -> Iterator[Job]:
+    """Yield the items of a queue, which lets go of each."""
+    while queue:
+        yield queue.popleft()
+
+
+class Lane(Generic[Job, Result]):
+    """A step that takes numbered jobs one at a time and in order, though they come from any thread in any order.
+
+    No thread waits for its turn. It leaves its job, and the thread that brings the missing one does all that are ready.
+    After an error, no more are done.
+    """
+
+    def __init__(self, work: Callable[[Job], Result]) -> None:
+        self._work = work
+        self._lock = threading.Lock()
+        self._waiting: dict[int, Job] = {}
+        self._next = 0
+
+    def enter(self, number: int, job: Job) -> list[tuple[int, Result]]:
+        """Hand in the job with this number, from 0. Return the numbers and results of those that this thread did."""
+        with self._lock:
+            self._waiting[number] = job
+            is_next = number == self._next
+        results = []
+        while is_next:
+            results.append((number, self._work(self._waiting.pop(number))))
+            number += 1
+            with self._lock:
+                self._next = number
+                is_next = number in self._waiting
+        return results
 
 
 class ThreadPool:

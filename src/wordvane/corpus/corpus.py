@@ -4,42 +4,42 @@ Reading is a pipeline:
 
     source -> documents (`DocumentReader`) -> passages (`PassageReader`) -> ids (`Encoder`) -> disk (`IdFile`)
 
-At its end the words are renumbered by descending count, and the file is memory-mapped.
+`corpus/reading.py` runs it on threads. At its end the words are renumbered by descending count, and the file is
+memory-mapped.
 """
 
-import json
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._util.frozen import FrozenList, read_only
 from wordvane._util.machine import usable_threads
-from wordvane.corpus.encoder import Encoder, Ids
-from wordvane.corpus.id_file import IdFile, spans
+from wordvane.corpus.hyphens import count_pairs, judge_hyphens
+from wordvane.corpus.id_file import Breaks, marked_spans, spans, with_punctuation
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.corpus.phrases import learn_phrases
+from wordvane.corpus.pretoken_cache import Ids
+from wordvane.corpus.reading import EncodedText, encode_source, replace_words, store_ids
 from wordvane.corpus.repeats import count_repeats, without_repeats
 from wordvane.corpus.summary import CorpusSummary, describe_unit, refuse_sentences_as_words, write_notes
-from wordvane.errors import InputError, NothingToTrainError, SettingsError
+from wordvane.errors import SettingsError
 from wordvane.kernels.jit import when_compiling
-from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, UNIT_END
 from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.sources.batches import Rows
 from wordvane.sources.delimited import Column
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.passages import PassageReader, Unit
+from wordvane.sources.reading_stats import ReadingStats
 from wordvane.text.phrases import PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
-from wordvane.text.vocabulary import Key, Vocabulary, is_key
+from wordvane.text.vocabulary import Key, Vocabulary
 
 ShardResult = TypeVar("ShardResult")  # what a function finds in the ids
-
-_DROPPED = -3  # marks a token that is about to be removed; it differs from UNIT_END and DOCUMENT_END
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +56,10 @@ class Corpus:
         tokenizer: What made the words, or None if all came from token lists.
         summary: What was read, and notes on what was decided in reading it.
         joiner: What joins the words of the learnt phrases, or None if there are none.
+        breaks: Where punctuation stood between two tokens, or None if none did. `np.unpackbits(breaks,
+            bitorder="little")` has a 1 at the position in `ids` of each token that came after some.
+        rows: For each document, in order: `rows.numbers` has its row in its table, or its place in its list or among
+            the files, from 1; and `rows.cells` its cell in each kept column. None if the documents were rearranged.
 
     Example:
         >>> list(wv.Corpus.read(["The cat sat.", "The dog ran."]))
@@ -68,6 +72,8 @@ class Corpus:
     tokenizer: Tokenizer | None
     summary: CorpusSummary
     joiner: PhraseJoiner | None = None
+    breaks: Breaks | None = None
+    rows: Rows | None = None
 
     @classmethod
     def read(
@@ -117,21 +123,22 @@ class Corpus:
             ('the', 2)
         """
         threads = usable_threads(threads)
-        tokenizer = as_tokenizer(tokenizer)
         progress = reporter(progress)
         phrase_settings = None if phrases is False else _as_phrase_settings(phrases)
-        opener = DocumentReader(
-            encoding=encoding,
-            encoding_errors=encoding_errors,
+        reader = open_reader(
+            tokenizer=tokenizer,
+            unit=unit,
             column=column,
             plain=plain,
-            are_ids=tokenizer.kind == "items",
+            encoding=encoding,
+            encoding_errors=encoding_errors,
         )
-        reader = PassageReader(opener, tokenizer, unit)
 
         with when_compiling(lambda: progress(Progress("compiling"))):
-            text = _encode_source(source, reader, threads, progress)
-            corpus = cls._from_reading(text, reader)
+            text, compounds = encode_source(source, reader, threads, progress)
+            text = _settle_hyphens(text, compounds, reader, threads)
+            text = _replace_in_token_lists(text, reader, threads)
+            corpus = cls._from_reading(text, reader, threads)
             if drop_repeats:
                 corpus = corpus._without_repeats(threads)
         progress(Progress("reading", text.sizes["tokens"]))
@@ -140,34 +147,25 @@ class Corpus:
         return corpus
 
     @classmethod
-    def _from_reading(cls, text: "_EncodedText", reader: PassageReader) -> Self:
+    def _from_reading(cls, text: EncodedText, reader: PassageReader, threads: int) -> Self:
         """Make the corpus of a text that has just been read, with a summary of what the reader met."""
-        stats = reader.stats
-        are_ids = reader.opener.are_ids
-        if stats.token_lists and reader.tokenizer.kind == "words":
-            refuse_sentences_as_words(text.words, text.counts)
-        tokenizer = reader.tokenizer if stats.files or stats.texts or are_ids else None
-
-        # Where a file is a list of lines rather than one document, it is the lines that can repeat.
-        by_unit = stats.files > 0 and (text.sizes["documents"] == 1 or reader.unit == "line" or are_ids)
-        repeats, repeats_are_exact = count_repeats(text.ids, by_unit)
-        summary = CorpusSummary(
-            files=stats.files + stats.tables,
-            unit=describe_unit(reader.unit, stats),
-            notes=write_notes(stats, tokenizer, text.words),
-            repeats=repeats,
-            repeats_are_exact=repeats_are_exact,
-            repeats_are_units=by_unit,
-            **text.sizes,
+        tokenizer, summary = summarize(
+            text.words,
+            text.counts,
+            text.sizes,
+            reader.stats,
+            tokenizer=reader.tokenizer,
+            unit=reader.unit,
+            find_repeats=lambda by_unit: count_repeats(text.ids, by_unit, threads),
         )
-        return cls(words=text.words, counts=text.counts, ids=text.ids, tokenizer=tokenizer, summary=summary)
+        return cls(text.words, text.counts, text.ids, tokenizer, summary, breaks=text.breaks, rows=text.rows)
 
     def _without_repeats(self, threads: int) -> Self:
         """Return the corpus with only the first of each set of equal documents."""
         if self.summary.repeats == 0 and self.summary.repeats_are_exact:
             return self
-        dropped, ids = without_repeats(self.ids, self.summary.repeats_are_units)
-        corpus = self.with_ids(ids, self.words, threads=threads)
+        dropped, ids = without_repeats(self.ids, self.breaks, self.summary.repeats_are_units, threads)
+        corpus = self.with_ids(ids, self.words, threads=threads, same_documents=True)
         summary = replace(corpus.summary, repeats=0, repeats_are_exact=True, repeats_dropped=dropped)
         return replace(corpus, summary=summary)
 
@@ -202,12 +200,18 @@ class Corpus:
         with when_compiling(lambda: report(Progress("compiling"))):
             for _ in range(settings.passes):
                 learnt = learn_phrases(
-                    corpus.ids, corpus.words, corpus.counts, settings=settings, threads=threads, progress=report
+                    corpus.ids,
+                    corpus.words,
+                    corpus.counts,
+                    breaks=corpus.breaks,
+                    settings=settings,
+                    threads=threads,
+                    progress=report,
                 )
                 if not learnt.phrases:
                     break
                 earlier_passes = corpus.joiner.passes if corpus.joiner else ()
-                corpus = corpus.with_ids(learnt.ids, learnt.words, threads=threads)
+                corpus = corpus.with_ids(learnt.ids, learnt.words, threads=threads, same_documents=True)
                 corpus = replace(corpus, joiner=PhraseJoiner((*earlier_passes, learnt.phrases)))
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
@@ -236,9 +240,11 @@ class Corpus:
                 next_ids = self.ids[start + 1 : start + 1 + len(span)]
                 # The very last id has no successor. It is an end, so it is kept whatever `resize` puts there.
                 is_followed_by_token = np.resize(next_ids >= 0, len(span))
-                yield span[is_followed_by_token | (span < 0)]
+                # PUNCTUATION takes the place of what is dropped, and is dropped in turn.
+                kept = np.where(is_followed_by_token | (span < 0), span, PUNCTUATION)
+                yield with_punctuation(kept, start, self.breaks)
 
-        return self.with_ids(shortened_spans(), self.words)
+        return self.with_ids(shortened_spans(), self.words, same_documents=True)
 
     def remapped_to(self, vocabulary: Vocabulary) -> Self:
         """Renumber the text by a model's vocabulary, in order to continue training that model.
@@ -259,26 +265,37 @@ class Corpus:
             (['dog', 'cat'], [0, 1])
         """
         rows = (vocabulary.find(word) for word in self.words)
-        new_ids = [_DROPPED if row is None else row for row in rows]
-        # Indexed by -2 and -1, the last two entries map the ends to themselves.
-        new_id_of = np.array([*new_ids, DOCUMENT_END, UNIT_END], np.int32)
-        renumbered = (new_id_of[span] for _, span in spans(self.ids))
-        known_only = (span[span != _DROPPED] for span in renumbered)
-        return self.with_ids(known_only, vocabulary.words, by_count=False)
+        new_ids = [PUNCTUATION if row is None else row for row in rows]  # no phrase is to span a word that is gone
+        # Indexed by -3, -2 and -1, the last three entries map the marks to themselves.
+        new_id_of = np.array([*new_ids, PUNCTUATION, DOCUMENT_END, UNIT_END], np.int32)
+        renumbered = (new_id_of[span] for span in marked_spans(self.ids, self.breaks))
+        return self.with_ids(renumbered, vocabulary.words, by_count=False, same_documents=True)
 
-    def with_ids(self, ids: Iterable[Ids], words: list[Key], by_count: bool = True, threads: int | None = None) -> Self:
+    def with_ids(
+        self,
+        ids: Iterable[Ids],
+        words: list[Key],
+        by_count: bool = True,
+        threads: int | None = None,
+        *,
+        same_documents: bool = False,
+    ) -> Self:
         """Make a corpus of other ids that keeps this one's tokenizer, phrases and notes.
 
         Args:
             ids: The new text, in int32 arrays of positions in `words`. As in `Corpus.ids`, -1 and -2 are ends.
+                A -3 is not kept, but says that punctuation stood there.
             words: What the ids stand for.
             by_count: Sort the words by descending count, and drop those that do not occur.
             threads: The most to use; all usable cores by default.
+            same_documents: The ids have this corpus's documents in their order, each with its end even if it is now
+                empty. The new corpus then has their `rows`.
 
         Returns:
             The new corpus.
 
         Raises:
+            SettingsError: If an id stands for no word, or the ends belie `same_documents`.
             InputError: If the ids hold no token.
             OutputError: If the temporary folder has no room for them.
 
@@ -287,12 +304,18 @@ class Corpus:
             >>> list(corpus.with_ids([corpus.ids[corpus.ids != 0]], corpus.words))  # without the commonest word
             [['cat', 'and', 'dog']]
         """
-        with IdFile(usable_threads(threads)) as file:
-            for span in ids:
-                file.append(partial(np.asarray, span), len(words))
-            text = _finish_file(file, words, by_count=by_count)
+        rows = self.rows if same_documents else None
+        text = store_ids(ids, words, rows, by_count=by_count, threads=usable_threads(threads))
         summary = replace(self.summary, **text.sizes)
-        return replace(self, words=text.words, counts=text.counts, ids=text.ids, summary=summary)
+        return replace(
+            self,
+            words=text.words,
+            counts=text.counts,
+            ids=text.ids,
+            summary=summary,
+            breaks=text.breaks,
+            rows=text.rows,
+        )
 
     @property
     def positions(self) -> int:
@@ -374,46 +397,78 @@ def as_corpus(
     return Corpus.read(source, threads=threads, progress=progress, **options)
 
 
-class _EncodedText(NamedTuple):
-    """The contents of a finished `IdFile`."""
-
-    words: list[Key]
-    counts: NDArray[np.int64]
-    ids: Ids
-    sizes: dict[str, Any]  # the fields of `CorpusSummary` that follow from the ids alone
+def open_reader(*, tokenizer: Tokenizer | str = "words", unit: Unit = "auto", **opening: Any) -> PassageReader:
+    """Return the reader for these keywords of `Corpus.read`. Those for repeats, phrases and threads are not for it."""
+    tokenizer = as_tokenizer(tokenizer)
+    return PassageReader(DocumentReader(are_ids=tokenizer.kind == "items", **opening), tokenizer, unit)
 
 
-def _encode_source(source: Source, reader: PassageReader, threads: int, progress: OnProgress) -> _EncodedText:
-    """Read the whole source into a file of ids."""
-    encoder = Encoder(reader.tokenizer)
-    with IdFile(threads) as file:
-        for make_ids in encoder.encode(reader.passages(source)):
-            file.append(make_ids, len(encoder.word_ids))
-            progress(Progress("reading", file.tokens))
-        words = list(encoder.word_ids)
-        if not words:
-            name = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
-            raise NothingToTrainError(
-                f"The corpus is empty: {name} holds no words. Check the source, and that no iterator was used up."
-            )
-        if not set(map(type, words)) <= {str, int}:
-            words = [_as_plain_key(word) for word in words]
-        return _finish_file(file, words, by_count=True)
+def learn_tokenizer(source: Source, reader: PassageReader) -> Tokenizer:
+    """Return the tokenizer that reading the source would give, without encoding it. The reader is used up."""
+    with reader.passages(source):
+        return reader.tokenizer
 
 
-def _finish_file(file: IdFile, words: list[Key], *, by_count: bool) -> _EncodedText:
-    """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
-    finished = file.finish(by_count)
-    sorted_words = FrozenList(words[old_id] for old_id in finished.old_ids.tolist())
-    finished.digest.update(json.dumps(sorted_words).encode())
-    sizes = {
-        "documents": file.documents,
-        "units": file.units,
-        "tokens": file.tokens,
-        "distinct_words": len(sorted_words),
-        "fingerprint": finished.digest.hexdigest()[:32],
-    }
-    return _EncodedText(sorted_words, read_only(finished.counts), finished.ids, sizes)
+def _settle_hyphens(text: EncodedText, compounds: set[str], reader: PassageReader, threads: int) -> EncodedText:
+    """Return the text with each hyphen at a line's end removed or kept, as the rest of it spells that word."""
+    has_joined_lines = reader.stats.hard_wrapped or reader.unit in ("paragraph", "file")
+    if not has_joined_lines:
+        return text
+    count = partial(count_pairs, text.ids, text.words)
+    hyphens = judge_hyphens(text.words, text.counts, compounds, reader.tokenizer, count)
+    reader.stats.hyphens_joined = hyphens.joined
+    reader.stats.hyphens_kept = hyphens.kept
+    return replace_words(text, hyphens.spellings, threads)
+
+
+def _replace_in_token_lists(text: EncodedText, reader: PassageReader, threads: int) -> EncodedText:
+    """Drop the stop words and merge the aliases of token lists, which did not pass through the tokenizer."""
+    replacements = reader.tokenizer.replacements
+    if not reader.stats.token_lists or not replacements:
+        return text
+    found = {word: replacements[str(word)] for word in text.words if str(word) in replacements}
+    return replace_words(text, {word: [new] if new else [] for word, new in found.items()}, threads)
+
+
+def summarize(
+    words: list[Key],
+    counts: NDArray[np.int64],
+    sizes: dict[str, Any],
+    stats: ReadingStats,
+    *,
+    tokenizer: Tokenizer,
+    unit: Unit,
+    find_repeats: Callable[[bool], tuple[int, bool]],
+) -> tuple[Tokenizer | None, CorpusSummary]:
+    """Return the tokenizer and the summary for the `Corpus` of a text that has just been read.
+
+    Args:
+        words: As in `EncodedText`.
+        counts: Likewise.
+        sizes: Likewise.
+        stats: What the reader met.
+        tokenizer: The reader's.
+        unit: Likewise.
+        find_repeats: `count_repeats` for the text's ids. It is given `by_unit`.
+    """
+    are_ids = tokenizer.kind == "items"
+    if stats.token_lists and tokenizer.kind == "words":
+        refuse_sentences_as_words(words, counts)
+    used_tokenizer = tokenizer if stats.files or stats.texts or are_ids else None
+
+    # Where a file is a list of lines rather than one document, it is the lines that can repeat.
+    by_unit = stats.files > 0 and (sizes["documents"] == 1 or unit == "line" or are_ids)
+    repeats, repeats_are_exact = find_repeats(by_unit)
+    summary = CorpusSummary(
+        files=stats.files + stats.tables,
+        unit=describe_unit(unit, stats),
+        notes=write_notes(stats, used_tokenizer, words),
+        repeats=repeats,
+        repeats_are_exact=repeats_are_exact,
+        repeats_are_units=by_unit,
+        **sizes,
+    )
+    return used_tokenizer, summary
 
 
 def _as_phrase_settings(phrases: object) -> Phrases:
@@ -423,12 +478,3 @@ def _as_phrase_settings(phrases: object) -> Phrases:
     if not isinstance(phrases, Phrases):
         raise SettingsError(f"phrases must be True, False or wordvane.Phrases(...), not {phrases!r:.60}.")
     return phrases
-
-
-def _as_plain_key(token: Any) -> Key:
-    """Convert a subclass of str, or another kind of integer such as NumPy's, to a plain str or int."""
-    if not is_key(token):
-        raise InputError(
-            f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers."
-        )
-    return str(token) if isinstance(token, str) else int(token)

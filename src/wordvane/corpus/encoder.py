@@ -2,31 +2,42 @@
 
 A pre-token is a run of bytes between ASCII spaces, such as `"Well,`. Compiled code numbers the pre-tokens with a hash
 table. The tokenizer sees each one only when it is new, and the words that it finds there are cached. So there is one
-tokenizer, in Python, and reading still runs at compiled speed.
+tokenizer, in Python, and reading still runs at compiled speed. Token lists and integers go the same way, each with a
+cache of its own in which a pre-token is a word.
+
+A passage takes three steps. Only the second, whose work follows the vocabulary, must take the passages in order.
+
+1. `Encoder.look_up` finds the pre-tokens that are known.
+2. `Encoder.complete` adds the others, and so numbers the new words.
+3. `Coded.to_ids` replaces the pre-tokens by their words.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import count
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.corpus.hyphens import find_compounds
+from wordvane.corpus.pretoken_cache import Bytes, Coded, LookedUp, PretokenCache
+from wordvane.corpus.pretoken_cache import Ids as Ids
 from wordvane.errors import InputError
-from wordvane.kernels.pretokens import DOCUMENT_END, SLACK, PretokenTable, expand_pretokens, number_pretokens
-from wordvane.sources.passages import Passage
-from wordvane.text.layout import MAX_RUN_LENGTH
-from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
+from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, SLACK, UNIT_END, Splitting, byte_set
+from wordvane.sources.passages import Passage, Sequences
+from wordvane.text.tokenizer import Tokenizer, find_words_and_breaks
 
-Ids = NDArray[np.int32]
-MakeIds = Callable[[], Ids]  # the last step of encoding, put off so that another thread can take it
+_NO_BYTES = byte_set(b"")
+_SPACES = byte_set(b"\0\t\n ")
+_OPENERS = byte_set(b'"([')
+_CLOSERS = byte_set(b',.;:!?")]')
+_VERBATIM = Splitting(byte_set(b"\0\t\n"), _NO_BYTES, _NO_BYTES, folds_case=False)  # a list's token may hold spaces
 
-_BUFFER_SIZE = 1 << 19  # bytes of text, or tokens of lists, that are collected and then encoded together
-_TABLE_SLOTS = 1 << 21  # the table is only a cache: when it is half full, it starts again
-_SEPARATOR = re.compile(b"[\0\t\n ]")
+_PADDING = b" " * SLACK
+_MAX_JOINED_BYTES = 1 << 28  # of a passage's tokens, which 32-bit integers must index
+_INTEGER_SPELLING = np.dtype([("value", np.int64), ("line feed", np.uint8)])
 
 
 class Encoder:
@@ -34,106 +45,116 @@ class Encoder:
 
     Attributes:
         word_ids: The id of each word so far. Looking up a new word gives it the next id.
+        compounds: The pre-tokens with a hyphen, by which hyphens at the ends of lines are judged.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
         self.word_ids: defaultdict[Any, int] = defaultdict(count().__next__)
-        self._clear_cache()
+        self.compounds: set[str] = set()
+        self._tokenizer = tokenizer
+        self._texts = PretokenCache(_splitting_for(tokenizer), self._ids_of_pretokens)
+        self._strings = PretokenCache(_VERBATIM, self._ids_of_strings)
+        self._integers = PretokenCache(_VERBATIM, self._ids_of_integers)
 
-    def encode(self, passages: Iterable[Passage]) -> Iterator[MakeIds]:
-        """Yield functions that give the passages' ids, in order. Their words are in `word_ids` by then."""
-        # Texts wait in one buffer and token lists in the other. To keep the order, only one is in use at a time.
-        text = bytearray()
-        token_ids: list[int] = []
-        for passage in passages:
-            if text and (len(text) >= _BUFFER_SIZE or not isinstance(passage, str)):
-                yield from self._encode_text(text)
-                text = bytearray()
-            if token_ids and (len(token_ids) >= _BUFFER_SIZE or isinstance(passage, str)):
-                yield partial(np.array, token_ids, np.int32)
-                token_ids = []
-            if isinstance(passage, str):
-                text += passage.encode("utf-8", "surrogatepass")
-                text += b" "
-                continue
+    def look_up(self, passage: Passage) -> LookedUp | Sequences:
+        """Take the first step, on any thread. Token lists that compiled code cannot take come back as they are."""
+        if not isinstance(passage, Sequences):
+            return self._texts.look_up(_as_padded(block.spaced_out() for block in passage))
+        found = self._look_up_matrix(passage.lists) if isinstance(passage.lists, np.ndarray) else None
+        found = found or self._look_up_strings(passage.lists) or self._look_up_integers(passage.lists)
+        if found is None:
+            return passage
+        return found._replace(is_unfinished=passage.is_unfinished)
+
+    def complete(self, found: LookedUp | Sequences) -> Coded | Ids:
+        """Take the second step. Afterwards, all the passage's words are in `word_ids`."""
+        if isinstance(found, LookedUp):
+            return found.cache.complete(found)
+        ids: list[int] = []
+        for tokens in found.lists.tolist() if isinstance(found.lists, np.ndarray) else found.lists:
             try:
-                token_ids += map(self.word_ids.__getitem__, passage)
+                ids += map(self.word_ids.__getitem__, tokens)
             except TypeError:  # it is not hashable
                 raise InputError(
-                    f"A token list holds something that is not a token: {passage!r:.80}. Tokens are strings or "
+                    f"A token list holds something that is not a token: {tokens!r:.80}. Tokens are strings or "
                     "integers; flatten documents that are lists of sentences."
                 ) from None
-            token_ids.append(DOCUMENT_END)
-        yield from self._encode_text(text)
-        yield partial(np.array, token_ids, np.int32)
+            ids.append(DOCUMENT_END)
+        return np.array(ids[: len(ids) - found.is_unfinished], np.int32)
 
-    def _clear_cache(self) -> None:
-        """Forget all pre-tokens. The arrays are new ones, as another thread may still be reading the old."""
-        slots = np.zeros((_TABLE_SLOTS, 2), np.int64)
-        spellings = np.empty(16 * MAX_RUN_LENGTH, np.uint8)  # untouched pages cost nothing
-        spelling_starts = np.zeros(_TABLE_SLOTS + 1, np.int32)
-        self._table = PretokenTable(slots, spellings, spelling_starts)
-        self._known_pretokens = 0
-        # Pre-token n stands for the words _expansions[_expansion_starts[n]:_expansion_starts[n + 1]].
-        self._expansion_starts = np.zeros(_TABLE_SLOTS + 1, np.int32)
-        self._expansions = np.empty(1 << 16, np.int32)
+    def _look_up_strings(self, lists: Any) -> LookedUp | None:
+        """Look up token lists as one text, with tabs between the tokens. Return None unless that keeps them intact."""
+        try:
+            text = "\0".join([*map("\t".join, lists), ""]).encode("utf-8", "surrogatepass")
+        except TypeError:  # not all are strings
+            return None
+        if len(text) > _MAX_JOINED_BYTES:
+            return None
+        found = self._strings.look_up(np.frombuffer(text + _PADDING, np.uint8))
+        lengths = list(map(len, lists))
+        tokens = sum(lengths)
+        none_holds_separator = found.separators == tokens + lengths.count(0)
+        none_is_empty = len(found.codes) == tokens + len(lists)
+        return found if none_holds_separator and none_is_empty else None
 
-    def _encode_text(self, text: bytearray) -> Iterator[MakeIds]:
-        """Encode UTF-8 text, in slices that end on a separator and hold few enough pre-tokens for the table."""
-        length = len(text)
-        text += b" " * SLACK
-        start = 0
-        while start < length:
-            separator = _SEPARATOR.search(text, min(start + _TABLE_SLOTS // 2, length - 1))
-            assert separator  # the text ends in spaces
-            stop = separator.end()
-            yield self._encode_slice(np.frombuffer(text, np.uint8)[start:stop])
-            start = stop
+    def _look_up_integers(self, lists: Any) -> LookedUp | None:
+        """Look up token lists of Python's integers. Return None if one is of another type, or needs over 64 bits."""
+        if set(map(type, chain.from_iterable(lists))) != {int}:
+            return None
+        lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+        with suppress(OverflowError):
+            return self._look_up_values(np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum()), lengths)
+        return None
 
-    def _encode_slice(self, text: NDArray[np.uint8]) -> MakeIds:
-        """Number the slice's pre-tokens, tokenize the new ones, and return the function that expands them to ids."""
-        spelling_capacity = len(self._table.spellings)
-        spelling_bytes = self._table.starts[self._known_pretokens]
-        if self._known_pretokens > _TABLE_SLOTS // 2 or spelling_bytes + len(text) > spelling_capacity:
-            self._clear_cache()
-        if len(text) > spelling_capacity:
-            raise InputError(f"The corpus has a word of {len(text):,} bytes. Is it text?")
+    def _look_up_matrix(self, matrix: NDArray[Any]) -> LookedUp | None:
+        """Look up an array whose rows are documents. Return None if a signed integer cannot hold one of its values."""
+        if matrix.dtype.kind == "u" and matrix.max(initial=0) > np.iinfo(np.int64).max:
+            return None
+        return self._look_up_values(matrix, np.full(len(matrix), matrix.shape[1], np.int64))
 
-        pretokens = np.empty(len(text), np.int32)
-        scratch = np.empty(len(text) + 2, np.int32)
-        size, now_known = number_pretokens(pretokens, scratch, text, self._table, self._known_pretokens)
-        self._tokenize_new_pretokens(self._known_pretokens, now_known)
-        self._known_pretokens = now_known
-        return partial(_expand, pretokens[:size], self._expansion_starts, self._expansions, len(text))
+    def _look_up_values(self, values: NDArray[Any], lengths: NDArray[np.int64]) -> LookedUp:
+        """Look up documents of these lengths, whose integers lie end to end."""
+        padded = np.empty(values.size + SLACK // 8, np.int64)
+        padded[: values.size].reshape(values.shape)[:] = values
+        padded.flags.writeable = False
+        return self._integers.look_up(padded.view(np.uint8), lengths)
 
-    def _tokenize_new_pretokens(self, start: int, stop: int) -> None:
-        """Cache the words of the pre-tokens start:stop.
-
-        The table holds their spellings one to a line, so a single call of the tokenizer does for all of them.
-        """
-        spellings = self._table.spellings[self._table.starts[start] : self._table.starts[stop]]
-        words = find_words_and_newlines(self._tokenizer, spellings.tobytes().decode("utf-8", "surrogatepass"))
+    def _ids_of_pretokens(self, spellings: Bytes) -> Ids:
+        """Return the words and marks of pre-tokens that stand one to a line, from a single call of the tokenizer."""
+        text = spellings.tobytes().decode("utf-8", "surrogatepass")
+        self.compounds |= find_compounds(text, self._tokenizer)
+        words = find_words_and_breaks(self._tokenizer, text)
         word_ids = self.word_ids
-        ids = np.array([-1 if word == "\n" else word_ids[word] for word in words], np.int32)
+        ids = [UNIT_END if word == "\n" else word_ids[word] if word else PUNCTUATION for word in words]
+        return np.fromiter(ids, np.int32, len(ids))
 
-        newlines = np.flatnonzero(ids < 0)
-        words_before_newline = newlines - np.arange(len(newlines))
-        used = self._expansion_starts[start]
-        self._expansion_starts[start + 1 : stop + 1] = used + words_before_newline
-        needed = self._expansion_starts[stop]
-        if needed > len(self._expansions):
-            self._expansions = np.resize(self._expansions, 2 * needed)
-        self._expansions[used:needed] = ids[ids >= 0]
+    def _ids_of_strings(self, spellings: Bytes) -> Ids:
+        """Return the ids of tokens that stand one to a line, each with a UNIT_END after it."""
+        return self._ids_with_ends(spellings[:-1].tobytes().decode("utf-8", "surrogatepass").split("\n"))
+
+    def _ids_of_integers(self, spellings: Bytes) -> Ids:
+        """Do likewise for integers."""
+        return self._ids_with_ends(spellings.view(_INTEGER_SPELLING)["value"].tolist())
+
+    def _ids_with_ends(self, words: list[Any]) -> Ids:
+        """Return the id of each word, and a UNIT_END after it."""
+        ids = np.full(2 * len(words), UNIT_END, np.int32)
+        ids[::2] = np.fromiter(map(self.word_ids.__getitem__, words), np.int32, len(words))
+        return ids
 
 
-def _expand(pretokens: Ids, expansion_starts: Ids, expansions: Ids, capacity: int) -> Ids:
-    """Replace each pre-token by the ids of its words.
+def _as_padded(blocks: Iterable[bytes]) -> Bytes:
+    """Return the blocks as one text, with a space after each and SLACK bytes at the end."""
+    return np.frombuffer(b" ".join([*blocks, _PADDING]), np.uint8)
 
-    `capacity` is a guess at their number. It can be too low, as a ligature can stand for more words than it has bytes.
+
+def _splitting_for(tokenizer: Tokenizer) -> Splitting:
+    """Return how to cut text into pre-tokens.
+
+    Most distinct pre-tokens of prose are a known word with a capital or a comma. Where the tokenizer is sure to drop
+    those, compiled code does so first, which spares the tokenizer over half of its work.
     """
-    ids = np.empty(capacity, np.int32)
-    size = expand_pretokens(ids, pretokens, expansion_starts, expansions)
-    if size > capacity:
-        return _expand(pretokens, expansion_starts, expansions, size)
-    return ids[:size]
+    drops_punctuation = tokenizer.kind == "words" and tokenizer.rules >= 2
+    if not drops_punctuation:
+        return Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
+    return Splitting(_SPACES, _OPENERS, _CLOSERS, folds_case=tokenizer.fold("AI") == "ai")  # Turkish has ı for I

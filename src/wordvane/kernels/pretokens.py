@@ -1,7 +1,11 @@
 """Turning the bytes of a text into ids.
 
-A pre-token is a run of bytes between ASCII spaces. A hash table gives each distinct one a number. The caller tokenizes
+A pre-token is a run of bytes between separators. A hash table gives each distinct one a number. The caller tokenizes
 each new one once, and `expand_pretokens` then replaces every number by the ids of that pre-token's words.
+
+Any number of threads may look pre-tokens up while one inserts others. A reader is told how many the table held when it
+began, and takes a slot with a later number for an empty one. No slot is ever changed, and the search for a pre-token
+passes only slots that were filled before it, so a reader depends on nothing that is being written.
 """
 
 from typing import Any, NamedTuple
@@ -10,22 +14,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.tiles import prefetch_row
+from wordvane.kernels.tiles import prefetch_row_to_read
 from wordvane.kernels.vector import Pointer, advance, load_int64, pointer
 
 # Marks among the ids.
 UNIT_END = -1  # in the bytes, a line feed
 DOCUMENT_END = -2  # in the bytes, a NUL
+PUNCTUATION = -3  # only in ids that are on their way into a corpus
 
 SLACK = 16  # bytes that may be read past the end of a text
+STRIP = 1024  # bytes whose slots are all prefetched before the first is used
+SCRATCH_SHAPE = (STRIP + 1, 6)
+_END, _START, _HEAD, _TAIL, _FLAGS, _LENGTH = range(6)  # the columns of the scratch space
+MISS_COLUMNS = 3  # a missing pre-token's place among the numbers, and its start and length in the text
+
+# A pre-token's code is its number times 4, plus these flags for the punctuation that was trimmed from it.
+_FLAG_BITS = 2
+_OPENED = 1
+_CLOSED = 2
 
 _NUL = 0
 _LINE_FEED = 10
-_IS_SEPARATOR = np.isin(np.arange(256), list(b"\0\t\n ")).astype(np.uint8)
 _FIRST_BYTES = np.array([(1 << (8 * count)) - 1 for count in range(9)], np.uint64).view(np.int64)  # masks of 0 to 8
 _MAX_EXACT_BYTES = 12  # that a key holds. A longer pre-token's key is a hash, so its bytes must be compared too
 _MULTIPLIER = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, as a signed integer. It mixes bits well
-_AHEAD = 16  # pre-tokens between prefetching a slot and using it
+_AHEAD = 32  # integers between prefetching a slot and using it
+
+_EACH_BYTE = 0x0101010101010101
+_CASE_BITS = 0x20 * _EACH_BYTE  # which are set in ASCII's small letters, and not in its capitals
+_HIGH_BITS = 0x80 * _EACH_BYTE - (1 << 64)  # as a signed integer
+_FROM_A = (0x80 - ord("a")) * _EACH_BYTE  # adding this sets the high bit of "a" and all after it
+_BEYOND_Z = (0x7F - ord("z")) * _EACH_BYTE
+
+
+def byte_set(members: bytes) -> NDArray[np.uint8]:
+    """Return a table with an entry for each byte, which is 1 for these and 0 for the rest."""
+    return np.isin(np.arange(256), list(members)).astype(np.uint8)
+
+
+class Splitting(NamedTuple):
+    """How bytes become pre-tokens.
+
+    A *plain* pre-token is up to 12 ASCII letters, perhaps after an opener and before a closer. Those are trimmed if it
+    has two letters or more. With its case folded too, `The`, `(the` and `the,` are one entry of the table.
+    """
+
+    is_separator: NDArray[np.uint8]  # like the next two, a `byte_set`
+    is_opener: NDArray[np.uint8]
+    is_closer: NDArray[np.uint8]
+    folds_case: bool  # of plain pre-tokens
 
 
 class PretokenTable(NamedTuple):
@@ -41,72 +78,179 @@ class PretokenTable(NamedTuple):
 
 
 @kernel
-def number_pretokens(numbers: Any, bounds: Any, text: Any, table: PretokenTable, known: int) -> tuple[int, int]:
-    """Write the number of each pre-token of `text` to `numbers`, with marks where units and documents end.
+def look_up_pretokens(
+    codes: Any, misses: Any, scratch: Any, text: Any, splitting: Splitting, table: PretokenTable, known: int
+) -> tuple[int, int, int]:
+    """Write the code of each pre-token of `text` to `codes`, with marks where units and documents end.
 
-    The table holds `known` pre-tokens. Returns how many numbers and marks were written, and how many it holds now.
+    One that is not among the table's first `known` gets a row of `misses` instead. Returns how many codes and marks
+    were written, how many misses, and how many separators the text has.
 
-    `text` ends with a separator, and is followed by SLACK readable bytes. `numbers` is as long as the text, the scratch
-    space `bounds` is two longer, and the table has room for every pre-token.
+    `text` ends with a separator, and is followed by SLACK readable bytes. `codes` is as long, and `misses` half.
     """
     source = pointer(text)
-    target = pointer(numbers)
-    starts = pointer(bounds)
-
-    # Pre-token i and its separator are source[starts[i]:starts[i + 1]]. It is empty between two separators.
-    count = 0
-    starts[0] = 0
-    for position in range(len(text)):  # without a branch, which would be mispredicted once a word
-        starts[count + 1] = position + 1
-        count += _IS_SEPARATOR[source[position]]
-
+    target = pointer(codes)
+    is_separator = pointer(splitting.is_separator)
+    rows = pointer(scratch)
+    width = SCRATCH_SHAPE[1]
     written = 0
-    for i in range(count):
-        later = min(i + _AHEAD, count - 1)
-        later_length = min(starts[later + 1] - starts[later] - 1, _MAX_EXACT_BYTES)
-        head, tail = _key_of(advance(source, starts[later]), later_length)
-        prefetch_row(advance(pointer(table.slots), 2 * _first_slot(head, tail, table)), 1)
+    missed = 0
+    separators = 0
+    start = 0
+    for strip_start in range(0, len(text), STRIP):
+        count = 0
+        for position in range(strip_start, min(strip_start + STRIP, len(text))):
+            rows[width * count + _END] = position  # without a branch, which would be mispredicted once a word
+            count += is_separator[source[position]]
+        separators += count
 
-        length = starts[i + 1] - starts[i] - 1
-        if length:
-            number = _find_or_insert(advance(source, starts[i]), length, table, known)
-            target[written] = number
+        for i in range(count):
+            row = advance(rows, width * i)
+            head, tail, flags = _describe(advance(source, start), row[_END] - start, splitting)
+            prefetch_row_to_read(advance(pointer(table.slots), 2 * _first_slot(head, tail, table)), 1)
+            row[_START] = start
+            row[_LENGTH] = row[_END] - start
+            row[_HEAD] = head
+            row[_TAIL] = tail
+            row[_FLAGS] = flags
+            start = row[_END] + 1
+
+        for i in range(count):
+            row = advance(rows, width * i)
+            if row[_LENGTH]:  # there is nothing between two separators
+                pretoken = advance(source, row[_START])
+                number, _ = _find(row[_HEAD], row[_TAIL], pretoken, row[_LENGTH], table, known)
+                if number < 0:
+                    _note_miss(misses, missed, written, row[_START], row[_LENGTH])
+                    missed += 1
+                target[written] = (number << _FLAG_BITS) + row[_FLAGS]
+                written += 1
+            separator = source[row[_END]]
+            if separator in (_LINE_FEED, _NUL):
+                target[written] = DOCUMENT_END if separator == _NUL else UNIT_END
+                written += 1
+    return written, missed, separators
+
+
+@kernel
+def look_up_integers(codes: Any, misses: Any, text: Any, lengths: Any, table: PretokenTable, known: int) -> int:
+    """Do as `look_up_pretokens` does, for documents of so many pre-tokens that are each the 8 bytes of an integer.
+
+    `codes` has an entry for each integer and each document. Returns the number of misses.
+    """
+    source = pointer(text)
+    target = pointer(codes)
+    written = 0
+    missed = 0
+    start = 0
+    for length in lengths:
+        for _ in range(length):
+            later = load_int64(advance(source, min(start + 8 * _AHEAD, len(text))))
+            prefetch_row_to_read(advance(pointer(table.slots), 2 * _first_slot(later, 0, table)), 1)
+            pretoken = advance(source, start)
+            number, _slot = _find(load_int64(pretoken), 0, pretoken, 8, table, known)
+            if number < 0:
+                _note_miss(misses, missed, written, start, 8)
+                missed += 1
+            target[written] = number << _FLAG_BITS
             written += 1
-            is_new = number == known
-            known += is_new
-
-        separator = source[starts[i + 1] - 1]
-        if separator in (_LINE_FEED, _NUL):
-            target[written] = DOCUMENT_END if separator == _NUL else UNIT_END
-            written += 1
-    return written, known
+            start += 8
+        target[written] = DOCUMENT_END
+        written += 1
+    return missed
 
 
-@inline
-def _find_or_insert(pretoken: Pointer, length: int, table: PretokenTable, next_number: int) -> int:
-    """Return the pre-token's number. If the table lacks it, it is inserted with `next_number`."""
+@kernel
+def insert_misses(codes: Any, misses: Any, text: Any, splitting: Splitting, table: PretokenTable, known: int) -> int:
+    """Fill in the codes of the misses, and add those that the table still lacks. It must have room for them all.
+
+    The table holds `known` pre-tokens. Returns how many it holds now.
+    """
     slots = pointer(table.slots)
     spellings = pointer(table.spellings)
     starts = pointer(table.starts)
-    head, tail = _key_of(pretoken, length)
+    for miss in range(len(misses)):
+        pretoken = advance(pointer(text), np.int64(misses[miss, 1]))
+        length: Any = np.int64(misses[miss, 2])
+        head, tail, flags = _describe(pretoken, length, splitting)
+        number, slot = _find(head, tail, pretoken, length, table, known)
+        if number < 0:
+            number = known
+            known += 1
+            slots[2 * slot] = head
+            slots[2 * slot + 1] = tail + number + 1
+            end = starts[number]
+            for i in range(flags & _OPENED, length - (flags >= _CLOSED)):
+                spellings[end] = pretoken[i]
+                end += 1
+            spellings[end] = _LINE_FEED
+            starts[number + 1] = end + 1
+        codes[misses[miss, 0]] = (number << _FLAG_BITS) + flags
+    return known
 
+
+@kernel
+def copy_slots(table: PretokenTable, old_slots: Any) -> None:
+    """Put the entries of a smaller table into the slots of this one, which are empty."""
+    slots = table.slots
+    for old in range(len(old_slots)):
+        if old_slots[old, 1] != 0:
+            slot = _first_slot(old_slots[old, 0], old_slots[old, 1], table)
+            while slots[slot, 1] != 0:
+                slot = (slot + 1) & (len(slots) - 1)
+            slots[slot, 0] = old_slots[old, 0]
+            slots[slot, 1] = old_slots[old, 1]
+
+
+@inline
+def _note_miss(misses: Any, row: int, place: int, start: int, length: int) -> None:
+    """Write a row of `misses`."""
+    misses[row, 0] = place
+    misses[row, 1] = start
+    misses[row, 2] = length
+
+
+@inline
+def _find(head: int, tail: int, pretoken: Pointer, length: int, table: PretokenTable, known: int) -> tuple[int, int]:
+    """Return the pre-token's number and slot; or -1, and the first slot that holds none of the `known`."""
+    slots = pointer(table.slots)
     slot = _first_slot(head, tail, table)
-    while slots[2 * slot + 1] != 0:
-        number: int = (slots[2 * slot + 1] & 0xFFFFFFFF) - 1
-        is_same_key = slots[2 * slot] == head and slots[2 * slot + 1] == tail + number + 1
-        if is_same_key and (
-            length <= _MAX_EXACT_BYTES or _is_same(advance(spellings, starts[number]), pretoken, length)
-        ):
-            return number
+    while True:
+        entry = slots[2 * slot + 1]
+        number = (entry & 0xFFFFFFFF) - 1
+        if number < 0 or number >= known:
+            return -1, slot
+        if slots[2 * slot] == head and entry == tail + number + 1:
+            is_hashed = tail >> 56 == -1
+            if not is_hashed or _is_same(advance(pointer(table.spellings), table.starts[number]), pretoken, length):
+                return number, slot
         slot = (slot + 1) & (len(table.slots) - 1)
 
-    slots[2 * slot] = head
-    slots[2 * slot + 1] = tail + next_number + 1
-    for i in range(length):
-        spellings[starts[next_number] + i] = pretoken[i]
-    spellings[starts[next_number] + length] = _LINE_FEED
-    starts[next_number + 1] = starts[next_number] + length + 1
-    return next_number
+
+@inline
+def _describe(pretoken: Pointer, length: int, splitting: Splitting) -> tuple[int, int, int]:
+    """Return the head and the tail of a pre-token's key, and the flags for what was trimmed from it."""
+    opened: Any = np.int64(pointer(splitting.is_opener)[pretoken[0]])
+    closed: Any = np.int64(pointer(splitting.is_closer)[pretoken[max(length - 1, 0)]])
+    letters = length - opened - closed
+    if (opened | closed) < letters <= _MAX_EXACT_BYTES:
+        head_mask = _FIRST_BYTES[min(letters, 8)]
+        tail_mask = _FIRST_BYTES[max(letters - 8, 0)]
+        head = load_int64(advance(pretoken, opened))
+        tail = load_int64(advance(pretoken, opened + 8))
+        if (_non_letters(head) & head_mask) | (_non_letters(tail) & tail_mask) == 0:
+            case_bits = _CASE_BITS * splitting.folds_case
+            flags = _OPENED * opened + _CLOSED * closed
+            return (head | case_bits) & head_mask, ((tail | case_bits) & tail_mask) << 32, flags
+    head, tail = _key_of(pretoken, length)
+    return head, tail, 0
+
+
+@inline
+def _non_letters(eight_bytes: int) -> int:
+    """Return the high bit of each byte that is no ASCII letter. After one that is not ASCII, more may be set."""
+    small = eight_bytes | _CASE_BITS
+    return (eight_bytes | ~(small + _FROM_A) | (small + _BEYOND_Z)) & _HIGH_BITS
 
 
 @inline
@@ -119,15 +263,16 @@ def _key_of(pretoken: Pointer, length: int) -> tuple[int, int]:
     if length <= _MAX_EXACT_BYTES:
         tail = load_int64(advance(pretoken, 8)) & _FIRST_BYTES[max(length - 8, 0)]
         return head, tail << 32
-    for i in range(8, length):
-        head = (head ^ (head >> 29)) * _MULTIPLIER + pretoken[i]
+    for i in range(8, length, 8):
+        next_bytes = load_int64(advance(pretoken, i)) & _FIRST_BYTES[min(length - i, 8)]
+        head = (head ^ (head >> 29)) * _MULTIPLIER + next_bytes
     tail = 0xFF000000 | (length & 0xFFFFFF)  # no short pre-token has such a tail, as UTF-8 has no byte FF
     return head, tail << 32
 
 
 @inline
 def _first_slot(head: int, tail: int, table: PretokenTable) -> int:
-    """Return the slot at which the search for a key starts."""
+    """Return the slot at which the search for a key starts. The lower half of `tail` does not matter."""
     mixed = (head ^ (tail >> 32)) * _MULTIPLIER
     mixed = (mixed ^ (mixed >> 32)) * _MULTIPLIER
     return (mixed >> 32) & (len(table.slots) - 1)
@@ -143,54 +288,41 @@ def _is_same(spelling: Pointer, pretoken: Pointer, length: int) -> bool:
 
 
 @kernel
-def expand_pretokens(ids: Any, numbers: Any, starts: Any, words: Any) -> int:
-    """Write `numbers` to `ids`, with pre-token n replaced by words[starts[n]:starts[n + 1]]. Marks stay.
+def expand_pretokens(ids: Any, codes: Any, meanings: Any, expansions: Any) -> int:
+    """Write `codes` to `ids`, with each replaced by the ids of its pre-token's words. Marks stay.
 
-    Returns the length of the result. If that is more than `ids` holds, the caller must try again with more room.
+    meanings[n] is the id of pre-token n if it is just one word. Otherwise it is negative, and the words and marks are
+    those of `expansions` from ~meanings[n] up to the next UNIT_END. What was trimmed becomes PUNCTUATION.
+
+    Returns the length of the result. Unless that is less than `ids` holds, the caller must try again with more room.
     """
     target = pointer(ids)
-    bounds = pointer(starts)
-    source = pointer(words)
+    meaning_of = pointer(meanings)
+    source = pointer(expansions)
     last = len(ids) - 1
     written = 0
-    for number in numbers:
-        if number < 0:
-            target[min(written, last)] = number
+    for code in codes:
+        if code < 0:
+            target[min(written, last)] = code
+            written += 1
+            continue
+        target[min(written, last)] = PUNCTUATION  # it is overwritten unless it is counted
+        written += code & _OPENED
+        meaning = meaning_of[code >> _FLAG_BITS]
+        if meaning >= 0:
+            target[min(written, last)] = meaning
             written += 1
         else:
-            i = bounds[number]
-            while i < bounds[number + 1]:
+            i = ~meaning
+            while source[i] != UNIT_END:
                 target[min(written, last)] = source[i]
                 written += 1
                 i += 1
+        target[min(written, last)] = PUNCTUATION
+        written += (code & _CLOSED) != 0
     return written
 
 
-@kernel
-def count_ids(ids: Any, counts: Any, previous: int) -> tuple[int, int, int, int]:
-    """Add the words in `ids` to `counts`, and drop in place the marks that end empty units and documents.
-
-    `previous` is the id before these. Returns the number of ids that are left, and of tokens, units and documents.
-    """
-    items = pointer(ids)
-    totals = pointer(counts)
-    written = 0
-    marks = 0
-    units = 0
-    documents = 0
-    for i in range(len(ids)):
-        item = items[i]
-        if item >= 0:
-            totals[item] += 1
-        elif item >= previous:  # the mark before this one already ended as much
-            continue
-        else:
-            marks += 1
-            if previous >= 0:
-                units += 1
-            if item == DOCUMENT_END:
-                documents += 1
-        items[written] = item
-        previous = item
-        written += 1
-    return written, written - marks, units, documents
+def as_codes(ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Return the codes that make each id the number of a pre-token. Marks stay."""
+    return np.where(ids < 0, ids, ids << _FLAG_BITS)

@@ -1,28 +1,40 @@
-"""Turning documents into passages, which are ready to be cut into words at their spaces."""
+"""Turning documents into passages: pieces of about equal size, which threads can encode side by side."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
 from typing import Any, Literal, get_args
 
+import numpy as np
+
 from wordvane._util.validation import require_choice
-from wordvane.errors import InputError
-from wordvane.sources.documents import DocumentReader, Source, TextFile
-from wordvane.sources.file_names import find_listed_file
+from wordvane.sources.batches import IdMatrix, Rows, TextBatch, TextFile, TokenBatch
+from wordvane.sources.documents import DocumentReader, Source
+from wordvane.sources.rows import RowLog
+from wordvane.sources.sampling import MarkedText, Piece, take_sample
+from wordvane.sources.sampling import Sequences as Sequences
+from wordvane.sources.spacing import Spacer, TextBlock
 from wordvane.text import layout
-from wordvane.text.chinese import NO_CHINESE, judge_spacing
-from wordvane.text.tokenizer import Tokenizer, group_lines_to_segment, space_out
+from wordvane.text.adapting import adapt_to_corpus, needs_sample
+from wordvane.text.tokenizer import Tokenizer
 
 Unit = Literal["auto", "line", "paragraph", "file"]
+Passage = list[TextBlock] | Sequences
 
-# Text with its Chinese spaced out, in which a line feed ends a unit and a NUL a document; or one document's tokens.
-Passage = str | list[Any]
-
-_MIN_RUNS_TO_OVERRULE = 200  # runs of Chinese characters, for a block to be judged otherwise than the ones before it
+_PASSAGE_TOKENS = 1 << 17  # of token lists, in one passage
 
 
 class PassageReader:
-    """Decides on each document's units, marks their ends, and segments Chinese. It adds to the opener's `stats`."""
+    """Decides on each document's units, marks their ends, and lets the tokenizer learn from the text.
+
+    Attributes:
+        opener: What gives the documents.
+        tokenizer: Once `passages` has begun, the one that has learnt.
+        unit: As in `Corpus.read`.
+        stats: The opener's, which this adds to.
+        rows: Where each document so far came from.
+    """
 
     def __init__(self, opener: DocumentReader, tokenizer: Tokenizer, unit: Unit = "auto") -> None:
         require_choice("unit", unit, get_args(Unit))
@@ -30,41 +42,90 @@ class PassageReader:
         self.tokenizer = tokenizer
         self.unit = unit
         self.stats = opener.stats
+        self.rows = RowLog()
 
-    def passages(self, source: Source) -> Iterator[Passage]:
-        """Yield the whole source, in order."""
-        short_texts: list[str] = []  # they wait here, to be judged and segmented together
-        waiting_characters = 0
-        for number, document in enumerate(self.opener.documents(source), 1):
-            is_short_text = isinstance(document, str) and len(document) < layout.BLOCK_SIZE
-            if short_texts and (not is_short_text or waiting_characters > layout.BLOCK_SIZE):
-                yield from self._segment(["".join(short_texts)])
-                short_texts = []
-                waiting_characters = 0
-            if isinstance(document, str):
-                self.stats.texts += 1
-                text = document.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")
-                if is_short_text:
-                    short_texts.append(self._mark_units(text, self._choose_unit(text)).rstrip("\n") + "\0")
-                    waiting_characters += len(text) + 1
-                else:
-                    yield from self._long_document(f"Text {number}", [text])
-            elif isinstance(document, TextFile):
-                yield from self._long_document(document.name, document.parts)
+    @contextmanager
+    def passages(self, source: Source) -> Iterator[Iterator[Passage]]:
+        """Settle the tokenizer, and provide the whole source, in order, for the length of the block."""
+        with ExitStack() as cleanup:
+            pieces = self._pieces(source)
+            if needs_sample(self.tokenizer):
+                sample, pieces = take_sample(pieces, cleanup)
+                self.tokenizer = adapt_to_corpus(self.tokenizer, sample)
+            yield self._gather(pieces)
+
+    def _gather(self, pieces: Iterable[Piece]) -> Iterator[Passage]:
+        """Judge each text, and put short ones together, as those of many small files."""
+        spacer = Spacer(self.tokenizer, self.stats)
+        blocks: list[TextBlock] = []
+        characters = 0
+        for piece in pieces:
+            if isinstance(piece, MarkedText):
+                blocks.append(spacer.judge(piece))
+                characters += len(piece.text)
+            if blocks and (isinstance(piece, Sequences) or 2 * characters > layout.BLOCK_SIZE):
+                yield blocks
+                blocks = []
+                characters = 0
+            if isinstance(piece, Sequences):
+                yield piece
+        if blocks:
+            yield blocks
+
+    def _pieces(self, source: Source) -> Iterator[Piece]:
+        """Yield the whole source, in order. Every document gets one end, and one entry of `rows`."""
+        for batch in self.opener.batches(source):
+            self.rows.add(Rows([len(self.rows) + 1], {}) if isinstance(batch, TextFile) else batch.rows)
+            match batch:
+                case TextFile():
+                    yield from self._long_document(batch)
+                case TextBatch():
+                    self.stats.texts += len(batch.texts)
+                    yield from self._texts(batch)
+                case TokenBatch():
+                    self.stats.token_lists += len(batch.lists)
+                    yield from _cut_sequences(batch.lists, np.fromiter(map(len, batch.lists), np.int64))
+                case IdMatrix():
+                    self.stats.token_lists += len(batch.ids)
+                    yield from _cut_sequences(batch.ids, np.full(len(batch.ids), batch.ids.shape[1]))
+
+    def _texts(self, batch: TextBatch) -> Iterator[MarkedText]:
+        """Yield the short texts of a batch together, and the long ones block by block."""
+        if max(map(len, batch.texts)) < layout.BLOCK_SIZE:
+            yield self._short_texts(batch.texts)
+            return
+        numbered_texts = zip(batch.rows.numbers, batch.texts, strict=True)
+        for are_short, group in groupby(numbered_texts, lambda pair: len(pair[1]) < layout.BLOCK_SIZE):
+            if are_short:
+                yield self._short_texts([text for _, text in group])
             else:
-                self.stats.token_lists += 1
-                yield document
-        yield from self._segment(["".join(short_texts)])
+                for number, text in group:
+                    yield from self._long_document(TextFile(f"Text {number}", [_with_line_feeds(text)]))
 
-    def _long_document(self, name: str, parts: Iterable[str]) -> Iterator[str]:
-        """Yield a file or a long text block by block. Its first block decides its unit."""
-        blocks = layout.cut_into_blocks(name, parts, at_punctuation=self.tokenizer.kind == "words")
+    def _short_texts(self, texts: list[str]) -> MarkedText:
+        """Return the texts as one. Only those of several lines take a step of their own."""
+        marked = [self._short_text(text) if "\n" in text or "\r" in text or "\0" in text else text for text in texts]
+        marked.append("")
+        return MarkedText(self._without_labels("\0".join(marked)), is_first=True)
+
+    def _short_text(self, text: str) -> str:
+        """Return the text with a line feed only where a unit ends within it."""
+        text = _with_line_feeds(text)
+        unit = self._choose_unit(text)
+        self.stats.hard_wrapped += self.unit == "auto" and unit == "paragraph"
+        return self._mark_units(text, unit).rstrip("\n")
+
+    def _long_document(self, file: TextFile) -> Iterator[MarkedText]:
+        """Yield a file or a long text block by block. The start of the file decides its unit."""
+        blocks = layout.cut_into_blocks(file.name, file.parts, at_punctuation=self.tokenizer.is_for_prose)
         first_block = next(blocks)
-        if self.tokenizer.kind != "items":
-            _refuse_list_of_files(name, first_block)
-        unit = self._choose_unit(first_block)
-        yield from self._segment(self._mark_units(block, unit) for block in chain([first_block], blocks))
-        yield "\n\0"
+        head = file.head[: layout.BLOCK_SIZE]
+        unit = self._choose_unit(head or first_block)
+        self.stats.hard_wrapped += self.unit == "auto" and unit == "paragraph" and file.is_first
+        for number, block in enumerate(chain([first_block], blocks)):
+            text = self._mark_units(self._without_labels(block), unit)
+            yield MarkedText(text, is_first=number == 0, head="" if number or file.is_first else head)
+        yield MarkedText("\n\0", is_first=False)
 
     def _choose_unit(self, text: str) -> Unit:
         """Return the unit that was asked for; or for `auto`, the paragraph in hard-wrapped prose and else the line."""
@@ -72,40 +133,48 @@ class PassageReader:
             return self.unit
         has_several_lines = text.find("\n", 0, -1) >= 0
         if has_several_lines and self.tokenizer.kind != "items" and layout.is_hard_wrapped(text):
-            self.stats.hard_wrapped += 1
             return "paragraph"
         return "line"
 
-    def _mark_units(self, text: str, unit: Unit) -> str:
-        """Leave a line feed only where a unit ends, and remove fastText's labels."""
+    def _without_labels(self, text: str) -> str:
+        """Remove fastText's labels, and count the characters that could not be decoded."""
         if self.opener.encoding_errors == "replace":
             self.stats.replaced_characters += text.count("\ufffd")
-        if self.tokenizer.kind == "words" and "__label__" in text:
-            text, labels = re.subn(r"(?<!\S)__label__\S+", "", text)
+        if self.tokenizer.is_for_prose and "_" in text and "__label__" in text:  # one character is found far sooner
+            text, labels = re.subn(r"(?<![^\s\0])__label__[^\s\0]+", "", text)
             self.stats.fasttext_labels += labels
+        return text
+
+    def _mark_units(self, text: str, unit: Unit) -> str:
+        """Leave a line feed only where a unit ends."""
         if unit == "line":
             return text
-        return layout.join_lines(text, keep_paragraphs=unit == "paragraph", mend_words=self.tokenizer.kind == "words")
-
-    def _segment(self, blocks: Iterable[str]) -> Iterator[str]:
-        """Yield each block with its raw Chinese spaced out. One that has little is judged like those before it."""
-        is_segmented: bool | None = None  # until a block has Chinese
-        for block in blocks:
-            spacing = judge_spacing(block) if self.tokenizer.kind == "words" else NO_CHINESE
-            if spacing.runs >= _MIN_RUNS_TO_OVERRULE or (spacing.runs and is_segmented is None):
-                is_segmented = spacing.is_segmented
-            parts = list(group_lines_to_segment(self.tokenizer, block, mostly_segmented=bool(is_segmented)))
-            if spacing.runs:
-                self.stats.raw_chinese += sum(len(part) for is_raw, part in parts if is_raw)
-                self.stats.segmented_chinese += sum(len(part) for is_raw, part in parts if not is_raw)
-            yield "".join(space_out(self.tokenizer, part) if is_raw else part for is_raw, part in parts)
-
-
-def _refuse_list_of_files(name: str, text: str) -> None:
-    """Raise if the text's first lines are the names of files."""
-    listed_file = find_listed_file(text[:4000].split("\n")[:64])
-    if listed_file:
-        raise InputError(
-            f"{name} looks like a list of file names, such as {listed_file!r}, and not like text. "
-            "Name the files themselves, or their folder without this list."
+        return layout.join_lines(
+            text,
+            keep_paragraphs=unit == "paragraph",
+            mend_words=self.tokenizer.is_for_prose,
+            mark_hyphens=self.tokenizer.kind == "words" and self.tokenizer.rules >= 2,
         )
+
+
+def _with_line_feeds(text: str) -> str:
+    """Return the text as decoding gives that of a file: every line ends in a line feed, and there is no NUL."""
+    return text.replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _cut_sequences(lists: Any, lengths: Any) -> Iterator[Sequences]:
+    """Yield token lists, or the rows of an array, in passages. A list that is longer than a passage is cut too."""
+    ends = np.cumsum(lengths)
+    first = 0
+    while first < len(lists):
+        tokens_before = int(ends[first] - lengths[first])
+        stop = int(np.searchsorted(ends, tokens_before + _PASSAGE_TOKENS, "right"))
+        if stop > first:
+            yield Sequences(lists[first:stop], int(ends[stop - 1]) - tokens_before)
+            first = stop
+            continue
+        for start in range(0, lengths[first], _PASSAGE_TOKENS):
+            part = lists[first][start : start + _PASSAGE_TOKENS]
+            as_lists = part[None] if isinstance(part, np.ndarray) else [part]
+            yield Sequences(as_lists, len(part), is_unfinished=bool(start + len(part) < lengths[first]))
+        first += 1

@@ -1,0 +1,164 @@
+"""The cache from pre-tokens to the ids of their words. Many threads read it, while one at a time adds to it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.kernels import pretokens as kernels
+from wordvane.kernels.pretokens import MISS_COLUMNS, SLACK, UNIT_END, PretokenTable, Splitting
+
+Ids = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
+
+# It is only a cache: beyond either of these sizes, it starts again.
+_MAX_PRETOKENS = 1 << 21
+_MAX_SPELLING_BYTES = 1 << 26
+_MISSES_AT_A_TIME = 1 << 15  # the table must have room for all of them, although most may be the same
+
+
+class LookedUp(NamedTuple):
+    """A text whose pre-tokens have their codes, but for those that the cache lacked."""
+
+    cache: "PretokenCache"
+    text: Bytes
+    lengths: NDArray[np.int64] | None  # for integers, how many each document has
+    codes: Ids
+    misses: NDArray[np.int32]
+    separators: int  # that the text has
+    clearings: int  # of the cache, until then. After another, the codes mean nothing
+    is_unfinished: bool = False  # the last document goes on in the next text, so its end is to be left out
+
+
+class Coded(NamedTuple):
+    """A text whose pre-tokens all have their codes, with what those stand for, as `expand_pretokens` takes it."""
+
+    codes: Ids
+    meanings: Ids
+    expansions: Ids
+
+    def to_ids(self) -> Ids:
+        """Replace each pre-token by the ids of its words."""
+        ids = np.empty(len(self.codes) * 3 // 2 + 1, np.int32)  # a guess
+        size = kernels.expand_pretokens(ids, *self)
+        if size >= len(ids):
+            ids = np.empty(size + 1, np.int32)
+            kernels.expand_pretokens(ids, *self)
+        return ids[:size]
+
+
+class _View(NamedTuple):
+    """What a reader sees of the cache. It is replaced as a whole, so its parts always agree."""
+
+    table: PretokenTable
+    known: int  # pre-tokens
+    clearings: int
+
+
+class PretokenCache:
+    """Numbers pre-tokens, and remembers their words.
+
+    Args:
+        splitting: How a text is cut into pre-tokens.
+        find_ids: It is given the new pre-tokens, each followed by a line feed. It returns their words' ids, with
+            UNIT_END after those of each.
+    """
+
+    def __init__(self, splitting: Splitting, find_ids: Callable[[Bytes], Ids]) -> None:
+        self._splitting = splitting
+        self._find_ids = find_ids
+        self._clear(clearings=0)
+
+    def _clear(self, clearings: int) -> None:
+        """Forget all pre-tokens. The arrays are new ones, as other threads may still be reading the old."""
+        table = PretokenTable(np.zeros((1, 2), np.int64), np.empty(0, np.uint8), np.zeros(1, np.int32))
+        self._view = _View(table, 0, clearings)
+        self._meanings = np.empty(0, np.int32)
+        self._expansions = np.empty(0, np.int32)
+        self._expansions_used = 0
+
+    def look_up(self, text: Bytes, lengths: NDArray[np.int64] | None = None) -> LookedUp:
+        """Find the codes of the pre-tokens that are known. Any thread may call this at any time.
+
+        Args:
+            text: A read-only array of UTF-8 that ends with a separator, or of 8-byte integers; and then SLACK bytes.
+            lengths: For integers, how many each document has.
+        """
+        table, known, clearings = self._view
+        content = text[:-SLACK]
+        if lengths is None:
+            codes = np.empty(len(content), np.int32)
+            misses = np.empty((len(content) // 2, MISS_COLUMNS), np.int32)
+            scratch = np.empty(kernels.SCRATCH_SHAPE, np.int64)
+            size, missed, separators = kernels.look_up_pretokens(
+                codes, misses, scratch, content, self._splitting, table, known
+            )
+        else:
+            size = len(content) // 8 + len(lengths)
+            separators = 0
+            codes = np.empty(size, np.int32)
+            misses = np.empty((size, MISS_COLUMNS), np.int32)
+            missed = kernels.look_up_integers(codes, misses, content, lengths, table, known)
+        return LookedUp(self, text, lengths, codes[:size], misses[:missed], separators, clearings)
+
+    def complete(self, found: LookedUp) -> Coded:
+        """Add the pre-tokens that were missing, and find their words. Only one thread at a time may call this."""
+        table, known, clearings = self._view
+        if known > _MAX_PRETOKENS or table.starts[known] > _MAX_SPELLING_BYTES:
+            self._clear(clearings + 1)
+        if found.clearings != self._view.clearings:
+            found = self.look_up(found.text, found.lengths)._replace(is_unfinished=found.is_unfinished)
+
+        table, known, clearings = self._view
+        first_new = known
+        for start in range(0, len(found.misses), _MISSES_AT_A_TIME):
+            misses = found.misses[start : start + _MISSES_AT_A_TIME]
+            table = _with_room(table, known + len(misses), int(table.starts[known]) + len(found.text) + len(misses))
+            known = kernels.insert_misses(found.codes, misses, found.text, self._splitting, table, known)
+        self._view = _View(table, known, clearings)
+        if known > first_new:
+            new_spellings = table.spellings[table.starts[first_new] : table.starts[known]]
+            self._add_meanings(first_new, self._find_ids(new_spellings))
+        codes = found.codes[:-1] if found.is_unfinished else found.codes
+        return Coded(codes, self._meanings, self._expansions)
+
+    def _add_meanings(self, first: int, ids: Ids) -> None:
+        """Store what `find_ids` gave for the pre-tokens from number `first` on."""
+        meanings = meanings_of(ids, self._expansions_used)
+        self._meanings = _at_least(self._meanings, first + len(meanings))
+        self._meanings[first : first + len(meanings)] = meanings
+        if meanings.min() < 0:  # or else each is one word, which `meanings` says
+            start = self._expansions_used
+            self._expansions_used += len(ids)
+            self._expansions = _at_least(self._expansions, self._expansions_used)
+            self._expansions[start : self._expansions_used] = ids
+
+
+def meanings_of(expansions: Ids, offset: int = 0) -> Ids:
+    """Return the `meanings` that `expand_pretokens` takes, for expansions that will lie from `offset` on."""
+    ends = np.flatnonzero(expansions == UNIT_END)
+    starts = np.append(0, ends[:-1] + 1)
+    is_one_word = (ends - starts == 1) & (expansions[starts] >= 0)
+    return np.asarray(np.where(is_one_word, expansions[starts], ~(offset + starts)), np.int32)
+
+
+def _with_room(table: PretokenTable, pretokens: int, spelling_bytes: int) -> PretokenTable:
+    """Return the table, or a larger copy, so that it can hold this much with half of its slots empty."""
+    table = table._replace(
+        spellings=_at_least(table.spellings, spelling_bytes), starts=_at_least(table.starts, pretokens + 1)
+    )
+    if 2 * pretokens <= len(table.slots):
+        return table
+    larger = table._replace(slots=np.zeros((1 << (2 * pretokens).bit_length(), 2), np.int64))
+    kernels.copy_slots(larger, table.slots)
+    return larger
+
+
+def _at_least(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """Return the array if it has this size, and else a copy with room to spare."""
+    if size <= len(array):
+        return array
+    larger = np.empty(2 * size, array.dtype)
+    larger[: len(array)] = array
+    return larger

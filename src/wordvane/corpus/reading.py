@@ -1,0 +1,165 @@
+"""Reading a source into a file of ids, on all threads.
+
+The calling thread opens and decodes the source, and cuts it into passages. Any thread then takes a passage through:
+
+    segment, look up   ->   [add the new pre-tokens]   ->   expand to ids   ->   [count, write]
+
+The steps in brackets take the passages one at a time and in order, so the result is the same on any number of threads.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._util.frozen import FrozenList, read_only
+from wordvane._util.parallel import Lane, share_out
+from wordvane.corpus.encoder import Encoder
+from wordvane.corpus.id_file import Breaks, IdFile, marked_spans, spans
+from wordvane.corpus.pretoken_cache import Coded, Ids, meanings_of
+from wordvane.errors import InputError, NothingToTrainError, SettingsError
+from wordvane.kernels.pretokens import PUNCTUATION, UNIT_END, as_codes
+from wordvane.progress import OnProgress, Progress
+from wordvane.sources.batches import Rows
+from wordvane.sources.documents import Source
+from wordvane.sources.passages import Passage, PassageReader, Sequences
+from wordvane.sources.rows import choose_rows
+from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Key, is_key
+
+
+class EncodedText(NamedTuple):
+    """The contents of a finished `IdFile`. The first five fields are as in `Corpus`."""
+
+    words: list[Key]
+    counts: NDArray[np.int64]
+    ids: Ids
+    breaks: Breaks | None
+    rows: Rows | None
+    sizes: dict[str, Any]  # the fields of `CorpusSummary` that follow from the ids alone
+
+
+def encode_source(
+    source: Source, reader: PassageReader, threads: int, progress: OnProgress
+) -> tuple[EncodedText, set[str]]:
+    """Read the whole source. Return its text, and the compounds by which `judge_hyphens` judges.
+
+    Raises:
+        NothingToTrainError: If it holds no words.
+    """
+    with IdFile() as file, reader.passages(source) as passages:
+        encoder = Encoder(reader.tokenizer)
+        _encode_passages(passages, encoder, file, threads, progress)
+        words = list(encoder.word_ids)
+        compounds = encoder.compounds
+        del encoder  # its caches are the larger part of the memory
+        if not words:
+            name = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "it"
+            raise NothingToTrainError(
+                f"The corpus is empty: {name} holds no words. Check the source, and that no iterator was used up."
+            )
+        if reader.stats.token_lists and not set(map(type, words)) <= {str, int}:
+            words = [_as_plain_key(word) for word in words]
+        return _finish_file(file, words, reader.rows.to_rows(), by_count=True, threads=threads), compounds
+
+
+def _encode_passages(
+    passages: Iterable[Passage], encoder: Encoder, file: IdFile, threads: int, progress: OnProgress
+) -> None:
+    """Append the ids of all the passages to the file."""
+    completing = Lane(encoder.complete)
+    writing = Lane[Ids, None](lambda ids: file.append(ids, len(encoder.word_ids)))
+
+    def encode(number: int, passage: Passage) -> None:
+        for ready_number, coded in completing.enter(number, encoder.look_up(passage)):
+            writing.enter(ready_number, coded.to_ids() if isinstance(coded, Coded) else coded)
+
+    def reporting() -> Iterator[Passage]:
+        for passage in passages:
+            yield passage
+            progress(Progress("reading", file.tokens))
+
+    share_out(reporting(), encode, threads, prepare=_compile_kernels)
+
+
+def _compile_kernels() -> None:
+    """Encode two tiny passages, which between them call every kernel of encoding."""
+    with IdFile() as file:
+        passages = [Sequences([["a"]], 1), Sequences([[1]], 1)]
+        _encode_passages(passages, Encoder(Tokenizer("items")), file, 1, lambda _: None)
+
+
+def store_ids(
+    id_spans: Iterable[Ids], words: Sequence[Key], rows: Rows | None, *, by_count: bool, threads: int
+) -> EncodedText:
+    """Store ids that are positions in `words`, or marks. If they have `rows`, they end a document for each."""
+    with IdFile() as file:
+
+        def checked_copies() -> Iterator[Ids]:
+            for span in id_spans:
+                ids = np.array(span, np.int32)
+                if len(ids) and not PUNCTUATION <= ids.min() <= ids.max() < len(words):
+                    raise SettingsError(f"`ids` must be positions among the {len(words):,} words, or -1 or -2.")
+                yield ids
+
+        writing = Lane[Ids, None](lambda ids: file.append(ids, len(words)))
+        share_out(checked_copies(), writing.enter, min(threads, 2), lambda: file.append(np.empty(0, np.int32), 0))
+        if rows and len(rows.numbers) != len(file.has_words):
+            raise SettingsError(
+                f"`ids` end {len(file.has_words):,} documents, and the corpus has {len(rows.numbers):,}. "
+                "Keep every -2, or leave out `same_documents`."
+            )
+        return _finish_file(file, words, rows, by_count=by_count, threads=threads)
+
+
+def replace_words(text: EncodedText, spellings: Mapping[Any, Sequence[Key]], threads: int) -> EncodedText:
+    """Return the text as if it had been read with other words, any number, in place of each key of `spellings`."""
+    if not spellings:
+        return text
+    word_ids: dict[Key, int] = {}
+    expansion_of: list[list[int]] = [[] for _ in text.words]
+    for old_id in _in_order_of_appearance(text.ids, len(text.words)):  # which breaks the ties among the new counts
+        word = text.words[old_id]
+        expansion_of[old_id] = [word_ids.setdefault(part, len(word_ids)) for part in spellings.get(word, [word])]
+    expansions = np.array([new_id for new_ids in expansion_of for new_id in (*new_ids, UNIT_END)], np.int32)
+    meanings = meanings_of(expansions)
+    new_spans = (Coded(as_codes(span), meanings, expansions).to_ids() for span in marked_spans(text.ids, text.breaks))
+    return store_ids(new_spans, list(word_ids), text.rows, by_count=True, threads=threads)
+
+
+def _in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
+    """Yield each word's id when it first occurs."""
+    is_new = np.append(np.ones(vocabulary_size, bool), [False, False])  # the last two entries are for the ends
+    for _, span in spans(ids):
+        new_ids = span[is_new.take(span)]
+        is_new[new_ids] = False
+        yield from dict.fromkeys(new_ids.tolist())
+
+
+def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_count: bool, threads: int) -> EncodedText:
+    """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
+    old_ids = file.final_order(by_count)
+    finished = file.finish(old_ids, threads)
+    sorted_words = FrozenList(map(words.__getitem__, old_ids.tolist()))
+    finished.digest.update(json.dumps(sorted_words).encode())
+    sizes = {
+        "documents": file.documents,
+        "units": file.units,
+        "tokens": file.tokens,
+        "distinct_words": len(sorted_words),
+        "fingerprint": finished.digest.hexdigest()[:32],
+    }
+    rows = choose_rows(rows, file.has_words) if rows else None
+    return EncodedText(sorted_words, read_only(finished.counts), finished.ids, finished.breaks, rows, sizes)
+
+
+def _as_plain_key(token: Any) -> Key:
+    """Convert a subclass of str, or another kind of integer such as NumPy's, to a plain str or int."""
+    if not is_key(token):
+        raise InputError(
+            f"A token list holds {token!r:.60}, of type {type(token).__name__}. Tokens are strings or integers."
+        )
+    return str(token) if isinstance(token, str) else int(token)
