@@ -1,4 +1,6 @@
-"""Chinese: telling whether it is segmented, segmenting it with jieba, and simplifying its characters with OpenCC.
+"""Chinese: telling whether it is segmented, simplifying its characters with OpenCC, and the first rules for cutting it.
+
+Those rules, `cut` and `segment`, serve stored models and must not change. Today's are in `segmenter.py`.
 
 Text is *segmented* if spaces stand between its words, and *raw* if not. A *run* is a sequence of Chinese characters
 with nothing else between them: a word in segmented text, and a clause in raw text.
@@ -8,7 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import accumulate, groupby, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
+
+import numpy as np
 
 # Ranges for the character classes of regular expressions
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Chinese characters
@@ -20,6 +25,7 @@ _SURROGATES = "\ud800-\udfff"
 _HAN_CHARACTER = f"[{HAN}]"
 _HAN_RUN = f"[{HAN}]+"
 _KANA_RUN = "[\u3041-\u309f][\u3041-\u309f\u30fc]*|[\u30a1-\u30fa\u30fc-\u30ff]+"  # of hiragana, or of katakana
+_LINE = "[^\n\0]+[\n\0]*|[\n\0]+"  # with the empty ones after it
 _SPACES = (" ", "\t", "\u3000")
 
 _SAMPLE_CHARACTERS = 20_000  # that a judgement looks at
@@ -82,6 +88,11 @@ def judge_spacing(text: str) -> Spacing:
     return Spacing(most_are_spaced and (many_are_short or few_are_long), len(runs))
 
 
+def _has_many_spaces(spaces: Any, length: Any) -> Any:
+    """Return whether a line has 8 spaces, and one in every 4 characters. The numbers may be arrays, for many lines."""
+    return (spaces >= 8) & (4 * spaces >= length)
+
+
 def _is_raw(line: str, mostly_segmented: bool) -> bool:
     """Return whether a line is raw. It is taken to be like the text around it, unless it plainly is not."""
     if mostly_segmented:
@@ -91,9 +102,8 @@ def _is_raw(line: str, mostly_segmented: bool) -> bool:
         lengths = list(map(len, _pattern(_HAN_RUN).findall(line)))
         return sum(lengths) >= max(8, 5 * len(lengths))
 
-    # A segmented line has 8 spaces, one in every 4 characters, and 8 runs that look like words.
-    spaces = sum(map(line.count, _SPACES))
-    if 4 * spaces < max(32, len(line)):
+    # A segmented line has many spaces, and 8 runs that look like words.
+    if not _has_many_spaces(sum(map(line.count, _SPACES)), len(line)):
         return True
     spacing = judge_spacing(line)
     return not spacing.is_segmented or spacing.runs < 8
@@ -107,9 +117,34 @@ def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, s
     if find_han(text) < 0:
         yield not mostly_segmented, text
         return
-    lines = _pattern("[^\n\0]+[\n\0]*|[\n\0]+").findall(text)
-    for is_raw, group in groupby(lines, lambda line: _is_raw(line, mostly_segmented)):
-        yield is_raw, "".join(group)
+    if mostly_segmented:
+        judged = ((_is_raw(line, mostly_segmented), line) for line in _pattern(_LINE).findall(text))
+    else:
+        judged = _judge_mostly_raw(text)
+    for is_raw, group in groupby(judged, itemgetter(0)):
+        yield is_raw, "".join(part for _, part in group)
+
+
+def _judge_mostly_raw(text: str) -> Iterator[tuple[bool, str]]:
+    """Yield raw text in parts, each after whether it is raw. Only the lines with many spaces are looked at."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    blanks = np.flatnonzero((codes <= ord(" ")) | (codes == ord("\u3000")))  # line ends, spaces and control characters
+    is_line_end = (codes[blanks] == ord("\n")) | (codes[blanks] == 0)
+    line_ends = np.concatenate([[-1], blanks[is_line_end], [len(text)]])
+    spaces = np.diff(np.flatnonzero(is_line_end), prepend=-1, append=len(blanks)) - 1  # of each line, at most
+    lengths = np.diff(line_ends) - 1
+
+    done = 0
+    for start in (line_ends[:-1][_has_many_spaces(spaces, lengths)] + 1).tolist():
+        match = _pattern(_LINE).match(text, start)
+        assert match  # the line is not empty
+        if not _is_raw(match[0], mostly_segmented=False):
+            if start > done:
+                yield True, text[done:start]
+            yield False, match[0]
+            done = match.end()
+    if done < len(text):
+        yield True, text[done:]
 
 
 @cache

@@ -15,6 +15,7 @@ MAX_LENGTH = 4  # of the n-grams whose neighbours are known; one more character 
 _BITS = 12  # for each character of a key, which holds its rank by frequency
 _GAP = 0  # the rank of what is not Chinese, and of the characters beyond the 4,095 commonest, which occur a few times
 _LAST = (1 << _BITS) - 1
+_FILTER_BITS = 20
 _FUNCTION_CHARACTERS = 20  # so many of the commonest are mostly words by themselves, such as 的, 了 and 曰
 
 
@@ -49,10 +50,10 @@ class Ngrams:
     def of_length(self, length: int, min_count: int = 1) -> tuple[Keys, Counts]:
         """Return the keys and counts of the n-grams of this length."""
         keys, counts = self._forwards[length]
-        chosen = np.flatnonzero(counts >= min_count)
-        for place in range(length):
-            chosen = chosen[(keys[chosen] >> _BITS * place) & _LAST != _GAP]
-        return keys[chosen], counts[chosen]
+        is_chosen = counts >= min_count
+        for place in range(length - 1):  # no window starts with a gap
+            is_chosen &= keys & (_LAST << _BITS * place) != _GAP
+        return keys[is_chosen], counts[is_chosen]
 
     def count(self, keys: Keys, length: int) -> Counts:
         """Return the counts of n-grams that the text has."""
@@ -86,6 +87,15 @@ def split_keys(keys: Keys, length: int, at: int) -> tuple[Keys, Keys]:
     """Return the keys of the n-grams' first `at` characters, and those of the rest."""
     shift = _BITS * (length - at)
     return keys >> shift, keys & ((1 << shift) - 1)
+
+
+def find_among(keys: Keys, few: Keys) -> NDArray[np.intp]:
+    """Return the indexes of the keys that are among a few. A look at their last bits rules out most of them quickly."""
+    ends_like_one = np.zeros(1 << _FILTER_BITS, bool)
+    last_bits = len(ends_like_one) - 1
+    ends_like_one[few & last_bits] = True
+    indexes = np.flatnonzero(ends_like_one.take(keys & last_bits))
+    return indexes[np.isin(keys[indexes], few)]
 
 
 def _count_windows(ranks: NDArray[np.int16]) -> dict[int, tuple[Keys, Counts]]:

@@ -19,7 +19,7 @@ import rjieba
 from numpy.typing import NDArray
 
 from wordvane.text.code_points import Codes, to_text
-from wordvane.text.ngrams import MAX_LENGTH, Keys, Neighbours, Ngrams, split_keys
+from wordvane.text.ngrams import MAX_LENGTH, Keys, Neighbours, Ngrams, find_among, split_keys
 
 _MIN_COUNT = 8
 
@@ -30,7 +30,8 @@ _VERY_COMMON_RATE = _RATE_CHARACTERS // 3_000  # as of its main ones
 
 # Being free
 _MIN_ENTROPY = 1.5  # in nats: as of 4.5 neighbours that are equally likely
-_MIN_EDGE_SHARE = 0.15  # syllables of foreign names, such as 阿尔, have varied neighbours too, but seldom end a word
+_MIN_EDGE_SHARE = 0.12  # syllables of foreign names, such as 阿尔, have varied neighbours too, but seldom end a word
+_AMPLE_ENTROPY = 3.5  # more than such a syllable has, so that the edges need not show
 
 # Cohering: a lift is how many times as often as by chance two parts meet.
 _MIN_LIFT = 50
@@ -142,7 +143,7 @@ class OwnWordFinder:
         all_keys, _ = self._ngrams.of_length(length)
         for own_length, own_keys in self._own_keys.items():
             for side, at in enumerate((own_length, length - own_length)):  # the own word is the head, then the tail
-                keys = all_keys[np.isin(split_keys(all_keys, length, at)[side], own_keys)]
+                keys = all_keys[find_among(split_keys(all_keys, length, at)[side], own_keys)]
                 keys = keys[np.fromiter(map(rjieba.has_word, self._ngrams.spell(keys, length)), bool)]
                 counts = self._ngrams.count(keys, length)
                 own_counts = self._ngrams.count_parts(keys, length, at)[side]
@@ -189,7 +190,8 @@ class OwnWordFinder:
 
 def _ends_word(neighbours: Neighbours) -> NDArray[np.bool_]:
     """Return for each n-gram whether its neighbours on one side are those of a word."""
-    return (neighbours.entropy >= _MIN_ENTROPY) & (neighbours.edge_share >= _MIN_EDGE_SHARE)
+    shows_edge = (neighbours.entropy >= _MIN_ENTROPY) & (neighbours.edge_share >= _MIN_EDGE_SHARE)
+    return shows_edge | (neighbours.entropy >= _AMPLE_ENTROPY)
 
 
 def _tag(word: str) -> str:

@@ -67,27 +67,22 @@ class Segmenter:
         if not text:
             return []
         plain, is_han = plain_form(to_codes(text))
-        cuts = self.find_cuts(plain, is_han)
+        cuts = self._find_cuts(plain, is_han, self._trie.find(plain, is_raw=True))
         return [text[start:end] for start, end in pairwise([0, *cuts.tolist(), len(text)])]
-
-    def find_cuts(self, plain: Codes, is_han: NDArray[np.bool_]) -> Positions:
-        """Return the position of each part of a text but the first, given what `plain_form` returns for it."""
-        return self._find_cuts(plain, is_han, self._trie.find(plain, is_raw=True))
 
     def _find_cuts(self, plain: Codes, is_han: NDArray[np.bool_], spans: Spans) -> Positions:
         """Return the position of each part of a text but the first, where each of the spans is one part."""
         # To jieba, all that is neither Chinese nor ASCII is like a comma, for which Python need not make a string.
-        shown = np.where(is_han | (plain < 128), plain, np.uint32(ord(",")))
+        is_other = ~is_han & (plain > 127)
+        shown = plain * ~is_other + is_other * np.uint32(ord(","))  # several times as fast as `np.where`
         is_user_word = _cover(spans, len(plain))
-        if spans:
-            shown[is_user_word] = SPACE
+        shown[is_user_word] = SPACE
 
         jieba = self._load_jieba()
-        lengths = []
-        for part in _slices(to_text(shown)):
-            words = jieba.cut(part)
-            lengths.append(np.fromiter(map(len, words), np.intp, len(words)))
-        cuts = np.cumsum(np.concatenate(lengths))[:-1]
+        # Joining the words with NULs, which a plain form lacks, takes half as long as asking each for its length.
+        joined = "\0".join("\0".join(jieba.cut(part)) for part in _slices(to_text(shown)))
+        cuts = np.flatnonzero(to_codes(joined) == 0)
+        cuts -= np.arange(len(cuts))
         if not spans:
             return cuts
 
@@ -98,21 +93,24 @@ class Segmenter:
 
     def _insert_spaces(self, codes: Codes, cuts: Positions, spans: Spans) -> str:
         """Return the text with a space at each cut, and with the user's words, which lie at the spans, marked."""
-        if not self._user_words:
-            return to_text(np.insert(codes, cuts, SPACE))
-        codes = np.where(codes == ord(USER_WORD_MARK), np.uint32(SPACE), codes)
-        if spans:
+        edges = np.array(spans, np.intp).reshape(-1, 2)
+        starts = edges[:, 0]
+        if self._user_words:
+            codes = np.where(codes == ord(USER_WORD_MARK), np.uint32(SPACE), codes)
             inside = np.flatnonzero(_cover(spans, len(codes)))
             spaces = [ord(character) for character in set(to_text(codes[inside])) if character.isspace()]
             codes[inside[np.isin(codes[inside], spaces)]] = ord("_")
-        edges = np.array(spans, np.intp).reshape(-1, 2)
-        is_cut = np.zeros(len(codes) + 1, bool)
-        is_cut[cuts] = True
-        is_cut[edges] = True
-        cuts = np.flatnonzero(is_cut)
-        # What is inserted at one position keeps its order, so a mark comes after its space.
-        inserted = np.repeat([SPACE, ord(USER_WORD_MARK)], [len(cuts), len(edges)])
-        return to_text(np.insert(codes, np.concatenate([cuts, edges[:, 0]]), inserted))
+
+        steps = np.ones(len(codes) + 1, np.intp)  # from each character's place in the result to the next one's
+        steps[cuts] = 2
+        steps[edges] = 2
+        steps[starts] = 3
+        steps[0] -= 1
+        places = np.cumsum(steps, out=steps)
+        spaced = np.full(places[-1], SPACE, np.uint32)
+        spaced[places[:-1]] = codes
+        spaced[places[starts] - 1] = ord(USER_WORD_MARK)
+        return to_text(spaced)
 
     @cached_property
     def _trie(self) -> UserWords:
