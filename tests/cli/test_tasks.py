@@ -19,6 +19,7 @@ def test_a_tagger_from_training_to_raw_text(folder):
     options = ["--dev", "dev", "--vectors", "random", "--hidden", "20", "--epochs", "6", "--threads", "1"]
     out, err = run("tag", "train", "train", *options, "-o", "tagger", "--json")
     assert "Epoch 3/6" in err
+    assert "Read 200 sentences in train" in err
     score = json.loads(run("tag", "evaluate", "tagger", "dev", "--json")[0])
     assert (score["f1"], sorted(score["types"])) == (json.loads(out)["dev_f1"], ["LOC", "PER"])
     assert run("tag", "evaluate", "tagger", "dev")[0].splitlines()[-1].split()[3] == f"{100 * score['f1']:.2f}"
@@ -80,3 +81,14 @@ def test_bad_requests(folder, arguments, message):
     before = files(folder)
     assert message in run(*arguments.split(), fails=True)[1]
     assert files(folder) == before
+
+
+def test_commands_say_which_columns_they_read(folder, model):
+    rows = "".join(f"{i};{line};{line[:2]}\n" for i, line in enumerate(topic_lines(40, 2_000)))
+    (folder / "labelled.csv").write_text("id;post;topic\n" + rows)
+    said = "(cells between semicolons, with a header): the texts from 'post'; the labels from 'topic'."
+    assert said in run("classify", "model.wv", "labelled.csv")[1]
+    model.save("copy.wv")
+    command = ["compare", "copy.wv", "model.wv", "--task", "classify:labelled.csv", "--seeds", "2"]
+    assert run(*command)[1].count(said) == 1
+    assert said not in run(*command, "--quiet")[1]

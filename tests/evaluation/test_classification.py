@@ -102,3 +102,23 @@ def test_the_published_sets(data):
         ["0", "1"],
     )
     assert split.overlap >= 331
+
+
+def test_other_fields_and_a_first_row_without_text_change_nothing(tmp_path):
+    rows = [{"title": "no text", "text": None, "label": "pos"}]
+    rows += [{"title": "a film", "text": text, "label": [label], "links": [{"to": 4}]} for text, label in PAIRS]
+    (tmp_path / "file").write_text("\n".join(map(json.dumps, rows)))
+    assert read_labelled(tmp_path / "file") == read_labelled(rows) == PAIRS
+    assert read_labelled([{"label": "pos"}, *rows]) == PAIRS
+
+
+def test_a_named_column_is_never_overruled():
+    assert read_labelled(FRAME, text_column="mood", label_column=1)[1] == ("neg", "1")
+    with pytest.raises(wv.InputError, match=r"no column 'body'.*'Review'"):
+        read_labelled(FRAME, text_column="body")
+
+
+def test_a_line_that_lacks_fasttexts_label_is_an_error(tmp_path):
+    (tmp_path / "file").write_text("__label__pos good film\nbad film\n__label__neg dull film\n")
+    with pytest.raises(wv.InputError, match="line 2 has no label that begins with __label__"):
+        read_labelled(tmp_path / "file")

@@ -81,3 +81,51 @@ def test_analogies_without_sections(read):
 def test_bad_sets(read, content, message):
     with pytest.raises(wv.InputError, match=message):
         read(content)
+
+
+SECTIONS = {
+    "sex": [("man", "woman", "king", "queen"), ("boy", "girl", "he", "she")],
+    "capital": [("Paris", "France", "Rome", "Italy"), ("北京", "中国", "东京", "日本")],
+}
+QUESTIONS = [(section, *question) for section, questions in SECTIONS.items() for question in questions]
+
+
+def questions_as(header, line):
+    return header + "".join(line.format(*question, i=i) + "\n" for i, question in enumerate(QUESTIONS))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        questions_as(",type,word1,word2,word3,target\n", "{i},{0},{1},{2},{3},{4}"),
+        questions_as("Our questions\n\nd;c;b;a;Category;difficulty\n", "{4};{3};{2};{1};{0};0,5"),
+        questions_as("Subject1,Object1,Subject2,Object2,Relation\n", "{1},{2},{3},{4},{0}"),
+        questions_as("", "{0}\t{1}\t{2}\t{3}\t{4}"),
+        questions_as("", "{i} {1} {2} {3} {4} {0}"),
+    ],
+    ids=range(5),
+)
+def test_a_column_may_name_the_sections(read, content):
+    assert read(content).sections == SECTIONS
+
+
+@pytest.mark.parametrize("header", ["", "No.,first,second,third,fourth\n", ",a,b,c,d\n"])
+def test_questions_may_be_numbered(read, header):
+    expected = [question[1:] for question in QUESTIONS]
+    assert read(questions_as(header, "{i},{1},{2},{3},{4}")).sections == {"questions": expected}
+
+
+def test_pairs_may_be_numbered(read):
+    assert read("1,cat,dog,7.5\n2,猫,1999,2\n3,#tag,sun,-1.25\n").pairs == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b,c,d,e\nf,g,h,i,j\nk,l,m,n,o\n", "Head the right ones 'word1' to 'word4'"),
+        ("id,word1,word2,pos,relation\n1,cat,dog,N,like\n2,run,fly,V,like\n", "row numbers but no scores"),
+    ],
+)
+def test_columns_that_are_in_doubt_are_not_guessed(read, content, message):
+    with pytest.raises(wv.InputError, match=message):
+        read(content.replace("a,b,c,d,e", "p,q,r,s,t"))

@@ -118,7 +118,7 @@ def test_the_public_sets_are_whole(data):
     scws, wic, senseval = map(load_use_set, ("scws", "wic", "senseval2"))
     assert (len(scws.pairs), len(wic.dev), len(wic.test), len(senseval.uses)) == (2_003, 638, 1_400, 15_225)
     assert [use.form for use in (*scws.pairs[0][:2], *wic.dev[0][:2])] == ["Brazil", "nut", "board", "boards"]
-    assert sum(not use.form.startswith(use.word[:4]) for use, _ in senseval.uses) <= 19  # the table's are one place off
+    assert all(use.form.startswith(use.word[:4]) for use, _ in senseval.uses)
 
 
 @pytest.mark.slow

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -114,3 +116,35 @@ def test_scores_are_seqevals(sentences):
     assert set(theirs) - set(ours.types) == {"micro avg", "macro avg", "weighted avg"}
     for name, score in (ours.types | {"micro avg": ours}).items():
         assert [score.precision, score.recall, score.f1, score.entities] == pytest.approx(list(theirs[name].values()))
+
+
+@pytest.mark.parametrize("tags", ["B I B O O O B", "b e s o o o s", "I I B O O O I"])
+def test_tags_without_a_type_are_one_type(read, tags):
+    expected = [[(start, stop, "ENTITY") for start, stop, _ in spans] for spans in SPANS]
+    assert [sentence.spans for sentence in read(written(tags))] == expected
+    assert read_tagged([(TOKENS[0], tags.split()[:5])])[0].spans == expected[0]
+
+
+def test_a_tag_that_has_lost_its_type_is_an_error(read):
+    with pytest.raises(wv.InputError, match="line 2: of the tags 'B-PER' and 'I', only one has a type"):
+        read(written().replace("I-PER", "I"))
+
+
+def test_places_in_words_are_not_taken_for_entities(read):
+    assert read("北 B-LOC B\n京 I-LOC E\n很 O S\n好 O S\n")[0].spans == [(0, 2, "LOC")]
+
+
+def test_a_space_may_be_a_token(read):
+    assert read("北 B-LOC\n  O\n\u3000 O\n好 O\n")[0].tokens == ["北", " ", " ", "好"]
+
+
+def test_a_row_may_be_a_sentence(read):
+    tags = [BIO.split()[:5], BIO.split()[5:]]
+    rows = [{"id": i, "pos": ["NN"] * len(tags[i]), "tokens": TOKENS[i], "ner_tags": tags[i]} for i in range(2)]
+    assert [sentence[:2] for sentence in read("\n".join(map(json.dumps, rows)))] == list(
+        zip(TOKENS, SPANS, strict=True)
+    )
+    with pytest.raises(wv.InputError, match=r"row 1: unknown tag 3.*numbers by their names"):
+        read(json.dumps({"tokens": ["Ann", "Lee"], "ner_tags": [3, 4]}))
+    with pytest.raises(wv.InputError, match="row 1: expected a list of tokens, and a list of as many tags"):
+        read(json.dumps({"tokens": ["Ann", "Lee"], "ner_tags": ["O"]}))

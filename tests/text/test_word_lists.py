@@ -1,3 +1,6 @@
+import json
+import zipfile
+
 import pytest
 
 import wordvane as wv
@@ -26,3 +29,107 @@ def test_lists_as_people_keep_them(content, tmp_path):
 def test_a_word_may_have_a_comma_or_be_a_heading(tmp_path):
     (tmp_path / "list").write_text("word\n1,000\nterm\n")
     assert wv.read_words(tmp_path / "list") == ["word", "1,000", "term"]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="list.txt"):
+        (tmp_path / name).write_text(content, "utf-8")
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+@pytest.mark.parametrize(
+    "words", [["seed", "soil", "water"], ["Seeds", "Soil", "Water"], ["term", "loan", "rate"], ["词", "诗", "曲"]]
+)
+def test_a_first_word_that_could_be_a_heading_is_kept(saved, name, words):
+    assert wv.read_words(saved("\n".join(words), name)) == words
+    assert wv.read_words(saved(",".join(words), name)) == words
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("Seed\nsoil\nwater\n", ["soil", "water"]),
+        ("seed\n土壤\n水\n", ["土壤", "水"]),
+        ("word\nsoil\nwater\n", ["soil", "water"]),
+        ("Term\nParis\nLondon\n", ["Paris", "London"]),
+        ("Our garden words\n\nWord\nsoil\nwater\n", ["soil", "water"]),
+        ("seed,25\nsoil,12\nwater,3\n", ["seed", "soil", "water"]),
+        ("seed,soil\nwater,root\n", ["seed", "soil", "water", "root"]),
+        ("term,meaning\nsoil,the ground\nwater,a drink\n", ["soil", "water"]),
+        ("Seed,Word,Cosine\nfarm,soil,0.5\nfarm,water,0.4\n", ["soil", "water"]),
+        (",name,uses\n0,soil,5\n1,water,4\n", ["soil", "water"]),
+        ("".join(f"w{i},{('good', 'bad')[i % 2]}\n" for i in range(8)), [f"w{i}" for i in range(8)]),
+        ("[UNK]\n[CLS]\n,\n#\n、\n", ["[UNK]", "[CLS]", ",", "#", "、"]),
+    ],
+    ids=range(12),
+)
+def test_headings_and_columns(saved, content, words):
+    assert wv.read_words(saved(content, "list.csv")) == words
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(WORDS),
+        json.dumps(WORDS, indent=1),
+        json.dumps({"stop": WORDS}),
+        json.dumps(dict.fromkeys(WORDS, 3)),
+        "\n".join(json.dumps({"note": "a b", "word": word}) for word in WORDS),
+    ],
+    ids=range(5),
+)
+def test_lists_in_json(saved, content):
+    assert wv.read_words(saved(content, "list.json")) == WORDS
+
+
+def test_of_several_lists_none_is_picked(saved):
+    with pytest.raises(wv.InputError, match="cannot tell which column holds the words"):
+        wv.read_words(saved('{"good": ["fine"], "bad": ["poor"]}', "list.json"))
+
+
+@pytest.mark.slow
+def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
+    wv.write_table(tmp_path / "right.xlsx", ["Count", "Word"], enumerate(WORDS))
+    with zipfile.ZipFile(tmp_path / "right.xlsx") as right, zipfile.ZipFile(tmp_path / "wrong.xlsx", "w") as wrong:
+        assert b'<dimension ref="A1:B5"/>' in right.read("xl/worksheets/sheet1.xml")
+        for name in right.namelist():
+            wrong.writestr(name, right.read(name).replace(b'ref="A1:B5"', b'ref="A1"'))
+    assert wv.read_words(tmp_path / "wrong.xlsx") == WORDS
+
+
+ENTRIES = ["云存储", "Blue Lake大厦", "machine learning", "C++", "1,2-二氯乙烷", "vitamin c"]
+
+
+@pytest.mark.parametrize(
+    "line", ["{}", "{} 5", "{} 5 n", "{} nz", "{}  300 LOC", "{}\t5", "{}\tn\t5", '"{}",5,n', "{} 11.7", " {} \r"]
+)
+def test_a_dictionarys_entry_may_hold_spaces_and_symbols(saved, line):
+    content = "# ours\n" + "\n".join(map(line.format, ENTRIES))
+    assert wv.read_user_words(saved(content)) == ENTRIES
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (
+            "云计算 5\n李小福 2 nr\n好用\nEdu Trust认证 2000\n分词 i\n",
+            ["云计算", "李小福", "好用", "Edu Trust认证", "分词"],
+        ),
+        ("iPhone 15\n华为 Mate\nWindows 10 Pro\n云存储\n", ["iPhone 15", "华为 Mate", "Windows 10 Pro", "云存储"]),
+        ("iPhone 15 30 nz\n云存储 5\n", ["iPhone 15", "云存储"]),
+        ("黛玉 人名\n宝玉 人名\nBlue Lake\nSalt Lake\n", ["黛玉", "宝玉", "Blue Lake", "Salt Lake"]),
+        ("黛玉 nr 12 n 3\n宝玉 nr 5\n", ["黛玉", "宝玉"]),
+        ("word freq tag\n黛玉 3 nr\n", ["黛玉"]),
+        ("序号,词语,词性\n1,黛玉,nr\n2,宝玉,nr\n", ["黛玉", "宝玉"]),
+        ("1,2-二氯乙烷\n1,3-丁二烯\n", ["1,2-二氯乙烷", "1,3-丁二烯"]),
+        ("黛玉,nr\n宝玉,nr\n", ["黛玉", "宝玉"]),
+        ("", []),
+    ],
+    ids=range(10),
+)
+def test_the_other_lines_tell_what_is_a_count_or_a_tag(saved, content, words):
+    assert wv.read_user_words(saved(content)) == words

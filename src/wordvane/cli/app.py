@@ -12,9 +12,10 @@ import typer
 from typer.core import TyperGroup
 
 import wordvane
+from wordvane._util.choices import listening_to_choices
 from wordvane._util.thread_limits import process_within_quota
 from wordvane.cli.shared.grouping import with_groups
-from wordvane.cli.shared.printing import note, warnings_as_notes
+from wordvane.cli.shared.printing import note, print_status, warnings_as_notes
 from wordvane.cli.shared.spelling import with_leading_option
 from wordvane.errors import SettingsError, WordvaneError
 
@@ -136,7 +137,7 @@ def _set_up_process() -> None:
 def _run() -> None:
     """Run the command that the arguments name, and flush its output while a failure can still be reported."""
     try:
-        with process_within_quota(), warnings_as_notes():
+        with process_within_quota(), warnings_as_notes(), listening_to_choices(print_status):
             app(prog_name="wordvane")
     finally:
         if "triton" not in sys.modules:  # which would then report its objects as leaked

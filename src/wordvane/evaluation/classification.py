@@ -16,8 +16,8 @@ from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.pooling import frequency_weights
 from wordvane.errors import InputError
-from wordvane.sources.delimited import Column
 from wordvane.sources.labelled import Example, Labelled, read_labelled
+from wordvane.sources.table import Column
 from wordvane.text.tokenizer import Tokenizer
 
 Labels = NDArray[np.intp]
@@ -98,9 +98,10 @@ def classify(
 
     Args:
         model: The model to score. Its vectors are not changed.
-        train: A CSV, TSV or JSON Lines file, lines that begin with their label, a pandas frame, or (text, label) pairs.
+        train: A table (CSV, TSV, .xlsx, Parquet or JSON), lines that begin with their label, a data frame, or
+            (text, label) pairs.
         test: The test data, in any of those forms. By default, a fifth of `train` is held out.
-        text_column: The name or number of a table's column of texts; by default, the one with the longest texts.
+        text_column: The name or number of a table's column of texts; by default, the one named so, or the longest.
         label_column: That of its column of labels; by default, the one that is named like a label, or the only other.
         encoding: The encoding of files that have no byte-order mark; UTF-8 by default.
         seed: The seed of the cross-validation. The held-out fifth is always the same.

@@ -8,24 +8,30 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from wordvane._io.outputs import PathLike, as_path
+from wordvane._util.wording import count
 from wordvane.errors import InputError, WordvaneError
 from wordvane.evaluation.named import fetch, named_uses
-from wordvane.evaluation.word_sets import as_number
-from wordvane.sources import delimited
 from wordvane.sources.decoding import read_text
+from wordvane.sources.small_tables import MAX_TITLE_ROWS, as_text, place_of, report_columns, split_at_header, text_rows
+from wordvane.sources.table import Row, Table, as_number, has_role, read_table
 from wordvane.text.letter_case import caseless
 from wordvane.text.uses import Tokens, Use, find_use
 
 _Row = dict[str, str]  # a table's cells, by the names of their columns
 _Item = TypeVar("_Item")
 
-_HEAD_CHARACTERS = 200_000  # of a file, from which its kind and its columns are told
+# What the columns may hold. Each is a role of headings, and may have a number after it.
+_FIELDS = ("word", "word1", "word2", "context", "context1", "context2", "sense", "position", "score")
+_TAGGED_FIELDS = {"sense", "context"}
+_RATED_FIELDS = {"context1", "context2", "score"}
+
 _MARKED_WORD = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
 _SCWS_LINE = re.compile(r"^(?:[^\t\n]*\t){5}[^\t\n]*<b>[^\t\n]*\t[^\t\n]*<b>", re.MULTILINE)
 _SCWS_COLUMNS = {"word1": 1, "word2": 3, "context1": 5, "context2": 6, "score": 7}
@@ -89,75 +95,84 @@ def read_uses(path: PathLike, encoding: str | None = None) -> UseSet | None:
         return _read_wic(files) if all(file.is_file() for file in files) else None
     if path.suffix == ".zip" and zipfile.is_zipfile(path):
         return _read_senseval(path)
-    return _read_table(path, read_text(path, encoding))
+    return _read_table(read_table(path, encoding))
 
 
 # Tables.
 
 
-def _read_table(path: Path, text: str) -> UseSet | None:
+def _read_table(table: Table) -> UseSet | None:
     """Return the tagged uses or the rated pairs of a table; None if it has the columns of neither."""
-    head = text[:_HEAD_CHARACTERS]
-    tagged_rows = _read_rows(path, text, required=("sense", "context"), optional=("word", "position"))
-    rated_rows = _read_rows(path, text, required=("context1", "context2", "score"), optional=("word", "word1", "word2"))
-    if rated_rows is None and _SCWS_LINE.search(head):
-        rated_rows = _read_scws_rows(text)
-
-    if tagged_rows:
-        return TaggedUses(_parse_rows(path, tagged_rows, _parse_tagged_use))
-    if rated_rows:
-        return RatedPairs(_parse_rows(path, rated_rows, _parse_rated_pair))
-    if tagged_rows is not None or rated_rows is not None:
-        raise InputError(f"{path} has a header and no items.")
-    if _MARKED_WORD.search(head):
+    first_rows = [list(map(as_text, cells)) for cells in (table.header, *table.sample[:MAX_TITLE_ROWS])]
+    if any(map(_is_header, first_rows)):
+        header, rows = split_at_header(table, text_rows(table), _is_header)
+        columns = _find_columns(header)
+    elif table.format == "delimited" and any(map(_SCWS_LINE.match, islice(table.lines(), MAX_TITLE_ROWS))):
+        # SCWS has no header, and its quotes are the texts' own.
+        header = []
+        rows = [Row(n, line.rstrip("\n").split("\t")) for n, line in enumerate(table.lines(), 1) if line.strip()]
+        columns = _SCWS_COLUMNS
+    elif any(_MARKED_WORD.search(cell) for cells in first_rows for cell in cells):
         raise InputError(
-            f"{path} marks words in contexts, but lacks a header that names its columns. {_EXPECTED_COLUMNS}"
+            f"{table.name} marks words in contexts, but lacks a header that names its columns. {_EXPECTED_COLUMNS}"
         )
-    return None
+    else:
+        return None
+    if not rows:
+        raise InputError(f"{table.name} has a header and no items.")
+
+    items = [_named_cells(table, row, header, columns) for row in rows]
+    use_set: UseSet
+    if columns.keys() >= _TAGGED_FIELDS:
+        use_set = TaggedUses(_parse_rows(table.name, items, _parse_tagged_use))
+    else:
+        use_set = RatedPairs(_parse_rows(table.name, items, _parse_rated_pair))
+    report_columns(table, header, count(len(items), "item"), {field: [column] for field, column in columns.items()})
+    return use_set
 
 
-def _read_rows(path: Path, text: str, required: Sequence[str], optional: Sequence[str]) -> list[_Row] | None:
-    """Return the rows of a table, or None if it lacks a required column. A missing optional one has empty cells.
-
-    A context may be headed `sentence` or `text` too.
-    """
-
-    def read_columns(columns: Sequence[str], context_heading: str) -> Iterator[list[str]] | None:
-        headings = [column.replace("context", context_heading) for column in columns]
-        return delimited.read_columns(str(path), text[:_HEAD_CHARACTERS], [text[_HEAD_CHARACTERS:]], headings)
-
-    for context_heading in ("context", "sentence", "text"):
-        if read_columns(required, context_heading) is None:
-            continue
-        present = [column for column in optional if read_columns([*required, column], context_heading) is not None]
-        columns = [*required, *present]
-        rows = []
-        for cells in read_columns(columns, context_heading) or ():
-            if any(map(str.strip, cells)):
-                rows.append(dict.fromkeys(optional, "") | dict(zip(columns, cells, strict=True)))
-        return rows
-    return None
+def _find_columns(header: Sequence[str]) -> dict[str, int]:
+    """Return the column of each field that the header names. A field's own name goes before another of its role."""
+    names = [re.sub(r"[ _]?([12])$", r"\1", normalize_name(heading)) for heading in header]
+    columns = {}
+    for field in _FIELDS:
+        role = field.rstrip("12")
+        number = field.removeprefix(role)
+        matches = [
+            column
+            for column, name in enumerate(names)
+            if name.removeprefix(name.rstrip("12")) == number and has_role(name.rstrip("12"), role)
+        ]
+        if matches:
+            columns[field] = names.index(field) if field in names else matches[0]
+    return columns
 
 
-def _read_scws_rows(text: str) -> list[_Row]:
-    """Return the rows of a file laid out as SCWS is, which has no header."""
-    padding = [""] * (max(_SCWS_COLUMNS.values()) + 1)  # so that a short line fails by what it lacks
-    rows = []
-    for line in text.split("\n"):
-        if line.strip():
-            cells = line.split("\t") + padding
-            rows.append({"word": ""} | {name: cells[column] for name, column in _SCWS_COLUMNS.items()})
-    return rows
+def _is_header(cells: Sequence[str]) -> bool:
+    """Return whether a row names the columns that tagged uses need, or those that rated pairs do."""
+    fields = _find_columns(cells).keys()
+    return fields >= _TAGGED_FIELDS or fields >= _RATED_FIELDS
 
 
-def _parse_rows(path: Path, rows: list[_Row], parse: Callable[[_Row], _Item]) -> list[_Item]:
+def _named_cells(table: Table, row: Row, header: Sequence[str], columns: dict[str, int]) -> _Row:
+    """Return a row's cells by their fields. One that the table or the row lacks is empty."""
+    if header and any(row.cells[len(header) :]):
+        raise InputError(
+            f"{place_of(table, row.number)}: expected {len(header)} cells, found {len(row.cells)}. "
+            f"A text with {table.delimiter!r} in it must be in double quotes."
+        )
+    cells = {field: row.cells[column] for field, column in columns.items() if column < len(row.cells)}
+    return dict.fromkeys(_FIELDS, "") | cells
+
+
+def _parse_rows(name: str, rows: list[_Row], parse: Callable[[_Row], _Item]) -> list[_Item]:
     """Return what `parse` makes of each row. An error names the file and the item."""
     items = []
     for number, row in enumerate(rows, 1):
         try:
             items.append(parse(row))
         except WordvaneError as error:
-            raise InputError(f"{path}, item {number:,}: {error}") from None
+            raise InputError(f"{name}, item {number:,}: {error}") from None
     return items
 
 

@@ -1,28 +1,32 @@
 """Reading similarity and analogy sets, as published or as saved from a spreadsheet.
 
-A file is first split into rows of cells. The commonest width of a row, and which columns hold numbers, then tell
-whether it has rated pairs or analogy questions.
+The header, and which columns hold numbers, tell whether a table has rated pairs or analogy questions.
 """
 
-import csv
-import math
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.wording import count
 from wordvane.errors import InputError
-from wordvane.sources.decoding import read_text
+from wordvane.sources.small_tables import (
+    MAX_TITLE_ROWS,
+    as_text,
+    column_of,
+    has_records,
+    holds_numbers,
+    place_of,
+    report_columns,
+    text_rows,
+)
+from wordvane.sources.table import Row, Table, as_number, has_role, read_table
 
 Question = tuple[str, ...]  # four words: a is to b as c is to d
 
-_DELIMITERS = "\t;|,"  # in the order in which they are tried. If none serves, spaces part the cells
-_SAMPLE_LINES = 2_000  # that the delimiter is chosen from
-_SCORE_HEADING = re.compile(r"score|sim(ilarity|lex\d*)?|rating|gold|mean|human.*|相似度|得分|分数", re.IGNORECASE)
-_WORD_HEADING = re.compile(r"(word|term|item|w|词语?)[ _]?[1-4a-d]|[a-d]", re.IGNORECASE)
-_ROW_NUMBER_HEADING = re.compile("id|index|no.?|", re.IGNORECASE)
+_SAMPLE_ROWS = 5_000  # spread over the file, from which its columns are told
+_MIN_NUMBERED_ROWS = 3  # fewer may have scores that count up by chance
 # What stands where a score is missing or mistyped, and is no heading: nothing, "about 3", "#DIV/0!", "N/A".
 _BAD_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
 _EXPECTED_LINES = "Lines must be 'word word score', or 'a b c d' for analogies."
@@ -42,197 +46,271 @@ class AnalogySet:
     sections: dict[str, list[Question]]
 
 
-class _Row(NamedTuple):
-    """The cells of a line, and its number in the file, counted from 1."""
+class _Layout(NamedTuple):
+    """A set's items, and what its columns hold. Columns are numbered from 0, and empty ones are in neither list."""
 
-    number: int
-    cells: list[str]
+    header: list[str]
+    rows: list[Row]  # below the header
+    text_columns: list[int]
+    numeric_columns: list[int]  # without one that numbers the rows
+    has_row_numbers: bool
+    width: int  # up to the last column that is used
+
+    def headed(self, *roles: str) -> list[int]:
+        """Return the columns whose heading has one of those roles."""
+        return [column for column, heading in enumerate(self.header) if has_role(heading, *roles)]
 
 
 def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | AnalogySet:
     """Read a file of rated pairs or of analogy questions, whichever it holds."""
-    rows = _split_rows(read_text(path, encoding))
-    # Counted from the end, so that a tie goes to the items and not to a title.
-    widths = Counter(len(cells) for _, cells in reversed(rows) if len(cells) >= 3 and not _is_section(cells))
-    if not widths:
-        raise InputError(f"{path} holds no pairs or questions. {_EXPECTED_LINES}")
-    width = widths.most_common(1)[0][0]
-    numeric_columns = _find_numeric_columns(rows, width)
-    if width == 4 and (not numeric_columns or any(_is_section(row.cells) for row in rows)):
-        return _parse_analogies(path, rows)
-    if not numeric_columns:
-        raise InputError(f"{path} has {width} columns, and none of scores. {_EXPECTED_LINES}")
-    return _parse_pairs(path, rows, width, numeric_columns)
+    table = read_table(path, encoding, spaces=True, min_width=3)
+    rows = [row for row in text_rows(table) if not _is_comment(row.cells)]
+    layout = _find_layout(table, rows)
+    if _has_questions(layout):
+        return _parse_analogies(table, layout)
+    if not layout.numeric_columns:
+        if layout.has_row_numbers:
+            raise InputError(f"{path} has row numbers but no scores. {_EXPECTED_LINES}")
+        raise InputError(f"{path} has {len(layout.text_columns)} columns, and none of scores. {_EXPECTED_LINES}")
+    return _parse_pairs(table, layout)
 
 
-def as_number(cell: str) -> float | None:
-    """Return the finite number in a cell, which may have a decimal comma or full-width digits; otherwise None."""
-    cell = unicodedata.normalize("NFKC", cell)
-    if not re.fullmatch(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell):
-        return None
-    value = float(cell.replace(",", ".").replace("−", "-"))
-    return value if math.isfinite(value) else None
+# The layout.
 
 
 def _is_number(cell: str) -> bool:
     return as_number(cell) is not None
 
 
-# From text to rows of cells.
-
-
-def _split_rows(text: str) -> list[_Row]:
-    """Split the text into rows of cells, without empty lines, comments and empty columns."""
-    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\u3000')}
-    delimiter = _choose_delimiter(list(lines.values())[:_SAMPLE_LINES])
-    rows = []
-    for number, line in lines.items():
-        cells = _split_cells(line, delimiter)
-        if any(cells) and not _is_comment(cells):
-            rows.append(_Row(number, cells))
-
-    used_columns = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
-    for row in rows:
-        row.cells[:] = [row.cells[column] for column in used_columns if column < len(row.cells)]
-        if not any(row.cells[1:]):  # a title or a section is one cell, which a spreadsheet pads with empty ones
-            del row.cells[1:]
-    return rows
-
-
-def _choose_delimiter(lines: list[str]) -> str:
-    """Return the first delimiter that gives at least half of the lines three cells or more; failing that, a space."""
-    item_lines = [line for line in lines if not line.lstrip(' "').startswith(("#", ":"))]
-    sample = item_lines or lines
-    for delimiter in _DELIMITERS:
-        filled_cells = [sum(map(bool, _split_cells(line, delimiter))) for line in sample]
-        if 2 * sum(filled >= 3 for filled in filled_cells) >= len(sample):
-            return delimiter
-    return " "
-
-
-def _split_cells(line: str, delimiter: str) -> list[str]:
-    """Split a line at the delimiter, but not within a cell that is in quotes."""
-    if delimiter == " ":
-        return line.split()
-    has_quoted_cell = re.search(f'(^|{re.escape(delimiter)}) *"[^"]*"', line)
-    if has_quoted_cell and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    else:
-        cells = line.split(delimiter)
-    return [cell.strip() for cell in cells]
-
-
 def _is_comment(cells: list[str]) -> bool:
     """Return whether a row that is not empty starts with #, and is not a pair that starts with a hashtag."""
-    first, *rest = [cell for cell in cells if cell]
+    first, *rest = filter(None, cells)
+    if not first.startswith("#"):
+        return False
     is_hashtag_pair = re.fullmatch(r"#\w+", first) and any(map(_is_number, rest[1:]))
-    return first.startswith("#") and not is_hashtag_pair
+    return not is_hashtag_pair
 
 
-def _is_section(cells: list[str]) -> bool:
-    """Return whether a row names a section of analogies, as `: capitals` or `:capitals` does."""
-    if len(cells) == 1:
-        return cells[0].startswith(":")
-    return bool(re.match(r":(\s|$)", cells[0]))
+def _section_name(cells: list[str]) -> str | None:
+    """Return the name of the section of analogies that a row begins, as `: capitals` or `:capitals` does; or None."""
+    first, *rest = filter(None, cells)
+    is_section = first.startswith(":") and (not rest or re.match(r":(\s|$)", first))
+    return " ".join([first, *rest]).strip(": ") if is_section else None
 
 
-def _find_numeric_columns(rows: list[_Row], width: int) -> list[int]:
-    """Return the columns that hold a number in at least half of the rows of that width."""
-    full_rows = [row.cells for row in rows if len(row.cells) == width]
-    numbers_by_column = [sum(map(_is_number, column)) for column in zip(*full_rows, strict=True)]
-    return [column for column, numbers in enumerate(numbers_by_column) if 2 * numbers >= len(full_rows)]
+def _used_width(cells: list[str]) -> int:
+    """Return the number of cells up to the last that is not empty."""
+    return max(column for column, cell in enumerate(cells, 1) if cell)
 
 
-# From rows to questions.
+def _find_layout(table: Table, rows: list[Row]) -> _Layout:
+    """Tell the columns apart by a sample of the items, and then find where titles and the header end."""
+    step = len(rows) // _SAMPLE_ROWS + 1
+    sample = [row for row in rows[::step] if sum(map(bool, row.cells)) >= 3 and _section_name(row.cells) is None]
+    if not sample:
+        raise InputError(f"{table.name} holds no pairs or questions. {_EXPECTED_LINES}")
+    if table.delimiter == " ":  # a title has as many cells as words
+        # Counted from the end, so that a tie goes to the items.
+        width = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+        sample = [row for row in sample if len(row.cells) == width]
+    else:
+        widths = sorted(_used_width(row.cells) for row in sample)
+        width = max(widths[len(widths) // 2], len(table.header))
+    columns = {column: cells for column in range(width) if 2 * len(cells := column_of(sample, column)) >= len(sample)}
+    numeric_columns = [column for column, cells in columns.items() if holds_numbers(cells)]
+    text_columns = [column for column in columns if column not in numeric_columns]
+
+    header, body = _split_at_header(table, rows, width, numeric_columns)
+    first_column = min(columns, default=0)
+    has_row_numbers = first_column in numeric_columns and _numbers_rows(first_column, header, body, len(columns))
+    if has_row_numbers:
+        numeric_columns.remove(first_column)
+    return _Layout(header, body, text_columns, numeric_columns, has_row_numbers, width)
 
 
-def _parse_analogies(path: PathLike, rows: list[_Row]) -> AnalogySet:
-    """Return the questions by section. Titles, and then a header, may come before them."""
-    start = next((i for i, row in enumerate(rows) if _is_section(row.cells) or len(row.cells) == 4), 0)
+def _split_at_header(
+    table: Table, rows: list[Row], width: int, numeric_columns: list[int]
+) -> tuple[list[str], list[Row]]:
+    """Return the header, if there is one, and the rows from the first item or section on."""
+    if has_records(table):
+        return (rows[0].cells, rows[1:]) if table.header else ([], rows)
+    for index, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+        if _section_name(cells) is not None:
+            return [], rows[index:]
+        is_title = len(cells) != width if table.delimiter == " " else sum(map(bool, cells)) < 2
+        if is_title:
+            continue
+        padded = cells + [""] * (width - len(cells))
+        if _is_header(table, padded, numeric_columns):
+            return padded, [row for row in rows[index + 1 :] if row.cells != cells]  # it recurs in joined files
+        # A first pair whose score is bad must not pass for a title.
+        if not numeric_columns or _BAD_SCORE.fullmatch(padded[numeric_columns[-1]]):
+            is_above_header = any(_names_columns(row.cells) for row in rows[index + 1 : index + 3])
+            if not is_above_header or sum(map(bool, cells)) >= 3:
+                return [], rows[index:]
+        elif any(_is_number(padded[column]) for column in numeric_columns):
+            return [], rows[index:]
+    return [], rows
+
+
+def _names_columns(cells: list[str]) -> bool:
+    return sum(has_role(cell, "numbered_word") for cell in cells) >= 2 and not any(map(_is_number, cells))
+
+
+def _is_header(table: Table, cells: list[str], numeric_columns: list[int]) -> bool:
+    """Return whether a row has names above the numbers, or has the usual names for words."""
+    above_numbers = [cells[column] for column in numeric_columns]
+    if any(map(_is_number, above_numbers)):
+        return False
+    if any(has_role(cell, "score") for cell in above_numbers):
+        return True
+    is_beside_row_numbers = numeric_columns == [0] and len(cells) > 3
+    if above_numbers and not is_beside_row_numbers:
+        return not _BAD_SCORE.fullmatch(above_numbers[-1])
+    if is_beside_row_numbers or _names_columns(cells):
+        return True
+    return len(cells) > 4 and (cells == list(map(as_text, table.header)) or any(has_role(c, "section") for c in cells))
+
+
+def _numbers_rows(column: int, header: list[str], rows: list[Row], columns: int) -> bool:
+    """Return whether a column of numbers is headed like an id, or counts up beside a whole item."""
+    if header and (not header[column] or has_role(header[column], "id")):
+        return True
+    if columns < 4 or (header and has_role(header[column], "score", "numbered_word")):
+        return False
+    numbers = [as_number(cells[column]) for _, cells in rows if _section_name(cells) is None and column < len(cells)]
+    return len(numbers) >= _MIN_NUMBERED_ROWS and any(numbers == [*range(n, n + len(numbers))] for n in (0, 1))
+
+
+def _unexpected(table: Table, row: Row, expected: str) -> InputError:
+    return InputError(
+        f"{place_of(table, row.number)}: expected {expected}, found {' '.join(row.cells).strip()[:60]!r}."
+    )
+
+
+# Questions.
+
+
+def _has_questions(layout: _Layout) -> bool:
+    """Return whether the items are analogies: four words without a score, or below sections, or headed as four."""
+    headed_words = len(layout.headed("numbered_word"))
+    if headed_words >= 3 and len(layout.headed("numbered_word", "answer")) >= 4:
+        return True
+    if headed_words == 2:
+        return False
+    if not layout.numeric_columns:
+        return len(layout.text_columns) >= 4
+    has_sections = any(_section_name(row.cells) is not None for row in layout.rows)
+    return has_sections and len(layout.text_columns) + len(layout.numeric_columns) + layout.has_row_numbers >= 4
+
+
+def _choose_question_columns(table: Table, layout: _Layout) -> tuple[list[int], int | None]:
+    """Return the four columns of words, and the column that names the sections if there is one."""
+    numbered = sorted(layout.headed("numbered_word"), key=lambda column: layout.header[column][-1].lower())
+    headed = [*numbered, *layout.headed("answer")][:4]
+    section_column = next(iter(layout.headed("section")), None)
+    if len(headed) == 4 and len(numbered) <= 4:
+        others = [column for column in layout.text_columns if column not in headed]
+        if section_column is None and len(others) == 1 and _mostly_recur(column_of(layout.rows, others[0])):
+            section_column = others[0]
+        return headed, section_column
+
+    columns = layout.text_columns
+    if len(columns) < 4:  # the words are numbers
+        columns = sorted({*columns, *layout.numeric_columns})
+        return [column for column in range(layout.width) if column in columns or layout.width == 4][-4:], None
+    if len(columns) == 4:
+        return columns, None
+    if section_column is None and len(columns) == 5:
+        # Sections are fewer than the words in any place of the questions, and stand to one side of them.
+        distinct = {column: len(set(column_of(layout.rows, column))) for column in columns}
+        fewest, next_fewest = sorted(columns, key=distinct.__getitem__)[:2]
+        if distinct[fewest] < distinct[next_fewest] and fewest in (columns[0], columns[-1]):
+            section_column = fewest
+    columns = [column for column in columns if column != section_column and column not in layout.headed("id")]
+    if len(columns) != 4:
+        raise InputError(
+            f"{table.name} has no scores, and {len(columns)} columns that can be the four words of analogies. "
+            "Head the right ones 'word1' to 'word4'."
+        )
+    return columns, section_column
+
+
+def _mostly_recur(cells: list[str]) -> bool:
+    return 2 * len(set(cells)) <= len(cells)
+
+
+def _parse_analogies(table: Table, layout: _Layout) -> AnalogySet:
+    """Return the questions by section."""
+    word_columns, section_column = _choose_question_columns(table, layout)
+    last_column = max(word_columns)
     sections: dict[str, list[Question]] = {}
     section_name = "questions"
-    for number, cells in rows[start:]:
-        if _is_section(cells):
-            section_name = " ".join(cells).strip(": ")
+    for row in layout.rows:
+        cells = row.cells
+        if (name := _section_name(cells)) is not None and (section_column is None or len(cells) <= last_column):
+            section_name = name
             continue
-        if len(cells) != 4 or not all(cells):
-            raise InputError(
-                f"{path}, line {number}: expected four words or ': section', found {' '.join(cells)[:60]!r}."
-            )
-        is_header = number == rows[start].number and all(map(_WORD_HEADING.fullmatch, cells))
-        if not is_header:
-            sections.setdefault(section_name, []).append(tuple(cells))
+        question = tuple(cells[column] for column in word_columns) if len(cells) > last_column else ("",)
+        if not all(question) or any(cells[layout.width :]):
+            raise _unexpected(table, row, "four words or ': section'")
+        if section_column is not None and section_column < len(cells):
+            section_name = cells[section_column].strip(": ") or section_name  # a sheet may name it only once
+        sections.setdefault(section_name, []).append(question)
     if not sections:
-        raise InputError(f"{path} holds no questions. {_EXPECTED_LINES}")
+        raise InputError(f"{table.name} holds no questions. {_EXPECTED_LINES}")
+
+    found = count(sum(map(len, sections.values())), "question")
+    columns = {"the words": word_columns, "the sections": [] if section_column is None else [section_column]}
+    report_columns(table, layout.header, found, columns)
     return AnalogySet(sections)
 
 
-# From rows to pairs.
+# Pairs.
 
 
-def _parse_pairs(path: PathLike, rows: list[_Row], width: int, numeric_columns: list[int]) -> SimilaritySet:
-    """Return the rated pairs. Titles, and then a header, may come before them."""
-    start = _find_first_pair([row.cells for row in rows], width, numeric_columns)
-    header = []
-    if start > 0 and len(rows[start - 1].cells) == width:
-        header = rows[start - 1].cells
-    score_column = _choose_score_column(path, header, width, numeric_columns)
-    first_column, second_column = _choose_word_columns(path, header, width, numeric_columns, score_column)
+def _parse_pairs(table: Table, layout: _Layout) -> SimilaritySet:
+    """Return the rated pairs."""
+    score_column = _choose_score_column(table, layout)
+    first_column, second_column = _choose_word_columns(table, layout, score_column)
     last_column = max(first_column, second_column, score_column)
 
     pairs = []
-    for number, cells in rows[start:]:
-        if last_column < len(cells) <= width:
-            score = as_number(cells[score_column])
-            if score is not None and cells[first_column] and cells[second_column]:
-                pairs.append((cells[first_column], cells[second_column], score))
-                continue
-        if cells != header:  # the header comes again in files that were joined end to end
-            raise InputError(f"{path}, line {number}: expected two words and a score, found {' '.join(cells)[:60]!r}.")
+    for row in layout.rows:
+        cells = row.cells
+        score = as_number(cells[score_column]) if len(cells) > last_column else None
+        if score is None or not cells[first_column] or not cells[second_column] or any(cells[layout.width :]):
+            raise _unexpected(table, row, "two words and a score")
+        pairs.append((cells[first_column], cells[second_column], score))
+    columns = {"the words": [first_column, second_column], "the scores": [score_column]}
+    report_columns(table, layout.header, count(len(pairs), "pair"), columns)
     return SimilaritySet(pairs)
 
 
-def _find_first_pair(table: list[list[str]], width: int, numeric_columns: list[int]) -> int:
-    """Return the index of the row where titles and the header end."""
-
-    def numeric_cells(index: int) -> list[str]:
-        cells = table[index]
-        return [cells[column] for column in numeric_columns] if len(cells) == width else []
-
-    start = next(index for index in range(len(table)) if any(map(_is_number, numeric_cells(index))))
-    for index in reversed(range(start)):
-        if any(map(_SCORE_HEADING.fullmatch, numeric_cells(index))):
-            return index + 1
-    # No header names a score. A first pair whose score is bad must not pass for a title or a header.
-    while start > 0 and len(table[start - 1]) == width and _BAD_SCORE.fullmatch(numeric_cells(start - 1)[-1]):
-        start -= 1
-    return start
-
-
-def _choose_score_column(path: PathLike, header: list[str], width: int, numeric_columns: list[int]) -> int:
+def _choose_score_column(table: Table, layout: _Layout) -> int:
     """Return the column of scores: the one that is headed so, or else the only one that can be."""
-    candidates = [column for column in numeric_columns if header and _SCORE_HEADING.fullmatch(header[column])]
+    candidates = [column for column in layout.headed("score") if column in layout.numeric_columns]
     if not candidates:
-        # Of three columns two are the words, which may be numbers too.
-        candidates = numeric_columns[-1:] if width == 3 else numeric_columns
-    if candidates == [0] and header and _ROW_NUMBER_HEADING.fullmatch(header[0]):
-        raise InputError(f"{path} has row numbers but no scores. {_EXPECTED_LINES}")
-    if len(candidates) > 1:
-        raise InputError(f"{path} has {len(candidates)} columns of numbers. Keep one, or head the right one 'score'.")
+        candidates = [column for column in layout.numeric_columns if column not in layout.headed("numbered_word")]
+        if len(layout.text_columns) + len(layout.numeric_columns) == 3:  # two are the words, which may be numbers too
+            candidates = layout.numeric_columns[-1:]
+    if len(candidates) != 1:
+        raise InputError(
+            f"{table.name} has {len(candidates or layout.numeric_columns)} columns of numbers. "
+            "Keep one, or head the right one 'score'."
+        )
     return candidates[0]
 
 
-def _choose_word_columns(
-    path: PathLike, header: list[str], width: int, numeric_columns: list[int], score_column: int
-) -> list[int]:
+def _choose_word_columns(table: Table, layout: _Layout, score_column: int) -> list[int]:
     """Return the two columns of words: those that are headed so, or else the first two without numbers."""
-    other_columns = [column for column in range(width) if column != score_column]
-    if width == 3:
-        return other_columns
-    headed_columns = [column for column in other_columns if header and _WORD_HEADING.fullmatch(header[column])]
-    if len(headed_columns) == 2:
-        return headed_columns
-    text_columns = [column for column in other_columns if column not in numeric_columns]
+    others = sorted({*layout.text_columns, *layout.numeric_columns} - {score_column})
+    if len(others) == 2:
+        return others
+    headed = [column for column in layout.headed("numbered_word") if column != score_column]
+    if len(headed) == 2:
+        return headed
+    text_columns = [column for column in layout.text_columns if column not in layout.headed("id", "pos", "section")]
     if len(text_columns) < 2:
-        raise InputError(f"{path}: cannot tell which two columns are the words. Head them 'word1' and 'word2'.")
+        raise InputError(f"{table.name}: cannot tell which two columns are the words. Head them 'word1' and 'word2'.")
     return text_columns[:2]

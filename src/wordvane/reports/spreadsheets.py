@@ -13,7 +13,7 @@ from wordvane._io.endings import ending_of
 from wordvane._io.outputs import PathLike, replacing
 from wordvane._util.extras import missing_extra
 from wordvane.errors import OutputError, SettingsError
-from wordvane.sources.word_lists import FORMULA
+from wordvane.sources.small_tables import FORMULA
 
 Cell = str | float | None
 

@@ -1,53 +1,134 @@
-"""Bilingual dictionaries: a word and its translation on each line."""
+"""Bilingual dictionaries: a word and its translation in each row."""
 
 import re
+from typing import Any
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.wording import count
 from wordvane.errors import InputError
-from wordvane.sources import items
-from wordvane.sources.decoding import read_text
+from wordvane.sources.small_tables import (
+    as_text,
+    column_of,
+    has_records,
+    holds_categories,
+    holds_numbers,
+    only_object,
+    place_of,
+    report_columns,
+    split_at_header,
+    text_rows,
+    without_guard,
+)
+from wordvane.sources.table import Row, Table, has_role, read_table
 
-_HEADING = re.compile(r"source|target|src|tgt|word|translation|english|chinese|en|zh|英文|中文", re.IGNORECASE)
 _BETWEEN_TRANSLATIONS = re.compile(r"\s*[,;|/，、；]\s*")
-_SAMPLE_LINES = 2_000  # from which the separator is told
-
-
-def _can_be_pair(cells: list[str], separator: str) -> bool:
-    """Return whether a row has two cells; or more, unless only spaces part them, as they do a title's words."""
-    return len(cells) == 2 or (len(cells) > 2 and separator != " ")
+_PAIR_ROLES = ("source", "target", "numbered_word")
 
 
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[tuple[str, str]]:
-    """Read pairs of a word and its translation, between which stand tabs, commas, semicolons, bars or spaces.
+    """Read pairs of a word and its translation: a table of any format, or lines with a space between the two.
 
-    A title and a header may stand above them. A cell with several translations gives a pair for each.
+    Titles and a header may stand above them. A cell with several translations gives a pair for each.
 
     Raises:
-        InputError: If the file cannot be read, a line is no pair, or there are no pairs.
+        InputError: If the file cannot be read, a row is no pair, or there are no pairs.
     """
-    lines = read_text(path, encoding).split("\n")
-    separator = items.find_separator(lines[:_SAMPLE_LINES])
-    rows = []
-    for number, line in enumerate(lines, 1):
-        cells = [] if line.startswith("# ") else items.split_items(line, separator)
-        if cells:
-            rows.append((number, cells))
-
-    has_title = [_can_be_pair(cells, separator) for _, cells in rows[:2]] == [False, True]
-    if has_title:
-        del rows[0]
-    has_further_columns = separator != " " and any(len(cells) > 2 for _, cells in rows[:1])
-
-    pairs: list[tuple[str, str]] = []
-    for number, cells in rows:
-        if len(cells) < 2 or (len(cells) > 2 and not has_further_columns):
-            raise InputError(
-                f"{path}, line {number:,}: expected a word and its translation, found {lines[number - 1][:60]!r}."
-            )
-        word, translations = cells[:2]
-        is_header = not pairs and _HEADING.fullmatch(word) and _HEADING.fullmatch(translations)
-        if not is_header:
-            pairs += [(word, translation) for translation in _BETWEEN_TRANSLATIONS.split(translations) if translation]
+    table = read_table(path, encoding, spaces=True)
+    pairs = _pairs_of_mapping(table) or _pairs_of_rows(table)
     if not pairs:
         raise InputError(f"{path} holds no pairs. Each line needs a word and its translation.")
     return pairs
+
+
+def _translations_in(cell: Any) -> list[str]:
+    """Return the items of a list, or of a cell in which several were typed."""
+    if isinstance(cell, list):
+        return list(filter(None, map(as_text, cell)))
+    text = without_guard(as_text(cell))
+    return list(filter(None, _BETWEEN_TRANSLATIONS.split(text)))
+
+
+def _pairs_of_mapping(table: Table) -> list[tuple[str, str]]:
+    """Return the pairs of JSON that is one object, {word: translation}; none if it is anything else."""
+    mapping = only_object(table)
+    if len(mapping) <= 3 and _is_header(list(mapping)):  # it is a table of one row
+        return []
+    return [(word, translation) for word, cell in mapping.items() for translation in _translations_in(cell)]
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Return whether a row names both sides of the pairs."""
+    return sum(has_role(cell, *_PAIR_ROLES) for cell in cells) >= 2
+
+
+def _pairs_of_rows(table: Table) -> list[tuple[str, str]]:
+    """Return the pairs in a table's rows."""
+    rows = [row for row in text_rows(table) if not _is_comment(row.cells, table)]
+    own_header = list(map(as_text, table.header))
+
+    def is_header(cells: list[str]) -> bool:
+        # Two unknown names cannot be told from a pair. With more columns, the table has evidence.
+        return _is_header(cells) or (len(cells) > 2 and cells == own_header and table.delimiter != " ")
+
+    header, rows = split_at_header(table, rows, is_header)
+    width = len(header) or table.width
+    if table.delimiter == " " and not header:
+        # Where only spaces part the cells, a third word would leave in doubt where the first one ends.
+        width = min(width, 2 + sum(holds_numbers(column_of(rows, index)) for index in range(width)))
+    if not header:
+        rows = _below_titles(rows, table, width)
+    word_column, translation_column = _choose_columns(header, rows, width)
+    raw_cells = dict(table.rows()) if has_records(table) else {}  # in which a list is still a list
+
+    pairs = []
+    for number, cells in rows:
+        is_too_long = table.delimiter == " " and len(cells) > width
+        is_whole = (
+            len(cells) > max(word_column, translation_column) and cells[word_column] and cells[translation_column]
+        )
+        if is_too_long or not is_whole:
+            found = " ".join(filter(None, cells))[:60]
+            raise InputError(f"{place_of(table, number)}: expected a word and its translation, found {found!r}.")
+        word = without_guard(cells[word_column])
+        translations = _translations_in(raw_cells.get(number, cells)[translation_column])
+        pairs += [(word, translation) for translation in translations]
+    if pairs:
+        columns = {"the words": [word_column], "the translations": [translation_column]}
+        report_columns(table, header, count(len(pairs), "pair"), columns)
+    return pairs
+
+
+def _is_comment(cells: list[str], table: Table) -> bool:
+    return cells[0].startswith("# ") or (cells[0] == "#" and table.delimiter == " ")
+
+
+def _below_titles(rows: list[Row], table: Table, width: int) -> list[Row]:
+    """Leave out the first rows that are no pairs, and are several words long or not even as wide as the table."""
+    for index, (_, cells) in enumerate(rows):
+        filled = list(filter(None, cells))
+        if table.delimiter == " ":
+            is_title = len(cells) != width
+        else:
+            is_title = len(filled) == 1 and (len(cells) == 1 or " " in filled[0])
+        if not is_title:
+            return rows[index:]
+    return rows
+
+
+def _choose_columns(header: list[str], rows: list[Row], width: int) -> tuple[int, int]:
+    """Return the column of the words and that of the translations.
+
+    They are the two that are headed so; or else the first two that hold neither numbers nor parts of speech.
+    """
+    headed = [index for index, heading in enumerate(header) if has_role(heading, *_PAIR_ROLES)]
+    if len(headed) >= 2:
+        first, second = headed[:2]
+        is_reversed = not has_role(header[first], "source", "numbered_word") and not has_role(header[second], "target")
+        return (second, first) if is_reversed else (first, second)
+    columns = {index: cells for index in range(width) if (cells := column_of(rows, index))}
+    texts = [index for index, cells in columns.items() if not holds_numbers(cells)]
+    varied = [index for index in texts if not holds_categories(columns[index])]
+    for candidates in (varied, texts, list(columns)):
+        if len(candidates) >= 2:
+            return candidates[0], candidates[1]
+    return 0, 1

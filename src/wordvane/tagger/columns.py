@@ -1,6 +1,5 @@
-"""The layout of a CoNLL file: what separates its columns, and which of them hold the tokens and the tags."""
+"""The layout of a CoNLL file: which of its columns hold the tokens and the tags."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,13 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wordvane._util.validation import require_whole
+from wordvane.sources.table import has_role
 from wordvane.tagger.schemes import standard_tag
 
 Column = Sequence[str]
 
-_SEPARATORS = "\t ,;"  # in the order in which they are tried
-_MAX_CSV_LINE = 100_000  # characters; the csv module refuses much longer cells
-_TOKEN_HEADING = re.compile(r"(token|word|form)s?|字|词", re.IGNORECASE)
 _ID = re.compile(r"([A-Za-z_ :-]{0,12}\d[\w.:-]*)?", re.ASCII)  # 7, 0.1, doc3, Sentence: 1; or left out
 _MIN_ID_SHARE = 0.9  # of a column's cells, for it to be one of ids
 _MAX_CHANGE_SHARE = 0.7  # of the rows, in which a sentence's id changes. A token's id changes in all
@@ -23,67 +20,41 @@ _MAX_CHANGE_SHARE = 0.7  # of the rows, in which a sentence's id changes. A toke
 class Layout(NamedTuple):
     """How to read a file's lines. Columns are numbered from 0."""
 
-    separator: str
+    header: list[str]  # empty if there is none
     width: int  # the number of columns
     token_column: int
     tag_column: int
     sentence_column: int | None  # which tells sentences apart, where no empty lines do
 
-    def split(self, line: str) -> list[str]:
-        """Return a line's cells."""
-        cells = _split(line, self.separator)
-        token_is_space = self.separator == " " and line.startswith(" ") and len(cells) == self.width - 1
-        return [" ", *cells] if token_is_space else cells
-
-
-def _split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return re.split("[ \t]+", line.strip(" \t"))
-    if separator == "\t":
-        return _split_at_tabs(line)
-    return next(csv.reader([line[:_MAX_CSV_LINE]], delimiter=separator))
-
-
-def _split_at_tabs(line: str) -> list[str]:
-    """Return a line's cells. Between tabs a quote is a token, unless a spreadsheet has quoted it, or every cell."""
-    cells = line.rstrip("\t ").split("\t")
-    if '"' not in line:
-        return cells
-    all_are_quoted = line.startswith('"') and line.endswith('"')
-    pattern = r'"(.*)"' if all_are_quoted else r'"(.*"".*)"'
-    for i, cell in enumerate(cells):
-        if quoted := re.fullmatch(pattern, cell):
-            cells[i] = quoted[1].replace('""', '"')
-    return cells
-
 
 def _find_tag_column(columns: Sequence[Column]) -> int | None:
     """Return the column of entity tags, or None if no column is at least half tags.
 
-    Of several, it is not that of syntactic chunks, and is the one that marks the most tokens, since the others hold
-    nested entities. Of equal ones it is the last.
+    Of several, it is not that of syntactic chunks, nor that of the characters' places in their words (B, M, E, S). It
+    is the one that marks the most tokens, since the others hold nested entities. Of equal ones it is the last.
     """
     preferences = {}
     for number, cells in enumerate(columns):
         tags = [standard_tag(cell.strip()) for cell in cells]
         if 2 * tags.count(None) <= len(tags):
             has_chunks = "B-NP" in tags or "I-NP" in tags
-            preferences[number] = (not has_chunks, -tags.count("O"), number)
+            has_types = any(
+                tag not in (None, "O") and len(cell.strip()) > 1 for tag, cell in zip(tags, cells, strict=True)
+            )
+            has_entities = has_types or "O" in tags
+            preferences[number] = (not has_chunks, has_entities, has_types, -tags.count("O"), number)
     return max(preferences, key=preferences.__getitem__, default=None)
 
 
 def _holds_ids(cells: Column) -> bool:
-    below_heading = cells[1:]
-    ids = [cell for cell in below_heading if _ID.fullmatch(cell)]
-    return len(ids) > _MIN_ID_SHARE * len(below_heading)
+    return sum(1 for cell in cells if _ID.fullmatch(cell)) > _MIN_ID_SHARE * len(cells)
 
 
-def _find_token_column(columns: Sequence[Column], tag_column: int, id_columns: list[int]) -> int:
+def _find_token_column(header: list[str], width: int, tag_column: int, id_columns: list[int]) -> int:
     """Return the column under a heading such as `word`; or else the first that holds neither tags nor ids."""
-    candidates = [number for number in range(len(columns)) if number != tag_column]
-    has_header = standard_tag(columns[tag_column][0]) is None
+    candidates = [number for number in range(width) if number != tag_column]
     for number in candidates:
-        if has_header and _TOKEN_HEADING.fullmatch(columns[number][0]):
+        if header and has_role(header[number], "token"):
             return number
     return next((number for number in candidates if number not in id_columns), candidates[0])
 
@@ -99,31 +70,38 @@ def _find_sentence_column(columns: Sequence[Column], id_columns: list[int]) -> i
     return max(changes, key=changes.__getitem__, default=None)
 
 
-def find_layout(lines: Sequence[str], tag_column: int | None, has_empty_lines: bool) -> Layout | None:
-    """Return a file's layout, or None if no separator gives it a column of tags.
+def _is_header(cells: Sequence[str], tag_column: int) -> bool:
+    """Return whether a row has no tag, and names the column of tags or that of tokens."""
+    if standard_tag(cells[tag_column].strip()):
+        return False
+    return has_role(cells[tag_column], "tag") or any(has_role(cell, "token") for cell in cells)
+
+
+def find_layout(rows: Sequence[list[str]], tag_column: int | None, has_empty_lines: bool) -> Layout | None:
+    """Return a file's layout, or None if it has no column of tags.
 
     Args:
-        lines: Some of its lines, none of them empty.
+        rows: The cells of its first rows, none of them empty.
         tag_column: The tags' column from 1, if the user has named it.
         has_empty_lines: Whether empty lines end its sentences.
     """
-    for separator in _SEPARATORS:
-        rows = [_split(line, separator) for line in lines]
-        width, rows_of_width = Counter(map(len, rows)).most_common(1)[0]
-        if width < 2 or 2 * rows_of_width < len(rows):
-            continue
-        columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-        if tag_column is None:
-            tags = _find_tag_column(columns)
-        else:
-            tags = require_whole("tag_column", tag_column, 1, width) - 1
-        if tags is None:
-            continue
+    width, rows_of_width = Counter(map(len, rows)).most_common(1)[0]
+    if width < 2 or 2 * rows_of_width < len(rows):
+        return None
+    rows = [row for row in rows if len(row) == width]
+    if tag_column is None:
+        tags = _find_tag_column(list(zip(*rows, strict=True)))
+    else:
+        tags = require_whole("tag_column", tag_column, 1, width) - 1
+    if tags is None:
+        return None
 
-        id_columns = [number for number in range(width) if number != tags and _holds_ids(columns[number])]
-        tokens = _find_token_column(columns, tags, id_columns)
-        sentences = None
-        if not has_empty_lines:
-            sentences = _find_sentence_column(columns, [number for number in id_columns if number != tokens])
-        return Layout(separator, width, token_column=tokens, tag_column=tags, sentence_column=sentences)
-    return None
+    start = next((index for index, row in enumerate(rows) if standard_tag(row[tags].strip())), 0)
+    header = next((row for row in reversed(rows[:start]) if _is_header(row, tags)), [])
+    columns = list(zip(*rows[start:], strict=True))
+    id_columns = [number for number in range(width) if number != tags and _holds_ids(columns[number])]
+    tokens = _find_token_column(header, width, tags, id_columns)
+    sentences = None
+    if not has_empty_lines:
+        sentences = _find_sentence_column(columns, [number for number in id_columns if number != tokens])
+    return Layout(header, width, token_column=tokens, tag_column=tags, sentence_column=sentences)

@@ -1,22 +1,27 @@
-"""Reading CoNLL columns: a token and its tag on each line, and an empty line after each sentence."""
+"""Reading CoNLL columns: a token and its tag on each line, and an empty line after each sentence.
+
+A table of any format may have such rows too. One of JSON or Parquet may instead have a sentence in each row.
+"""
 
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.validation import require_whole
+from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.decoding import read_text
+from wordvane.sources.small_tables import as_text, has_records, place_of, report_columns
+from wordvane.sources.table import Row, Table, has_role, read_table
 from wordvane.tagger.columns import Layout, find_layout
-from wordvane.tagger.schemes import Span, spans_of, standard_tag
+from wordvane.tagger.schemes import Span, is_bare_prefix, spans_of, standard_tag
 
 Tagged = PathLike | Iterable[tuple[Sequence[str], Sequence[str]]]  # a file, or each sentence's tokens and tags
 
-_MAX_CHARACTERS = 1_000_000_000  # of a file
-_SAMPLE_LINES = 20_000  # from which the layout is found
+_SAMPLE_ROWS = 20_000  # from which the layout is found
 _DOCUMENT_START = "-DOCSTART-"
-_TAG_HEADING = re.compile(r"(ner?|bio|iob)?[ _-]?(tags?|labels?)|ner?|bio|iob|标签", re.IGNORECASE)
 _COMMENT = re.compile(r"#(\s|$|.*=)")
 _FORMAT_ADVICE = "Each line needs a token and a tag such as O, B-PER or I-PER, with an empty line after each sentence."
 
@@ -45,8 +50,11 @@ def read_tagged(
 ) -> list[Sentence]:
     """Read sentences with their entities. The tags may be IOB1, BIO, BIOES, BILOU or BMES.
 
+    Tags without a type, such as B and I, are of the type ENTITY.
+
     Args:
-        source: A file of CoNLL columns, or pairs of a list of tokens and a list of tags.
+        source: A file of CoNLL columns, a table with such rows, JSON or Parquet with a list of tokens and a list of
+            tags in each row, or pairs of such lists.
         encoding: The file's, if it is not UTF-8 and has no byte-order mark.
         tag_column: The tags' column, from 1. By default it is the one that marks the most tokens.
         types: The kinds of entity to allow; by default any.
@@ -67,10 +75,11 @@ def read_tagged(
     """
     if isinstance(source, str | os.PathLike):
         name = str(source)
-        sentences = _read_file(source, encoding, tag_column, types)
+        sentences = _read_table(read_table(source, encoding, spaces=True), tag_column, _TagReader(types))
     else:
         name = "The data"
-        sentences = [_sentence_from_pair(pair, number, types) for number, pair in enumerate(source, 1)]
+        tag_reader = _TagReader(types)
+        sentences = [_sentence_from_pair(pair, number, tag_reader) for number, pair in enumerate(source, 1)]
     sentences = [sentence for sentence in sentences if sentence.tokens]
     if not sentences:
         raise _empty_error(name)
@@ -81,17 +90,45 @@ def _empty_error(name: str) -> InputError:
     return InputError(f"{name} is empty: it holds no sentences. {_FORMAT_ADVICE}")
 
 
-def _checked_tag(tag: str, where: str, types: Collection[str] | None) -> str:
-    """Return the tag in its standard form, or raise an error that begins with `where`."""
-    standard = standard_tag(tag.strip()) if isinstance(tag, str) else None
-    if standard is None:
-        raise InputError(f"{where}: unknown tag {tag!r:.40}. A tag is O, or B-, I-, E- or S- and then a type.")
-    if types is not None and standard != "O" and standard[2:] not in types:
-        raise InputError(f"{where}: unknown tag {tag!r:.40}. The training data has the types {', '.join(types)}.")
-    return standard
+class _TagReader:
+    """Puts one source's tags in their standard form, and checks that they agree with one another."""
+
+    def __init__(self, types: Collection[str] | None) -> None:
+        self._types = types
+        self._type_spellings: dict[str, str] = {}  # by the type in lower case
+        self._first_entity_tag = ""
+        self.known: dict[str, str] = {}  # the standard forms by the tag as it is written, so that each is checked once
+
+    def read(self, tag: Any, where: str) -> str:
+        """Return the tag in its standard form, or raise an error that begins with `where`."""
+        standard = standard_tag(tag.strip()) if isinstance(tag, str) else None
+        if standard is None:
+            advice = " Replace the tags' numbers by their names." if str(tag).isdecimal() else ""
+            raise InputError(
+                f"{where}: unknown tag {tag!r:.40}. A tag is O, or B-, I-, E- or S- and then a type.{advice}"
+            )
+        if standard != "O" and tag not in self.known:
+            self._check_type(tag.strip(), standard[2:], where)
+        self.known[tag] = standard
+        return standard
+
+    def _check_type(self, tag: str, entity_type: str, where: str) -> None:
+        self._first_entity_tag = self._first_entity_tag or tag
+        if is_bare_prefix(tag) != is_bare_prefix(self._first_entity_tag):
+            raise InputError(
+                f"{where}: of the tags {self._first_entity_tag!r:.40} and {tag!r:.40}, only one has a type. "
+                "Give one to all tags, or to none."
+            )
+        if self._types is not None and entity_type not in self._types:
+            raise InputError(
+                f"{where}: unknown tag {tag!r:.40}. The training data has the types {', '.join(self._types)}."
+            )
+        first_spelling = self._type_spellings.setdefault(entity_type.lower(), entity_type)
+        if entity_type != first_spelling:
+            raise InputError(f"{where}: {entity_type} and {first_spelling} spell one type in two ways. Use one.")
 
 
-def _sentence_from_pair(pair: Any, number: int, types: Collection[str] | None) -> Sentence:
+def _sentence_from_pair(pair: Any, number: int, tag_reader: _TagReader) -> Sentence:
     """Return the sentence for a pair of tokens and tags. `number` counts from 1, and is also its document's."""
     if isinstance(pair, Sentence):
         return pair
@@ -101,95 +138,169 @@ def _sentence_from_pair(pair: Any, number: int, types: Collection[str] | None) -
     tokens, tags = pair
     if len(tokens) != len(tags):
         raise InputError(f"Sentence {number:,} has {len(tokens):,} tokens and {len(tags):,} tags.")
-    spans = spans_of(_checked_tag(tag, f"Sentence {number:,}", types) for tag in tags)
+    spans = spans_of(tag_reader.read(tag, f"Sentence {number:,}") for tag in tags)
     return Sentence(list(tokens), spans, number)
 
 
-def _is_blank(line: str) -> bool:
-    """Return whether a line is empty, or is a CSV row of empty cells."""
-    return not line.strip() or bool(re.fullmatch(",+|;+", line.strip()))
-
-
-def _layout_of(name: str, lines: Sequence[str], tag_column: int | None) -> Layout:
-    """Find a file's layout from its first lines. `name` names it in errors."""
-    numbers = [
-        number
-        for number, line in enumerate(lines[:_SAMPLE_LINES])
-        if not _is_blank(line) and not line.startswith(("# ", _DOCUMENT_START))
+def _read_table(table: Table, tag_column: int | None, tag_reader: _TagReader) -> list[Sentence]:
+    """Return the sentences of a file, whose rows are either tokens or sentences."""
+    list_columns = [
+        column for column in range(table.width) if any(isinstance(cells[column], list) for cells in table.sample)
     ]
-    if not numbers:
-        raise _empty_error(name)
-    sample = [lines[number] for number in numbers]
-    has_empty_lines = numbers[-1] - numbers[0] >= len(numbers)
+    if len(list_columns) >= 2:
+        return _read_sentence_rows(table, list_columns, tag_column, tag_reader)
+    return _without_character_numbers(_read_token_rows(table, tag_column, tag_reader))
+
+
+# A sentence in each row.
+
+
+def _read_sentence_rows(
+    table: Table, list_columns: list[int], tag_column: int | None, tag_reader: _TagReader
+) -> list[Sentence]:
+    """Return the sentences of a table that has a list of tokens and a list of tags in each row."""
+    headings = [table.header[column] if table.header else "" for column in list_columns]
+    if tag_column is not None:
+        require_whole("tag_column", tag_column, 1, table.width)
+    # Side by side, the lists are the rows of a CoNLL file.
+    token_rows = [
+        list(map(as_text, token_cells))
+        for cells in table.sample
+        for token_cells in zip(*(cells[column] or () for column in list_columns), strict=False)
+    ]
+    layout = find_layout([headings, *token_rows], None, has_empty_lines=True)
+    named_tags = [column for column, heading in zip(list_columns, headings, strict=True) if has_role(heading, "tag")]
+    if tag_column is not None:
+        tags = tag_column - 1
+    else:
+        tags = list_columns[layout.tag_column] if layout else (named_tags or list_columns)[-1]
+    others = [column for column in list_columns if column != tags]
+    tokens = next((column for column in others if table.header and has_role(table.header[column], "token")), others[0])
+
+    sentences = []
+    for document, (number, cells) in enumerate(table.rows(), 1):
+        where = place_of(table, number)
+        token_list = cells[tokens] or []
+        tag_list = cells[tags] or []
+        if not isinstance(token_list, list) or not isinstance(tag_list, list) or len(token_list) != len(tag_list):
+            raise InputError(f"{where}: expected a list of tokens, and a list of as many tags.")
+        spans = spans_of(tag_reader.read(tag, where) for tag in tag_list)
+        sentences.append(Sentence(list(map(str, token_list)), spans, document))
+    report_columns(table, table.header, count(len(sentences), "sentence"), {"the tokens": [tokens], "the tags": [tags]})
+    return sentences
+
+
+# A token in each row.
+
+
+def _rows_of(table: Table) -> Iterator[Row]:
+    """Yield all rows, without the empty cells at their ends. A blank row has no cells."""
+    if table.delimiter == " ":
+        # Other kinds of space are tokens, and so is a space in front of the other columns.
+        for number, line in enumerate(table.lines(), 1):
+            cells = re.split("[ \t]+", line.strip(" \t\n")) if line.strip() else []
+            is_space = line.startswith(" ") and len(cells) == table.width - 1
+            yield Row(number, [" ", *cells] if is_space else cells)
+        return
+    if has_records(table) and table.header:
+        yield Row(0, list(table.header))
+    for number, raw_cells in table.rows(everything=True):
+        cells = list(map(as_text, raw_cells)) if has_records(table) else raw_cells
+        while len(cells) > table.width and not cells[-1].strip():
+            cells = cells[:-1]
+        yield Row(number, cells)
+
+
+def _starts_document(cells: list[str]) -> bool:
+    return bool(cells) and cells[0].startswith(_DOCUMENT_START)
+
+
+def _layout_of(table: Table, rows: Sequence[Row], tag_column: int | None) -> Layout:
+    """Find a file's layout from its first rows."""
+    sample: list[list[str]] = []
+    has_empty_lines = False
+    is_after_break = False
+    for _, cells in rows:
+        if not cells or _starts_document(cells) or (" ".join(cells[:2]).startswith("# ") and not _has_tag(cells)):
+            # A break below a title or a header parts no sentences.
+            is_after_break = bool(sample) and _has_tag(sample[-1])
+        else:
+            has_empty_lines |= is_after_break
+            sample.append(cells)
+    if not sample:
+        raise _empty_error(table.name)
     layout = find_layout(sample, tag_column, has_empty_lines)
     if layout is None:
-        raise InputError(f"{name} has no column of tags: its first line is {sample[0][:60]!r}. {_FORMAT_ADVICE}")
+        first_line = " ".join(sample[0])[:60]
+        raise InputError(f"{table.name} has no column of tags: its first line is {first_line!r}. {_FORMAT_ADVICE}")
     return layout
 
 
-def _rows(path: PathLike, lines: Sequence[str], layout: Layout) -> Iterator[tuple[int, list[str] | None]]:
-    """Yield each line's number and cells, leaving out comments and a header. None for the cells ends a sentence."""
-    is_first_row = True
+def _has_tag(cells: list[str]) -> bool:
+    return any(standard_tag(cell.strip()) for cell in cells)
+
+
+def _token_rows(table: Table, rows: Iterable[Row], layout: Layout) -> Iterator[tuple[Row, bool]]:
+    """Yield each row of a token, and whether a sentence begins with it; and each row that begins a document."""
+    is_above_header = bool(layout.header)
     is_between_sentences = True
     sentence_id = ""
-    for number, line in enumerate([*lines, ""], 1):
-        if _is_blank(line) or line.startswith(_DOCUMENT_START):
+    for row in rows:
+        cells = row.cells
+        if is_above_header or cells == layout.header or not cells:  # a header recurs in files that were joined
+            is_above_header &= cells != layout.header
             is_between_sentences = True
-            yield number, None
             continue
-        cells = layout.split(line)
-        tag = cells[layout.tag_column].strip() if len(cells) == layout.width else None
-        if is_between_sentences and _COMMENT.match(line) and not standard_tag(tag or ""):  # and not the token #
+        if _starts_document(cells):
+            is_between_sentences = True
+            yield row, True
             continue
-        if tag is None:
+        is_whole = len(cells) == layout.width
+        can_be_comment = is_between_sentences and _COMMENT.match(" ".join(cells))
+        if can_be_comment and not (is_whole and standard_tag(cells[layout.tag_column].strip())):  # or the token is #
+            continue
+        if not is_whole:
             raise InputError(
-                f"{path}, line {number:,}: expected {layout.width} columns, found {len(cells)} in {line[:60]!r}. "
-                f"{_FORMAT_ADVICE}"
+                f"{place_of(table, row.number)}: expected {layout.width} columns, found {len(cells)} in "
+                f"{' '.join(cells)[:60]!r}. {_FORMAT_ADVICE}"
             )
         if layout.sentence_column is not None and cells[layout.sentence_column] not in ("", sentence_id):
             sentence_id = cells[layout.sentence_column]
-            yield number, None
-        is_header = is_first_row and _TAG_HEADING.fullmatch(tag)
-        if not is_header:
-            yield number, cells
-        is_first_row = False
+            is_between_sentences = True
+        yield row, is_between_sentences
         is_between_sentences = False
 
 
-def _read_file(
-    path: PathLike, encoding: str | None, tag_column: int | None, types: Collection[str] | None
-) -> list[Sentence]:
+def _read_token_rows(table: Table, tag_column: int | None, tag_reader: _TagReader) -> list[Sentence]:
     """Return the sentences of a CoNLL file."""
-    lines = read_text(path, encoding, limit=_MAX_CHARACTERS).split("\n")
-    layout = _layout_of(str(path), lines, tag_column)
-    document_starts = {number for number, line in enumerate(lines, 1) if line.startswith(_DOCUMENT_START)}
-    standard_tags: dict[str, str] = {}  # by the tag as it is written, so that each is checked once
-    type_spellings: dict[str, str] = {}  # by the type in lower case
+    rows = _rows_of(table)
+    first_rows = list(islice(rows, _SAMPLE_ROWS))
+    layout = _layout_of(table, first_rows, tag_column)
 
-    sentences = []
-    tokens: list[str] = []
-    tags: list[str] = []
+    tagged: list[tuple[list[str], list[str], int]] = []  # each sentence's tokens, tags and document
     document = 0
-    for number, cells in _rows(path, lines, layout):
-        if cells is None:
-            if tokens:
-                sentences.append(Sentence(tokens, spans_of(tags), document))
-                tokens = []
-                tags = []
-            if number in document_starts or not document_starts:
-                document += 1
+    for (number, cells), begins_sentence in _token_rows(table, chain(first_rows, rows), layout):
+        if _starts_document(cells):
+            document += 1
             continue
+        if begins_sentence:
+            tagged.append(([], [], document))
+        tokens, tags, _ = tagged[-1]
         tag = cells[layout.tag_column]
-        if tag not in standard_tags:
-            where = f"{path}, line {number:,}"
-            standard_tags[tag] = _checked_tag(tag, where, types)
-            entity_type = standard_tags[tag][2:]
-            first_spelling = type_spellings.setdefault(entity_type.lower(), entity_type)
-            if entity_type != first_spelling:
-                raise InputError(f"{where}: {entity_type} and {first_spelling} spell one type in two ways. Use one.")
         tokens.append(cells[layout.token_column].strip() or " ")
-        tags.append(standard_tags[tag])
-    return _without_character_numbers(sentences)
+        tags.append(tag_reader.known.get(tag) or tag_reader.read(tag, place_of(table, number)))
+
+    columns = {
+        "the tokens": [layout.token_column],
+        "the tags": [layout.tag_column],
+        "the sentences' ids": [] if layout.sentence_column is None else [layout.sentence_column],
+    }
+    report_columns(table, layout.header, count(len(tagged), "sentence"), columns)
+    has_documents = document > 0
+    return [
+        Sentence(tokens, spans_of(tags), document if has_documents else number)
+        for number, (tokens, tags, document) in enumerate(tagged)
+    ]
 
 
 def _without_character_numbers(sentences: list[Sentence]) -> list[Sentence]:

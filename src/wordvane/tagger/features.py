@@ -15,6 +15,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.tagger.settings import Settings
 from wordvane.text import chinese
+from wordvane.text.segmenter import get_segmenter
 from wordvane.text.tokenizer import Tokenizer
 
 Longs = NDArray[np.int64]
@@ -162,9 +163,9 @@ class Features:
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        """The model's tokenizer, if it is one of words; otherwise the default one."""
+        """The model's tokenizer, if it is one of words; otherwise fixed rules, as stored taggers need."""
         tokenizer = self.model.tokenizer
-        return tokenizer if tokenizer and tokenizer.kind == "words" else Tokenizer()
+        return tokenizer if tokenizer and tokenizer.kind == "words" else Tokenizer(rules=1)
 
     @property
     def has_word_vectors(self) -> bool:
@@ -177,7 +178,9 @@ class Features:
             return list(map(Token, sentence))
         characters = "".join(text[:1] or " " for text in sentence)
         tokens: list[Token] = []
-        for word in chinese.cut(characters, tuple(self._tokenizer.user_words)):
+        tokenizer = self._tokenizer
+        segmenter = get_segmenter(tokenizer.whole_words, tokenizer.learnt_words or (), tokenizer.rules)
+        for word in segmenter.cut(characters):
             positions = "S" if len(word) == 1 else "B" + "M" * (len(word) - 2) + "E"
             for position in positions:
                 tokens.append(Token(sentence[len(tokens)], word, position))

@@ -1,7 +1,8 @@
 """Tags and the entities that they stand for.
 
 A tag is O, for outside any entity, or a prefix and a type, as in B-PER. In BIOES the prefixes mark an entity's
-beginning, inside and end, and an entity of a single token. BIO has only B and I.
+beginning, inside and end, and an entity of a single token. BIO has only B and I. Data with one kind of entity may
+have bare prefixes for tags.
 """
 
 import re
@@ -11,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_TAG = re.compile(r"O|([BIESMLU])-(\S+)", re.IGNORECASE)
+UNNAMED_TYPE = "ENTITY"  # of tags that are only a prefix
+
+_TAG = re.compile(r"O|([BIESMLU])(?:-(\S+))?", re.IGNORECASE)
 _TO_BIOES = {"M": "I", "L": "E", "U": "S"}  # the other prefixes of BMES and BILOU
 
 
@@ -30,7 +33,7 @@ class Span(NamedTuple):
 
 
 def standard_tag(tag: str) -> str | None:
-    """Return the tag with an upper-case prefix of BIOES, or None if it is no tag."""
+    """Return the tag with an upper-case prefix of BIOES and a type, or None if it is no tag."""
     match = _TAG.fullmatch(tag)
     if not match:
         return None
@@ -38,7 +41,12 @@ def standard_tag(tag: str) -> str | None:
     if prefix is None:
         return "O"
     prefix = prefix.upper()
-    return f"{_TO_BIOES.get(prefix, prefix)}-{entity_type}"
+    return f"{_TO_BIOES.get(prefix, prefix)}-{entity_type or UNNAMED_TYPE}"
+
+
+def is_bare_prefix(tag: str) -> bool:
+    """Return whether a tag marks an entity without naming its type, as B and I do."""
+    return len(tag) == 1 and tag.upper() in "BIESMLU"
 
 
 def spans_of(tags: Iterable[str]) -> list[Span]:

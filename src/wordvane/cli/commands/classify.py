@@ -24,7 +24,7 @@ _COLUMNS: list[Column] = [
 def classify(
     model_path: options.Model,
     train: Annotated[
-        str, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines, or lines that begin with a label.")
+        str, typer.Argument(metavar="FILE", help="A table of any format, or lines that begin with a label.")
     ],
     test: Annotated[str | None, typer.Option(metavar="FILE", help="[default: a fifth of FILE, held out]")] = None,
     text_column: options.TextColumn = None,

@@ -22,7 +22,7 @@ from wordvane.tagger.settings import Settings
 TaggerFile = Annotated[str, typer.Argument(metavar="TAGGER", help="A file from wordvane tag train.")]
 TaggedFile = Annotated[str, typer.Argument(metavar="FILE", help="CoNLL columns, in IOB1, BIO or BIOES.")]
 TagColumn = Annotated[
-    int | None, typer.Option(metavar="N", help="The tags' column, from 1. [default: the last of tags]")
+    int | None, typer.Option(metavar="N", help="The tags' column, from 1. [default: the one that marks most]")
 ]
 
 

@@ -5,8 +5,17 @@ from typing import Annotated, Literal
 import typer
 
 from wordvane._util import limits
+from wordvane._util.choices import stop_listening
 
 WORDS_HELP = "Words between commas, or a .txt, .csv or .xlsx list."
+
+
+def _apply_quiet(quiet: bool) -> bool:
+    """Silence what readers say of their files, which is part of the summary."""
+    if quiet:
+        stop_listening()
+    return quiet
+
 
 # Models
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A file of wordvane, word2vec, GloVe, fastText or gensim.")]
@@ -30,7 +39,7 @@ Format = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="No progress and no summary.")]
+Quiet = Annotated[bool, typer.Option("-q", "--quiet", callback=_apply_quiet, help="No progress and no summary.")]
 
 # Training
 Threads = Annotated[int | None, typer.Option(help="[default: all cores]")]

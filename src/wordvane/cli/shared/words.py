@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Key = str | int  # as in wordvane.text.vocabulary, which would import NumPy
 
 _COMMAS = "[,，、]"
+_LIST_FILE_ENDING = re.compile(r"\.(txt|[ct]sv|xlsx|parquet|jsonl?)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 
 class Lookup(NamedTuple):
@@ -79,7 +80,7 @@ def look_up(model: "Embeddings", words: Iterable[str], label: str) -> Lookup:
 
 def is_list_file(argument: str) -> bool:
     """Return whether an argument names a file of words, and is not the words themselves."""
-    return argument.lower().endswith((".txt", ".csv", ".xlsx"))
+    return bool(_LIST_FILE_ENDING.search(argument))
 
 
 def look_up_lists(model: "Embeddings", arguments: Iterable[str], label: str, encoding: str | None) -> Lookup:

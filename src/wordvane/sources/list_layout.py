@@ -1,0 +1,195 @@
+"""Where a list's words are: in one column of a table, or in every line and cell."""
+
+import re
+from collections.abc import Sequence
+
+from wordvane._util.choices import report_choice
+from wordvane._util.wording import count
+from wordvane.errors import InputError
+from wordvane.sources.small_tables import (
+    as_text,
+    column_of,
+    has_records,
+    holds_categories,
+    holds_numbers,
+    only_object,
+    report_columns,
+    split_at_header,
+    text_rows,
+)
+from wordvane.sources.table import Row, Table, find_separator, has_role, split_line
+from wordvane.text.chinese import find_han
+
+_BETWEEN_TYPED_WORDS = re.compile(r"(?<=\S)(?:[,;] |[，、；])|(?<=\w)[,;]$")
+_TABLE_ENDING = re.compile(r"\.[ct]sv(\.\w+)?$", re.IGNORECASE)
+_MAX_TITLES = 3  # above the heading of a single column
+
+
+def is_saved_as_table(table: Table) -> bool:
+    """Return whether a file is a table by its format or its name, however few columns it has."""
+    return table.format != "delimited" or bool(_TABLE_ENDING.search(table.name))
+
+
+# Tables, of which one column has the words.
+
+
+def read_word_column(table: Table) -> list[str] | None:
+    """Return the words of a table; None if the file is a plain list, in which every cell is a word."""
+    if has_records(table):
+        return _words_of_records(table)
+    if table.width < 2:
+        return None
+    rows = text_rows(table)
+    header, body = split_at_header(table, rows, lambda cells: _is_header(cells, table, rows))
+    column = _choose_column(header, body, table.width)
+    if column is None:
+        return None
+    if not header:
+        body = _below_titles(body)
+    words = column_of(body, column)
+    report_columns(table, header, count(len(words), "word"), {"the words": [column]})
+    return words
+
+
+def _below_titles(rows: list[Row]) -> list[Row]:
+    """Leave out the first rows of a single cell that are several words long."""
+    for index, (_, cells) in enumerate(rows):
+        if any(cells[1:]) or " " not in cells[0]:
+            return rows[index:]
+    return rows
+
+
+def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
+    """Return whether a row names the columns, and is not itself a row of words."""
+    below = [row for row in rows if row.cells != cells]
+    names = list(filter(None, cells))
+    if len(cells) < 2 or not below or any(holds_numbers([name]) for name in names if not name.isdecimal()):
+        return False
+    columns = [column_of(below, index) for index in range(len(cells))]
+    is_above_numbers = any(
+        name and not holds_numbers([name]) and holds_numbers(column)
+        for name, column in zip(cells, columns, strict=True)
+    )
+    headings = [name for name in names if has_role(name, "word")]
+    if not headings:
+        is_tables_header = cells == list(map(as_text, table.header))
+        return is_tables_header and (is_above_numbers or all(map(has_role, names)))
+    if any(holds_numbers([name]) for name in names):  # as in "word,25", the first row of a list of counts
+        return False
+    if is_above_numbers or all(map(has_role, names)):
+        return True
+    words = [word for column in columns for word in column]
+    are_all_alike = len(set(words)) == len(words) and len(set(map(_look_of, [*names, *words]))) == 1
+    return not (are_all_alike and has_role(headings[0], "everyday"))
+
+
+def _choose_column(header: list[str], rows: list[Row], width: int) -> int | None:
+    """Return the column that is headed as words; or else the first of texts beside numbers or categories."""
+    headed = [index for index, heading in enumerate(header) if has_role(heading, "word")]
+    if headed:
+        return min(headed, key=lambda index: has_role(header[index], "everyday"))  # "word" before "seed"
+    columns = {index: cells for index in range(width) if (cells := column_of(rows, index))}
+    texts = [index for index, cells in columns.items() if not holds_numbers(cells)]
+    varied = [index for index in texts if not holds_categories(columns[index])]
+    filled = [cells for cells in columns.values() if len(cells) >= 0.9 * len(rows) - _MAX_TITLES]
+    has_other_columns = any(holds_numbers(cells) or holds_categories(cells) for cells in filled)
+    if texts and (header or (has_other_columns and len(rows) > 1)):
+        return (varied or texts)[0]
+    return None
+
+
+def _words_of_records(table: Table) -> list[str]:
+    """Return the words of JSON or Parquet: a field's values, the items of lists, or the keys of {word: count}."""
+    rows = [row.cells for row in table.rows()]
+    if not table.header and (len(rows) == 1 or table.width == 1):
+        return [word for cells in rows for cell in cells for word in _words_of_value(cell)]
+    mapping = only_object(table)
+    if mapping and all(isinstance(value, int | float) for value in mapping.values()):
+        return list(mapping)
+
+    header, body = split_at_header(table, text_rows(table), is_header=bool)
+    column = 0 if table.width == 1 else _choose_column(header, body, table.width)
+    has_several_lists = any(sum(isinstance(cell, list) for cell in cells) > 1 for cells in rows)
+    if column is None or (has_several_lists and table.find_role("word") is None):
+        raise InputError(f"{table.name}: cannot tell which column holds the words. Name it 'word'.")
+    words = [word for cells in rows if column < len(cells) for word in _words_of_value(cells[column])]
+    report_columns(table, header, count(len(words), "word"), {"the words": [column]})
+    return words
+
+
+def _words_of_value(value: object) -> list[str]:
+    """Return the word in a field, or the words of the list in it."""
+    values = value if isinstance(value, list) else [value]
+    return list(filter(None, map(as_text, values)))
+
+
+# Plain lists.
+
+
+def read_plain_list(table: Table) -> list[str]:
+    """Return the words of a file in which every line or cell has one, or several between commas or the like."""
+    entries = without_heading(table, entries_of(table))
+    if table.format == "delimited":
+        return _split_entries(entries)
+    return [word for cell in entries for word in _BETWEEN_TYPED_WORDS.split(cell)]
+
+
+def entries_of(table: Table) -> list[str]:
+    """Return a plain list's lines, or a sheet's cells, without the empty ones and the comments."""
+    if table.format == "delimited":
+        entries = [line.strip() for line in table.lines() if not re.fullmatch(r"sep=.\s*", line)]
+    else:
+        entries = [cell for row in text_rows(table) for cell in row.cells]
+    return [entry for entry in entries if entry and not entry.startswith("# ")]
+
+
+def _look_of(word: str) -> tuple[bool, bool, bool]:
+    """Return whether a word is Chinese, has a capital, and has a space."""
+    return find_han(word) >= 0, word[:1].isupper(), " " in word
+
+
+def _is_heading(entry: str, others: Sequence[str], *, is_table: bool) -> bool:
+    """Return whether an entry that could head a list of words does so.
+
+    It does if it is set off from the words, by a capital or by its script. Otherwise it may well be the first word, as
+    in "seed, soil, water". But in a table, one that is seldom anything else is a heading however it looks.
+    """
+    is_chinese, has_capital, _ = _look_of(entry)
+    looks = [_look_of(other.strip('"')) for other in others]
+    shares_script = 2 * sum(look[0] == is_chinese for look in looks) >= len(looks)
+    shares_capital = 2 * sum(look[1] for look in looks) > len(looks)
+    if not shares_script or (has_capital and not shares_capital):
+        return True
+    if has_role(entry, "everyday"):
+        return is_table and entry == "Term"  # as the manual tells users to head a list
+    return is_table or not entry.islower()
+
+
+def without_heading(table: Table, entries: list[str]) -> list[str]:
+    """Return a plain list's entries below its heading, and say what became of one that could be a heading."""
+    for index, entry in enumerate(entries[: _MAX_TITLES + 1]):
+        name = entry.strip('",;\t')
+        if has_role(name, "word"):
+            is_table = is_saved_as_table(table) and (index == 0 or not name.islower())
+            if _is_heading(name, entries[index + 1 :], is_table=is_table):
+                report_choice(f"Read {table.name} as a list below the heading {name!r}.")
+                return entries[index + 1 :]
+            if index == 0:
+                report_choice(f"Read {table.name} as a list with no heading: {name!r} is its first word.")
+        if " " not in entry and not re.search("[:：]", entry):  # so it is no title
+            break
+    return entries
+
+
+def _split_entries(lines: list[str]) -> list[str]:
+    """Return the words of lines that have one each, or several between commas or the like."""
+    separator = find_separator(lines)
+    if separator != " " and 2 * sum(separator in line for line in lines) > len(lines):
+        lines = [entry for line in lines for entry in split_line(line, separator)]
+    words = []
+    for entry in lines:
+        if quoted := re.fullmatch('"((?:[^"]|"")+)"', entry):
+            words.append(quoted[1].replace('""', '"'))
+        else:
+            words += _BETWEEN_TYPED_WORDS.split(entry)
+    return words

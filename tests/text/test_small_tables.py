@@ -1,0 +1,108 @@
+"""Each reader of small files takes each format of table, and says what it chose."""
+
+import pandas as pd
+import pytest
+
+import wordvane as wv
+from wordvane._util.choices import listening_to_choices
+from wordvane.evaluation.use_sets import read_uses
+from wordvane.evaluation.word_sets import read_set
+from wordvane.sources.labelled import read_labelled
+from wordvane.sources.word_pairs import read_pairs
+from wordvane.tagger import read_tagged
+
+WRITERS = {
+    "csv": lambda frame, path: frame.to_csv(path),
+    "tsv.gz": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
+    "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=1),
+    "parquet": lambda frame, path: frame.to_parquet(path),
+    "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "json": lambda frame, path: frame.to_json(path, orient="records", indent=2),
+}
+# For each kind of file: how it is read, its columns, the result, and a part of what is said.
+KINDS = {
+    "words": (wv.read_words, {"n": [5, 4], "Term": ["New York", "猫"]}, ["New York", "猫"], "words from 'Term'"),
+    "dictionary": (
+        wv.read_user_words,
+        {"词语": ["A 股", "黛玉"], "词频": [3, 4]},
+        ["A 股", "黛玉"],
+        "words from '词语'",
+    ),
+    "pairs": (
+        read_pairs,
+        {"translation": ["猫", "狗"], "pos": ["n", "n"], "word": ["cat", "dog"]},
+        [("cat", "猫"), ("dog", "狗")],
+        "words from 'word'; the translations from 'translation'",
+    ),
+    "labelled": (
+        read_labelled,
+        {"label": [1, 0], "review": ["good, really", "很差"]},
+        [("good, really", "1"), ("很差", "0")],
+        "texts from 'review'; the labels from 'label'",
+    ),
+    "similarity": (
+        lambda path: read_set(path).pairs,
+        {"word1": ["cat", "猫"], "word2": ["dog", "狗"], "sd": [0.5, 1], "score": [7.5, 2]},
+        [("cat", "dog", 7.5), ("猫", "狗", 2)],
+        "words from 'word1', 'word2'; the scores from 'score'",
+    ),
+    "analogies": (
+        lambda path: read_set(path).sections,
+        {"section": ["x", "y"], "a": ["man", "he"], "b": ["king", "his"], "c": ["woman", "I"], "d": ["queen", "my"]},
+        {"x": [("man", "king", "woman", "queen")], "y": [("he", "his", "I", "my")]},
+        "the sections from 'section'",
+    ),
+    "uses": (
+        lambda path: [(use.form, sense) for use, sense in read_uses(path).uses],
+        {"Sentence": ["a <b>bank</b> loan", "two <b>banks</b>, wet"], "Sense": [1, 2]},
+        [("bank", "1"), ("banks", "2")],
+        "context from 'Sentence'; sense from 'Sense'",
+    ),
+    "tagged": (
+        lambda path: [sentence[:2] for sentence in read_tagged(path)],
+        {
+            "sentence": [1, 1, 1, 2, 2],
+            "word": ["Ann", "Lee", ",", "in", "北京"],
+            "tag": ["B-P", "I-P", "O", "O", "B-L"],
+        },
+        [(["Ann", "Lee", ","], [(0, 2, "P")]), (["in", "北京"], [(1, 2, "L")])],
+        "tokens from 'word'; the tags from 'tag'; the sentences' ids from 'sentence'",
+    ),
+}
+
+
+@pytest.mark.parametrize("ending", WRITERS)
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
+def test_every_format_gives_the_same(kind, ending, tmp_path):
+    read, columns, expected, said = KINDS[kind]
+    path = tmp_path / f"table.{ending}"
+    WRITERS[ending](pd.DataFrame(columns), path)
+    heard = []
+    with listening_to_choices(heard.append):
+        assert read(path) == read(path) == expected
+    assert len(heard) == 1
+    assert said in heard[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"cat": "猫", "dog": ["狗", "犬"]}',
+        '[["cat", "猫"], ["dog", "狗"], ["dog", "犬"]]',
+        '{"en": "cat", "zh": ["猫"]}\n{"en": "dog", "zh": ["狗", "犬"]}',
+        "1\tcat\t猫\t0.9\n2\tdog\t狗；犬\t0.8\n",
+        "My own word list\n\n# checked\ncat 猫\ndog 狗\ndog 犬\n",
+        "Pets,\nTo be checked,\n英文,中文\ncat,猫\ndog,狗/犬\n英文,中文\n",
+    ],
+    ids=range(6),
+)
+def test_dictionaries_of_other_shapes(content, tmp_path):
+    (tmp_path / "file").write_text(content, "utf-8")
+    assert read_pairs(tmp_path / "file") == [("cat", "猫"), ("dog", "狗"), ("dog", "犬")]
+
+
+def test_a_first_word_without_its_translation_is_no_title(tmp_path):
+    (tmp_path / "file").write_text("cat,\ndog,狗\ncow,牛\n", "utf-8")
+    with pytest.raises(wv.InputError, match="line 1: expected a word and its translation"):
+        read_pairs(tmp_path / "file")
