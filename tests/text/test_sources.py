@@ -227,7 +227,7 @@ def test_mixed_scripts_are_pointed_out_and_can_be_folded():
 
 
 def test_scripts_without_a_segmenter_are_pointed_out():
-    assert "Thai" in wv.Corpus.read(["ฉันรักแมว แมวรักฉัน"]).summary.notes[0]
+    assert "Khmer" in wv.Corpus.read(["ខ្ញុំស្រឡាញ់ឆ្មា ឆ្មាស្រឡាញ់ខ្ញុំ"]).summary.notes[0]
 
 
 def test_home_folder_is_expanded(saved, monkeypatch):

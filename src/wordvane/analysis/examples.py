@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.errors import SettingsError
-from wordvane.sources.delimited import Column
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.sentences import BETWEEN_SENTENCES, paragraph_blocks
+from wordvane.sources.table import Column, Where
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.phrases import PHRASE_DELIMITER
 from wordvane.text.tokenizer import Tokenizer
@@ -31,6 +31,7 @@ def find_examples(
     source: Source,
     *,
     column: Column | Sequence[Column] | None = None,
+    where: Where | None = None,
     plain: bool = False,
     encoding: str | None = None,
     encoding_errors: str = "strict",
@@ -42,6 +43,7 @@ def find_examples(
         words: One word or several.
         source: The text to search: anything that `Corpus.read` takes.
         column: The name or number of a table's column of text, or several, as in `Corpus.read`.
+        where: Which rows of a table to search, as in `Corpus.read`.
         plain: Read files as plain text, even if they look like tables or markup, as in `Corpus.read`.
         encoding: The encoding of files that have no byte-order mark; UTF-8 by default.
         encoding_errors: What to do with bytes that are not in that encoding, as in `Corpus.read`.
@@ -68,7 +70,8 @@ def find_examples(
     spellings = {word: model.spelling(word) for word in words}
     finder = _ExampleFinder(model, spellings.values())
     are_ids = bool(model.tokenizer and model.tokenizer.kind == "items")
-    for block in paragraph_blocks(DocumentReader(encoding, encoding_errors, column, plain, are_ids), source):
+    reader = DocumentReader(encoding, encoding_errors, column, plain, are_ids, where=where)
+    for block in paragraph_blocks(reader, source):
         finder.search(block)
         if finder.is_finished:
             break

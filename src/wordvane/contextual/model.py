@@ -240,7 +240,7 @@ class Contextual(InContext):
             position: Needed if the word is in the sentence twice, as for `vector_in_context`.
             any_word: Search the uses of all words, which runs the model over the whole corpus.
             progress: Called with a `Progress` as the search goes on.
-            reading: `column`, `plain`, `encoding` and `encoding_errors`, as for `Corpus.read`.
+            reading: `column`, `where`, `plain`, `encoding` and `encoding_errors`, as for `Corpus.read`.
 
         Returns:
             The uses, the nearest first. A sentence that the corpus repeats is there once.

@@ -23,7 +23,7 @@ _USES_PER_BATCH = 256
 _MAX_SENTENCE_LENGTH = 400  # characters; of a longer sentence, only an excerpt is read and shown
 _EXCERPT_STEP = 150  # characters; an excerpt reaches from one to two steps on each side of the word
 _MAX_WORD_LENGTH = 20  # characters; an excerpt's end moves so far to fall between words
-_DEFAULT_READING: dict[str, Any] = {"column": None, "plain": False, "encoding": None, "encoding_errors": "strict"}
+_READING_OPTIONS = ("column", "where", "plain", "encoding", "encoding_errors")
 
 
 class Occurrence(NamedTuple):
@@ -91,13 +91,10 @@ def _uses_in_block(encoder: Encoder, block: str, word: Key | None) -> Iterator[U
 def uses_in_corpus(encoder: Encoder, corpus: Source, word: Key | None, reading: dict[str, Any]) -> Iterator[Use]:
     """Yield the corpus's uses of the word, or with None those of all words. Raise if there are none."""
     for name in reading:
-        if name not in _DEFAULT_READING:
+        if name not in _READING_OPTIONS:
             raise SettingsError(f"nearest takes no {name}. For another layer, call it on model.using(layer).")
-    options = _DEFAULT_READING | reading
     has_items = encoder.tokenizer is not None and encoder.tokenizer.kind == "items"
-    opener = DocumentReader(
-        options["encoding"], options["encoding_errors"], options["column"], options["plain"], has_items
-    )
+    opener = DocumentReader(are_ids=has_items, **reading)
 
     has_uses = False
     for block in paragraph_blocks(opener, corpus):

@@ -182,6 +182,7 @@ class Cooccurrence:
         memory: int | str | None = None,
         threads: int | None = None,
         progress: OnProgress | None = None,
+        **reading: Any,
     ) -> Self:
         """Count the pairs of words in a text. Each pair adds to the cell (a, b) and to the cell (b, a).
 
@@ -193,6 +194,7 @@ class Cooccurrence:
             memory: The budget, in bytes or as "256MB"; a quarter of the machine's by default. The rest goes to disk.
             threads: The most to use; all usable cores by default. The counts are the same on any number.
             progress: A function that is called with a `Progress` from time to time.
+            reading: Options of `Corpus.read`, such as `column`.
 
         Returns:
             The counts.
@@ -218,7 +220,7 @@ class Cooccurrence:
         threads = usable_threads(threads)
         progress = reporter(progress)
 
-        corpus = as_corpus(source, {}, progress, threads)
+        corpus = as_corpus(source, reading, progress, threads)
         min_count, word_counts = frequent_words(corpus.counts, min_count)
         keep_probabilities = np.ones(len(word_counts))  # nothing is subsampled
         counter = CooccurrenceCounter(corpus, keep_probabilities, window, weights, memory=memory, threads=threads)

@@ -2,19 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.wording import count
 from wordvane.errors import InputError
 from wordvane.sources.reading_stats import ReadingStats
 from wordvane.text import chinese
+from wordvane.text.adapting import describe_language
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.unspaced import UNSPACED_LANGUAGES
 from wordvane.text.vocabulary import Key
+from wordvane.text.word_learning import commonest_learnt, count_learnt
 
-# Scripts that put no spaces between words and have no segmenter here, with their first and last characters.
+# Scripts that put no spaces between words, with their first and last characters.
 _UNSEGMENTED_SCRIPTS = {
     "Japanese": ("\u3041", "\u30ff"),
     "Thai or Lao": ("\u0e01", "\u0eff"),
@@ -23,6 +28,7 @@ _UNSEGMENTED_SCRIPTS = {
 }
 _COMMON_WORDS = 50_000  # that are looked at for signs of a wrong tokenizer
 _MAX_NAMES = 3  # of files, in a note
+_MAX_TABLE_NOTES = 8  # a folder may hold thousands of tables
 _RARE_WORDS = 10_000  # that are looked at for signs of being whole texts
 
 
@@ -99,8 +105,14 @@ def refuse_sentences_as_words(words: Sequence[Key], counts: NDArray[np.int64]) -
 
 def write_notes(stats: ReadingStats, tokenizer: Tokenizer | None, words: Sequence[Key]) -> tuple[str, ...]:
     """Return sentences on the decisions taken while reading, and on what looks wrong in the commonest words."""
-    notes = [*_notes_on_sources(stats), *_notes_on_hyphens(stats), *_notes_on_segmenting(stats, tokenizer)]
+    notes = [
+        *_notes_on_tables(stats),
+        *_notes_on_sources(stats),
+        *_notes_on_hyphens(stats),
+        *_notes_on_segmenting(stats, tokenizer),
+    ]
     if tokenizer:
+        notes += _notes_on_tokenizer(tokenizer, words[:_COMMON_WORDS])
         notes += _notes_on_scripts(words[:_COMMON_WORDS], tokenizer)
     return tuple(notes)
 
@@ -109,6 +121,27 @@ def _list_some(names: Sequence[str]) -> str:
     """Return the first few names, and the number of the others."""
     listed = ", ".join(names[:_MAX_NAMES])
     return listed if len(names) <= _MAX_NAMES else f"{listed} and {len(names) - _MAX_NAMES:,} more"
+
+
+def _group_names(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Return the names that go with each kind, given pairs of a kind and a name."""
+    names: dict[str, list[str]] = {}
+    for kind, name in pairs:
+        names.setdefault(kind, []).append(name)
+    return names
+
+
+def _notes_on_tables(stats: ReadingStats) -> Iterator[str]:
+    """Yield notes on what each table was taken for, and on the rows that were not chosen."""
+    for layout, names in _group_names(stats.table_layouts).items():
+        yield f"{_list_some(names)} {'was' if len(names) == 1 else 'were'} read as {layout}."
+    notes = list(dict.fromkeys(stats.table_notes))
+    yield from notes[:_MAX_TABLE_NOTES]
+    if len(notes) > _MAX_TABLE_NOTES:
+        yield f"{len(notes) - _MAX_TABLE_NOTES:,} more such notes on tables are not shown."
+    if stats.rows_tested:
+        left_out = stats.rows_tested - stats.rows_chosen
+        yield f"`where` chose {stats.rows_chosen:,} of {stats.rows_tested:,} rows, and left out {left_out:,}."
 
 
 def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
@@ -122,9 +155,8 @@ def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
         yield f"Files that were reached twice, as through a link, were read once: {stats.duplicate_files:,}."
     if stats.vector_files:
         yield f"Models and files of vectors were left out: {_list_some(stats.vector_files)}."
-    for markup in dict.fromkeys(markup for markup, _ in stats.markup):
-        places = _list_some([place for kind, place in stats.markup if kind == markup])
-        yield f"Markup was stripped from {places} ({markup}); `plain=True` keeps it."
+    for markup, places in _group_names(stats.markup).items():
+        yield f"Markup was stripped from {_list_some(places)} ({markup}); `plain=True` keeps it."
     if stats.fasttext_labels:
         yield f"fastText's labels were left out: {stats.fasttext_labels:,}."
     if stats.empty_rows:
@@ -148,6 +180,8 @@ def _notes_on_segmenting(stats: ReadingStats, tokenizer: Tokenizer | None) -> It
     """Yield notes on whether Chinese was cut into words. What befell only a hundredth of it goes unmentioned."""
     negligible = (stats.raw_chinese + stats.segmented_chinese) / 100
     was_segmented_here = stats.raw_chinese > negligible
+    if tokenizer and (tokenizer.kind == "characters" or tokenizer.language in UNSPACED_LANGUAGES):
+        return
     if was_segmented_here:
         yield "Chinese text was segmented into words."
     if stats.segmented_chinese > negligible:
@@ -159,6 +193,23 @@ def _notes_on_segmenting(stats: ReadingStats, tokenizer: Tokenizer | None) -> It
             yield "The user dictionary was therefore not used."
 
 
+def _notes_on_tokenizer(tokenizer: Tokenizer, common_words: Sequence[Key]) -> Iterator[str]:
+    """Yield notes on what the tokenizer took from the corpus, and on the words that it drops or replaces."""
+    if note := describe_language(tokenizer):
+        yield note
+    if examples := commonest_learnt(tokenizer.learnt_words or (), common_words):
+        learnt = count(count_learnt(tokenizer.learnt_words or ()), "Chinese word")
+        yield (
+            f"The tokenizer has learnt {learnt} that its dictionary lacks, such as {', '.join(examples)}; "
+            "`tokenizer=wv.Tokenizer(learn_words=False)` learns none."
+        )
+    if stop_words := cast("tuple[str, ...]", tokenizer.stop_words):
+        yield f"Stop words were dropped, by a list of {len(stop_words):,}."
+    if aliases := dict(tokenizer.aliases):
+        alias, word = next(iter(aliases.items()))
+        yield f"Aliases were replaced by their words, as {alias!r} by {word!r}; the list has {len(aliases):,}."
+
+
 def _notes_on_scripts(common_words: Sequence[Key], tokenizer: Tokenizer) -> Iterator[str]:
     """Yield notes on signs that the tokenizer does not suit the text's script."""
     non_ascii = [word for word in common_words if isinstance(word, str) and not word.isascii()]
@@ -166,7 +217,7 @@ def _notes_on_scripts(common_words: Sequence[Key], tokenizer: Tokenizer) -> Iter
         long_chinese_words = sum(len(word) > 8 and chinese.find_han(word) >= 0 for word in non_ascii)
         if 2 * long_chinese_words > len(common_words):
             yield "Most words look like whole Chinese sentences; `tokenizer='words'` segments them."
-    if tokenizer.kind != "words":
+    if not tokenizer.is_for_prose:
         return
 
     pairs = [] if tokenizer.simplify else chinese.find_script_pairs(non_ascii)
@@ -176,9 +227,11 @@ def _notes_on_scripts(common_words: Sequence[Key], tokenizer: Tokenizer) -> Iter
             f"{len(pairs):,} of the commonest words occur in both traditional and simplified characters, such as "
             f"{traditional} and {simplified}; `tokenizer=wv.Tokenizer(simplify=True)` folds them together."
         )
+    if tokenizer.kind != "words" or tokenizer.language in UNSPACED_LANGUAGES:
+        return
     initials = Counter(word[0] for word in non_ascii)
     for script, (first, last) in _UNSEGMENTED_SCRIPTS.items():
-        words_in_script = sum(count for initial, count in initials.items() if first <= initial <= last)
+        words_in_script = sum(number for initial, number in initials.items() if first <= initial <= last)
         if 10 * words_in_script > len(common_words):
             yield (
                 f"{script} is cut at spaces and punctuation, not by a dictionary. For real words, "

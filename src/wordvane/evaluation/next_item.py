@@ -19,8 +19,8 @@ from wordvane.embeddings.search import Floats, Index, normalized
 from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
 from wordvane.sources.batches import TextFile
-from wordvane.sources.delimited import Column, lines_of
 from wordvane.sources.documents import DocumentReader, Source
+from wordvane.sources.table import Column, Where, lines_of
 from wordvane.text.vocabulary import Key, as_key, is_key
 
 Ranking = Literal["cosine", "prediction"]
@@ -74,7 +74,10 @@ def hit_rate(
     repeats: bool = False,
     allow_seen: bool = False,
     column: Column | None = None,
+    where: Where | None = None,
+    plain: bool = False,
     encoding: str | None = None,
+    encoding_errors: str = "strict",
 ) -> HitRate:
     """Score a model of items by the share of sequences whose last item is among the k that it recommends.
 
@@ -89,7 +92,10 @@ def hit_rate(
         repeats: Whether an item that the sequence has already may be recommended.
         allow_seen: Score the sequences even if the model was trained on them, which flatters it.
         column: The name or number of the column that holds the sequences, if they are in a table.
+        where: Which rows of a table to score, as in `Corpus.read`.
+        plain: Take each line for a sequence, even if the file looks like a table.
         encoding: The encoding of files that have no byte-order mark; UTF-8 by default.
+        encoding_errors: What to do with bytes that are not in that encoding, as in `Corpus.read`.
 
     Returns:
         The hit rate with its interval, beside that of recommending the commonest items.
@@ -110,7 +116,8 @@ def hit_rate(
     require_choice("ranking", ranking, ("cosine", "prediction"))
     if ranking == "prediction":
         model.pair_score(model.words[0], model.words[0])  # raises if this model predicts nothing
-    all_sequences = list(_read_sequences(DocumentReader(encoding, column=column, are_ids=True), sequences))
+    reader = DocumentReader(encoding, encoding_errors, column, plain, are_ids=True, where=where)
+    all_sequences = list(_read_sequences(reader, sequences))
     test_sequences = [items for items in all_sequences if len(items) > 1]
     if not test_sequences:
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")

@@ -3,14 +3,16 @@
 import io
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wordvane.errors import SettingsError
+from wordvane.errors import InputError, SettingsError
 from wordvane.sources.batches import TextFile
-from wordvane.sources.delimited import lines_of
+from wordvane.sources.decoding import UndecodableError
 from wordvane.sources.documents import DocumentReader
+from wordvane.sources.table import lines_of
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
@@ -48,8 +50,9 @@ class LineSentence:
         documents = DocumentReader(plain=True).documents(_rewind(self.source))
         files = (document for document in documents if isinstance(document, TextFile))
         lines = (line for file in files for line in lines_of(file.name, file.parts))
-        for line in islice(lines, self.limit):
-            yield line.split()
+        with _advising_utf8():
+            for line in islice(lines, self.limit):
+                yield line.split()
 
 
 class Text8Corpus(LineSentence):
@@ -72,6 +75,16 @@ class Text8Corpus(LineSentence):
     def _units(self) -> Iterator[list[str]]:
         """All the words, in one list."""
         yield [word for words in super()._units() for word in words]
+
+
+@contextmanager
+def _advising_utf8() -> Iterator[None]:
+    """Replace the usual advice on undecodable text, since gensim's calls have no argument for an encoding."""
+    try:
+        yield
+    except UndecodableError as error:
+        advice = "Save it as UTF-8, or give LineSentence a file that was opened with its encoding."
+        raise InputError(f"{error.problem} {advice}") from None
 
 
 def _rewind(source: Any) -> Any:
@@ -98,4 +111,5 @@ def read_sentences(sentences: Any, corpus_file: Any, threads: int) -> "Corpus":
     if isinstance(corpus_file, str):
         corpus_file = Path(corpus_file)
     source = corpus_file if sentences is None else sentences
-    return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True, threads=threads)
+    with _advising_utf8():
+        return Corpus.read(source, tokenizer="whitespace", unit=unit, plain=True, threads=threads)

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -11,53 +11,58 @@ from typing import Any
 from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_choice
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources import elements, items, markup, tables
-from wordvane.sources.batches import Batch, Document, TextBatch, TokenBatch, documents_of
-from wordvane.sources.batches import TextFile as TextFile
+from wordvane.sources import elements, items, markup
+from wordvane.sources.batches import Batch, Document, TextBatch, TextFile, TokenBatch, documents_of
 from wordvane.sources.decoding import decode, find_encoding
-from wordvane.sources.delimited import Column, lines_of
-from wordvane.sources.elements import is_missing as is_missing
-from wordvane.sources.file_names import find_listed_file
+from wordvane.sources.file_names import refuse_file_names, refuse_list_of_files
 from wordvane.sources.file_ranges import FileRange
-from wordvane.sources.files import STANDARD_INPUT, find_files, name_of, open_contents, open_plain, read_stream
+from wordvane.sources.files import (
+    STANDARD_INPUT,
+    begins_like_zip,
+    find_files,
+    open_contents,
+    read_stream,
+    read_workbook,
+)
 from wordvane.sources.reading_stats import ReadingStats
+from wordvane.sources.row_documents import TextConverter, row_batches
+from wordvane.sources.table import (
+    Column,
+    RowFilter,
+    Table,
+    Where,
+    as_columns,
+    is_parquet,
+    memory_table,
+    parquet_table,
+    sheet_table,
+    text_batches,
+    text_table,
+)
+from wordvane.sources.table import is_frame as is_frame
+from wordvane.sources.table import is_missing as is_missing
 from wordvane.sources.vector_files import holds_vectors
 from wordvane.text.layout import BLOCK_SIZE
 
 Source = PathLike | Iterable[Any]
 
-
 _HEAD_CHARACTERS = BLOCK_SIZE  # from which a file's kind is told
-_SAMPLE_LINES = 1_000  # from which the separator of items is told
 _UNNAMED = "The corpus"  # what errors call a source that is no file
-
-
-def is_frame(value: Any) -> bool:
-    """Return whether the value is a table of pandas, Polars, Arrow or Hugging Face, without importing any of them."""
-    return hasattr(value, "columns") or hasattr(value, "column_names")
-
-
-def _as_columns(column: Column | Sequence[Column] | None) -> tuple[Column, ...]:
-    """Return the argument `column` as a tuple of none, one or several."""
-    if column is None:
-        return ()
-    columns = tuple(column) if isinstance(column, list | tuple) else (column,)
-    if not all(type(name) is int or isinstance(name, str) for name in columns):
-        raise SettingsError(f"column must be a name or a number, or a list of them, not {column!r:.60}.")
-    return columns
 
 
 @dataclass
 class DocumentReader:
-    """Opens sources, and yields their documents. The first four attributes are as in `Corpus.read`.
+    """Opens sources, and yields their documents. But for `are_ids` and `stats`, the attributes are `Corpus.read`'s.
 
     Attributes:
         encoding: That of files without a byte-order mark.
         encoding_errors: `strict` or `replace`.
         column: The column, or columns, of a table that hold the text.
-        plain: Markup is kept, and without `column` no file is taken for a table.
+        plain: Markup is kept, and without `column` no text file is taken for a table.
         are_ids: A line or a text is a sequence of items' ids, and not prose.
         stats: What has been met and decided so far.
+        where: Which rows of a table to read.
+        keep_columns: The columns whose cells go with each document.
     """
 
     encoding: str | None = None
@@ -66,59 +71,91 @@ class DocumentReader:
     plain: bool = False
     are_ids: bool = False
     stats: ReadingStats = field(default_factory=ReadingStats)
+    _: KW_ONLY
+    where: Where | None = None
+    keep_columns: Column | Sequence[Column] | None = None
 
     def __post_init__(self) -> None:
         require_choice("encoding_errors", self.encoding_errors, ("strict", "replace"))
         find_encoding(self.encoding)  # to refuse an unknown one before anything is read
-        self._columns = _as_columns(self.column)
+        self._columns = as_columns(self.column)
+        self._kept_columns = as_columns(self.keep_columns)
+        self._row_filter = RowFilter(self.where)
         self._opened_files: set[tuple[int, int]] = set()  # by device and inode
+        self._has_ranges = False
 
     def batches(self, source: Source) -> Iterator[Batch]:
         """Yield the source's documents in batches, in order. A `TextFile` must be read before the next is asked for."""
         if elements.is_id_matrix(source) and not self._columns:
+            self._require_no_table_options(_UNNAMED)
             yield from elements.matrix_batches(source)  # type: ignore[arg-type]
             return
+
         batcher = elements.ElementBatcher()
-        runs = map(_with_first, groupby(_elements_of(source), type))
-        for are_values, group in groupby(runs, lambda run: self._is_value(run[0])):
-            if are_values:
-                must_copy = not isinstance(source, list | tuple)
+        must_copy = not isinstance(source, list | tuple)
+        runs = map(_with_first, groupby(_elements_of(source), type))  # so that each run is looked at, not each element
+        for kind, group in groupby(runs, lambda run: self._kind_of(run[0])):
+            if kind == "documents":
                 values = chain.from_iterable(elements.as_plain_values(*run, must_copy=must_copy) for run in group)
-                yield from self._finish_texts("the texts", _refuse_file_names(batcher.batches(values)))
+                yield from self._from_list(batcher.batches(values))
+                continue
+            members = chain.from_iterable(run for _, run in group)
+            if kind == "rows":
+                yield from self._from_table(memory_table(_UNNAMED, members, columns=self._columns))
             else:
-                yield from self._from_containers(chain.from_iterable(run for _, run in group))
+                yield from chain.from_iterable(map(self._from_container, members))
         self.stats.empty_rows += batcher.missing
-        if self.stats.vector_files and not (self.stats.files or self.stats.tables or batcher.count):
-            raise InputError(
-                f"{self.stats.vector_files[0]} is a model or a file of vectors, and not text. "
-                "Name the corpus's text; a model is opened with wordvane.load."
-            )
+        self._finish(has_listed_documents=batcher.count > 0)
 
     def documents(self, source: Source) -> Iterator[Document]:
         """Yield the source's documents one by one. A `TextFile` must be read before the next is asked for."""
         return documents_of(self.batches(source))
 
-    def _is_value(self, element: Any) -> bool:
-        """Return whether an element of a source is itself a document, and not a file, a table or a row."""
-        return not (
-            self._columns or isinstance(element, os.PathLike | FileRange | io.IOBase | Mapping) or is_frame(element)
-        )
+    def _finish(self, *, has_listed_documents: bool) -> None:
+        """Record and check what shows only once the whole source has been read."""
+        stats = self.stats
+        stats.rows_tested = self._row_filter.rows_seen
+        stats.rows_chosen = self._row_filter.rows_chosen
+        stats.table_notes += self._row_filter.notes
+        if self._has_ranges:  # then this is only a part of a corpus, which may well lack what the other parts have
+            return
+        if stats.vector_files and not (stats.files or stats.tables or has_listed_documents):
+            raise InputError(
+                f"{stats.vector_files[0]} is a model or a file of vectors, and not text. Name the text to be read."
+            )
+        self._row_filter.check()
 
-    def _from_containers(self, containers: Iterator[Any]) -> Iterator[Batch]:
-        """Yield the documents of files, tables and rows. Consecutive dictionaries are the rows of one table."""
-        for are_rows, group in groupby(containers, lambda element: isinstance(element, Mapping)):
-            if are_rows:
-                documents = self._from_rows(
-                    _UNNAMED, tables.mapping_rows(_UNNAMED, group, self._columns, "a list of rows")
-                )
-            else:
-                documents = chain.from_iterable(map(self._from_element, group))
-            batcher = elements.ElementBatcher()
-            for are_files, run in groupby(documents, lambda document: isinstance(document, TextFile)):
-                yield from run if are_files else self._finish_texts("the table", batcher.batches(run))  # type: ignore[misc]  # noqa: B031
+    def _kind_of(self, element: Any) -> str:
+        """Return whether elements like this one are "containers" of documents, a table's "rows", or "documents"."""
+        if isinstance(element, os.PathLike | FileRange | io.IOBase) or is_frame(element):
+            return "containers"
+        return "rows" if self._columns or isinstance(element, Mapping) else "documents"
 
-    def _from_element(self, element: Any) -> Iterable[Document]:
-        """Return the documents of a path, an open file, a data frame or a row."""
+    def _require_no_table_options(self, name: str) -> None:
+        """Raise if rows were to be chosen, or columns kept, of a source that is not read as a table."""
+        if self._row_filter or self._kept_columns:
+            option = "`where`" if self._row_filter else "`keep_columns`"
+            raise InputError(
+                f"{name} is not read as a table, so {option} does not apply to it. Leave that out; or if it is a "
+                "table, name the `column` that holds the text."
+            )
+
+    def _from_list(self, batches: Iterator[TextBatch | TokenBatch]) -> Iterator[Batch]:
+        """Yield texts and token lists that were given in Python. The texts are treated as a table's column is."""
+        self._require_no_table_options(_UNNAMED)
+        converter = TextConverter((), are_ids=self.are_ids, plain=self.plain)
+        for number, batch in enumerate(batches):
+            if isinstance(batch, TokenBatch):
+                yield batch
+                continue
+            if number == 0:
+                refuse_file_names(batch.texts)
+            converted = converter.convert(batch.texts)
+            yield TokenBatch(converted, batch.rows) if self.are_ids else TextBatch(converted, batch.rows)
+        converter.record(self.stats, "the texts")
+
+    def _from_container(self, element: Any) -> Iterable[Batch]:
+        """Return the documents of a path, a range of a file, an open file or a data frame."""
         if isinstance(element, os.PathLike):
             return chain.from_iterable(map(self._from_path, find_files(element)))
         if isinstance(element, FileRange):
@@ -127,33 +164,30 @@ class DocumentReader:
             name = str(getattr(element, "name", "The open file"))
             encoding = "utf-8" if isinstance(element, io.TextIOBase) else self.encoding  # see `read_stream`
             return self._from_file(name, read_stream(name, element), encoding)
-        if is_frame(element):
-            return self._from_rows(_UNNAMED, tables.frame_rows(element, self._columns))
-        return self._from_rows(_UNNAMED, [tables.cells_by_number(_UNNAMED, element, self._columns)])
+        return self._from_table(memory_table(_UNNAMED, element, columns=self._columns))
 
-    def _from_rows(self, name: str, rows: Iterable[tables.Row]) -> Iterator[Document]:
-        """Yield a row of texts as one document, whose units are its cells. Other rows give a document for each cell."""
-        for number, row in enumerate(rows, 1):
-            if len(row) == 1 and type(row[0]) is str and row[0].strip():  # a short cut for the usual row
-                yield row[0]
-                continue
-            cells = []
-            for value in row:
-                is_number = type(value) in (int, bool) or (type(value) is float and value == value)  # NaN is missing
-                cell = str(value) if is_number else _as_text_or_list(value, "Row", number, name)
-                if isinstance(cell, list) and not self.are_ids and _are_sentences(cell):
-                    cell = "\n\n".join(cell)
-                is_filled = cell.strip() if isinstance(cell, str) else cell
-                if cell is not None and is_filled:
-                    cells.append(cell)
-            if not cells:
-                self.stats.empty_rows += 1
-            elif all(isinstance(cell, str) for cell in cells) and not self.are_ids:
-                yield "\n\n".join(map(str, cells))
-            else:
-                yield from cells
+    def _from_table(self, table: Table, *, is_first: bool = True) -> Iterator[Batch]:
+        """Yield the documents of a table's chosen rows. `is_first` is false for a later range of its file."""
+        converters = [
+            TextConverter(_sample_of(table, column), are_ids=self.are_ids, plain=self.plain)
+            for column in self._columns or [1]
+        ]
+        where = self._row_filter
+        for batch in text_batches(table, self._columns, keep=self._kept_columns, where=where, are_ids=self.are_ids):
+            yield from row_batches(batch, converters, self.stats)
 
-    def _from_path(self, path: Path) -> Iterator[Document]:
+        self.stats.table_notes += table.notes
+        if not is_first:
+            return
+        file_name = os.path.basename(table.name)
+        if table.format != "memory":
+            self.stats.tables += 1
+            self.stats.table_layouts.append((table.description, file_name))
+        places = [f"the column {column!r}" for column in self._columns] or [file_name]
+        for converter, place in zip(converters, places, strict=True):
+            converter.record(self.stats, place)
+
+    def _from_path(self, path: Path) -> Iterator[Batch]:
         """Yield the documents of a file or an archive, unless it has been read under another name."""
         if path != STANDARD_INPUT and os.path.isfile(path):
             status = path.stat()
@@ -162,54 +196,79 @@ class DocumentReader:
                 self.stats.duplicate_files += 1
                 return
             self._opened_files.add(identity)
-        for name, chunks in open_contents(path):
+        for name, chunks in open_contents(path, whole_workbooks=True):
             yield from self._from_file(name, chunks, self.encoding, path)
 
     def _from_file(
         self, name: str, chunks: Iterator[bytes], encoding: str | None, path: Path | None = None
-    ) -> Iterator[Document]:
-        """Tell from a file's first bytes whether it is Parquet or text, and yield its documents."""
+    ) -> Iterator[Batch]:
+        """Yield a file's documents. Its first bytes tell whether it is vectors, Parquet, a workbook or text."""
         first_chunk = next(chunks, b"")
         chunks = chain([first_chunk], chunks) if first_chunk else iter(())
         if holds_vectors(first_chunk, may_be_table=bool(self._columns)):
             self.stats.vector_files.append(os.path.basename(name))
-            return
-        if not first_chunk.startswith(tables.PARQUET_MAGIC):
-            yield from self._from_text_file(name, decode(name, chunks, encoding, self.encoding_errors))
-            return
-        self.stats.tables += 1
-        # Parquet is read from its end. One that is piped or compressed must therefore be held in memory.
-        content = path if path and _begins_with(path, first_chunk[:4]) else b"".join(chunks)
-        yield from self._from_rows(name, tables.parquet_rows(name, content, self._columns))
-
-    def _from_text_file(self, name: str, parts: Iterator[str]) -> Iterator[Document]:
-        """Tell from a file's head whether it is a table, sequences of items or prose, and yield its documents."""
-        head = _take_head(parts)
-        if self.are_ids and not self._columns:
-            head = items.without_preamble(head)
-        is_markup = not self.are_ids and not self._columns and markup.find_declared_markup(head)
-        is_plain = is_markup or (self.plain and not self._columns)
-        rows = None if is_plain else tables.text_rows(name, head, parts, self._columns, are_ids=self.are_ids)
-        if rows is not None:
-            self.stats.tables += 1
-            yield from self._from_rows(name, rows)
+        elif is_parquet(first_chunk):
+            # Parquet is read from its end. One that is piped or compressed must therefore be held in memory.
+            content = path if path and _begins_with(path, first_chunk[:4]) else b"".join(chunks)
+            yield from self._from_table(parquet_table(name, content))
+        elif begins_like_zip(first_chunk):
+            yield from self._from_table(sheet_table(name, read_workbook(name, chunks), columns=self._columns))
         else:
-            yield from self._from_lines(TextFile(name, chain([head], parts)), head)
+            parts = decode(name, chunks, encoding, self.encoding_errors)
+            head = _take_head(parts)
+            table = self.table_in(name, head, parts)
+            yield from (
+                self._from_table(table) if table else self._from_lines(TextFile(name, chain([head], parts)), head)
+            )
 
-    def _from_range(self, part: FileRange) -> Iterator[Document]:
+    def _from_range(self, part: FileRange) -> Iterator[Batch]:
         """Yield the documents of a range of a file, which is read as the whole file's head decides."""
-        head = self.head_of(part.path)
+        self._has_ranges = True
+        head, rest = self.open_text(part.path)
+        table = self.table_in(str(part.path), head, rest)
         parts = decode(part.name, part.chunks(), part.encoding(self.encoding), self.encoding_errors)
+        if table:
+            table = table.over(parts)
+            table.name = part.name if not part.is_first else table.name
+            yield from self._from_table(table, is_first=part.is_first)
+        else:
+            yield from self._from_lines(TextFile(part.name, parts, head, part.is_first), head)
+
+    def open_text(self, path: Path) -> tuple[str, Iterator[str]]:
+        """Return the start of an uncompressed file's text, which decides how all of it is read, and the rest."""
+        chunks = FileRange(path, 0, os.path.getsize(path)).chunks()
+        parts = decode(str(path), chunks, self.encoding, self.encoding_errors)
+        return _take_head(parts), parts
+
+    def table_in(self, name: str, head: str, rest: Iterator[str]) -> Table | None:
+        """Return the table that a text file is. If it is none, return None and leave `rest` untouched.
+
+        Raises:
+            InputError: If it is evidently a table, and no column was named.
+        """
+        if not head or head.isspace():
+            return None
+        if self._columns:
+            return text_table(name, head, rest, columns=self._columns)
+        if self.plain or (not self.are_ids and markup.find_declared_markup(head)):
+            return None
         if self.are_ids:
             head = items.without_preamble(head)
-            parts = chain([items.without_preamble(_take_head(parts)) if part.start == 0 else ""], parts)
-        yield from self._from_lines(TextFile(part.name, parts, head, is_first=part.start == 0), head)
-
-    def head_of(self, path: Path) -> str:
-        """Return the start of an uncompressed file's text, which decides how all of it is read."""
-        name = name_of(path)
-        with open_plain(path) as file:
-            return _take_head(decode(name, read_stream(name, file), self.encoding, self.encoding_errors))
+            if items.LineSplitter.for_file(head).has_pandas_header:
+                return None
+        table = text_table(name, head, rest)
+        if not table.is_evident(self.are_ids):
+            return None
+        if table.format == "json" and not table.header:  # its values are themselves texts or token lists
+            return table
+        advice = "To read it as it is, pass `plain=True`."
+        if self.are_ids:
+            advice = f"A cell must be a whole sequence, so group a log by user first. {advice}"
+        try:
+            next(table.batches(()))
+        except InputError as error:  # it lists the columns
+            raise InputError(f"{error} {advice}") from None
+        return table
 
     def markup_of(self, head: str) -> markup.Markup | None:
         """Return the markup that is to be stripped from a file that begins so and is no table."""
@@ -217,62 +276,31 @@ class DocumentReader:
             return None
         return markup.find_declared_markup(head) or markup.find_tags_in_file(head)
 
-    def _from_lines(self, file: TextFile, head: str) -> Iterator[Document]:
-        """Yield the documents of a file that is no table, given the start of its text."""
-        if not self.plain and not self.are_ids:
-            _refuse_list_of_files(file.name, head)
+    def _from_lines(self, file: TextFile, head: str) -> Iterator[Batch]:
+        """Yield the documents of a text file that is no table, given the start of the whole file's text."""
+        if head.strip():
+            self._require_no_table_options(file.name)
         self.stats.files += file.is_first
-        separator = self.separator_of(head) if self.are_ids else " "  # the tokenizer splits at spaces anyway
-        if separator != " ":
-            yield from (items.split_items(line, separator) for line in lines_of(file.name, file.parts))
-        elif kind := self.markup_of(head):
+        if self.are_ids:
+            splitter = items.LineSplitter.for_file(head)
+            splitter.record(self.stats)
+            yield from splitter.read_file(file)
+            return
+        if not self.plain:
+            refuse_list_of_files(file.name, head)
+        if kind := self.markup_of(head):
             if file.is_first:
                 self.stats.markup.append((kind, os.path.basename(file.name)))
             stripped_head = "".join(markup.strip_file(kind, [file.head]))
-            yield file._replace(parts=markup.strip_file(kind, file.parts), head=stripped_head)
-        else:
-            yield file
+            file = file._replace(parts=markup.strip_file(kind, file.parts), head=stripped_head)
+        yield file
 
-    def _finish_texts(self, place: str, batches: Iterator[TextBatch | TokenBatch]) -> Iterator[TextBatch | TokenBatch]:
-        """Split the texts of one column or list into items, or else strip their markup."""
-        if self.are_ids:
-            return self._split_into_items(batches)
-        return batches if self.plain else self._without_markup(place, batches)
 
-    def _without_markup(
-        self, place: str, batches: Iterator[TextBatch | TokenBatch]
-    ) -> Iterator[TextBatch | TokenBatch]:
-        """Strip from all the texts the markup that the first batch of them shows."""
-        is_decided = False
-        kind = None
-        for batch in batches:
-            if isinstance(batch, TextBatch) and not is_decided:
-                is_decided = True
-                kind = markup.find_markup_in_texts(batch.texts)
-                self.stats.markup += [(kind, place)] if kind else []
-            if isinstance(batch, TextBatch) and kind:
-                batch = TextBatch(markup.strip_texts(kind, batch.texts), batch.rows)
-            yield batch
-
-    def separator_of(self, head: str) -> str:
-        """Return what stands between the items of a file that begins so, and record it."""
-        return self._choose_separator(items.without_preamble(head).split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
-
-    def _choose_separator(self, lines: Sequence[str]) -> str:
-        """Return what stands between the items of these lines, and record it."""
-        separator = items.find_separator(lines)
-        self.stats.item_separators.add(items.SEPARATOR_NAMES[separator])
-        return separator
-
-    def _split_into_items(self, batches: Iterator[TextBatch | TokenBatch]) -> Iterator[TextBatch | TokenBatch]:
-        """With `are_ids`, turn each text into a list of items. They have one separator, which the first ones show."""
-        separator = None
-        for batch in batches:
-            if self.are_ids and isinstance(batch, TextBatch):
-                separator = separator or self._choose_separator(batch.texts[:_SAMPLE_LINES])
-                yield TokenBatch([items.split_items(text, separator) for text in batch.texts], batch.rows)
-            else:
-                yield batch
+def _sample_of(table: Table, column: Column) -> list[str]:
+    """Return a column's first texts, whatever rows are chosen; or none, if it has none or lies within objects."""
+    index = table.find(column)
+    cells = [] if index is None else [row[index] for row in table.sample]
+    return [cell for cell in cells if isinstance(cell, str) and cell.strip()]
 
 
 def _take_head(parts: Iterator[str]) -> str:
@@ -285,57 +313,11 @@ def _take_head(parts: Iterator[str]) -> str:
     return head
 
 
-def _refuse_list_of_files(name: str, head: str) -> None:
-    """Raise if a file's first lines are the names of files."""
-    lines = head[:4000].split("\n")
-    listed_file = find_listed_file(lines if len(head) <= 4000 else lines[:-1])
-    if listed_file:
-        raise InputError(
-            f"{name} looks like a list of file names, such as {listed_file!r}, and not like text. "
-            "Name the files themselves, or their folder without this list."
-        )
-
-
 def _with_first(group: tuple[type, Iterator[Any]]) -> tuple[Any, Iterator[Any]]:
     """Return the first element of one of `groupby`'s groups, and all of its elements."""
     _, run = group
     first = next(run)
     return first, chain([first], run)
-
-
-def _refuse_file_names(batches: Iterator[TextBatch | TokenBatch]) -> Iterator[TextBatch | TokenBatch]:
-    """Pass the batches on, unless the first texts are the names of files."""
-    for number, batch in enumerate(batches):
-        if number == 0 and isinstance(batch, TextBatch) and (listed_file := find_listed_file(batch.texts)):
-            raise InputError(
-                f"The corpus is a list of file names, such as {listed_file!r}, but a string in a list is a text. "
-                "To read the files, pass Paths: [pathlib.Path(name) for name in names]."
-            )
-        yield batch
-
-
-def _as_text_or_list(value: Any, noun: str, number: int, name: str) -> str | list[Any] | None:
-    """Return a string or a plain list, or None for a missing value. An error says "`noun` `number` of `name`"."""
-    if isinstance(value, str):
-        return value
-    if hasattr(value, "as_py"):  # a scalar of Arrow's
-        return _as_text_or_list(value.as_py(), noun, number, name)
-    if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray | Mapping):
-        return value.tolist() if hasattr(value, "tolist") else list(value)
-    if is_missing(value):
-        return None
-    raise InputError(
-        f"{noun} {number:,} of {name} is {value!r:.60}, of type {type(value).__name__}. Each must be a text, a "
-        "list of tokens or a Path: decode bytes, and reach into an object with a column such as 'review.text'."
-    )
-
-
-def _are_sentences(cell: list[Any]) -> bool:
-    """Return whether a list in a cell holds sentences, and not tokens: most have a space or end as Chinese ones do."""
-    if not all(isinstance(text, str) for text in cell):
-        return False
-    sentences = sum(" " in text or (len(text) > 3 and text.endswith(("。", "！", "？"))) for text in cell)
-    return 2 * sentences > len(cell)
 
 
 def _begins_with(path: Path, start: bytes) -> bool:

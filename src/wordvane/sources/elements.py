@@ -10,18 +10,12 @@ from numpy.typing import NDArray
 
 from wordvane.errors import InputError
 from wordvane.sources.batches import IdMatrix, Rows, TextBatch, TokenBatch
+from wordvane.sources.table import is_missing
 
 _BATCH_SIZE = 1 << 19  # characters, or tokens
 _MAX_STEP = 512  # elements that are taken from an iterator before their lengths are looked at
 _SLICE_LENGTH = 4096  # cells of a frame's column that are converted at a time
 _TO_LIST_METHODS = ("to_pylist", "tolist", "to_list")  # Arrow's, NumPy's and pandas's, and Polars's
-
-
-def is_missing(value: Any) -> bool:
-    """Return whether the value is None, NaN, or pandas's NA or NaT."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float) and value != value
 
 
 def is_id_matrix(source: Any) -> bool:

@@ -4,15 +4,18 @@ import codecs
 import mmap
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from wordvane.errors import InputError
-from wordvane.sources import markup, tables
+from wordvane.sources import items, markup
 from wordvane.sources.decoding import find_encoding
 from wordvane.sources.files import STANDARD_INPUT, is_zip, open_decompressed, open_plain, read_stream
+from wordvane.sources.table import Table
+from wordvane.sources.table.json_values import array_start
 from wordvane.sources.vector_files import holds_vectors
 from wordvane.text import layout
 
@@ -34,12 +37,19 @@ class FileRange(NamedTuple):
         start: The offset of the first byte.
         stop: The offset after the last.
         is_prose: Whether the file is one document, which this range is a part of, and not a document to a row.
+        first_row: The offset at which the file's first range starts, which is below a table's header.
     """
 
     path: Path
     start: int
     stop: int
     is_prose: bool = True
+    first_row: int = 0
+
+    @property
+    def is_first(self) -> bool:
+        """Whether no range of the file comes before this one."""
+        return self.start == self.first_row
 
     @property
     def name(self) -> str:
@@ -78,21 +88,18 @@ def split_file(path: Path, parts: int, reader: "DocumentReader", unit: str = "au
     """
     if parts < 2 or not _is_seekable_text(path, reader):
         return [path]
-    head = reader.head_of(path)
-    if reader.column or (not reader.plain and tables.is_json(str(path), head)):
-        return [path]
-    if not reader.plain and not markup.find_declared_markup(head):
-        tables.text_rows(str(path), head, iter(()), (), are_ids=reader.are_ids)
-    kind = reader.markup_of(head)
-    if unit == "file" or kind not in (None, "HTML tags", "WikiExtractor's output"):
-        return [path]
-    if unit == "auto" and not reader.are_ids:
-        text = "".join(markup.strip_file(kind, [head])) if kind else head
-        unit = "paragraph" if layout.is_hard_wrapped(text) else "line"
+    head, rest = reader.open_text(path)
+    table = reader.table_in(str(path), head, rest)
     with open_plain(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        cuts = _find_cuts(content, parts, _EMPTY_LINE if unit == "paragraph" else _LINE_END)
-    is_prose = not reader.are_ids or reader.separator_of(head) == " "
-    return [FileRange(path, start, stop, is_prose) for start, stop in pairwise(cuts)] if len(cuts) > 2 else [path]
+        if table:
+            cuts = _cuts_between_rows(content, parts, table, head)
+        else:
+            boundary = _end_of_unit(head, reader, unit)
+            cuts = _find_cuts(content, parts, 0, partial(_after_match, content, boundary)) if boundary else []
+    is_prose = not table and (not reader.are_ids or items.LineSplitter.for_file(head).leaves_text)
+    if len(cuts) <= 2:
+        return [path]
+    return [FileRange(path, start, stop, is_prose, first_row=cuts[0]) for start, stop in pairwise(cuts)]
 
 
 def _is_seekable_text(path: Path, reader: "DocumentReader") -> bool:
@@ -109,12 +116,43 @@ def _is_seekable_text(path: Path, reader: "DocumentReader") -> bool:
     return not (is_binary or is_stateful or holds_vectors(start, may_be_table=bool(reader.column)))
 
 
-def _find_cuts(content: mmap.mmap, parts: int, boundary: bytes) -> list[int]:
-    """Return offsets from 0 to the end, with each one between them just after a match of `boundary`."""
-    cuts = [0]
+def _end_of_unit(head: str, reader: "DocumentReader", unit: str) -> bytes | None:
+    """Return the pattern after which a file that begins so, and is no table, may be cut; or None if there is none."""
+    kind = reader.markup_of(head)
+    if unit == "file" or kind not in (None, "HTML tags", "WikiExtractor's output"):  # the others span lines
+        return None
+    if unit == "auto" and not reader.are_ids:
+        text = "".join(markup.strip_file(kind, [head])) if kind else head
+        unit = "paragraph" if layout.is_hard_wrapped(text) else "line"
+    return _EMPTY_LINE if unit == "paragraph" else _LINE_END
+
+
+def _after_match(content: mmap.mmap, pattern: bytes, _previous_cut: int, offset: int) -> int:
+    """Return the end of the pattern's first match from the offset on, or else the end of the file."""
+    match = re.compile(pattern).search(content, offset)
+    return match.end() if match else len(content)
+
+
+def _find_cuts(content: mmap.mmap, parts: int, start: int, next_cut: Callable[[int, int], int]) -> list[int]:
+    """Return offsets from `start` to the end. `next_cut` takes the previous one, and where the next should be."""
+    cuts = [start]
     for part in range(1, parts):
-        match = re.compile(boundary).search(content, max(cuts[-1], len(content) * part // parts))
-        if match is None or match.end() == len(content):
+        cut = next_cut(cuts[-1], max(cuts[-1], start + (len(content) - start) * part // parts))
+        if cut == len(content):
             break
-        cuts.append(match.end())
+        cuts.append(cut)
     return [*cuts, len(content)]
+
+
+def _cuts_between_rows(content: mmap.mmap, parts: int, table: Table, head: str) -> list[int]:
+    """Return offsets from a table's first row to its end, each at the start of a row; or none if they are unsure."""
+    after_line = partial(_after_match, content, _LINE_END)
+    if table.format == "json":
+        return _find_cuts(content, parts, 0, after_line) if _has_value_per_line(head) else []
+    return []
+
+
+def _has_value_per_line(head: str) -> bool:
+    """Return whether JSON that begins so is JSON Lines, and not an array or indented objects."""
+    lines = [line.strip() for line in head.split("\n")[:-1] if line.strip()]
+    return len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]", '""') for line in lines) and not array_start(head)

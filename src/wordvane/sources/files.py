@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 20  # that are read at a time
+_WORKBOOK_MEMBER = "xl/workbook.xml"
 _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # RFC 8878, section 3.1.2
 
 
@@ -119,7 +120,24 @@ def open_decompressed(file: Any) -> IO[bytes]:
 
 def is_zip(file: Any) -> bool:
     """Return whether a buffered file is a zip archive, without moving its position."""
-    return bool(file.peek(4)[:4] == b"PK\x03\x04")
+    return begins_like_zip(file.peek(4))
+
+
+def begins_like_zip(start: bytes) -> bool:
+    """Return whether a file that begins with these bytes is a zip archive."""
+    return start.startswith(b"PK\x03\x04")
+
+
+def read_workbook(name: str, chunks: Iterable[bytes]) -> bytes:
+    """Return all the bytes of a zip archive, or raise an `InputError` if it is not an .xlsx file."""
+    from zipfile import ZipFile
+
+    content = b"".join(chunks)
+    with reading_errors(name), ZipFile(BytesIO(content)) as archive:
+        if _WORKBOOK_MEMBER not in archive.namelist():
+            list_members(name, archive)  # which has its own error for a document
+            raise InputError(f"{name} is a zip archive that is open or is packed again. Unpack it, or pass its path.")
+    return content
 
 
 def list_members(name: str, archive: "ZipFile") -> list[str]:
@@ -138,14 +156,21 @@ def open_member(archive: "ZipFile", member: str) -> IO[bytes]:
     return open_decompressed(file)
 
 
-def open_contents(path: Path) -> Generator[tuple[str, Iterator[bytes]], None, None]:
-    """Yield the name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip."""
+def open_contents(path: Path, *, whole_workbooks: bool = False) -> Generator[tuple[str, Iterator[bytes]], None, None]:
+    """Yield the name and bytes of a file, plain or compressed (gzip, bzip2, xz, zstd), or of each member of a zip.
+
+    An .xlsx file is a zip too. With `whole_workbooks` it is yielded as it is, and else it is refused.
+    """
     from zipfile import ZipFile
 
     name = name_of(path)
     with reading_errors(name), open_plain(path) as file:
         if is_zip(file):
             with ZipFile(file) as archive:
+                if whole_workbooks and _WORKBOOK_MEMBER in archive.namelist():
+                    file.seek(0)
+                    yield name, read_stream(name, file)
+                    return
                 for member in list_members(name, archive):
                     member_name = f"{name}/{member}"
                     with open_member(archive, member) as stream:

@@ -19,11 +19,15 @@ class ReadingStats:
     duplicate_files: int = 0  # reached again, as through a link
     vector_files: list[str] = field(default_factory=list)  # their names
     markup: list[tuple[str, str]] = field(default_factory=list)  # each kind, with a file or column that had it
+    rows_tested: int = 0  # by `where`
+    rows_chosen: int = 0
     empty_rows: int = 0
     fasttext_labels: int = 0
     replaced_characters: int = 0  # that could not be decoded
 
     # What was decided
+    table_layouts: list[tuple[str, str]] = field(default_factory=list)  # what each table was taken for, and its name
+    table_notes: list[str] = field(default_factory=list)  # further sentences, which may repeat
     hard_wrapped: int = 0  # documents that were read by paragraph
     hyphens_joined: int = 0  # at the ends of lines, that were removed
     hyphens_kept: int = 0  # likewise, that were taken to belong to their words

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import wordvane
-from wordvane.cli.shared import options
+from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.models import open_vectors
 from wordvane.cli.shared.printing import print_status
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Row, Table, Text
@@ -25,8 +25,11 @@ def hit_rate(
         bool, typer.Option("--allow-seen", help="Score even sequences that the model was trained on.")
     ] = False,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="The sequences' column in a table.")] = None,
+    where: reading.Where = None,
+    plain: reading.Plain = False,
     vectors: options.Vectors = None,
     encoding: options.Encoding = None,
+    encoding_errors: reading.EncodingErrors = "strict",
     as_json: options.Json = False,
 ) -> None:
     """Score a model of items by how often it finds a sequence's last one. Train it with --hold-out."""
@@ -40,7 +43,10 @@ def hit_rate(
         repeats=repeats,
         allow_seen=allow_seen,
         column=column,
+        where=where,
+        plain=plain,
         encoding=encoding,
+        encoding_errors=encoding_errors,
     )
     columns: list[Column] = [
         Text("Recommended by", "ranking"),

@@ -44,6 +44,7 @@ def similar(
         list[Path] | None, typer.Option(metavar="FILE", help="Show a sentence from this text for each hit; repeatable.")
     ] = None,
     column: reading.Column = None,
+    where: reading.Where = None,
     plain: reading.Plain = False,
     vectors: options.Vectors = None,
     limit: options.Limit = None,
@@ -54,8 +55,8 @@ def similar(
     """Show the nearest words, with their counts."""
     if not words and seeds_file is None:
         raise SettingsError("Give at least one word to find neighbours for, or --seeds FILE.")
-    if (column or plain) and not corpus:
-        raise SettingsError("--column and --plain apply only with --corpus.")
+    if (column or where or plain) and not corpus:
+        raise SettingsError("--where, --column and --plain apply only with --corpus.")
     results.check(model_path, seeds_file, among, *corpus or ())
     model = open_vectors(model_path, vectors, encoding, limit)
     seeds, unknown = look_up(model, gather_words(words, seeds_file, encoding), "seeds")
@@ -72,7 +73,14 @@ def similar(
     if corpus:
         neighbours = [word for hits in answers for word, _ in hits]
         examples = wordvane.find_examples(
-            model, neighbours, corpus, column=column, plain=plain, encoding=encoding, encoding_errors=encoding_errors
+            model,
+            neighbours,
+            corpus,
+            column=column,
+            where=where,
+            plain=plain,
+            encoding=encoding,
+            encoding_errors=encoding_errors,
         )
 
     reports = [

@@ -23,14 +23,15 @@ class ExampleOptions(NamedTuple):
     ] = None
     examples: Annotated[int | None, typer.Option(help="How many for each sense. [default: 2]")] = None
     column: reading.Column = None
+    where: reading.Where = None
     plain: reading.Plain = False
     encoding: options.Encoding = None
     encoding_errors: reading.EncodingErrors = "strict"
 
     def files(self) -> list[Path]:
         """Return the corpus's files. It raises if the other options were given without a corpus."""
-        if not self.corpus and (self.column or self.plain or self.examples is not None):
-            raise SettingsError("--examples, --column and --plain apply only with --corpus.")
+        if not self.corpus and (self.column or self.where or self.plain or self.examples is not None):
+            raise SettingsError("--examples, --where, --column and --plain apply only with --corpus.")
         return reading.find_all_files(self.corpus or ())
 
     def add_to(self, senses: "Prototypes") -> "Prototypes":

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, cast
 
 import typer
 
@@ -26,10 +27,14 @@ MinCount = Annotated[int | None, typer.Option(help="Leave out rarer words. [defa
 Column = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME", help="The text's column in JSON Lines, CSV, TSV or Parquet, or its number; repeatable."
+        metavar="NAME", help="The text's column in JSON, CSV, TSV, .xlsx or Parquet, or its number; repeatable."
     ),
 ]
-Plain = Annotated[bool, typer.Option("--plain", help="Read files as prose even if they look like tables.")]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Read only such rows, as party=Whig or year=1900..1950; repeatable."),
+]
+Plain = Annotated[bool, typer.Option("--plain", help="Read text as it is, even if it looks like a table or markup.")]
 EncodingErrors = Annotated[Literal["strict", "replace"], typer.Option(help="Stop at undecodable bytes, or read on.")]
 
 
@@ -54,10 +59,11 @@ class ReadingOptions(NamedTuple):
     """How files become tokens."""
 
     column: Column = None
+    where: Where = None
     plain: Plain = False
     tokenizer: Annotated[
-        Literal["words", "whitespace", "items"],
-        typer.Option(help="For raw prose, for text to be left as it is, or for lines of item ids."),
+        Literal["words", "characters", "whitespace", "items"],
+        typer.Option(help="For raw prose, for classical Chinese, for text to be left as it is, or for item ids."),
     ] = "words"
     keep_case: Annotated[bool, typer.Option("--keep-case", help="Do not fold to lower case.")] = False
     segment: Annotated[
@@ -68,10 +74,29 @@ class ReadingOptions(NamedTuple):
         Path | None,
         typer.Option(metavar="FILE", help="Chinese words to keep whole, one a line."),
     ] = None
+    learn_words: Annotated[
+        bool | None,
+        typer.Option(
+            "--learn-words/--no-learn-words",
+            help="Learn the corpus's own Chinese words, such as names. [default: learn them]",
+        ),
+    ] = None
     simplify: Annotated[
         bool,
         typer.Option("--simplify", help="Fold traditional Chinese characters to simplified."),
     ] = False
+    language: Annotated[
+        Literal["turkish", "japanese", "thai", "other"] | None,
+        typer.Option(help="A language with rules of its own, or none of them. [default: as the text shows]"),
+    ] = None
+    stop_words: Annotated[Path | None, typer.Option(metavar="FILE", help="Drop the words of this list.")] = None
+    drop_function_words: Annotated[
+        bool, typer.Option("--drop-function-words", help="Drop English and Chinese words such as the and 的.")
+    ] = False
+    aliases: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Merge words: each row has an alias, and the word to put in its place."),
+    ] = None
     unit: Annotated[
         Literal["auto", "line", "paragraph", "file"],
         typer.Option(help="What windows stay inside. auto: the line, or the paragraph in hard-wrapped prose."),
@@ -123,20 +148,35 @@ class ReadingOptions(NamedTuple):
 
     def _make_tokenizer(self, model_tokenizer: "Tokenizer | None") -> "Tokenizer":
         """Return the tokenizer that the options describe. What they leave open is as in the model's, if any."""
-        new_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
+        from wordvane.sources.aliases import read_aliases
+        from wordvane.text.function_words import STOP_WORDS
+
         # "words" is the default, so it does not overrule the model's kind.
         if model_tokenizer and self.tokenizer in ("words", model_tokenizer.kind):
             base = model_tokenizer
         else:
             base = wordvane.Tokenizer(self.tokenizer)
-        inherited_words = () if self.segment is False else base.user_words
-        return wordvane.Tokenizer(
-            kind=base.kind,
-            keep_case=self.keep_case or base.keep_case,
-            segment=base.segment if self.segment is None else self.segment,
-            simplify=self.simplify or base.simplify,
-            user_words=[*inherited_words, *new_words],
-        )
+
+        changes: dict[str, Any] = {
+            "keep_case": self.keep_case or base.keep_case,
+            "simplify": self.simplify or base.simplify,
+            "language": self.language or base.language,
+        }
+        if self.segment is not None:
+            changes["segment"] = self.segment
+        if self.learn_words is not None:
+            changes["learn_words"] = self.learn_words
+        if self.user_dict or self.segment is False:
+            inherited_words = () if self.segment is False and base.segment is not False else base.user_words
+            new_words = wordvane.read_user_words(self.user_dict, self.encoding) if self.user_dict else []
+            changes["user_words"] = [*inherited_words, *new_words]
+        if self.stop_words or self.drop_function_words:
+            listed_words = wordvane.read_words(self.stop_words, self.encoding) if self.stop_words else []
+            function_words = STOP_WORDS if self.drop_function_words else ()
+            changes["stop_words"] = [*cast("Iterable[str]", base.stop_words), *function_words, *listed_words]
+        if self.aliases:
+            changes["aliases"] = [*base.aliases, *read_aliases(self.aliases, self.encoding)]
+        return replace(base, **changes)
 
     def prepare(
         self, sources: list[str], outputs: list[str], force: bool, model_tokenizer: "Tokenizer | None" = None
@@ -151,10 +191,11 @@ class ReadingOptions(NamedTuple):
             if file.suffix != ".checkpoint" or os.path.realpath(file) not in checkpoints
         ]
         for output in outputs:
-            check_output(output, [*files, self.user_dict], force)
+            check_output(output, [*files, self.user_dict, self.stop_words, self.aliases], force)
         keywords = {
             "unit": self.unit,
             "column": self.column,
+            **({"where": self.where} if self.where else {}),
             "plain": self.plain,
             "drop_repeats": self.drop_repeats,
             "encoding": self.encoding,

@@ -16,6 +16,7 @@ _IRREGULAR = {
     "only": "--word",
     "tokenizer=wv.Tokenizer(simplify=True)": "--simplify",
     "tokenizer=wv.Tokenizer(segment=True)": "--segment",
+    "tokenizer=wv.Tokenizer(learn_words=False)": "--no-learn-words",
 }
 
 # The command that does the job of a function, where a message sends the user to one.
