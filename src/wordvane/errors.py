@@ -95,7 +95,8 @@ class ClusterError(TrainingError):
 class UnknownWordError(WordvaneError, KeyError):
     """Raised when a query has a word that the model lacks. It is also a `KeyError`.
 
-    Near spellings are looked for only when the message or `suggestions` is asked for, so catching it is cheap.
+    The message gives the cause, if the tokenizer splits or drops the word, or the model's keys carry a prefix or a tag.
+    That and near spellings are looked for only when the message or `suggestions` is asked for, so catching it is cheap.
 
     Attributes:
         word: The word, as the query had it.
@@ -109,25 +110,40 @@ class UnknownWordError(WordvaneError, KeyError):
         ['violin']
     """
 
-    def __init__(self, word: object, suggest: Callable[[], list[str | int]] = list, remark: str = "") -> None:
-        """`suggest` finds the near spellings, and `remark` continues "... is not in the vocabulary"."""
+    def __init__(
+        self,
+        word: object,
+        suggest: Callable[[], list[str | int]] = list,
+        remark: str = "",
+        explain: Callable[[list[str | int]], str] | None = None,
+    ) -> None:
+        """`suggest` finds the near spellings, and `remark` continues "... is not in the vocabulary".
+
+        `explain` is given the suggestions, and returns sentences on the cause, or nothing if it knows of none.
+        """
         super().__init__(word)
         self.word = word
         self._suggest = suggest
         self._remark = remark
+        self._explain = explain
 
     @cached_property
     def suggestions(self) -> list[str | int]:
         """Known words that are spelt much like this one, the closest first."""
         return self._suggest()
 
+    @cached_property
+    def _cause(self) -> str:
+        return self._explain(self.suggestions) if self._explain else ""
+
     def __str__(self) -> str:
+        sentences = [f"{self.word!r} is not in the vocabulary{self._remark}.", self._cause]
         if self.suggestions:
-            advice = f"Did you mean {', '.join(map(repr, self.suggestions))}?"
-        else:
-            advice = "It may be absent from the corpus, or below the minimum count."
-        return f"{self.word!r} is not in the vocabulary{self._remark}. {advice}"
+            sentences.append(f"Did you mean {', '.join(map(repr, self.suggestions))}?")
+        elif not self._cause:
+            sentences.append("It may be absent from the corpus, or below the minimum count.")
+        return " ".join(filter(None, sentences))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the suggestions themselves, as the function that finds them holds the whole vocabulary."""
-        return type(self), (self.word, self.suggestions.copy, self._remark)
+        """Pickle the suggestions and the cause themselves, as the functions that find them hold the vocabulary."""
+        return type(self), (self.word, self.suggestions.copy, self._remark), {"_cause": self._cause}

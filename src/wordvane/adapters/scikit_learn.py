@@ -239,6 +239,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _tokenizer_override(self) -> Tokenizer | None:
         """Return the tokenizer to use in place of the model's, or None to use the model's own."""
+        if self.model is None and self.model_.tokenizer:
+            return None  # it is the one that was given, with what it has learnt from the texts
         if self.tokenizer:
             return as_tokenizer(self.tokenizer)
         return None if self.model_.tokenizer else Tokenizer()

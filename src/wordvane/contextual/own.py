@@ -19,7 +19,7 @@ from wordvane.contextual.pieces import SEPARATOR, SPECIAL, UNKNOWN, Pieces
 from wordvane.contextual.settings import Settings
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import WordvaneError
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_token
 from wordvane.text.uses import Tokens
 from wordvane.text.vocabulary import Vocabulary
 
@@ -105,7 +105,8 @@ class OwnEncoder:
 
     def _word_pieces(self, written: str) -> list[tuple[int, int, int]]:
         """Return each piece's id, start and end in the word. If folding changes its length, each spans all of it."""
-        word = self._word_splitter.fold(written)
+        word = as_token(self._word_splitter, written)
+        word = self._word_splitter.replacements.get(word) or word  # an alias has the pieces of its word
         if len(word) != len(written):
             return [(piece, 0, len(written)) for piece, _ in self._pieces.split(word)]
         pieces = []
@@ -127,7 +128,7 @@ class OwnEncoder:
 
     def word_spans(self, text: str) -> list[tuple[int, int]]:
         """Return the spans of a text's words, as the corpus's tokenizer finds them."""
-        if isinstance(text, Tokens) and self._word_splitter.kind != "words":
+        if isinstance(text, Tokens) and not self._word_splitter.is_for_prose:
             return [(start, end) for start, end in text.spans if end > start]
         return self._word_splitter.spans(text)
 

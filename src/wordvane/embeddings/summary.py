@@ -11,7 +11,8 @@ Line = tuple[str, str]  # a label and its text
 
 _WORDS_SHOWN = 12
 _PHRASES_SHOWN = 8
-_TOKENIZER_OPTIONS = ("keep_case", "simplify", "user_words")  # each is named if it is in use
+# Each is named if it is in use.
+_TOKENIZER_OPTIONS = ("keep_case", "simplify", "user_words", "stop_words", "aliases", "learnt_words")
 _SETTINGS_THAT_USING_CHANGES = ("vectors", "centre")  # the line "Answers from" has these as they are now
 
 
@@ -38,6 +39,8 @@ def _describe_contents(model: Lookup) -> Iterator[Line]:
         yield "Phrases", f"{len(phrases):,}: {' '.join(phrases[:_PHRASES_SHOWN])}"
     if tokenizer := model.tokenizer:
         options = [name.replace("_", " ") for name in _TOKENIZER_OPTIONS if getattr(tokenizer, name)]
+        if tokenizer.language and tokenizer.language != "other":
+            options.append(tokenizer.language.title())
         yield "Tokenizer", ", ".join([tokenizer.kind, *options])
 
 

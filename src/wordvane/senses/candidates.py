@@ -36,7 +36,7 @@ def content_words(corpus: Corpus, settings: Settings) -> Longs:
     elif tokenizer_kind != "items":
         max_share = max(_FUNCTION_WORD_SHARE, _FUNCTION_WORD_FACTOR / len(words))
         ids = ids[counts[ids] <= len(corpus) * max_share]
-    if tokenizer_kind == "words":
+    if corpus.tokenizer and corpus.tokenizer.is_for_prose:
         ids = ids[np.array([not _LETTER_OR_NUMBER.fullmatch(str(words[i])) for i in ids], bool)]
 
     if not len(ids):

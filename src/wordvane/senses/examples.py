@@ -130,6 +130,6 @@ def with_examples(
         raise SettingsError("Only prototypes, from `wv.senses.train`, have examples in a corpus. Atoms have none.")
     examples = require_whole("examples", examples, 1, MAX_EXAMPLES)
     if not isinstance(source, Corpus):
-        reading = {"tokenizer": tokenizer_for(senses.single)} | reading
+        reading = reading | {"tokenizer": tokenizer_for(senses.single, reading.get("tokenizer"))}
     corpus = respell(as_corpus(source, reading, progress), senses.single)
     return senses._with_example_finder(_ExampleFinder(senses, corpus, examples))

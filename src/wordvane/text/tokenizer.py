@@ -225,12 +225,19 @@ class Tokenizer:
             text: Any string.
 
         Returns:
-            The start and end of each word, so that it is `text[start:end]`.
+            The start and end of each word, so that it is `text[start:end]`. Stop words have none.
 
         Example:
             >>> wv.Tokenizer().spans("Hello, world!")
             [(0, 5), (7, 12)]
         """
+        spans = self._all_spans(text)
+        if not self.stop_words:
+            return spans
+        return [(start, end) for start, end in spans if self.replacements.get(as_token(self, text[start:end])) != BREAK]
+
+    def _all_spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where the words lie, stop words included."""
         if not self.is_for_prose:
             pattern = word_patterns.ITEM if self.kind == "items" else r"\S+"
             return [match.span() for match in compiled(pattern).finditer(text)]
@@ -329,7 +336,8 @@ def as_tokenizer(tokenizer: Any) -> Tokenizer:
 
 def as_token(tokenizer: Tokenizer, word: str) -> str:
     """Return the token of a word that is kept whole: folded, and in prose with an underscore for each space."""
-    return "_".join(tokenizer.fold(word).split()) if tokenizer.is_for_prose else word
+    folded = tokenizer.fold(word)
+    return "_".join(folded.split()) if tokenizer.is_for_prose and tokenizer.rules >= 2 else folded
 
 
 def group_lines_to_segment(tokenizer: Tokenizer, text: str, *, mostly_segmented: bool) -> Iterable[tuple[bool, str]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from wordvane._util.validation import require_whole
 from wordvane.errors import InputError, SettingsError
 from wordvane.text.chinese import HAN, HANGUL, KANA, has_dense_script
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_token
 from wordvane.text.vocabulary import Key, is_key
 
 Sentence = str | Iterable[Key]  # a text, or a list of tokens
@@ -94,9 +94,30 @@ def _normalize_keeping_length(text: str) -> str:
 def spans_of(word: Key, text: str, tokenizer: Tokenizer | None = None) -> list[Span]:
     """Return the places in the text where a model with that tokenizer sees the word.
 
-    A model that folds nothing prefers tokens that are spelt exactly so, and a model of items takes no others.
+    A model that folds nothing prefers tokens that are spelt exactly so, and a model of items takes no others. A
+    word is also seen where an alias of it stands.
     """
-    if tokenizer is None or tokenizer.kind != "words":
+    if not tokenizer or not tokenizer.aliases:
+        return _spans_of_spelling(word, text, tokenizer)
+    found = {span for name in spellings_of(word, tokenizer) for span in _spans_of_spelling(name, text, tokenizer)}
+    spans: list[Span] = []
+    for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
+        if not spans or start >= spans[-1][1]:  # 黛玉 within 林黛玉 is not another use
+            spans.append((start, end))
+    return spans
+
+
+def spellings_of(word: Key, tokenizer: Tokenizer) -> list[Key]:
+    """Return the word, and all others that the tokenizer's aliases make the same token of."""
+    token = as_token(tokenizer, str(word))
+    token = tokenizer.replacements.get(token) or token
+    aliases = [alias for alias, replacement in tokenizer.replacements.items() if replacement == token]
+    return list(dict.fromkeys([word, token, *aliases])) if aliases else [word]
+
+
+def _spans_of_spelling(word: Key, text: str, tokenizer: Tokenizer | None) -> list[Span]:
+    """Return the places in the text where the word itself stands."""
+    if tokenizer is None or not tokenizer.is_for_prose:
         exact = [(start, end) for start, end in _token_spans(text, tokenizer) if text[start:end] == str(word)]
         if exact or (tokenizer and tokenizer.kind == "items"):
             return exact

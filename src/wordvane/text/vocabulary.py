@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.frozen import FrozenList
-from wordvane.errors import SettingsError, UnknownWordError
+from wordvane.errors import SettingsError, UnknownWordError, WordvaneError
 from wordvane.text.chinese import HAN, find_han, judge_spacing
 from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
 from wordvane.text.segmenter import USER_WORD_MARK
@@ -27,6 +27,7 @@ from wordvane.text.tokenizer import (
     space_characters,
     space_out,
 )
+from wordvane.text.unknown_words import explain_replacement, explain_split, find_marked_keys
 
 Key = str | int  # a word or an item's id; never a row number
 
@@ -191,7 +192,7 @@ class Vocabulary:
 
     def _find_folded(self, word: str, tokenizer: Tokenizer) -> int | None:
         """Return the row of a word as the tokenizer spells it, or of the word that it is an alias of."""
-        folded = as_token(tokenizer, word) if tokenizer.rules >= 2 and tokenizer.whole_words else tokenizer.fold(word)
+        folded = as_token(tokenizer, word) if tokenizer.whole_words else tokenizer.fold(word)
         return self._rows.get(tokenizer.replacements.get(folded) or folded)
 
     def __contains__(self, word: Key) -> bool:
@@ -220,7 +221,22 @@ class Vocabulary:
             return row
         if not is_key(word):
             raise SettingsError(f"A word is a string or an integer id, not {word!r:.60}.")
-        raise UnknownWordError(word, partial(self.near_spellings, word), remark)
+        raise UnknownWordError(word, partial(self.near_spellings, word), remark, partial(self._explain_absence, word))
+
+    def _explain_absence(self, word: Key, suggestions: list[Key]) -> str:
+        """Return sentences on why a word is unknown, or the empty string if it is simply not there."""
+        if not isinstance(word, str):
+            return ""
+        if self.tokenizer and (cause := explain_replacement(word, self.tokenizer)):
+            return cause
+        if any(find_marked_keys(word, suggestions)):
+            return "The model has it only with a prefix or a tag."
+        try:
+            parts = self.split(word)
+        except WordvaneError as error:  # the extra that cuts the model's language is missing
+            return str(error)
+        by_character = find_han(word) >= 0 and self.is_of_characters
+        return explain_split(word, parts, self.tokenizer, by_character=by_character)
 
     def split(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[Key]:
         """Split a text as the training text was, and join its phrases. A known word between spaces stays whole.
@@ -279,16 +295,19 @@ class Vocabulary:
             return words
         if all(word == BREAK or word in self._rows for word in words):
             return words
-        if tokenizer.rules >= 2 and find_han(pretoken) >= 0 and self.is_of_characters:
+        is_chinese = tokenizer.language != "japanese" and find_han(pretoken) >= 0
+        if tokenizer.rules >= 2 and is_chinese and self.is_of_characters:
             return find_words_and_breaks(tokenizer, space_characters(tokenizer.fold(pretoken)))
         return find_words_and_breaks(tokenizer, space_out(tokenizer, pretoken))
 
     @cached_property
     def is_of_characters(self) -> bool:
-        """Whether there are Chinese words, and each is one character. A segmenter's words would then all be unknown."""
+        """Whether there are Chinese characters, but no two in one word. A segmenter's words would all be unknown."""
         chinese_words = (word for word in self.words if isinstance(word, str) and find_han(word) >= 0)
-        first = next(chinese_words, "")
-        return len(first) == 1 and all(len(word) == 1 for word in chinese_words)
+        first = next(chinese_words, None)
+        if first is None:
+            return False
+        return not any(map(re.compile(f"[{HAN}]{{2}}").search, chain([first], chinese_words)))
 
     def known_rows(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[int]:
         """Split a text, and look its tokens up.
@@ -351,12 +370,15 @@ class Vocabulary:
             limit: The most words to give.
 
         Returns:
-            The closest first, with a leaning to common ones.
+            The closest first, with a leaning to common ones. If there are keys that are the word with a prefix or a
+            tag, such as `/c/en/fork` or `boat_NOUN`, only those.
 
         Example:
             >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).near_spellings("mlik")
             ['milk']
         """
+        if isinstance(word, str) and (marked_keys := list(islice(find_marked_keys(word[:100], self.words), limit))):
+            return list(marked_keys)
         wanted = str(word).lower()[:100]
         wanted_letters = set(wanted)
         min_similarity = 0.5 if find_han(wanted) >= 0 else 0.7  # a Chinese word often has only two characters

@@ -6,7 +6,8 @@ from wordvane.corpus.corpus import Corpus
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
 from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, as_tokenizer
+from wordvane.text.unspaced import UNSPACED_LANGUAGES
 from wordvane.text.vocabulary import as_key
 
 _SAMPLE_WORDS = 10_000  # of a model's first words, from which its spelling is judged
@@ -20,10 +21,39 @@ class _AllIntegers:
         return isinstance(word, int)
 
 
-def tokenizer_for(model: Embeddings) -> Tokenizer:
-    """The model's own tokenizer or, for a model from another tool, the one that spells words most as it does."""
-    if model.tokenizer:
-        return model.tokenizer
+def tokenizer_for(model: Embeddings, named: Tokenizer | str | None = None) -> Tokenizer:
+    """The tokenizer with which to read new text for a model.
+
+    It is the model's own or, for a model from another tool, the one that spells words most as it does. One that the
+    user has `named` takes its place, but follows the model's rules, with all that the model has learnt or been given.
+    """
+    own = model.tokenizer
+    if own is None:
+        return _guess_tokenizer(model) if named is None else as_tokenizer(named)
+    if own.is_for_prose and own.learnt_words is None:
+        own = replace(own, learnt_words=())  # so that it does not learn from the new text
+    if named is None:
+        return own
+    named = as_tokenizer(named)
+    if named.kind != own.kind:
+        return named  # which `shared_tokenizer` refuses
+    # Whether Japanese or Thai is segmented is decided once, where Chinese is judged in each text.
+    segment = own.segment if named.segment is None and own.language in UNSPACED_LANGUAGES else named.segment
+    inherited_words = () if named.segment is False else own.user_words
+    return replace(
+        named,
+        segment=segment,
+        user_words=(*inherited_words, *named.user_words),
+        stop_words=named.stop_words or own.stop_words,
+        aliases=named.aliases or own.aliases,
+        learnt_words=own.learnt_words,
+        language=named.language or own.language,
+        rules=own.rules,
+    )
+
+
+def _guess_tokenizer(model: Embeddings) -> Tokenizer:
+    """The tokenizer that spells words most as a model from another tool does."""
     words = [word for word in model.words[:_SAMPLE_WORDS] if isinstance(word, str)]
     if not words:
         return Tokenizer("items")
@@ -48,6 +78,17 @@ def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | No
             raise SettingsError(
                 f"The model's tokenizer has {name}={getattr(old, name)!r}, and new text must be spelt the same way, "
                 f"not with {getattr(new, name)!r}. Leave that option out."
+            )
+    differences = {
+        "`language`": (old.language or "other") != (new.language or "other"),
+        "`stop_words`": old.stop_words != new.stop_words,
+        "`aliases`": dict(old.aliases) != dict(new.aliases),
+    }
+    for name, differs in differences.items():
+        if differs:
+            raise SettingsError(
+                f"The new text's tokenizer and the model's differ in {name}, but must be spelt the same way. Leave "
+                "that option out, and read a Corpus with the model's own tokenizer."
             )
     if old.segment is False:  # it has no use for a user's words
         return old

@@ -136,7 +136,7 @@ def update(
 
     # Read the text, and see what it brings.
     if not isinstance(source, Corpus):
-        reading = {"tokenizer": tokenizer_for(model)} | reading
+        reading = reading | {"tokenizer": tokenizer_for(model, reading.get("tokenizer"))}
     corpus = respell(as_corpus(source, reading, progress, threads), model)
     tokenizer = shared_tokenizer(model, corpus.tokenizer)
     changes = find_changes(model, corpus, is_frozen, min_count)
