@@ -8,6 +8,7 @@ import re
 import unicodedata
 from functools import cache
 
+_ASCII = bytes(range(128))
 _NARROW_PUNCTUATION = dict(zip("，：；（）！？", ",:;()!?", strict=True))
 
 # The constants up to the first function are the insides of character classes, or patterns for `re`.
@@ -38,14 +39,14 @@ _CIRCLED_NUMBERS = "①-⑳⓪㉑-㉟㊱-㊿"
 _HALF_WIDTH_JAMO = "\uffa1-\uffdc"
 _BLANK_JAMO = "\u3164\uffa0"
 _SHAPED_ARABIC_VOWELS = "\ufe70-\ufe72\ufe74\ufe76-\ufe7f\ufc5e-\ufc63\ufcf2-\ufcf4"
-_MISTREATED = _NOT_SPELLING + _RAISED_COMMAS + _CIRCLED_NUMBERS + _HALF_WIDTH_JAMO + _BLANK_JAMO + _SHAPED_ARABIC_VOWELS
+_MISTREATED = _NOT_SPELLING + _CIRCLED_NUMBERS + _HALF_WIDTH_JAMO + _BLANK_JAMO + _SHAPED_ARABIC_VOWELS
 
 # The vowel am as it is often typed: its ring, perhaps a tone mark, and its stem. Each is (ring, pattern, replacement).
 _SPLIT_AM = (
     ("\u0e4d", "\u0e4d([\u0e48-\u0e4b]?)\u0e32", "\\1\u0e33"),  # Thai
     ("\u0ecd", "\u0ecd([\u0ec8-\u0ecb]?)\u0eb2", "\\1\u0eb3"),  # Lao
 )
-_LATIN_OR_CYRILLIC = "A-Za-z\u00c0-\u024f\u0300-\u052f\u1e00-\u1fff"  # with accents, and Greek
+_ALPHABETS = "A-Za-z\u00c0-\u024f\u0300-\u052f\u1e00-\u1fff"  # Latin, Greek and Cyrillic, with their accents
 
 
 @cache
@@ -66,11 +67,22 @@ def normalize(text: str, rules: int) -> str:
         text = _pattern(f"[{_INVISIBLE}]").sub("", text)
         return _nfkc_except(_KEPT_SIGNS, text.replace("\u02bc", "'"))
 
-    text = _pattern(f"[{_MISTREATED}]").sub(_replace_mistreated, text)
+    if _pattern(f"[{_MISTREATED}]").search(without_ascii(text)):
+        text = _pattern(f"[{_MISTREATED}]").sub(lambda match: _plain_form(match[0]), text)
     for ring, split_am, whole_am in _SPLIT_AM:
         if ring in text:
             text = _pattern(split_am).sub(whole_am, text)
-    return _nfkc_except(_KEPT_SPELLINGS, text)
+    text = _nfkc_except(_KEPT_SPELLINGS, text)
+    for comma in _RAISED_COMMAS:
+        if comma in text:
+            text = _pattern(f"{comma}(?<=[{_ALPHABETS}].)(?=[{_ALPHABETS}])").sub("'", text)
+    return text
+
+
+def without_ascii(text: str) -> str:
+    """Return the text's other characters. In most prose they are few, and a search of them alone is far quicker."""
+    encoded = text.encode("utf-8", "surrogatepass")
+    return encoded.translate(None, _ASCII).decode("utf-8", "surrogatepass")
 
 
 def needs_normalizing_to_cut(text: str) -> bool:
@@ -85,18 +97,9 @@ def _nfkc_except(kept: str, text: str) -> str:
     return "".join(parts)
 
 
-def _replace_mistreated(match: re.Match[str]) -> str:
-    """Return what is to stand for a character that NFKC would leave or change wrongly."""
-    character = match[0]
-    if character not in _RAISED_COMMAS:
-        return _plain_form(character)
-    between_letters = _pattern(f"(?<=[{_LATIN_OR_CYRILLIC}]).[{_LATIN_OR_CYRILLIC}]")
-    return "'" if between_letters.match(match.string, match.start()) else character
-
-
 @cache
 def _plain_form(character: str) -> str:
-    """Return the plain form of one of the mistreated characters whose neighbours do not matter."""
+    """Return what is to stand for a character that NFKC would leave, or change wrongly."""
     by_nfkc = unicodedata.normalize("NFKC", character)
     if _pattern(f"[{_CIRCLED_NUMBERS}]").match(character):
         return f"({by_nfkc})"  # it marks a note or an item, and bare digits would join the word beside it

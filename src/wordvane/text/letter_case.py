@@ -6,7 +6,9 @@
 
 import re
 
-_SMALL_CHEROKEE = "[\u13f8-\u13fd\uab70-\uabbf]+"
+from wordvane.text.folding import without_ascii
+
+_SMALL_CHEROKEE = "[\u13f8-\u13fd\uab70-\uabbf]"
 
 
 def caseless(word: str) -> str:
@@ -22,7 +24,7 @@ def fold_case(text: str, *, is_turkish: bool) -> str:
     if is_turkish:
         text = text.replace("I", "ı")
     text = caseless(text)
-    if text.isascii():
+    if text.isascii() or not re.search(_SMALL_CHEROKEE, without_ascii(text)):
         return text
     return re.sub(_SMALL_CHEROKEE, lambda match: match[0].upper(), text)
 

@@ -255,7 +255,7 @@ class Tokenizer:
         """Return where the words lie in a part of the text that has none of the user's."""
         spans: list[tuple[int, int]] = []
         for match in compiled(prose_pattern(self.rules)).finditer(text, start, end):
-            spaced = match[1] or ""  # punctuation has no group
+            spaced = match[0]
             if self.segment is not False and not spaced.isascii():
                 spaced = _segment(self, spaced).replace(USER_WORD_MARK, "")
             spans += pairwise(accumulate(map(len, spaced.split()), initial=match.start()))
@@ -378,8 +378,11 @@ def mark_user_words(tokenizer: Tokenizer, text: str, *, is_raw: bool) -> str:
     if tokenizer.rules == 1 or not tokenizer.whole_words:
         return text
     text = normalize(text, tokenizer.rules)
-    if not is_raw:
-        return tokenizer._segmenter.mark_user_words(text)
+    return _mark_in_raw_text(tokenizer, text) if is_raw else tokenizer._segmenter.mark_user_words(text)
+
+
+def _mark_in_raw_text(tokenizer: Tokenizer, text: str) -> str:
+    """Mark the user's words wherever they stand, without segmenting the rest."""
     text = text.replace(USER_WORD_MARK, " ")
     parts = []
     position = 0
@@ -400,8 +403,8 @@ def _segment(tokenizer: Tokenizer, text: str) -> str:
         return tokenizer._segmenter.space_out(text) if chinese.needs_spaces(text) else text
     if _is_cut_by_jieba(tokenizer):
         text = tokenizer._segmenter.space_out(text)
-    else:
-        text = mark_user_words(tokenizer, text, is_raw=True)
+    elif tokenizer.whole_words:
+        text = _mark_in_raw_text(tokenizer, text)
     parts = re.split(f"({USER_WORD_MARK}\\S*)", text) if tokenizer.whole_words else [text]
     parts[::2] = [_segment_other_scripts(tokenizer, part) for part in parts[::2]]  # the user's words are between
     return " ".join(parts)

@@ -291,7 +291,8 @@ class Vocabulary:
             return re.findall(_CHARACTER_OR_OTHER_RUN, pretoken) if is_cut else [pretoken]
         words = find_words_and_breaks(tokenizer, pretoken)
         may_segment = tokenizer.is_for_prose and tokenizer.segment is not False and not pretoken.isascii()
-        if not may_segment or pretoken.startswith(USER_WORD_MARK):
+        is_user_word = tokenizer.rules >= 2 and pretoken.startswith(USER_WORD_MARK)
+        if is_user_word or not may_segment:
             return words
         if all(word == BREAK or word in self._rows for word in words):
             return words

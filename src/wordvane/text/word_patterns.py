@@ -31,14 +31,14 @@ _RULES_1 = rf"""
 # An address has the letters of alphabets only, since Chinese, Japanese or Thai may follow it without a space. The
 # lengths of its parts are bounded, or a long run of dots or hyphens would be scanned again from each of its words.
 _ALPHANUMERIC = r"\p{LC}0-9"
-_LABEL = rf"[{_ALPHANUMERIC}\-]{{1,63}}+"
+_LABEL = rf"(?: [{_ALPHANUMERIC}] -? ){{1,63}}+"  # two hyphens are a dash
 _PATH_CHARACTER = rf"[{_ALPHANUMERIC}/\-_~%=+\#&@$]"
 # Punctuation belongs to an address only if more of the address follows, and brackets only in pairs.
 _PATH = rf"(?: [.,:;!?'*]{{0,3}}+ {_PATH_CHARACTER}++ | \( [{_ALPHANUMERIC}\-_.,%]{{0,99}}+ \) (?<!/\(\)) )"
 _USUAL_ENDING = r"(?: com | org | net | edu | gov ) (?: \.[a-z][a-z] )? | (?: co | ac ) \.[a-z][a-z] | io"
 _ADDRESS = rf"""
     (?: (?i: https? | s?ftp ) :// | (?i: www ) \. (?=[{_ALPHANUMERIC}]) ) {_PATH}++
-  | [{_ALPHANUMERIC}] (?: [{_ALPHANUMERIC}_%+\-'] | \.(?!\.) ){{0,63}}+ @ {_LABEL} (?: \. {_LABEL} ){{1,8}}+
+  | [{_ALPHANUMERIC}] (?: [{_ALPHANUMERIC}_%+'] | [.\-] (?![.\-]) ){{0,63}}+ @ {_LABEL} (?: \. {_LABEL} ){{1,8}}+
     # Without www, only the usual endings tell an address from two sentences that lack a space.
   | (?: {_LABEL} \. ){{1,5}} (?i: {_USUAL_ENDING} )
     (?![{_ALPHANUMERIC}]) (?: (?=/) {_PATH}++ | '[sS] (?!\p{{L}}) )?
@@ -53,15 +53,19 @@ _MORE_JOINERS = r"""
   | \ufdd0                                       # `layout.LINE_END_HYPHEN`
   | (?<=[A-Za-z]) & (?=[A-Za-z]{1,2}(?![A-Za-z])) (?![lg]t;)   # AT&T, R&D; but not cats&dogs, or HTML's &lt;
 """
+# `\K` drops what has been matched so far, so punctuation gives an empty match. That is quicker than a group.
 _RULES_2 = rf"""
     \n
-  | [a-zA-Z0-9]++ (?= [,.;:!?")]{{0,3}}+ \n )    # a short cut for the commonest cases
+  | [a-z0-9]++ (?= \n | [,.;:!?")]++ \n )        # short cuts for the commonest cases
+  | [,.;:!?"()]++ \K
+  | [\u4e00-\u9fff]++ (?=\n)
   | (?= [{_ALPHANUMERIC}] [{_ALPHANUMERIC}_%+\-']{{0,63}}+ [.@:] [{_ALPHANUMERIC}/] ) (?: {_ADDRESS} | {_ABBREVIATION} )
   | {_LETTERS} (?: (?: {_JOINERS} | {_MORE_JOINERS} ) {_LETTERS} )*+ {_PLUSES_OR_SHARP}?
   | {_EMOJI}
+    # Any other character but a space is punctuation, except for a hyphen that joins two words.
+  | (?! (?<=[\p{{L}}\p{{N}}\p{{M}}.]) [\-\u2010] [\p{{L}}\p{{N}}] ) [^\s\u200b] \K
 """
-# Any other character but a space parts a phrase, except for a hyphen that joins two words.
-_PUNCTUATION = r"(?! (?<=[\p{L}\p{N}\p{M}.]) [\-\u2010] [\p{L}\p{N}] ) [^\s\u200b]"
+_USER_WORD = r"\ufdd1 \K \S++"  # after `segmenter.USER_WORD_MARK`, whatever it holds
 
 NON_SPACES = r"[^\s\x1c-\x1f]+ | \n"  # as `str.split` cuts
 ITEM = r"[^\s,;|]+"
@@ -76,12 +80,7 @@ def compiled(source: str) -> Any:
 
 
 def prose_pattern(rules: int, *, has_user_words: bool = False) -> str:
-    """Return the pattern whose only group is a word. From rules 2 on, punctuation matches too, with that group empty.
-
-    The segmenter puts a mark before each of the user's words, which then runs to the next space whatever it holds.
-    """
+    """Return the pattern that matches each word. From rules 2 on, it also gives an empty match after punctuation."""
     if rules == 1:
-        return f"( {_RULES_1} )"
-    if has_user_words:
-        return rf"( (?<=\ufdd1) \S++ | {_RULES_2} ) | (?!\ufdd1) {_PUNCTUATION}"
-    return f"( {_RULES_2} ) | {_PUNCTUATION}"
+        return _RULES_1
+    return f"{_USER_WORD} | {_RULES_2}" if has_user_words else _RULES_2
