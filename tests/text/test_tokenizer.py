@@ -1,6 +1,12 @@
+import pickle
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import wordvane as wv
+from wordvane.text.tokenizer import find_words, find_words_and_breaks
 
 WORDS = wv.Tokenizer()
 
@@ -35,6 +41,89 @@ WORDS = wv.Tokenizer()
 )
 def test_words(text, expected):
     assert WORDS(text) == expected.split(" ")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The U.S., the U.S.A and U.S.-led", "the u.s. the u.s.a and u.s. led"),
+        ("(i.e., a.m.) Ph.D. B.Sc. т.е. Ｕ．Ｋ．", "i.e. a.m. ph.d. b.sc. т.е. u.k."),
+        ("J.R.R.Tolkien, the U.N.'s", "j.r.r. tolkien the u.n.'s"),
+        ("A. Lincoln is.It so.I a...b", "a lincoln is it so i a b"),
+        ("AT&T's R&D; S&P500, M&Ms", "at&t's r&d s&p500 m&ms"),
+        ("cats&dogs a&amp;b x&lt;y you & me", "cats dogs a amp b x lt y you me"),
+        ("(https://example.org/A_(b)?c=1&d=2#e).", "https://example.org/a_(b)?c=1&d=2#e"),
+        ("[see](http://example.org/), www.example.de.", "see http://example.org/ www.example.de"),
+        ("Example.com's example.co.uk/news! it--example.org", "example.com's example.co.uk/news it example.org"),
+        ("the end.Communities http:// www. a:b", "the end communities http www a b"),
+        ("<Ann.O'Neil+x@mail.example.org>, @ann me@home", "ann.o'neil+x@mail.example.org ann me home"),
+        (
+            "访问https://example.org/a，或li@example.cn。U.S.和AT&T",
+            "访问 https://example.org/a 或 li@example.cn u.s. 和 at&t",
+        ),
+    ],
+)
+def test_abbreviations_and_addresses_stay_whole_and_are_found_as_typed(text, expected):
+    words = expected.split(" ")
+    assert WORDS(text) == words
+    assert wv.Tokenizer(keep_case=True)(text.lower()) == words
+    model = wv.Embeddings(dict.fromkeys(words), [[1.0]] * len(set(words)), tokenizer=WORDS)
+    assert model.tokenize(text) == words
+    if text.isascii():
+        assert [model.spelling(text[start:end]) for start, end in WORDS.spans(text)] == words
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Yes," she said.', "|yes|she said|"),
+        ("well-known U.S.-led", "well known u.s. led"),
+        ("a - b—c/d--e -f", "a|b|c|d|e|f"),
+        ("我，你。他 她", "我|你|他 她"),
+        ("50% ok 👍 zero\u200bwidth", "50|ok 👍 zero width"),
+        ("one.\ntwo\n", "one|\n two \n"),
+    ],
+)
+def test_punctuation_is_told(text, expected):
+    told = " ".join(word or "|" for word in find_words_and_breaks(WORDS, text))
+    assert re.sub(r" ?\|[| ]*", "|", told) == expected
+    assert "" not in find_words_and_breaks(wv.Tokenizer(rules=1), text)
+    assert "" not in find_words_and_breaks(wv.Tokenizer("whitespace"), text)
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from([*"aSé1.,&@/:-_'()+#中👍 ", "www.", "http://", ".com"]), max_size=14).map("".join))
+def test_what_stands_between_two_spaces_can_be_tokenized_on_its_own(text):
+    one_to_a_line = "".join(f"{pretoken}\n" for pretoken in text.split())
+    assert find_words(WORDS, one_to_a_line) == find_words(WORDS, text)
+
+
+def test_characters_are_words_but_other_scripts_keep_theirs():
+    tokenizer = wv.Tokenizer("characters")
+    text = "學而時習之，Confucius said 551年"
+    assert tokenizer(text) == [*"學而時習之", "confucius", "said", "551", "年"]
+    assert [text[start:end].lower() for start, end in tokenizer.spans(text)] == tokenizer(text)
+    assert wv.Tokenizer("characters", simplify=True, user_words=["孔子"])("孔子曰學") == ["孔子", "曰", "学"]
+
+
+@pytest.mark.parametrize("tokenizer", [None, WORDS, wv.Tokenizer("characters")])
+def test_a_model_of_characters_cuts_a_text_into_them(tokenizer):
+    model = wv.Embeddings(["</s>", *"明月光"], [[9], [1], [2], [6]], tokenizer=tokenizer)
+    assert model.embed("明月，月光 cat") == pytest.approx(11 / 4)
+    assert model.embed("明月，月光", tokenizer=WORDS) == pytest.approx(11 / 4)
+
+
+def test_one_longer_word_makes_it_a_model_of_words():
+    assert wv.Embeddings([*"明月光", "北京"], [[1]] * 4).tokenize("明月") == ["明月"]
+    assert wv.Embeddings([*"明月光", "北京"], [[1]] * 4, tokenizer=WORDS).tokenize("月光") == ["月光"]
+
+
+def test_a_tokenizer_that_has_been_used_can_be_pickled():
+    tokenizer = wv.Tokenizer(user_words=["词向量"], learnt_words=(("黛玉", 900),))
+    words = tokenizer("黛玉道词向量")
+    copy = pickle.loads(pickle.dumps(tokenizer))
+    assert copy == tokenizer != wv.Tokenizer(user_words=["词向量"])
+    assert copy("黛玉道词向量") == words
 
 
 def test_case_can_be_kept():
@@ -75,6 +164,17 @@ def test_a_user_dictionary_changes_only_its_own_tokenizer(tmp_path):
         {"user_words": "words.txt"},
         {"user_words": [""]},
         {"user_words": ["词"], "segment": False},
+        {"kind": "characters", "segment": False},
+        {"kind": "items", "language": "turkish"},
+        {"language": "tr"},
+        {"rules": 3},
+        {"rules": 1, "stop_words": True},
+        {"stop_words": "stop.txt"},
+        {"stop_words": [1]},
+        {"aliases": "aliases.txt"},
+        {"aliases": ["ab"]},
+        {"aliases": {"a": ["b", "c"]}},
+        {"learnt_words": ["黛玉"]},
     ],
 )
 def test_senseless_settings(settings):

@@ -15,7 +15,7 @@ _PLACES_JUDGED = 100  # over which they are spread
 _MIN_KANA_SHARE = 0.2  # of the kana and Chinese characters together. It is a half or more in ordinary Japanese
 _MIN_UNSPACED_SHARE = 0.3  # of all letters. It is under a half since English spends more letters on saying the same
 # Of all letters. Turkish has about 5% ı and Azerbaijani 3.5%, so this is a corpus of which about half is such text.
-_MIN_DOTLESS_I_SHARE = 0.02
+_MIN_TURKISH_I_SHARE = 0.02
 
 
 def needs_sample(tokenizer: Tokenizer) -> bool:
@@ -80,7 +80,8 @@ def _judge_language(text: str) -> Language:
     if text.isascii():
         return "other"
     letters = sum(map(str.isalpha, text))
-    if text.count("ı") > _MIN_DOTLESS_I_SHARE * letters:
+    turkish_letters = text.count("ı") + text.count("İ")  # the second is for text in capitals
+    if turkish_letters > _MIN_TURKISH_I_SHARE * letters and 2 * _count("A-Za-z", text) > letters:
         return "turkish"
     if _count(THAI.letters, text) > _MIN_UNSPACED_SHARE * letters:
         return "thai"
