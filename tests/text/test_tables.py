@@ -105,7 +105,7 @@ def test_missing_values_are_skipped_and_counted(read):
         ("id,text\n1,a\nid,text\n2,b\n", "text", [["a"], ["b"]]),
         ('id, text\n1, "a, b"\n', "text", [["a", "b"]]),
         ('{"t": ["New York", "x", "y"]}\n{"t": ["Z"]}', "t", [["New York", "x", "y"], ["Z"]]),
-        ('{"t": ["A b.", "C d."]}\n{"t": ["Yes."]}', "t", [["a", "b"], ["c", "d"], ["yes"]]),
+        ('{"t": ["We ran.", "It fell."]}\n{"t": ["No"]}', "t", [["we", "ran"], ["it", "fell"], ["no"]]),
         ('["a", "b"]\n["c", "D"]\n', None, [["a", "b"], ["c", "D"]]),
         ("[[1, 2],\n [3, 4]]", None, [[1, 2], [3, 4]]),
         ("[3, 4]\n[5]\n", None, [[3, 4], [5]]),

@@ -52,7 +52,7 @@ _UNNAMED = "The corpus"  # what errors call a source that is no file
 
 @dataclass
 class DocumentReader:
-    """Opens sources, and yields their documents. But for `are_ids` and `stats`, the attributes are `Corpus.read`'s.
+    """Opens sources, and yields their documents. Most attributes are arguments of `Corpus.read`.
 
     Attributes:
         encoding: That of files without a byte-order mark.
@@ -63,6 +63,7 @@ class DocumentReader:
         stats: What has been met and decided so far.
         where: Which rows of a table to read.
         keep_columns: The columns whose cells go with each document.
+        is_part: The source is only a part of a corpus, so it may lack any text, and any row that `where` chooses.
     """
 
     encoding: str | None = None
@@ -74,6 +75,7 @@ class DocumentReader:
     _: KW_ONLY
     where: Where | None = None
     keep_columns: Column | Sequence[Column] | None = None
+    is_part: bool = False
 
     def __post_init__(self) -> None:
         require_choice("encoding_errors", self.encoding_errors, ("strict", "replace"))
@@ -82,7 +84,6 @@ class DocumentReader:
         self._kept_columns = as_columns(self.keep_columns)
         self._row_filter = RowFilter(self.where)
         self._opened_files: set[tuple[int, int]] = set()  # by device and inode
-        self._has_ranges = False
 
     def batches(self, source: Source) -> Iterator[Batch]:
         """Yield the source's documents in batches, in order. A `TextFile` must be read before the next is asked for."""
@@ -117,13 +118,10 @@ class DocumentReader:
         stats.rows_tested = self._row_filter.rows_seen
         stats.rows_chosen = self._row_filter.rows_chosen
         stats.table_notes += self._row_filter.notes
-        if self._has_ranges:  # then this is only a part of a corpus, which may well lack what the other parts have
-            return
-        if stats.vector_files and not (stats.files or stats.tables or has_listed_documents):
-            raise InputError(
-                f"{stats.vector_files[0]} is a model or a file of vectors, and not text. Name the text to be read."
-            )
-        self._row_filter.check()
+        if not self.is_part:
+            self._row_filter.check()
+            if not has_listed_documents:
+                require_documents(stats)
 
     def _kind_of(self, element: Any) -> str:
         """Return whether elements like this one are "containers" of documents, a table's "rows", or "documents"."""
@@ -223,7 +221,6 @@ class DocumentReader:
 
     def _from_range(self, part: FileRange) -> Iterator[Batch]:
         """Yield the documents of a range of a file, which is read as the whole file's head decides."""
-        self._has_ranges = True
         head, rest = self.open_text(part.path)
         table = self.table_in(str(part.path), head, rest)
         parts = decode(part.name, part.chunks(), part.encoding(self.encoding), self.encoding_errors)
@@ -294,6 +291,16 @@ class DocumentReader:
             stripped_head = "".join(markup.strip_file(kind, [file.head]))
             file = file._replace(parts=markup.strip_file(kind, file.parts), head=stripped_head)
         yield file
+
+
+def require_documents(stats: ReadingStats) -> None:
+    """Raise an `InputError` if the files of a whole corpus were all vectors, or if `where` chose none of its rows."""
+    if stats.vector_files and not (stats.files or stats.tables):
+        raise InputError(
+            f"{stats.vector_files[0]} is a model or a file of vectors, and not text. Name the text to be read."
+        )
+    if stats.rows_tested and not stats.rows_chosen:
+        raise InputError(f"`where` chose none of the {stats.rows_tested:,} rows. Check its values against the table's.")
 
 
 def _sample_of(table: Table, column: Column) -> list[str]:

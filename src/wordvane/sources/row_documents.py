@@ -43,7 +43,7 @@ class TextConverter:
         """Add what was decided to the statistics. `place` says where the texts were."""
         if self._splitter:
             self._splitter.record(stats)
-        if self._markup and (self._markup, place) not in stats.markup[-10:]:  # many files may have the same column
+        if self._markup:
             stats.markup.append((self._markup, place))
 
 
