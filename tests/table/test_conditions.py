@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import numpy as np
@@ -35,6 +36,7 @@ def chosen(table, where):
         ({"year": (np.int64(1900), None)}, "bc"),
         ({"year": "..1900"}, "ab"),
         ({"year": None}, "d"),
+        ({"year": range(1841, 1950)}, "ab"),
         ({"won": True}, "ac"),
         ("year=1900", "b"),
         ("year = 1900..1950", "bc"),
@@ -97,3 +99,10 @@ def test_cells_that_are_no_plain_numbers_are_not_passed_over_in_silence():
     assert row_filter.notes == ["Rows whose 'n' is no number, such as 'many', were left out."]
     with pytest.raises(wv.InputError, match="thousands or decimals"):
         chosen(text_table("t", "n;text\n1,500;a\n", columns=["text"]), "n>1")
+
+
+@pytest.mark.parametrize("where", ["day=2020-01-01..2020-12-31", {"day": (datetime.date(2020, 1, 1), "2020-12-31")}])
+def test_a_range_of_days_includes_all_of_its_last(where):
+    days = pd.to_datetime(["2019-12-31 23:00", "2020-01-01 00:00", "2020-12-31 18:30", None])
+    frame = pd.DataFrame({"day": days, "text": list("abcd")})
+    assert chosen(memory_table("t", frame), where) == chosen(text_table("t", frame.to_csv()), where) == "bc"

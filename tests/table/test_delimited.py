@@ -188,3 +188,21 @@ def test_regular_blocks_give_what_the_csv_module_gives(pieces, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "find_cells", lambda *arguments: None)
         assert outcome() == fast
+
+
+@pytest.mark.parametrize("title", ["Reviews of 2026\n", "# Rated by us\n\n", "Reviews,\n"])
+def test_a_title_may_stand_above_rows_with_no_header(title):
+    table = text_table("t", title + "1,good film\n0,bad one\n1,fine by me\n")
+    assert table.description == "CSV with no header, below 1 title row"
+    assert cells_of(table, 1) == ["1", "0", "1"]
+
+
+def test_stray_quotes_are_found_among_unlike_rows_and_reported_in_a_single_column():
+    rows = [f"{i}\tsay {i}" for i in range(9)]
+    rows[1] = '1\t"open'
+    rows[4] = "\tno id"
+    rows[7] = '7\tshut"'
+    assert len(read("id\ttext\n" + "\n".join(rows))) == 9
+    table = text_table("t", 'text\n"open\nshut"\n', columns=["text"])
+    assert cells_of(table, "text") == ["open\nshut"]
+    assert "lines 2 to 3" in table.notes[0]

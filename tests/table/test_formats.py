@@ -82,7 +82,9 @@ TABLES = {
     "pandas": FRAME.set_axis([9.5, 2, 7, 1]),
     "arrow": pa.Table.from_pandas(FRAME),
     "dictionaries": ROWS,
-    "columns": FRAME.to_dict("list"),
+    "dictionary": FRAME.to_dict("list"),
+    "json of lists": json.dumps(FRAME.to_dict("list")),
+    "named rows": FRAME.set_axis(list("wxyz")).to_json(orient="index"),
 }
 
 
@@ -133,12 +135,15 @@ def test_a_path_goes_through_objects_and_lists(opened, form):
             ["", "", "a\tb", "12345678901234567890123"],
         ),
         ('{"a.b": "dotted", "a": {"b": "nested"}}\n' * 2, "a.b", ["dotted"] * 2),
+        ('{"tokens": ["a", "b"], "tags": ["O", "O"]}', "tokens", [["a", "b"]]),
+        ('{"en": {"t": "one"}, "zh": {"t": "一"}}', "zh.t", ["一"]),
+        ('{"t": {"x": "a", "y": "b"}, "n": {"x": 1, "y": 2}}', "t", ["a", "b"]),
         ('[0, "A b."]\n[1, "C d."]\n', 2, ["A b.", "C d."]),
         ('["a", "b"]\n["c"]\n', None, [["a", "b"], ["c"]]),
         ("[[1, 2],\n [3, 4]]", None, [[1, 2], [3, 4]]),
         ('[\n "One text.",\n "Two"\n]', None, ["One text.", "Two"]),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_shapes_of_json(content, column, expected):
     columns = [column] if column else []
@@ -231,3 +236,22 @@ def test_a_generator_may_hand_out_one_dictionary_again_and_again():
             yield row
 
     assert documents(memory_table("t", rows()), "text") == TEXTS
+
+
+def test_the_kind_of_a_column_does_not_depend_on_the_rows_or_the_part_that_is_read():
+    rows = [{"id": 1, "t": ["a", "b", "c"]}, {"id": 2, "t": ["New York"]}]
+    table = text_table("t", json_lines(rows))
+    assert documents(table, "t", where="id=2") == documents(table.over([json_lines(rows[1:])]), "t") == [["New York"]]
+    assert documents(memory_table("t", pd.DataFrame(rows)), "t", where="id=2") == [["New York"]]
+
+
+def test_printed_ids_are_strings_as_all_cells_of_a_text_file_are():
+    table = text_table("t", 'id,t\n1,"[7, 007]"\n2,"[[7.0], [8]]"\n')
+    assert documents(table, "t", are_ids=True) == [["7", "007"], ["7", "8"]]
+
+
+def test_a_number_is_no_position_in_a_frame_whose_labels_are_numbers():
+    table = memory_table("t", pd.DataFrame([["a", "b"]]))
+    assert documents(table, 1) == ["b"]
+    with pytest.raises(wv.InputError, match="no column 2"):
+        documents(table, 2)

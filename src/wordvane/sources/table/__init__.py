@@ -4,7 +4,7 @@ A `Table` (base.py) is opened by a function of opening.py. Opening decides its l
 
     delimited.py    CSV and TSV, through sniffing.py, quoting.py and regular_blocks.py
     sheets.py       .xlsx. It shares grid.py, which finds titles and the header, with delimited.py
-    records.py      dictionaries and lists, in memory or from json_values.py
+    records.py      dictionaries and lists, in memory or from JSON, through json_values.py and json_layouts.py
     columnar.py     Parquet and data frames
 
 `Table.batches` gives chosen columns of the rows that pass a `RowFilter` (conditions.py), and `text_batches` (texts.py)
@@ -17,7 +17,14 @@ from wordvane.sources.table.cells import are_mostly_numbers, are_padded_ids, as_
 from wordvane.sources.table.columnar import is_frame, is_parquet, parquet_table
 from wordvane.sources.table.conditions import RowFilter, Where
 from wordvane.sources.table.headings import Column, as_columns, has_role
-from wordvane.sources.table.lines import DELIMITER_NAMES, MAX_ROW_LENGTH, find_separator, lines_of, split_line
+from wordvane.sources.table.lines import (
+    DELIMITER_NAMES,
+    MAX_ROW_LENGTH,
+    blocks_of,
+    find_separator,
+    lines_of,
+    split_line,
+)
 from wordvane.sources.table.opening import memory_table, read_table, text_table
 from wordvane.sources.table.sheets import is_workbook, sheet_table
 from wordvane.sources.table.sniffing import HEAD_CHARACTERS
@@ -37,6 +44,7 @@ __all__ = [
     "are_padded_ids",
     "as_columns",
     "as_number",
+    "blocks_of",
     "find_separator",
     "has_role",
     "is_frame",

@@ -6,8 +6,10 @@ from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from wordvane.errors import InputError
+from wordvane.sources.table.cells import as_number
 from wordvane.sources.table.conditions import RowFilter, Where
 from wordvane.sources.table.headings import Column, find_heading, has_role
+from wordvane.sources.table.quoting import Dialect
 
 SAMPLE_ROWS = 1_000  # from which a table's layout and the kinds of its columns are told
 BATCH_CHARACTERS = 1 << 20  # about as many are in a batch
@@ -91,6 +93,11 @@ class Table(ABC):
         """What may enclose a cell of delimited text, if anything."""
         return None
 
+    @property
+    def dialect(self) -> Dialect | None:
+        """How the cells of delimited text are written; None for other tables, or until some quotes have shown it."""
+        return None
+
     def lines(self) -> Iterator[str]:
         """Yield all the lines of delimited text as they stand, without their line feeds."""
         raise InputError(f"{self.name} is {self.description}, and not lines of text.")
@@ -103,9 +110,15 @@ class Table(ABC):
         """Return a column's index, or None. A string such as "2" is a number only if no column has it for a name."""
         is_text_file = self.format in ("delimited", "sheet")  # elsewhere a heading may itself be a number
         index = None if isinstance(column, int) and is_text_file else find_heading(self.name, column, self.header)
-        if index is None and str(column).isdecimal() and 1 <= int(column) <= self.width:
+        has_numbers = is_text_file or not any(map(str.isdecimal, self.header))
+        if index is None and has_numbers and str(column).isdecimal() and 1 <= int(column) <= self.width:
             return int(column) - 1
         return index
+
+    def sample_cells(self, column: Column) -> list[Any]:
+        """Return a column's cells in the first rows; none if there is no such column."""
+        index = self.find(column)
+        return [] if index is None else [row[index] for row in self.sample]
 
     def find_role(self, role: str) -> int | None:
         """Return the index of the first column whose heading is a usual one for that role, or None."""
@@ -145,7 +158,7 @@ class Table(ABC):
 
     def _columns_by_default(self) -> Sequence[Column]:
         """Return the columns to read if none is named. Most tables have none, since their syntax is no prose."""
-        raise InputError(f"{self.name} is a table ({self.description}), not plain text. {self._advice_on_text()}")
+        raise InputError(f"{self.name} is a table ({self.description}), not plain text. {self.advice_on_text()}")
 
     def _indexes_of(self, columns: Sequence[Column]) -> list[int]:
         """Return the index of each column, or raise if one is not there."""
@@ -157,10 +170,10 @@ class Table(ABC):
     def _no_column(self, missing: Sequence[Column]) -> InputError:
         """Return the error for columns that were asked for in vain."""
         is_text = any(column in self._text_columns for column in missing)
-        advice = self._advice_on_text() if is_text else self._list_of_columns()
+        advice = self.advice_on_text() if is_text else self._list_of_columns()
         return InputError(f"{self.name} has no column {' and '.join(map(repr, missing))}. {advice}")
 
-    def _advice_on_text(self) -> str:
+    def advice_on_text(self) -> str:
         """Return sentences that suggest the likeliest column of text, and list all columns."""
         lengths: dict[Column, int] = {}  # of the texts in the sample, by the path that leads to them
         for index in range(self.width):
@@ -168,7 +181,7 @@ class Table(ABC):
             for row in self.sample:
                 for path, length in _text_lengths(heading, row[index]):
                     lengths[path] = lengths.get(path, 0) + length
-        likeliest = max(lengths, key=lengths.__getitem__, default=None)
+        likeliest = max(filter(lengths.get, lengths), key=lengths.__getitem__, default=None)
         example = f", such as `column={likeliest!r}`" if likeliest else ""
         return f"Name the column that holds the text{example}. {self._list_of_columns()}"
 
@@ -183,7 +196,7 @@ class Table(ABC):
 def _text_lengths(path: Column, cell: Any) -> Iterator[tuple[Column, int]]:
     """Yield the length of each string in a cell, after the dotted path that leads to it."""
     if isinstance(cell, str):
-        yield path, len(cell)
+        yield path, 0 if as_number(cell[:40]) is not None else len(cell)
     elif isinstance(cell, dict):
         for key, value in cell.items():
             yield from _text_lengths(f"{path}.{key}", value)

@@ -15,6 +15,9 @@ from wordvane.text.chinese import find_han
 _NUMBER_OR_DATE = re.compile(r"[-+−]?\.?\d[\d.,:/TZ +-]*([eE][-+]?\d+)?")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
+_CHINESE_PUNCTUATION = re.compile("[，。！？；：、…“”]")
+_MIN_CHINESE_CLAUSE = 5  # characters. Nearly all words are shorter, and a line of verse is not
+
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0|-?\d(\.\d+)?e\+\d\d")  # as Python prints one
 _WHOLE_NUMBER = re.compile(r"-?\d+")
 _EXACT_FLOATS = 2**53  # from here on, a float stands for several whole numbers
@@ -22,7 +25,9 @@ _EXACT_FLOATS = 2**53  # from here on, a float stands for several whole numbers
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ELEMENT = rf"{_STRING}|-?\d++(?:\.\d*+)?(?:e[-+]\d+)?|None|null|nan"
 _ELEMENTS = re.compile(_ELEMENT)
-_PRINTED_LIST = re.compile(rf"\[\s*+(?:(?:{_ELEMENT})(?:\s*+,\s*+|\s++|(?=\])))*+\]")
+_AFTER_ELEMENT = r"(?:\s*+,\s*+|\s++|(?=\]))"
+_FLAT_LIST = rf"\[\s*+(?:(?:{_ELEMENT}){_AFTER_ELEMENT})*+\]"
+_PRINTED_LIST = re.compile(rf"{_FLAT_LIST}|\[\s*+(?:{_FLAT_LIST}{_AFTER_ELEMENT})++\]")
 _NUMPY_SCALAR = re.compile(rf"np\.(?:str_|u?int\d+|float\d+)\(({_ELEMENT})\)")  # as NumPy 2 prints one in a list
 
 
@@ -73,6 +78,16 @@ def are_mostly_texts(cells: Sequence[str]) -> bool:
     return 2 * texts > len(cells)
 
 
+def is_sentence(element: Any) -> bool:
+    """Return whether an element of a list has several words: between spaces, or in Chinese."""
+    if not isinstance(element, str):
+        return False
+    if " " in element.strip():
+        return True
+    is_long = len(element) >= _MIN_CHINESE_CLAUSE or (len(element) > 2 and bool(_CHINESE_PUNCTUATION.search(element)))
+    return is_long and find_han(element) >= 0
+
+
 def are_padded_ids(rows: Iterable[Sequence[str]]) -> bool:
     """Return whether rows hold whole numbers, of which some are written as floats.
 
@@ -103,10 +118,14 @@ def exact_integer(number: float) -> int:
 
 
 def parse_list(cell: str) -> list[Any] | None:
-    """Return the strings or numbers of a flat list that Python, JSON or NumPy printed; None for any other text."""
+    """Return the strings or numbers in a list, or in a list of lists, that Python, JSON or NumPy printed; else None."""
     cell = cell.strip()
     if not cell.startswith("["):
         return None
+    if cell.startswith("['") and cell.endswith("']") and "\\" not in cell:  # a short cut for the usual list
+        strings = cell[2:-2].split("', '")
+        if cell.count("'") == 2 * len(strings):
+            return strings
     if "np." in cell and not _PRINTED_LIST.fullmatch(cell):
         cell = _NUMPY_SCALAR.sub(r"\1", cell)
     if not _PRINTED_LIST.fullmatch(cell):

@@ -15,7 +15,7 @@ from wordvane.sources.table.base import SAMPLE_ROWS, Row, Table, rows_per_batch
 from wordvane.sources.table.headings import Column, follow_path, split_path
 
 _PARQUET_MAGIC = b"PAR1\x15"  # with which such a file begins
-_PROBE_ROWS = 64  # from which the size of a batch is told
+_PROBE_ROWS = 16  # from which the size of a batch is told
 _PARQUET_BUFFER = 1 << 20  # bytes. Without one, Arrow reads a column of a whole row group at once
 
 
@@ -44,10 +44,28 @@ class _ColumnarTable(Table):
     def _first_rows(self, indexes: Sequence[int], count: int) -> list[list[Any]]:
         return list(map(list, zip(*next(self._slices(indexes, count), []), strict=True)))
 
+    def _batch_size(self, indexes: Sequence[int]) -> int:
+        return rows_per_batch(self._first_rows(indexes, _PROBE_ROWS))
+
+    def _start_of(self, column: Column) -> tuple[int, str] | None:
+        """Return the index at which a column's path starts, and the rest of the path; or None."""
+        index = self.find(column)
+        return split_path(self.name, column, self.header) if index is None else (index, "")
+
+    def sample_cells(self, column: Column) -> list[Any]:
+        """Return a column's cells in the first rows; none if there is no such column."""
+        start = self._start_of(column) if column != "" else None
+        if start is None:
+            return []
+        index, path = start
+        cells = [cell for (cell,) in self._first_rows([index], min(SAMPLE_ROWS, self._batch_size([index])))]
+        self._follow(cells, path)
+        return cells
+
     @cached_property
     def sample(self) -> list[list[Any]]:
         """The first rows."""
-        return self._first_rows(range(self.width), SAMPLE_ROWS)
+        return self._first_rows(range(self.width), min(SAMPLE_ROWS, self._batch_size(range(self.width))))
 
     def rows(self, everything: bool = False) -> Iterator[Row]:
         """Yield the rows."""
@@ -56,17 +74,12 @@ class _ColumnarTable(Table):
         return (Row(number, list(cells)) for number, cells in enumerate(rows, 1))
 
     def _read_columns(self, columns: Sequence[Column]) -> Iterator[list[list[Any]]]:
-        starts = {}  # for each column, the index at which its path starts, and the rest of the path
-        for column in columns:
-            index = self.find(column)
-            start = split_path(self.name, column, self.header) if index is None else (index, "")
-            if start is not None:
-                starts[column] = start
+        starts = {column: start for column in columns if (start := self._start_of(column))}
         if len(starts) < len(columns):
             raise self._no_column([column for column in columns if column not in starts])
 
         indexes = [index for index, _ in starts.values()]
-        size = rows_per_batch(self._first_rows(indexes, _PROBE_ROWS))
+        size = self._batch_size(indexes)
         paths = {column: path for column, (_, path) in starts.items() if path}
         never_found = set(paths)
         has_rows = False

@@ -2,7 +2,6 @@
 
 import difflib
 import math
-import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -18,6 +17,7 @@ _CONDITION = re.compile(r"\s*(.+?)\s*(==|!=|>=|<=|=|>|<)\s*(.*?)\s*", re.DOTALL)
 _FORMS = "Write it as party=Whig, party!=Whig, year=1900..1950 or year>=1900"
 _ZERO_FRACTION = re.compile(r"(-?\d+)\.0+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _INFINITY = Decimal("Infinity")
 
 _MAX_KNOWN_VALUES = 10_000  # of a column, among which near ones are looked for
@@ -32,14 +32,6 @@ def _comparable(value: Any) -> str:
         return text.lower()
     whole = _ZERO_FRACTION.fullmatch(text)
     return whole[1] if whole else text
-
-
-def _exact_number(text: str) -> Decimal | None:
-    """Return the number in a text, with all its digits if it is a whole one; otherwise None."""
-    number = as_number(text)
-    if number is None:
-        return None
-    return Decimal(text if text.removeprefix("-").isdecimal() else repr(number))
 
 
 class _Values:
@@ -79,69 +71,92 @@ class _Values:
 
 
 class _Range:
-    """The condition that a cell is a number from `low` to `high`, other than `excluded`."""
+    """The condition that a cell is a number, or a day, between two ends. An empty end is open."""
 
     is_negated = False
 
-    def __init__(self, column: Column, low: Decimal, high: Decimal, excluded: Decimal | None = None) -> None:
-        if low > high:
-            raise SettingsError(f"`where` has a range from {low} down to {high}. Put the lower number first.")
+    def __init__(self, column: Column, low: str, high: str, *, includes_ends: bool = True) -> None:
         self.column = column
-        self.low = low
-        self.high = high
-        self.excluded = excluded
-        self.other_cell: str | None = None  # one that is neither a number nor empty
-        self._least = _INFINITY
-        self._greatest = -_INFINITY
+        self.noun = "date" if _DAY.match(low or high) else "number"
+        self.other_cell: str | None = None  # one that is neither empty nor comparable
+        self._low = self._place_of_end(low) if low else -_INFINITY
+        self._high = self._place_of_end(high) if high else _INFINITY
+        if self._low > self._high:
+            raise SettingsError(f"`where` has a range from {low} down to {high}. Put the lower end first.")
+        self._includes_ends = includes_ends
+        self._extremes: list[tuple[Decimal, str]] = []  # the least cell so far and the greatest, after their places
         self._has_matched = False
+
+    def _place_of(self, cell: str) -> Decimal | None:
+        """Return what a cell is compared by, or None. A whole number keeps all its digits, and a date only its day."""
+        if self.noun == "date":
+            day = _DAY.match(cell)
+            return Decimal(day[0].replace("-", "")) if day else None
+        number = as_number(cell)
+        if number is None:
+            return None
+        return Decimal(cell if cell.removeprefix("-").isdecimal() else repr(number))
+
+    def _place_of_end(self, end: str) -> Decimal:
+        is_unclear = _THOUSANDS.fullmatch(end) or (_DAY.match(end) and not _DAY.fullmatch(end))
+        place = None if is_unclear else self._place_of(end)
+        if place is None:
+            raise SettingsError(
+                f"`where` has a range that ends at {end!r:.60}. Its ends must be plain numbers, or days such as "
+                f"2020-01-31. {_FORMS}."
+            )
+        return place
 
     def passing(self, cells: set[str]) -> set[str]:
         """Return the cells that are in the range."""
-        matches = set()
+        placed_cells = []
         for cell in sorted(cells):
             if _THOUSANDS.fullmatch(cell):
                 raise InputError(
                     f"The column {self.column!r} has {cell!r}, whose comma may mark thousands or decimals. "
                     "Save its numbers without commas, or leave out `where`."
                 )
-            number = _exact_number(cell)
-            if number is None:
-                self.other_cell = self.other_cell or cell or None
-                continue
-            self._least = min(self._least, number)
-            self._greatest = max(self._greatest, number)
-            if self.low <= number <= self.high and number != self.excluded:
-                matches.add(cell)
+            place = self._place_of(cell)
+            if place is not None:
+                placed_cells.append((place, cell))
+            elif cell and self.other_cell is None:
+                self.other_cell = cell
+        if placed_cells:
+            self._extremes = [min(placed_cells + self._extremes), max(placed_cells + self._extremes)]
+        if self._includes_ends:
+            matches = {cell for place, cell in placed_cells if self._low <= place <= self._high}
+        else:
+            matches = {cell for place, cell in placed_cells if self._low < place < self._high}
         self._has_matched |= bool(matches)
         return matches
 
     def check(self) -> None:
         """Raise if no row was in the range."""
-        if self._least > self._greatest:
+        if not self._extremes:
             raise InputError(
-                f"`where` has a range for the column {self.column!r}, which holds no numbers, but cells such as "
-                f"{self.other_cell or ''!r:.60}. Choose by values instead."
+                f"`where` has a range for the column {self.column!r}, which holds no {self.noun}s, but cells such as "
+                f"{self.other_cell or ''!r:.60}. A range is of numbers, or of days such as 2020-01-31."
             )
         if not self._has_matched:
+            (_, least), (_, greatest) = self._extremes
             raise InputError(
                 f"No row is in the range that `where` gives for the column {self.column!r}. "
-                f"Its numbers run from {self._least} to {self._greatest}."
+                f"Its {self.noun}s run from {least} to {greatest}."
             )
 
 
 def _as_range(column: Column, value: Any) -> _Range | None:
-    """Return the range that a pair of numbers or a string such as 1900..1950 is, or None. Either end may be open."""
-    if isinstance(value, str) and value.count("..") == 1:
-        ends = [end.strip() for end in value.split("..")]
-    elif isinstance(value, tuple) and all(end is None or isinstance(end, numbers.Real) for end in value):
+    """Return the range that a pair of numbers or days is, or a string such as 1900..1950; or None."""
+    if isinstance(value, range) and value.step == 1:
+        ends = [str(value.start), str(value.stop - 1)]
+    elif isinstance(value, tuple):
         ends = ["" if end in (-math.inf, math.inf) else spell(end) for end in value]
+    elif isinstance(value, str):
+        ends = [end.strip() for end in value.split("..")]
     else:
         return None
-    if len(ends) != 2 or not any(ends):
-        return None
-    low = _exact_number(ends[0]) if ends[0] else -_INFINITY
-    high = _exact_number(ends[1]) if ends[1] else _INFINITY
-    return None if low is None or high is None else _Range(column, low, high)
+    are_ends = all(as_number(end) is not None or _DAY.match(end) for end in ends if end)
+    return _Range(column, *ends) if len(ends) == 2 and any(ends) and are_ends else None
 
 
 def _parse_entry(column: Column, value: Any) -> _Values | _Range:
@@ -168,19 +183,16 @@ def _parse_string(text: Any) -> _Values | _Range:
         return _Values(column, [value], is_negated=True)
     if operator in ("=", "=="):
         return _Values(column, [value]) if quoted else _parse_entry(column, value)
-
-    bound = None if _THOUSANDS.fullmatch(value) else _exact_number(value)
-    if bound is None:
-        raise SettingsError(f"`where` has {text!r:.60}, but {operator} needs a plain number. {_FORMS}.")
-    excluded = None if operator.endswith("=") else bound
-    if operator.startswith(">"):
-        return _Range(column, bound, _INFINITY, excluded)
-    return _Range(column, -_INFINITY, bound, excluded)
+    if not value:
+        raise SettingsError(f"`where` has {text!r:.60}, with nothing to compare. {_FORMS}.")
+    low, high = (value, "") if operator.startswith(">") else ("", value)
+    return _Range(column, low, high, includes_ends=operator.endswith("="))
 
 
 def _matching_rows(condition: _Values | _Range, cells: list[Any]) -> list[bool]:
     """Return whether each cell has one of a condition's values. A list has if one of its elements has."""
-    if set(map(type, cells)) in ({str}, {int}):  # then each distinct cell is looked at once
+    types = set(map(type, cells)) - {type(None)}
+    if types <= {str, int, float} or types == {bool}:  # then each distinct cell is looked at once. True equals 1
         spellings = {cell: _comparable(cell) for cell in set(cells)}
         passing = condition.passing(set(spellings.values()))
         verdicts = {cell: spelling in passing for cell, spelling in spellings.items()}
@@ -231,11 +243,11 @@ class RowFilter:
     @property
     def notes(self) -> list[str]:
         """What a summary should say of cells that could not be compared."""
-        cells = {each.column: each.other_cell for each in self._conditions if isinstance(each, _Range)}
+        ranges = {condition.column: condition for condition in self._conditions if isinstance(condition, _Range)}
         return [
-            f"Rows whose {column!r} is no number, such as {cell!r:.40}, were left out."
-            for column, cell in cells.items()
-            if cell
+            f"Rows whose {column!r} is no {condition.noun}, such as {condition.other_cell!r:.40}, were left out."
+            for column, condition in ranges.items()
+            if condition.other_cell
         ]
 
     def choose(self, cells: Mapping[Column, list[Any]]) -> list[bool]:

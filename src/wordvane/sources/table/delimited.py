@@ -93,6 +93,11 @@ class DelimitedTable(Table):
         """What may enclose a cell."""
         return self._dialect.quote
 
+    @property
+    def dialect(self) -> Dialect | None:
+        """How the cells are written; None until some quotes have shown it."""
+        return self._dialect if self._is_quoting_known else None
+
     def lines(self) -> Iterator[str]:
         """Yield all the lines as they stand, without their line feeds."""
         return (line.removesuffix("\n") for line in lines_of(self.name, chain([self._head], self._rest)))
@@ -127,8 +132,8 @@ class DelimitedTable(Table):
         return [] if is_blank(cells) else cells
 
     def _first_line(self) -> int:
-        """Return the number of the line at which the table starts. Without a header, no line is taken for a title."""
-        return self._grid.first_number if self.header else 1 + self._declares_delimiter
+        """Return the number of the line at which the table starts, below any titles."""
+        return self._grid.first_number if self.header or self._grid.skips_titles else 1 + self._declares_delimiter
 
     def _offset_of(self, line: int) -> int:
         """Return where in the head a line begins."""
@@ -206,7 +211,11 @@ class DelimitedTable(Table):
 
     def _note_joined_lines(self, lines: Sequence[str], cells: Sequence[str], first_line: int) -> None:
         """Say so, for the first such row, if quotes join lines that look like rows of their own."""
-        if not self.notes and looks_like_rows(lines, cells, self._dialect.delimiter, self._labels):
+        if self.notes:
+            return
+        # In a single column any line looks like a row, so only the other rows can show that quotes are meant.
+        is_doubtful = self.width == 1 and not self._is_quoting_known
+        if is_doubtful or looks_like_rows(lines, cells, self._dialect.delimiter, self._labels):
             self.notes.append(
                 f"In {self.name}, quotes make one row of lines {first_line:,} to {first_line + len(lines) - 1:,}, "
                 "though each looks like a row. If those are stray quotes, remove them, and look for more."
@@ -223,7 +232,8 @@ class DelimitedTable(Table):
         indexes = self._indexes_of(columns)
 
         def parse(text: str, first_line: int, is_last: bool) -> tuple[list[list[Any]], int, int]:
-            block = None if is_last or self.delimiter == " " else find_cells(text, self._dialect, self.width)
+            needs_care = is_last or self.delimiter == " " or (not self._is_quoting_known and '"' in text)
+            block = None if needs_care else find_cells(text, self._dialect, self.width)
             if block is not None:
                 cells = self._columns_of_block(block, indexes, first_line)
                 return cells, int(block.line_ends[-1]) + 1, len(block.line_ends)

@@ -94,6 +94,17 @@ class Grid:
         look_like_names = any(map(is_usual_heading, names)) or (are_single_words and len(self.rows) > 5)
         return look_like_names and any(map(are_mostly_texts, self.columns))
 
+    @cached_property
+    def skips_titles(self) -> bool:
+        """Whether there are rows above the first, and they are no data.
+
+        That is sure above a header. Without one, each must be a single cell above rows that are all full.
+        """
+        if not self.titles or self.has_header:
+            return bool(self.titles)
+        are_full = self.width > 1 and all(_count_filled(row) > 1 for row in self.rows)
+        return are_full and len(self.rows) > 2 and all(_count_filled(row.cells) == 1 for row in self.titles)
+
     @property
     def header(self) -> list[str]:
         """The names of the columns, or none."""
@@ -106,11 +117,10 @@ class Grid:
 
     def describe_header(self) -> str:
         """Return "no header", "a header", or for example "a header below 2 title rows"."""
-        if not self.has_header:
-            return "no header"
-        if not self.titles:
-            return "a header"
-        return f"a header below {len(self.titles)} title row{'s' if len(self.titles) > 1 else ''}"
+        header = "a header" if self.has_header else "no header,"
+        if not self.skips_titles:
+            return header.rstrip(",")
+        return f"{header} below {len(self.titles)} title row{'s' if len(self.titles) > 1 else ''}"
 
     def is_log(self) -> bool:
         """Return whether rows of ids are events or labelled sequences, and not the sequences themselves."""
@@ -178,4 +188,5 @@ def find_grid(rows: Sequence[Row]) -> Grid:
             return grid
         if _count_filled(cells) >= usually_filled:
             break
-    return Grid(rows, starts[0])
+    padded_titles = Grid(rows, start)
+    return padded_titles if padded_titles.skips_titles and not padded_titles.has_header else Grid(rows, starts[0])

@@ -17,6 +17,7 @@ NO_DELIMITER = "\x1f"  # a character that text does not have, for a table of one
 
 _MAX_WITNESSES = 2_000  # rows with quotes that are looked at
 _ENOUGH_QUOTED_ROWS = 20  # to settle the matter, even if none of them needed its quotes
+_MAX_ID_LENGTH = 40
 _WORD_WITH_DIGIT = re.compile(r"[-+]?(?<![^\W_])[^\W\d_]*+\d[\w.]*")
 
 
@@ -77,16 +78,21 @@ def looks_like_rows(lines: Sequence[str], cells: Sequence[str], delimiter: str, 
     for index, cell in enumerate(cells):
         column = [row[index] for row in rows]
         if "\n" in cell:
-            is_alike = not all(other.startswith(" ") for other in column[1:])  # as after a comma in prose
-        elif _WORD_WITH_DIGIT.search(cell) and len(cell) < 40:  # a number, a date or an id
-            is_alike = len({_WORD_WITH_DIGIT.sub("0", other) for other in column}) == 1
-        elif index in labels:
-            is_alike = labels[index].issuperset(column)
+            are_alike = [True, *(not other.startswith(" ") for other in column[1:])]  # as it would after a comma
         else:
-            is_alike = all(bool(other) == bool(cell) and (" " in cell or " " not in other) for other in column)
-        if not is_alike:
+            are_alike = [_are_alike(cell, other, labels.get(index, set())) for other in column]
+        if sum(are_alike) - 1 < 0.6 * (len(rows) - 1):  # most of the others, since one of them is the cell itself
             return False
     return True
+
+
+def _are_alike(cell: str, other: str, labels: set[str]) -> bool:
+    """Return whether two cells could be of one column, whose usual values are `labels` if it has only a few."""
+    if len(cell) < _MAX_ID_LENGTH and _WORD_WITH_DIGIT.search(cell):  # a number, a date or an id
+        return _WORD_WITH_DIGIT.sub("0", cell) == _WORD_WITH_DIGIT.sub("0", other)
+    if cell in labels:
+        return other in labels
+    return bool(other) == bool(cell) and (" " in cell or " " not in other)
 
 
 def _lines_from(lines: Sequence[str], start: int) -> Iterator[str]:
@@ -124,7 +130,10 @@ def _weigh(
             next_row = start + len(row_lines)
             counts["enclosed"] += 1
             counts["doubled"] += any(quote in cell for cell in cells)
-            counts["needed"] += not is_whole or (len(row_lines) > 1 and width > 1)
+            if width > 1:
+                counts["needed"] += not is_whole or len(row_lines) > 1
+            else:  # a writer of CSV quotes a text with commas, even if it is the only cell
+                counts["needed"] += len(row_lines) == 1 and "," in cells[0] and not counts["bare"]
     return Evidence(**counts)
 
 
@@ -161,8 +170,7 @@ def choose_quoting(
         if found.needed or found.doubled or found.enclosed >= _ENOUGH_QUOTED_ROWS:
             return usual
         return plain if found.merged else None
-    in_favour = (found.needed + found.doubled, found.enclosed)
-    against = (found.broken + found.merged, found.bare)
-    if any(against):
-        return usual if in_favour > against else plain
+    against = found.broken + found.merged + found.bare
+    if against:
+        return usual if found.needed + found.doubled > against else plain
     return usual if found.needed or found.doubled or found.enclosed >= _ENOUGH_QUOTED_ROWS else None

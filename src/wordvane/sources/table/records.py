@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -9,12 +10,10 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.sources.table.base import BATCH_CHARACTERS, SAMPLE_ROWS, Row, Table, rows_per_batch
 from wordvane.sources.table.cells import is_list
 from wordvane.sources.table.headings import Column, follow_path
+from wordvane.sources.table.json_layouts import Unwrap, find_key_of_rows, find_layout
 from wordvane.sources.table.json_values import array_start, parse_values
 
-_Unwrap = Callable[[Any], list[Any]]  # returns the rows that a value of JSON holds
-
 _MAX_HEADINGS = 1_000  # that are gathered from the sample
-_LONG_TEXT = 40  # characters, which make a row of an object that also holds a list of objects
 
 
 def _take_sample(batches: Iterator[list[Any]]) -> tuple[list[Any], Iterator[list[Any]]]:
@@ -59,6 +58,20 @@ class _RecordTable(Table):
         records = chain.from_iterable(self._batches_of_records())
         return (Row(number, self._cells_of(record)) for number, record in enumerate(records, 1))
 
+    def sample_cells(self, column: Column) -> list[Any]:
+        """Return a column's cells in the first rows that have it."""
+        key = self._key_of(column)
+        cells = []
+        for record in self._records:
+            with suppress(KeyError):
+                cells.append(self._cell_of(record, column, key))
+        return cells
+
+    def _key_of(self, column: Column) -> Any:
+        """Return a column's own key in the sample, under which nearly all records will have it; or None."""
+        index = self.find(column) if self.header and column != "" else None
+        return None if index is None else self._keys[index]
+
     def _columns_by_default(self) -> Sequence[Column]:
         """Return the empty path, which leads to the record itself, if the records are texts or token lists."""
         return super()._columns_by_default() if self.header else [""]
@@ -66,9 +79,7 @@ class _RecordTable(Table):
     def _read_columns(self, columns: Sequence[Column]) -> Iterator[list[list[Any]]]:
         """Yield the cells of those columns. A row may lack a column, but not all rows."""
         never_found = set(columns)
-        # The sample shows each column's own key, under which nearly all records will have it.
-        indexes = [self.find(column) if self.header and column != "" else None for column in columns]
-        keys = [None if index is None else self._keys[index] for index in indexes]
+        keys = list(map(self._key_of, columns))
         for records in self._batches_of_records():
             are_dictionaries = set(map(type, records)) == {dict}
             batch = []
@@ -154,10 +165,10 @@ class JsonTable(_RecordTable):
         values, first_reading = _take_sample(read_values())
         self._is_one_object = len(values) == 1 and not self._start
         self.has_rows_in_lines = not self._start and not self._is_one_object and "\n " not in head[:10_000]
-        self._key_of_rows = _find_key_of_rows(name, values, columns, is_one_object=self._is_one_object)
-        self._unwrap: _Unwrap | None = None
+        self._key_of_rows = find_key_of_rows(name, values, columns, is_one_object=self._is_one_object)
+        self._unwrap: Unwrap | None = None
         if self._is_one_object:
-            self._unwrap = _find_pandas_layout(values[0])
+            self._unwrap = find_layout(name, values[0], columns)
         if self._unwrap is None and self._key_of_rows is not None:
             self._unwrap = self._rows_under_key
 
@@ -185,7 +196,7 @@ class JsonTable(_RecordTable):
         kind = "a JSON array" if self._start else "a JSON object" if self._is_one_object else "JSON Lines"
         if self._unwrap == self._rows_under_key:
             return f"{kind} with its rows under {self._key_of_rows!r}"
-        return f"{kind} as pandas writes a table" if self._unwrap else kind
+        return f"{kind} that holds a whole table" if self._unwrap else kind
 
     def over(self, parts: Iterable[str]) -> Table:
         """Return the same table over another part of its file's text, which begins at a line."""
@@ -195,60 +206,3 @@ class JsonTable(_RecordTable):
         table._read = lambda: self._rows_of(parse_values(self.name, "", iter(parts), 0))
         table._is_read = True
         return table
-
-
-def _leads_somewhere(name: str, records: Iterable[Any], column: Column) -> bool:
-    """Return whether any of the records has that column."""
-    for record in records:
-        try:
-            follow_path(name, record, str(column))
-        except KeyError:
-            continue
-        return True
-    return False
-
-
-def _find_key_of_rows(name: str, values: list[Any], columns: Sequence[Column], *, is_one_object: bool) -> str | None:
-    """Return the key of the rows in objects such as {"data": [rows]}, or None if the objects are themselves the rows.
-
-    They are the rows if they have the first column that was named. With none named, only a file's one object is opened.
-    """
-    objects = [value for value in values if isinstance(value, dict)]
-    if not objects:
-        return None
-    lists = {key: cell for key, cell in objects[0].items() if isinstance(cell, list) and cell}
-    keys = [key for key, cell in lists.items() if isinstance(cell[0], dict)]
-    if not columns:
-        has_text = any(isinstance(cell, str) and len(cell) > _LONG_TEXT for cell in objects[0].values())
-        return keys[0] if is_one_object and len(keys) == 1 and not has_text else None
-    if _leads_somewhere(name, objects, columns[0]):
-        return next((key for key in keys if is_one_object and str(columns[0]).startswith(f"{key}.")), None)
-    keys_with_column = [key for key in keys if _leads_somewhere(name, lists[key], columns[0])]
-    if len(keys_with_column) > 1:
-        paths = " or ".join(repr(f"{key}.{columns[0]}") for key in keys_with_column)
-        raise InputError(f"{name} has several lists of rows. Name the column as {paths}.")
-    if keys_with_column:
-        return str(keys_with_column[0])
-    return keys[0] if is_one_object and len(keys) == 1 else None  # so that the error lists the columns of the rows
-
-
-def _find_pandas_layout(value: Any) -> _Unwrap | None:
-    """Return what makes rows of an object that `DataFrame.to_json` wrote by column, by index or split; or None."""
-    if not isinstance(value, dict) or not value:
-        return None
-    if set(value) - {"index"} == {"columns", "data"} and all(isinstance(cell, list) for cell in value.values()):
-        if all(isinstance(row, list) for row in value["data"]):
-            return lambda table: [dict(zip(map(str, table["columns"]), row, strict=False)) for row in table["data"]]
-        return None
-    if not all(isinstance(cells, dict) and cells for cells in value.values()):
-        return None
-    if all(map(str.isdecimal, next(iter(value.values())))):
-        return _rows_of_columns
-    first_row = next(iter(value.values()))
-    are_alike = len(value) > len(first_row) and all(row.keys() == first_row.keys() for row in value.values())
-    return (lambda table: list(table.values())) if are_alike or all(map(str.isdecimal, value)) else None
-
-
-def _rows_of_columns(table: dict[str, dict[str, Any]]) -> list[Any]:
-    labels = dict.fromkeys(chain.from_iterable(table.values()))
-    return [{column: cells.get(label) for column, cells in table.items()} for label in labels]

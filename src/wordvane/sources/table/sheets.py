@@ -12,7 +12,7 @@ from wordvane._util.extras import missing_extra
 from wordvane.sources.files import reading_errors
 from wordvane.sources.table.base import SAMPLE_ROWS, Row, Table, rows_per_batch
 from wordvane.sources.table.cells import spell
-from wordvane.sources.table.grid import Grid, find_grid, find_named_grid, is_blank
+from wordvane.sources.table.grid import Grid, find_grid, find_named_grid
 from wordvane.sources.table.headings import Column
 
 if TYPE_CHECKING:
@@ -98,10 +98,10 @@ class _SheetTable(Table):
         """Yield the rows. `everything` adds titles, the header, and blank rows, which have no cells."""
         if self._title is None:
             return
-        header_number = self._grid.first_number if self.header else 0
+        first_number = self._grid.first_number + bool(self.header) if self.header or self._grid.skips_titles else 1
         with self._open() as book:
             for row in _rows_of(book[self._title]):
-                if everything or (row.number > header_number and not is_blank(row.cells)):
+                if everything or (row.number >= first_number and row.cells):
                     yield _padded(row, self.width) if row.cells else row
 
     def _read_columns(self, columns: Sequence[Column]) -> Iterator[list[list[Any]]]:

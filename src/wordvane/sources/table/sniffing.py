@@ -52,6 +52,7 @@ class Head:
             # Comments and the names of sections say nothing of the table, but may be titles above it.
             body = [row for row in rows if not _COMMENT_OR_SECTION.match(self.lines[row.number - 1])] or rows
             grid = find_grid(body)
+            grid.titles = [row for row in rows if row.number < grid.first_number]
         return Guess(dialect, grid)
 
     def _parse(self, dialect: Dialect) -> list[Row]:
@@ -100,9 +101,11 @@ class Head:
 
 def _is_wide_enough(grid: Grid, min_width: int) -> bool:
     """Return whether a delimiter gives a header, or at least half of the rows, that many cells."""
-    if grid.width >= min_width and (grid.is_named or grid.has_usual_header):
+    if grid.width < min_width:
+        return False
+    if grid.is_named or grid.has_usual_header:
         return True
-    return 2 * sum(len(row) >= min_width for row in grid.rows) >= len(grid.rows) + len(grid.titles) / 2
+    return 2 * sum(len(row) >= min_width for row in grid.rows) >= len(grid.rows)
 
 
 def _plausibility(guess: Guess) -> tuple[float, ...]:

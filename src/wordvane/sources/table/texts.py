@@ -8,16 +8,21 @@ from typing import Any, Literal
 
 from wordvane.errors import InputError
 from wordvane.sources.table.base import SAMPLE_ROWS, Batch, Table
-from wordvane.sources.table.cells import are_padded_ids, exact_integer, is_missing, parse_list, spell, whole_id
+from wordvane.sources.table.cells import (
+    are_padded_ids,
+    exact_integer,
+    is_missing,
+    is_sentence,
+    parse_list,
+    spell,
+    whole_id,
+)
 from wordvane.sources.table.conditions import RowFilter, Where
 from wordvane.sources.table.headings import Column
-from wordvane.text.chinese import find_han
 
 _Kind = Literal["texts", "sentences", "tokens"]
 
 _SAMPLE_ELEMENTS = 20_000  # of a column's lists
-_CHINESE_PUNCTUATION = re.compile("[，。！？；：、…“”]")
-_MIN_CHINESE_CLAUSE = 5  # characters. Nearly all words are shorter, and a line of verse is not
 _CUT_SHORT = re.compile(r"\[.*[\s,]\.\.\.[\s,].*\]", re.DOTALL)  # as NumPy prints a long array
 
 
@@ -65,16 +70,6 @@ def _flatten(cell: list[Any]) -> Iterator[Any]:
             yield element
 
 
-def _is_sentence(element: Any) -> bool:
-    """Return whether an element of a list has several words: between spaces, or in Chinese."""
-    if not isinstance(element, str):
-        return False
-    if " " in element.strip():
-        return True
-    is_long = len(element) >= _MIN_CHINESE_CLAUSE or (len(element) > 2 and bool(_CHINESE_PUNCTUATION.search(element)))
-    return is_long and find_han(element) >= 0
-
-
 class _ColumnReader:
     """Turns the cells of one column into texts, or into token lists.
 
@@ -89,6 +84,7 @@ class _ColumnReader:
         self._are_ids = are_ids
         self._is_printed = False  # whether its lists are written as texts
         self._has_padded_ids = False
+        self._decide(table.sample_cells(column))  # whichever rows are chosen, and whichever part of the file is read
 
     def read(self, cells: list[Any], row_numbers: Sequence[int]) -> list[Any]:
         """Return a batch's cells as texts, or as token lists."""
@@ -121,7 +117,7 @@ class _ColumnReader:
             return
 
         elements = list(islice(_flatten(lists), _SAMPLE_ELEMENTS))
-        sentences = list(filter(_is_sentence, elements))
+        sentences = list(filter(is_sentence, elements))
         # By length, since a few one-word replies do not make tokens of a dialogue. Nor do a few names make sentences.
         are_most = 3 * sum(map(len, sentences)) > 2 * sum(len(str(element)) for element in elements)
         are_sentences = are_most and 2 * len(sentences) >= len(elements) and not self._are_ids
@@ -139,14 +135,14 @@ class _ColumnReader:
         if isinstance(cell, list):
             elements = [self._spell(element, row_number) for element in _flatten(cell)]
             # Among texts, a list of single words is one sentence, and not a sentence for each word.
-            is_one_sentence = self.kind == "texts" and not any(map(_is_sentence, elements))
+            is_one_sentence = self.kind == "texts" and not any(map(is_sentence, elements))
             return (" " if is_one_sentence else "\n\n").join(elements)
         return self._spell(cell, row_number)
 
     def _spell(self, value: Any, row_number: int) -> str:
         if value is not None and not isinstance(value, str | numbers.Number):
             raise self._wrong_type(value, row_number)
-        if self._are_ids and isinstance(value, float) and value.is_integer():
+        if (self._are_ids or self.kind == "tokens") and isinstance(value, float) and value.is_integer():
             return str(exact_integer(value))
         return spell(value)
 
@@ -160,6 +156,10 @@ class _ColumnReader:
             if isinstance(cell, str) and _CUT_SHORT.fullmatch(cell):
                 advice = "NumPy left out its middle. Turn the arrays into lists before saving them, or save Parquet."
             raise InputError(f"{self._place(row_number)} is {cell!r:.60}, but the others are lists of tokens. {advice}")
+        if set(map(type, tokens)) <= {str}:
+            return tokens
+        if isinstance(cell, str):  # a text file has only strings, so that an id is spelled alike in any cell
+            return [self._spell(token, row_number) for token in tokens]
         tokens = list(_flatten(tokens))
         for index, token in enumerate(tokens):
             if isinstance(token, Mapping):
