@@ -47,7 +47,7 @@ class Hyphens(NamedTuple):
 
 def find_compounds(pretokens: str, tokenizer: Tokenizer) -> set[str]:
     """Return those lines of `pretokens` that have a hyphen. They are only taken apart if a hyphen must be judged."""
-    if tokenizer.kind != "words":
+    if not tokenizer.is_for_prose:
         return set()
     pretokens = pretokens.replace("\u2010", "-").replace("\u2011", "-")
     if "-" not in pretokens:

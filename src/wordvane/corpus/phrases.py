@@ -17,17 +17,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.spill import SpillingArray
+from wordvane._util.frozen import read_only
 from wordvane._util.parallel import for_each
-from wordvane.corpus.encoder import Ids
-from wordvane.corpus.id_file import release_pages
+from wordvane.corpus.id_file import Breaks, release_pages
 from wordvane.corpus.phrase_settings import Phrases
+from wordvane.corpus.pretoken_cache import Ids
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
 from wordvane.progress import OnProgress, Progress
 from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
 from wordvane.text.vocabulary import Key
 
-Breaks = NDArray[np.uint8]  # a bit for each id, which is set if punctuation stood before that token
 Keys = NDArray[np.int64]
 KeyCounts = NDArray[Any]  # records of `_KEY_COUNT`, by ascending key
 
@@ -52,14 +52,14 @@ def learn_phrases(
     words: Sequence[Key],
     counts: NDArray[np.int64],
     *,
-    breaks: Breaks | None = None,
+    breaks: Breaks | None,
     settings: Phrases,
     threads: int,
     progress: OnProgress,
 ) -> LearntPhrases:
     """Find the phrases of a corpus. They are joined only as the result's `ids` are iterated over."""
     if breaks is None:
-        breaks = np.zeros(len(ids) // 8 + 1, np.uint8)
+        breaks = read_only(np.zeros(len(ids) // 8 + 1, np.uint8))  # pages that are never written cost no memory
     roles, connectors = _assign_roles(words, counts, settings)
     keys = _find_phrase_keys(ids, breaks, counts, roles, settings=settings, threads=threads, progress=progress)
     phrases = tuple(_decode_key(key, words, roles, connectors) for key in keys.tolist())

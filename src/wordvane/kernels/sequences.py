@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
+from wordvane.kernels.pretokens import PUNCTUATION
 from wordvane.kernels.sampling import random_bits
-
-PUNCTUATION = -3  # among joined ids, where punctuation stood
 
 # A word's role in phrases. That of a connector, such as "of", is its number from 1.
 OUTSIDE = -1  # it is in no phrase

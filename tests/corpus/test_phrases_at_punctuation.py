@@ -1,0 +1,75 @@
+"""A phrase spans no punctuation, in a corpus or in what a model is asked."""
+
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from planted import topic_lines
+
+import wordvane as wv
+from wordvane.corpus import phrases
+
+FILLER = topic_lines(40, 2_000)
+
+
+@pytest.mark.slow
+@given(
+    st.lists(
+        st.lists(st.lists(st.sampled_from([*"xxyyzw", "of"]), min_size=1, max_size=6), min_size=1, max_size=4),
+        min_size=1,
+        max_size=9,
+    ),
+    st.sampled_from([", ", ". ", " (", ") ", " - ", "\u2014", '" "', "; ", "，"]),
+    st.integers(1, 3),
+)
+def test_punctuation_parts_phrases_as_the_end_of_a_unit_does(lines, punctuation, passes):
+    settings = wv.Phrases(threshold=-0.2, min_count=1, passes=passes)
+    clauses = [clause for line in lines for clause in line]
+    texts = [punctuation.join(map(" ".join, line)) for line in lines]
+    with mock.patch.multiple(phrases, _CHUNK_TOKENS=7, _JOIN_TOKENS=5):
+        corpus = wv.Corpus.read(texts, phrases=settings)
+    tokens = [token for unit in corpus for token in unit]
+    assert tokens == [token for unit in wv.Corpus.read(clauses, phrases=settings) for token in unit]
+    if corpus.joiner:
+        vocabulary = corpus.vocabulary(len(corpus.words))
+        assert [vocabulary.split(text) for text in texts] == list(corpus)
+
+
+def test_a_corpus_that_has_been_read_still_knows_its_punctuation():
+    texts = [f"{line} (Applause.) Thank New York." for line in FILLER]
+    corpus = wv.Corpus.read([*texts, *texts], drop_repeats=True)
+    assert corpus.with_phrases(wv.Phrases(passes=3)).phrases == ["thank_new_york"]
+
+
+def test_a_hyphen_inside_a_word_is_no_break_even_at_the_end_of_a_line():
+    corpus = wv.Corpus.read([*FILLER, *["well-known"] * 3, *["well-\nknown"] * 3], unit="paragraph", phrases=True)
+    assert corpus.counts[corpus.words.index("well_known")] == 6
+
+
+def test_a_dropped_stop_word_is_a_break():
+    tokenizer = wv.Tokenizer(stop_words=["of"])
+    assert wv.Corpus.read([*FILLER, *["Bank of England"] * 9], tokenizer=tokenizer, phrases=True).phrases == []
+
+
+def test_chinese_punctuation_is_a_break():
+    assert wv.Corpus.read([*FILLER, *["谢谢。北京奥运会"] * 9], phrases=wv.Phrases(passes=2)).phrases == ["北京_奥运会"]
+
+
+def test_token_lists_are_taken_as_they_are():
+    assert wv.Corpus.read([*map(str.split, FILLER), *[["applause.", "(thank"]] * 9], phrases=True).phrases == [
+        "applause._(thank"
+    ]
+
+
+@pytest.mark.parametrize(("rules", "expected"), [(1, ["new_york"]), (2, ["new", "york"])])
+def test_only_a_model_of_the_first_rules_joins_across_punctuation(rules, expected):
+    tokenizer = replace(wv.Tokenizer(), rules=rules)
+    corpus = wv.Corpus.read([*FILLER, *["New York"] * 9, "new, york"], tokenizer=tokenizer, phrases=True)
+    vocabulary = corpus.vocabulary(len(corpus.words))
+    assert list(corpus)[-1] == expected
+    assert vocabulary.split("New. York") == expected
+    assert ("New. York" in vocabulary) == (rules == 1)
+    assert vocabulary.split("(New York)") == vocabulary.split("New-York") == ["new_york"]
+    assert vocabulary.split(["new", "york"]) == ["new_york"]
