@@ -41,6 +41,9 @@ _MIN_COMPOUND_LIFT = 300  # for a word and one more character
 _MIN_SHARE_OF_ONE = 0.8
 _MIN_SHARE_OF_BOTH = 0.45  # as a geometric mean
 _MIN_SHARE_OF_NAME = 0.1  # for an entry with an own word in it to be a name of its own, as 邢夫人 is beside 夫人
+# A character is no part of a name that it follows, if it follows this many own words, this often each:
+_MIN_WORDS_FOLLOWED = 4
+_MIN_FOLLOWER_COUNT = 3
 
 # Being typical: the text's rate over the dictionary's
 _MIN_EXCESS = 300
@@ -81,6 +84,7 @@ class OwnWordFinder:
         self._ngrams = Ngrams(codes)
         self._counts: dict[str, int] = {}
         self._own_keys: dict[int, Keys] = {}  # by length
+        self._followers: set[str] = set()  # characters that come after many own words, as "said" does after names
 
     def find(self) -> dict[str, int]:
         """Return the counts that jieba's dictionary should have: of the own words, and of entries that hold one."""
@@ -115,6 +119,8 @@ class OwnWordFinder:
         """Return whether a free string that the dictionary lacks is a word, given the cohesion at each split."""
         if rate < _MIN_EXCESS * rjieba.suggest_freq(word):
             return False
+        if word[-1] in self._followers and self._counts.get(word[:-1]):
+            return False
         is_very_common = rate >= _VERY_COMMON_RATE  # then it may be a name, however it reads
         for at, (lift, is_bound) in enumerate(splits, 1):
             head = word[:at]
@@ -144,16 +150,28 @@ class OwnWordFinder:
         for own_length, own_keys in self._own_keys.items():
             for side, at in enumerate((own_length, length - own_length)):  # the own word is the head, then the tail
                 keys = all_keys[find_among(split_keys(all_keys, length, at)[side], own_keys)]
-                keys = keys[np.fromiter(map(rjieba.has_word, self._ngrams.spell(keys, length)), bool)]
-                counts = self._ngrams.count(keys, length)
-                own_counts = self._ngrams.count_parts(keys, length, at)[side]
-                coheres = _is_longer_name(self._cohesion(keys, length, at).lift, counts / own_counts)
-                for row, entry in enumerate(self._ngrams.spell(keys, length)):
-                    is_loose = not coheres[row] and self._rate(own_counts[row]) >= _COMMON_RATE
-                    if is_loose and _is_name_and_more(entry, at, side):
-                        self._counts[entry] = 0
-                    else:
-                        self._counts.setdefault(entry, max(self._rate(counts[row]), rjieba.suggest_freq(entry)))
+                if side == 0 and (length, at) == (3, 2):
+                    self._find_followers(keys)
+                is_entry = np.fromiter(map(rjieba.has_word, self._ngrams.spell(keys, length)), bool)
+                self._recount(keys[is_entry], length, at, side)
+
+    def _find_followers(self, keys: Keys) -> None:
+        """Note the characters that follow many own words, given the 3-grams that start with one."""
+        _, last_characters = split_keys(keys[self._ngrams.count(keys, 3) >= _MIN_FOLLOWER_COUNT], 3, 2)
+        characters, words_followed = np.unique(last_characters, return_counts=True)
+        self._followers = set(self._ngrams.spell(characters[words_followed >= _MIN_WORDS_FOLLOWED], 1))
+
+    def _recount(self, keys: Keys, length: int, at: int, side: int) -> None:
+        """Give counts to entries whose own word is their first `at` characters if `side` is 0, and else the rest."""
+        counts = self._ngrams.count(keys, length)
+        own_counts = self._ngrams.count_parts(keys, length, at)[side]
+        coheres = _is_longer_name(self._cohesion(keys, length, at).lift, counts / own_counts)
+        for row, entry in enumerate(self._ngrams.spell(keys, length)):
+            is_loose = not coheres[row] and self._rate(own_counts[row]) >= _COMMON_RATE
+            if (is_loose or (side == 0 and entry[at:] in self._followers)) and _is_name_and_more(entry, at, side):
+                self._counts[entry] = 0
+            else:
+                self._counts.setdefault(entry, max(self._rate(counts[row]), rjieba.suggest_freq(entry)))
 
     def _add_long_words(self) -> None:
         """Add common words that are longer than the n-grams. Each is grown from an n-gram that only starts a word."""
