@@ -7,6 +7,7 @@ import numpy as np
 import opencc
 import pytest
 
+import wordvane as wv
 from wordvane.text import word_learning
 from wordvane.text.code_points import to_codes
 from wordvane.text.ngrams import Ngrams, find_among
@@ -126,3 +127,13 @@ def test_ngrams_are_counted_as_by_a_plain_loop(length):
 
 def test_keys_that_only_end_alike_are_told_apart():
     assert find_among(np.array([5, 5 + (1 << 30), 7, 9]), np.array([5, 9])).tolist() == [0, 3]
+
+
+@pytest.mark.slow
+def test_a_query_is_cut_as_the_corpus_was(tmp_path):
+    (tmp_path / "story.txt").write_text(STORY, encoding="utf-8")
+    corpus = wv.Corpus.read(tmp_path / "story.txt", unit="line")
+    wv.train(corpus, dim=8, epochs=1, threads=1).save(tmp_path / "story.wv")
+    tokenizer = wv.load(tmp_path / "story.wv").tokenizer
+    assert tokenizer("孔明曰：岚筝道") == ["孔明", "曰", "岚筝", "道"]
+    assert [tokenizer(line) for line in STORY.split("\n")[:200]] == list(corpus)[:200]
