@@ -1,6 +1,7 @@
 """Cutting Chinese: the user's words, the two versions of the rules, and telling raw lines from segmented ones."""
 
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
@@ -8,7 +9,8 @@ import pytest
 
 import wordvane as wv
 from wordvane.text import chinese, segmenter
-from wordvane.text.code_points import plain_form, to_codes, to_text
+from wordvane.text.code_points import to_codes, to_text
+from wordvane.text.plain_form import plain_form
 from wordvane.text.segmenter import USER_WORD_MARK, Segmenter, get_segmenter
 from wordvane.text.user_words import UserWords
 
@@ -110,7 +112,14 @@ def test_a_line_is_cut_alike_in_any_company(monkeypatch):
     assert cutter.space_out("".join(lines)).split() == one_by_one
 
 
-def test_raw_text_is_grouped_as_if_each_line_were_judged():
+def test_chinese_characters_are_the_same_to_numpy_and_to_a_pattern():
+    everything = "".join(map(chr, range(0x33000)))
+    codes = to_codes(everything)
+    assert to_text(codes[chinese.are_han(codes)]) == "".join(re.findall(f"[{chinese.HAN}]+", everything))
+
+
+def test_raw_text_is_grouped_as_if_each_line_were_judged(monkeypatch):
+    monkeypatch.setattr(chinese, "_SAMPLE_CHARACTERS", 100)  # so that these texts count as long
     kinds = [
         "房间很干净服务不错",
         "我 们 都 很 喜欢 这 个 地方 的 人",

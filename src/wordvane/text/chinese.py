@@ -14,6 +14,9 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.text.code_points import Codes, to_codes
 
 # Ranges for the character classes of regular expressions
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Chinese characters
@@ -23,6 +26,8 @@ _HALF_WIDTH_KANA = "\uff66-\uff9f"
 _SURROGATES = "\ud800-\udfff"
 
 _HAN_CHARACTER = f"[{HAN}]"
+# The same as HAN: the start of each range, and the first code point after it
+_HAN_BOUNDS = np.array([0x3007, 0x3008, 0x3400, 0x4DC0, 0x4E00, 0xA000, 0xF900, 0xFB00, 0x20000, 0x323B0], np.uint32)
 _HAN_RUN = f"[{HAN}]+"
 _KANA_RUN = "[\u3041-\u309f][\u3041-\u309f\u30fc]*|[\u30a1-\u30fa\u30fc-\u30ff]+"  # of hiragana, or of katakana
 _LINE = "[^\n\0]+[\n\0]*|[\n\0]+"  # with the empty ones after it
@@ -44,6 +49,11 @@ def find_han(text: str) -> int:
         return -1
     match = _pattern(_HAN_CHARACTER).search(text)
     return match.start() if match else -1
+
+
+def are_han(codes: Codes) -> NDArray[np.bool_]:
+    """Return for each code point whether it is a Chinese character."""
+    return np.searchsorted(_HAN_BOUNDS, codes, "right") % 2 == 1
 
 
 def has_dense_script(word: str) -> bool:
@@ -79,13 +89,21 @@ def judge_spacing(text: str) -> Spacing:
     size = _SAMPLE_CHARACTERS // _SAMPLE_PLACES
     sample = "\n".join(text[position : position + size] for position in range(start, len(text), step))
 
-    runs = [match.span() for match in _pattern(_HAN_RUN).finditer(sample)]
-    lengths = [end - begin for begin, end in runs]
-    beside_space = sum(sample[begin - 1 : begin] in _SPACES or sample[end : end + 1] in _SPACES for begin, end in runs)
-    most_are_spaced = 2 * beside_space > len(runs)
-    many_are_short = 7 * lengths.count(1) >= len(runs) and sum(lengths) < 4 * len(runs)
-    few_are_long = 5 * sum(length >= 4 for length in lengths) <= len(runs)
-    return Spacing(most_are_spaced and (many_are_short or few_are_long), len(runs))
+    if not any(space in sample for space in _SPACES):  # as in most queries, for which NumPy is slow to start
+        return Spacing(is_segmented=False, runs=len(_pattern(_HAN_RUN).findall(sample)))
+
+    codes = to_codes(f"\n{sample}\n")
+    is_han = are_han(codes)
+    is_space = np.logical_or.reduce([codes == ord(space) for space in _SPACES])
+    edges = np.flatnonzero(is_han[1:] != is_han[:-1]) + 1
+    begins = edges[::2]
+    ends = edges[1::2]
+    lengths = ends - begins
+    runs = len(lengths)
+    most_are_spaced = 2 * np.count_nonzero(is_space[begins - 1] | is_space[ends]) > runs
+    many_are_short = 7 * np.count_nonzero(lengths == 1) >= runs and lengths.sum() < 4 * runs
+    few_are_long = 5 * np.count_nonzero(lengths >= 4) <= runs
+    return Spacing(bool(most_are_spaced and (many_are_short or few_are_long)), runs)
 
 
 def _has_many_spaces(spaces: Any, length: Any) -> Any:
@@ -117,7 +135,7 @@ def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, s
     if find_han(text) < 0:
         yield not mostly_segmented, text
         return
-    if mostly_segmented:
+    if mostly_segmented or len(text) < _SAMPLE_CHARACTERS:
         judged = ((_is_raw(line, mostly_segmented), line) for line in _pattern(_LINE).findall(text))
     else:
         judged = _judge_mostly_raw(text)
@@ -127,7 +145,7 @@ def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, s
 
 def _judge_mostly_raw(text: str) -> Iterator[tuple[bool, str]]:
     """Yield raw text in parts, each after whether it is raw. Only the lines with many spaces are looked at."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    codes = to_codes(text)
     blanks = np.flatnonzero((codes <= ord(" ")) | (codes == ord("\u3000")))  # line ends, spaces and control characters
     is_line_end = (codes[blanks] == ord("\n")) | (codes[blanks] == 0)
     line_ends = np.concatenate([[-1], blanks[is_line_end], [len(text)]])
@@ -167,10 +185,10 @@ def simplify(text: str) -> str:
 
 def find_script_pairs(words: Iterable[str]) -> list[tuple[str, str]]:
     """Return the pairs among `words` that are one word, in traditional and in simplified characters."""
-    chinese_words = [word for word in words if find_han(word) >= 0 and "\n" not in word]
-    simplified_words = simplify("\n".join(chinese_words)).split("\n")  # in one call, for speed
-    known = set(chinese_words)
-    pairs = zip(chinese_words, simplified_words, strict=False)
+    words = [word for word in words if "\n" not in word]
+    simplified_words = simplify("\n".join(words)).split("\n")  # in one call, for speed
+    known = set(words)
+    pairs = zip(words, simplified_words, strict=False)
     return [(word, simplified) for word, simplified in pairs if simplified != word and simplified in known]
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.text import chinese
-from wordvane.text.code_points import SPACE, Codes, plain_form, to_codes, to_text
+from wordvane.text.code_points import SPACE, Codes, to_codes, to_text
+from wordvane.text.plain_form import plain_form
 from wordvane.text.user_words import UserWords
 
 # Changes to jieba's dictionary: each word in simplified characters, with its count there. A count of 0 undoes an entry.
@@ -76,12 +77,13 @@ class Segmenter:
         is_other = ~is_han & (plain > 127)
         shown = plain * ~is_other + is_other * np.uint32(ord(","))  # several times as fast as `np.where`
         is_user_word = _cover(spans, len(plain))
-        shown[is_user_word] = SPACE
+        if spans:
+            shown[is_user_word] = SPACE
 
         jieba = self._load_jieba()
         # Joining the words with NULs, which a plain form lacks, takes half as long as asking each for its length.
         joined = "\0".join("\0".join(jieba.cut(part)) for part in _slices(to_text(shown)))
-        cuts = np.flatnonzero(to_codes(joined) == 0)
+        cuts = (to_codes(joined) == 0).nonzero()[0]
         cuts -= np.arange(len(cuts))
         if not spans:
             return cuts
@@ -93,23 +95,20 @@ class Segmenter:
 
     def _insert_spaces(self, codes: Codes, cuts: Positions, spans: Spans) -> str:
         """Return the text with a space at each cut, and with the user's words, which lie at the spans, marked."""
+        steps = np.ones(len(codes) + 1, np.intp)  # from each character's place in the result to the next one's
+        steps[cuts] = 2
         edges = np.array(spans, np.intp).reshape(-1, 2)
         starts = edges[:, 0]
         if self._user_words:
-            codes = np.where(codes == ord(USER_WORD_MARK), np.uint32(SPACE), codes)
-            inside = np.flatnonzero(_cover(spans, len(codes)))
-            spaces = [ord(character) for character in set(to_text(codes[inside])) if character.isspace()]
-            codes[inside[np.isin(codes[inside], spaces)]] = ord("_")
-
-        steps = np.ones(len(codes) + 1, np.intp)  # from each character's place in the result to the next one's
-        steps[cuts] = 2
-        steps[edges] = 2
-        steps[starts] = 3
+            codes = _prepare_for_marks(codes, spans)
+            steps[edges] = 2
+            steps[starts] = 3
         steps[0] -= 1
-        places = np.cumsum(steps, out=steps)
+        places = steps.cumsum(out=steps)
         spaced = np.full(places[-1], SPACE, np.uint32)
         spaced[places[:-1]] = codes
-        spaced[places[starts] - 1] = ord(USER_WORD_MARK)
+        if spans:
+            spaced[places[starts] - 1] = ord(USER_WORD_MARK)
         return to_text(spaced)
 
     @cached_property
@@ -156,6 +155,16 @@ class FirstRulesSegmenter(Segmenter):
 def get_segmenter(user_words: tuple[str, ...] = (), learnt_words: LearntWords = (), rules: int = 2) -> Segmenter:
     """Return the segmenter for these words and this version of the rules."""
     return FirstRulesSegmenter(user_words) if rules == 1 else Segmenter(user_words, learnt_words)
+
+
+def _prepare_for_marks(codes: Codes, spans: Spans) -> Codes:
+    """Return the text with no mark of its own, and with an underscore for each space within the spans."""
+    codes = np.where(codes == ord(USER_WORD_MARK), np.uint32(SPACE), codes)
+    inside = np.flatnonzero(_cover(spans, len(codes)))
+    spaces = [ord(character) for character in set(to_text(codes[inside])) if character.isspace()]
+    if spaces:
+        codes[inside[np.isin(codes[inside], spaces)]] = ord("_")
+    return codes
 
 
 def _cover(spans: Spans, length: int) -> NDArray[np.bool_]:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.text.chinese import find_han, needs_spaces
-from wordvane.text.code_points import CODE_BITS, SPACE, CharacterTable, Codes, plain_form, to_codes
+from wordvane.text.code_points import CODE_BITS, SPACE, CharacterTable, Codes, to_codes
+from wordvane.text.plain_form import plain_form
 
 # The kinds of character
 _SYMBOL = 1  # or a space
@@ -38,8 +39,8 @@ def _caseless_code(character: str) -> int:
     return ord(character.upper().lower()[0] if len(character.upper()) == 1 else character.lower()[0])
 
 
-_kinds = CharacterTable(_kind_of)
-_caseless = CharacterTable(_caseless_code)
+_kinds = CharacterTable(lambda characters: list(map(_kind_of, characters)))
+_caseless = CharacterTable(lambda characters: list(map(_caseless_code, characters)))
 
 
 class UserWords:

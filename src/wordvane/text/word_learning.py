@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from wordvane.text import chinese
-from wordvane.text.code_points import plain_form, to_codes
+from wordvane.text.code_points import to_codes
+from wordvane.text.plain_form import plain_form
 from wordvane.text.segmenter import LearntWords, get_segmenter
 
 SAMPLE_CHARACTERS = 1_000_000  # a long novel
