@@ -137,7 +137,7 @@ class Corpus:
         with when_compiling(lambda: progress(Progress("compiling"))):
             text, compounds = encode_source(source, reader, threads, progress)
             text = _settle_hyphens(text, compounds, reader, threads)
-            text = _replace_in_token_lists(text, reader, threads)
+            text = replace_in_token_lists(text, reader, threads)
             corpus = cls._from_reading(text, reader, threads)
             if drop_repeats:
                 corpus = corpus._without_repeats(threads)
@@ -409,7 +409,7 @@ def learn_tokenizer(source: Source, reader: PassageReader) -> Tokenizer:
         return reader.tokenizer
 
 
-def _settle_hyphens(text: EncodedText, compounds: set[str], reader: PassageReader, threads: int) -> EncodedText:
+def _settle_hyphens(text: EncodedText, compounds: Iterable[str], reader: PassageReader, threads: int) -> EncodedText:
     """Return the text with each hyphen at a line's end removed or kept, as the rest of it spells that word."""
     has_joined_lines = reader.stats.hard_wrapped or reader.unit in ("paragraph", "file")
     if not has_joined_lines:
@@ -421,7 +421,7 @@ def _settle_hyphens(text: EncodedText, compounds: set[str], reader: PassageReade
     return replace_words(text, hyphens.spellings, threads)
 
 
-def _replace_in_token_lists(text: EncodedText, reader: PassageReader, threads: int) -> EncodedText:
+def replace_in_token_lists(text: EncodedText, reader: PassageReader, threads: int) -> EncodedText:
     """Drop the stop words and merge the aliases of token lists, which did not pass through the tokenizer."""
     replacements = reader.tokenizer.replacements
     if not reader.stats.token_lists or not replacements:

@@ -2,8 +2,8 @@
 
 A pre-token is a run of bytes between ASCII spaces, such as `"Well,`. Compiled code numbers the pre-tokens with a hash
 table. The tokenizer sees each one only when it is new, and the words that it finds there are cached. So there is one
-tokenizer, in Python, and reading still runs at compiled speed. Token lists and integers go the same way, each with a
-cache of its own in which a pre-token is a word.
+tokenizer, in Python, and reading still runs at compiled speed. It is even spared the simplest pre-tokens, such as that
+one. Token lists and integers go the same way, each with a cache of its own in which a pre-token is a word.
 
 A passage takes three steps. Only the second, whose work follows the vocabulary, must take the passages in order.
 
@@ -12,10 +12,9 @@ A passage takes three steps. Only the second, whose work follows the vocabulary,
 3. `Coded.to_ids` replaces the pre-tokens by their words.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,35 +23,64 @@ from numpy.typing import NDArray
 from wordvane.corpus.hyphens import find_compounds
 from wordvane.corpus.pretoken_cache import Bytes, Coded, LookedUp, PretokenCache
 from wordvane.corpus.pretoken_cache import Ids as Ids
+from wordvane.corpus.word_ids import WordIds
 from wordvane.errors import InputError
+from wordvane.kernels import simple_words
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, SLACK, UNIT_END, Splitting, byte_set
-from wordvane.sources.passages import Passage, Sequences
+from wordvane.sources.passages import Passage
+from wordvane.sources.sampling import Sequences
 from wordvane.text.tokenizer import Tokenizer, find_words_and_breaks
 
 _NO_BYTES = byte_set(b"")
 _SPACES = byte_set(b"\0\t\n ")
 _OPENERS = byte_set(b'"([')
 _CLOSERS = byte_set(b',.;:!?")]')
+_AT_SPACES = Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
 _VERBATIM = Splitting(byte_set(b"\0\t\n"), _NO_BYTES, _NO_BYTES, folds_case=False)  # a list's token may hold spaces
 
 _PADDING = b" " * SLACK
 _MAX_JOINED_BYTES = 1 << 28  # of a passage's tokens, which 32-bit integers must index
 _INTEGER_SPELLING = np.dtype([("value", np.int64), ("line feed", np.uint8)])
+_MAX_UNSEARCHED_BYTES = 1 << 23  # of pre-tokens that may have a hyphen
+
+
+class Compounds:
+    """The pre-tokens that have a hyphen. Few corpora need them, so they are picked out as late as memory allows."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._found: set[str] = set()
+        self._unsearched = bytearray()
+
+    def add_from(self, pretokens: Bytes) -> None:
+        """Add those among these pre-tokens, which stand one to a line."""
+        self._unsearched += pretokens.data
+        if len(self._unsearched) > _MAX_UNSEARCHED_BYTES:
+            self._search()
+
+    def _search(self) -> None:
+        self._found |= find_compounds(self._unsearched.decode("utf-8", "surrogatepass"), self._tokenizer)
+        self._unsearched.clear()
+
+    def __iter__(self) -> Iterator[str]:
+        self._search()
+        return iter(self._found)
 
 
 class Encoder:
     """Numbers words in order of first appearance.
 
     Attributes:
-        word_ids: The id of each word so far. Looking up a new word gives it the next id.
+        word_ids: The words so far.
         compounds: The pre-tokens with a hyphen, by which hyphens at the ends of lines are judged.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self.word_ids: defaultdict[Any, int] = defaultdict(count().__next__)
-        self.compounds: set[str] = set()
+        self.word_ids = WordIds()
+        self.compounds = Compounds(tokenizer)
         self._tokenizer = tokenizer
-        self._texts = PretokenCache(_splitting_for(tokenizer), self._ids_of_pretokens)
+        self._splitting = _splitting_for(tokenizer)
+        self._texts = PretokenCache(self._splitting or _AT_SPACES, self._ids_of_pretokens)
         self._strings = PretokenCache(_VERBATIM, self._ids_of_strings)
         self._integers = PretokenCache(_VERBATIM, self._ids_of_integers)
 
@@ -70,10 +98,11 @@ class Encoder:
         """Take the second step. Afterwards, all the passage's words are in `word_ids`."""
         if isinstance(found, LookedUp):
             return found.cache.complete(found)
+        id_of = self.word_ids.dictionary()
         ids: list[int] = []
         for tokens in found.lists.tolist() if isinstance(found.lists, np.ndarray) else found.lists:
             try:
-                ids += map(self.word_ids.__getitem__, tokens)
+                ids += map(id_of.__getitem__, tokens)
             except TypeError:  # it is not hashable
                 raise InputError(
                     f"A token list holds something that is not a token: {tokens!r:.80}. Tokens are strings or "
@@ -119,28 +148,47 @@ class Encoder:
         padded.flags.writeable = False
         return self._integers.look_up(padded.view(np.uint8), lengths)
 
-    def _ids_of_pretokens(self, spellings: Bytes) -> Ids:
+    def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
         """Return the words and marks of pre-tokens that stand one to a line, from a single call of the tokenizer."""
-        text = spellings.tobytes().decode("utf-8", "surrogatepass")
-        self.compounds |= find_compounds(text, self._tokenizer)
-        words = find_words_and_breaks(self._tokenizer, text)
-        word_ids = self.word_ids
-        ids = [UNIT_END if word == "\n" else word_ids[word] if word else PUNCTUATION for word in words]
-        return np.fromiter(ids, np.int32, len(ids))
+        self.compounds.add_from(pretokens)
+        if self._splitting is None or self._tokenizer.replacements:
+            id_of = self.word_ids.dictionary()
+            words = find_words_and_breaks(self._tokenizer, _decode(pretokens))
+            marked = [UNIT_END if word == "\n" else id_of[word] if word else PUNCTUATION for word in words]
+            return np.fromiter(marked, np.int32, len(marked))
+
+        others = np.empty_like(pretokens)
+        size = simple_words.set_aside(others, pretokens, self._splitting)
+        words = find_words_and_breaks(self._tokenizer, _decode(others[:size])) if size else []
+        tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
+        text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
+        size = simple_words.write_words(text, pretokens, tokenized, self._splitting)
+        text.flags.writeable = False
+        ids = self._strings.complete(self._strings.look_up(text[: size + SLACK])).to_ids()
+        ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
+        return ids
 
     def _ids_of_strings(self, spellings: Bytes) -> Ids:
-        """Return the ids of tokens that stand one to a line, each with a UNIT_END after it."""
-        return self._ids_with_ends(spellings[:-1].tobytes().decode("utf-8", "surrogatepass").split("\n"))
+        """Return the ids of words that stand one to a line, each with a UNIT_END after it."""
+        words = _decode(spellings[:-1]).split("\n")
+        return _with_ends(self.word_ids.add(words, are_new=not self._strings.has_forgotten))
 
     def _ids_of_integers(self, spellings: Bytes) -> Ids:
         """Do likewise for integers."""
-        return self._ids_with_ends(spellings.view(_INTEGER_SPELLING)["value"].tolist())
+        words = spellings.view(_INTEGER_SPELLING)["value"].tolist()
+        return _with_ends(self.word_ids.add(words, are_new=not self._integers.has_forgotten))
 
-    def _ids_with_ends(self, words: list[Any]) -> Ids:
-        """Return the id of each word, and a UNIT_END after it."""
-        ids = np.full(2 * len(words), UNIT_END, np.int32)
-        ids[::2] = np.fromiter(map(self.word_ids.__getitem__, words), np.int32, len(words))
-        return ids
+
+def _with_ends(ids: Ids) -> Ids:
+    """Return the ids with a UNIT_END after each."""
+    with_ends = np.full(2 * len(ids), UNIT_END, np.int32)
+    with_ends[::2] = ids
+    return with_ends
+
+
+def _decode(spellings: Bytes) -> str:
+    """Return the text of an array of UTF-8, which may have lone surrogates, as a string from Python may."""
+    return spellings.tobytes().decode("utf-8", "surrogatepass")
 
 
 def _as_padded(blocks: Iterable[bytes]) -> Bytes:
@@ -148,13 +196,9 @@ def _as_padded(blocks: Iterable[bytes]) -> Bytes:
     return np.frombuffer(b" ".join([*blocks, _PADDING]), np.uint8)
 
 
-def _splitting_for(tokenizer: Tokenizer) -> Splitting:
-    """Return how to cut text into pre-tokens.
-
-    Most distinct pre-tokens of prose are a known word with a capital or a comma. Where the tokenizer is sure to drop
-    those, compiled code does so first, which spares the tokenizer over half of its work.
-    """
-    drops_punctuation = tokenizer.kind == "words" and tokenizer.rules >= 2
-    if not drops_punctuation:
-        return Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
-    return Splitting(_SPACES, _OPENERS, _CLOSERS, folds_case=tokenizer.fold("AI") == "ai")  # Turkish has ı for I
+def _splitting_for(tokenizer: Tokenizer) -> Splitting | None:
+    """Return how compiled code is to trim and fold simple pre-tokens, or None if the tokenizer would do otherwise."""
+    folded = tokenizer.fold("AI")
+    if not tokenizer.is_for_prose or tokenizer.rules < 2 or folded not in ("AI", "ai"):  # Turkish has ı for I
+        return None
+    return Splitting(_SPACES, _OPENERS, _CLOSERS, folds_case=folded == "ai")

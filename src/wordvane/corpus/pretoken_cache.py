@@ -40,12 +40,13 @@ class Coded(NamedTuple):
 
     def to_ids(self) -> Ids:
         """Replace each pre-token by the ids of its words."""
-        ids = np.empty(len(self.codes) * 3 // 2 + 1, np.int32)  # a guess
-        size = kernels.expand_pretokens(ids, *self)
-        if size >= len(ids):
-            ids = np.empty(size + 1, np.int32)
-            kernels.expand_pretokens(ids, *self)
-        return ids[:size]
+        room = 4 * len(self.codes)  # pages that are not reached cost nothing
+        while True:
+            ids = np.empty(room, np.int32)
+            size = kernels.expand_pretokens(ids, *self)
+            if size >= 0:
+                return ids[:size]
+            room *= 2
 
 
 class _View(NamedTuple):
@@ -69,6 +70,11 @@ class PretokenCache:
         self._splitting = splitting
         self._find_ids = find_ids
         self._clear(clearings=0)
+
+    @property
+    def has_forgotten(self) -> bool:
+        """Whether it has ever been cleared, so that a pre-token that is new to it may have come before."""
+        return self._view.clearings > 0
 
     def _clear(self, clearings: int) -> None:
         """Forget all pre-tokens. The arrays are new ones, as other threads may still be reading the old."""
@@ -114,7 +120,7 @@ class PretokenCache:
         first_new = known
         for start in range(0, len(found.misses), _MISSES_AT_A_TIME):
             misses = found.misses[start : start + _MISSES_AT_A_TIME]
-            table = _with_room(table, known + len(misses), int(table.starts[known]) + len(found.text) + len(misses))
+            table = _with_room(table, known, len(misses), len(found.text))
             known = kernels.insert_misses(found.codes, misses, found.text, self._splitting, table, known)
         self._view = _View(table, known, clearings)
         if known > first_new:
@@ -143,15 +149,15 @@ def meanings_of(expansions: Ids, offset: int = 0) -> Ids:
     return np.asarray(np.where(is_one_word, expansions[starts], ~(offset + starts)), np.int32)
 
 
-def _with_room(table: PretokenTable, pretokens: int, spelling_bytes: int) -> PretokenTable:
-    """Return the table, or a larger copy, so that it can hold this much with half of its slots empty."""
-    table = table._replace(
-        spellings=_at_least(table.spellings, spelling_bytes), starts=_at_least(table.starts, pretokens + 1)
-    )
-    if 2 * pretokens <= len(table.slots):
+def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> PretokenTable:
+    """Return the table or a larger copy, which can take so many more pre-tokens and have half of its slots empty."""
+    spellings = _at_least(table.spellings, int(table.starts[known]) + more_bytes + more)  # with their line feeds
+    table = table._replace(spellings=spellings, starts=_at_least(table.starts, known + more + 1))
+    slots_needed = 2 * (known + more)
+    if slots_needed <= len(table.slots):
         return table
-    larger = table._replace(slots=np.zeros((1 << (2 * pretokens).bit_length(), 2), np.int64))
-    kernels.copy_slots(larger, table.slots)
+    larger = table._replace(slots=np.zeros((1 << slots_needed.bit_length(), 2), np.int64))
+    kernels.copy_slots(larger, table.slots, np.empty(known, np.int32))
     return larger
 
 

@@ -25,10 +25,15 @@ from wordvane.kernels.pretokens import PUNCTUATION, UNIT_END, as_codes
 from wordvane.progress import OnProgress, Progress
 from wordvane.sources.batches import Rows
 from wordvane.sources.documents import Source
-from wordvane.sources.passages import Passage, PassageReader, Sequences
+from wordvane.sources.passages import Passage, PassageReader
+from wordvane.sources.reading_stats import ReadingStats
 from wordvane.sources.rows import choose_rows
+from wordvane.sources.sampling import MarkedText, Sequences
+from wordvane.sources.spacing import Spacer
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key
+
+_WORDS_AT_A_TIME = 1 << 13  # that are put in order. They then stay in the cache until they are written as JSON
 
 
 class EncodedText(NamedTuple):
@@ -44,7 +49,7 @@ class EncodedText(NamedTuple):
 
 def encode_source(
     source: Source, reader: PassageReader, threads: int, progress: OnProgress
-) -> tuple[EncodedText, set[str]]:
+) -> tuple[EncodedText, Iterable[str]]:
     """Read the whole source. Return its text, and the compounds by which `judge_hyphens` judges.
 
     Raises:
@@ -53,7 +58,8 @@ def encode_source(
     with IdFile() as file, reader.passages(source) as passages:
         encoder = Encoder(reader.tokenizer)
         _encode_passages(passages, encoder, file, threads, progress)
-        words = list(encoder.word_ids)
+        words = encoder.word_ids.words()
+        are_plain = not encoder.word_ids.has_dictionary  # compiled tables give only strings and integers
         compounds = encoder.compounds
         del encoder  # its caches are the larger part of the memory
         if not words:
@@ -61,7 +67,7 @@ def encode_source(
             raise NothingToTrainError(
                 f"The corpus is empty: {name} holds no words. Check the source, and that no iterator was used up."
             )
-        if reader.stats.token_lists and not set(map(type, words)) <= {str, int}:
+        if not are_plain and not set(map(type, words)) <= {str, int}:
             words = [_as_plain_key(word) for word in words]
         return _finish_file(file, words, reader.rows.to_rows(), by_count=True, threads=threads), compounds
 
@@ -86,10 +92,11 @@ def _encode_passages(
 
 
 def _compile_kernels() -> None:
-    """Encode two tiny passages, which between them call every kernel of encoding."""
+    """Encode a word and an integer, which between them take every kernel of encoding."""
+    tokenizer = Tokenizer()
+    text = Spacer(tokenizer, ReadingStats()).judge(MarkedText("a", is_first=True))
     with IdFile() as file:
-        passages = [Sequences([["a"]], 1), Sequences([[1]], 1)]
-        _encode_passages(passages, Encoder(Tokenizer("items")), file, 1, lambda _: None)
+        _encode_passages([[text], Sequences([[1]], 1)], Encoder(tokenizer), file, 1, lambda _: None)
 
 
 def store_ids(
@@ -121,7 +128,7 @@ def replace_words(text: EncodedText, spellings: Mapping[Any, Sequence[Key]], thr
         return text
     word_ids: dict[Key, int] = {}
     expansion_of: list[list[int]] = [[] for _ in text.words]
-    for old_id in _in_order_of_appearance(text.ids, len(text.words)):  # which breaks the ties among the new counts
+    for old_id in in_order_of_appearance(text.ids, len(text.words)):  # which breaks the ties among the new counts
         word = text.words[old_id]
         expansion_of[old_id] = [word_ids.setdefault(part, len(word_ids)) for part in spellings.get(word, [word])]
     expansions = np.array([new_id for new_ids in expansion_of for new_id in (*new_ids, UNIT_END)], np.int32)
@@ -130,7 +137,7 @@ def replace_words(text: EncodedText, spellings: Mapping[Any, Sequence[Key]], thr
     return store_ids(new_spans, list(word_ids), text.rows, by_count=True, threads=threads)
 
 
-def _in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
+def in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
     """Yield each word's id when it first occurs."""
     is_new = np.append(np.ones(vocabulary_size, bool), [False, False])  # the last two entries are for the ends
     for _, span in spans(ids):
@@ -142,9 +149,18 @@ def _in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
 def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_count: bool, threads: int) -> EncodedText:
     """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
     old_ids = file.final_order(by_count)
-    finished = file.finish(old_ids, threads)
-    sorted_words = FrozenList(map(words.__getitem__, old_ids.tolist()))
-    finished.digest.update(json.dumps(sorted_words).encode())
+    sorted_words: list[Key] = []
+    as_json: list[str] = []
+
+    def sort_words() -> Iterator[None]:
+        for start in range(0, len(old_ids), _WORDS_AT_A_TIME):
+            some_words = list(map(words.__getitem__, old_ids[start : start + _WORDS_AT_A_TIME].tolist()))
+            sorted_words.extend(some_words)
+            as_json.append(json.dumps(some_words)[1:-1])
+            yield
+
+    finished = file.finish(old_ids, threads, meanwhile=sort_words())
+    finished.digest.update(f"[{', '.join(as_json)}]".encode())
     sizes = {
         "documents": file.documents,
         "units": file.units,
@@ -153,7 +169,8 @@ def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_co
         "fingerprint": finished.digest.hexdigest()[:32],
     }
     rows = choose_rows(rows, file.has_words) if rows else None
-    return EncodedText(sorted_words, read_only(finished.counts), finished.ids, finished.breaks, rows, sizes)
+    counts = read_only(finished.counts)
+    return EncodedText(FrozenList(sorted_words), counts, finished.ids, finished.breaks, rows, sizes)
 
 
 def _as_plain_key(token: Any) -> Key:

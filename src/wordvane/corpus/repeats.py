@@ -13,7 +13,7 @@ from wordvane._util.parallel import Lane, share_out
 from wordvane.corpus.id_file import Breaks, spans, with_punctuation
 from wordvane.corpus.pretoken_cache import Ids
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, UNIT_END
-from wordvane.kernels.sequences import hash_documents
+from wordvane.kernels.storing import hash_documents
 
 Hashes = NDArray[np.uint64]
 
@@ -67,9 +67,9 @@ def _hash_spans(
     share_out(id_spans, hash_span, threads, prepare=lambda: _hash(no_ids, end_marker, carried_hash))
 
 
-def _smallest_distinct(arrays: Iterable[Hashes]) -> Hashes:
+def _smallest_distinct(arrays: list[Hashes]) -> Hashes:
     """Return the hashes for a `Sketch` of all the arrays."""
-    hashes = np.sort(np.concatenate(list(arrays)))
+    hashes = np.sort(np.concatenate(arrays))
     distinct = np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))
     return distinct[: MAX_EXACT_DOCUMENTS + 1].copy()  # a view would keep the rest alive
 
@@ -102,9 +102,11 @@ def repeats_in(sketches: Iterable[Sketch]) -> tuple[int, bool]:
     It is good to 0.15%, so repeats are then reported only if they are over 1% of the documents.
     """
     k = MAX_EXACT_DOCUMENTS
-    sketches = list(sketches)
-    documents = sum(sketch.documents for sketch in sketches)
-    smallest = _smallest_distinct(sketch.hashes for sketch in sketches)
+    documents = 0
+    smallest = np.empty(0, np.uint64)
+    for sketch in sketches:
+        documents += sketch.documents
+        smallest = _smallest_distinct([smallest, sketch.hashes]) if len(smallest) else sketch.hashes
     if len(smallest) <= k:
         return documents - len(smallest), True
     repeats = documents - round(k * 2**64 / int(smallest[k]))

@@ -20,6 +20,7 @@ The other files are:
     glove.py        GloVe's steps
     sparse.py       the sparse product that SVD spends its time in
     pretokens.py    from the bytes of a text to ids
+    simple_words.py the words of pre-tokens that need no tokenizer
     storing.py      counting and renumbering a corpus's ids
     sequences.py    hashes of documents, and phrases
     senses.py       contexts, clusters and sparse codes, for word senses

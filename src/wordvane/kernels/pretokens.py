@@ -190,16 +190,22 @@ def insert_misses(codes: Any, misses: Any, text: Any, splitting: Splitting, tabl
 
 
 @kernel
-def copy_slots(table: PretokenTable, old_slots: Any) -> None:
-    """Put the entries of a smaller table into the slots of this one, which are empty."""
-    slots = table.slots
+def copy_slots(table: PretokenTable, old_slots: Any, slot_of: Any) -> None:
+    """Put the entries of a smaller table into the slots of this one, which are empty.
+
+    They go in by number, so that the common pre-tokens, which came early, get the slots where a search starts.
+    `slot_of` is scratch space, with an item for each.
+    """
     for old in range(len(old_slots)):
         if old_slots[old, 1] != 0:
-            slot = _first_slot(old_slots[old, 0], old_slots[old, 1], table)
-            while slots[slot, 1] != 0:
-                slot = (slot + 1) & (len(slots) - 1)
-            slots[slot, 0] = old_slots[old, 0]
-            slots[slot, 1] = old_slots[old, 1]
+            slot_of[(old_slots[old, 1] & 0xFFFFFFFF) - 1] = old
+    slots = table.slots
+    for old in slot_of:
+        slot = _first_slot(old_slots[old, 0], old_slots[old, 1], table)
+        while slots[slot, 1] != 0:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot, 0] = old_slots[old, 0]
+        slots[slot, 1] = old_slots[old, 1]
 
 
 @inline
@@ -294,31 +300,34 @@ def expand_pretokens(ids: Any, codes: Any, meanings: Any, expansions: Any) -> in
     meanings[n] is the id of pre-token n if it is just one word. Otherwise it is negative, and the words and marks are
     those of `expansions` from ~meanings[n] up to the next UNIT_END. What was trimmed becomes PUNCTUATION.
 
-    Returns the length of the result. Unless that is less than `ids` holds, the caller must try again with more room.
+    `ids` has room for three a code at least. Returns the length of the result, or -1 if it needs more.
     """
     target = pointer(ids)
     meaning_of = pointer(meanings)
     source = pointer(expansions)
-    last = len(ids) - 1
+    spare = len(ids) - 3 * len(codes)
     written = 0
     for code in codes:
         if code < 0:
-            target[min(written, last)] = code
+            target[written] = code
             written += 1
             continue
-        target[min(written, last)] = PUNCTUATION  # it is overwritten unless it is counted
+        target[written] = PUNCTUATION  # it is overwritten unless it is counted
         written += code & _OPENED
         meaning = meaning_of[code >> _FLAG_BITS]
         if meaning >= 0:
-            target[min(written, last)] = meaning
+            target[written] = meaning
             written += 1
         else:
             i = ~meaning
             while source[i] != UNIT_END:
-                target[min(written, last)] = source[i]
+                spare -= 1
+                if spare < 0:
+                    return -1
+                target[written] = source[i]
                 written += 1
                 i += 1
-        target[min(written, last)] = PUNCTUATION
+        target[written] = PUNCTUATION
         written += (code & _CLOSED) != 0
     return written
 

@@ -1,12 +1,17 @@
-"""Preparing ids for a corpus's file: counting them as they are written, and renumbering them at the end."""
+"""Passes over a corpus's ids: counting them as they are written, renumbering them, and hashing the documents."""
 
 from typing import Any
 
+import numpy as np
+
 from wordvane.kernels.jit import kernel
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION
+from wordvane.kernels.sampling import random_bits
 from wordvane.kernels.vector import pointer
 
-_FLAG_BIT = 30  # between the two kernels, it is set in the id of a token that follows punctuation
+_FLAG_BIT = 30  # until it is renumbered, this is set in the id of a token that follows punctuation
+_HALF_BITS = np.uint64(32)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 
 # The entries of the running totals
 TOKENS, UNITS, DOCUMENTS, BREAKS = range(4)
@@ -71,3 +76,26 @@ def renumber_ids(ids: Any, flags: Any, new_ids: Any) -> None:
         flag = items[i] >> _FLAG_BIT == 1
         is_flagged[i] = flag
         items[i] = new_id_of[items[i] - (flag << _FLAG_BIT) - DOCUMENT_END]
+
+
+@kernel
+def hash_documents(hashes: Any, ends: Any, ids: Any, last_mark: int, running: Any) -> int:
+    """Write the hash of each document that ends in `ids`, and the position of its end. Return how many there are.
+
+    An id of `last_mark` or lower ends a document. running[0] carries the state of an unfinished one to the next call,
+    and is 0 between documents.
+    """
+    count = 0
+    state = running[0]
+    for position in range(len(ids)):
+        if ids[position] >= 0:
+            # Each step waits for the one before, so it is kept short, and the bits are only mixed well at the end.
+            rotated = (state << _HALF_BITS) | (state >> _HALF_BITS)
+            state = (rotated + np.uint64(ids[position] + 1)) * _MULTIPLIER
+        elif ids[position] <= last_mark and state:
+            hashes[count] = random_bits(state, 0)
+            ends[count] = position
+            count += 1
+            state = np.uint64(0)
+    running[0] = state
+    return count

@@ -12,8 +12,7 @@ from wordvane._util.validation import require_choice
 from wordvane.sources.batches import IdMatrix, Rows, TextBatch, TextFile, TokenBatch
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.rows import RowLog
-from wordvane.sources.sampling import MarkedText, Piece, take_sample
-from wordvane.sources.sampling import Sequences as Sequences
+from wordvane.sources.sampling import MarkedText, Piece, Sequences, take_sample
 from wordvane.sources.spacing import Spacer, TextBlock
 from wordvane.text import layout
 from wordvane.text.adapting import adapt_to_corpus, needs_sample
@@ -153,7 +152,7 @@ class PassageReader:
             text,
             keep_paragraphs=unit == "paragraph",
             mend_words=self.tokenizer.is_for_prose,
-            mark_hyphens=self.tokenizer.kind == "words" and self.tokenizer.rules >= 2,
+            mark_hyphens=self.tokenizer.is_for_prose and self.tokenizer.rules >= 2,
         )
 
 

@@ -1,0 +1,94 @@
+"""Finding the words of simple pre-tokens, which spares the tokenizer most of an English vocabulary.
+
+A *simple* pre-token is runs of ASCII letters and digits with single hyphens between them, perhaps after openers and
+before closers, as `("well-known",` is. Its words are those runs. All others are set aside for the tokenizer.
+
+Both kernels take pre-tokens that are each followed by a line feed.
+"""
+
+from typing import Any
+
+from wordvane.kernels.jit import inline, kernel
+from wordvane.kernels.pretokens import Splitting, byte_set
+
+_NUL = 0
+_TAB = 9
+_LINE_FEED = 10
+_HYPHEN = ord("-")
+_CASE_BIT = 0x20  # it is set in small letters, and in digits too
+_IS_ALPHANUMERIC = byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
+
+
+@kernel
+def set_aside(others: Any, pretokens: Any, splitting: Splitting) -> int:
+    """Copy the pre-tokens that are not simple to `others`, and return how many bytes they take."""
+    written = 0
+    start = 0
+    while start < len(pretokens):
+        is_simple, end = _scan(pretokens, start, splitting)
+        if not is_simple:
+            for position in range(start, end + 1):
+                others[written] = pretokens[position]
+                written += 1
+        start = end + 1
+    return written
+
+
+@kernel
+def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting) -> int:
+    """Write the words of each pre-token and then a line feed, and return how many bytes that takes.
+
+    In `words`, a tab follows each word, and a NUL stands for punctuation. It needs room for twice `pretokens`, and
+    `tokenized`. That has the tokenizer's result for those that were set aside, with a tab after each item: a word,
+    nothing for punctuation, or the line feed that ends a pre-token.
+    """
+    written = 0
+    taken = 0  # from `tokenized`
+    start = 0
+    while start < len(pretokens):
+        is_simple, end = _scan(pretokens, start, splitting)
+        if is_simple:
+            for position in range(start, end):
+                byte = pretokens[position]
+                if _IS_ALPHANUMERIC[byte]:
+                    words[written] = byte | (_CASE_BIT * splitting.folds_case)
+                    written += 1
+                    if not _IS_ALPHANUMERIC[pretokens[position + 1]]:
+                        words[written] = _TAB
+                        written += 1
+                elif byte != _HYPHEN:
+                    words[written] = _NUL
+                    written += 1
+        else:
+            is_item_start = True
+            while tokenized[taken] != _LINE_FEED:
+                is_tab = tokenized[taken] == _TAB
+                words[written] = _NUL if is_tab and is_item_start else tokenized[taken]
+                written += 1
+                taken += 1
+                is_item_start = is_tab
+            taken += 2  # the line feed and its tab
+        words[written] = _LINE_FEED
+        written += 1
+        start = end + 1
+    return written
+
+
+@inline
+def _scan(pretokens: Any, start: int, splitting: Splitting) -> tuple[bool, int]:
+    """Return whether the pre-token that begins here is simple, and the position of the line feed after it."""
+    position = start
+    while splitting.is_opener[pretokens[position]]:
+        position += 1
+    first = position
+    while _IS_ALPHANUMERIC[pretokens[position]]:
+        position += 1
+        if pretokens[position] == _HYPHEN and _IS_ALPHANUMERIC[pretokens[position + 1]]:
+            position += 1
+    has_word = position > first
+    while splitting.is_closer[pretokens[position]]:
+        position += 1
+    is_simple = has_word and pretokens[position] == _LINE_FEED
+    while pretokens[position] != _LINE_FEED:
+        position += 1
+    return is_simple, position

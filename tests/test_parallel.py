@@ -1,0 +1,55 @@
+import threading
+from itertools import permutations
+
+import pytest
+
+from wordvane._util.parallel import Lane, share_out
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_lane_does_its_jobs_in_order(order):
+    lane = Lane(str.upper)
+    results = [result for number in order for result in lane.enter(number, "abc"[number])]
+    assert results == [(0, "A"), (1, "B"), (2, "C")]
+
+
+def test_a_lane_stops_at_an_error():
+    lane = Lane(lambda number: 1 / number)
+    with pytest.raises(ZeroDivisionError):
+        lane.enter(0, 0)
+    assert lane.enter(1, 1) == []
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_each_job_is_done_once_and_few_are_taken_ahead(threads):
+    done = []
+
+    def jobs():
+        for number in range(200):
+            assert set(range(number - 3 * threads)) <= {each for each, _ in done.copy()}
+            yield -number
+
+    share_out(jobs(), lambda *job: done.append(job), threads)
+    assert sorted(done) == [(number, -number) for number in range(200)]
+
+
+def test_the_calling_thread_prepares_and_then_works_too():
+    all_at_work = threading.Barrier(3, timeout=60)
+    prepared = []
+
+    def work(*_):
+        assert prepared == [caller]
+        all_at_work.wait()
+
+    caller = threading.current_thread()
+    share_out(range(3), work, 3, prepare=lambda: prepared.append(threading.current_thread()))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_an_error_ends_the_work_and_its_threads(threads):
+    before = set(threading.enumerate())
+    jobs = iter(range(1000))
+    with pytest.raises(ZeroDivisionError):
+        share_out(jobs, lambda _, job: 1 / (job - 5), threads)
+    assert next(jobs) < 20
+    assert set(threading.enumerate()) <= before
