@@ -109,3 +109,10 @@ def test_segmented_text_keeps_its_words_and_needs_no_extra(language, text, words
     assert tokenizer(" ".join(words)) == words
     assert "segmented already" in describe_language(tokenizer)
     assert adapted(text, segment=False)(text) == [text.strip("。\n")]
+
+
+@pytest.mark.slow
+def test_a_vectorizer_embeds_with_what_its_tokenizer_learnt():
+    pytest.importorskip("sklearn")
+    vectorizer = wv.TextVectorizer(tokenizer=wv.Tokenizer(), dim=4, epochs=1, threads=1).fit([TURKISH] * 20)
+    assert vectorizer.transform(["IRMAK"])[0] == pytest.approx(vectorizer.model_["ırmak"])

@@ -1,7 +1,8 @@
 import pytest
+from stored_files import TRANSFORMER, lines
 
 import wordvane as wv
-from wordvane.text.uses import spans_of
+from wordvane.text.uses import find_use, spans_of
 
 NAMES = wv.Tokenizer(stop_words=True, aliases={"黛玉": "林黛玉", "林妹妹": "黛玉", "NYC": "New York"})
 
@@ -52,3 +53,17 @@ def test_aliases_that_conflict_are_refused(aliases, message):
 def test_a_word_is_found_in_a_sentence_by_its_aliases():
     assert spans_of("黛玉", "林黛玉和林妹妹", NAMES) == [(0, 3), (4, 7)]
     assert NAMES.spans("the cat in New York") == [(4, 7), (11, 19)]
+
+
+def test_a_stop_word_has_no_use_in_a_sentence():
+    with pytest.raises(wv.UnknownWordError, match="is a stop word"):
+        find_use("The", "The cat", tokenizer=NAMES)
+
+
+@pytest.mark.slow
+def test_a_transformer_reads_a_sentence_as_its_corpus_was_read():
+    pytest.importorskip("torch")
+    corpus = wv.Corpus.read(lines(), tokenizer=wv.Tokenizer(stop_words=True, aliases={"stream": "river"}))
+    model = wv.contextual.train(corpus, wv.contextual.Settings(**TRANSFORMER), device="cpu", threads=1)
+    expected = model.vector_in_context("river", "river bank")
+    assert model.vector_in_context("river", "the stream of the bank") == pytest.approx(expected)

@@ -12,7 +12,7 @@ from wordvane.text.word_learning import learn_words
 _CHARACTERS_JUDGED = 50_000  # of the sample, for its language
 _PLACES_JUDGED = 100  # over which they are spread
 
-_MIN_KANA_SHARE = 0.2  # of the kana and Chinese characters together. It is a half or more in ordinary Japanese
+_MIN_KANA_SHARE = 0.25  # of the kana and Chinese characters together. It is a half or more in ordinary Japanese
 _MIN_UNSPACED_SHARE = 0.3  # of all letters. It is under a half since English spends more letters on saying the same
 # Of all letters. Turkish has about 5% ı and Azerbaijani 3.5%, so this is a corpus of which about half is such text.
 _MIN_TURKISH_I_SHARE = 0.02

@@ -116,8 +116,8 @@ class Tokenizer:
             raise SettingsError("A user dictionary has no effect when segmenting is turned off.")
         if self.rules == 1 and (self.kind == "characters" or self.stop_words or self.aliases or self.language):
             raise SettingsError(
-                "A tokenizer with `rules=1`, as an older model has, takes no `stop_words`, `aliases` or `language`, "
-                "and cannot be of characters. Train a new model to use those."
+                "An older model's tokenizer follows rules 1, which have no `stop_words`, `aliases` or `language`, "
+                "and no kind 'characters'. Train a new model to use those."
             )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -284,7 +284,7 @@ def _check_aliases(aliases: object) -> tuple[tuple[str, str], ...]:
     """Return the distinct pairs of an alias and its word."""
     form = "`aliases` gives one word for each alias, as in {'NYC': 'New York'}"
     if isinstance(aliases, str) or not isinstance(aliases, Iterable):
-        raise SettingsError(f"{form}. For a file, pass wordvane.read_pairs(path).")
+        raise SettingsError(f"{form}. For a file, pass wordvane.read_aliases(path).")
     word_of: dict[str, str] = {}
     for pair in aliases.items() if isinstance(aliases, Mapping) else aliases:
         is_pair = isinstance(pair, tuple | list) and len(pair) == 2

@@ -37,7 +37,7 @@ def explain_replacement(word: str, tokenizer: Tokenizer) -> str:
     """Return a sentence if the word is a stop word or an alias, and otherwise the empty string."""
     replacement = tokenizer.replacements.get(as_token(tokenizer, word))
     if replacement == BREAK:
-        return "It is a stop word, so it was dropped from the corpus. To keep it, train with other `stop_words`."
+        return "It is a stop word, so it was dropped from the corpus. To query it, train without dropping it."
     if replacement:
         return f"It is an alias of {replacement!r}, which is absent from the corpus, or below the minimum count."
     return ""
@@ -63,5 +63,5 @@ def explain_split(word: str, parts: Sequence[Any], tokenizer: Tokenizer | None, 
     if tokenizer is None:
         return f"It is several words: {listed}. Ask for one of those."
     if tokenizer.is_for_prose:
-        return f"The tokenizer splits it into {listed}. Ask for one of those, or train with it among the `user_words`."
+        return f"The tokenizer splits it into {listed}. Ask for one of those, or train with it in a user dictionary."
     return f"The tokenizer splits it into {listed}. Ask for one of those."

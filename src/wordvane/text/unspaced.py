@@ -11,7 +11,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from wordvane._util.extras import require_packages
 from wordvane.text.chinese import HAN
 
 KANA_LETTERS = "\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"  # half-width too, but not the dot between names
@@ -64,6 +63,8 @@ class UnspacedLanguage(NamedTuple):
 
     def require_library(self) -> None:
         """Raise, with the command that installs the extra, if a package of it is missing."""
+        from wordvane._util.extras import require_packages  # it is slow to import, and loading a model needs none of it
+
         require_packages(self.name, f"Cutting {self.name.title()} into words", *self.packages)
 
     def space_out(self, text: str) -> str:

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 from wordvane._util.validation import require_whole
-from wordvane.errors import InputError, SettingsError
+from wordvane.errors import InputError, SettingsError, UnknownWordError
 from wordvane.text.chinese import HAN, HANGUL, KANA, has_dense_script
-from wordvane.text.tokenizer import Tokenizer, as_token
+from wordvane.text.tokenizer import BREAK, Tokenizer, as_token
+from wordvane.text.unknown_words import explain_replacement
 from wordvane.text.vocabulary import Key, is_key
 
 Sentence = str | Iterable[Key]  # a text, or a list of tokens
@@ -167,10 +168,14 @@ def find_use(word: Key, sentence: Sentence, position: int | None = None, tokeniz
 
     Raises:
         InputError: If the word is not there, or is there several times and `position` does not say which.
+        UnknownWordError: If it is a stop word.
     """
     require_word(word)
     if isinstance(word, str):
         word = word.strip()
+    if tokenizer and tokenizer.stop_words and tokenizer.replacements.get(as_token(tokenizer, str(word))) == BREAK:
+        cause = explain_replacement(str(word), tokenizer)
+        raise UnknownWordError(word, explain=lambda _: cause)
     text = as_text(sentence)
     spans = spans_of(word, text, tokenizer)
     if not spans:

@@ -87,8 +87,8 @@ def shared_tokenizer(model: Embeddings, new: Tokenizer | None) -> Tokenizer | No
     for name, differs in differences.items():
         if differs:
             raise SettingsError(
-                f"The new text's tokenizer and the model's differ in {name}, but must be spelt the same way. Leave "
-                "that option out, and read a Corpus with the model's own tokenizer."
+                f"The new text's tokenizer and the model's differ in {name}, but words must be spelt the same way. "
+                "Read the text with the model's own tokenizer, which is the default."
             )
     if old.segment is False:  # it has no use for a user's words
         return old
