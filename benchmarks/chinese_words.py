@@ -1,11 +1,11 @@
 """How well Chinese is cut into words, with and without learning the corpus's own.
 
-    python benchmarks/chinese_words.py --novels hongloumeng.txt.xz sanguo.txt.xz --words uner_zh/*.iob2 --chinese zh.txt.xz
+    python benchmarks/chinese_words.py --novels hongloumeng.txt sanguo.txt --words uner_zh/*.iob2 --chinese zh.txt
 
 - Names: the share of a name's occurrences in which it is a token, or its full form is. Each novel is read in simplified
   and in traditional characters. A novel is known by the names in it.
 - F1: of the tokens' spans against those of the words of the Universal NER set, punctuation aside.
-- Scores: on the Chinese sets, after training on `--chinese`. Each is a mean over seeds, on the words that all models have.
+- Scores: on the Chinese sets, after training on `--chinese`. Each is a mean over seeds, on the words in common.
 """
 
 import argparse

@@ -26,7 +26,7 @@ Positions = NDArray[np.intp]
 
 USER_WORD_MARK = "\ufdd1"  # a noncharacter. It tells the tokenizer that all up to the next space is one word
 
-_SLICE_CHARACTERS = 1 << 16  # that jieba cuts in one call; so few that their words stay in the processor's cache
+_SLICE_CHARACTERS = 1 << 13  # that jieba cuts in one call; so few that their words stay in the processor's cache
 _CLAUSE_END = re.compile("[ ,\n]")  # in what jieba is given
 
 
