@@ -237,9 +237,31 @@ def test_the_sample_of_chinese_is_spread_over_all_of_it(monkeypatch):
     pieces = [MarkedText(character * 1000 + "\ud800", is_first=character == "一") for character in "一二三四"]
     pieces += [Sequences([[1]], 1), MarkedText("五", is_first=True)]
     with ExitStack() as cleanup:
-        sample, again = sampling.take_sample(iter(pieces), cleanup)
+        sample, again = sampling.take_sample(iter(pieces), None, cleanup, may_spread=True)
         assert list(again) == pieces
     assert [sample.count(character) for character in "一二三四"] == pytest.approx([100] * 4, abs=25)
+
+
+@pytest.mark.parametrize("form", ["folder", "paths", "texts"])
+def test_chinese_that_comes_after_english_is_in_the_sample(form, small_passages, monkeypatch, tmp_path):
+    monkeypatch.setattr(sampling, "SAMPLE_CHARACTERS", 500)
+    monkeypatch.setattr(sampling, "_EXCERPTS", 20)
+    texts = ["Plain words here.\n" * 100, "房间很干净。\n" * 100]
+    for name, text in zip("ab", texts, strict=True):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    source = {"folder": str(tmp_path), "paths": sorted(tmp_path.iterdir()), "texts": texts}[form]
+    with mock.patch.object(passages, "adapt_to_corpus", wraps=passages.adapt_to_corpus) as adapt:
+        corpus = wv.Corpus.read(source, threads=1)
+    assert "房间很干净" in adapt.call_args.args[1]
+    assert corpus.summary.units == 200
+
+
+def test_kept_cells_follow_their_documents():
+    texts = ["a b", "?", "a b", "c", "d e", "f g"]
+    rows = [{"text": text, "year": year} for year, text in enumerate(texts, 1900)]
+    corpus = wv.Corpus.read(rows, column="text", where={"year": (1900, 1904)}, keep_columns="year", drop_repeats=True)
+    assert (corpus.rows.numbers.tolist(), corpus.rows.cells) == ([1, 4, 5], {"year": [1900, 1903, 1904]})
+    assert corpus.without_last().rows.cells == {"year": [1900, 1904]}
 
 
 def test_the_tokenizer_that_has_learnt_reads_everything(small_passages, monkeypatch, tmp_path):

@@ -31,10 +31,10 @@ from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, UNIT_END
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.batches import Rows
-from wordvane.sources.delimited import Column
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.passages import PassageReader, Unit
 from wordvane.sources.reading_stats import ReadingStats
+from wordvane.sources.table import Column, Where
 from wordvane.text.phrases import PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
@@ -83,6 +83,8 @@ class Corpus:
         tokenizer: Tokenizer | str = "words",
         unit: Unit = "auto",
         column: Column | Sequence[Column] | None = None,
+        where: Where | None = None,
+        keep_columns: Column | Sequence[Column] | None = None,
         plain: bool = False,
         drop_repeats: bool = False,
         phrases: Phrases | bool = False,
@@ -99,7 +101,10 @@ class Corpus:
             unit: What windows stay inside: `line`, `paragraph` or `file`. `auto` is the line, or the paragraph in
                 hard-wrapped prose.
             column: The column, or columns, of a table that hold the text. In CSV and TSV it may be a number, from 1.
-            plain: Read files as prose even if they look like tables.
+            where: Choose a table's rows by their cells, as `{"party": "Whig", "year": "1840..1860"}`. A list gives
+                several values.
+            keep_columns: Columns of a table whose cells are kept with each document, in `rows`.
+            plain: Read text as it is, even if it looks like a table or like markup.
             drop_repeats: Leave out documents that repeat an earlier one; lines, in one file or with `unit="line"`.
             phrases: Learn phrases and join them, with the default `Phrases` or with those given.
             encoding: That of files that have no byte-order mark; UTF-8 by default.
@@ -129,6 +134,8 @@ class Corpus:
             tokenizer=tokenizer,
             unit=unit,
             column=column,
+            where=where,
+            keep_columns=keep_columns,
             plain=plain,
             encoding=encoding,
             encoding_errors=encoding_errors,
@@ -382,7 +389,7 @@ def require_reading_options(options: dict[str, Any], is_read: bool = False) -> N
     for name in options:
         if name not in allowed:
             raise SettingsError(
-                f"train takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
+                f"Reading takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
                 "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
             )
 

@@ -49,8 +49,10 @@ class PassageReader:
         with ExitStack() as cleanup:
             pieces = self._pieces(source)
             if needs_sample(self.tokenizer):
-                sample, pieces = take_sample(pieces, cleanup)
-                self.tokenizer = adapt_to_corpus(self.tokenizer, sample)
+                tokenizer = self.tokenizer
+                learns_words = tokenizer.kind == "words" and tokenizer.learn_words and tokenizer.segment is not False
+                sample, pieces = take_sample(pieces, source, cleanup, may_spread=learns_words)
+                self.tokenizer = adapt_to_corpus(tokenizer, sample)
             yield self._gather(pieces)
 
     def _gather(self, pieces: Iterable[Piece]) -> Iterator[Passage]:
