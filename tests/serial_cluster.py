@@ -5,7 +5,7 @@ import operator
 import numpy as np
 
 from wordvane.kernels.pretokens import DOCUMENT_END, UNIT_END
-from wordvane.training.engines.dask import shards
+from wordvane.training.engines.dask import files, reading, shards
 from wordvane.training.engines.dask.sharded_corpus import ShardedCorpus
 
 
@@ -46,9 +46,16 @@ def shard_corpus(corpus, workers):
     group = SerialWorkerGroup(workers)
     part = shards.CorpusPart(
         reader=0,
-        corpus=corpus,
+        ids=shards.PartIds(corpus.ids, corpus.summary.fingerprint),
         fingerprint=corpus.summary.fingerprint,
         blocks=shards.assign_blocks(corpus.ids, workers),
         global_ids=np.array([*range(len(corpus.words)), DOCUMENT_END, UNIT_END], np.int32),
     )
     return ShardedCorpus.from_shards(corpus, group, shards.make_shards(group, [part]), lambda _: None)
+
+
+def read_in_turn(source, workers, **options):
+    """Return the corpus that a cluster of so many workers would read. The options are those of `Corpus.read`."""
+    group = SerialWorkerGroup(workers)
+    corpus, tasks = reading.read_into_shards(group, files.list_files(source), options, lambda _: None)
+    return ShardedCorpus.from_shards(corpus, group, tasks, lambda _: None)

@@ -42,7 +42,7 @@ METHODS = {
 @pytest.fixture(autouse=True)
 def few_rounds(monkeypatch):
     monkeypatch.setattr(schedule, "_FULL_ROUNDS", 15)
-    monkeypatch.setattr(files, "_MIN_PART_BYTES", 1)
+    monkeypatch.setattr(files, "_MIN_PART_BYTES", 200_000)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,8 @@ def score(model, name, **options):
 
 
 def assert_alike(model, local):
-    assert dict(zip(model.words, model.counts, strict=True)) == dict(zip(local.words, local.counts, strict=True))
+    assert model.words == local.words
+    np.testing.assert_array_equal(model.counts, local.counts)
     assert model.training.settings == local.training.settings
     assert model.training.examples == pytest.approx(local.training.examples, rel=0.02)
     assert model.training.losses[-1] == pytest.approx(local.training.losses[-1], rel=0.15)
@@ -213,6 +214,24 @@ def test_the_shards_hold_the_text_and_the_client_does_not(cluster, text):
         assert sorted(units) == sorted(wv.Corpus.read(text))
         assert min(map(len, held)) > 0.8 * max(map(len, held))
         assert client.status == "running"
+
+
+def test_all_workers_read_one_large_file(cluster, tmp_path, monkeypatch):
+    paragraphs = [f"{line} a well-\nknown exam-\nple" for line in topic_lines(200, 30_000)]
+    (tmp_path / "book.txt").write_text("\n\n".join([*paragraphs, "A well-known example."]))
+    monkeypatch.setattr(files, "_MIN_PART_BYTES", 40_000)
+    readers = set()
+
+    def note_readers(group, parts):
+        readers.update(part.reader for part in parts)
+        return shards.make_shards(group, parts)
+
+    monkeypatch.setattr(reading, "make_shards", note_readers)
+    model = wv.train(tmp_path / "book.txt", METHODS["skipgram"], unit="paragraph", cluster=cluster.address)
+    local = wv.train(tmp_path / "book.txt", METHODS["skipgram"], unit="paragraph", threads=1)
+    assert readers == {0, 1, 2}
+    assert model.words == local.words
+    assert model.training.corpus | {"fingerprint": ""} == local.training.corpus | {"fingerprint": ""}
 
 
 @pytest.mark.parametrize("method", [wv.SkipGram(dim=4, epochs=2), wv.GloVe(dim=4, epochs=2)])

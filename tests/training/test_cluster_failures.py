@@ -6,6 +6,7 @@ import signal
 import time
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ GLOVE = wv.GloVe(dim=20, epochs=6)
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch):
     monkeypatch.setattr(schedule, "_FULL_ROUNDS", 10)
-    monkeypatch.setattr(files, "_MIN_PART_BYTES", 1)
+    monkeypatch.setattr(files, "_MIN_PART_BYTES", 100_000)
     monkeypatch.setattr(worker_group, "_REFRESH_SECONDS", 0.1)
 
 
@@ -255,6 +256,19 @@ def test_an_interrupt_ends_the_wait_for_the_tables(cluster, client, text, monkey
     with pytest.raises(KeyboardInterrupt):
         wv.train(text, method, cluster=client, progress=interrupt)
     assert list(map(type, errors)) == [CancelledError]  # not the ClusterError at the end of the wait
+
+
+@pytest.mark.parametrize("stage", ["reading", "training"])
+def test_the_ranges_of_a_file_are_read_and_respelt_again(cluster, client, tmp_path, stage):
+    paragraphs = [f"{line} an exam-\nple" for line in topic_lines(200, 60_000)]
+    (tmp_path / "book.txt").write_text("\n\n".join([*paragraphs, "An example."]))
+    train = partial(wv.train, tmp_path / "book.txt", FASTTEXT, unit="paragraph", cluster=client)
+    undisturbed = train()
+    replace = OncePerStage([stage], cluster.replace_workers)
+    model = train(progress=replace)
+    assert not replace.stages_left
+    assert model.count("example") == len(paragraphs) + 1
+    np.testing.assert_array_equal(model.vectors, undisturbed.vectors)
 
 
 def test_a_file_that_is_gone_before_it_is_read_again(cluster, client, text, tmp_path):

@@ -1,4 +1,4 @@
-"""Passes over a corpus's ids: hashing its documents, listing the candidates for phrases, and joining phrases."""
+"""Passes over a corpus's ids: listing the candidates for phrases, and joining phrases."""
 
 from typing import Any, NamedTuple
 
@@ -7,32 +7,10 @@ from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.pretokens import PUNCTUATION
-from wordvane.kernels.sampling import random_bits
 
 # A word's role in phrases. That of a connector, such as "of", is its number from 1.
 OUTSIDE = -1  # it is in no phrase
 PLAIN = 0  # it may begin or end one
-
-
-@kernel
-def hash_documents(hashes: Any, ends: Any, ids: Any, last_mark: int, running: Any) -> int:
-    """Write the hash of each document that ends in `ids`, and the position of its end. Return how many there are.
-
-    An id of `last_mark` or lower ends a document. running[0] carries the hash of an unfinished one to the next call,
-    and is 0 between documents.
-    """
-    count = 0
-    current_hash = running[0]
-    for position in range(len(ids)):
-        if ids[position] >= 0:
-            current_hash = random_bits(current_hash, ids[position] + 1)
-        elif ids[position] <= last_mark and current_hash:
-            hashes[count] = current_hash
-            ends[count] = position
-            count += 1
-            current_hash = np.uint64(0)
-    running[0] = current_hash
-    return count
 
 
 class Roles(NamedTuple):

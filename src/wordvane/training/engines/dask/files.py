@@ -1,20 +1,23 @@
 """The files of a corpus that workers read: listing them, checking that all see them, and deciding who reads which."""
 
 import os
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wordvane.errors import ClusterError, SettingsError
+from wordvane.sources.file_ranges import FileRange, split_file
 from wordvane.sources.files import find_files
+from wordvane.sources.passages import PassageReader
+from wordvane.training.core.plan import ceil_div
 from wordvane.training.engines.dask.waiting import OnWait
 from wordvane.training.engines.dask.worker_group import WorkerGroup
 
-_MIN_PART_BYTES = 1 << 24  # one task reads files of at least so many bytes together
-_MAX_PARTS = 256
+Part = list[Path] | list[FileRange]  # what one task reads: some whole files, or one range of a large file
+
+_MIN_PART_BYTES = 1 << 24  # about so many are read by one task
+_MAX_PARTS = 256  # beyond about so many, the parts grow
 
 
 def list_files(source: Any) -> list[Path]:
@@ -30,7 +33,12 @@ def list_files(source: Any) -> list[Path]:
     for file in files:
         if not file.is_file():  # such as a pipe
             raise SettingsError(f"Workers read the corpus themselves, and cannot read {file}. Save it to a file.")
-    return list(dict.fromkeys(file.resolve() for file in files))
+    first_names: dict[object, Path] = {}
+    for file in map(Path.resolve, files):
+        status = file.stat()
+        identity = (status.st_dev, status.st_ino) if status.st_ino else file  # some file systems have no inodes
+        first_names.setdefault(identity, file)
+    return list(first_names.values())
 
 
 def require_visible(group: WorkerGroup, files: list[Path], on_wait: OnWait) -> None:
@@ -52,21 +60,46 @@ def unseen_file(address: str, problem: str, file: Path) -> ClusterError:
     )
 
 
-def split_into_parts(files: list[Path]) -> list[list[Path]]:
-    """Return the files in runs of about equal size, each of which one task reads.
+def split_into_parts(files: list[Path], reader: PassageReader) -> list[Part]:
+    """Return the files in parts of about equal size, in order. Small files share a part, and large ones are cut.
 
     The parts do not depend on the workers, so neither does the corpus's fingerprint.
     """
-    sizes = np.array(_sizes(files))
-    part_bytes = max(_MIN_PART_BYTES, sizes.sum() // _MAX_PARTS)
-    part_numbers = (np.cumsum(sizes) - sizes) // part_bytes
-    parts = groupby(zip(part_numbers, files, strict=True), itemgetter(0))
-    return [[file for _, file in part] for _, part in parts]
+    sizes = _sizes(files)
+    part_bytes = max(_MIN_PART_BYTES, sum(sizes) // _MAX_PARTS)
+    parts: list[Part] = []
+    whole_files: list[Path] = []  # the part that is being filled
+    room = 0  # the bytes that it still takes
+    for file, size in zip(files, sizes, strict=True):
+        pieces = split_file(file, ceil_div(size, part_bytes), reader.opener, reader.unit)
+        ranges = [piece for piece in pieces if isinstance(piece, FileRange)]
+        if ranges:
+            parts += [[file_range] for file_range in ranges]
+            room = 0
+            continue
+        if room <= 0:
+            whole_files = []
+            parts.append(whole_files)
+            room = part_bytes
+        whole_files.append(file)
+        room -= size
+    return parts
 
 
-def assign_readers(parts: list[list[Path]], ranks: int) -> list[int]:
+def paths_in(part: Part) -> list[Path]:
+    """Return the files that a part is read from."""
+    return [piece.path if isinstance(piece, FileRange) else piece for piece in part]
+
+
+def are_one_document(part: Part, later_part: Part) -> bool:
+    """Return whether both parts are ranges of the same file of prose."""
+    piece = part[0]
+    return isinstance(piece, FileRange) and piece.is_prose and paths_in(later_part) == [piece.path]
+
+
+def assign_readers(parts: list[Part], ranks: int) -> list[int]:
     """Return the rank that is to read each part: from the largest part down, the rank with the fewest bytes so far."""
-    sizes = np.array([sum(_sizes(files)) for files in parts])
+    sizes = np.array([sum(map(_size_of_piece, part)) for part in parts])
     readers = [0] * len(parts)
     loads = np.zeros(ranks, np.int64)
     for part in np.argsort(-sizes, kind="stable"):
@@ -74,6 +107,10 @@ def assign_readers(parts: list[list[Path]], ranks: int) -> list[int]:
         readers[part] = rank
         loads[rank] += sizes[part]
     return readers
+
+
+def _size_of_piece(piece: Path | FileRange) -> int:
+    return piece.stop - piece.start if isinstance(piece, FileRange) else piece.stat().st_size
 
 
 def _sizes(files: list[Path]) -> list[int]:

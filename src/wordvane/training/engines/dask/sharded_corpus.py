@@ -7,8 +7,8 @@ from functools import partial
 from typing import Self, TypeVar
 
 from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import spans
+from wordvane.corpus.pretoken_cache import Ids
 from wordvane.progress import OnProgress, Progress
 from wordvane.training.core.checkpoints import Checkpoints
 from wordvane.training.engines.dask.shards import NO_IDS, Shard

@@ -8,6 +8,7 @@ import mmap
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, zip_longest
 from typing import NamedTuple, Self
@@ -16,9 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.spill import temporary_disk_errors, write_all
-from wordvane.corpus.corpus import Corpus
-from wordvane.corpus.encoder import Ids
 from wordvane.corpus.id_file import release_pages
+from wordvane.corpus.pretoken_cache import Ids
 from wordvane.errors import InputError
 from wordvane.training.core.plan import ceil_div
 from wordvane.training.engines.dask.streaming import Transfer, stream
@@ -70,19 +70,27 @@ class Shard(WorkerLocal):
         return np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.int32)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class PartIds:
+    """What a worker holds of a part that it has read. Dask would count the mapped ids of a tuple as memory."""
+
+    ids: Ids  # in the part's own numbering
+    fingerprint: str
+
+
 class CorpusPart(NamedTuple):
-    """Some files that one rank has read, as a corpus of their own.
+    """Some text that one rank has read, as a corpus of its own.
 
     Attributes:
         reader: That rank.
-        corpus: The task that reads the files.
-        fingerprint: The fingerprint of their text.
-        blocks: For each rank, the blocks of their ids that it is to get.
-        global_ids: For each of their own ids, the id that the word has in the whole corpus.
+        ids: The task that gives its `PartIds`.
+        fingerprint: The fingerprint that it had when it was first read.
+        blocks: For each rank, the blocks of its ids that the rank is to get.
+        global_ids: For each of its own ids, the id that the word has in the whole corpus.
     """
 
     reader: int
-    corpus: Task
+    ids: Task
     fingerprint: str
     blocks: list[Blocks]
     global_ids: Ids
@@ -121,7 +129,7 @@ def make_shards(group: WorkerGroup, parts: Sequence[CorpusPart]) -> list[Task]:
     total_ids = sum(_count_part_ids(part) for part in parts)
     ids_per_step = max(_MIN_IDS_PER_STEP, total_ids // _MAX_STEPS)
     sources = [
-        group.submit(part.reader, _require_unchanged, part.corpus, part.fingerprint, part.global_ids) for part in parts
+        group.submit(part.reader, _with_global_ids, part.ids, part.fingerprint, part.global_ids) for part in parts
     ]
     shards = []
     for rank in group.ranks:
@@ -157,22 +165,29 @@ def _count_part_ids(part: CorpusPart) -> int:
     return sum(_count_ids(blocks) for blocks in part.blocks)
 
 
-def _require_unchanged(corpus: Corpus | None, fingerprint: str, global_ids: Ids) -> tuple[Corpus, Ids]:
-    """On a worker: return a part's corpus with its `global_ids`, which are thereby sent to the worker only once.
-
-    After a worker's loss the part's files are read again. This raises `InputError` if they then hold another text.
-    """
-    if corpus is None or corpus.summary.fingerprint != fingerprint:
-        raise InputError(
-            "A file of the corpus has changed since the run began. Workers read the files again when one of them is "
-            "lost, so leave the files as they are until the run ends."
-        )
-    return corpus, global_ids
+def require_unchanged(part: PartIds, fingerprint: str) -> None:
+    """Raise `InputError` if a part that was read again, after a worker's loss, has turned out to be another text."""
+    if part.fingerprint != fingerprint:
+        raise changed_file()
 
 
-def _take_blocks(source: tuple[Corpus, Ids], blocks: Blocks, position: int) -> tuple[int, Ids]:
+def changed_file() -> InputError:
+    """Return the error for a file that is not as it was when the run began."""
+    return InputError(
+        "A file of the corpus has changed since the run began. Workers read the files again when one of them is "
+        "lost, so leave the files as they are until the run ends."
+    )
+
+
+def _with_global_ids(part: PartIds, fingerprint: str, global_ids: Ids) -> tuple[PartIds, Ids]:
+    """On a worker: return a part with its `global_ids`, which are thereby sent to the worker only once."""
+    require_unchanged(part, fingerprint)
+    return part, global_ids
+
+
+def _take_blocks(source: tuple[PartIds, Ids], blocks: Blocks, position: int) -> tuple[int, Ids]:
     """On a worker: return what `Shard.add` takes, the position and the blocks' ids as the whole corpus has them."""
-    corpus, global_ids = source
-    ids = np.concatenate([global_ids[corpus.ids[start:stop]] for start, stop in blocks.tolist()])
-    release_pages(corpus.ids)
+    part, global_ids = source
+    ids = np.concatenate([global_ids[part.ids[start:stop]] for start, stop in blocks.tolist()])
+    release_pages(part.ids)
     return position, ids
