@@ -206,3 +206,20 @@ def test_stray_quotes_are_found_among_unlike_rows_and_reported_in_a_single_colum
     table = text_table("t", 'text\n"open\nshut"\n', columns=["text"])
     assert cells_of(table, "text") == ["open\nshut"]
     assert "lines 2 to 3" in table.notes[0]
+
+
+def test_stray_quotes_around_texts_with_commas_are_reported_and_a_letter_is_not():
+    start = 'id,text,stars\n1,"a, b",5\n'
+    strays = text_table("t", start + '2,"open, one,4\n3,between,3\n4,shut, at last",1\n')
+    letter = text_table("t", start + '2,"Dear sir, or madam,\n3, or 4, of us came",1\n')
+    assert len(cells_of(strays, "text")) == len(cells_of(letter, "text")) == 2
+    assert ("lines 3 to 5" in strays.notes[0], letter.notes) == (True, [])
+    with pytest.raises(wv.InputError, match="line 3: expected 2 cells"):
+        read('id,text\n1,"open\n2,between, here\n3,shut"\n')
+
+
+def test_a_heading_may_be_a_number_and_may_recur_in_a_single_column():
+    assert read("name,2020\nx,c d\n", "2020") == ["c d"]
+    assert read("word\nsword\nword\n", "word") == ["sword", "word"]
+    with pytest.raises(wv.InputError, match="as R writes them"):
+        read('"id","text"\n"1",7,"a b"\n')

@@ -73,6 +73,7 @@ TABLES = {
     "csv": FRAME.to_csv(index=False).encode("utf-16"),
     "json lines": gzip.compress(json_lines(ROWS).encode()),
     "json array": json.dumps(ROWS, indent=2),
+    "wrapped twice": json.dumps({"response": {"found": 4, "docs": ROWS}}),
     "wrapped": json.dumps({"version": 1, "data": ROWS}),
     **{orient: FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "records", "table")},
     "parquet": FRAME.to_parquet(),
@@ -187,9 +188,10 @@ def test_json_is_read_back_however_it_is_cut(texts, indent, size):
         ([["支持向量机", "是", "分类方法", "。"], ["中华人民共和国"], []], True),
         ([["It is late.", "Go home."], ["Yes"], None], False),
         ([["清晨的雾气笼罩着山谷。"], ["晚风吹过，钟声", "好"]], False),
+        ([["Hi", "ok", "yes", "See you at the station tomorrow"]] * 2, False),
         ([["白日依山尽", "黄河入海流"], ["欲穷千里目"]], False),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_tokens_or_sentences_are_decided_for_the_column(opened, form, cells, are_tokens):
     table = opened(form([{"t": cell} for cell in cells]), "t")

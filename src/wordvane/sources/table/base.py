@@ -186,6 +186,8 @@ class Table(ABC):
         return f"Name the column that holds the text{example}. {self._list_of_columns()}"
 
     def _list_of_columns(self) -> str:
+        if not self.width:
+            return "It is empty."
         if not self.header:
             return f"It has no header, so its columns have numbers from 1 to {self.width}."
         listed = ", ".join(repr(heading[:30]) for heading in self.header[:_MAX_LISTED_COLUMNS])

@@ -45,7 +45,8 @@ class DelimitedTable(Table):
         dialect: Dialect | None = guess.dialect
         if delimiter != " ":
             lines = sample.lines[guess.grid.first_number - 1 :]
-            dialect = choose_quoting(lines, delimiter, guess.grid.width, self._labels, is_cut=sample.is_cut)
+            may_go_on = sample.is_cut or rest != ()
+            dialect = choose_quoting(lines, delimiter, guess.grid.width, self._labels, is_cut=may_go_on)
         # If the head does not tell how cells are quoted, the first block that does will decide.
         self._is_quoting_known = dialect is not None
         self._dialect = dialect or Dialect(delimiter)
@@ -133,6 +134,8 @@ class DelimitedTable(Table):
 
     def _first_line(self) -> int:
         """Return the number of the line at which the table starts, below any titles."""
+        if self.header and self.width == 1:  # see `_is_data`
+            return self._grid.first_number + 1
         return self._grid.first_number if self.header or self._grid.skips_titles else 1 + self._declares_delimiter
 
     def _offset_of(self, line: int) -> int:
@@ -143,10 +146,13 @@ class DelimitedTable(Table):
         return offset
 
     def _is_data(self, cells: list[str]) -> bool:
-        """Return whether a row is neither blank nor the header, which recurs where files were joined end to end."""
+        """Return whether a row is neither blank nor the header, which recurs where files were joined end to end.
+
+        In a single column, a later cell that equals the heading is data, as "word" is in a list of words.
+        """
         if is_blank(cells):
             return False
-        if not self.header or cells[-1].strip() != self.header[-1]:
+        if len(self.header) < 2 or cells[-1].strip() != self.header[-1]:
             return True
         return [cell.strip().lstrip("\ufeff") for cell in cells] != self.header
 
@@ -248,11 +254,17 @@ class DelimitedTable(Table):
         last_index = max(indexes)
         for number, cells in rows:
             if len(cells) != self.width and (len(cells) <= last_index or not is_blank(cells[self.width :])):
-                raise InputError(
-                    f"{self.name}, line {number:,}: expected {self.width} cells, found {len(cells)}. It was read as "
-                    f"{self.description}. A text with {self.delimiter!r} or a line end in it must be in double quotes."
-                )
+                raise self._wrong_width(number, len(cells))
         return [[row.cells[index] for row in rows] for index in indexes]
+
+    def _wrong_width(self, line: int, width: int) -> InputError:
+        advice = f"A text with {self.delimiter!r} or a line end in it must be in double quotes."
+        if self.header and {len(row) for row in self._grid.rows[1:]} == {self.width + 1}:
+            advice += " If the rows begin with their names, as R writes them, add a heading for that column."
+        return InputError(
+            f"{self.name}, line {line:,}: expected {self.width} cells, found {width}. "
+            f"It was read as {self.description}. {advice}"
+        )
 
     def _columns_of_block(self, block: RegularBlock, indexes: list[int], first_line: int) -> list[list[str]]:
         """Return what `_columns_of_rows` would, for a regular block."""

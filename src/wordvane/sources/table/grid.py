@@ -154,7 +154,8 @@ class Grid:
 def find_named_grid(rows: Sequence[Row], columns: Sequence[Column]) -> Grid | None:
     """Return the grid from the first row that has all the names among `columns`, or None if no row has."""
     names = {fold_heading(column) for column in columns if isinstance(column, str)}
-    names = {name for name in names if not name.isdecimal()}  # such a one may be a column's number
+    width = max((len(row.cells) for row in rows), default=0)
+    names = {name for name in names if not (name.isdecimal() and int(name) <= width)}  # that may be a column's number
     if not names:
         return None
     grids = []

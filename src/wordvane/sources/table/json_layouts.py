@@ -1,6 +1,6 @@
 """Objects of JSON that are no rows, but hold rows: under a key, by column, or by the rows' ids."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ from wordvane.sources.table.headings import Column, find_heading, follow_path
 
 Unwrap = Callable[[Any], list[Any]]  # returns the rows that an object holds
 
+_MAX_DEPTH = 3  # of the list of rows within a file's one object
 _LONG_TEXT = 40  # characters, which make a row of an object that also holds a list of objects
 
 
@@ -25,6 +26,15 @@ def _leads_somewhere(name: str, records: Iterable[Any], column: Column) -> bool:
     return False
 
 
+def _lists_of_objects(value: dict[str, Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
+    """Yield each list of objects that a dotted path of up to `depth` keys leads to, after that path."""
+    for key, cell in value.items():
+        if isinstance(cell, list) and cell and isinstance(cell[0], dict):
+            yield key, cell
+        elif isinstance(cell, dict) and depth > 1:
+            yield from ((f"{key}.{path}", rows) for path, rows in _lists_of_objects(cell, depth - 1))
+
+
 def find_key_of_rows(name: str, values: list[Any], columns: Sequence[Column], *, is_one_object: bool) -> str | None:
     """Return the key of the rows in objects such as {"data": [rows]}, or None if the objects are themselves the rows.
 
@@ -33,20 +43,20 @@ def find_key_of_rows(name: str, values: list[Any], columns: Sequence[Column], *,
     objects = [value for value in values if isinstance(value, dict)]
     if not objects:
         return None
-    lists = {key: cell for key, cell in objects[0].items() if isinstance(cell, list) and cell}
-    keys = [key for key, cell in lists.items() if isinstance(cell[0], dict)]
+    lists = dict(_lists_of_objects(objects[0], _MAX_DEPTH if is_one_object else 1))
+    keys = list(lists)
+    # If no list has the column, an error follows, which should list the columns of the likeliest rows.
+    likeliest = max(keys, key=lambda key: len(str(lists[key][:SAMPLE_ROWS])), default=None) if is_one_object else None
     if not columns:
         has_text = any(isinstance(cell, str) and len(cell) > _LONG_TEXT for cell in objects[0].values())
-        return keys[0] if is_one_object and len(keys) == 1 and not has_text else None
+        return None if has_text else likeliest
     if _leads_somewhere(name, objects, columns[0]):
         return next((key for key in keys if is_one_object and str(columns[0]).startswith(f"{key}.")), None)
     keys_with_column = [key for key in keys if _leads_somewhere(name, lists[key], columns[0])]
     if len(keys_with_column) > 1:
-        paths = " or ".join(repr(f"{key}.{columns[0]}") for key in keys_with_column)
+        paths = " or ".join(repr(f"{key}.{columns[0]}") for key in keys_with_column[:5])
         raise InputError(f"{name} has several lists of rows. Name the column as {paths}.")
-    if keys_with_column:
-        return str(keys_with_column[0])
-    return keys[0] if is_one_object and len(keys) == 1 else None  # so that the error lists the columns of the rows
+    return keys_with_column[0] if keys_with_column else likeliest
 
 
 def find_layout(name: str, value: Any, columns: Sequence[Column]) -> Unwrap | None:

@@ -35,7 +35,9 @@ def array_start(head: str) -> int:
     A bracket that begins a line with a list of tokens opens no such array.
     """
     is_one_line = "\n" not in head.strip()
-    bracket = re.match(r"\s*\[" if is_one_line and '"' in head else r"\s*\[(?=\s*[\[{\n])", head)
+    bracket = re.match(
+        r"\s*\[" if is_one_line and ('"' in head or head.strip() == "[]") else r"\s*\[(?=\s*[\[{\n])", head
+    )
     return bracket.end() if bracket else 0
 
 

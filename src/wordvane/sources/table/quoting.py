@@ -73,8 +73,16 @@ def looks_like_rows(lines: Sequence[str], cells: Sequence[str], delimiter: str, 
         labels: The values of each column that has only a few, by its index.
     """
     rows = [line.rstrip("\n").split(delimiter) for line in lines if line.strip()]
-    if len(cells) < 2 or len(rows) < 2 or any(len(row) != len(cells) for row in rows):
+    if len(cells) < 2 or len(rows) < 2 or any(len(row) < len(cells) for row in rows):
         return False
+    if any(len(row) > len(cells) for row in rows):
+        # A text may have delimiters of its own. Then only an id or a label at each line's start tells it from prose.
+        has_id = len(cells[0]) < _MAX_ID_LENGTH and _WORD_WITH_DIGIT.search(cells[0])
+        if "\n" in cells[0] or not (has_id or cells[0] in labels.get(0, ())) or rows[-1][1].startswith(" "):
+            return False
+        joined = next((index for index, cell in enumerate(cells) if "\n" in cell), 0)
+        for row in rows:
+            del row[joined + 1 : joined + 1 + len(row) - len(cells)]
     for index, cell in enumerate(cells):
         column = [row[index] for row in rows]
         if "\n" in cell:

@@ -10,7 +10,7 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.sources.table.base import BATCH_CHARACTERS, SAMPLE_ROWS, Row, Table, rows_per_batch
 from wordvane.sources.table.cells import is_list
 from wordvane.sources.table.headings import Column, follow_path
-from wordvane.sources.table.json_layouts import Unwrap, find_key_of_rows, find_layout
+from wordvane.sources.table.json_layouts import find_key_of_rows, find_layout
 from wordvane.sources.table.json_values import array_start, parse_values
 
 _MAX_HEADINGS = 1_000  # that are gathered from the sample
@@ -163,21 +163,23 @@ class JsonTable(_RecordTable):
             return parse_values(name, head[:first_end], parts, self._start)
 
         values, first_reading = _take_sample(read_values())
-        self._is_one_object = len(values) == 1 and not self._start
+        self._is_one_object = len(values) == 1 and isinstance(values[0], dict) and not self._start
         self.has_rows_in_lines = not self._start and not self._is_one_object and "\n " not in head[:10_000]
-        self._key_of_rows = find_key_of_rows(name, values, columns, is_one_object=self._is_one_object)
-        self._unwrap: Unwrap | None = None
-        if self._is_one_object:
-            self._unwrap = find_layout(name, values[0], columns)
-        if self._unwrap is None and self._key_of_rows is not None:
-            self._unwrap = self._rows_under_key
+        self._key_of_rows = None
+        self._unwrap = find_layout(name, values[0], columns) if self._is_one_object else None
+        if self._unwrap is None:
+            self._key_of_rows = find_key_of_rows(name, values, columns, is_one_object=self._is_one_object)
+            self._unwrap = None if self._key_of_rows is None else self._rows_under_key
 
         readings = chain([first_reading], iter(read_values, None))
         self._open(lambda: self._rows_of(next(readings)))
         self._prefix = f"{self._key_of_rows}." if self._key_of_rows else ""
 
     def _rows_under_key(self, value: Any) -> list[Any]:
-        rows = value.get(self._key_of_rows) if isinstance(value, dict) else None
+        try:
+            rows = follow_path(self.name, value, self._key_of_rows or "")
+        except KeyError:
+            return [value]
         return rows if isinstance(rows, list) else [value]
 
     def _rows_of(self, batches: Iterator[list[Any]]) -> Iterator[list[Any]]:
@@ -194,7 +196,7 @@ class JsonTable(_RecordTable):
     def description(self) -> str:
         """The kind of JSON, and where its rows are."""
         kind = "a JSON array" if self._start else "a JSON object" if self._is_one_object else "JSON Lines"
-        if self._unwrap == self._rows_under_key:
+        if self._key_of_rows is not None:
             return f"{kind} with its rows under {self._key_of_rows!r}"
         return f"{kind} that holds a whole table" if self._unwrap else kind
 

@@ -27,7 +27,7 @@ class RegularBlock(NamedTuple):
         ends: Where the delimiter or the line feed after each cell is, likewise.
         doubled_quotes: Where each doubled quote is.
         line_ends: Where each line of those rows ends.
-        joined_rows: The rows of several lines, of which each has as many delimiters as a row.
+        joined_rows: The rows of several lines that stray quotes may have joined.
     """
 
     text: str
@@ -114,15 +114,24 @@ def find_cells(text: str, dialect: Dialect, width: int) -> RegularBlock | None:
     joined_rows = []
     if width > 1 and len(line_ends) > len(ends) + np.count_nonzero(is_empty_line):
         delimiters = marks[mark_codes == ord(dialect.delimiter)]
-        joined_rows = _find_joined_rows(starts, ends, line_ends, delimiters)
+        joined_rows = _find_joined_rows(starts, ends, line_ends, delimiters, codes)
     return RegularBlock(text, codes, dialect, starts, ends, doubled_quotes, line_ends, joined_rows)
 
 
 def _find_joined_rows(
-    starts: NDArray[np.intp], ends: NDArray[np.intp], line_ends: NDArray[np.intp], delimiters: NDArray[np.intp]
+    starts: NDArray[np.intp],
+    ends: NDArray[np.intp],
+    line_ends: NDArray[np.intp],
+    delimiters: NDArray[np.intp],
+    codes: NDArray[np.uint8],
 ) -> list[int]:
-    """Return the rows of several lines, of which the first and the last have as many delimiters as a row."""
-    is_whole = np.diff(delimiters.searchsorted(line_ends), prepend=0) == starts.shape[1] - 1  # for each line
+    """Return the rows of several lines whose first and last line do not rule out `looks_like_rows`."""
+    delimiters_so_far = delimiters.searchsorted(line_ends)
+    counts = np.diff(delimiters_so_far, prepend=0)  # of the delimiters in each line
+    surplus = counts - (starts.shape[1] - 1)
+    first_delimiters = delimiters.take(delimiters_so_far - counts, mode="clip")
+    is_like_prose = codes[first_delimiters + 1] == _SPACE
+    could_end = (surplus == 0) | ((surplus > 0) & ~is_like_prose)
     first_lines = line_ends.searchsorted(starts[:, 0])
     last_lines = line_ends.searchsorted(ends[:, -1])
-    return np.flatnonzero((first_lines < last_lines) & is_whole[first_lines] & is_whole[last_lines]).tolist()
+    return np.flatnonzero((first_lines < last_lines) & (surplus[first_lines] >= 0) & could_end[last_lines]).tolist()

@@ -23,6 +23,7 @@ from wordvane.sources.table.headings import Column
 _Kind = Literal["texts", "sentences", "tokens"]
 
 _SAMPLE_ELEMENTS = 20_000  # of a column's lists
+_SPACES_OF_A_SENTENCE = 3  # on average. Names and terms have fewer
 _CUT_SHORT = re.compile(r"\[.*[\s,]\.\.\.[\s,].*\]", re.DOTALL)  # as NumPy prints a long array
 
 
@@ -120,7 +121,8 @@ class _ColumnReader:
         sentences = list(filter(is_sentence, elements))
         # By length, since a few one-word replies do not make tokens of a dialogue. Nor do a few names make sentences.
         are_most = 3 * sum(map(len, sentences)) > 2 * sum(len(str(element)) for element in elements)
-        are_sentences = are_most and 2 * len(sentences) >= len(elements) and not self._are_ids
+        are_long = sum(sentence.count(" ") for sentence in sentences) >= _SPACES_OF_A_SENTENCE * len(sentences)
+        are_sentences = are_most and (are_long or 2 * len(sentences) >= len(elements)) and not self._are_ids
         self.kind = "sentences" if are_sentences else "tokens"
         if self._column != "" and not self._are_ids:
             self._table.notes.append(f"The column {self._column!r} was read as lists of {self.kind}.")
