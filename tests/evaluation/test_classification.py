@@ -34,8 +34,10 @@ TOPICS = [(line, line[:2]) for line in topic_lines(40, 4_000, seed=3)]
         "".join(f"{label},{text}\n" for text, label in PAIRS),
         "label text\n" + "".join(f"{label} {text}\n" for text, label in PAIRS),
         FRAME.assign(url=[f"http://example.org/{'x' * 40}{i}" for i in range(12)]).to_csv(index=False),
+        "".join(f"__label__{label}\t{text}\n" for text, label in PAIRS),
+        "label text\n" + "".join(f"__label__{label} {text}\n" for text, label in PAIRS),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_labelled_files(content, tmp_path):
     (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)

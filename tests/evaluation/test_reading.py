@@ -100,10 +100,12 @@ def questions_as(header, line):
         questions_as(",type,word1,word2,word3,target\n", "{i},{0},{1},{2},{3},{4}"),
         questions_as("Our questions\n\nd;c;b;a;Category;difficulty\n", "{4};{3};{2};{1};{0};0,5"),
         questions_as("Subject1,Object1,Subject2,Object2,Relation\n", "{1},{2},{3},{4},{0}"),
+        questions_as("Category,A,A*,B,B*\n", "{0},{1},{2},{3},{4}").replace("sex,boy", "SEX,boy"),
+        questions_as("", "q{i},{0},{1},{2},{3},{4}"),
         questions_as("", "{0}\t{1}\t{2}\t{3}\t{4}"),
         questions_as("", "{i} {1} {2} {3} {4} {0}"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_column_may_name_the_sections(read, content):
     assert read(content).sections == SECTIONS
@@ -115,17 +117,34 @@ def test_questions_may_be_numbered(read, header):
     assert read(questions_as(header, "{i},{1},{2},{3},{4}")).sections == {"questions": expected}
 
 
-def test_pairs_may_be_numbered(read):
-    assert read("1,cat,dog,7.5\n2,猫,1999,2\n3,#tag,sun,-1.25\n").pairs == PAIRS
+def test_numbers_that_count_up_beside_four_words_are_no_scores(read):
+    expected = [question[1:] for question in QUESTIONS]
+    for line in ("{i}7,{1},{2},{3},{4}", "{1},{2},{3},{4},{i}"):
+        assert read(questions_as("", line)).sections == {"questions": expected}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,cat,dog,7.5\n2,猫,1999,2\n3,#tag,sun,-1.25\n",
+        "i\tcat\tdog\t7.5\nt\t猫\t1999\t2\ni\t#tag\tsun\t-1.25\n",
+        "Word 1,Word 2,Human (mean),1,2\ncat,dog,7.5,7,8\n猫,1999,2,1,3\n#tag,sun,-1.25,0,1\n",
+        "Pair,,Values\nword1,word2,score\ncat,dog,7.5\n猫,1999,2\n#tag,sun,-1.25\n",
+    ],
+    ids=range(4),
+)
+def test_pairs_beside_other_columns(read, content):
+    assert read(content).pairs == PAIRS
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a,b,c,d,e\nf,g,h,i,j\nk,l,m,n,o\n", "Head the right ones 'word1' to 'word4'"),
+        ("p,q,r,s,t\nf,g,h,i,j\nk,l,m,n,o\n", "Head the right ones 'word1' to 'word4'"),
+        ("man,woman,king,queen,5\nboy,girl,he,she,3\n", "may hold pairs or analogies"),
         ("id,word1,word2,pos,relation\n1,cat,dog,N,like\n2,run,fly,V,like\n", "row numbers but no scores"),
     ],
 )
 def test_columns_that_are_in_doubt_are_not_guessed(read, content, message):
     with pytest.raises(wv.InputError, match=message):
-        read(content.replace("a,b,c,d,e", "p,q,r,s,t"))
+        read(content)

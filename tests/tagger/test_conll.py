@@ -48,8 +48,10 @@ def read(tmp_path):
         written(line="{token} {tag} B-NP\n"),
         "Sentence #,Word,POS,Tag\nSentence: 1"
         + written(line=",{token},NN,{tag}\n", between="Sentence: 2").replace('"', '""""'),
+        "Tagged by us\t\n\n" + written(line="{token}\t{tag}\n"),
+        written(line="{token}\t{tag}\t\n").replace("I-PER\t", "I-PER"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_schemes_and_layouts(read, content):
     assert [sentence[:2] for sentence in read(content)] == list(zip(TOKENS, SPANS, strict=True))
@@ -136,6 +138,15 @@ def test_places_in_words_are_not_taken_for_entities(read):
 
 def test_a_space_may_be_a_token(read):
     assert read("北 B-LOC\n  O\n\u3000 O\n好 O\n")[0].tokens == ["北", " ", " ", "好"]
+
+
+def test_a_column_of_sentences_goes_before_empty_rows(read):
+    found = read("sentence_id,word,tag\n1,Ann,B-PER\n\n1,Lee,I-PER\n2,Bo,B-PER\n")
+    assert [sentence.tokens for sentence in found] == [["Ann", "Lee"], ["Bo"]]
+
+
+def test_lists_may_be_printed_into_cells(read):
+    assert read("""tags,tokens\n"['B-X', 'O']","['Ann', 'saw']"\n""")[0][:2] == (["Ann", "saw"], [(0, 1, "X")])
 
 
 def test_a_row_may_be_a_sentence(read):

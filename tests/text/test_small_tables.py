@@ -106,3 +106,11 @@ def test_a_first_word_without_its_translation_is_no_title(tmp_path):
     (tmp_path / "file").write_text("cat,\ndog,狗\ncow,牛\n", "utf-8")
     with pytest.raises(wv.InputError, match="line 1: expected a word and its translation"):
         read_pairs(tmp_path / "file")
+
+
+def test_a_row_that_is_taken_for_a_title_is_named(tmp_path):
+    (tmp_path / "file").write_text("cat dog\nsun moon 3\ncar bus 4\n")
+    heard = []
+    with listening_to_choices(heard.append):
+        assert len(read_set(tmp_path / "file").pairs) == 2
+    assert "1 row taken for a title: 'cat dog'" in heard[0]

@@ -64,8 +64,15 @@ def test_a_first_word_that_could_be_a_heading_is_kept(saved, name, words):
         (",name,uses\n0,soil,5\n1,water,4\n", ["soil", "water"]),
         ("".join(f"w{i},{('good', 'bad')[i % 2]}\n" for i in range(8)), [f"w{i}" for i in range(8)]),
         ("[UNK]\n[CLS]\n,\n#\n、\n", ["[UNK]", "[CLS]", ",", "#", "、"]),
+        ('Our garden words\n""\nWord\nsoil\nwater\n', ["soil", "water"]),
+        ("Details,Values\nWord,Count\nsoil,5\nwater,4\n", ["soil", "water"]),
+        ("```csv\nWord,Count\nsoil,5\nwater,4\n```\n", ["soil", "water"]),
+        ("Word,Count,Note\n", []),
+        ("item,count\n101,5\n102,7\n", ["101", "102"]),
+        ("war,1914,army\npeace,treaty,truce\n", ["war", "1914", "army", "peace", "treaty", "truce"]),
+        ("['soil', 'water']", ["soil", "water"]),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_headings_and_columns(saved, content, words):
     assert wv.read_words(saved(content, "list.csv")) == words
@@ -84,6 +91,16 @@ def test_headings_and_columns(saved, content, words):
 )
 def test_lists_in_json(saved, content):
     assert wv.read_words(saved(content, "list.json")) == WORDS
+
+
+def test_an_empty_column_of_words_is_an_error(saved):
+    with pytest.raises(wv.InputError, match="no words in its column 'Word'"):
+        wv.read_words(saved("Word,Count\n,5\n,4\n"))
+
+
+def test_a_long_object_gives_all_its_keys(saved):
+    words = [f"w{i}" for i in range(1_500)]
+    assert wv.read_words(saved(json.dumps(dict.fromkeys(words, 1)))) == words
 
 
 def test_of_several_lists_none_is_picked(saved):
@@ -128,8 +145,11 @@ def test_a_dictionarys_entry_may_hold_spaces_and_symbols(saved, line):
         ("1,2-二氯乙烷\n1,3-丁二烯\n", ["1,2-二氯乙烷", "1,3-丁二烯"]),
         ("黛玉,nr\n宝玉,nr\n", ["黛玉", "宝玉"]),
         ("", []),
+        ("黛玉、宝玉、宝钗\n", ["黛玉", "宝玉", "宝钗"]),
+        ("Blue Lake 5 n\niPhone 15\t3\n晴雯\t4\n", ["Blue Lake", "iPhone 15", "晴雯"]),
+        ("云计算 5 n\ntoken\n黛玉 # a name\n", ["云计算", "token", "黛玉"]),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_the_other_lines_tell_what_is_a_count_or_a_tag(saved, content, words):
     assert wv.read_user_words(saved(content)) == words

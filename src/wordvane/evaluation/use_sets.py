@@ -112,7 +112,7 @@ def _read_table(table: Table) -> UseSet | None:
         header = []
         rows = [Row(n, line.rstrip("\n").split("\t")) for n, line in enumerate(table.lines(), 1) if line.strip()]
         columns = _SCWS_COLUMNS
-    elif any(_MARKED_WORD.search(cell) for cells in first_rows for cell in cells):
+    elif 2 * sum(any(map(_MARKED_WORD.search, cells)) for cells in first_rows) >= len(first_rows):
         raise InputError(
             f"{table.name} marks words in contexts, but lacks a header that names its columns. {_EXPECTED_COLUMNS}"
         )

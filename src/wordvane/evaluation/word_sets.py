@@ -4,8 +4,11 @@ The header, and which columns hold numbers, tell whether a table has rated pairs
 """
 
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from wordvane._io.outputs import PathLike
@@ -19,16 +22,21 @@ from wordvane.sources.small_tables import (
     holds_numbers,
     place_of,
     report_columns,
+    report_titles,
+    take_header,
     text_rows,
 )
 from wordvane.sources.table import Row, Table, as_number, has_role, read_table
+from wordvane.text.letter_case import caseless
 
 Question = tuple[str, ...]  # four words: a is to b as c is to d
 
 _SAMPLE_ROWS = 5_000  # spread over the file, from which its columns are told
+_MAX_CATEGORIES = 10  # a column with more values may hold words
 _MIN_NUMBERED_ROWS = 3  # fewer may have scores that count up by chance
 # What stands where a score is missing or mistyped, and is no heading: nothing, "about 3", "#DIV/0!", "N/A".
 _BAD_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
+_ID = re.compile(r"[A-Za-z_-]{1,10}\d+")  # such as q17
 _EXPECTED_LINES = "Lines must be 'word word score', or 'a b c d' for analogies."
 
 
@@ -121,17 +129,23 @@ def _find_layout(table: Table, rows: list[Row]) -> _Layout:
     text_columns = [column for column in columns if column not in numeric_columns]
 
     header, body = _split_at_header(table, rows, width, numeric_columns)
-    first_column = min(columns, default=0)
-    has_row_numbers = first_column in numeric_columns and _numbers_rows(first_column, header, body, len(columns))
-    if has_row_numbers:
-        numeric_columns.remove(first_column)
-    return _Layout(header, body, text_columns, numeric_columns, has_row_numbers, width)
+    report_titles(table, rows, header, body)
+    outer_columns = [
+        column for column in (min(columns, default=0), max(columns, default=0)) if column in numeric_columns
+    ]
+    row_numbers = [column for column in outer_columns if _numbers_rows(column, header, body, columns, text_columns)]
+    numeric_columns = [column for column in numeric_columns if column not in row_numbers[:1]]
+    return _Layout(header, body, text_columns, numeric_columns, bool(row_numbers), width)
 
 
 def _split_at_header(
     table: Table, rows: list[Row], width: int, numeric_columns: list[int]
 ) -> tuple[list[str], list[Row]]:
     """Return the header, if there is one, and the rows from the first item or section on."""
+
+    def pad(cells: list[str]) -> list[str]:
+        return cells + [""] * (width - len(cells))
+
     if has_records(table):
         return (rows[0].cells, rows[1:]) if table.header else ([], rows)
     for index, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -140,9 +154,10 @@ def _split_at_header(
         is_title = len(cells) != width if table.delimiter == " " else sum(map(bool, cells)) < 2
         if is_title:
             continue
-        padded = cells + [""] * (width - len(cells))
+        padded = pad(cells)
         if _is_header(table, padded, numeric_columns):
-            return padded, [row for row in rows[index + 1 :] if row.cells != cells]  # it recurs in joined files
+            header, body = take_header(rows[index:], lambda below: _is_header(table, pad(below), numeric_columns))
+            return pad(header), body
         # A first pair whose score is bad must not pass for a title.
         if not numeric_columns or _BAD_SCORE.fullmatch(padded[numeric_columns[-1]]):
             is_above_header = any(_names_columns(row.cells) for row in rows[index + 1 : index + 3])
@@ -160,10 +175,10 @@ def _names_columns(cells: list[str]) -> bool:
 def _is_header(table: Table, cells: list[str], numeric_columns: list[int]) -> bool:
     """Return whether a row has names above the numbers, or has the usual names for words."""
     above_numbers = [cells[column] for column in numeric_columns]
+    if any(has_role(cell, "score") for cell in above_numbers):  # beside it, the raters may have numbers
+        return True
     if any(map(_is_number, above_numbers)):
         return False
-    if any(has_role(cell, "score") for cell in above_numbers):
-        return True
     is_beside_row_numbers = numeric_columns == [0] and len(cells) > 3
     if above_numbers and not is_beside_row_numbers:
         return not _BAD_SCORE.fullmatch(above_numbers[-1])
@@ -172,14 +187,22 @@ def _is_header(table: Table, cells: list[str], numeric_columns: list[int]) -> bo
     return len(cells) > 4 and (cells == list(map(as_text, table.header)) or any(has_role(c, "section") for c in cells))
 
 
-def _numbers_rows(column: int, header: list[str], rows: list[Row], columns: int) -> bool:
-    """Return whether a column of numbers is headed like an id, or counts up beside a whole item."""
-    if header and (not header[column] or has_role(header[column], "id")):
+def _numbers_rows(
+    column: int, header: list[str], rows: list[Row], columns: Collection[int], text_columns: list[int]
+) -> bool:
+    """Return whether the first or the last column, which has numbers, is headed like an id or counts up."""
+    is_first = column == min(columns)
+    if header and (has_role(header[column], "id") or (is_first and not header[column])):
         return True
-    if columns < 4 or (header and has_role(header[column], "score", "numbered_word")):
+    if len(columns) < 4 or (header and has_role(header[column], "score", "numbered_word")):
         return False
-    numbers = [as_number(cells[column]) for _, cells in rows if _section_name(cells) is None and column < len(cells)]
-    return len(numbers) >= _MIN_NUMBERED_ROWS and any(numbers == [*range(n, n + len(numbers))] for n in (0, 1))
+    cells = column_of([row for row in rows if _section_name(row.cells) is None], column)
+    if len(cells) < _MIN_NUMBERED_ROWS or not all(map(str.isdecimal, cells)):
+        return False
+    numbers = list(map(int, cells))
+    if len(text_columns) >= 4:  # then they need not be the scores, and may be those of a selection
+        return all(before < after for before, after in pairwise(numbers))
+    return is_first and numbers[0] <= 1 and all(before + 1 == after for before, after in pairwise(numbers))
 
 
 def _unexpected(table: Table, row: Row, expected: str) -> InputError:
@@ -196,7 +219,8 @@ def _has_questions(layout: _Layout) -> bool:
     headed_words = len(layout.headed("numbered_word"))
     if headed_words >= 3 and len(layout.headed("numbered_word", "answer")) >= 4:
         return True
-    if headed_words == 2:
+    # A and B may head a pair; but they also head analogies, as in A, A*, B, B*.
+    if headed_words == 2 and any(len(layout.header[column]) > 1 for column in layout.headed("numbered_word")):
         return False
     if not layout.numeric_columns:
         return len(layout.text_columns) >= 4
@@ -219,6 +243,8 @@ def _choose_question_columns(table: Table, layout: _Layout) -> tuple[list[int], 
     if len(columns) < 4:  # the words are numbers
         columns = sorted({*columns, *layout.numeric_columns})
         return [column for column in range(layout.width) if column in columns or layout.width == 4][-4:], None
+    if len(columns) > 4 and all(map(_ID.fullmatch, column_of(layout.rows, columns[0]))):
+        columns = columns[1:]
     if len(columns) == 4:
         return columns, None
     if section_column is None and len(columns) == 5:
@@ -246,6 +272,7 @@ def _parse_analogies(table: Table, layout: _Layout) -> AnalogySet:
     last_column = max(word_columns)
     sections: dict[str, list[Question]] = {}
     section_name = "questions"
+    spellings: dict[str, str] = {}  # the first of each name in that column, which may have been typed in several ways
     for row in layout.rows:
         cells = row.cells
         if (name := _section_name(cells)) is not None and (section_column is None or len(cells) <= last_column):
@@ -255,7 +282,8 @@ def _parse_analogies(table: Table, layout: _Layout) -> AnalogySet:
         if not all(question) or any(cells[layout.width :]):
             raise _unexpected(table, row, "four words or ': section'")
         if section_column is not None and section_column < len(cells):
-            section_name = cells[section_column].strip(": ") or section_name  # a sheet may name it only once
+            name = cells[section_column].strip(": ") or section_name  # a sheet may name it only once
+            section_name = spellings.setdefault(caseless(unicodedata.normalize("NFKC", name)), name)
         sections.setdefault(section_name, []).append(question)
     if not sections:
         raise InputError(f"{table.name} holds no questions. {_EXPECTED_LINES}")
@@ -311,6 +339,18 @@ def _choose_word_columns(table: Table, layout: _Layout, score_column: int) -> li
     if len(headed) == 2:
         return headed
     text_columns = [column for column in layout.text_columns if column not in layout.headed("id", "pos", "section")]
+    # A column of single letters has codes, such as parts of speech.
+    values = {column: set(column_of(layout.rows, column)) for column in text_columns}
+    without_codes = [column for column in values if not all(len(v) == 1 and v.isascii() for v in values[column])]
+    if len(without_codes) >= 2:
+        text_columns = without_codes
     if len(text_columns) < 2:
         raise InputError(f"{table.name}: cannot tell which two columns are the words. Head them 'word1' and 'word2'.")
+
+    varied = [column for column in text_columns if len(values[column]) > min(_MAX_CATEGORIES, len(layout.rows) / 2)]
+    if len(varied) >= 4 and score_column not in layout.headed("score"):
+        raise InputError(
+            f"{table.name} has four columns of words and one of numbers, so it may hold pairs or analogies. "
+            "Head the columns 'word1', 'word2' and 'score', or 'word1' to 'word4'."
+        )
     return text_columns[:2]

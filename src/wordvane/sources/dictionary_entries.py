@@ -13,10 +13,14 @@ from wordvane._util.wording import count
 from wordvane.sources.list_layout import entries_of, is_saved_as_table, read_word_column, without_heading
 from wordvane.sources.small_tables import column_of, holds_numbers, text_rows
 from wordvane.sources.table import Table, has_role
-from wordvane.text.chinese import find_han
+from wordvane.text.chinese import HAN, find_han
 
 _COUNT = re.compile(r"\d+(\.\d+)?")
 _TAG = re.compile(r"[a-z][a-z_]*\d?|[A-Z][A-Z_]+")
+_SET_OFF_WORD = re.compile(
+    r'"(?P<quoted>[^"]+)"([\s,;].*)?|(?P<before_tab>[^\t]+)\t.*|(?P<before_count>.*[^\d\s])[,;，]\d+([,;，][a-z]*)?'
+)
+_TYPED_LIST = re.compile(f"[{HAN}]+([,;，、； ]+[{HAN}]+){{2,}}")  # a file of one such line has several words
 _NOUN_TAGS = frozenset(["n", "nr", "nrt", "nrfg", "ns", "nt", "nw", "nz", "vn", "eng"])  # jieba's; no words themselves
 
 
@@ -46,6 +50,8 @@ def _words_of_table(table: Table) -> list[str] | None:
         second_column = column_of(rows, 1)
         if not holds_numbers(second_column) and not all(map(_TAG.fullmatch, second_column)):
             return None
+    if table.delimiter == "\t" and not table.header and any(len(row.cells) == 1 for row in rows):
+        return None  # the lines without a tab may have spaces before their counts
     words = read_word_column(table)
     if words is None and table.width > 1:
         return [next(filter(None, row.cells)) for row in rows]
@@ -54,13 +60,13 @@ def _words_of_table(table: Table) -> list[str] | None:
 
 def _words_of_lines(name: str, lines: list[str]) -> list[str]:
     """Return each line's word, without its count and its tag."""
-    lines = [_first_cell(line) for line in lines]
-    lines_as_fields = [line.split() for line in lines if line]
-    if lines_as_fields and _is_header(lines_as_fields[0]):
-        del lines_as_fields[0]
-    usage = _find_usage(lines_as_fields)
-    lengths = [_word_length(fields, usage) for fields in lines_as_fields]
-    words = [" ".join(fields[:length]) for fields, length in zip(lines_as_fields, lengths, strict=True)]
+    if len(lines) == 1 and _TYPED_LIST.fullmatch(lines[0]):
+        return re.findall(f"[{HAN}]+", lines[0])
+    entries = list(filter(None, map(_split_fields, lines)))
+    if entries and _is_header(entries[0]):
+        del entries[0]
+    usage = _find_usage(entries)
+    words = [" ".join(fields[: _word_length(fields, usage)]) for fields in entries]
 
     spaced = [word for word in words if " " in word]
     if spaced:
@@ -68,11 +74,13 @@ def _words_of_lines(name: str, lines: list[str]) -> list[str]:
     return words
 
 
-def _first_cell(line: str) -> str:
-    """Return what precedes a tab, or a comma and a count, without a spreadsheet's quotes."""
-    cell = re.sub(r"(?<=[^\d\s])[,;]\d+([,;][a-z]*)?$", "", line.partition("\t")[0]).strip()
-    quoted = re.fullmatch('"([^"]+)"', cell)
-    return quoted[1] if quoted else cell
+def _split_fields(line: str) -> list[str]:
+    """Return a line's fields between spaces. A word that a tab, quotes, or a comma and a count set off is one field."""
+    line = re.sub(r"\s+#\s.*", "", line)
+    if set_off := _SET_OFF_WORD.fullmatch(line):
+        word = set_off["quoted"] or set_off["before_tab"] or set_off["before_count"]
+        return [" ".join(word.split())]
+    return line.split()
 
 
 def _is_header(fields: list[str]) -> bool:
@@ -102,7 +110,7 @@ def _find_usage(lines: list[list[str]]) -> _Usage:
         elif _ends_in_chinese(start[-1]):
             after_chinese[last] += 1
     tags |= {tag for tag, uses in after_chinese.items() if uses > 1 or (tag.islower() and _TAG.fullmatch(tag))}
-    return _Usage(has_counts or 2 * lines_with_numbers > len(lines), frozenset(tags))
+    return _Usage(has_counts or 2 * lines_with_numbers >= len(lines), frozenset(tags))
 
 
 def _word_length(fields: list[str], usage: _Usage) -> int:

@@ -11,7 +11,7 @@ from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
 from wordvane.sources.small_tables import as_text, report_columns
-from wordvane.sources.table import Column, Table, has_role, is_frame, is_missing, memory_table, read_table
+from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table, read_table
 from wordvane.text.letter_case import caseless
 
 Labelled = PathLike | Iterable[tuple[str, Any]]  # a file, a data frame, or pairs of a text and its label
@@ -95,21 +95,18 @@ def _is_table(table: Table) -> bool:
         return True
     if table.width < 2:
         return False
-    if table.header or table.delimiter == "\t":
-        return bool(table.header) or not _has_fasttext_labels(table)
-    if _has_fasttext_labels(table):
+    # The first of fastText's lines may have been taken for a header.
+    first_rows = [table.header] if table.header else table.sample
+    if 2 * sum(any(map(_FASTTEXT_LABEL.search, cells)) for cells in first_rows) > len(first_rows):
         return False
+    if table.header or table.delimiter == "\t":
+        return True
     try:
         return all(len(row.cells) == table.width for row in table.rows())
     except InputError:  # a stray quote, which is a fault in a table and nothing in a line
         if table.is_evident():
             raise
         return False
-
-
-def _has_fasttext_labels(table: Table) -> bool:
-    labelled_rows = sum(any(map(_FASTTEXT_LABEL.search, cells)) for cells in table.sample)
-    return 2 * labelled_rows > len(table.sample)
 
 
 def _read_table(table: Table, text_column: Column | None, label_column: Column | None) -> list[Example]:
@@ -159,11 +156,10 @@ def _has_heading(table: Table, index: int, role: str) -> bool:
 def _choose_text_column(table: Table, label_index: int | None) -> int:
     """Return the column with the most text, of those that are named like texts if there are any."""
 
-    def likeness_to_text(index: int) -> tuple[bool, bool, int]:
-        cells = [cells[index] for cells in table.sample]
-        strings = [cell for cell in cells if isinstance(cell, str)]
-        length = sum(len(text) for text in map(_as_one_text, cells) if isinstance(text, str))
-        return length > 0 and _has_heading(table, index, "text"), any(strings) or length > 4 * len(cells), length
+    def likeness_to_text(index: int) -> tuple[bool, int]:
+        texts = [_as_one_text(cells[index]) for cells in table.sample if isinstance(cells[index], str | list)]
+        length = sum(len(text) for text in texts if isinstance(text, str) and as_number(text) is None)
+        return length > 0 and _has_heading(table, index, "text"), length
 
     return max((index for index in range(table.width) if index != label_index), key=likeness_to_text)
 
@@ -191,6 +187,12 @@ def _choose_label_column(table: Table, text_index: int | None) -> int:
 def _read_lines(table: Table) -> list[Example]:
     """Return the examples of a file with a label and a text on each line, and no columns."""
     lines = {number: text for number, line in enumerate(table.lines(), 1) if (text := line.strip())}
+    first_number = min(lines, default=0)
+    names = re.split(r"[\s,]+", lines.get(first_number, ""))
+    has_header = len(names) == 2 and has_role(names[0], "label") and has_role(names[1], "text")
+    if has_header:
+        del lines[first_number]
+
     if any(map(_FASTTEXT_LABEL.search, lines.values())):
         pairs = list(_fasttext_pairs(table.name, lines))
         layout = f"each line's label begins with {_FASTTEXT_PREFIX}"
@@ -200,9 +202,8 @@ def _read_lines(table: Table) -> list[Example]:
         fields = (line.split("," if has_commas else None, 1) for line in lines.values())
         pairs = [("".join(rest), label) for label, *rest in fields]
         layout = f"each line's label ends at its first {'comma' if has_commas else 'space'}"
-        if pairs and has_role(pairs[0][0], "text") and has_role(pairs[0][1], "label"):
-            del pairs[0]
-            layout += ", below a header"
+    if has_header:
+        layout += ", below a header"
     examples = _checked_examples(table.name, pairs)
     report_choice(f"Read {count(len(examples), 'text')} in {table.name}: {layout}.")
     return examples

@@ -14,10 +14,11 @@ from wordvane.sources.small_tables import (
     holds_numbers,
     only_object,
     report_columns,
+    report_titles,
     split_at_header,
     text_rows,
 )
-from wordvane.sources.table import Row, Table, find_separator, has_role, split_line
+from wordvane.sources.table import Row, Table, are_mostly_numbers, find_separator, has_role, parse_list, split_line
 from wordvane.text.chinese import find_han
 
 _BETWEEN_TYPED_WORDS = re.compile(r"(?<=\S)(?:[,;] |[，、；])|(?<=\w)[,;]$")
@@ -46,7 +47,10 @@ def read_word_column(table: Table) -> list[str] | None:
         return None
     if not header:
         body = _below_titles(body)
+    report_titles(table, rows, header, body)
     words = column_of(body, column)
+    if body and not words:
+        raise InputError(f"{table.name} has no words in its column {header[column]!r}. Fill it, or remove its heading.")
     report_columns(table, header, count(len(words), "word"), {"the words": [column]})
     return words
 
@@ -63,7 +67,9 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
     """Return whether a row names the columns, and is not itself a row of words."""
     below = [row for row in rows if row.cells != cells]
     names = list(filter(None, cells))
-    if len(cells) < 2 or not below or any(holds_numbers([name]) for name in names if not name.isdecimal()):
+    if not below:
+        return is_saved_as_table(table) and sum(map(has_role, names)) > 1 and has_role(names[0], "word", "id")
+    if len(cells) < 2 or any(holds_numbers([name]) for name in names if not name.isdecimal()):
         return False
     columns = [column_of(below, index) for index in range(len(cells))]
     is_above_numbers = any(
@@ -91,11 +97,16 @@ def _choose_column(header: list[str], rows: list[Row], width: int) -> int | None
     columns = {index: cells for index in range(width) if (cells := column_of(rows, index))}
     texts = [index for index, cells in columns.items() if not holds_numbers(cells)]
     varied = [index for index in texts if not holds_categories(columns[index])]
-    filled = [cells for cells in columns.values() if len(cells) >= 0.9 * len(rows) - _MAX_TITLES]
-    has_other_columns = any(holds_numbers(cells) or holds_categories(cells) for cells in filled)
-    if texts and (header or (has_other_columns and len(rows) > 1)):
-        return (varied or texts)[0]
-    return None
+    if header:
+        items = [index for index, heading in enumerate(header) if has_role(heading, "item")]  # which may be numbers
+        return next(iter(varied or texts or items), None)
+
+    # Lines of several words are ragged, and have a number only here and there.
+    table_rows = _below_titles(rows)
+    is_regular = sum(len(row.cells) == width for row in table_rows) >= 0.9 * len(table_rows)
+    filled = [cells for index in columns if 2 * len(cells := column_of(table_rows, index)) > len(table_rows)]
+    has_other_columns = any(are_mostly_numbers(cells) or holds_categories(cells) for cells in filled)
+    return (varied or texts)[0] if texts and len(rows) > 1 and is_regular and has_other_columns else None
 
 
 def _words_of_records(table: Table) -> list[str]:
@@ -129,9 +140,15 @@ def _words_of_value(value: object) -> list[str]:
 def read_plain_list(table: Table) -> list[str]:
     """Return the words of a file in which every line or cell has one, or several between commas or the like."""
     entries = without_heading(table, entries_of(table))
-    if table.format == "delimited":
-        return _split_entries(entries)
-    return [word for cell in entries for word in _BETWEEN_TYPED_WORDS.split(cell)]
+    if table.format != "delimited":
+        words = [word for cell in entries for word in _BETWEEN_TYPED_WORDS.split(cell)]
+    elif printed_list := parse_list(" ".join(entries)):  # copied from Python
+        words = list(map(as_text, printed_list))
+    else:
+        words = _split_entries(entries)
+    if table.width > 1 and len(entries) > 1:
+        report_choice(f"Read {count(len(words), 'word')} in {table.name}: every cell is one.")
+    return words
 
 
 def entries_of(table: Table) -> list[str]:
@@ -140,7 +157,7 @@ def entries_of(table: Table) -> list[str]:
         entries = [line.strip() for line in table.lines() if not re.fullmatch(r"sep=.\s*", line)]
     else:
         entries = [cell for row in text_rows(table) for cell in row.cells]
-    return [entry for entry in entries if entry and not entry.startswith("# ")]
+    return [entry for entry in entries if entry not in ("", '""') and not entry.startswith(("# ", "```"))]
 
 
 def _look_of(word: str) -> tuple[bool, bool, bool]:
@@ -167,15 +184,17 @@ def _is_heading(entry: str, others: Sequence[str], *, is_table: bool) -> bool:
 
 def without_heading(table: Table, entries: list[str]) -> list[str]:
     """Return a plain list's entries below its heading, and say what became of one that could be a heading."""
-    for index, entry in enumerate(entries[: _MAX_TITLES + 1]):
+    is_table = is_saved_as_table(table)
+    # In a typed list, what looks like a title is more likely a phrase.
+    candidates = entries[: _MAX_TITLES + 1] if is_table else entries[:1]
+    for index, entry in enumerate(candidates):
         name = entry.strip('",;\t')
-        if has_role(name, "word"):
-            is_table = is_saved_as_table(table) and (index == 0 or not name.islower())
+        if has_role(name, "word") and (index == 0 or not name.islower()):
             if _is_heading(name, entries[index + 1 :], is_table=is_table):
-                report_choice(f"Read {table.name} as a list below the heading {name!r}.")
+                titles = f" and {count(index, 'title')}" if index else ""
+                report_choice(f"Read {table.name} as a list below the heading {name!r}{titles}.")
                 return entries[index + 1 :]
-            if index == 0:
-                report_choice(f"Read {table.name} as a list with no heading: {name!r} is its first word.")
+            report_choice(f"Read {table.name} as a list with no heading: {name!r} is one of its words.")
         if " " not in entry and not re.search("[:：]", entry):  # so it is no title
             break
     return entries

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from wordvane._util.choices import report_choice
-from wordvane.sources.table import DELIMITER_NAMES, Row, Table, as_number
+from wordvane._util.wording import count
+from wordvane.sources.table import DELIMITER_NAMES, Row, Table, as_number, has_role
 from wordvane.sources.table.cells import spell
 
 MAX_TITLE_ROWS = 30  # above a header
@@ -39,12 +40,17 @@ def only_object(table: Table) -> dict[str, Any]:
     return dict(record)
 
 
+def is_code_fence(cells: Sequence[str]) -> bool:
+    """Return whether a row is one of the lines that enclose a table copied from Markdown."""
+    return cells[0].startswith("```") and not any(cells[1:])
+
+
 def text_rows(table: Table) -> list[Row]:
     """Return all rows that are not blank, titles and the header too. The header of records is row 0."""
     rows = [Row(0, list(table.header))] if has_records(table) and table.header else []
     for number, raw_cells in table.rows(everything=True):
         cells = list(map(as_text, raw_cells))
-        if any(cells):
+        if any(cells) and not is_code_fence(cells):
             rows.append(Row(number, cells))
     return rows
 
@@ -55,17 +61,30 @@ def split_at_header(
     """Return the header and the rows below it; or no header, and all rows.
 
     Only the caller knows the headings of its kind of file, so `is_header` is asked about the rows down to the first
-    that the table takes for data. A header that recurs, as in files that were joined end to end, is left out.
+    that the table takes for data.
     """
     if has_records(table):
         return (rows[0].cells, rows[1:]) if table.header else ([], rows)
     first_data_row = next(iter(table.rows()), None)
     for index, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         if is_header(cells):
-            return cells, [row for row in rows[index + 1 :] if row.cells != cells]
+            return take_header(rows[index:], is_header)
         if first_data_row is not None and number >= first_data_row.number:
             break
     return [], rows
+
+
+def take_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> tuple[list[str], list[Row]]:
+    """Return the header with which the rows begin, and the rows below it.
+
+    It is the second row if the first only names groups of columns. Where it recurs, as in files that were joined end to
+    end, it is left out.
+    """
+    header = rows[0].cells
+    body = rows[1:]
+    if body and not any(map(has_role, header)) and any(map(has_role, body[0].cells)) and is_header(body[0].cells):
+        header = body.pop(0).cells
+    return header, [row for row in body if row.cells != header]
 
 
 def column_of(rows: Sequence[Row], index: int) -> list[str]:
@@ -87,6 +106,14 @@ def place_of(table: Table, number: int) -> str:
     """Return what an error calls a row, such as "pairs.csv, line 3"."""
     unit = "line" if table.format == "delimited" else "row"
     return f"{table.name}, {unit} {number:,}"
+
+
+def report_titles(table: Table, rows: Sequence[Row], header: Sequence[str], body: Sequence[Row]) -> None:
+    """Name the rows that were passed over above a table with no header, where they might have been meant as data."""
+    titles = len(rows) - len(body)
+    if titles and not header:
+        first = " ".join(filter(None, rows[0].cells))[:60]
+        report_choice(f"Note: {table.name} begins with {count(titles, 'row')} taken for a title: {first!r}.")
 
 
 def report_columns(table: Table, header: Sequence[str], found: str, columns: Mapping[str, Sequence[int]]) -> None:

@@ -15,13 +15,14 @@ from wordvane.sources.small_tables import (
     only_object,
     place_of,
     report_columns,
+    report_titles,
     split_at_header,
     text_rows,
     without_guard,
 )
 from wordvane.sources.table import Row, Table, has_role, read_table
 
-_BETWEEN_TRANSLATIONS = re.compile(r"\s*[,;|/，、；]\s*")
+_BETWEEN_TRANSLATIONS = re.compile(r"\s*(?:[;|/，、；]|,(?!\d{3}))\s*")  # but not within 1,000
 _PAIR_ROLES = ("source", "target", "numbered_word")
 
 
@@ -45,7 +46,8 @@ def _translations_in(cell: Any) -> list[str]:
     if isinstance(cell, list):
         return list(filter(None, map(as_text, cell)))
     text = without_guard(as_text(cell))
-    return list(filter(None, _BETWEEN_TRANSLATIONS.split(text)))
+    translations = list(filter(None, _BETWEEN_TRANSLATIONS.split(text)))
+    return [text] if text and not translations else translations  # the translation of a comma is a comma
 
 
 def _pairs_of_mapping(table: Table) -> list[tuple[str, str]]:
@@ -63,20 +65,21 @@ def _is_header(cells: list[str]) -> bool:
 
 def _pairs_of_rows(table: Table) -> list[tuple[str, str]]:
     """Return the pairs in a table's rows."""
-    rows = [row for row in text_rows(table) if not _is_comment(row.cells, table)]
+    all_rows = [row for row in text_rows(table) if not _is_comment(row.cells, table)]
     own_header = list(map(as_text, table.header))
 
     def is_header(cells: list[str]) -> bool:
         # Two unknown names cannot be told from a pair. With more columns, the table has evidence.
         return _is_header(cells) or (len(cells) > 2 and cells == own_header and table.delimiter != " ")
 
-    header, rows = split_at_header(table, rows, is_header)
+    header, rows = split_at_header(table, all_rows, is_header)
     width = len(header) or table.width
     if table.delimiter == " " and not header:
         # Where only spaces part the cells, a third word would leave in doubt where the first one ends.
         width = min(width, 2 + sum(holds_numbers(column_of(rows, index)) for index in range(width)))
     if not header:
         rows = _below_titles(rows, table, width)
+    report_titles(table, all_rows, header, rows)
     word_column, translation_column = _choose_columns(header, rows, width)
     raw_cells = dict(table.rows()) if has_records(table) else {}  # in which a list is still a list
 

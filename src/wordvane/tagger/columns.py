@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     width: int  # the number of columns
     token_column: int
     tag_column: int
-    sentence_column: int | None  # which tells sentences apart, where no empty lines do
+    sentence_column: int | None  # which tells sentences apart, in place of empty lines
 
 
 def _find_tag_column(columns: Sequence[Column]) -> int | None:
@@ -70,11 +70,18 @@ def _find_sentence_column(columns: Sequence[Column], id_columns: list[int]) -> i
     return max(changes, key=changes.__getitem__, default=None)
 
 
+def _names_sentences(heading: str) -> bool:
+    """Return whether a heading is like `sentence`, `sentence_id` or `Sentence #`."""
+    first, *rest = re.split("[ _]", heading.strip())
+    return has_role(first, "context") and all(has_role(part, "id") for part in rest)
+
+
 def _is_header(cells: Sequence[str], tag_column: int) -> bool:
     """Return whether a row has no tag, and names the column of tags or that of tokens."""
     if standard_tag(cells[tag_column].strip()):
         return False
-    return has_role(cells[tag_column], "tag") or any(has_role(cell, "token") for cell in cells)
+    is_like_a_type = cells[tag_column].isupper() and not "".join(cells).isupper()  # as in the mistyped row "word PER"
+    return has_role(cells[tag_column], "tag") or (any(has_role(cell, "token") for cell in cells) and not is_like_a_type)
 
 
 def find_layout(rows: Sequence[list[str]], tag_column: int | None, has_empty_lines: bool) -> Layout | None:
@@ -101,7 +108,12 @@ def find_layout(rows: Sequence[list[str]], tag_column: int | None, has_empty_lin
     columns = list(zip(*rows[start:], strict=True))
     id_columns = [number for number in range(width) if number != tags and _holds_ids(columns[number])]
     tokens = _find_token_column(header, width, tags, id_columns)
+    headed = [
+        number for number, heading in enumerate(header) if _names_sentences(heading) and number not in (tokens, tags)
+    ]
     sentences = None
-    if not has_empty_lines:
+    if headed and (headed[0] in id_columns or not has_empty_lines):
+        sentences = headed[0]
+    elif not has_empty_lines:
         sentences = _find_sentence_column(columns, [number for number in id_columns if number != tokens])
     return Layout(header, width, token_column=tokens, tag_column=tags, sentence_column=sentences)

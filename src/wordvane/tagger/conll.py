@@ -1,6 +1,6 @@
 """Reading CoNLL columns: a token and its tag on each line, and an empty line after each sentence.
 
-A table of any format may have such rows too. One of JSON or Parquet may instead have a sentence in each row.
+A table of any format may have such rows too. It may instead have a sentence in each row, as two lists.
 """
 
 import os
@@ -13,8 +13,8 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.small_tables import as_text, has_records, place_of, report_columns
-from wordvane.sources.table import Row, Table, has_role, read_table
+from wordvane.sources.small_tables import MAX_TITLE_ROWS, as_text, has_records, place_of, report_columns
+from wordvane.sources.table import Row, Table, has_role, parse_list, read_table
 from wordvane.tagger.columns import Layout, find_layout
 from wordvane.tagger.schemes import Span, is_bare_prefix, spans_of, standard_tag
 
@@ -53,7 +53,7 @@ def read_tagged(
     Tags without a type, such as B and I, are of the type ENTITY.
 
     Args:
-        source: A file of CoNLL columns, a table with such rows, JSON or Parquet with a list of tokens and a list of
+        source: A file of CoNLL columns, a table with such rows or with a list of tokens and a list of
             tags in each row, or pairs of such lists.
         encoding: The file's, if it is not UTF-8 and has no byte-order mark.
         tag_column: The tags' column, from 1. By default it is the one that marks the most tokens.
@@ -144,15 +144,21 @@ def _sentence_from_pair(pair: Any, number: int, tag_reader: _TagReader) -> Sente
 
 def _read_table(table: Table, tag_column: int | None, tag_reader: _TagReader) -> list[Sentence]:
     """Return the sentences of a file, whose rows are either tokens or sentences."""
-    list_columns = [
-        column for column in range(table.width) if any(isinstance(cells[column], list) for cells in table.sample)
-    ]
+    lists = [sum(_as_list(cell) is not None for cell in column) for column in zip(*table.sample, strict=True)]
+    list_columns = [column for column, number in enumerate(lists) if 2 * number > len(table.sample)]
     if len(list_columns) >= 2:
         return _read_sentence_rows(table, list_columns, tag_column, tag_reader)
     return _without_character_numbers(_read_token_rows(table, tag_column, tag_reader))
 
 
 # A sentence in each row.
+
+
+def _as_list(cell: Any) -> list[Any] | None:
+    """Return the list that a cell is, or that pandas printed into it; otherwise None."""
+    if isinstance(cell, str):
+        return parse_list(cell)
+    return cell if isinstance(cell, list) else None
 
 
 def _read_sentence_rows(
@@ -166,7 +172,7 @@ def _read_sentence_rows(
     token_rows = [
         list(map(as_text, token_cells))
         for cells in table.sample
-        for token_cells in zip(*(cells[column] or () for column in list_columns), strict=False)
+        for token_cells in zip(*(_as_list(cells[column]) or () for column in list_columns), strict=False)
     ]
     layout = find_layout([headings, *token_rows], None, has_empty_lines=True)
     named_tags = [column for column, heading in zip(list_columns, headings, strict=True) if has_role(heading, "tag")]
@@ -180,9 +186,8 @@ def _read_sentence_rows(
     sentences = []
     for document, (number, cells) in enumerate(table.rows(), 1):
         where = place_of(table, number)
-        token_list = cells[tokens] or []
-        tag_list = cells[tags] or []
-        if not isinstance(token_list, list) or not isinstance(tag_list, list) or len(token_list) != len(tag_list):
+        token_list, tag_list = (_as_list(cells[column]) if column < len(cells) else None for column in (tokens, tags))
+        if token_list is None or tag_list is None or len(token_list) != len(tag_list):
             raise InputError(f"{where}: expected a list of tokens, and a list of as many tags.")
         spans = spans_of(tag_reader.read(tag, where) for tag in tag_list)
         sentences.append(Sentence(list(map(str, token_list)), spans, document))
@@ -194,7 +199,7 @@ def _read_sentence_rows(
 
 
 def _rows_of(table: Table) -> Iterator[Row]:
-    """Yield all rows, without the empty cells at their ends. A blank row has no cells."""
+    """Yield all rows, whose empty cells at the end do not count towards their width. A blank row has no cells."""
     if table.delimiter == " ":
         # Other kinds of space are tokens, and so is a space in front of the other columns.
         for number, line in enumerate(table.lines(), 1):
@@ -208,6 +213,8 @@ def _rows_of(table: Table) -> Iterator[Row]:
         cells = list(map(as_text, raw_cells)) if has_records(table) else raw_cells
         while len(cells) > table.width and not cells[-1].strip():
             cells = cells[:-1]
+        if 1 < len(cells) < table.width:
+            cells = cells + [""] * (table.width - len(cells))
         yield Row(number, cells)
 
 
@@ -221,7 +228,8 @@ def _layout_of(table: Table, rows: Sequence[Row], tag_column: int | None) -> Lay
     has_empty_lines = False
     is_after_break = False
     for _, cells in rows:
-        if not cells or _starts_document(cells) or (" ".join(cells[:2]).startswith("# ") and not _has_tag(cells)):
+        is_comment = " ".join(cells[:2]).startswith("# ") and not _has_tag(cells)
+        if not cells or _starts_document(cells) or is_comment:
             # A break below a title or a header parts no sentences.
             is_after_break = bool(sample) and _has_tag(sample[-1])
         else:
@@ -240,15 +248,32 @@ def _has_tag(cells: list[str]) -> bool:
     return any(standard_tag(cell.strip()) for cell in cells)
 
 
+def _below_titles(rows: list[Row], layout: Layout) -> list[Row]:
+    """Return the first rows from the header on; or without one, below titles that an empty line sets off."""
+    start = 0
+    for index, (_, cells) in enumerate(rows):
+        if layout.header and cells == layout.header:
+            return rows[index:]
+        has_tag_cell = len(cells) == layout.width and cells[layout.tag_column].strip()
+        if not layout.header and (has_tag_cell or _has_tag(cells) or _starts_document(cells)):
+            break
+        if not cells and not layout.header:
+            start = index
+    return rows[start:]
+
+
 def _token_rows(table: Table, rows: Iterable[Row], layout: Layout) -> Iterator[tuple[Row, bool]]:
     """Yield each row of a token, and whether a sentence begins with it; and each row that begins a document."""
-    is_above_header = bool(layout.header)
+    rows = iter(rows)
+    first_rows = list(islice(rows, MAX_TITLE_ROWS))
     is_between_sentences = True
     sentence_id = ""
-    for row in rows:
+    for row in chain(_below_titles(first_rows, layout), rows):
         cells = row.cells
-        if is_above_header or cells == layout.header or not cells:  # a header recurs in files that were joined
-            is_above_header &= cells != layout.header
+        if not cells:
+            is_between_sentences |= layout.sentence_column is None
+            continue
+        if cells == layout.header:  # it recurs in files that were joined end to end
             is_between_sentences = True
             continue
         if _starts_document(cells):
