@@ -21,7 +21,7 @@ from wordvane.evaluation.tasks import Classification, LoadedTask, Tagging, Task,
 from wordvane.evaluation.trials import Trial, TrialSettings
 from wordvane.formats.loading import load_embeddings
 from wordvane.progress import OnProgress, Progress, reporter
-from wordvane.sources.delimited import Column
+from wordvane.sources.table import Column
 
 _BOOTSTRAP_SEED = 0
 _ROUNDING_ERROR = 1e-9  # a clear difference exceeds its margin by more than this

@@ -13,8 +13,8 @@ from wordvane.evaluation import trials
 from wordvane.evaluation.classification import read_split
 from wordvane.evaluation.named import fetch, locate, named_sets, named_tasks
 from wordvane.evaluation.word_sets import SimilaritySet, read_set
-from wordvane.sources.delimited import Column
 from wordvane.sources.labelled import Labelled
+from wordvane.sources.table import Column
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,11 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
     headings = [name for name in names if has_role(name, "word")]
     if not headings:
         is_tables_header = cells == list(map(as_text, table.header))
-        return is_tables_header and (is_above_numbers or all(map(has_role, names)))
+        next_cells = rows[1].cells if cells is rows[0].cells else []
+        names_groups = any(has_role(cell, "word") for cell in next_cells) and not any(map(as_number, next_cells))
+        if is_above_numbers:
+            return is_tables_header or names_groups
+        return is_tables_header and all(map(has_role, names))
     if any(holds_numbers([name]) for name in names):  # as in "word,25", the first row of a list of counts
         return False
     if is_above_numbers or all(map(has_role, names)):
