@@ -42,6 +42,10 @@ def test_a_users_word_wins_over_a_learnt_one():
     assert Segmenter(("黛玉",), learnt_words).cut("黛玉道") == ["黛玉", "道"]
 
 
+def test_a_users_word_never_spans_the_end_of_a_unit_or_a_document():
+    assert Segmenter(("New York",)).find_user_words("New\nYork New\0York New\tYork") == [(18, 26)]
+
+
 def test_a_mark_in_the_text_makes_no_word():
     assert Segmenter(("孔明",)).mark_user_words(f"{USER_WORD_MARK}a,b").split() == ["a,b"]
 
@@ -97,7 +101,7 @@ def test_no_character_is_lost(text, user_words):
 
 def test_the_plain_form_simplifies_by_the_word():
     plain, is_han = plain_form(to_codes("乾隆，乾燥的頭髮Ａ⼀\0"))
-    assert to_text(plain) == "乾隆,干燥的头发A一 "
+    assert to_text(plain) == "乾隆,干燥的头发A一\n"
     assert is_han.tolist() == [True, True, False, *[True] * 5, False, True, False]
 
 

@@ -68,6 +68,18 @@ def test_an_entry_of_a_name_and_a_verb_is_undone_but_not_a_full_name():
     assert counts["刘玄德"] > 0
 
 
+def test_a_longer_name_is_learnt_without_the_word_before_it():
+    counts = dict(learn_words(STORY.replace("那霍", "见霍").replace("向霍", "见霍")))
+    assert [word for word in counts if "姆斯" in word] == ["霍尔姆斯塔德"]
+
+
+def test_an_ordinary_entry_with_a_common_word_in_it_stays():
+    story = STORY.replace("东西", "游戏") + "\n他买了游戏机。" + "".join(f"\n第{n}台机" for n in range(300))
+    counts = dict(learn_words(story))
+    assert counts["游戏"] > 0
+    assert counts["游戏机"] > 0
+
+
 def test_traditional_characters_teach_the_same(learnt_words):
     traditional = opencc.OpenCC("s2t").convert(STORY)
     assert traditional != STORY
@@ -104,7 +116,11 @@ def test_a_text_of_very_many_different_characters():
     choose = random.Random(0)
     noise = "".join(chr(choose.randrange(0x4E00, 0x9FA5)) for _ in range(30_000))
     assert "岚筝" in dict(learn_words(noise + "\n" + STORY))
-    assert learn_words("啊" * 30_000) == ()
+
+
+@pytest.mark.parametrize("sample", ["啊" * 30_000, "啊，" * 30_000, "𠀀𠀁\ud800" * 30_000], ids=["run", "gaps", "rare"])
+def test_a_text_of_hardly_any_different_characters(sample):
+    assert set(dict(learn_words(sample))) <= {"𠀀𠀁"}
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 4])

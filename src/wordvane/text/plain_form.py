@@ -17,7 +17,7 @@ def _describe(characters: str) -> Codes:
     """Return the code of each character's plain form, with the flags that describe it."""
     normal_forms = [unicodedata.normalize("NFKC", character) for character in characters]
     plain = "".join(form if len(form) == 1 else old for old, form in zip(characters, normal_forms, strict=True))
-    codes = to_codes(plain.replace("\0", " ")).copy()
+    codes = to_codes(plain.replace("\0", "\n")).copy()
     han = np.flatnonzero(chinese.are_han(codes))
     han_characters = to_text(codes[han])
     simplified = chinese.simplify(" ".join(han_characters)).split()
@@ -33,7 +33,7 @@ _descriptions = CharacterTable(_describe)
 def plain_form(codes: Codes) -> tuple[Codes, NDArray[np.bool_]]:
     """Return a text as dictionaries spell it, character for character, and which of its characters are Chinese.
 
-    That is with letters of the usual width, in simplified characters, and with a space for a NUL.
+    That is with letters of the usual width, in simplified characters, and with a line feed for a NUL.
     """
     described = _descriptions(codes)
     is_han = described >= _IS_HAN
