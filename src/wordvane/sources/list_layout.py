@@ -18,7 +18,16 @@ from wordvane.sources.small_tables import (
     split_at_header,
     text_rows,
 )
-from wordvane.sources.table import Row, Table, are_mostly_numbers, find_separator, has_role, parse_list, split_line
+from wordvane.sources.table import (
+    Row,
+    Table,
+    are_mostly_numbers,
+    as_number,
+    find_separator,
+    has_role,
+    parse_list,
+    split_line,
+)
 from wordvane.text.chinese import find_han
 
 _BETWEEN_TYPED_WORDS = re.compile(r"(?<=\S)(?:[,;] |[，、；])|(?<=\w)[,;]$")

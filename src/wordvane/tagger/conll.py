@@ -22,6 +22,7 @@ Tagged = PathLike | Iterable[tuple[Sequence[str], Sequence[str]]]  # a file, or 
 
 _SAMPLE_ROWS = 20_000  # from which the layout is found
 _DOCUMENT_START = "-DOCSTART-"
+_CELL = re.compile(r"[^ \t]+")  # where spaces part the cells
 _COMMENT = re.compile(r"#(\s|$|.*=)")
 _FORMAT_ADVICE = "Each line needs a token and a tag such as O, B-PER or I-PER, with an empty line after each sentence."
 
@@ -203,7 +204,7 @@ def _rows_of(table: Table) -> Iterator[Row]:
     if table.delimiter == " ":
         # Other kinds of space are tokens, and so is a space in front of the other columns.
         for number, line in enumerate(table.lines(), 1):
-            cells = re.split("[ \t]+", line.strip(" \t\n")) if line.strip() else []
+            cells = _CELL.findall(line) if line.strip() else []
             is_space = line.startswith(" ") and len(cells) == table.width - 1
             yield Row(number, [" ", *cells] if is_space else cells)
         return
