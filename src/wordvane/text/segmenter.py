@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from wordvane.text import chinese
 from wordvane.text.code_points import SPACE, Codes, to_codes, to_text
 from wordvane.text.plain_form import plain_form
-from wordvane.text.user_words import UserWords
+from wordvane.text.user_words import UserWords, get_user_words
 
 # Changes to jieba's dictionary: each word in simplified characters, with its count there. A count of 0 undoes an entry.
 LearntWords = tuple[tuple[str, int], ...]
@@ -114,7 +114,7 @@ class Segmenter:
     @cached_property
     def _trie(self) -> UserWords:
         """The user's words, ready to be searched for."""
-        return UserWords(self._user_words)
+        return get_user_words(self._user_words)
 
     def _load_jieba(self) -> Any:
         """Return jieba with the learnt words in its dictionary."""

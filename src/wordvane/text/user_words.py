@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,9 @@ class UserWords:
         lengths = np.array(list(map(len, spellings)), np.int64)
         starts = np.cumsum(lengths + 1) - (lengths + 1)
 
+        self._starts_word = np.zeros(1 << CODE_BITS, bool)  # for each code point; untouched pages cost nothing
+        self._starts_word[codes[starts[lengths > 0]]] = True
+
         # An edge is its parent's number and its character, in one integer. A node's number is its edge's index.
         self._edges: list[NDArray[np.int64]] = []  # of each level, sorted
         self._ends_word: list[NDArray[np.bool_]] = []  # for each node of each level
@@ -84,7 +88,7 @@ class UserWords:
         may_cut[1:-1] = ~(is_letter[:-1] & is_letter[1:])
 
         codes = np.append(_caseless(plain), np.uint32(0))  # no edge has a 0, so every walk stops there
-        starts = np.flatnonzero(may_cut & np.isin(codes, self._edges[0]))
+        starts = np.flatnonzero(may_cut & self._starts_word.take(codes))
         nodes = np.zeros(len(starts), np.int64)
         longest = np.zeros(len(codes), np.int32)  # the length of the longest word that starts at each position
         for depth, (edges, ends_word) in enumerate(zip(self._edges, self._ends_word, strict=True)):
@@ -105,3 +109,9 @@ class UserWords:
                 end = start + length
                 spans.append((start, end))
         return spans
+
+
+@lru_cache(maxsize=4)
+def get_user_words(words: tuple[str, ...]) -> UserWords:
+    """Return the words ready to be searched for. Learning and then cutting share them, as many take a while."""
+    return UserWords(words)
