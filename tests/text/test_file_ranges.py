@@ -2,6 +2,7 @@ import gzip
 import pickle
 import textwrap
 
+import pandas as pd
 import pytest
 
 import wordvane as wv
@@ -14,7 +15,19 @@ PARAGRAPH = "It was late in year {} when the ferry stopped calling at the pier. 
 BOOK = "\n\n".join(textwrap.fill(PARAGRAPH.format(i) * 3, 60) for i in range(20))
 WIKI = "".join(f'<doc id="{i}" url="x" title="y">\nLake {i} &amp; hill.\n</doc>\n' for i in range(20))
 ITEMS = "# Exported today\n" + "whole milk,eggs\n" * 30 + "rye bread\n" * 50
+CELLS = ['Two\nlines, "quoted"', "plain", '\n\n"\n', "a,b\n1,c\n2,d", "<b>bold</b>"]
+FRAME = pd.DataFrame({"id": range(100), "text": [f"{CELLS[i % 5]} {i}" for i in range(100)]})
+CSV = FRAME.to_csv(index=False)
+TEXT = {"column": "text"}
 SHARED = {
+    "csv": (CSV, TEXT),
+    "titled csv": (('A 5" title,\n\n' + CSV).replace("\n", "\r\n").encode("utf-8-sig"), TEXT),
+    "bare quotes": (CSV.replace("plain", 'a 5" disk'), TEXT),
+    "no header": (FRAME[["text", "id"]].to_csv(index=False, header=False).encode("utf-8-sig"), {"column": 1}),
+    "unquoted tsv": ("id\ttext\n" + '1\t"Open\n2\t"a" b\n' * 30, TEXT),
+    "no quotes": ("id;text\n" + "".join(f"{i};row {i}\n" for i in range(50)), TEXT),
+    "json lines": (FRAME.to_json(orient="records", lines=True), TEXT),
+    "sessions": (",0,1\n" + "".join(f"{i},7,{'8.0' if i < 9 else ''}\n" for i in range(60)), {"tokenizer": "items"}),
     "lines": (LINES, {}),
     "windows": (LINES.replace("\n", "\r\n").encode("utf-8-sig"), {"encoding": "cp1252"}),
     "old mac": (LINES.replace("\n", "\r").encode("gb18030"), {"encoding": "gb18030"}),
@@ -39,7 +52,7 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("parts", [2, 5])
+@pytest.mark.parametrize("parts", [2, 5, 9])
 @pytest.mark.parametrize("kind", SHARED)
 def test_ranges_that_are_read_apart_give_the_whole_file(saved, kind, parts):
     content, options = SHARED[kind]
@@ -59,10 +72,12 @@ def test_ranges_that_are_read_apart_give_the_whole_file(saved, kind, parts):
         ("<html>\n" + LINES, {}),
         (LINES, {"unit": "file"}),
         (LINES, {"unit": "paragraph"}),
+        (FRAME.to_json(orient="records", indent=1), TEXT),
+        (FRAME.to_parquet(), TEXT),
         ("one long line", {}),
         ("", {}),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_must_be_read_from_its_start_stays_whole(saved, content, options):
     path = saved(content)

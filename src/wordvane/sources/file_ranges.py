@@ -16,6 +16,7 @@ from wordvane.sources.decoding import find_encoding
 from wordvane.sources.files import STANDARD_INPUT, is_zip, open_decompressed, open_plain, read_stream
 from wordvane.sources.table import Table
 from wordvane.sources.table.json_values import array_start
+from wordvane.sources.table.quoting import Dialect
 from wordvane.sources.vector_files import holds_vectors
 from wordvane.text import layout
 
@@ -149,10 +150,47 @@ def _cuts_between_rows(content: mmap.mmap, parts: int, table: Table, head: str) 
     after_line = partial(_after_match, content, _LINE_END)
     if table.format == "json":
         return _find_cuts(content, parts, 0, after_line) if _has_value_per_line(head) else []
-    return []
+    first_row = next(table.rows(), None)
+    if first_row is None:
+        return []
+    start = 0
+    for _ in range(first_row.number - 1):
+        start = after_line(start, start)
+
+    dialect = table.dialect
+    if dialect is None:  # the head has not shown how cells are quoted, and ranges might not agree on that
+        return _find_cuts(content, parts, start, after_line) if content.find(b'"', start) < 0 else []
+    if dialect.quote is None:
+        return _find_cuts(content, parts, start, after_line)
+    return [] if dialect.escape else _find_cuts(content, parts, start, partial(_after_row, content, dialect))
 
 
 def _has_value_per_line(head: str) -> bool:
     """Return whether JSON that begins so is JSON Lines, and not an array or indented objects."""
     lines = [line.strip() for line in head.split("\n")[:-1] if line.strip()]
     return len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]", '""') for line in lines) and not array_start(head)
+
+
+def _after_row(content: mmap.mmap, dialect: Dialect, row_start: int, offset: int) -> int:
+    """Return the end of the row that holds the offset, given the start of an earlier row.
+
+    A line end may lie within quotes, and only reading on from a row's start can tell. As in the csv module, a quote
+    opens a cell only at the cell's start, so that one in the middle, as in 5" disk, is text.
+    """
+    quote = dialect.quote
+    follows_delimiter = rf"(?<![^{re.escape(dialect.delimiter)}\r\n])"
+    if dialect.is_csv:
+        follows_delimiter += rf"|(?<=[{re.escape(dialect.delimiter)}\r\n] )"
+    opening = rf"(?:{follows_delimiter}|(?<=\xef\xbb\xbf)){quote}"  # the second is a byte-order mark
+    quoted_cell = re.compile(rf"{opening}(?:[^{quote}]++|{quote}{quote})*+{quote}".encode())
+    whole_cells = re.compile(rf"(?:[^{quote}]++|{quoted_cell.pattern.decode()}|(?!{opening}){quote})*+".encode())
+    position = row_start
+    while True:
+        line_end = _after_match(content, _LINE_END, position, max(position, offset))
+        position = whole_cells.match(content, position, line_end).end()  # type: ignore[union-attr]
+        if position == line_end:
+            return position
+        rest_of_cell = quoted_cell.match(content, position)
+        if rest_of_cell is None:  # it is never closed, which reading will report
+            return len(content)
+        position = rest_of_cell.end()

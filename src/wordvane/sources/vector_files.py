@@ -36,7 +36,10 @@ def holds_vectors(head: bytes, *, may_be_table: bool) -> bool:
     lines = body.split(b"\n", _SAMPLE_LINES)
     if len(lines) > _SAMPLE_LINES or len(head) > _SAMPLE_BYTES:
         lines.pop()  # it is the rest, or is cut off
-    vectors = [_numbers_in(line) for line in lines if line.strip()]
+    lines = list(filter(bytes.strip, lines))
+    if not lines or not _numbers_in(lines[0]):  # this settles it quickly for nearly all text
+        return False
+    vectors = list(map(_numbers_in, lines))
     dimensions = set(map(len, vectors))
     if len(dimensions) != 1:
         return False

@@ -195,7 +195,7 @@ class ReadingOptions(NamedTuple):
         keywords = {
             "unit": self.unit,
             "column": self.column,
-            **({"where": self.where} if self.where else {}),
+            "where": self.where,
             "plain": self.plain,
             "drop_repeats": self.drop_repeats,
             "encoding": self.encoding,
