@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from command import run
 from planted import topic_lines
 
 import wordvane as wv
@@ -73,23 +74,25 @@ def test_a_list_is_not_overwritten_by_the_output(folder):
 
 
 @pytest.mark.slow
-def test_train_chooses_rows_and_says_what_it_did(run, folder):
+def test_train_chooses_rows_and_says_what_it_did(folder):
     rows = [f"{1900 + i},{'ab'[i % 2]},<p>{line} row{i}</p>" for i, line in enumerate(topic_lines(40)[:100])]
     (folder / "posts.csv").write_text("\n".join(["year,group,text", *rows]))
     (folder / "stop.txt").write_text("row12\n")
     (folder / "aliases.txt").write_text("row14 other\n")
-    result = run(
+    command = (
         "train posts.csv -o new.wv --column text --where year=1910..1919 --where group=a --min-count 1 --epochs 1 "
         "--stop-words stop.txt --aliases aliases.txt --no-learn-words"
     )
+    _, err = run(*command.split())
     model = wv.load("new.wv")
-    assert sorted(word for word in model.words if word.startswith(("row", "other"))) == [
+    marks = sorted(word for word in model.words if word.startswith(("row", "other")))
+    assert marks == [
         "other",
         "row10",
         "row16",
         "row18",
     ]
-    said = " ".join(result.err.split())
+    said = " ".join(err.split())
     for note in [
         "read as CSV with a header",
         "--where chose 5 of 100 rows",

@@ -62,6 +62,8 @@ It is cold
 REVIEWS = '<review id="1">Grey lake</review>\n<review>The grey lake lies north</review>\n<review>It is cold</review>'
 WORDS = "<text>\n<s>\n<w>Grey</w>\n<w>lake</w>\n</s><s><w>The</w><w>grey</w><w>lake lies north</w></s>It is cold</text>"
 TAGS = "<h1>Grey lake</h1>The grey lake lies north<br /><br />It is <a href='x.html'>cold</a>\n"
+SPACED = "<p> grey lake </p>\nthe grey lake lies north <br /> <br /> it is cold\n"
+PLAY = '<?xml version="1.0"?><script><l>Grey lake</l><l>The grey lake lies north</l><style>It is cold</style></script>'
 UNITS = [["grey", "lake"], ["the", "grey", "lake", "lies", "north"], ["it", "is", "cold"]]
 KINDS = [
     (FEED, "XML"),
@@ -71,6 +73,8 @@ KINDS = [
     (SRT, "SRT subtitles"),
     (WEBVTT, "WebVTT subtitles"),
     (TAGS, "HTML tags"),
+    (SPACED, "HTML tags"),
+    (PLAY, "XML"),
 ]
 
 

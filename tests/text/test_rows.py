@@ -164,3 +164,13 @@ def test_ids_that_only_resemble_what_pandas_adds_stay(content):
     assert list(wv.Corpus.read(io.StringIO(content), tokenizer="items")) == [
         line.split(",") for line in content.split()
     ]
+
+
+def test_a_dictionary_of_columns_is_a_table():
+    corpus = wv.Corpus.read(SPEECHES.to_dict("list"), column="text", where="year=1851..")
+    assert list(corpus) == [["a", "purchase"]]
+
+
+def test_an_example_may_use_an_alias():
+    model = wv.Embeddings(["color"], np.ones((1, 2)), tokenizer=wv.Tokenizer(aliases={"colour": "color"}))
+    assert wv.find_examples(model, "color", ["Nothing here.", "A fine Colour."]) == {"color": "A fine Colour."}

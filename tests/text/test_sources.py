@@ -11,6 +11,7 @@ from planted import topic_lines
 from xopen import xopen
 
 import wordvane as wv
+from wordvane.gensim.models.word2vec import LineSentence, Word2Vec
 from wordvane.text import layout
 
 TEXT = "The café is open.\nWe don’t mind\n"
@@ -325,3 +326,16 @@ def test_vectors_in_the_corpus_folder_are_left_out(saved, file_format):
 )
 def test_text_with_numbers_is_no_file_of_vectors(saved, content):
     assert len(read(saved(content))) == len(content.splitlines())
+
+
+def test_the_summary_names_the_learnt_words_that_the_corpus_has():
+    tokenizer = wv.Tokenizer(learnt_words=(("岫烟", 9000), ("栊翠", 9000)))
+    notes = " ".join(wv.Corpus.read(["岫烟来了，岫烟坐下。"], tokenizer=tokenizer).summary.notes)
+    assert "that its dictionary lacks, such as 岫烟;" in notes
+
+
+def test_gensim_is_not_advised_an_argument_that_it_lacks(saved):
+    sentences = LineSentence(saved(b"caf\xe9 au lait"))
+    for use in (list, Word2Vec):
+        with pytest.raises(wv.InputError, match=r"line 1: the bytes e9 [^`]*Save it as UTF-8[^`]*$"):
+            use(sentences)

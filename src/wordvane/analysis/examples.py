@@ -17,6 +17,7 @@ from wordvane.sources.table import Column, Where
 from wordvane.text.chinese import has_dense_script
 from wordvane.text.phrases import PHRASE_DELIMITER
 from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.uses import spellings_of
 from wordvane.text.vocabulary import Key, as_key, is_key
 
 _MIN_TOKENS = 6  # for a sentence to show a word in use; a shorter one serves only if there is no other
@@ -112,15 +113,19 @@ class _ExampleFinder:
         return self._tokenizer.fold(text).lower()
 
     def _compile_pattern(self, word: Key) -> re.Pattern[str]:
+        """Return a pattern that finds the word, or one of its aliases, in folded text."""
+        return re.compile("|".join(map(self._pattern_of_spelling, spellings_of(word, self._tokenizer))))
+
+    def _pattern_of_spelling(self, word: Key) -> str:
         """Return a pattern that finds the word's letters in folded text. A phrase's parts may stand apart."""
         folded = self._fold(str(word))
         parts = folded.split(PHRASE_DELIMITER) if self._model.data.vocabulary.phrases else [folded]
         first = re.escape(parts[0])
         rest = "".join(rf"[\W_]*{re.escape(part)}" for part in parts[1:])
         if has_dense_script(str(word)):
-            return re.compile(first + rest)
+            return first + rest
         # No letter may come before or after. The look-behind comes second, as a search is faster from a literal.
-        return re.compile(rf"{first}(?<![a-z]{first}){rest}(?![a-z])")
+        return rf"{first}(?<![a-z]{first}){rest}(?![a-z])"
 
     def _candidate_sentences(self, pattern: re.Pattern[str], lines: Sequence[str], folded_block: str) -> Iterator[str]:
         """Yield the sentences of a block that the pattern is found in, in order."""

@@ -81,7 +81,7 @@ class DocumentReader:
         require_choice("encoding_errors", self.encoding_errors, ("strict", "replace"))
         find_encoding(self.encoding)  # to refuse an unknown one before anything is read
         self._columns = as_columns(self.column)
-        self._kept_columns = as_columns(self.keep_columns)
+        self._kept_columns = as_columns(self.keep_columns, "keep_columns")
         self._row_filter = RowFilter(self.where)
         self._opened_files: set[tuple[int, int]] = set()  # by device and inode
 
@@ -90,6 +90,11 @@ class DocumentReader:
         if elements.is_id_matrix(source) and not self._columns:
             self._require_no_table_options(_UNNAMED)
             yield from elements.matrix_batches(source)  # type: ignore[arg-type]
+            return
+
+        if isinstance(source, Mapping) and self._columns:  # a list of cells for each column
+            yield from self._from_table(memory_table(_UNNAMED, source, columns=self._columns))
+            self._finish(has_listed_documents=False)
             return
 
         batcher = elements.ElementBatcher()
@@ -164,20 +169,20 @@ class DocumentReader:
             return self._from_file(name, read_stream(name, element), encoding)
         return self._from_table(memory_table(_UNNAMED, element, columns=self._columns))
 
-    def _from_table(self, table: Table, *, is_first: bool = True) -> Iterator[Batch]:
-        """Yield the documents of a table's chosen rows. `is_first` is false for a later range of its file."""
+    def _from_table(self, table: Table, part: FileRange | None = None) -> Iterator[Batch]:
+        """Yield the documents of a table's chosen rows. `part` is the range of its file that it is over, if any."""
         converters = [
             TextConverter(_sample_of(table, column), are_ids=self.are_ids, plain=self.plain)
-            for column in self._columns or [1]
+            for column in self._columns or [""]  # the empty path leads to a value of JSON itself
         ]
         where = self._row_filter
         for batch in text_batches(table, self._columns, keep=self._kept_columns, where=where, are_ids=self.are_ids):
             yield from row_batches(batch, converters, self.stats)
 
         self.stats.table_notes += table.notes
-        if not is_first:
+        if part and not part.is_first:
             return
-        file_name = os.path.basename(table.name)
+        file_name = os.path.basename(part.path if part else table.name)
         if table.format != "memory":
             self.stats.tables += 1
             self.stats.table_layouts.append((table.description, file_name))
@@ -226,8 +231,8 @@ class DocumentReader:
         parts = decode(part.name, part.chunks(), part.encoding(self.encoding), self.encoding_errors)
         if table:
             table = table.over(parts)
-            table.name = part.name if not part.is_first else table.name
-            yield from self._from_table(table, is_first=part.is_first)
+            table.name = part.name
+            yield from self._from_table(table, part)
         else:
             yield from self._from_lines(TextFile(part.name, parts, head, part.is_first), head)
 
@@ -261,11 +266,7 @@ class DocumentReader:
         advice = "To read it as it is, pass `plain=True`."
         if self.are_ids:
             advice = f"A cell must be a whole sequence, so group a log by user first. {advice}"
-        try:
-            next(table.batches(()))
-        except InputError as error:  # it lists the columns
-            raise InputError(f"{error} {advice}") from None
-        return table
+        raise InputError(f"{name} is a table ({table.description}), not plain text. {table.advice_on_text()} {advice}")
 
     def markup_of(self, head: str) -> markup.Markup | None:
         """Return the markup that is to be stripped from a file that begins so and is no table."""
@@ -304,10 +305,8 @@ def require_documents(stats: ReadingStats) -> None:
 
 
 def _sample_of(table: Table, column: Column) -> list[str]:
-    """Return a column's first texts, whatever rows are chosen; or none, if it has none or lies within objects."""
-    index = table.find(column)
-    cells = [] if index is None else [row[index] for row in table.sample]
-    return [cell for cell in cells if isinstance(cell, str) and cell.strip()]
+    """Return a column's first texts, whatever rows are chosen, which may be none."""
+    return [cell for cell in table.sample_cells(column) if isinstance(cell, str) and cell.strip()]
 
 
 def _take_head(parts: Iterator[str]) -> str:

@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 
 from wordvane.sources.batches import Rows, TextFile, TokenBatch
 from wordvane.sources.reading_stats import ReadingStats
-from wordvane.sources.table import DELIMITER_NAMES, are_padded_ids, parse_list, split_line, whole_id
+from wordvane.sources.table import DELIMITER_NAMES, are_padded_ids, blocks_of, parse_list, split_line, whole_id
 from wordvane.sources.table import find_separator as find_separator
-from wordvane.sources.table.lines import blocks_of
 
 _SAMPLE_LINES = 1_000  # from which the layout is told
 _PREAMBLE = re.compile(r"(?:(?:\"?# .*|sep=.?|[ \t]*)\n)*+")

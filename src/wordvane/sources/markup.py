@@ -25,7 +25,7 @@ def _names(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-# Elements that end a paragraph, that end a line, that may stand within a word, and whose content is not shown
+# Elements that end a paragraph, that end a line, that may stand within a word, and whose content is not text
 _BLOCKS = _names(
     "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 head header hr html legend li main menu nav ol p pre section summary table tbody "
@@ -36,7 +36,8 @@ _INLINE = _names(
     "a abbr b bdi bdo big cite code del dfn em font i ins kbd mark nobr q rb ruby s samp small span strike strong "
     "sub sup time tt u var wbr"
 )
-_HIDDEN = _names("script style rp rt")  # the last two spell out the sound of Chinese characters
+_SOUNDS = _names("rp rt")  # which spell out Chinese characters, above them
+_HIDDEN = _SOUNDS | _names("script style")
 _HTML_ELEMENTS = _BLOCKS | _LINES | _INLINE | _HIDDEN | _names("button iframe img input label link meta source video")
 # The same for the usual kinds of XML: TEI, news feeds and translation memories
 _XML_BLOCKS = _BLOCKS | _names("content description doc document entry item l s seg sentence text")
@@ -72,7 +73,7 @@ def _is_in_use(tag: re.Match[str]) -> bool:
     after = tag.string[tag.end() : tag.end() + 2]
     if "`" in before or after.startswith(("标签", "元素", "標籤")):  # as code, or before the Chinese for "tag"
         return False
-    follows_space = not before or before[-1] in " (\"'“‘"
+    follows_space = before != "> " and (not before or before[-1] in " (\"'“‘")
     goes_on = re.match(r"""[,.;:)"'”’]| [^<A-Z]""", after) if before or after else None
     if before[:1] not in ("", ">") and follows_space and not after:
         return False
@@ -85,6 +86,8 @@ def _has_html(text: str) -> bool:
         return True
     # Corpora for language models mark their sentences with <s>, as a word.
     tags = [tag for tag in _TAG.finditer(text) if tag["name"].lower() in _HTML_ELEMENTS and tag["name"] != "s"]
+    if len(tags) > 1 and text.startswith(tags[0][0]) and text.rstrip().endswith(f"</{tags[0]['name']}>"):
+        return True
     used = [tag for tag in tags if _is_in_use(tag)]
     # An element such as <b> or <table> that is never closed is more likely a placeholder, or a type's parameter.
     is_complete = any(tag["slash"] or tag["attributes"] or tag["name"].lower() in ("br", "p", "li") for tag in used)
@@ -101,7 +104,8 @@ def _is_xml(text: str) -> bool:
     closed = {tag["name"] for tag in tags if tag["slash"]}
     paired = sum(tag["name"] in closed or tag[0].endswith("/>") for tag in tags)
     is_dense = len(tags) >= _MIN_SHARE * text.count("\n") or tags[-1].end() == len(text)
-    return bool(closed) and paired >= 0.7 * len(tags) and is_dense and _is_in_use(first_tag)
+    is_in_use = bool(first_tag["attributes"]) or _is_in_use(first_tag)
+    return bool(closed) and paired >= 0.7 * len(tags) and is_dense and is_in_use
 
 
 def find_declared_markup(head: str) -> Markup | None:
@@ -157,6 +161,9 @@ class _TextParser(HTMLParser):
         self._is_page = markup == "HTML"
         self._blocks = _XML_BLOCKS if markup == "XML" else _BLOCKS
         self._inline = _XML_INLINE if markup == "XML" else _INLINE
+        self._hidden = _SOUNDS if markup == "XML" else _HIDDEN
+        if markup == "XML":  # where a <script> may be a play's, and holds elements like any other
+            self.CDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]
         self._pieces: list[str] = []
         self._is_hidden = False
         self._keeps_lines = not self._is_page  # in a page, a line feed is only a space, but within <pre>
@@ -175,7 +182,7 @@ class _TextParser(HTMLParser):
 
     def _part_at(self, tag: str, *, is_start: bool) -> None:
         """Put in what a tag means for the text: a break, a space or nothing."""
-        self._is_hidden = is_start and tag in _HIDDEN  # any tag ends this, since </rt> may be left out
+        self._is_hidden = is_start and tag in self._hidden  # any tag ends this, since </rt> may be left out
         if not self._is_page:
             self._keeps_lines = tag not in _XML_WORDS
         elif tag == "pre":
@@ -185,7 +192,7 @@ class _TextParser(HTMLParser):
             self._pieces.append("\n\n")
         elif tag in _LINES:
             self._pieces.append("\n")
-        elif tag not in self._inline and tag not in _HIDDEN:
+        elif tag not in self._inline and tag not in self._hidden:
             self._pieces.append(" ")
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
