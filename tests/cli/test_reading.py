@@ -52,6 +52,7 @@ def test_an_update_adds_to_the_user_words(folder):
     [
         "黛玉 林黛玉\n凤姐 王熙凤",
         "别名,本名\r\n黛玉,林黛玉\r\n,\r\n凤姐, 王熙凤\r\n",
+        ",word,alias 1,alias 2,remarks\n0,林黛玉,黛玉,,a cousin\n1,王熙凤,,凤姐\n",
         "Names\n# from the first chapters\nword\tAlias\n林黛玉\t黛玉\n王熙凤\t凤姐\n",
     ],
 )

@@ -1,16 +1,18 @@
 """Files of aliases: an alias, and the word to put in its place, on each row."""
 
+import re
+
 from wordvane._io.outputs import PathLike
 from wordvane.errors import InputError
-from wordvane.sources.table import read_table
+from wordvane.sources.table import Row, read_table
 
-_ALIAS_HEADINGS = ("alias", "aliases", "variant", "别名", "别称", "別名", "別稱")
+_ALIAS_HEADING = re.compile(r"(alias(es)?|variant|[别別][名称稱])[ _]?\d*", re.IGNORECASE)
 
 
 def read_aliases(path: PathLike, encoding: str | None = None) -> list[tuple[str, str]]:
-    r"""Read pairs of an alias and its word from a table of two columns, in any format.
+    r"""Read pairs of an alias and its word from a table in any format.
 
-    The aliases come first, unless a header calls the second column "alias". A title may stand above them.
+    The alias comes first. If a header calls one column or several "alias", the word is in the first of the others.
 
     Args:
         path: The file. Tabs, commas, semicolons, bars or spaces may part the columns of a text file.
@@ -28,25 +30,47 @@ def read_aliases(path: PathLike, encoding: str | None = None) -> list[tuple[str,
         >>> wv.read_aliases("aliases.csv")
         [('colour', 'color')]
     """
-    rows = []
-    for number, all_cells in read_table(path, encoding, spaces=True).rows(everything=True):
-        cells = [str(cell).strip() for cell in all_cells if cell is not None and str(cell).strip()]
-        if cells and not cells[0].startswith("#"):
-            rows.append((number, cells))
-    if [len(cells) == 2 for _, cells in rows[:2]] == [False, True] and len(rows[0][1]) == 1:
+    all_rows = read_table(path, encoding, spaces=True).rows(everything=True)
+    rows = [Row(number, ["" if cell is None else str(cell).strip() for cell in cells]) for number, cells in all_rows]
+    rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("#")]
+    if len(rows) > 1 and len(_filled(rows[0])) == 1:  # a title
         del rows[0]
 
-    for number, cells in rows:
-        if len(cells) != 2:
-            raise InputError(
-                f"{path}, line {number:,}: expected an alias and its word, found {cells!r:.60}. "
-                "Give each alias a row of its own, with a comma or a tab before the word."
-            )
-    pairs = [(alias, word) for _, (alias, word) in rows]
-    if pairs and pairs[0][0].casefold() in _ALIAS_HEADINGS:
-        del pairs[0]
-    elif pairs and pairs[0][1].casefold() in _ALIAS_HEADINGS:
-        pairs = [(alias, word) for word, alias in pairs[1:]]
+    has_header = bool(rows) and any(map(_ALIAS_HEADING.fullmatch, rows[0].cells))
+    pairs = _pairs_below_header(path, rows[0].cells, rows[1:]) if has_header else [_as_pair(path, row) for row in rows]
     if not pairs:
         raise InputError(f"{path} holds no aliases. Each row needs an alias, and the word to put in its place.")
+    return pairs
+
+
+def _filled(row: Row) -> list[str]:
+    return list(filter(None, row.cells))
+
+
+def _no_pair(path: PathLike, row: Row) -> InputError:
+    return InputError(
+        f"{path}, line {row.number:,}: expected an alias and its word, found {_filled(row)!r:.60}. "
+        "Give each alias a row of its own, with a comma or a tab before the word."
+    )
+
+
+def _as_pair(path: PathLike, row: Row) -> tuple[str, str]:
+    """Return the two cells of a row, or raise if it has more or fewer."""
+    if len(_filled(row)) != 2:
+        raise _no_pair(path, row)
+    alias, word = _filled(row)
+    return alias, word
+
+
+def _pairs_below_header(path: PathLike, header: list[str], rows: list[Row]) -> list[tuple[str, str]]:
+    """Return a pair for each cell in a column of aliases."""
+    alias_columns = [index for index, heading in enumerate(header) if _ALIAS_HEADING.fullmatch(heading)]
+    other_columns = [index for index, heading in enumerate(header) if heading and index not in alias_columns]
+    pairs = []
+    for row in rows:
+        cells = row.cells + [""] * (len(header) - len(row.cells))
+        aliases = [cells[index] for index in alias_columns if cells[index]]
+        if not aliases or not other_columns or not cells[other_columns[0]] or any(cells[len(header) :]):
+            raise _no_pair(path, row)
+        pairs += [(alias, cells[other_columns[0]]) for alias in aliases]
     return pairs
