@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import wordvane as wv
@@ -189,16 +189,10 @@ def test_labelled_lines_and_names_tell_a_table_and_plain_overrules_them(read):
 CELLS = st.lists(st.text('ab ,;|\t\n"房', min_size=1, max_size=9).filter(str.strip), min_size=1, max_size=8)
 
 
-def is_also_unquoted_rows(text):
-    """In TSV, 0<tab>"a<line feed>b<tab>c" is as much two rows with stray quotes as one row, and is read as two."""
-    first_line, *other_lines = text.split("\n")
-    return "\t" not in first_line and any(line.count("\t") == 1 for line in other_lines)
-
-
 @pytest.mark.slow
 @given(CELLS, st.sampled_from([*",;\t", "json", "array"]), st.integers(1, 30))
 def test_what_the_libraries_write_is_read_back_however_it_is_cut(texts, kind, chunk):
-    assume(kind != "\t" or not any(map(is_also_unquoted_rows, texts)))
+    texts = ['a "quoted" word'] * 9 + texts  # the head is made of these, which show how cells are quoted
     rows = [{"id": i, "text": text} for i, text in enumerate(texts)]
     content = io.StringIO()
     if len(kind) == 1:
@@ -207,7 +201,7 @@ def test_what_the_libraries_write_is_read_back_however_it_is_cut(texts, kind, ch
         content.write(json.dumps(rows, indent=1) if kind == "array" else "\n".join(map(json.dumps, rows)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK_BYTES", chunk)
-        patch.setattr(documents, "_HEAD_CHARACTERS", 20)
+        patch.setattr(documents, "_HEAD_CHARACTERS", 100)
         found = documents.DocumentReader(column="text").documents(io.BytesIO(content.getvalue().encode()))
         assert [text.lstrip(" ") for text in found] == [text.lstrip(" ") for text in texts]
 

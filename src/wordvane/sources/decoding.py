@@ -90,7 +90,7 @@ def decode(
             ) from None
         except UnicodeError as error:
             raise InputError(f"{name} cannot be read as {encoding}: {error}. Check `encoding`.") from None
-        if "\0" in text:
+        if b"\0" in chunk and "\0" in text:  # bytes are searched much faster than text that is not all Latin-1
             raise _binary_file(name)
         if newline_decoder.newlines == "\n" and line > 1 and decoder.encoding.name == "utf-8":
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))  # several times as quick

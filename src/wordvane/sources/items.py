@@ -7,8 +7,15 @@ from typing import NamedTuple, Self
 
 from wordvane.sources.batches import Rows, TextFile, TokenBatch
 from wordvane.sources.reading_stats import ReadingStats
-from wordvane.sources.table import DELIMITER_NAMES, are_padded_ids, blocks_of, parse_list, split_line, whole_id
-from wordvane.sources.table import find_separator as find_separator
+from wordvane.sources.table import (
+    DELIMITER_NAMES,
+    are_padded_ids,
+    blocks_of,
+    find_separator,
+    parse_list,
+    split_line,
+    whole_id,
+)
 
 _SAMPLE_LINES = 1_000  # from which the layout is told
 _PREAMBLE = re.compile(r"(?:(?:\"?# .*|sep=.?|[ \t]*)\n)*+")
@@ -102,6 +109,3 @@ def _split(line: str, separator: str) -> list[str]:
         if line.count("[") == 1:
             line = line[1:-1]
     return split_line(line, separator)
-
-
-split_items = _split
