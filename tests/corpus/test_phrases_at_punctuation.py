@@ -17,7 +17,7 @@ FILLER = topic_lines(40, 2_000)
 @pytest.mark.slow
 @given(
     st.lists(
-        st.lists(st.lists(st.sampled_from([*"xxyyzw", "of"]), min_size=1, max_size=6), min_size=1, max_size=4),
+        st.lists(st.lists(st.sampled_from([*"xxyyzw", "of", "of"]), min_size=1, max_size=6), min_size=1, max_size=4),
         min_size=1,
         max_size=9,
     ),
@@ -26,7 +26,7 @@ FILLER = topic_lines(40, 2_000)
 )
 def test_punctuation_parts_phrases_as_the_end_of_a_unit_does(lines, punctuation, passes):
     settings = wv.Phrases(threshold=-0.2, min_count=1, passes=passes)
-    clauses = [clause for line in lines for clause in line]
+    clauses = [" ".join(clause) for line in lines for clause in line]
     texts = [punctuation.join(map(" ".join, line)) for line in lines]
     with mock.patch.multiple(phrases, _CHUNK_TOKENS=7, _JOIN_TOKENS=5):
         corpus = wv.Corpus.read(texts, phrases=settings)
@@ -73,3 +73,28 @@ def test_only_a_model_of_the_first_rules_joins_across_punctuation(rules, expecte
     assert ("New. York" in vocabulary) == (rules == 1)
     assert vocabulary.split("(New York)") == vocabulary.split("New-York") == ["new_york"]
     assert vocabulary.split(["new", "york"]) == ["new_york"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, ["attack", "on", "pearl_harbor"]),
+        ({"tokenizer": wv.Tokenizer(rules=1)}, ["attack_on_pearl", "harbor"]),
+        ({"tokenizer": "whitespace"}, ["attack_on_pearl", "harbor"]),
+    ],
+)
+def test_in_prose_a_phrase_with_connectors_gives_way_to_a_pair(options, expected):
+    text = "attack on pearl harbor"
+    corpus = wv.Corpus.read(
+        [*FILLER, *[text] * 9, "attack on pearl", "attack on pearl of harbor"], phrases=True, **options
+    )
+    vocabulary = corpus.vocabulary(len(corpus.words))
+    stored = vocabulary.from_arrays(*vocabulary.to_arrays())
+    assert list(corpus)[-3:] == [expected, ["attack_on_pearl"], ["attack_on_pearl", "of", "harbor"]]
+    assert stored.split(text) == expected
+    assert stored.split("attack on pearl") == ["attack_on_pearl"]
+
+
+def test_a_second_pass_joins_what_gave_way():
+    corpus = wv.Corpus.read([*FILLER, *["attack on Pearl Harbor"] * 9], phrases=wv.Phrases(passes=2))
+    assert corpus.phrases == ["attack_on_pearl_harbor"]

@@ -21,7 +21,7 @@ from wordvane._util.machine import usable_threads
 from wordvane.corpus.hyphens import count_pairs, judge_hyphens
 from wordvane.corpus.id_file import Breaks, marked_spans, spans, with_punctuation
 from wordvane.corpus.phrase_settings import Phrases
-from wordvane.corpus.phrases import learn_phrases
+from wordvane.corpus.phrases import joins_pairs_first, learn_phrases
 from wordvane.corpus.pretoken_cache import Ids
 from wordvane.corpus.reading import EncodedText, encode_source, replace_words, store_ids
 from wordvane.corpus.repeats import count_repeats, without_repeats
@@ -203,6 +203,7 @@ class Corpus:
         threads = usable_threads(threads)
 
         corpus = self
+        pairs_first = joins_pairs_first(self.tokenizer)
         report(Progress("phrases", 0, len(self.ids)))
         with when_compiling(lambda: report(Progress("compiling"))):
             for _ in range(settings.passes):
@@ -211,6 +212,7 @@ class Corpus:
                     corpus.words,
                     corpus.counts,
                     breaks=corpus.breaks,
+                    pairs_first=pairs_first,
                     settings=settings,
                     threads=threads,
                     progress=report,
@@ -219,7 +221,7 @@ class Corpus:
                     break
                 earlier_passes = corpus.joiner.passes if corpus.joiner else ()
                 corpus = corpus.with_ids(learnt.ids, learnt.words, threads=threads, same_documents=True)
-                corpus = replace(corpus, joiner=PhraseJoiner((*earlier_passes, learnt.phrases)))
+                corpus = replace(corpus, joiner=PhraseJoiner((*earlier_passes, learnt.phrases), pairs_first))
         report(Progress("phrases", len(self.ids), len(self.ids)))
         return replace(corpus, summary=replace(corpus.summary, phrases=len(corpus.phrases)))
 

@@ -26,6 +26,7 @@ from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
 from wordvane.progress import OnProgress, Progress
 from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
+from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key
 
 Keys = NDArray[np.int64]
@@ -47,17 +48,26 @@ class LearntPhrases(NamedTuple):
     ids: Iterator[Ids]  # the text with its phrases joined, as positions in `words`, and marks of punctuation
 
 
+def joins_pairs_first(tokenizer: Tokenizer | None) -> bool:
+    """Return the `pairs_first` for this tokenizer's text. Tokens are joined strictly from the left, as in gensim."""
+    return tokenizer is not None and tokenizer.is_for_prose and tokenizer.rules >= 2
+
+
 def learn_phrases(
     ids: Ids,
     words: Sequence[Key],
     counts: NDArray[np.int64],
     *,
     breaks: Breaks | None,
+    pairs_first: bool,
     settings: Phrases,
     threads: int,
     progress: OnProgress,
 ) -> LearntPhrases:
-    """Find the phrases of a corpus. They are joined only as the result's `ids` are iterated over."""
+    """Find the phrases of a corpus. They are joined only as the result's `ids` are iterated over.
+
+    `breaks` is as in `Corpus`, and `pairs_first` as in `PhraseJoiner`.
+    """
     if breaks is None:
         breaks = read_only(np.zeros(len(ids) // 8 + 1, np.uint8))  # pages that are never written cost no memory
     roles, connectors = _assign_roles(words, counts, settings)
@@ -71,7 +81,7 @@ def learn_phrases(
     )
     first_words = np.arange(len(roles.of_words) + 1)
     starts = np.searchsorted(keys, first_words * _keys_per_first_word(roles))
-    phrase_table = kernels.Phrasebook(keys, starts, phrase_ids)
+    phrase_table = kernels.Phrasebook(keys, starts, phrase_ids, pairs_first)
     return LearntPhrases(phrases, list(word_ids), _join_phrases(ids, breaks, roles, phrase_table))
 
 

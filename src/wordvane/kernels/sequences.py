@@ -34,6 +34,7 @@ class Phrasebook(NamedTuple):
     keys: NDArray[np.int64]  # rising
     starts: NDArray[np.int64]  # those that begin with word w are keys[starts[w]:starts[w + 1]]
     ids: NDArray[np.int32]  # the id that each becomes
+    pairs_first: bool  # a phrase with connectors is not joined if its last word begins a phrase without any
 
 
 @kernel
@@ -69,20 +70,36 @@ def join_phrases(
         joined[count] = word
         if 0 <= word < len(roles.of_words) and book.starts[word] < book.starts[word + 1]:
             key, last = _candidate_at(ids, breaks, position, roles)
-            # A binary search among the phrases that begin with this word.
-            low = book.starts[word]
-            size = book.starts[word + 1] - low
-            while size > 1:
-                half = size // 2
-                is_in_upper_half = book.keys[low + half] <= key
-                low += half * is_in_upper_half
-                size -= half
-            if book.keys[low] == key:
-                joined[count] = book.ids[low]
+            index = _find_phrase(key, word, book)
+            may_give_way = book.pairs_first and last > position + 1
+            if index >= 0 and not (may_give_way and _is_pair_at(ids, breaks, last, roles, book)):
+                joined[count] = book.ids[index]
                 position = last
         count += 1
         position += 1
     return count, position
+
+
+@inline
+def _find_phrase(key: int, first_word: int, book: Phrasebook) -> int:
+    """Return the index of the key in the book, or -1. Some phrase there begins with `first_word`."""
+    # A binary search among the phrases that begin with this word.
+    low = book.starts[first_word]
+    size = book.starts[first_word + 1] - low
+    while size > 1:
+        half = size // 2
+        is_in_upper_half = book.keys[low + half] <= key
+        low += half * is_in_upper_half
+        size -= half
+    return low if book.keys[low] == key else -1
+
+
+@inline
+def _is_pair_at(ids: Any, breaks: Any, first: int, roles: Roles, book: Phrasebook) -> bool:
+    """Return whether the plain word at this position and the next token are a phrase."""
+    word = ids[first]
+    key, last = _candidate_at(ids, breaks, first, roles)
+    return last == first + 1 and book.starts[word] < book.starts[word + 1] and _find_phrase(key, word, book) >= 0
 
 
 @inline

@@ -14,6 +14,7 @@ MAX_CONNECTORS = 3  # in a row, inside one phrase
 _BETWEEN_WORDS = b"\xff"
 _BETWEEN_PHRASES = b"\xfe"
 _BETWEEN_PASSES = b"\xfd"
+_PAIRS_FIRST = b"\xfc"  # before all else, if the joiner has `pairs_first`
 
 
 class _PassIndex(NamedTuple):
@@ -33,6 +34,13 @@ class _PassIndex(NamedTuple):
                 return candidate
         return None
 
+    def cuts_a_pair(self, tokens: list[Any], start: int, phrase: Phrase) -> bool:
+        """Return whether the phrase at `start` has connectors, and its last word is a phrase with the next token."""
+        stop = start + len(phrase)
+        if len(phrase) == 2 or stop == len(tokens) or not isinstance(tokens[stop], str):
+            return False
+        return (phrase[-1], tokens[stop]) in self.phrases
+
 
 @dataclass(frozen=True, repr=False)
 class PhraseJoiner:
@@ -40,9 +48,12 @@ class PhraseJoiner:
 
     Attributes:
         passes: The phrases of each pass of learning. Those of a later pass can have those of an earlier one for words.
+        pairs_first: A phrase with connectors is not joined if its last word begins a phrase without any. So
+            `attack on pearl harbor` keeps `pearl_harbor` whole.
     """
 
     passes: tuple[tuple[Phrase, ...], ...]
+    pairs_first: bool = False
 
     def phrases_among(self, words: Iterable[Any]) -> list[str]:
         """Return those of the words that are joined phrases."""
@@ -67,7 +78,7 @@ class PhraseJoiner:
                 token = tokens[position]
                 may_begin_phrase = isinstance(token, str) and token in first_words
                 phrase = index.phrase_at(tokens, position) if may_begin_phrase else None
-                if phrase:
+                if phrase and not (self.pairs_first and index.cuts_a_pair(tokens, position, phrase)):
                     token = PHRASE_DELIMITER.join(phrase)
                     words_of[token] = phrase
                     position += len(phrase)
@@ -87,13 +98,16 @@ class PhraseJoiner:
 
     def pack(self) -> bytes:
         """Return the phrases as a model's file stores them."""
-        return _BETWEEN_PASSES.join(_BETWEEN_PHRASES.join(map(_pack_phrase, phrases)) for phrases in self.passes)
+        packed = _BETWEEN_PASSES.join(_BETWEEN_PHRASES.join(map(_pack_phrase, phrases)) for phrases in self.passes)
+        return _PAIRS_FIRST + packed if self.pairs_first else packed
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         """Make a joiner from what `pack` returned."""
+        pairs_first = packed.startswith(_PAIRS_FIRST)
+        packed = packed.removeprefix(_PAIRS_FIRST)
         passes = (packed_pass.split(_BETWEEN_PHRASES) for packed_pass in packed.split(_BETWEEN_PASSES))
-        return cls(tuple(tuple(map(_unpack_phrase, phrases)) for phrases in passes))
+        return cls(tuple(tuple(map(_unpack_phrase, phrases)) for phrases in passes), pairs_first)
 
 
 def _pack_phrase(phrase: Phrase) -> bytes:
