@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from planted import topic_lines
 
 import wordvane as wv
-from wordvane.corpus import phrases
+from wordvane.corpus import id_file, phrases
 
 FILLER = topic_lines(40, 2_000)
 
@@ -98,3 +98,17 @@ def test_in_prose_a_phrase_with_connectors_gives_way_to_a_pair(options, expected
 def test_a_second_pass_joins_what_gave_way():
     corpus = wv.Corpus.read([*FILLER, *["attack on Pearl Harbor"] * 9], phrases=wv.Phrases(passes=2))
     assert corpus.phrases == ["attack_on_pearl_harbor"]
+
+
+def test_known_phrases_are_joined_in_a_new_text_but_not_across_punctuation(monkeypatch):
+    joiner = wv.Corpus.read([*FILLER, *["New York, Hong Kong"] * 9], phrases=True).joiner
+    corpus = wv.Corpus.read(["In New York. New, York", "New\nYork or Hong Kong or New York"])
+    monkeypatch.setattr(id_file, "_SPAN_SIZE", 8)
+    ids, words = phrases.join_known_phrases(
+        corpus.ids, corpus.words, breaks=corpus.breaks, joiner=joiner, is_known={"new_york"}.__contains__
+    )
+    assert list(corpus.with_ids(ids, words, same_documents=True)) == [
+        ["in", "new_york", "new", "york"],
+        ["new"],
+        ["york", "or", "hong", "kong", "or", "new_york"],
+    ]

@@ -9,7 +9,7 @@ Candidates are counted as in an external sort, so that the counts are exact and 
 2. For each band of first words, the counts of all chunks are added up and scored.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -19,13 +19,13 @@ from numpy.typing import NDArray
 from wordvane._io.spill import SpillingArray
 from wordvane._util.frozen import read_only
 from wordvane._util.parallel import for_each
-from wordvane.corpus.id_file import Breaks, release_pages
+from wordvane.corpus.id_file import Breaks, marked_spans, release_pages
 from wordvane.corpus.phrase_settings import Phrases
 from wordvane.corpus.pretoken_cache import Ids
 from wordvane.errors import SettingsError
 from wordvane.kernels import sequences as kernels
 from wordvane.progress import OnProgress, Progress
-from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
+from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase, PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key
 
@@ -83,6 +83,34 @@ def learn_phrases(
     starts = np.searchsorted(keys, first_words * _keys_per_first_word(roles))
     phrase_table = kernels.Phrasebook(keys, starts, phrase_ids, pairs_first)
     return LearntPhrases(phrases, list(word_ids), _join_phrases(ids, breaks, roles, phrase_table))
+
+
+def join_known_phrases(
+    ids: Ids, words: Sequence[Key], *, breaks: Breaks | None, joiner: PhraseJoiner, is_known: Callable[[str], bool]
+) -> tuple[Iterator[Ids], list[Key]]:
+    """Join a model's phrases in another text, as `PhraseJoiner.join` does between any two marks of punctuation.
+
+    Returns:
+        What `Corpus.with_ids` takes: the new text in spans, and the words that its ids stand for.
+    """
+    phrases = [PHRASE_DELIMITER.join(phrase) for phrases in joiner.passes for phrase in phrases]
+    new_words = list(dict.fromkeys([*words, *phrases]))
+    id_of = {word: word_id for word_id, word in enumerate(new_words)}
+
+    def joined_spans() -> Iterator[Ids]:
+        stretch: list[Key] = []  # the words since the last mark. The text ends with one
+        for span in marked_spans(ids, breaks):
+            joined: list[int] = []
+            for token in span.tolist():
+                if token >= 0:
+                    stretch.append(words[token])
+                    continue
+                joined += map(id_of.__getitem__, joiner.join(stretch, is_known))
+                joined.append(token)
+                stretch = []
+            yield np.array(joined, np.int32)
+
+    return joined_spans(), new_words
 
 
 def _assign_roles(
