@@ -39,6 +39,7 @@ from .formats.loading import load as load
 from .progress import Progress as Progress
 from .reports.comparison_page import write_report as write_report
 from .reports.spreadsheets import write_table as write_table
+from .sources.aliases import read_aliases as read_aliases
 from .sources.word_lists import read_user_words as read_user_words
 from .sources.word_lists import read_words as read_words
 from .sources.wordnet import demo_texts as demo_texts
