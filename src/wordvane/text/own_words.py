@@ -49,7 +49,7 @@ _MIN_FOLLOWER_COUNT = 3
 _MIN_EXCESS = 300
 _MIN_ENTRY_EXCESS = 10
 
-_MIN_SOUND_ENTRY_COUNT = 100  # in jieba's dictionary
+_MIN_SOUND_ENTRY_COUNT = 100  # in jieba's dictionary, where most mistakes are rarer
 
 # Words longer than the n-grams, which are mostly foreign names
 _MAX_LONG_WORDS = 30
@@ -125,10 +125,13 @@ class OwnWordFinder:
         for at, (lift, is_bound) in enumerate(splits, 1):
             head = word[:at]
             tail = word[at:]
+            shorter, longer = sorted((head, tail), key=len)
             if self._is_word(head) and self._is_word(tail):
                 coheres = is_bound and is_very_common
-            elif min(len(head), len(tail)) == 1 and (self._is_word(head) or self._is_word(tail)):
-                coheres = lift >= _MIN_COMPOUND_LIFT or (is_bound and is_very_common)
+            elif len(shorter) == 1 and self._is_word(longer):
+                # An everyday word keeps its occurrences, as in 每小时, unless the whole is common in this text.
+                may_absorb = rate >= _COMMON_RATE or rjieba.suggest_freq(longer) < _MIN_SOUND_ENTRY_COUNT
+                coheres = (lift >= _MIN_COMPOUND_LIFT and may_absorb) or (is_bound and is_very_common)
             elif is_very_common and head in _SURNAMES:
                 coheres = lift >= _MIN_ENTRY_LIFT or is_bound
             else:
