@@ -56,6 +56,7 @@ def test_analogies_as_people_save_them(read, content):
 
 
 def test_analogies_without_sections(read):
+    assert read("a b c cat\n").sections == {"questions": [("a", "b", "c", "cat")]}
     assert read("A,B,C,D\nman,king,woman,queen\n").sections == {"questions": [("man", "king", "woman", "queen")]}
 
 

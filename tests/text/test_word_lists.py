@@ -71,8 +71,10 @@ def test_a_first_word_that_could_be_a_heading_is_kept(saved, name, words):
         ("item,count\n101,5\n102,7\n", ["101", "102"]),
         ("war,1914,army\npeace,treaty,truce\n", ["war", "1914", "army", "peace", "treaty", "truce"]),
         ("['soil', 'water']", ["soil", "water"]),
+        ("Word,1990,2000\nsoil,5,6\nwater,4,3\n", ["soil", "water"]),
+        ("seed,noun\n" + "".join(f"w{i},noun\n" for i in range(8)), ["seed", *(f"w{i}" for i in range(8))]),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_headings_and_columns(saved, content, words):
     assert wv.read_words(saved(content, "list.csv")) == words

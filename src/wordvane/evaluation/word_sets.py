@@ -169,7 +169,11 @@ def _split_at_header(
 
 
 def _names_columns(cells: list[str]) -> bool:
-    return sum(has_role(cell, "numbered_word") for cell in cells) >= 2 and not any(map(_is_number, cells))
+    """Return whether a row has headings such as word1; or only letters and other headings, as in A, A*, B, B*."""
+    numbered = [cell for cell in cells if has_role(cell, "numbered_word")]
+    if len(numbered) < 2 or any(map(_is_number, cells)):
+        return False
+    return any(len(cell) > 1 for cell in numbered) or all(has_role(cell.rstrip("*'")) for cell in cells if cell)
 
 
 def _is_header(table: Table, cells: list[str], numeric_columns: list[int]) -> bool:

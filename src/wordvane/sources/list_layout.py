@@ -74,32 +74,35 @@ def _below_titles(rows: list[Row]) -> list[Row]:
 
 def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
     """Return whether a row names the columns, and is not itself a row of words."""
-    below = [row for row in rows if row.cells != cells]
     names = list(filter(None, cells))
-    if not below:
+    below = [row for row in rows if row.cells != cells]
+    if not below:  # as `write_table` leaves a table of no words
         return is_saved_as_table(table) and sum(map(has_role, names)) > 1 and has_role(names[0], "word", "id")
-    if len(cells) < 2 or any(holds_numbers([name]) for name in names if not name.isdecimal()):
+    if len(cells) < 2:
         return False
-    columns = [column_of(below, index) for index in range(len(cells))]
-    is_above_numbers = any(
-        name and not holds_numbers([name]) and holds_numbers(column)
-        for name, column in zip(cells, columns, strict=True)
-    )
+    if any(as_number(name) is not None for name in names):
+        # "word,25" is a word and its count, but years may head columns.
+        return _is_set_off(cells[0], column_of(below, 0)) and has_role(cells[0], "word")
+
+    named_columns = [(name, column_of(below, index)) for index, name in enumerate(cells) if name]
+    is_above_numbers = any(holds_numbers(column) for _, column in named_columns)
+    are_all_usual = all(map(has_role, names))
     headings = [name for name in names if has_role(name, "word")]
     if not headings:
-        is_tables_header = cells == list(map(as_text, table.header))
-        next_cells = rows[1].cells if cells is rows[0].cells else []
-        names_groups = any(has_role(cell, "word") for cell in next_cells) and not any(map(as_number, next_cells))
-        if is_above_numbers:
-            return is_tables_header or names_groups
-        return is_tables_header and all(map(has_role, names))
-    if any(holds_numbers([name]) for name in names):  # as in "word,25", the first row of a list of counts
-        return False
-    if is_above_numbers or all(map(has_role, names)):
+        if cells == table.header:
+            return is_above_numbers or are_all_usual
+        return is_above_numbers and cells is rows[0].cells and _has_word_heading(rows[1].cells)  # names of groups
+    if is_above_numbers or are_all_usual:
         return True
-    words = [word for column in columns for word in column]
+    if any(name in column for name, column in named_columns if name not in headings):  # "seed,noun" above "soil,noun"
+        return False
+    words = [word for _, column in named_columns for word in column]
     are_all_alike = len(set(words)) == len(words) and len(set(map(_look_of, [*names, *words]))) == 1
     return not (are_all_alike and has_role(headings[0], "everyday"))
+
+
+def _has_word_heading(cells: list[str]) -> bool:
+    return any(has_role(cell, "word") for cell in cells) and all(as_number(cell) is None for cell in cells)
 
 
 def _choose_column(header: list[str], rows: list[Row], width: int) -> int | None:
@@ -178,17 +181,22 @@ def _look_of(word: str) -> tuple[bool, bool, bool]:
     return find_han(word) >= 0, word[:1].isupper(), " " in word
 
 
+def _is_set_off(entry: str, others: Sequence[str]) -> bool:
+    """Return whether an entry has a capital or a script that most of the others lack."""
+    is_chinese, has_capital, _ = _look_of(entry)
+    looks = [_look_of(other.strip('"')) for other in others]
+    shares_script = 2 * sum(look[0] == is_chinese for look in looks) >= len(looks)
+    shares_capital = 2 * sum(look[1] for look in looks) > len(looks)
+    return not shares_script or (has_capital and not shares_capital)
+
+
 def _is_heading(entry: str, others: Sequence[str], *, is_table: bool) -> bool:
     """Return whether an entry that could head a list of words does so.
 
     It does if it is set off from the words, by a capital or by its script. Otherwise it may well be the first word, as
     in "seed, soil, water". But in a table, one that is seldom anything else is a heading however it looks.
     """
-    is_chinese, has_capital, _ = _look_of(entry)
-    looks = [_look_of(other.strip('"')) for other in others]
-    shares_script = 2 * sum(look[0] == is_chinese for look in looks) >= len(looks)
-    shares_capital = 2 * sum(look[1] for look in looks) > len(looks)
-    if not shares_script or (has_capital and not shares_capital):
+    if _is_set_off(entry, others):
         return True
     if has_role(entry, "everyday"):
         return is_table and entry == "Term"  # as the manual tells users to head a list

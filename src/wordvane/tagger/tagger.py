@@ -12,7 +12,7 @@ from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import is_finite
 from wordvane.errors import SettingsError
-from wordvane.sources.documents import is_frame
+from wordvane.sources.table import is_frame
 from wordvane.tagger.conll import Tagged, read_tagged
 from wordvane.tagger.features import CAPITALS_ROWS, RESERVED_ROWS, Features
 from wordvane.tagger.inference import TrainedNetwork, Weights
