@@ -18,6 +18,7 @@ NO_DELIMITER = "\x1f"  # a character that text does not have, for a table of one
 _MAX_WITNESSES = 2_000  # rows with quotes that are looked at
 _ENOUGH_QUOTED_ROWS = 20  # to settle the matter, even if none of them needed its quotes
 _MAX_ID_LENGTH = 40
+_MIN_ALIKE_SHARE = 0.6  # of joined lines, in each other column, for them to look like rows
 _WORD_WITH_DIGIT = re.compile(r"[-+]?(?<![^\W_])[^\W\d_]*+\d[\w.]*")
 
 
@@ -75,21 +76,19 @@ def looks_like_rows(lines: Sequence[str], cells: Sequence[str], delimiter: str, 
     rows = [line.rstrip("\n").split(delimiter) for line in lines if line.strip()]
     if len(cells) < 2 or len(rows) < 2 or any(len(row) < len(cells) for row in rows):
         return False
+    if rows[-1][1].startswith(" ") or ("\n" in cells[0] and rows[0][1].startswith(" ")):  # as after a comma in prose
+        return False
     if any(len(row) > len(cells) for row in rows):
         # A text may have delimiters of its own. Then only an id or a label at each line's start tells it from prose.
         has_id = len(cells[0]) < _MAX_ID_LENGTH and _WORD_WITH_DIGIT.search(cells[0])
-        if "\n" in cells[0] or not (has_id or cells[0] in labels.get(0, ())) or rows[-1][1].startswith(" "):
+        if "\n" in cells[0] or not (has_id or cells[0] in labels.get(0, ())):
             return False
         joined = next((index for index, cell in enumerate(cells) if "\n" in cell), 0)
         for row in rows:
             del row[joined + 1 : joined + 1 + len(row) - len(cells)]
     for index, cell in enumerate(cells):
-        column = [row[index] for row in rows]
-        if "\n" in cell:
-            are_alike = [True, *(not other.startswith(" ") for other in column[1:])]  # as it would after a comma
-        else:
-            are_alike = [_are_alike(cell, other, labels.get(index, set())) for other in column]
-        if sum(are_alike) - 1 < 0.6 * (len(rows) - 1):  # most of the others, since one of them is the cell itself
+        alike = sum(_are_alike(cell, row[index], labels.get(index, set())) for row in rows)
+        if "\n" not in cell and alike - 1 < _MIN_ALIKE_SHARE * (len(rows) - 1):  # one of them is the cell itself
             return False
     return True
 

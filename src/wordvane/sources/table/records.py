@@ -24,6 +24,17 @@ def _take_sample(batches: Iterator[list[Any]]) -> tuple[list[Any], Iterator[list
     return list(islice(chain.from_iterable(first_batches), SAMPLE_ROWS)), chain(first_batches, batches)
 
 
+def _look_up(records: list[Any], keys: Sequence[Any]) -> list[Any]:
+    """Return what exact keys lead to through plain dictionaries, else None. Most rows need no more than this."""
+    cells = records
+    for key in keys:
+        if set(map(type, cells)) == {dict}:
+            cells = list(map(dict.get, cells, repeat(key)))
+        else:
+            cells = [cell.get(key) if type(cell) is dict else None for cell in cells]
+    return cells
+
+
 class _RecordTable(Table):
     """Records, each of which is a mapping, a list of cells, or with no column named a document."""
 
@@ -81,17 +92,12 @@ class _RecordTable(Table):
         never_found = set(columns)
         keys = list(map(self._key_of, columns))
         for records in self._batches_of_records():
-            are_dictionaries = set(map(type, records)) == {dict}
             batch = []
             for column, key in zip(columns, keys, strict=True):
-                if key is not None:
+                cells = _look_up(records, str(column).split(".") if key is None else [key])
+                unfound = [row for row, cell in enumerate(cells) if cell is None]
+                if key is not None or len(unfound) < len(cells):
                     never_found.discard(column)
-                if key is not None and are_dictionaries:
-                    cells = list(map(dict.get, records, repeat(key)))
-                    unfound = [row for row, cell in enumerate(cells) if cell is None]
-                else:
-                    cells = [None] * len(records)
-                    unfound = list(range(len(records)))
                 for row in unfound:
                     try:
                         cells[row] = self._cell_of(records[row], column, key)

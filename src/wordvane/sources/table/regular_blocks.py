@@ -128,10 +128,11 @@ def _find_joined_rows(
     """Return the rows of several lines whose first and last line do not rule out `looks_like_rows`."""
     delimiters_so_far = delimiters.searchsorted(line_ends)
     counts = np.diff(delimiters_so_far, prepend=0)  # of the delimiters in each line
-    surplus = counts - (starts.shape[1] - 1)
+    is_wide_enough = counts >= starts.shape[1] - 1
     first_delimiters = delimiters.take(delimiters_so_far - counts, mode="clip")
-    is_like_prose = codes[first_delimiters + 1] == _SPACE
-    could_end = (surplus == 0) | ((surplus > 0) & ~is_like_prose)
+    is_like_row = is_wide_enough & (codes[first_delimiters + 1] != _SPACE)
     first_lines = line_ends.searchsorted(starts[:, 0])
     last_lines = line_ends.searchsorted(ends[:, -1])
-    return np.flatnonzero((first_lines < last_lines) & (surplus[first_lines] >= 0) & could_end[last_lines]).tolist()
+    is_first_cell_joined = ends[:, 0] > line_ends[first_lines]
+    starts_like_row = np.where(is_first_cell_joined, is_like_row[first_lines], is_wide_enough[first_lines])
+    return np.flatnonzero((first_lines < last_lines) & starts_like_row & is_like_row[last_lines]).tolist()
