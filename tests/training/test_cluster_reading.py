@@ -1,5 +1,6 @@
 """A cluster reads a corpus in parts, and gets what one machine gets. Here the workers' tasks are run in turn."""
 
+import csv
 import gzip
 import json
 import lzma
@@ -101,6 +102,18 @@ def test_sequences_of_items(saved, separator):
     text = "\n".join(separator.join(line.split()[: 3 + number % 9]) for number, line in enumerate(LINES * 4))
     tokenizer = wv.Tokenizer("items", stop_words=[LINES[0].split()[0]])
     assert_as_on_one_machine(saved(text), tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("where", [None, {"year": (0, 20)}, {"year": (len(LINES) - 20, len(LINES))}])
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv"])
+def test_a_table(tmp_path, name, where):
+    rows = [{"year": year, "text": f'{line},\n"{year}"' if year % 7 else ""} for year, line in enumerate(LINES)]
+    with (tmp_path / name).open("w", newline="") as file:
+        if name.endswith(".csv"):
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+        else:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    assert_as_on_one_machine(tmp_path / name, column="text", where=where)
 
 
 def test_a_condition_that_no_part_meets(saved):
