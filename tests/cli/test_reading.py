@@ -1,9 +1,10 @@
 """The options of the commands that read a corpus."""
 
+import json
 from dataclasses import replace
 
 import pytest
-from command import run
+from command import invoke, run
 from planted import topic_lines
 
 import wordvane as wv
@@ -102,3 +103,13 @@ def test_train_chooses_rows_and_says_what_it_did(folder):
         "Aliases",
     ]:
         assert note in said
+
+
+def test_similar_and_hit_rate_take_where(folder):
+    wv.Embeddings(["tent", "stove", "desk"], [[1, 0], [1, 0.1], [0, 1]]).save("items.wv")
+    (folder / "rows.csv").write_text("split,text\ntrain,stove desk\ntest,tent stove\n")
+    choice = ["--column", "text", "--where", "split=test", "--json"]
+    out, _ = invoke("similar", "items.wv", "tent", "-k", 1, "--corpus", "rows.csv", *choice)
+    assert "tent stove" in out
+    out, _ = invoke("hit-rate", "items.wv", "rows.csv", "-k", 1, *choice)
+    assert (json.loads(out)["value"], json.loads(out)["total"]) == (1, 1)

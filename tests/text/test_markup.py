@@ -64,6 +64,12 @@ WORDS = "<text>\n<s>\n<w>Grey</w>\n<w>lake</w>\n</s><s><w>The</w><w>grey</w><w>l
 TAGS = "<h1>Grey lake</h1>The grey lake lies north<br /><br />It is <a href='x.html'>cold</a>\n"
 SPACED = "<p> grey lake </p>\nthe grey lake lies north <br /> <br /> it is cold\n"
 PLAY = '<?xml version="1.0"?><script><l>Grey lake</l><l>The grey lake lies north</l><style>It is cold</style></script>'
+WIDGET = """<div
+ itemscope class="a"><my-title>Grey lake</my-title>
+The grey <svg viewBox="0 0"><path d="M0"/></svg> lake lies north<o:p></o:p>
+It is cold &gt;
+</div>
+"""
 UNITS = [["grey", "lake"], ["the", "grey", "lake", "lies", "north"], ["it", "is", "cold"]]
 KINDS = [
     (FEED, "XML"),
@@ -75,6 +81,8 @@ KINDS = [
     (TAGS, "HTML tags"),
     (SPACED, "HTML tags"),
     (PLAY, "XML"),
+    (WIDGET, "HTML tags"),
+    ("Grey lake\n\n" + SRT.partition("\n\n")[2], "SRT subtitles"),
 ]
 
 
@@ -169,7 +177,7 @@ def test_a_file_is_stripped_a_part_at_a_time():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("opening", ["<a ", "<!-- ", "<script>", "<a b='", "&a"])
+@pytest.mark.parametrize("opening", ["<a ", "<!-- ", "<script>", "<a b='", "&a", "<a b c d e f "])
 def test_time_is_linear_in_what_is_never_closed(opening):
     start = time.process_time()
     markup.strip_texts("HTML tags", [opening * 50_000])

@@ -112,7 +112,7 @@ def test_what_only_looks_like_file_names_is_text(saved, monkeypatch, texts, toke
 
 
 @pytest.mark.parametrize(
-    "source", [["fine", 1.5], ["fine", b"bytes"], [[1.5, 2]], [[["nested"]]], [{"a": 1}], 7, {"a": "b"}]
+    "source", [["fine", 1.5], ["fine", b"bytes"], [[1.5, 2]], [[["nested"]]], [{"a": 1}], 7, {"a": "b"}, np.array(7)]
 )
 def test_what_is_not_text_is_refused(source):
     with pytest.raises(wv.WordvaneError, match=r"Item \d|token list|A corpus is|Name the column"):
@@ -326,6 +326,17 @@ def test_vectors_in_the_corpus_folder_are_left_out(saved, file_format):
 )
 def test_text_with_numbers_is_no_file_of_vectors(saved, content):
     assert len(read(saved(content))) == len(content.splitlines())
+
+
+@pytest.mark.parametrize("content", ["2 2\r\nNew York 0.1 0.2\r\nb 0.5 1e-05\r\n", "a 0.1 0.2 0.3\nb -0.5 0.2 0.0"])
+def test_vectors_that_other_programs_wrote(saved, content):
+    assert read([saved(TEXT), saved(content, "vectors")]) == LINES
+
+
+def test_the_projector_s_folder_is_left_out(saved):
+    folder = saved(TEXT, "in/text.txt").parent
+    wv.export(wv.Embeddings(["one", "two"], np.eye(2)), folder / "projector", "projector")
+    assert read(folder) == LINES
 
 
 def test_the_summary_names_the_learnt_words_that_the_corpus_has():

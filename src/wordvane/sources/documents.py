@@ -41,7 +41,7 @@ from wordvane.sources.table import (
 )
 from wordvane.sources.table import is_frame as is_frame
 from wordvane.sources.table import is_missing as is_missing
-from wordvane.sources.vector_files import holds_vectors
+from wordvane.sources.vector_files import belongs_to_projector, holds_vectors
 from wordvane.text.layout import BLOCK_SIZE
 
 Source = PathLike | Iterable[Any]
@@ -199,6 +199,9 @@ class DocumentReader:
                 self.stats.duplicate_files += 1
                 return
             self._opened_files.add(identity)
+        if belongs_to_projector(path):
+            self.stats.vector_files.append(path.name)
+            return
         for name, chunks in open_contents(path, whole_workbooks=True):
             yield from self._from_file(name, chunks, self.encoding, path)
 
@@ -340,7 +343,7 @@ def _elements_of(source: Source) -> Iterator[Any]:
         return iter(find_files(source))
     if isinstance(source, io.IOBase | FileRange) or is_frame(source):
         return iter([source])
-    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
+    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or getattr(source, "ndim", 1) == 0:
         raise SettingsError(
             "A corpus is a file, a folder, a table, or an iterable of Paths, texts or token lists, "
             f"not a {type(source).__name__}."

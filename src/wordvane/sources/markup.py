@@ -5,7 +5,8 @@ in use, and not just spoken of, in a fair share of the texts.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import partial
 from html.parser import HTMLParser
 from typing import Literal
 
@@ -39,6 +40,7 @@ _INLINE = _names(
 _SOUNDS = _names("rp rt")  # which spell out Chinese characters, above them
 _HIDDEN = _SOUNDS | _names("script style")
 _HTML_ELEMENTS = _BLOCKS | _LINES | _INLINE | _HIDDEN | _names("button iframe img input label link meta source video")
+_TELLING_ELEMENTS = _HTML_ELEMENTS - {"s"}  # corpora for language models mark their sentences with <s>, as a word
 # The same for the usual kinds of XML: TEI, news feeds and translation memories
 _XML_BLOCKS = _BLOCKS | _names("content description doc document entry item l s seg sentence text")
 _XML_INLINE = _INLINE | _names("emph hi")
@@ -47,13 +49,14 @@ _XML_WORDS = _names("c pc tok token w")  # often one to a line, and these lines 
 _NAME = r"[A-Za-z_][\w:.-]*+"
 _ATTRIBUTE = rf"""\s++{_NAME}\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
 _FLAG = rf"\s++{_NAME}"
-# An attribute without a value may only follow one that has one, or else "if a<b and c>d" would hold a tag.
-_ATTRIBUTES = rf"(?:{_ATTRIBUTE}(?:{_ATTRIBUTE}|{_FLAG})*+)?+"
+# An attribute without a value counts only beside one that has one, or else "if a<b and c>d" would hold a tag.
+_ATTRIBUTES = rf"(?:(?:{_FLAG}){{0,3}}?{_ATTRIBUTE}(?:{_ATTRIBUTE}|{_FLAG})*+)?+"
 _TAG = re.compile(rf"<(?P<slash>/?)(?P<name>{_NAME})(?P<attributes>{_ATTRIBUTES})\s*+/?>")
+_CLOSING_TAG = re.compile(rf"</({_NAME})>")
 _COMMENT = r"<!--(?:[^<-]|<(?!!--)|-(?!->))*+-->"
 _SCRIPT = r"<(?P<code>script|style)\b[^<>]*+>(?:[^<]|<(?!/?(?P=code)\b))*+</(?P=code)\s*>"
 _MARKUP_OR_SIGN = re.compile(rf"{_COMMENT}|{_SCRIPT}|{_TAG.pattern}|<|&(?!#?\w{{1,31}};)", re.IGNORECASE)
-_ESCAPE = re.compile(r"&(?:amp|nbsp|#\d{2,6}|#x[\dA-Fa-f]{2,5});|&quot;\w")
+_ESCAPE = re.compile(r"&(?:amp|nbsp|lt|gt|#\d{2,6}|#x[\dA-Fa-f]{2,5});|&quot;\w")
 
 _PROLOGUE = rf"\s*+(?:<\?[^<>]*+>\s*+|{_COMMENT}\s*+)*+"
 _HTML_START = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html[^<>]*+>|(?:html|body)\b[^<>]*+>|head>)(?! [a-z])", re.I)
@@ -62,9 +65,10 @@ _WIKI_START = re.compile(r'\s*+<doc id="[^"\n]*" (?:url|revid|title)="')
 _WIKI_LINE = re.compile(r'<doc id="[^\n]*">(?=\n)|</doc>')
 
 
-def _is_html_tag(tag: re.Match[str]) -> bool:
+def _is_html_tag(tag: re.Match[str], closed_names: Set[str]) -> bool:
     """Return whether a well-formed tag is markup, and not a placeholder such as <unk>, or a type such as List<T>."""
-    return tag["name"].lower() in _HTML_ELEMENTS or bool(tag["attributes"]) or ":" in tag["name"]
+    name = tag["name"]
+    return bool(tag["slash"] or tag["attributes"]) or name.lower() in _HTML_ELEMENTS or name in closed_names
 
 
 def _is_in_use(tag: re.Match[str]) -> bool:
@@ -80,14 +84,20 @@ def _is_in_use(tag: re.Match[str]) -> bool:
     return not (follows_space and goes_on)
 
 
+def _is_one_element(text: str) -> bool:
+    """Return whether a text opens with a tag of HTML, and ends by closing it."""
+    text = text.strip()
+    tag = _TAG.match(text)
+    return tag is not None and tag["name"].lower() in _TELLING_ELEMENTS and text.endswith(f"</{tag['name']}>")
+
+
 def _has_html(text: str) -> bool:
     """Return whether a text uses HTML's escapes, or uses more of its tags than it mentions."""
     if "&" in text and _ESCAPE.search(text):
         return True
-    # Corpora for language models mark their sentences with <s>, as a word.
-    tags = [tag for tag in _TAG.finditer(text) if tag["name"].lower() in _HTML_ELEMENTS and tag["name"] != "s"]
-    if len(tags) > 1 and text.startswith(tags[0][0]) and text.rstrip().endswith(f"</{tags[0]['name']}>"):
+    if _is_one_element(text):
         return True
+    tags = [tag for tag in _TAG.finditer(text) if tag["name"].lower() in _TELLING_ELEMENTS]
     used = [tag for tag in tags if _is_in_use(tag)]
     # An element such as <b> or <table> that is never closed is more likely a placeholder, or a type's parameter.
     is_complete = any(tag["slash"] or tag["attributes"] or tag["name"].lower() in ("br", "p", "li") for tag in used)
@@ -132,7 +142,8 @@ def find_tags_in_file(head: str) -> Markup | None:
     sample = head[:_SAMPLE_CHARACTERS]
     if "<" not in sample and not ("&" in sample and _ESCAPE.search(sample)):
         return None
-    return "HTML tags" if _has_html_tags([line for line in sample.split("\n") if line.strip()]) else None
+    lines = [line for line in sample.split("\n") if line.strip()]
+    return "HTML tags" if _is_one_element(head) or _has_html_tags(lines) else None
 
 
 def find_markup_in_texts(texts: Sequence[str]) -> Markup | None:
@@ -224,12 +235,12 @@ def _parse(markup: Markup, parts: Iterable[str]) -> Iterator[str]:
     yield parser.take_text()
 
 
-def _escape_if_text(match: re.Match[str]) -> str:
+def _escape_if_text(closed_names: Set[str], match: re.Match[str]) -> str:
     """Return markup as it is, and anything else with its < or & escaped."""
     if match[0] == "&":
         return "&amp;"
     is_code = bool(match["name"]) and match["name"].lower() in ("script", "style")  # that is never closed
-    is_text = match[0] == "<" or is_code or (match["name"] and not match["slash"] and not _is_html_tag(match))
+    is_text = match[0] == "<" or is_code or (match["name"] and not _is_html_tag(match, closed_names))
     return "&lt;" + match[0][1:] if is_text else match[0]
 
 
@@ -237,7 +248,8 @@ def _without_tags(text: str) -> str:
     """Strip the tags and escapes in text that is otherwise plain, and leave its other < and & alone."""
     if "<" not in text and "&" not in text:
         return text
-    return "".join(_parse("HTML tags", [_MARKUP_OR_SIGN.sub(_escape_if_text, text)]))
+    escape = partial(_escape_if_text, set(_CLOSING_TAG.findall(text)))
+    return "".join(_parse("HTML tags", [_MARKUP_OR_SIGN.sub(escape, text)]))
 
 
 def _in_whole_lines(parts: Iterable[str]) -> Iterator[str]:

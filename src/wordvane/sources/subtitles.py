@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 _TIME = r"(?:\d+:)?\d\d?:\d\d(?:[,.]\d+)?"
 _TIMES = re.compile(rf"[ \t]*{_TIME} *--> *{_TIME}")
 _SRT_START = re.compile(rf"\s*+(?:\d+[ \t]*\n)?{_TIMES.pattern}")
+_SRT_CUE = re.compile(rf"\n\d+[ \t]*\n{_TIMES.pattern}")
+_MAX_CREDITS = 500  # characters that may stand above the first cues
 _WEBVTT_START = re.compile(r"\s*+WEBVTT(?:[ \t].*)?\n")
 # Positions such as {\an8}, and WebVTT's tags for voices, classes and times, which are not well-formed as HTML
 _STYLING = re.compile(rf"\{{\\[^{{}}]*\}}|</?(?:v|c|lang)(?:[. ][^<>]*)?>|<[biu]\.[^<>]*>|<{_TIME}>")
 
 
 def is_srt(head: str) -> bool:
-    """Return whether a text begins with a cue."""
-    return bool(_SRT_START.match(head))
+    """Return whether a text begins with a cue, or has two of them below a title or credits."""
+    return bool(_SRT_START.match(head)) or len(_SRT_CUE.findall(head, 0, _MAX_CREDITS)) > 1
 
 
 def is_webvtt(head: str) -> bool:
@@ -24,7 +26,7 @@ def is_webvtt(head: str) -> bool:
 def spoken_text(blocks: Iterable[str], *, is_webvtt: bool) -> Iterator[str]:
     """Yield the text of the cues, each as a paragraph of one line. The blocks must end between lines."""
     lines: list[str] = []  # since the last empty line, or line of times
-    is_shown = False  # they are a cue's text, and not a header, a comment or a style sheet
+    is_shown = not is_webvtt  # they are a cue's text, and not a header, a comment or a style sheet
     for block in blocks:
         cues = []
         for line in block.splitlines():

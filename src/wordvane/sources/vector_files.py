@@ -2,6 +2,7 @@
 
 import re
 import struct
+from pathlib import Path
 
 from wordvane._io import storage
 
@@ -11,6 +12,7 @@ _GENSIM_START = re.compile(rb"\x80[\x02-\x05].{0,20}gensim\.", re.DOTALL)
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\d+ (\d+) ?\r?\n")  # word2vec's: the number of words, and their dimension
 _NUMBER = re.compile(rb"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 _SAMPLE_BYTES = 100_000
 _SAMPLE_LINES = 10
@@ -37,22 +39,25 @@ def holds_vectors(head: bytes, *, may_be_table: bool) -> bool:
     if len(lines) > _SAMPLE_LINES or len(head) > _SAMPLE_BYTES:
         lines.pop()  # it is the rest, or is cut off
     lines = list(filter(bytes.strip, lines))
-    if not lines or not _numbers_in(lines[0]):  # this settles it quickly for nearly all text
+    if len(lines) < (1 if header else 2):
         return False
-    vectors = list(map(_numbers_in, lines))
-    dimensions = set(map(len, vectors))
-    if len(dimensions) != 1:
+    dimension = int(header[1]) if header else len(lines[0].split()) - 1
+    if dimension < (1 if header else _MIN_DIMENSION):
         return False
-    dimension = dimensions.pop()
-    numbers = [number for vector in vectors for number in vector]
-    # Whole numbers are ids, and a price or two are a table's. The numbers of a vector have several decimals.
-    are_fractions = 2 * sum(len(number.partition(b".")[2]) > (0 if header else 2) for number in numbers) > len(numbers)
-    if header:
-        return are_fractions and dimension == int(header[1])
-    return are_fractions and dimension >= _MIN_DIMENSION and len(vectors) > 1
+
+    numbers = []
+    for line in lines:
+        fields = line.split()
+        vector = fields[-dimension:]  # its word may hold spaces
+        if len(fields) <= dimension or not all(map(_NUMBER.fullmatch, vector)):
+            return False
+        numbers += vector
+    # Whole numbers are ids, and a few prices are a table's. A vector's have more decimals, or some are negative.
+    is_likely = header or (dimension > _MIN_DIMENSION and any(number.startswith(b"-") for number in numbers))
+    min_decimals = 1 if is_likely else 3
+    return 2 * sum(len(number.partition(b".")[2]) >= min_decimals for number in numbers) > len(numbers)
 
 
-def _numbers_in(line: bytes) -> list[bytes]:
-    """Return what follows a line's first field, if that is nothing but numbers."""
-    fields = line.split()[1:]
-    return fields if all(map(_NUMBER.fullmatch, fields)) else []
+def belongs_to_projector(path: Path) -> bool:
+    """Return whether a file is one of the three that make a folder for TensorBoard's projector."""
+    return path.name in _PROJECTOR_FILES and all(path.with_name(name).exists() for name in _PROJECTOR_FILES)
