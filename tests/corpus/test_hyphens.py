@@ -8,6 +8,8 @@ import pytest
 
 import wordvane as wv
 from wordvane.corpus import hyphens, id_file
+from wordvane.sources.documents import DocumentReader
+from wordvane.sources.sentences import paragraph_blocks
 from wordvane.text.layout import LINE_END_HYPHEN
 
 
@@ -77,6 +79,13 @@ def test_repeats_are_found_however_their_lines_were_broken():
 @pytest.mark.parametrize("tokenizer", ["words", "characters", "whitespace", wv.Tokenizer(rules=1)])
 def test_no_mark_is_left(text, tokenizer):
     assert LINE_END_HYPHEN not in "".join(read(text, tokenizer=tokenizer).words)
+
+
+def test_example_sentences_show_no_mark():
+    line = "the people of the town went down to the river and they would all of"
+    text = f"{line}\n" * 6 + f"{line[:-7]} a well-\nknown {line[:-12]} exam-\nple. It was well-known.\n\n"
+    shown = "".join(paragraph_blocks(DocumentReader(), [text * 3]))
+    assert shown.count("a well-known the") == shown.count(" example.") == 3
 
 
 def test_pairs_are_counted_across_spans_but_not_across_units(monkeypatch):

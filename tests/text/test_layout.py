@@ -10,6 +10,7 @@ from wordvane.text.layout import LINE_END_HYPHEN, join_lines
     [
         ("an exam-\nple", "an exam|ple"),
         ("an exam\u2010 \n  ple", "an exam|ple"),
+        ("an exam-\n\fple", "an exam|ple"),
         ("AN EXAM-\nPLE", "AN EXAM|PLE"),
         ("an X-\nray", "an X|ray"),
         ("pre\u0301-\nsent", "pre\u0301|sent"),

@@ -317,6 +317,16 @@ def test_bad_corpora(cluster, tmp_path):
             wv.train(source, cluster=cluster.address)
 
 
+def test_the_command_chooses_rows_in_every_range_of_a_table(cluster, tmp_path, monkeypatch):
+    lines = topic_lines(200, 30_000)
+    rows = [f'{1800 + number // 10},"{line}"' for number, line in enumerate(lines)]
+    (tmp_path / "rows.csv").write_text("\n".join(["year,text", *rows]))
+    monkeypatch.setattr(files, "_MIN_PART_BYTES", 20_000)
+    flags = ["--cluster", cluster.address, "--column", "text", "--where", "year=1810..1859", "--epochs", "1"]
+    run("train", tmp_path / "rows.csv", "-o", tmp_path / "model.wv", *flags)
+    assert wv.load(tmp_path / "model.wv").training.corpus["tokens"] == len(wv.Corpus.read(lines[100:600]))
+
+
 def test_the_command(cluster, text, tmp_path):
     flags = ["--cluster", cluster.file, "--workers", "3", "--dim", "20", "--phrases"]
     assert "3 workers with 4 threads in all" in run("train", text, "-o", tmp_path / "model.wv", *flags)[1]

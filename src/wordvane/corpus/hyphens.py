@@ -71,6 +71,8 @@ def judge_hyphens(
         tokenizer: What made the words.
         count: `count_pairs` for the whole corpus. It is called at most once, for the words that occur in both forms.
     """
+    if not tokenizer.is_for_prose:
+        return Hyphens({}, 0, 0)
     marked = {
         word: int(counts[word_id])
         for word_id, word in enumerate(words)

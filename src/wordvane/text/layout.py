@@ -26,7 +26,8 @@ _STOP_WITHIN_LINE = re.compile(r"[.!?](?<=\w.)['\"”’)]? +\S|[。！？].")
 _BREAK_WITHIN_CHINESE = f"(?<=[{HAN}])[ \t]*\n[ \t]*(?=[{HAN}])"
 
 # What follows a hyphen that is between two letters and at a line's end. An accent may be a character of its own.
-_REST_OF_HYPHENATED_BREAK = rf"(?<=(?:{_LETTER}|[\u0300-\u036f]).)[ \t]*\n[ \t]*(?={_LETTER})"
+_REST_OF_HYPHENATED_BREAK = rf"(?<=(?:{_LETTER}|[\u0300-\u036f]).)[ \t]*\n[ \t\f]*(?={_LETTER})"
+_USUAL_HYPHENATED_BREAK = "-\n(?<=[a-z]-\n)(?=[a-z])"
 _MAX_PART_LENGTH = 30  # letters on one side of a hyphen that are compared
 
 # Where a text can be cut without harm to a word or to `join_lines`
@@ -116,6 +117,7 @@ def join_lines(text: str, *, keep_paragraphs: bool, mend_words: bool, mark_hyphe
 
 def _mark_hyphens(text: str) -> str:
     """Close up each word that has a hyphen at a line's end."""
+    text = re.sub(_USUAL_HYPHENATED_BREAK, LINE_END_HYPHEN, text)  # a short cut, with no call for each match
     for hyphen in _HYPHENS:  # one at a time, since a pattern that begins with a fixed character is many times as fast
         if hyphen in text:
             text = re.sub(hyphen + _REST_OF_HYPHENATED_BREAK, _replace_hyphenated_break, text)
