@@ -257,3 +257,25 @@ def test_a_number_is_no_position_in_a_frame_whose_labels_are_numbers():
     assert documents(table, 1) == ["b"]
     with pytest.raises(wv.InputError, match="no column 2"):
         documents(table, 2)
+
+
+def test_a_dictionary_is_not_taken_for_a_table_of_another_shape():
+    translations = {"猫": ["house cat", "tom cat"], "狗": ["guard dog", "lap dog"]}
+    assert text_table("t", json.dumps(translations)).sample == [list(translations.values())]
+    assert text_table("t", "time,时间\ncat,猫\n").header == []
+    assert text_table("t", "source,target\ncat,猫\n").header == ["source", "target"]
+
+
+def test_what_only_holds_or_promises_a_table_is_refused():
+    class LazyFrame:
+        columns = ("text",)
+
+        def collect(self):
+            return FRAME
+
+    with pytest.raises(wv.SettingsError, match=r"Pass the result of its collect\(\)"):
+        memory_table("t", LazyFrame())
+    with pytest.raises(wv.SettingsError, match="several tables: 'train', 'test'"):
+        memory_table("t", {"train": FRAME, "test": FRAME})
+    with pytest.raises(wv.SettingsError, match="equally long"):
+        memory_table("t", {"text": TEXTS, "year": [2020]})

@@ -26,7 +26,7 @@ from wordvane.sources.table.lines import (
     split_line,
 )
 from wordvane.sources.table.opening import memory_table, read_table, text_table
-from wordvane.sources.table.sheets import is_workbook, sheet_table
+from wordvane.sources.table.sheets import sheet_table
 from wordvane.sources.table.sniffing import HEAD_CHARACTERS
 from wordvane.sources.table.texts import text_batches
 
@@ -50,7 +50,6 @@ __all__ = [
     "is_frame",
     "is_missing",
     "is_parquet",
-    "is_workbook",
     "lines_of",
     "memory_table",
     "parquet_table",

@@ -51,13 +51,11 @@ class Table(ABC):
         delimiter: What parts the cells of a text file, if anything does. A space stands for any run of spaces.
         header: The names of its columns, or none.
         width: The number of its columns.
-        has_rows_in_lines: Whether it is text in which each row begins a line, so that `over` can read a part of it.
         notes: What a summary should say beside the `description`. Reading may add to them.
     """
 
     format: Literal["delimited", "json", "parquet", "sheet", "memory"]
     delimiter: str | None = None
-    has_rows_in_lines = False
     header: list[str]
     width: int
 
@@ -87,11 +85,6 @@ class Table(ABC):
     def is_evident(self, are_ids: bool = False) -> bool:
         """Return whether this is surely a table, and not prose; or with `are_ids`, not lines of sequences."""
         return True
-
-    @property
-    def quote(self) -> str | None:
-        """What may enclose a cell of delimited text, if anything."""
-        return None
 
     @property
     def dialect(self) -> Dialect | None:

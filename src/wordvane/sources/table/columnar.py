@@ -178,6 +178,10 @@ class FrameTable(_ColumnarTable):
 
 def _common_length(name: str, columns: Mapping[Any, Any]) -> int:
     """Return the length of a mapping's columns, or raise if they are no columns of one table."""
+    if any(map(is_frame, columns.values())):
+        raise SettingsError(
+            f"{name} holds several tables: {', '.join(map(repr, columns))}. Pass one, or a list of them."
+        )
     lengths = set()
     for cells in columns.values():
         is_column = hasattr(cells, "__len__") and not isinstance(cells, str | bytes | Mapping | set)

@@ -28,7 +28,6 @@ class DelimitedTable(Table):
     """A text file with a delimiter between its cells, or with one column. See `text_table` for the arguments."""
 
     format = "delimited"
-    has_rows_in_lines = True
 
     def __init__(
         self, name: str, head: str, rest: Iterable[str], columns: Sequence[Column], *, spaces: bool, min_width: int
@@ -88,11 +87,6 @@ class DelimitedTable(Table):
         if are_ids:
             return self._grid.is_log()
         return bool(_TABLE_ENDING.search(self.name)) or self._grid.is_clearly_a_table()
-
-    @property
-    def quote(self) -> str | None:
-        """What may enclose a cell."""
-        return self._dialect.quote
 
     @property
     def dialect(self) -> Dialect | None:

@@ -23,9 +23,14 @@ def _count_filled(cells: Sequence[str]) -> int:
     return sum(map(bool, map(str.strip, cells)))
 
 
-def _is_known_word(name: str) -> bool:
-    """Return whether a name is a heading of any role. A single letter is as likely to be data."""
-    return has_role(name) and not (len(name) == 1 and name.isascii())
+def _are_known_headings(names: Sequence[str]) -> bool:
+    """Return whether there are several names, each a heading of some role.
+
+    Single letters are as likely to be data. So is a row in two languages, such as "time,时间" in a dictionary.
+    """
+    has_letter = any(len(name) == 1 and name.isascii() for name in names)
+    is_one_language = len(set(map(str.isascii, names))) == 1
+    return len(names) > 1 and is_one_language and not has_letter and all(map(has_role, names))
 
 
 def _are_labels(cells: Sequence[str]) -> bool:
@@ -82,7 +87,7 @@ class Grid:
         headed_columns = [(name, column) for name, column in zip(cells, self.columns, strict=False) if name]
         if any(column.count(name) > max(1, len(column) / 20) for name, column in headed_columns):
             return False
-        if all(map(is_usual_heading, names)) or (len(names) > 1 and all(map(_is_known_word, names))):
+        if all(map(is_usual_heading, names)) or _are_known_headings(names):
             return True
         if any(are_mostly_numbers(column) for _, column in headed_columns):
             return True

@@ -7,7 +7,7 @@ from typing import Any
 from wordvane.errors import InputError
 from wordvane.sources.table.base import SAMPLE_ROWS
 from wordvane.sources.table.cells import is_sentence
-from wordvane.sources.table.headings import Column, find_heading, follow_path
+from wordvane.sources.table.headings import Column, find_heading, follow_path, has_role
 
 Unwrap = Callable[[Any], list[Any]]  # returns the rows that an object holds
 
@@ -68,7 +68,9 @@ def find_layout(name: str, value: Any, columns: Sequence[Column]) -> Unwrap | No
         if set(value) - {"index"} == {"columns", "data"} and all(isinstance(row, list) for row in value["data"]):
             return _rows_below_header
         is_table = len(parts) > 1 and len(set(map(len, parts))) == 1 and any(map(_are_documents, parts))
-        return _rows_of_lists if is_table else None
+        # A bilingual dictionary has this form too, with words for its keys.
+        has_headings = bool(columns) or 2 * sum(map(has_role, value)) >= len(value)
+        return _rows_of_lists if is_table and has_headings else None
     if not all(isinstance(part, dict) and part for part in parts):
         return None
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from wordvane._io.outputs import PathLike, as_path
-from wordvane.errors import InputError
+from wordvane.errors import InputError, SettingsError
 from wordvane.sources.decoding import decode
 from wordvane.sources.files import (
     is_zip,
@@ -58,6 +58,8 @@ def text_table(
 
 def memory_table(name: str, data: Any, *, columns: Sequence[Column] = ()) -> Table:
     """Open a data frame, a dictionary of columns, or an iterable of dictionaries or lists."""
+    if hasattr(type(data), "collect") and not isinstance(data, Iterable):
+        raise SettingsError(f"{name} is a lazy frame, which has no rows yet. Pass the result of its collect().")
     if isinstance(data, Mapping) or (is_frame(data) and isinstance(data, Sized)):
         return FrameTable(name, data)
     return MemoryRecords(name, data)

@@ -170,7 +170,6 @@ class JsonTable(_RecordTable):
 
         values, first_reading = _take_sample(read_values())
         self._is_one_object = len(values) == 1 and isinstance(values[0], dict) and not self._start
-        self.has_rows_in_lines = not self._start and not self._is_one_object and "\n " not in head[:10_000]
         self._key_of_rows = None
         self._unwrap = find_layout(name, values[0], columns) if self._is_one_object else None
         if self._unwrap is None:
@@ -208,7 +207,7 @@ class JsonTable(_RecordTable):
 
     def over(self, parts: Iterable[str]) -> Table:
         """Return the same table over another part of its file's text, which begins at a line."""
-        if not self.has_rows_in_lines:
+        if self._start:
             return super().over(parts)
         table = copy.copy(self)
         table._read = lambda: self._rows_of(parse_values(self.name, "", iter(parts), 0))
