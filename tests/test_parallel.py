@@ -8,16 +8,33 @@ from wordvane._util.parallel import Lane, share_out
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_lane_does_its_jobs_in_order(order):
-    lane = Lane(str.upper)
-    results = [result for number in order for result in lane.enter(number, "abc"[number])]
+    results = []
+    lane = Lane(str.upper, then=lambda *result: results.append(result))
+    for number in order:
+        lane.enter(number, "abc"[number])
     assert results == [(0, "A"), (1, "B"), (2, "C")]
 
 
 def test_a_lane_stops_at_an_error():
-    lane = Lane(lambda number: 1 / number)
+    lane = Lane(lambda number: 1 / number, then=lambda *_: pytest.fail("a job was done"))
     with pytest.raises(ZeroDivisionError):
         lane.enter(0, 0)
-    assert lane.enter(1, 1) == []
+    lane.enter(1, 1)
+
+
+@pytest.mark.parametrize(("backlog", "is_taken_over"), [(3, True), (40, False)])
+def test_a_lane_is_free_during_then_and_only_a_short_backlog_is_taken_over(backlog, is_taken_over):
+    done = []
+
+    def then(number, _):
+        if number == 0:
+            lane.enter(backlog, backlog)  # as another thread might
+            assert (done != [0]) == is_taken_over
+
+    lane = Lane(done.append, then)
+    for number in reversed(range(backlog)):
+        lane.enter(number, number)
+    assert done == list(range(backlog + 1))
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -26,7 +43,7 @@ def test_each_job_is_done_once_and_few_are_taken_ahead(threads):
 
     def jobs():
         for number in range(200):
-            assert set(range(number - 3 * threads)) <= {each for each, _ in done.copy()}
+            assert set(range(number - 2 * threads - 8)) <= {each for each, _ in done.copy()}
             yield -number
 
     share_out(jobs(), lambda *job: done.append(job), threads)
@@ -51,5 +68,5 @@ def test_an_error_ends_the_work_and_its_threads(threads):
     jobs = iter(range(1000))
     with pytest.raises(ZeroDivisionError):
         share_out(jobs, lambda _, job: 1 / (job - 5), threads)
-    assert next(jobs) < 20
+    assert next(jobs) < 30
     assert set(threading.enumerate()) <= before

@@ -1,6 +1,7 @@
 """Reading on threads: the compiled paths against plain forms, and what a corpus keeps beside its ids."""
 
 import io
+import json
 import re
 from collections import Counter
 from contextlib import ExitStack
@@ -43,7 +44,6 @@ def small_passages(monkeypatch):
     monkeypatch.setattr(passages, "_PASSAGE_TOKENS", 50)
     monkeypatch.setattr(id_file, "_RENUMBERED_SIZE", 64)
     monkeypatch.setattr(id_file, "_SPAN_SIZE", 77)
-    monkeypatch.setattr(reading, "_WORDS_AT_A_TIME", 7)
     monkeypatch.setattr(pretoken_cache, "_MISSES_AT_A_TIME", 5)
 
 
@@ -157,6 +157,11 @@ def test_the_fingerprint_is_that_of_earlier_versions(small_passages):
     """A checkpoint knows its corpus by it."""
     corpus = wv.Corpus.read([[f"é{i * j % 31}" if j else i for j in range(9)] for i in range(30)], threads=1)
     assert corpus.summary.fingerprint == "592fe50707b42691174e671068645d4a"
+
+
+@given(st.lists(STRINGS | st.text(), min_size=1) | st.lists(INTEGERS, min_size=1) | st.lists(STRINGS | INTEGERS))
+def test_words_are_hashed_as_json(words):
+    assert reading._as_json(words) == json.dumps(words).encode()
 
 
 TEXTS = ["New York, new York.", "...", "Big: New York", "new york new york", "End", "Oh, New York! Go"]

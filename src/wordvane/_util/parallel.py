@@ -12,6 +12,9 @@ from typing import Any, Generic, TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_SPARE_JOBS = 8  # that `share_out` takes ahead, so that one slow job leaves no thread idle
+_MAX_BACKLOG_TAKEN_OVER = 16  # jobs that wait in a `Lane`
+
 
 def in_order(
     jobs: Iterable[Job], work: Callable[[Job], Result], threads: int
@@ -50,7 +53,7 @@ def share_out(
     """Call `work` with the number and the value of each job, on so many threads, of which this is one.
 
     This thread takes the jobs from `jobs`, and works on some whenever it is far enough ahead. It is never more than
-    three jobs a thread ahead of the oldest that is unfinished. A single job starts no thread.
+    two jobs a thread, and a few more, ahead of the oldest that is unfinished. A single job starts no thread.
 
     Args:
         jobs: They are numbered from 0.
@@ -87,7 +90,7 @@ def share_out(
     try:
         for call in calls:
             pending.append((call, executor.submit(call)))
-            while pending and (pending[0][1].done() or len(pending) >= 3 * threads):
+            while pending and (pending[0][1].done() or len(pending) >= 2 * threads + _SPARE_JOBS):
                 finish_oldest()
         while pending:
             finish_oldest()
@@ -104,29 +107,36 @@ def _emptying(queue: deque[Job]) -> Iterator[Job]:
 class Lane(Generic[Job, Result]):
     """A step that takes numbered jobs one at a time and in order, though they come from any thread in any order.
 
-    No thread waits for its turn. It leaves its job, and the thread that brings the missing one does all that are ready.
-    After an error, no more are done.
+    No thread waits for its turn. If the lane is taken, or an earlier job has yet to come, it leaves its job to the
+    others. After an error in `work`, no more are done.
+
+    Args:
+        work: The step.
+        then: It is called with each job's number and result, on the same thread, when the lane is free again.
     """
 
-    def __init__(self, work: Callable[[Job], Result]) -> None:
+    def __init__(self, work: Callable[[Job], Result], then: Callable[[int, Result], object] | None = None) -> None:
         self._work = work
+        self._then = then
         self._lock = threading.Lock()
         self._waiting: dict[int, Job] = {}
-        self._next = 0
+        self._next = 0  # its job leaves `_waiting` when the work on it begins, and so the lane is taken
 
-    def enter(self, number: int, job: Job) -> list[tuple[int, Result]]:
-        """Hand in the job with this number, from 0. Return the numbers and results of those that this thread did."""
+    def enter(self, number: int, job: Job) -> None:
+        """Hand in the job with this number, from 0, and do those that are ready."""
         with self._lock:
             self._waiting[number] = job
-            is_next = number == self._next
-        results = []
-        while is_next:
-            results.append((number, self._work(self._waiting.pop(number))))
-            number += 1
+        while True:
             with self._lock:
-                self._next = number
-                is_next = number in self._waiting
-        return results
+                turn = self._next
+                # A backlog stays with the call that met it. `share_out` waits for that call, which bounds the backlog.
+                if turn not in self._waiting or number > turn + _MAX_BACKLOG_TAKEN_OVER:
+                    return
+                job = self._waiting.pop(turn)
+            result = self._work(job)
+            self._next = turn + 1
+            if self._then:
+                self._then(turn, result)
 
 
 class ThreadPool:

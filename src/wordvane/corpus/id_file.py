@@ -4,7 +4,6 @@ import hashlib
 import mmap
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple, Self
@@ -25,7 +24,7 @@ Breaks = NDArray[np.uint8]  # a bit for each position of the ids, the lowest fir
 SIDE_ARRAY_BYTES = 1 << 22  # of memory, for each array beside the ids that grows with the text. More goes to disk
 
 _SPAN_SIZE = 1 << 18  # ids that are handled at a time
-_RENUMBERED_SIZE = 1 << 19  # likewise, by `finish`. Their bits must fill whole bytes
+_RENUMBERED_SIZE = 1 << 18  # likewise, by `finish`. Their bits must fill whole bytes
 _MAX_RENUMBERING_THREADS = 4  # more would only wait for the hash
 _BYTES_PER_ID = 4
 
@@ -143,14 +142,8 @@ class IdFile:
         commonest_first = np.argsort(-self._counts[: self._vocabulary_size], kind="stable")
         return commonest_first[: np.count_nonzero(self._counts)]
 
-    def finish(self, old_ids: NDArray[np.intp], threads: int, meanwhile: Iterator[object]) -> FinishedIds:
-        """Replace old_ids[i] by i throughout the file, and map it.
-
-        Args:
-            old_ids: From `final_order`.
-            threads: The most to use.
-            meanwhile: Work in short steps, which this thread takes while the others renumber.
-        """
+    def finish(self, old_ids: NDArray[np.intp], threads: int) -> FinishedIds:
+        """Replace old_ids[i] by i throughout the file, and map it."""
         new_ids = np.empty(2 + self._vocabulary_size, np.int32)
         new_ids[:2] = (DOCUMENT_END, UNIT_END)
         new_ids[2 + old_ids] = np.arange(len(old_ids))
@@ -173,14 +166,9 @@ class IdFile:
             self._write_at(start, ids)
             recording.enter(number, (ids, flags))
 
-        def starts() -> Iterator[int]:
-            for start in range(0, self._size, _RENUMBERED_SIZE):
-                yield start
-                next(meanwhile, None)
-            deque(meanwhile, maxlen=0)  # the steps that are left
-
+        starts = range(0, self._size, _RENUMBERED_SIZE)
         compile_kernel = partial(storing.renumber_ids, np.empty(0, np.int32), np.empty(0, np.uint8), new_ids)
-        share_out(starts(), renumber, min(threads, _MAX_RENUMBERING_THREADS), compile_kernel)
+        share_out(starts, renumber, min(threads, _MAX_RENUMBERING_THREADS), compile_kernel)
         mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         break_bits = read_only(breaks.to_array()) if has_breaks else None
         return FinishedIds(self._counts[old_ids], np.frombuffer(mapping, np.int32), break_bits, digest)

@@ -12,6 +12,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,8 +33,6 @@ from wordvane.sources.sampling import MarkedText, Sequences
 from wordvane.sources.spacing import Spacer
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key
-
-_WORDS_AT_A_TIME = 1 << 13  # that are put in order. They then stay in the cache until they are written as JSON
 
 
 class EncodedText(NamedTuple):
@@ -76,12 +75,15 @@ def _encode_passages(
     passages: Iterable[Passage], encoder: Encoder, file: IdFile, threads: int, progress: OnProgress
 ) -> None:
     """Append the ids of all the passages to the file."""
-    completing = Lane(encoder.complete)
     writing = Lane[Ids, None](lambda ids: file.append(ids, len(encoder.word_ids)))
 
+    def expand(number: int, coded: Coded | Ids) -> None:
+        writing.enter(number, coded.to_ids() if isinstance(coded, Coded) else coded)
+
+    completing = Lane(encoder.complete, then=expand)
+
     def encode(number: int, passage: Passage) -> None:
-        for ready_number, coded in completing.enter(number, encoder.look_up(passage)):
-            writing.enter(ready_number, coded.to_ids() if isinstance(coded, Coded) else coded)
+        completing.enter(number, encoder.look_up(passage))
 
     def reporting() -> Iterator[Passage]:
         for passage in passages:
@@ -149,18 +151,9 @@ def in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
 def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_count: bool, threads: int) -> EncodedText:
     """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
     old_ids = file.final_order(by_count)
-    sorted_words: list[Key] = []
-    as_json: list[str] = []
-
-    def sort_words() -> Iterator[None]:
-        for start in range(0, len(old_ids), _WORDS_AT_A_TIME):
-            some_words = list(map(words.__getitem__, old_ids[start : start + _WORDS_AT_A_TIME].tolist()))
-            sorted_words.extend(some_words)
-            as_json.append(json.dumps(some_words)[1:-1])
-            yield
-
-    finished = file.finish(old_ids, threads, meanwhile=sort_words())
-    finished.digest.update(f"[{', '.join(as_json)}]".encode())
+    finished = file.finish(old_ids, threads)
+    sorted_words = np.fromiter(words, object, len(words))[old_ids].tolist()
+    finished.digest.update(_as_json(sorted_words))
     sizes = {
         "documents": file.documents,
         "units": file.units,
@@ -171,6 +164,19 @@ def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_co
     rows = choose_rows(rows, file.has_words) if rows else None
     counts = read_only(finished.counts)
     return EncodedText(FrozenList(sorted_words), counts, finished.ids, finished.breaks, rows, sizes)
+
+
+def _as_json(words: list[Key]) -> bytes:
+    """Return the bytes of `json.dumps(words)`, which the fingerprint has always covered, in half the time or less."""
+    try:
+        joined = " ".join(words)  # type: ignore[arg-type]
+    except TypeError:
+        if set(map(type, words)) == {int}:
+            return msgspec.json.format(msgspec.json.encode(words), indent=0)
+    else:
+        if joined.count(" ") == len(words) - 1:  # no word has a space of its own
+            return json.dumps([joined]).encode().replace(b" ", b'", "')
+    return json.dumps(words).encode()
 
 
 def _as_plain_key(token: Any) -> Key:
