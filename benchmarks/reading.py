@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from inspect import signature
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -114,12 +115,14 @@ def time_reading(job: str, folder: Path, threads: int) -> dict[str, Any]:
     elif job == "lists":
         source = [line.split() for line in source.read_text(encoding="utf-8").splitlines()]
     reading: dict[str, Any] = {"column": "text"} if job in ("jsonl", "csv", "parquet") else {}
+    if "threads" in signature(wv.Corpus.read).parameters:  # an earlier version takes what there is
+        reading["threads"] = threads
 
     wv.Corpus.read(["A first text, 很短。"] if isinstance(source, Path) else source[:10])
     times = []
     for _ in range(REPEATS):
         start = time.perf_counter()
-        corpus = wv.Corpus.read(source, threads=threads, **reading)
+        corpus = wv.Corpus.read(source, **reading)
         times.append(time.perf_counter() - start)
     return {"seconds": statistics.median(times), "tokens": len(corpus), "fingerprint": corpus.summary.fingerprint}
 

@@ -22,10 +22,12 @@ from wordvane.sources.reading_stats import ReadingStats
 from wordvane.sources.rows import RowLog
 from wordvane.sources.sampling import MarkedText, Sequences
 from wordvane.text import layout
-from wordvane.text.tokenizer import find_words_and_breaks
+from wordvane.text.tokenizer import find_words_and_breaks, space_out
 
 FRAGMENTS = [*"aAzZI19@`{[(\")],.;:!?-'&+é", "The", "the", "twelveletter", "thirteenchars", "www", "com", *"   \n"]
+FRAGMENTS += "一鿿體䷿ꀀ"  # the ends of the usual Chinese characters, a traditional one, and those just outside
 TOKENIZERS = [
+    wv.Tokenizer(simplify=True),
     wv.Tokenizer(),
     wv.Tokenizer(keep_case=True),
     wv.Tokenizer(language="turkish"),
@@ -73,10 +75,11 @@ def prose(lines, seed=0):
 @pytest.mark.parametrize("tokenizer", TOKENIZERS)
 @given(text=st.lists(st.sampled_from(FRAGMENTS), max_size=60).map("".join))
 def test_words_and_breaks_are_the_tokenizers(tokenizer, text):
+    tokenizer = replace(tokenizer, segment=False) if tokenizer.kind == "words" else tokenizer
     text = f"some words\n{text}"
     expected = []
     for line in text.split("\n"):
-        items = find_words_and_breaks(tokenizer, line)
+        items = find_words_and_breaks(tokenizer, space_out(tokenizer, line, is_raw=tokenizer.kind == "characters"))
         expected.append(re.sub(r"(\| )+", "| ", " ".join(item or "|" for item in items)).strip("| "))
     corpus = wv.Corpus.read([text], tokenizer=tokenizer, unit="line", plain=True)
     assert with_bars(corpus) == list(filter(None, expected))

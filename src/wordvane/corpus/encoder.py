@@ -157,33 +157,27 @@ class Encoder:
             marked = [UNIT_END if word == "\n" else id_of[word] if word else PUNCTUATION for word in words]
             return np.fromiter(marked, np.int32, len(marked))
 
+        keeps_chinese = not self._tokenizer.simplify
         others = np.empty_like(pretokens)
-        size = simple_words.set_aside(others, pretokens, self._splitting)
+        size = simple_words.set_aside(others, pretokens, self._splitting, keeps_chinese)
         words = find_words_and_breaks(self._tokenizer, _decode(others[:size])) if size else []
         tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
         text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
-        size = simple_words.write_words(text, pretokens, tokenized, self._splitting)
+        size = simple_words.write_words(text, pretokens, tokenized, self._splitting, keeps_chinese)
         text.flags.writeable = False
         ids = self._strings.complete(self._strings.look_up(text[: size + SLACK])).to_ids()
         ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
         return ids
 
     def _ids_of_strings(self, spellings: Bytes) -> Ids:
-        """Return the ids of words that stand one to a line, each with a UNIT_END after it."""
+        """Return the ids of words that stand one to a line."""
         words = _decode(spellings[:-1]).split("\n")
-        return _with_ends(self.word_ids.add(words, are_new=not self._strings.has_forgotten))
+        return self.word_ids.add(words, are_new=not self._strings.has_forgotten)
 
     def _ids_of_integers(self, spellings: Bytes) -> Ids:
         """Do likewise for integers."""
         words = spellings.view(_INTEGER_SPELLING)["value"].tolist()
-        return _with_ends(self.word_ids.add(words, are_new=not self._integers.has_forgotten))
-
-
-def _with_ends(ids: Ids) -> Ids:
-    """Return the ids with a UNIT_END after each."""
-    with_ends = np.full(2 * len(ids), UNIT_END, np.int32)
-    with_ends[::2] = ids
-    return with_ends
+        return self.word_ids.add(words, are_new=not self._integers.has_forgotten)
 
 
 def _decode(spellings: Bytes) -> str:

@@ -15,6 +15,7 @@ Bytes = NDArray[np.uint8]
 # It is only a cache: beyond either of these sizes, it starts again.
 _MAX_PRETOKENS = 1 << 21
 _MAX_SPELLING_BYTES = 1 << 26
+_QUICK_GROWTH_SLOTS = 1 << 20  # up to which the table grows eightfold, as other threads may wait while it is copied
 _MISSES_AT_A_TIME = 1 << 15  # the table must have room for all of them, although most may be the same
 
 
@@ -62,8 +63,8 @@ class PretokenCache:
 
     Args:
         splitting: How a text is cut into pre-tokens.
-        find_ids: It is given the new pre-tokens, each followed by a line feed. It returns their words' ids, with
-            UNIT_END after those of each.
+        find_ids: It is given the new pre-tokens, each followed by a line feed. It returns their words' ids and
+            marks, with UNIT_END after those of each; or, if each is one word, just the ids.
     """
 
     def __init__(self, splitting: Splitting, find_ids: Callable[[Bytes], Ids]) -> None:
@@ -125,28 +126,21 @@ class PretokenCache:
         self._view = _View(table, known, clearings)
         if known > first_new:
             new_spellings = table.spellings[table.starts[first_new] : table.starts[known]]
-            self._add_meanings(first_new, self._find_ids(new_spellings))
+            self._add_meanings(first_new, known, self._find_ids(new_spellings))
         codes = found.codes[:-1] if found.is_unfinished else found.codes
         return Coded(codes, self._meanings, self._expansions)
 
-    def _add_meanings(self, first: int, ids: Ids) -> None:
-        """Store what `find_ids` gave for the pre-tokens from number `first` on."""
-        meanings = meanings_of(ids, self._expansions_used)
-        self._meanings = _at_least(self._meanings, first + len(meanings))
-        self._meanings[first : first + len(meanings)] = meanings
-        if meanings.min() < 0:  # or else each is one word, which `meanings` says
-            start = self._expansions_used
-            self._expansions_used += len(ids)
-            self._expansions = _at_least(self._expansions, self._expansions_used)
-            self._expansions[start : self._expansions_used] = ids
-
-
-def meanings_of(expansions: Ids, offset: int = 0) -> Ids:
-    """Return the `meanings` that `expand_pretokens` takes, for expansions that will lie from `offset` on."""
-    ends = np.flatnonzero(expansions == UNIT_END)
-    starts = np.append(0, ends[:-1] + 1)
-    is_one_word = (ends - starts == 1) & (expansions[starts] >= 0)
-    return np.asarray(np.where(is_one_word, expansions[starts], ~(offset + starts)), np.int32)
+    def _add_meanings(self, start: int, stop: int, ids: Ids) -> None:
+        """Store what `find_ids` gave for the pre-tokens with the numbers from `start` to `stop`."""
+        self._meanings = _at_least(self._meanings, stop)
+        if ids[-1] != UNIT_END:
+            self._meanings[start:stop] = ids
+            return
+        used = self._expansions_used
+        self._expansions_used += len(ids)
+        self._expansions = _at_least(self._expansions, self._expansions_used)
+        self._expansions[used : self._expansions_used] = ids
+        kernels.list_meanings(self._meanings[start:stop], self._expansions, used, self._expansions_used)
 
 
 def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> PretokenTable:
@@ -156,7 +150,8 @@ def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> 
     slots_needed = 2 * (known + more)
     if slots_needed <= len(table.slots):
         return table
-    larger = table._replace(slots=np.zeros((1 << slots_needed.bit_length(), 2), np.int64))
+    size = max(1 << slots_needed.bit_length(), min(8 * len(table.slots), _QUICK_GROWTH_SLOTS))
+    larger = table._replace(slots=np.zeros((size, 2), np.int64))
     kernels.copy_slots(larger, table.slots, np.empty(known, np.int32))
     return larger
 

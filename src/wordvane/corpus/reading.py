@@ -20,9 +20,9 @@ from wordvane._util.frozen import FrozenList, read_only
 from wordvane._util.parallel import Lane, share_out
 from wordvane.corpus.encoder import Encoder
 from wordvane.corpus.id_file import Breaks, IdFile, marked_spans, spans
-from wordvane.corpus.pretoken_cache import Coded, Ids, meanings_of
+from wordvane.corpus.pretoken_cache import Coded, Ids
 from wordvane.errors import InputError, NothingToTrainError, SettingsError
-from wordvane.kernels.pretokens import PUNCTUATION, UNIT_END, as_codes
+from wordvane.kernels.pretokens import PUNCTUATION, UNIT_END, as_codes, list_meanings
 from wordvane.progress import OnProgress, Progress
 from wordvane.sources.batches import Rows
 from wordvane.sources.documents import Source
@@ -134,7 +134,8 @@ def replace_words(text: EncodedText, spellings: Mapping[Any, Sequence[Key]], thr
         word = text.words[old_id]
         expansion_of[old_id] = [word_ids.setdefault(part, len(word_ids)) for part in spellings.get(word, [word])]
     expansions = np.array([new_id for new_ids in expansion_of for new_id in (*new_ids, UNIT_END)], np.int32)
-    meanings = meanings_of(expansions)
+    meanings = np.empty(len(text.words), np.int32)
+    list_meanings(meanings, expansions, 0, len(expansions))
     new_spans = (Coded(as_codes(span), meanings, expansions).to_ids() for span in marked_spans(text.ids, text.breaks))
     return store_ids(new_spans, list(word_ids), text.rows, by_count=True, threads=threads)
 

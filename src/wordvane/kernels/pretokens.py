@@ -332,6 +332,19 @@ def expand_pretokens(ids: Any, codes: Any, meanings: Any, expansions: Any) -> in
     return written
 
 
+@kernel
+def list_meanings(meanings: Any, expansions: Any, start: int, stop: int) -> None:
+    """Write the `meanings` for `expand_pretokens` of the pre-tokens whose expansions lie from `start` to `stop`."""
+    count = 0
+    first = start
+    for position in range(start, stop):
+        if expansions[position] == UNIT_END:
+            is_one_word = position == first + 1 and expansions[first] >= 0
+            meanings[count] = expansions[first] if is_one_word else ~first
+            count += 1
+            first = position + 1
+
+
 def as_codes(ids: NDArray[np.int32]) -> NDArray[np.int32]:
     """Return the codes that make each id the number of a pre-token. Marks stay."""
     return np.where(ids < 0, ids, ids << _FLAG_BITS)

@@ -1,7 +1,8 @@
 """Finding the words of simple pre-tokens, which spares the tokenizer most of an English vocabulary.
 
 A *simple* pre-token is runs of ASCII letters and digits with single hyphens between them, perhaps after openers and
-before closers, as `("well-known",` is. Its words are those runs. All others are set aside for the tokenizer.
+before closers, as `("well-known",` is. Its words are those runs. With `keeps_chinese`, a pre-token of only the usual
+Chinese characters, U+4E00 to U+9FFF, is simple too, and is one word. All others are set aside for the tokenizer.
 
 Both kernels take pre-tokens that are each followed by a line feed.
 """
@@ -15,17 +16,18 @@ _NUL = 0
 _TAB = 9
 _LINE_FEED = 10
 _HYPHEN = ord("-")
+_FIRST_CHINESE_LEAD = 0xE4  # in UTF-8, U+4E00 is E4 B8 80, and U+9FFF is E9 BF BF
 _CASE_BIT = 0x20  # it is set in small letters, and in digits too
 _IS_ALPHANUMERIC = byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
 
 
 @kernel
-def set_aside(others: Any, pretokens: Any, splitting: Splitting) -> int:
+def set_aside(others: Any, pretokens: Any, splitting: Splitting, keeps_chinese: bool) -> int:
     """Copy the pre-tokens that are not simple to `others`, and return how many bytes they take."""
     written = 0
     start = 0
     while start < len(pretokens):
-        is_simple, end = _scan(pretokens, start, splitting)
+        is_simple, end = _scan(pretokens, start, splitting, keeps_chinese)
         if not is_simple:
             for position in range(start, end + 1):
                 others[written] = pretokens[position]
@@ -35,19 +37,23 @@ def set_aside(others: Any, pretokens: Any, splitting: Splitting) -> int:
 
 
 @kernel
-def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting) -> int:
+def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting, keeps_chinese: bool) -> int:
     """Write the words of each pre-token and then a line feed, and return how many bytes that takes.
 
-    In `words`, a tab follows each word, and a NUL stands for punctuation. It needs room for twice `pretokens`, and
-    `tokenized`. That has the tokenizer's result for those that were set aside, with a tab after each item: a word,
-    nothing for punctuation, or the line feed that ends a pre-token.
+    In `words`, a tab or that line feed follows each word, and a NUL stands for punctuation. It needs room for
+    twice `pretokens`, and `tokenized`. That has the tokenizer's result for those that were set aside, with a tab
+    after each item: a word, nothing for punctuation, or the line feed that ends a pre-token.
     """
     written = 0
     taken = 0  # from `tokenized`
     start = 0
     while start < len(pretokens):
-        is_simple, end = _scan(pretokens, start, splitting)
-        if is_simple:
+        is_simple, end = _scan(pretokens, start, splitting, keeps_chinese)
+        if is_simple and pretokens[start] >= _FIRST_CHINESE_LEAD:
+            for position in range(start, end):
+                words[written] = pretokens[position]
+                written += 1
+        elif is_simple:
             for position in range(start, end):
                 byte = pretokens[position]
                 if _IS_ALPHANUMERIC[byte]:
@@ -75,8 +81,14 @@ def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting
 
 
 @inline
-def _scan(pretokens: Any, start: int, splitting: Splitting) -> tuple[bool, int]:
+def _scan(pretokens: Any, start: int, splitting: Splitting, keeps_chinese: bool) -> tuple[bool, int]:
     """Return whether the pre-token that begins here is simple, and the position of the line feed after it."""
+    position = start
+    while keeps_chinese and _is_chinese(pretokens, position):
+        position += 3
+    if position > start and pretokens[position] == _LINE_FEED:
+        return True, position
+
     position = start
     while splitting.is_opener[pretokens[position]]:
         position += 1
@@ -92,3 +104,10 @@ def _scan(pretokens: Any, start: int, splitting: Splitting) -> tuple[bool, int]:
     while pretokens[position] != _LINE_FEED:
         position += 1
     return is_simple, position
+
+
+@inline
+def _is_chinese(pretokens: Any, position: int) -> bool:
+    """Return whether the three bytes of one of the usual Chinese characters begin here."""
+    lead = pretokens[position]
+    return bool(_FIRST_CHINESE_LEAD < lead <= 0xE9 or (lead == _FIRST_CHINESE_LEAD and pretokens[position + 1] >= 0xB8))
