@@ -201,7 +201,7 @@ def _notes_on_tokenizer(tokenizer: Tokenizer, common_words: Sequence[Key]) -> It
         learnt = count(count_learnt(tokenizer.learnt_words or ()), "Chinese word")
         yield (
             f"The tokenizer has learnt {learnt} that its dictionary lacks, such as {', '.join(examples)}; "
-            "`tokenizer=wv.Tokenizer(learn_words=False)` learns none."
+            "a new model that is trained with `tokenizer=wv.Tokenizer(learn_words=False)` has none."
         )
     if stop_words := cast("tuple[str, ...]", tokenizer.stop_words):
         yield f"Stop words were dropped, by a list of {len(stop_words):,}."

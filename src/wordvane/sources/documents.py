@@ -32,6 +32,7 @@ from wordvane.sources.table import (
     Table,
     Where,
     as_columns,
+    is_frame,
     is_parquet,
     memory_table,
     parquet_table,
@@ -39,7 +40,6 @@ from wordvane.sources.table import (
     text_batches,
     text_table,
 )
-from wordvane.sources.table import is_frame as is_frame
 from wordvane.sources.table import is_missing as is_missing
 from wordvane.sources.vector_files import belongs_to_projector, holds_vectors
 from wordvane.text.layout import BLOCK_SIZE
