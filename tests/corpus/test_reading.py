@@ -231,6 +231,11 @@ def test_token_lists_lose_their_stop_words_and_aliases():
     assert list(wv.Corpus.read([["a", "x", "b"], ["x"]], tokenizer=tokenizer)) == [["a", "a"]]
 
 
+def test_the_alias_of_an_integer_is_an_integer():
+    tokenizer = wv.Tokenizer("items", stop_words=["0"], aliases={"3": "1", "4": "9", "5": "five"})
+    assert list(wv.Corpus.read(np.array([[1, 2, 0], [3, 4, 5]]), tokenizer=tokenizer)) == [[1, 2], [1, 9, "five"]]
+
+
 def test_only_the_lines_with_chinese_are_segmented():
     lines = ["“Plain” prose " * 300, "in 北京大学 here", "more — " * 300, "房间很干净"]
     text = "\n".join([*lines, lines[0]])

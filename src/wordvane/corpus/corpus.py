@@ -8,6 +8,7 @@ Reading is a pipeline:
 memory-mapped.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -435,8 +436,16 @@ def replace_in_token_lists(text: EncodedText, reader: PassageReader, threads: in
     replacements = reader.tokenizer.replacements
     if not reader.stats.token_lists or not replacements:
         return text
-    found = {word: replacements[str(word)] for word in text.words if str(word) in replacements}
-    return replace_words(text, {word: [new] if new else [] for word, new in found.items()}, threads)
+    integers = {str(word) for word in text.words if isinstance(word, int)}
+    spellings: dict[Key, list[Key]] = {}
+    for word in text.words:
+        new = replacements.get(str(word))
+        if new is None:
+            continue
+        # The tokenizer's words are strings, but the alias of an integer must not put "1" beside 1.
+        is_integer = new in integers or (isinstance(word, int) and re.fullmatch(r"0|-?[1-9][0-9]*", new))
+        spellings[word] = [int(new) if is_integer else new] if new else []
+    return replace_words(text, spellings, threads)
 
 
 def summarize(
