@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import wordvane as wv
 from wordvane.corpus import id_file, pretoken_cache, reading
+from wordvane.corpus.corpus import open_reader
 from wordvane.corpus.encoder import Encoder
 from wordvane.sources import passages, sampling, spacing
 from wordvane.sources.batches import Rows
@@ -224,6 +225,20 @@ def test_a_mended_hyphen_gives_the_corpus_of_the_clean_text():
     clean = wv.Corpus.read(["An example, well-known here.\n\nHere an example: well-known."], unit="paragraph")
     assert broken.summary.fingerprint == clean.summary.fingerprint
     assert with_bars(broken) == with_bars(clean)
+
+
+@pytest.mark.slow
+@given(
+    st.lists(st.lists(st.sampled_from("abcde")), max_size=6),
+    st.dictionaries(st.sampled_from("abcx"), st.lists(st.sampled_from("abexy"), max_size=3)),
+)
+def test_replacing_words_gives_what_reading_the_others_would(documents, spellings):
+    documents = [*documents, ["last"]]
+    text, _ = reading.encode_source(documents, open_reader(), 1, lambda _: None)
+    replaced = reading.replace_words(text, spellings, 1)
+    expected = wv.Corpus.read([[new for old in tokens for new in spellings.get(old, [old])] for tokens in documents])
+    assert replaced.sizes["fingerprint"] == expected.summary.fingerprint
+    assert replaced.rows.numbers.tolist() == expected.rows.numbers.tolist()
 
 
 def test_token_lists_lose_their_stop_words_and_aliases():

@@ -10,6 +10,7 @@ The steps in brackets take the passages one at a time and in order, so the resul
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import msgspec
@@ -128,16 +129,45 @@ def replace_words(text: EncodedText, spellings: Mapping[Any, Sequence[Key]], thr
     """Return the text as if it had been read with other words, any number, in place of each key of `spellings`."""
     if not spellings:
         return text
-    word_ids: dict[Key, int] = {}
-    expansion_of: list[list[int]] = [[] for _ in text.words]
-    for old_id in in_order_of_appearance(text.ids, len(text.words)):  # which breaks the ties among the new counts
-        word = text.words[old_id]
-        expansion_of[old_id] = [word_ids.setdefault(part, len(word_ids)) for part in spellings.get(word, [word])]
-    expansions = np.array([new_id for new_ids in expansion_of for new_id in (*new_ids, UNIT_END)], np.int32)
-    meanings = np.empty(len(text.words), np.int32)
-    list_meanings(meanings, expansions, 0, len(expansions))
+    wanted = {*spellings, *chain.from_iterable(spellings.values())}
+    id_of = {word: word_id for word_id, word in enumerate(text.words) if word in wanted}
+    replaced = [word for word in id_of if word in spellings]
+    new_words = list(wanted - id_of.keys())
+    id_of.update(zip(new_words, count(len(text.words))))
+    words = [*text.words, *new_words]
+
+    # To `Coded`, each old word is a pre-token. Most stand for themselves.
+    new_ids = ((*map(id_of.__getitem__, spellings[word]), UNIT_END) for word in replaced)
+    expansions = np.fromiter(chain.from_iterable(new_ids), np.int32)
+    replaced_meanings = np.empty(len(replaced), np.int32)
+    list_meanings(replaced_meanings, expansions, 0, len(expansions))
+    meanings = np.arange(len(text.words), dtype=np.int32)
+    meanings[[id_of[word] for word in replaced]] = replaced_meanings
+
+    # The words are numbered in order of first appearance, which breaks the ties among their counts.
+    old_order = np.fromiter(in_order_of_appearance(text.ids, len(text.words)), np.int32)
+    order = _without_duplicates(Coded(as_codes(old_order), meanings, expansions).to_ids())
+    ranks = np.empty(len(words), np.int32)
+    ranks[order] = np.arange(len(order))
+    for ids in (meanings, expansions):
+        ids[ids >= 0] = ranks[ids[ids >= 0]]
+
     new_spans = (Coded(as_codes(span), meanings, expansions).to_ids() for span in marked_spans(text.ids, text.breaks))
-    return store_ids(new_spans, list(word_ids), text.rows, by_count=True, threads=threads)
+    return store_ids(new_spans, _take(words, order), text.rows, by_count=True, threads=threads)
+
+
+def _without_duplicates(ids: Ids) -> Ids:
+    """Return the first occurrence of each id, in their order. None is negative."""
+    positions = np.arange(len(ids))
+    first_position = np.full(ids.max(initial=0) + 1, len(ids))
+    np.minimum.at(first_position, ids, positions)
+    return np.asarray(ids[first_position[ids] == positions])
+
+
+def _take(words: Sequence[Key], ids: NDArray[Any]) -> list[Key]:
+    """Return the words with these ids."""
+    taken: list[Key] = np.fromiter(words, object, len(words))[ids].tolist()
+    return taken
 
 
 def in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
@@ -146,14 +176,14 @@ def in_order_of_appearance(ids: Ids, vocabulary_size: int) -> Iterator[int]:
     for _, span in spans(ids):
         new_ids = span[is_new.take(span)]
         is_new[new_ids] = False
-        yield from dict.fromkeys(new_ids.tolist())
+        yield from _without_duplicates(new_ids).tolist()
 
 
 def _finish_file(file: IdFile, words: Sequence[Key], rows: Rows | None, *, by_count: bool, threads: int) -> EncodedText:
     """Finish a file whose ids are positions in `words`, and put the words in the order of the final ids."""
     old_ids = file.final_order(by_count)
     finished = file.finish(old_ids, threads)
-    sorted_words = np.fromiter(words, object, len(words))[old_ids].tolist()
+    sorted_words = _take(words, old_ids)
     finished.digest.update(_as_json(sorted_words))
     sizes = {
         "documents": file.documents,
