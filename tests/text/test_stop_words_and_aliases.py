@@ -67,3 +67,11 @@ def test_a_transformer_reads_a_sentence_as_its_corpus_was_read():
     model = wv.contextual.train(corpus, wv.contextual.Settings(**TRANSFORMER), device="cpu", threads=1)
     expected = model.vector_in_context("river", "river bank")
     assert model.vector_in_context("river", "the stream of the bank") == pytest.approx(expected)
+
+
+def test_a_stop_word_that_would_be_split_is_dropped_whole():
+    tokenizer = wv.Tokenizer(stop_words=["e-mail", "of course", "Mr.", "don't", "，", "'s"])
+    text = "Of course Mr. Lee's E-mail, and the mail of a course, don't"
+    expected = ["lee's", "and", "the", "mail", "of", "a", "course"]
+    assert tokenizer(text) == expected
+    assert list(wv.Corpus.read([text], tokenizer=tokenizer)) == [expected]

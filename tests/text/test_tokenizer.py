@@ -46,6 +46,8 @@ def test_words(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("http://a.com,http://b.com/x,y www.c.com...then", "http://a.com http://b.com/x,y www.c.com then"),
+        ("见http://a.com/x，abc和WWW.b.cn；de", "见 http://a.com/x abc 和 www.b.cn de"),
         ("The U.S., the U.S.A and U.S.-led", "the u.s. the u.s.a and u.s. led"),
         ("(i.e., a.m.) Ph.D. B.Sc. т.е. Ｕ．Ｋ．", "i.e. a.m. ph.d. b.sc. т.е. u.k."),
         ("J.R.R.Tolkien, the U.N.'s", "j.r.r. tolkien the u.n.'s"),

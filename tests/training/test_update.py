@@ -160,3 +160,10 @@ def test_settings_that_were_turned_off_stay_off():
     old = wv.train(topic_lines(80), wv.SkipGram(dim=8, epochs=1, sample=0, dynamic_window=False, noise_exponent=0))
     settings = wv.update(old, new_text()).model.training.settings
     assert [settings[name] for name in ("sample", "dynamic_window", "noise_exponent")] == [0, False, 0]
+
+
+def test_the_models_phrases_are_not_joined_across_punctuation():
+    lines = [f"{line} New York" for line in topic_lines(40, 3_000)]
+    model = wv.train(lines, wv.SkipGram(dim=8, epochs=1), phrases=True, threads=1)
+    updated = wv.update(model, ["It is new. York is old."] * 50 + ["To New York"] * 7).model
+    assert updated.count("new_york") == model.count("new_york") + 7

@@ -34,6 +34,7 @@ _KEPT_SPELLINGS = (
     + "ªº\u02b0-\u02b8\u02e0-\u02e4\u10fc\u1d2c-\u1dbf\u2090-\u209c\u2d6f"  # raised letters: nº is not no, nor kʷ kw
 )
 
+_ADDRESS_BEFORE_WIDE_MARK = f"(?:://|\\.(?i:(?<=www.)))[!-~]{{1,2000}}+(?=[{''.join(_NARROW_PUNCTUATION)}])"
 _RAISED_COMMAS = "\u02bc\u2018"  # apostrophes inside a word. Elsewhere the first is a letter, and the second a quote
 _CIRCLED_NUMBERS = "①-⑳⓪㉑-㉟㊱-㊿"
 _HALF_WIDTH_JAMO = "\uffa1-\uffdc"
@@ -59,6 +60,8 @@ def normalize(text: str, rules: int) -> str:
     """Return the text in its plain form, by that version of the tokenizer's rules. Letter case is left as it is."""
     if text.isascii():
         return text
+    if rules >= 2 and any(mark in text for mark in _NARROW_PUNCTUATION):
+        text = _pattern(_ADDRESS_BEFORE_WIDE_MARK).sub(r"\g<0> ", text)  # once narrowed, the mark could belong to it
     for wide, narrow in _NARROW_PUNCTUATION.items():
         text = text.replace(wide, narrow)
     text = text.replace("\u2019", "'")

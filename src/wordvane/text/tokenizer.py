@@ -144,10 +144,20 @@ class Tokenizer:
 
     @cached_property
     def whole_words(self) -> tuple[str, ...]:
-        """The words that are never cut: the user's, and the aliases and their words, unless they are plain already."""
+        """The words that are never cut: the user's, the aliases and their words, and stop words such as `e-mail`."""
         names = (normalize(name, self.rules) for name in chain.from_iterable(dict(self.aliases).items()))
         at_risk = (name for name in names if self.is_for_prose and not (name.isascii() and name.isalnum()))
-        return tuple(dict.fromkeys([*self.user_words, *at_risk]))
+        return tuple(dict.fromkeys([*self.user_words, *at_risk, *self._stop_words_at_risk()]))
+
+    def _stop_words_at_risk(self) -> list[str]:
+        """Return the stop words that the pattern would split or trim, and that would then never be dropped."""
+        assert not isinstance(self.stop_words, bool)  # it has become a tuple
+        if not self.is_for_prose:
+            return []
+        # Lists of stop words also have punctuation and endings such as 's, which are never tokens.
+        candidates = (word for word in self.stop_words if word[0].isalnum() and not word.isalnum())
+        folded_words = map(self.fold, candidates)
+        return [word for word in folded_words if compiled(prose_pattern(self.rules)).findall(word) != [word]]
 
     @cached_property
     def _segmenter(self) -> Segmenter:

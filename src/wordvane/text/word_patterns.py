@@ -33,8 +33,13 @@ _RULES_1 = rf"""
 _ALPHANUMERIC = r"\p{LC}0-9"
 _LABEL = rf"(?: [{_ALPHANUMERIC}] -? ){{1,63}}+"  # two hyphens are a dash
 _PATH_CHARACTER = rf"[{_ALPHANUMERIC}/\-_~%=+\#&@$]"
-# Punctuation belongs to an address only if more of the address follows, and brackets only in pairs.
-_PATH = rf"(?: [.,:;!?'*]{{0,3}}+ {_PATH_CHARACTER}++ | \( [{_ALPHANUMERIC}\-_.,%]{{0,99}}+ \) (?<!/\(\)) )"
+# Punctuation belongs to an address only if more of the address follows, and brackets only in pairs. An ellipsis
+# ends it, and so does a comma or a semicolon before another address.
+_END_OF_ADDRESS = r"\.\.\. | [,;] (?i: https?:// | www\. )"
+_PATH = rf"""(?:
+    (?! {_END_OF_ADDRESS} ) [.,:;!?'*]{{0,3}}+ {_PATH_CHARACTER}++
+  | \( [{_ALPHANUMERIC}\-_.,%]{{0,99}}+ \) (?<!/\(\))
+)"""
 _USUAL_ENDING = r"(?: com | org | net | edu | gov ) (?: \.[a-z][a-z] )? | (?: co | ac ) \.[a-z][a-z] | io"
 _ADDRESS = rf"""
     (?: (?i: https? | s?ftp ) :// | (?i: www ) \. (?=[{_ALPHANUMERIC}]) ) {_PATH}++

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from wordvane.corpus.corpus import Corpus
+from wordvane.corpus.phrases import join_known_phrases
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import SettingsError
 from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
@@ -99,15 +100,10 @@ def respell(corpus: Corpus, model: Embeddings) -> Corpus:
     """The corpus with the model's phrases joined, and with integers for a file's digits where the model has them."""
     vocabulary = model.data.vocabulary
     if phrases := _phrases_of(model, corpus):
-        units = (phrases.join(unit, vocabulary.__contains__) for unit in corpus)
-        joined = Corpus.read(units, tokenizer="items")
-        summary = replace(
-            corpus.summary,
-            tokens=joined.summary.tokens,
-            distinct_words=joined.summary.distinct_words,
-            fingerprint=joined.summary.fingerprint,
+        ids, words = join_known_phrases(
+            corpus.ids, corpus.words, breaks=corpus.breaks, joiner=phrases, is_known=vocabulary.__contains__
         )
-        corpus = replace(joined, tokenizer=corpus.tokenizer, summary=summary)
+        corpus = corpus.with_ids(ids, words, same_documents=True)
 
     has_integer_keys = all(isinstance(word, int) for word in model.words[:_SAMPLE_WORDS])
     keys = _AllIntegers() if has_integer_keys else vocabulary
