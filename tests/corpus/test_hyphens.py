@@ -33,8 +33,12 @@ def read(*texts, **options):
         ("photo-\nsynthesis", "A photo is no synthesis.", "photosynthesis"),
         ("self-\ntaught", "She taught self-control.", "self taught"),
         ("self-\nish", "She taught self-control.", "selfish"),
-        ("short-\nand long-term", "It is short.", "short and long term"),
-        ("thous-\nand", "This and that.", "thousand"),
+        ("short-\nand long-term", "Nothing.", "short and long term"),
+        ("thous-\nand", "A thousand.", "thousand"),
+        # An address is broken only at its own hyphens.
+        ("www.my-\nsite.com", "mysite", "www.my-site.com"),
+        ("https://x.org/a-\nb", "ab", "https://x.org/a-b"),
+        ("ann-\nlee@my-\nsite.org", "annlee", "ann-lee@my-site.org"),
     ],
 )
 def test_the_rest_of_the_corpus_decides(broken, elsewhere, expected):
@@ -56,6 +60,16 @@ def test_a_broken_stop_word_is_dropped_and_a_broken_alias_is_merged():
     tokenizer = wv.Tokenizer(stop_words=["without"], aliases={"railroad": "railway"})
     corpus = read("with-\nout a rail-\nroad", "with a rail-car out on the road", tokenizer=tokenizer)
     assert next(iter(corpus)) == ["a", "railway"]
+
+
+def test_a_users_word_or_alias_keeps_its_own_hyphen():
+    tokenizer = wv.Tokenizer(user_words=["X-ray"], aliases={"e-mail": "post"})
+    assert next(iter(read("an X-\nray by e-\nmail", "xray email", tokenizer=tokenizer))) == [
+        "an",
+        "x-ray",
+        "by",
+        "post",
+    ]
 
 
 def test_the_corpus_is_that_of_the_unbroken_text_and_the_summary_says_what_was_done():

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.id_file import spans
 from wordvane.text.layout import LINE_END_HYPHEN, letters_around
-from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines
+from wordvane.text.tokenizer import Tokenizer, find_words_and_newlines, space_out
 from wordvane.text.vocabulary import Key
 
 Pair = tuple[str, str]  # the letters on both sides of a hyphen, in lower case
@@ -117,6 +117,7 @@ class _Usage:
         tokenizer: What made the words.
         word_counts: How often each word occurs.
         compounds: The pairs that occur with a hyphen.
+        user_compounds: Those that have one in a user's word or an alias.
     """
 
     def __init__(
@@ -126,19 +127,25 @@ class _Usage:
         self.word_counts = Counter[str]()
         for word, count in zip(words, counts.tolist(), strict=True):
             self.word_counts[str(word).lower()] += count
-        folded = tokenizer.fold("\n".join(compounds))
-        pairs = (letters_around(folded, match.start()) for match in re.finditer("-", folded))
-        self.compounds = {pair for pair in pairs if all(pair)}
+        self.compounds = _hyphenated_pairs(compounds, tokenizer)
+        self.user_compounds = _hyphenated_pairs(tokenizer.whole_words, tokenizer)
         self._first_parts = {first for first, _ in self.compounds}
         self._last_parts = {last for _, last in self.compounds}
 
     def looks_like_compound(self, pair: Pair) -> bool:
-        """Return whether both parts are words, and one has the same place in another compound, as `self` has."""
+        """Return whether both parts are words, and one has the same place in another compound; or the hyphen hangs."""
         first, last = pair
         if last in _CONJUNCTIONS:
-            return first in self._first_parts or self.word_counts[first] > 0
+            return True
         are_words = all(len(part) >= _MIN_PART_LENGTH and self.word_counts[part] for part in pair)
         return are_words and (first in self._first_parts or last in self._last_parts)
+
+
+def _hyphenated_pairs(texts: Iterable[str], tokenizer: Tokenizer) -> set[Pair]:
+    """Return the folded letters around each hyphen in the texts that stands between letters."""
+    folded = tokenizer.fold("\n".join(texts))
+    pairs = (letters_around(folded, match.start()) for match in re.finditer("-", folded))
+    return {pair for pair in pairs if all(pair)}
 
 
 def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count: CountPairs) -> dict[Pair, bool]:
@@ -151,7 +158,9 @@ def _judge_pairs(hyphen_counts: Counter[Pair], usage: _Usage, count: CountPairs)
     for pair, closed, tokens in zip(hyphen_counts, closed_forms, tokenized_forms, strict=True):
         is_compound = pair in usage.compounds
         is_word = usage.word_counts[closed] > 0
-        if tokens != [closed]:  # a stop word or an alias, which the counts cannot show
+        if pair in usage.user_compounds:
+            is_kept[pair] = True
+        elif tokens != [closed]:  # a stop word or an alias, which the counts cannot show
             is_kept[pair] = False
         elif is_compound and is_word:
             in_both_forms.append(pair)
@@ -186,8 +195,9 @@ def _respell(word: str, is_kept: dict[Pair, bool]) -> str:
 
 def _tokenize_each(texts: list[str], tokenizer: Tokenizer) -> list[list[str]]:
     """Return the words of each text, none of which has a line feed, from one call of the tokenizer."""
+    spaced = space_out(tokenizer, "\n".join(texts), is_raw=False)  # this marks the user's words, such as X-ray
     words_of_texts: list[list[str]] = [[]]
-    for word in find_words_and_newlines(tokenizer, "\n".join(texts)):
+    for word in find_words_and_newlines(tokenizer, spaced):
         if word == "\n":
             words_of_texts.append([])
         else:

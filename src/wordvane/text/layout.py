@@ -28,6 +28,12 @@ _BREAK_WITHIN_CHINESE = f"(?<=[{HAN}])[ \t]*\n[ \t]*(?=[{HAN}])"
 # What follows a hyphen that is between two letters and at a line's end. An accent may be a character of its own.
 _REST_OF_HYPHENATED_BREAK = rf"(?<=(?:{_LETTER}|[\u0300-\u036f]).)[ \t]*\n[ \t\f]*(?={_LETTER})"
 _USUAL_HYPHENATED_BREAK = "-\n(?<=[a-z]-\n)(?=[a-z])"
+# For each sign of an address, a pattern for the parts of such an address that may hold a `LINE_END_HYPHEN`
+_MARKS_IN_ADDRESSES = {
+    "www.": r"www\.\S+",
+    "://": r"://\S+",
+    "@": rf"@\S+|{LINE_END_HYPHEN}(?=[^\s@]{{1,64}}@)",
+}
 _MAX_PART_LENGTH = 30  # letters on one side of a hyphen that are compared
 
 # Where a text can be cut without harm to a word or to `join_lines`
@@ -121,6 +127,10 @@ def _mark_hyphens(text: str) -> str:
     for hyphen in _HYPHENS:  # one at a time, since a pattern that begins with a fixed character is many times as fast
         if hyphen in text:
             text = re.sub(hyphen + _REST_OF_HYPHENATED_BREAK, _replace_hyphenated_break, text)
+    if LINE_END_HYPHEN in text:
+        for sign, pattern in _MARKS_IN_ADDRESSES.items():  # no hyphen is added to break an address
+            if sign in text:
+                text = re.sub(pattern, lambda match: match[0].replace(LINE_END_HYPHEN, "-"), text)
     return text
 
 
