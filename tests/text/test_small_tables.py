@@ -114,3 +114,19 @@ def test_a_row_that_is_taken_for_a_title_is_named(tmp_path):
     with listening_to_choices(heard.append):
         assert len(read_set(tmp_path / "file").pairs) == 2
     assert "1 row taken for a title: 'cat dog'" in heard[0]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["en,de", "English;German", "eng\tdeu", "en-US,de_DE", "English word,Deutsch", "英语,德语", "fr it", "word,de"],
+)
+def test_languages_head_a_dictionary(header, tmp_path):
+    delimiter = next(character for character in ",;\t " if character in header)
+    (tmp_path / "file").write_text(f"{header}\ncat{delimiter}Katze\ndog{delimiter}Hund\n", "utf-8")
+    assert read_pairs(tmp_path / "file") == [("cat", "Katze"), ("dog", "Hund")]
+
+
+@pytest.mark.parametrize("pair", [("source", "source"), ("de", "de"), ("chinese", "中文"), ("German", "Deutsch")])
+def test_a_heading_and_its_translation_are_a_pair(pair, tmp_path):
+    (tmp_path / "file").write_text(f"{' '.join(pair)}\ncat chat\n", "utf-8")
+    assert read_pairs(tmp_path / "file") == [pair, ("cat", "chat")]

@@ -145,13 +145,65 @@ def test_a_dictionarys_entry_may_hold_spaces_and_symbols(saved, line):
         ("word freq tag\n黛玉 3 nr\n", ["黛玉"]),
         ("序号,词语,词性\n1,黛玉,nr\n2,宝玉,nr\n", ["黛玉", "宝玉"]),
         ("1,2-二氯乙烷\n1,3-丁二烯\n", ["1,2-二氯乙烷", "1,3-丁二烯"]),
+        ("1,2-二氯乙烷\n2,3-丁二醇\n", ["1,2-二氯乙烷", "2,3-丁二醇"]),
         ("黛玉,nr\n宝玉,nr\n", ["黛玉", "宝玉"]),
         ("", []),
         ("黛玉、宝玉、宝钗\n", ["黛玉", "宝玉", "宝钗"]),
         ("Blue Lake 5 n\niPhone 15\t3\n晴雯\t4\n", ["Blue Lake", "iPhone 15", "晴雯"]),
         ("云计算 5 n\ntoken\n黛玉 # a name\n", ["云计算", "token", "黛玉"]),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_the_other_lines_tell_what_is_a_count_or_a_tag(saved, content, words):
     assert wv.read_user_words(saved(content)) == words
+
+
+@pytest.mark.parametrize("read", [wv.read_words, wv.read_user_words])
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"","x"\n"1","云计算"\n"2","New York"\n',
+        '"";"x"\n"17";"云计算"\n"4";"New York"\n',
+        '"","V1","V2"\n"1","云计算",5\n"2","New York",3\n',
+        '"x"\n"云计算"\n"New York"\n',
+        ",0\n0,云计算\n1,New York\n",
+        "\t0\t1\n0\t云计算\t5\n1\tNew York\t3\n",
+        "1,云计算\n2,New York\n",
+        "id,name\nA1,云计算\nA2,New York\n",
+        "ID;Thing\nA1;云计算\nA2;New York\n",
+        "Category,Name\nidea,云计算\nplace,New York\n",
+        "Type,Thing\nnoun,云计算\nnoun,New York\n",
+        "类别,名称\n技术,云计算\n地点,New York\n",
+    ],
+    ids=range(12),
+)
+def test_row_numbers_ids_and_their_headings_are_no_words(saved, read, name, content):
+    assert read(saved(content, name)) == ["云计算", "New York"]
+
+
+def test_the_heading_0_is_a_word_among_numbers(saved):
+    assert wv.read_words(saved("0\ncat\ndog\n", "list.csv")) == ["cat", "dog"]
+    assert wv.read_words(saved("0\n1\ncat\n", "list.csv")) == ["0", "1", "cat"]
+    assert wv.read_words(saved('"","x"\n"1","1914"\n"2","1939"\n')) == ["1914", "1939"]
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word,sentence,text",
+        "Keyword,Text",
+        "word, count, score",
+        "词语,句子,文本",
+        "words, terms, labels\ncats, dogs, birds",
+        "name, type, class\nkind, sort, group",
+    ],
+)
+def test_a_list_of_words_that_also_head_columns(saved, name, content):
+    assert wv.read_words(saved(content, name)) == content.replace(",", " ").split()
+
+
+def test_a_written_table_of_no_words_gives_none(tmp_path):
+    wv.write_table(tmp_path / "list.csv", ["Word", "Sentence"], [])
+    assert wv.read_words(tmp_path / "list.csv") == []

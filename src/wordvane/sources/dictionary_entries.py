@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
-from wordvane.sources.list_layout import entries_of, is_saved_as_table, read_word_column, without_heading
-from wordvane.sources.small_tables import column_of, holds_numbers, text_rows
+from wordvane.sources.list_layout import entries_of, has_header, is_saved_as_table, read_word_column, without_heading
+from wordvane.sources.small_tables import column_of, counts_up, holds_numbers, text_rows
 from wordvane.sources.table import Table, has_role
 from wordvane.text.chinese import HAN, find_han
 
@@ -45,12 +45,14 @@ def _words_of_table(table: Table) -> list[str] | None:
     if table.format == "delimited" and table.width < 2:
         return None
     rows = text_rows(table)
-    if table.delimiter != "\t" and not is_saved_as_table(table) and not table.header:
-        # The commas may be the entries' own, as in 1,2-二氯乙烷.
-        second_column = column_of(rows, 1)
-        if not holds_numbers(second_column) and not all(map(_TAG.fullmatch, second_column)):
-            return None
-    if table.delimiter == "\t" and not table.header and any(len(row.cells) == 1 for row in rows):
+    second_column = column_of(rows, 1)
+    # The commas may be the entries' own, as in 1,2-二氯乙烷.
+    has_row_numbers = counts_up(column_of(rows, 0)) and not all(cell[0].isdecimal() for cell in second_column)
+    is_table = bool(table.header) or has_row_numbers or has_header(table)
+    has_counts_or_tags = holds_numbers(second_column) or all(map(_TAG.fullmatch, second_column))
+    if table.delimiter != "\t" and not (is_saved_as_table(table) or is_table or has_counts_or_tags):
+        return None
+    if table.delimiter == "\t" and not is_table and any(len(row.cells) == 1 for row in rows):
         return None  # the lines without a tab may have spaces before their counts
     words = read_word_column(table)
     if words is None and table.width > 1:

@@ -32,6 +32,8 @@ from wordvane.text.chinese import find_han
 
 _BETWEEN_TYPED_WORDS = re.compile(r"(?<=\S)(?:[,;] |[，、；])|(?<=\w)[,;]$")
 _TABLE_ENDING = re.compile(r"\.[ct]sv(\.\w+)?$", re.IGNORECASE)
+_NAME_HEADING = re.compile(r"names?|entry|phrases?|名称|名稱|名字|姓名|词条|詞條|短语", re.IGNORECASE)
+_DESCRIBING_ROLES = ("id", "section", "label", "pos")  # of columns that say something about the words beside them
 _MAX_TITLES = 3  # above the heading of a single column
 
 
@@ -64,6 +66,13 @@ def read_word_column(table: Table) -> list[str] | None:
     return words
 
 
+def has_header(table: Table) -> bool:
+    """Return whether a row names the columns of a table of words."""
+    rows = text_rows(table)
+    header, _ = split_at_header(table, rows, lambda cells: _is_header(cells, table, rows))
+    return bool(header)
+
+
 def _below_titles(rows: list[Row]) -> list[Row]:
     """Leave out the first rows of a single cell that are several words long."""
     for index, (_, cells) in enumerate(rows):
@@ -76,10 +85,13 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
     """Return whether a row names the columns, and is not itself a row of words."""
     names = list(filter(None, cells))
     below = [row for row in rows if row.cells != cells]
-    if not below:  # as `write_table` leaves a table of no words
-        return is_saved_as_table(table) and sum(map(has_role, names)) > 1 and has_role(names[0], "word", "id")
+    if not below:
+        return _is_empty_table(names, table)
     if len(cells) < 2:
         return False
+    row_numbers = column_of(below, 0)
+    if not cells[0] and cells[1] and len(row_numbers) == len(below) and all(map(str.isdecimal, row_numbers)):
+        return True  # R and pandas leave the heading of their row numbers empty
     if any(as_number(name) is not None for name in names):
         # "word,25" is a word and its count, but years may head columns.
         return _is_set_off(cells[0], column_of(below, 0)) and has_role(cells[0], "word")
@@ -88,7 +100,14 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
     is_above_numbers = any(holds_numbers(column) for _, column in named_columns)
     are_all_usual = all(map(has_role, names))
     headings = [name for name in names if has_role(name, "word")]
+    words = [word for _, column in named_columns for word in column]
+    are_all_alike = len(set(words)) == len(words) and len(set(map(_look_of, [*names, *words]))) == 1
+    may_be_typed_words = are_all_alike and not is_above_numbers and _is_typed(table)
+    if may_be_typed_words and are_all_usual and len(names) > 2 and not any(has_role(n, "id", "pos") for n in names):
+        return False  # "words, terms, labels" above "cats, dogs, birds"
     if not headings:
+        if not may_be_typed_words and _describes_words(named_columns):
+            return True
         if cells == table.header:
             return is_above_numbers or are_all_usual
         return is_above_numbers and cells is rows[0].cells and _has_word_heading(rows[1].cells)  # names of groups
@@ -96,9 +115,41 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
         return True
     if any(name in column for name, column in named_columns if name not in headings):  # "seed,noun" above "soil,noun"
         return False
-    words = [word for _, column in named_columns for word in column]
-    are_all_alike = len(set(words)) == len(words) and len(set(map(_look_of, [*names, *words]))) == 1
     return not (are_all_alike and has_role(headings[0], "everyday"))
+
+
+def _first_line(table: Table) -> str:
+    """Return a text file's first line that is not blank; nothing for another format."""
+    return next(filter(str.strip, table.lines()), "") if table.format == "delimited" else ""
+
+
+def _is_typed(table: Table) -> bool:
+    """Return whether a space follows the delimiter, as people type it and programs do not."""
+    return table.delimiter in (",", ";") and f"{table.delimiter} " in _first_line(table)
+
+
+def _is_empty_table(names: list[str], table: Table) -> bool:
+    """Return whether a file's only row is the header of a table of no words, and not a list on one line."""
+    if not is_saved_as_table(table) or _is_typed(table):
+        return False
+    if sum(map(has_role, names)) < 2 or not has_role(names[0], "word", "id"):
+        return False
+    is_from_program = table.format == "sheet" or _first_line(table).startswith('"')  # as `write_table` leaves it
+    return any(has_role(name, "count", "score") for name in names) or (is_from_program and not names[0].islower())
+
+
+def _describes_words(named_columns: list[tuple[str, list[str]]]) -> bool:
+    """Return whether a first cell heads ids or categories, as its column shows, or a heading such as Name beside it."""
+    if len(named_columns) < 2 or any(name in column for name, column in named_columns):
+        return False
+    is_beside_names = any(_NAME_HEADING.fullmatch(name) for name, _ in named_columns)
+    for name, column in named_columns:
+        if column and has_role(name, *_DESCRIBING_ROLES):
+            are_ids = has_role(name, "id") and all(re.search(r"\d", cell) for cell in column)
+            are_categories = 2 * len(set(column)) <= len(column)
+            if is_beside_names or are_ids or are_categories:
+                return True
+    return False
 
 
 def _has_word_heading(cells: list[str]) -> bool:
@@ -115,7 +166,12 @@ def _choose_column(header: list[str], rows: list[Row], width: int) -> int | None
     varied = [index for index in texts if not holds_categories(columns[index])]
     if header:
         items = [index for index, heading in enumerate(header) if has_role(heading, "item")]  # which may be numbers
-        return next(iter(varied or texts or items), None)
+        headings = dict(enumerate(header))
+        names = [index for index in texts if _NAME_HEADING.fullmatch(headings.get(index, ""))]
+        others = [index for index in varied if not has_role(headings.get(index, ""), *_DESCRIBING_ROLES)]
+        named = [index for index in columns if headings.get(index) and not has_role(headings[index], "id")]
+        only_column = named if len(named) == 1 else []  # beside row numbers, the words may be numbers too
+        return next(iter(names or others or varied or texts or items or only_column), None)
 
     # Lines of several words are ragged, and have a number only here and there.
     table_rows = _below_titles(rows)
@@ -203,9 +259,23 @@ def _is_heading(entry: str, others: Sequence[str], *, is_table: bool) -> bool:
     return is_table or not entry.islower()
 
 
+def _has_default_heading(entries: list[str], *, is_table: bool) -> bool:
+    """Return whether the first entry is what R or pandas calls a column that has no name, and unlike the others."""
+    if len(entries) < 2:
+        return False
+    first, *others = entries
+    if first in ('"x"', '"V1"'):  # R quotes every word
+        return all(entry.startswith('"') or entry == "NA" for entry in others) and '"y"' not in others[:1]
+    return is_table and first == "0" and all(as_number(entry) is None for entry in others)
+
+
 def without_heading(table: Table, entries: list[str]) -> list[str]:
     """Return a plain list's entries below its heading, and say what became of one that could be a heading."""
     is_table = is_saved_as_table(table)
+    if _has_default_heading(entries, is_table=is_table):
+        name = entries[0].strip('"')
+        report_choice(f"Read {table.name} as a list below the heading {name!r}, as R or pandas writes it.")
+        return entries[1:]
     # In a typed list, what looks like a title is more likely a phrase.
     candidates = entries[: _MAX_TITLES + 1] if is_table else entries[:1]
     for index, entry in enumerate(candidates):

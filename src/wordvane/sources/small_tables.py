@@ -97,6 +97,11 @@ def holds_numbers(cells: Sequence[str]) -> bool:
     return bool(cells) and 2 * sum(as_number(cell) is not None for cell in cells) >= len(cells)
 
 
+def counts_up(cells: Sequence[str]) -> bool:
+    """Return whether there are several cells, and they number their rows from 0 or from 1."""
+    return len(cells) > 1 and any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
+
+
 def holds_categories(cells: Sequence[str]) -> bool:
     """Return whether a few values recur, as parts of speech do."""
     return len(cells) >= _MIN_ROWS_FOR_CATEGORIES and len(set(cells)) <= len(cells) / 4

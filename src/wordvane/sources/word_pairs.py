@@ -6,6 +6,7 @@ from typing import Any
 from wordvane._io.outputs import PathLike
 from wordvane._util.wording import count
 from wordvane.errors import InputError
+from wordvane.sources.language_names import language_of
 from wordvane.sources.small_tables import (
     as_text,
     column_of,
@@ -59,8 +60,15 @@ def _pairs_of_mapping(table: Table) -> list[tuple[str, str]]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """Return whether a row names both sides of the pairs."""
-    return sum(has_role(cell, *_PAIR_ROLES) for cell in cells) >= 2
+    """Return whether a row names both sides of the pairs. "source source" and "English 英语" are pairs themselves."""
+    sides = {language_of(cell) or cell.casefold() for cell in cells if _names_side(cell, *_PAIR_ROLES)}
+    varieties = {cell for cell in cells if language_of(cell) and re.search("[-_(]", cell)}  # en-US and en-GB
+    return len(sides) >= 2 or len(varieties) >= 2
+
+
+def _names_side(heading: str, *roles: str) -> bool:
+    """Return whether a heading has one of those roles, or is a language, which may be on either side."""
+    return has_role(heading, *roles) or language_of(heading) is not None
 
 
 def _pairs_of_rows(table: Table) -> list[tuple[str, str]]:
@@ -123,11 +131,11 @@ def _choose_columns(header: list[str], rows: list[Row], width: int) -> tuple[int
 
     They are the two that are headed so; or else the first two that hold neither numbers nor parts of speech.
     """
-    headed = [index for index, heading in enumerate(header) if has_role(heading, *_PAIR_ROLES)]
+    headed = [index for index, heading in enumerate(header) if _names_side(heading, *_PAIR_ROLES)]
     if len(headed) >= 2:
         first, second = headed[:2]
-        is_reversed = not has_role(header[first], "source", "numbered_word") and not has_role(header[second], "target")
-        return (second, first) if is_reversed else (first, second)
+        is_in_order = _names_side(header[first], "source", "numbered_word") or _names_side(header[second], "target")
+        return (first, second) if is_in_order else (second, first)
     columns = {index: cells for index in range(width) if (cells := column_of(rows, index))}
     texts = [index for index, cells in columns.items() if not holds_numbers(cells)]
     varied = [index for index in texts if not holds_categories(columns[index])]
