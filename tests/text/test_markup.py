@@ -183,3 +183,25 @@ def test_time_is_linear_in_what_is_never_closed(opening):
     markup.strip_texts("HTML tags", [opening * 50_000])
     markup.find_markup_in_texts([opening * 50_000])
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize(
+    "frame", ["<DOC>\n<TEXT>\n{}</TEXT>\n</DOC>", '<?xml version="1.0"?><a>{}</a>', "<html><p>{}</p>"]
+)
+@pytest.mark.parametrize("stray", ["<y and", "<y", "<y <z"])
+def test_a_stray_bracket_swallows_no_text(read, frame, stray):
+    words = read(frame.format(f"first {stray}\nsecond line,\nthird > fourth\nfifth\n")).words
+    assert {"first", "y", "second", "third", "fourth", "fifth"} <= set(words)
+    assert not {"doc", "text", "a", "p"} & set(words)
+
+
+def test_escaped_tags_are_stripped_unless_they_stand_beside_real_ones():
+    assert list(wv.Corpus.read(["A lake&lt;ref&gt;See&lt;/ref&gt;"])) == [["a", "lake", "see"]]
+    assert list(wv.Corpus.read(["<p>Write &lt;br&gt;</p>"])) == [["write", "br"]]
+
+
+def test_markup_without_any_text_is_named(read, tmp_path):
+    with pytest.raises(wv.InputError, match=r"data has no text once its markup.*attributes.*`plain=True`"):
+        read('<?xml version="1.0"?>\n<posts><row Body="Grey lake" /></posts>')
+    (tmp_path / "text").write_text("Grey lake")
+    assert "no text was left of data" in wv.Corpus.read(tmp_path).summary.notes[-1]

@@ -174,3 +174,13 @@ def test_a_dictionary_of_columns_is_a_table():
 def test_an_example_may_use_an_alias():
     model = wv.Embeddings(["color"], np.ones((1, 2)), tokenizer=wv.Tokenizer(aliases={"colour": "color"}))
     assert wv.find_examples(model, "color", ["Nothing here.", "A fine Colour."]) == {"color": "A fine Colour."}
+
+
+def test_baskets_in_a_csv_file_may_mostly_have_one_item(tmp_path):
+    (tmp_path / "baskets.csv").write_text("milk\nwhole milk\nbeer\nbeer,whole milk\nrye bread\n")
+    assert wv.Corpus.read(tmp_path / "baskets.csv", tokenizer="items").words == [
+        "whole milk",
+        "beer",
+        "milk",
+        "rye bread",
+    ]

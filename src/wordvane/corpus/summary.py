@@ -157,6 +157,8 @@ def _notes_on_sources(stats: ReadingStats) -> Iterator[str]:
         yield f"Models and files of vectors were left out: {_list_some(stats.vector_files)}."
     for markup, places in _group_names(stats.markup).items():
         yield f"Markup was stripped from {_list_some(list(dict.fromkeys(places)))} ({markup}); `plain=True` keeps it."
+    if stats.textless_files:
+        yield f"Without the markup, no text was left of {_list_some(stats.textless_files)}."
     if stats.fasttext_labels:
         yield f"fastText's labels were left out: {stats.fasttext_labels:,}."
     if stats.empty_rows:

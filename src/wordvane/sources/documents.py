@@ -259,7 +259,7 @@ class DocumentReader:
             return None
         if self.are_ids:
             head = items.without_preamble(head)
-            if items.LineSplitter.for_file(head).has_pandas_header:
+            if items.LineSplitter.for_file(name, head).has_pandas_header:
                 return None
         table = text_table(name, head, rest)
         if not table.is_evident(self.are_ids):
@@ -283,7 +283,7 @@ class DocumentReader:
             self._require_no_table_options(file.name)
         self.stats.files += file.is_first
         if self.are_ids:
-            splitter = items.LineSplitter.for_file(head)
+            splitter = items.LineSplitter.for_file(file.name, head)
             splitter.record(self.stats)
             yield from splitter.read_file(file)
             return
@@ -293,15 +293,29 @@ class DocumentReader:
             if file.is_first:
                 self.stats.markup.append((kind, os.path.basename(file.name)))
             stripped_head = "".join(markup.strip_file(kind, [file.head]))
-            file = file._replace(parts=markup.strip_file(kind, file.parts), head=stripped_head)
+            file = file._replace(parts=self._stripped(kind, file), head=stripped_head)
         yield file
+
+    def _stripped(self, kind: markup.Markup, file: TextFile) -> Iterator[str]:
+        """Yield a file's text without its markup, and record it if nothing is left."""
+        has_text = False
+        for part in markup.strip_file(kind, file.parts):
+            has_text = has_text or bool(part.strip())
+            yield part
+        if not has_text and not file.head:  # a range says nothing of its whole file
+            self.stats.textless_files.append(os.path.basename(file.name))
 
 
 def require_documents(stats: ReadingStats) -> None:
-    """Raise an `InputError` if the files of a whole corpus were all vectors, or if `where` chose none of its rows."""
+    """Raise an `InputError` if a whole corpus had only vectors, only markup, or no row that `where` chose."""
     if stats.vector_files and not (stats.files or stats.tables):
         raise InputError(
             f"{stats.vector_files[0]} is a model or a file of vectors, and not text. Name the text to be read."
+        )
+    if stats.textless_files and len(stats.textless_files) == stats.files and not stats.tables:
+        raise InputError(
+            f"{stats.textless_files[0]} has no text once its markup is stripped. If the text is in attributes, "
+            "save those as a table; or pass `plain=True` to keep the markup."
         )
     if stats.rows_tested and not stats.rows_chosen:
         raise InputError(f"`where` chose none of the {stats.rows_tested:,} rows. Check its values against the table's.")

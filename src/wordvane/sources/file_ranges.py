@@ -97,7 +97,7 @@ def split_file(path: Path, parts: int, reader: "DocumentReader", unit: str = "au
         else:
             boundary = _end_of_unit(head, reader, unit)
             cuts = _find_cuts(content, parts, 0, partial(_after_match, content, boundary)) if boundary else []
-    is_prose = not table and (not reader.are_ids or items.LineSplitter.for_file(head).leaves_text)
+    is_prose = not table and (not reader.are_ids or items.LineSplitter.for_file(str(path), head).leaves_text)
     if len(cuts) <= 2:
         return [path]
     return [FileRange(path, start, stop, is_prose, first_row=cuts[0]) for start, stop in pairwise(cuts)]

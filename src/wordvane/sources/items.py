@@ -18,6 +18,7 @@ from wordvane.sources.table import (
 )
 
 _SAMPLE_LINES = 1_000  # from which the layout is told
+_TABLE_ENDING = re.compile(r"\.[ct]sv\b[^/\\]*$", re.IGNORECASE)
 _PREAMBLE = re.compile(r"(?:(?:\"?# .*|sep=.?|[ \t]*)\n)*+")
 
 
@@ -49,12 +50,17 @@ class LineSplitter(NamedTuple):
         return cls(separator, are_padded_ids(_split(line, separator) for line in sample))
 
     @classmethod
-    def for_file(cls, head: str) -> Self:
-        """Return the splitter for a file that begins so."""
+    def for_file(cls, name: str, head: str) -> Self:
+        """Return the splitter for a file of that name that begins so."""
         lines = without_preamble(head).split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
         if len(lines) > 2:
             lines.pop()  # it is empty, or may be cut off
         splitter = cls.for_lines(lines)
+        if splitter.separator == " " and _TABLE_ENDING.search(name):
+            # Most baskets may have one item, with a space in it. The name then says that the rarer delimiter counts.
+            lines_with = {delimiter: sum(delimiter in line.strip() for line in lines) for delimiter in ",\t;"}
+            commonest = max(lines_with, key=lines_with.__getitem__)
+            splitter = splitter._replace(separator=commonest if lines_with[commonest] else " ")
         separator = splitter.separator
         has_index = lines[0].startswith(separator)
         headings = lines[0].split(separator)[has_index:]

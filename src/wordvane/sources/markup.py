@@ -56,6 +56,9 @@ _CLOSING_TAG = re.compile(rf"</({_NAME})>")
 _COMMENT = r"<!--(?:[^<-]|<(?!!--)|-(?!->))*+-->"
 _SCRIPT = r"<(?P<code>script|style)\b[^<>]*+>(?:[^<]|<(?!/?(?P=code)\b))*+</(?P=code)\s*>"
 _MARKUP_OR_SIGN = re.compile(rf"{_COMMENT}|{_SCRIPT}|{_TAG.pattern}|<|&(?!#?\w{{1,31}};)", re.IGNORECASE)
+# A < that opens no tag, as in "if x <y". The parser would take all that follows, up to the next >, for one.
+_STRAY_IN_XML = re.compile(rf"<(?!/?{_NAME}{_ATTRIBUTES}\s*+/?>|!--|!\[CDATA\[|![A-Z]|\?\w)")
+_STRAY_IN_HTML = re.compile(rf"<(?={_NAME}(?!{_ATTRIBUTES}\s*+/?>|[^<>=\n]*+[>=]|\s*+[^\s<>=]++=))")
 _ESCAPE = re.compile(r"&(?:amp|nbsp|lt|gt|#\d{2,6}|#x[\dA-Fa-f]{2,5});|&quot;\w")
 
 _PROLOGUE = rf"\s*+(?:<\?[^<>]*+>\s*+|{_COMMENT}\s*+)*+"
@@ -249,7 +252,10 @@ def _without_tags(text: str) -> str:
     if "<" not in text and "&" not in text:
         return text
     escape = partial(_escape_if_text, set(_CLOSING_TAG.findall(text)))
-    return "".join(_parse("HTML tags", [_MARKUP_OR_SIGN.sub(escape, text)]))
+    stripped = "".join(_parse("HTML tags", [_MARKUP_OR_SIGN.sub(escape, text)]))
+    # Beside real tags, escaped ones are meant to be seen. Without any, the markup was escaped as a whole.
+    was_escaped = "<" not in text and "<" in stripped
+    return _without_tags(stripped) if was_escaped else stripped
 
 
 def _in_whole_lines(parts: Iterable[str]) -> Iterator[str]:
@@ -272,9 +278,10 @@ def strip_file(markup: Markup, parts: Iterable[str]) -> Iterator[str]:
     """Yield a file's text without its markup. Only a part of it is held at a time."""
     match markup:
         case "HTML":
-            return _parse(markup, parts)
+            return _parse(markup, (_STRAY_IN_HTML.sub("&lt;", lines) for lines in _in_whole_lines(parts)))
         case "XML":  # its text is often HTML in turn, as in a news feed
-            return map(_without_tags, _in_whole_lines(_parse(markup, parts)))
+            escaped = (_STRAY_IN_XML.sub("&lt;", lines) for lines in _in_whole_lines(parts))
+            return map(_without_tags, _in_whole_lines(_parse(markup, escaped)))
         case "WikiExtractor's output":  # it escapes the tags that are left in an article, hence the two passes
             articles = (_WIKI_LINE.sub("", lines) for lines in _in_whole_lines(parts))
             return map(_without_tags, map(_without_tags, articles))

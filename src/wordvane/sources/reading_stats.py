@@ -19,6 +19,7 @@ class ReadingStats:
     duplicate_files: int = 0  # reached again, as through a link
     vector_files: list[str] = field(default_factory=list)  # their names
     markup: list[tuple[str, str]] = field(default_factory=list)  # each kind, with a file or column that had it
+    textless_files: list[str] = field(default_factory=list)  # of which nothing was left without their markup
     rows_tested: int = 0  # by `where`
     rows_chosen: int = 0
     empty_rows: int = 0
