@@ -36,6 +36,25 @@ def test_a_users_word_always_wins(user_words, text, expected):
     assert wv.Tokenizer(user_words=user_words)(text) == expected
 
 
+@pytest.mark.parametrize("text", ["U.S.S.R.", "ai@x.com www.ai.com", "1,000 3.1", "AI's R&AI"])
+def test_a_users_word_is_not_cut_out_of_a_longer_token(text):
+    assert wv.Tokenizer(user_words=["AI", "1", "U.S."])(text) == wv.Tokenizer()(text)
+
+
+def test_a_comma_between_letters_parts_words():
+    assert wv.Tokenizer(user_words=["iPhone 15"])("iPhone 15，iPad") == ["iphone_15", "ipad"]
+
+
+def test_a_chinese_alias_is_not_cut_out_of_other_words():
+    names = wv.Tokenizer(aliases={"宝玉": "贾宝玉", "操": "曹操", "孔明": "诸葛亮"})
+    assert names("甄宝玉，宝玉道，操练，操，孔明曰") == ["甄宝玉", "贾宝玉", "道", "操练", "曹操", "诸葛亮", "曰"]
+
+
+@pytest.mark.parametrize(("alias", "word"), [("刘备", "刘玄德"), ("劉備", "劉玄德")])
+def test_an_alias_is_merged_in_either_script(alias, word):
+    assert wv.Tokenizer(aliases={alias: word})("劉備曰：刘备，劉玄德，刘玄德") == [word, "曰", word, word, word]
+
+
 def test_a_users_word_wins_over_a_learnt_one():
     learnt_words = (("黛玉道", 1_000_000),)
     assert Segmenter((), learnt_words).cut("黛玉道") == ["黛玉道"]

@@ -183,6 +183,26 @@ def simplify(text: str) -> str:
     return "".join(parts)
 
 
+def is_all_han(word: str) -> bool:
+    """Return whether a word is of Chinese characters alone."""
+    return not word.isascii() and bool(_pattern(_HAN_RUN).fullmatch(word))
+
+
+@cache
+def _traditionalizer() -> Any:
+    """Return OpenCC's converter from simplified to traditional characters."""
+    import opencc
+
+    return opencc.OpenCC("s2t")
+
+
+def in_both_scripts(word: str) -> list[str]:
+    """Return a word in simplified and in traditional characters, or nothing if it has no Chinese ones."""
+    if find_han(word) < 0 or _pattern(f"[\0{_SURROGATES}]").search(word):  # which OpenCC cannot take
+        return []
+    return [simplify(word), _traditionalizer().convert(word)]
+
+
 def find_script_pairs(words: Iterable[str]) -> list[tuple[str, str]]:
     """Return the pairs among `words` that are one word, in traditional and in simplified characters."""
     words = [word for word in words if "\n" not in word]

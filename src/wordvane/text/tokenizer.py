@@ -35,6 +35,7 @@ Language = Literal["turkish", "japanese", "thai", "other"]
 LATEST_RULES = 2
 BREAK = ""  # among words, where punctuation or a stop word stood. No phrase crosses it
 
+_ALIAS_COUNT = 50_000  # in jieba's dictionary: that of a novel's main figure, which outweighs entries like 孔明曰
 _CHARACTER = f"([{chinese.HAN}々{KANA_LETTERS}][\u3099\u309a]?)"  # with a kana's voicing mark, if that is apart
 
 
@@ -144,9 +145,9 @@ class Tokenizer:
 
     @cached_property
     def whole_words(self) -> tuple[str, ...]:
-        """The words that are never cut: the user's, the aliases and their words, and stop words such as `e-mail`."""
-        names = (normalize(name, self.rules) for name in chain.from_iterable(dict(self.aliases).items()))
-        at_risk = (name for name in names if self.is_for_prose and not (name.isascii() and name.isalnum()))
+        """The words that are never cut: the user's, most aliases and their words, and stop words such as `e-mail`."""
+        names = (name for name in self._alias_names if not (name.isascii() and name.isalnum()))
+        at_risk = (name for name in names if not (_is_cut_by_jieba(self) and chinese.is_all_han(name)))
         return tuple(dict.fromkeys([*self.user_words, *at_risk, *self._stop_words_at_risk()]))
 
     def _stop_words_at_risk(self) -> list[str]:
@@ -159,10 +160,22 @@ class Tokenizer:
         folded_words = map(self.fold, candidates)
         return [word for word in folded_words if compiled(prose_pattern(self.rules)).findall(word) != [word]]
 
+    @property
+    def _alias_names(self) -> list[str]:
+        """The aliases and their words, if they are to be found in prose."""
+        names = chain.from_iterable(dict(self.aliases).items()) if self.is_for_prose else ()
+        return [normalize(name, self.rules) for name in names]
+
     @cached_property
     def _segmenter(self) -> Segmenter:
         """What finds the user's words and cuts Chinese."""
-        return get_segmenter(self.whole_words, self.learnt_words or (), self.rules)
+        # A Chinese alias is only taught to jieba. If it always won, 宝玉 would be cut out of 甄宝玉, another person.
+        counts = dict(self.learnt_words or ())
+        for name in self._alias_names:
+            if len(name) > 1 and chinese.is_all_han(name):
+                simplified = chinese.simplify(name)
+                counts[simplified] = max(counts.get(simplified, 0), _ALIAS_COUNT)
+        return get_segmenter(self.whole_words, tuple(counts.items()), self.rules)
 
     @cached_property
     def replacements(self) -> dict[str, str]:
@@ -172,6 +185,12 @@ class Tokenizer:
             if word_of.setdefault(as_token(self, alias), as_token(self, word)) != as_token(self, word):
                 raise _ambiguous_alias(alias, word_of[as_token(self, alias)], word)
         word_of = {alias: word for alias, word in word_of.items() if alias != word}
+        if self.is_for_prose:
+            names = dict.fromkeys([*word_of, *word_of.values()])
+            for name in names:  # its other script is one more alias
+                for form in chinese.in_both_scripts(name):
+                    if form not in names:
+                        word_of.setdefault(form, name)
 
         assert not isinstance(self.stop_words, bool)  # it has become a tuple
         stop_words = {as_token(self, word) for word in self.stop_words}

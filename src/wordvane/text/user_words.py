@@ -44,6 +44,17 @@ _kinds = CharacterTable(lambda characters: list(map(_kind_of, characters)))
 _caseless = CharacterTable(lambda characters: list(map(_caseless_code, characters)))
 
 
+def _find_joiners(plain: Codes, kinds: Codes) -> NDArray[np.intp]:
+    """Return the positions of the marks that lie within a word, as in `U.S.S.R.`, `ai@x.com`, `R&D` and `1,000`."""
+    between_letters = np.flatnonzero((kinds[:-2] == _LETTER) & (kinds[1:-1] == _SYMBOL) & (kinds[2:] == _LETTER)) + 1
+    marks = plain[between_letters]
+    joins = np.logical_or.reduce([marks == ord(mark) for mark in ".@&'\u2019"])
+    beside = plain[[between_letters - 1, between_letters + 1]]
+    between_digits = ((beside >= ord("0")) & (beside <= ord("9"))).all(axis=0)
+    joiners: NDArray[np.intp] = between_letters[joins | (between_digits & (marks == ord(",")))]
+    return joiners
+
+
 class UserWords:
     """A set of words to be found in texts, in any case and width, and in simplified or traditional characters.
 
@@ -77,8 +88,8 @@ class UserWords:
     def find(self, plain: Codes, *, is_raw: bool) -> list[tuple[int, int]]:
         """Return the start and end of each word in a text's plain form. Of two that overlap, the first wins.
 
-        Of two that start together, the longer wins. None starts or ends between two letters, so `AI` is not found
-        in `said`; nor between two Chinese characters, unless the text is raw.
+        Of two that start together, the longer wins. None starts or ends within a word of letters, so `AI` is not
+        found in `said` or `www.ai.com`; nor between two Chinese characters, unless the text is raw.
         """
         if not self._edges:
             return []
@@ -86,6 +97,9 @@ class UserWords:
         is_letter = (kinds == _LETTER) if is_raw else (kinds != _SYMBOL)
         may_cut = np.ones(len(plain) + 1, bool)
         may_cut[1:-1] = ~(is_letter[:-1] & is_letter[1:])
+        joiners = _find_joiners(plain, kinds)
+        may_cut[joiners] = False
+        may_cut[joiners + 1] = False
 
         codes = np.append(_caseless(plain), np.uint32(0))  # no edge has a 0, so every walk stops there
         starts = np.flatnonzero(may_cut & self._starts_word.take(codes))
