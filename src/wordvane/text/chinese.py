@@ -53,7 +53,8 @@ def find_han(text: str) -> int:
 
 def are_han(codes: Codes) -> NDArray[np.bool_]:
     """Return for each code point whether it is a Chinese character."""
-    return np.searchsorted(_HAN_BOUNDS, codes, "right") % 2 == 1
+    is_han: NDArray[np.bool_] = np.searchsorted(_HAN_BOUNDS, codes, "right") % 2 == 1
+    return is_han
 
 
 def has_dense_script(word: str) -> bool:
@@ -135,6 +136,7 @@ def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, s
     if find_han(text) < 0:
         yield not mostly_segmented, text
         return
+    judged: Iterator[tuple[bool, str]]
     if mostly_segmented or len(text) < _SAMPLE_CHARACTERS:
         judged = ((_is_raw(line, mostly_segmented), line) for line in _pattern(_LINE).findall(text))
     else:

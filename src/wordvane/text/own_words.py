@@ -217,7 +217,7 @@ def _ends_word(neighbours: Neighbours) -> NDArray[np.bool_]:
 
 def _tag(word: str) -> str:
     """Return jieba's part of speech for a word of its dictionary, or for the first word of any other string."""
-    return rjieba.tag(word)[0][1]
+    return str(rjieba.tag(word)[0][1])
 
 
 def _is_longer_name(lifts: NDArray[np.float64], shares: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -264,7 +264,7 @@ def _reads_as_name(string: str) -> bool:
 
 def _grow(beginning: str, text: str) -> str:
     """Return a string with the characters added that nearly always follow it in a text, in which NUL is a gap."""
-    examples = []
+    examples: list[str] = []
     start = text.find(beginning)
     while start >= 0 and len(examples) < _LONG_WORD_EXAMPLES:
         examples.append(text[start : start + _MAX_WORD_LENGTH])

@@ -83,7 +83,7 @@ class Segmenter:
         jieba = self._load_jieba()
         # Joining the words with NULs, which a plain form lacks, takes half as long as asking each for its length.
         joined = "\0".join("\0".join(jieba.cut(part)) for part in _slices(to_text(shown)))
-        cuts = (to_codes(joined) == 0).nonzero()[0]
+        cuts: Positions = (to_codes(joined) == 0).nonzero()[0]
         cuts -= np.arange(len(cuts))
         if not spans:
             return cuts
