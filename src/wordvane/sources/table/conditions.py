@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.table.cells import as_number, is_list, spell
+from wordvane.sources.table.cells import as_number, is_list, parse_list, spell
 from wordvane.sources.table.headings import Column, as_columns, fold_heading
 
 Where = Mapping[Any, Any] | str | Sequence[str]
@@ -17,6 +17,8 @@ _CONDITION = re.compile(r"\s*(.+?)\s*(==|!=|>=|<=|=|>|<)\s*(.*?)\s*", re.DOTALL)
 _FORMS = "Write it as party=Whig, party!=Whig, year=1900..1950 or year>=1900"
 _ZERO_FRACTION = re.compile(r"(-?\d+)\.0+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _INFINITY = Decimal("Infinity")
 
@@ -64,6 +66,8 @@ class _Values:
             shown = list(dict.fromkeys(near or by_folded))[:_LISTED_VALUES]
             listed = ", ".join(repr(by_folded[known]) for known in shown)
             advice = " For several values, give a condition for each." if re.search("[,|]", value) else ""
+            if re.fullmatch(r"\d+ ?- ?\d+", value):
+                advice = f" For a range, write {re.sub(' ?- ?', '..', value)}."
             raise InputError(
                 f"No row has {value!r} in the column {self.column!r}. "
                 f"{'The nearest values are' if near else 'Its values include'} {listed}. Check `where`.{advice}"
@@ -119,7 +123,7 @@ class _Range:
             place = self._place_of(cell)
             if place is not None:
                 placed_cells.append((place, cell))
-            elif cell and self.other_cell is None:
+            elif cell and self.other_cell is None and parse_list(cell) is None:
                 self.other_cell = cell
         if placed_cells:
             self._extremes = [min(placed_cells + self._extremes), max(placed_cells + self._extremes)]
@@ -143,6 +147,35 @@ class _Range:
                 f"No row is in the range that `where` gives for the column {self.column!r}. "
                 f"Its {self.noun}s run from {least} to {greatest}."
             )
+
+
+class _NumberMarks:
+    """Watches a column whose numbers are compared, for signs that its points mark thousands, as in 1.500 beside 2,5."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self._dotted: str | None = None  # a cell whose point may mark thousands
+        self._proof: str | None = None  # one whose point cannot be a decimal one, or that has a decimal comma
+
+    def check(self, cells: list[Any]) -> None:
+        """Raise if these cells, with the earlier ones, show such points."""
+        marked = {cell.strip() for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
+        dotted = sorted(filter(_DOTTED_THOUSANDS.fullmatch, marked))
+        proofs = [*filter(_DECIMAL_COMMA.fullmatch, marked), *(cell for cell in dotted if cell.count(".") > 1)]
+        self._dotted = self._dotted or min(dotted, default=None)
+        self._proof = self._proof or min(proofs, default=None)
+        if self._dotted and self._proof:
+            examples = " and ".join(map(repr, dict.fromkeys([self._dotted, self._proof])))
+            raise InputError(
+                f"The column {self.column!r} has {examples}, so a point there may mark thousands or decimals. "
+                "Save its numbers without marks for thousands, or leave out `where`."
+            )
+
+
+def _compares_numbers(condition: _Values | _Range) -> bool:
+    if isinstance(condition, _Range):
+        return condition.noun == "number"
+    return any(as_number(value) is not None for value in condition.values)
 
 
 def _as_range(column: Column, value: Any) -> _Range | None:
@@ -189,13 +222,21 @@ def _parse_string(text: Any) -> _Values | _Range:
     return _Range(column, low, high, includes_ends=operator.endswith("="))
 
 
+def _spellings_of(cell: Any) -> tuple[str, ...]:
+    """Return what a single cell is compared by: itself, and the elements of a list that is printed in it."""
+    elements = parse_list(cell) if isinstance(cell, str) else None
+    if elements is None:
+        return (_comparable(cell),)
+    return tuple(map(_comparable, [*(elements or [""]), cell]))
+
+
 def _matching_rows(condition: _Values | _Range, cells: list[Any]) -> list[bool]:
     """Return whether each cell has one of a condition's values. A list has if one of its elements has."""
     types = set(map(type, cells)) - {type(None)}
     if types <= {str, int, float} or types == {bool}:  # then each distinct cell is looked at once. True equals 1
-        spellings = {cell: _comparable(cell) for cell in set(cells)}
-        passing = condition.passing(set(spellings.values()))
-        verdicts = {cell: spelling in passing for cell, spelling in spellings.items()}
+        spellings = {cell: _spellings_of(cell) for cell in set(cells)}
+        passing = condition.passing(set().union(*spellings.values()))
+        verdicts = {cell: not passing.isdisjoint(spelled) for cell, spelled in spellings.items()}
         return list(map(verdicts.__getitem__, cells))
     lists = (cell if is_list(cell) else [cell] for cell in cells)
     rows = [set(map(_comparable, elements)) or {""} for elements in lists]
@@ -224,6 +265,8 @@ class RowFilter:
             raise SettingsError(f"`where` must be a mapping, or strings such as 'party=Whig', not {where!r:.60}.")
         self._conditions = [condition for group in self._groups for condition in group]
         self.columns = tuple(dict.fromkeys(condition.column for condition in self._conditions))
+        numeric_columns = dict.fromkeys(condition.column for condition in filter(_compares_numbers, self._conditions))
+        self._number_marks = list(map(_NumberMarks, numeric_columns))
         self.rows_seen = 0
         self.rows_chosen = 0
 
@@ -252,6 +295,8 @@ class RowFilter:
 
     def choose(self, cells: Mapping[Column, list[Any]]) -> list[bool]:
         """Return whether each row of a batch passes, given the cells of `columns`."""
+        for marks in self._number_marks:
+            marks.check(cells[marks.column])
         verdicts_by_group = []
         for group in self._groups:
             matches = [_matching_rows(condition, cells[condition.column]) for condition in group]

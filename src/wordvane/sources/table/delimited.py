@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from wordvane.errors import InputError
 from wordvane.sources.table.base import BATCH_CHARACTERS, Row, Table
 from wordvane.sources.table.grid import is_blank
-from wordvane.sources.table.headings import Column
+from wordvane.sources.table.headings import Column, has_role
 from wordvane.sources.table.lines import DELIMITER_NAMES, MAX_ROW_LENGTH, blocks_of, lines_of, long_cells, split_lines
-from wordvane.sources.table.quoting import NO_DELIMITER, Dialect, choose_quoting, looks_like_rows
+from wordvane.sources.table.quoting import NO_DELIMITER, Dialect, choose_quoting, could_be_rows, looks_like_rows
 from wordvane.sources.table.regular_blocks import RegularBlock, find_cells
 from wordvane.sources.table.sniffing import Head, find_labels
 
@@ -36,6 +36,7 @@ class DelimitedTable(Table):
         self._head = head
         self._rest = rest
         self._is_continued = False  # whether the text begins in the middle of the file
+        self._has_noted_quotes = False
 
         sample = Head(head)
         guess = sample.best_guess(columns, spaces=spaces, min_width=min_width)
@@ -82,7 +83,7 @@ class DelimitedTable(Table):
         """Return whether the file's name, its header or its rows show a table. With `are_ids`, the name does not."""
         if not self._head.strip():
             return False
-        if self._grid.has_usual_header and not self._grid.titles:
+        if self._grid.has_usual_header and not self._grid.titles and (are_ids or not self._grid.reads_like_prose):
             return True
         if are_ids:
             return self._grid.is_log()
@@ -101,6 +102,7 @@ class DelimitedTable(Table):
         """Return the same table over another part of its file's text, which begins at a row and has no header."""
         table = copy.copy(self)
         table.notes = []
+        table._has_noted_quotes = False
         table._rest = parts
         table._is_continued = True
         return table
@@ -142,11 +144,13 @@ class DelimitedTable(Table):
     def _is_data(self, cells: list[str]) -> bool:
         """Return whether a row is neither blank nor the header, which recurs where files were joined end to end.
 
-        In a single column, a later cell that equals the heading is data, as "word" is in a list of words.
+        In a single column of words, a later cell that equals the heading is data, as "word" may well be.
         """
         if is_blank(cells):
             return False
-        if len(self.header) < 2 or cells[-1].strip() != self.header[-1]:
+        if not self.header or cells[-1].strip().lstrip("\ufeff") != self.header[-1]:
+            return True
+        if self.width == 1 and (has_role(self.header[0], "word") or self.header[0].isdecimal()):
             return True
         return [cell.strip().lstrip("\ufeff") for cell in cells] != self.header
 
@@ -211,11 +215,14 @@ class DelimitedTable(Table):
 
     def _note_joined_lines(self, lines: Sequence[str], cells: Sequence[str], first_line: int) -> None:
         """Say so, for the first such row, if quotes join lines that look like rows of their own."""
-        if self.notes:
+        if self._has_noted_quotes:
             return
         # In a single column any line looks like a row, so only the other rows can show that quotes are meant.
         is_doubtful = self.width == 1 and not self._is_quoting_known
-        if is_doubtful or looks_like_rows(lines, cells, self._dialect.delimiter, self._labels):
+        delimiter = self._dialect.delimiter
+        is_doubtful = is_doubtful or could_be_rows(lines, delimiter, self.width)
+        if is_doubtful or looks_like_rows(lines, cells, delimiter, self._labels):
+            self._has_noted_quotes = True
             self.notes.append(
                 f"In {self.name}, quotes make one row of lines {first_line:,} to {first_line + len(lines) - 1:,}, "
                 "though each looks like a row. If those are stray quotes, remove them, and look for more."
@@ -262,7 +269,7 @@ class DelimitedTable(Table):
 
     def _columns_of_block(self, block: RegularBlock, indexes: list[int], first_line: int) -> list[list[str]]:
         """Return what `_columns_of_rows` would, for a regular block."""
-        if block.joined_rows and not self.notes:
+        if block.joined_rows and not self._has_noted_quotes:
             for row, cells in zip(block.joined_rows, block.cells_of(block.joined_rows), strict=True):
                 start = block.starts[row, 0]
                 lines = split_lines(block.text[start : block.ends[row, -1]])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from wordvane.sources.table.base import Row
-from wordvane.sources.table.cells import are_mostly_numbers, are_mostly_texts
+from wordvane.sources.table.cells import are_mostly_numbers, are_mostly_texts, as_number
 from wordvane.sources.table.headings import Column, can_be_heading, fold_heading, has_role, is_usual_heading
 
 _MAX_TITLE_ROWS = 30  # above a table
@@ -72,6 +72,21 @@ class Grid:
         return self.width > 1 and all(map(is_usual_heading, self.rows[0]))
 
     @cached_property
+    def has_numbered_header(self) -> bool:
+        """Whether the first row is 0, 1, 2 and so on, as pandas heads columns with no names, perhaps after an index."""
+        cells = self.rows[0]
+        names = cells if cells[0] else cells[1:]
+        return bool(names) and names == [str(number) for number in range(len(names))]
+
+    @cached_property
+    def reads_like_prose(self) -> bool:
+        """Whether a space follows each delimiter, and every column has phrases, as in verse below its title."""
+        is_spaced = self.width > 1 and all(cell.startswith(" ") for row in self.rows for cell in row[1:] if cell)
+        repeats_name = len(set(map(fold_heading, self.rows[0]))) < self.width
+        have_phrases = (2 * sum(" " in cell.strip() for cell in column) >= len(column) for column in self.columns)
+        return is_spaced and (repeats_name or all(have_phrases))
+
+    @cached_property
     def has_header(self) -> bool:
         """Whether the first row names the columns.
 
@@ -79,6 +94,8 @@ class Grid:
         ones, or be single words above many texts.
         """
         if self.is_named or self.has_usual_header:
+            return True
+        if self.has_numbered_header and self.width > 1 and any(map(are_mostly_texts, self.columns)):
             return True
         cells = [cell.strip() for cell in self.rows[0]]
         names = list(filter(None, cells))
@@ -145,7 +162,7 @@ class Grid:
 
     def is_clearly_a_table(self) -> bool:
         """Return whether there is a header, or texts beside labels. Verse and lists of ids can be just as regular."""
-        if self.width < 2 or self.regularity < 0.9:
+        if self.width < 2 or self.regularity < 0.9 or self.reads_like_prose:
             return False
         if self.has_header:
             return True
@@ -156,19 +173,51 @@ class Grid:
         return has_texts and has_labels and len(self.rows) > 3 and not is_spaced_like_prose
 
 
+def _numbers_as_headings(grid: Grid) -> set[str]:
+    """Return the first row's cells that are headings even if they are numbers: pandas's, or those above no numbers."""
+    if grid.has_numbered_header:
+        return set(grid.rows[0])
+    cells_and_columns = zip(grid.rows[0], grid.columns, strict=False)
+    return {cell.strip() for cell, column in cells_and_columns if not are_mostly_numbers(column)}
+
+
+def _is_row_of_data(rows: Sequence[Row], start: int) -> bool:
+    """Return whether a row goes on with a table that began above it, so that a name in it is only a cell's value."""
+    cells = rows[start].cells
+    filled = max(2, _count_filled(cells))
+    full_rows = [
+        index
+        for index, row in enumerate(rows[:start])
+        if len(row.cells) == len(cells) and _count_filled(row.cells) >= filled
+    ]
+    if not full_rows:
+        return False
+    numbered_columns = [index for index, cell in enumerate(cells) if as_number(cell) is not None]
+    if any(as_number(rows[full_rows[-1]].cells[index]) is not None for index in numbered_columns):
+        return True
+    above = Grid(rows, full_rows[0])
+    if not above.has_header:
+        return False
+    # One full row may be a title, or a header over groups of columns. So may several pairs of a key and a value.
+    has_rows_between = len(full_rows) > 1 and filled > 2
+    has_better_header = sum(map(has_role, above.rows[0])) > sum(map(has_role, cells))
+    return bool(numbered_columns) or has_rows_between or has_better_header
+
+
 def find_named_grid(rows: Sequence[Row], columns: Sequence[Column]) -> Grid | None:
     """Return the grid from the first row that has all the names among `columns`, or None if no row has."""
     names = {fold_heading(column) for column in columns if isinstance(column, str)}
     width = max((len(row.cells) for row in rows), default=0)
-    names = {name for name in names if not (name.isdecimal() and int(name) <= width)}  # that may be a column's number
+    numbers = {name for name in names if name.isdecimal() and int(name) <= width}  # headings, or columns' numbers
+    names -= numbers - _numbers_as_headings(Grid(rows))
     if not names:
         return None
     grids = []
     for start, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if names <= {fold_heading(cell[:200]) for cell in row.cells}:
+        if names <= {fold_heading(cell[:200]) for cell in row.cells} and not _is_row_of_data(rows, start):
             grids.append(Grid(rows, start, is_named=True))
-    # A title may be the very word that heads a column.
-    return next((grid for grid in grids if _count_filled(grid.rows[0]) > 1), grids[0] if grids else None)
+    # A title may be the very word that heads a column. It then stands alone, in the first cell.
+    return next((grid for grid in grids if not is_blank(grid.rows[0][1:])), grids[0] if grids else None)
 
 
 def find_grid(rows: Sequence[Row]) -> Grid:

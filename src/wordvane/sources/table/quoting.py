@@ -93,6 +93,15 @@ def looks_like_rows(lines: Sequence[str], cells: Sequence[str], delimiter: str, 
     return True
 
 
+def could_be_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """Return whether each of some joined lines has a row's delimiters, whatever its cells hold.
+
+    That is too little to overrule the quotes, but enough for a note. One before a space is prose, and does not count.
+    """
+    counts = [line.count(delimiter) - line.count(f"{delimiter} ") for line in lines if line.strip()]
+    return width > 1 and len(counts) > 1 and min(counts) >= width - 1
+
+
 def _are_alike(cell: str, other: str, labels: set[str]) -> bool:
     """Return whether two cells could be of one column, whose usual values are `labels` if it has only a few."""
     if len(cell) < _MAX_ID_LENGTH and _WORD_WITH_DIGIT.search(cell):  # a number, a date or an id

@@ -125,12 +125,14 @@ def _find_joined_rows(
     delimiters: NDArray[np.intp],
     codes: NDArray[np.uint8],
 ) -> list[int]:
-    """Return the rows of several lines whose first and last line do not rule out `looks_like_rows`."""
+    """Return the rows of several lines whose first and last line allow `looks_like_rows` or `could_be_rows`."""
     delimiters_so_far = delimiters.searchsorted(line_ends)
     counts = np.diff(delimiters_so_far, prepend=0)  # of the delimiters in each line
     is_wide_enough = counts >= starts.shape[1] - 1
     first_delimiters = delimiters.take(delimiters_so_far - counts, mode="clip")
     is_like_row = is_wide_enough & (codes[first_delimiters + 1] != _SPACE)
+    unspaced_so_far = delimiters[codes[delimiters + 1] != _SPACE].searchsorted(line_ends)
+    is_like_row |= np.diff(unspaced_so_far, prepend=0) >= starts.shape[1] - 1
     first_lines = line_ends.searchsorted(starts[:, 0])
     last_lines = line_ends.searchsorted(ends[:, -1])
     is_first_cell_joined = ends[:, 0] > line_ends[first_lines]

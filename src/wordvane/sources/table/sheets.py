@@ -25,7 +25,7 @@ def is_workbook(archive: "ZipFile") -> bool:
 
 
 def sheet_table(name: str, content: Path | bytes, *, columns: Sequence[Column] = ()) -> Table:
-    """Open an .xlsx file, by its path or its bytes: its first sheet that has `columns`, else its first with cells."""
+    """Open an .xlsx file, by its path or its bytes: the sheet with `columns` nearest its top, else the first filled."""
     return _SheetTable(name, content, columns)
 
 
@@ -60,7 +60,9 @@ class _SheetTable(Table):
                     width = max(len(row.cells) for row in rows)
                     rows = [_padded(row, width) for row in rows]
                     grids[sheet.title] = find_named_grid(rows, columns) or find_grid(rows)
-        self._title = next((title for title, grid in grids.items() if grid.is_named), next(iter(grids), None))
+        # A codebook lists the names too, but further down than the sheet that they head.
+        named = [title for title, grid in grids.items() if grid.is_named]
+        self._title = min(named, key=lambda title: len(grids[title].titles), default=next(iter(grids), None))
         self._grid = grids.pop(self._title) if self._title else Grid([])
         if grids:
             others = ", ".join(map(repr, grids))

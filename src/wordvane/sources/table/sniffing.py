@@ -16,6 +16,7 @@ HEAD_CHARACTERS = 200_000  # from which a file's layout is told
 _DELIMITERS = "".join(DELIMITER_NAMES).replace(" ", "")
 _DECLARED_DELIMITER = re.compile(f'"?sep=([{_DELIMITERS}])"?[{_DELIMITERS}]*\n')  # a first line, which Excel obeys
 _QUOTED_CELL = re.compile(f"""[{_DELIMITERS}]("[^"]*"|'[^']*')([{_DELIMITERS}]|$)""")
+_CUT_NUMBER = re.compile(r"(^|[;|\t])-?[\d.]+,\d+[;|\t]|[;|\t]-?[\d.]+,\d+$")  # a cell with a decimal comma
 _COMMENT_OR_SECTION = re.compile(r'"?(#[ #]|:\s*\w|-DOCSTART-)')
 
 
@@ -116,6 +117,8 @@ def _plausibility(guess: Guess) -> tuple[float, ...]:
     # A wrong delimiter leaves quotes inside the cells, and prose has a space after its commas.
     is_misquoted = any(_QUOTED_CELL.search(cell) for row in grid.rows[:50] for cell in row)
     is_spaced_like_prose = all(cell.startswith(" ") for row in grid.rows for cell in row[1:])
+    has_commas = guess.dialect.delimiter == ","
+    cuts_numbers = has_commas and 2 * sum(bool(_CUT_NUMBER.search(",".join(row))) for row in grid.rows) > len(grid.rows)
     return (
         grid.is_named,
         grid.has_usual_header and not grid.titles,
@@ -123,6 +126,8 @@ def _plausibility(guess: Guess) -> tuple[float, ...]:
         is_tab_separated,
         not is_misquoted,
         not is_spaced_like_prose,
+        not grid.titles,  # a wrong delimiter makes a title of the header
+        not cuts_numbers,
         grid.width,
         -grid.first_number,
     )

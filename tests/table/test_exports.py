@@ -1,0 +1,123 @@
+"""Tables as other programs write them, and files that only resemble them."""
+
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import wordvane as wv
+from wordvane.sources.table import sheet_table, text_batches, text_table
+
+TEXTS = ["The room was clean", "Staff were rude", "We would stay again", "Breakfast was cold"]
+
+
+def texts_of(table, column, where=None):
+    return [cell for batch in text_batches(table, [column], where=where) for cell in batch.columns[0]]
+
+
+def read(content, column="text", where=None):
+    return texts_of(text_table("t", content, columns=[column]), column, where)
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_the_numbers_with_which_pandas_heads_columns_are_names(index):
+    frame = pd.DataFrame([["pos", text] for text in TEXTS])
+    assert read(frame.to_csv(index=index), "1") == TEXTS
+    assert read(frame.to_csv(index=index), 2 + index) == TEXTS
+    assert read(frame[[1, 0]].to_csv(index=index), "1") == TEXTS
+    assert read(pd.Series(TEXTS).to_csv(index=index), "0") == TEXTS
+
+
+def test_a_number_in_a_first_row_of_data_is_no_heading():
+    assert read("2,good film\n1,bad one\n", "2") == ["good film", "bad one"]
+
+
+@pytest.mark.parametrize("header", ["Bewertung;Kommentar\n", ""])
+def test_decimal_commas_do_not_part_cells(header):
+    content = header + "".join(f"{number},5;{text}, ja\n" for number, text in enumerate(TEXTS))
+    assert read(content, 2) == [f"{text}, ja" for text in TEXTS]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_table"),
+    [
+        ("Words, words, words\nI read them, all day, long\nAnd then, at night, I sleep\n", False),
+        ("Title; Subtitle\n" + "".join(f"{text}; {text}\n" for text in TEXTS), False),
+        ("text, label\n" + "".join(f"{text}, pos\n" for text in TEXTS), True),
+    ],
+    ids=range(3),
+)
+def test_a_title_that_reads_like_a_header_makes_no_table_of_prose(content, is_table):
+    assert text_table("t", content).is_evident() == is_table
+
+
+def test_a_header_that_recurs_in_a_single_column_of_texts_is_passed_over():
+    assert read("text\nhello there\ntext\nbye now\n\ufefftext\nagain\n") == ["hello there", "bye now", "again"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,author\n"he is tall,Ann\nsecond row,Bob Lee\na disk of 5",Cy\nfourth row,Di\n',
+        'text,author\n"well, he is,Ann\nyes, it is,Bob Lee\nno, a 5",Cy\nfourth row,Di\n',
+        'user,text\nbob,"a, b"\nx9y_1,"open\nann,between\nZed,shut"\n',
+        'id,text,date\n1,"a, b",Jan 5\n2,"open,Feb 6\n3,between,Mar 7\n4,shut",Apr 8\n',
+    ],
+    ids=range(4),
+)
+def test_quotes_that_join_unlike_rows_are_reported_beside_any_other_note(content):
+    table = text_table("t", content, columns=["text"])
+    table.notes.append("Another note.")
+    texts_of(table, "text")
+    assert "quotes make one row of lines" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,type,body\n1,image,one two\n2,text,three four\n3,video,five\n",
+        "id,type,body\n1,text,one two\n2,image,three four\n",
+        "user,type,body\nann,image,one two\nbob,text,three four\ncy,video,five six\n",
+        "1,image,one two\n2,text,three four\n3,video,five\n",
+    ],
+    ids=range(4),
+)
+def test_a_value_is_not_taken_for_the_heading_that_was_named(content):
+    with pytest.raises(wv.InputError, match="has no column 'text'"):
+        read(content)
+
+
+def test_full_rows_may_still_be_titles():
+    assert read("Title,Survey\nDate,today\nname,text\nann,one two\n") == ["one two"]
+
+
+def test_a_codebook_does_not_win_over_the_sheet_that_it_describes():
+    book = openpyxl.Workbook()
+    for row in [["Variables"], ["text", "What was said"], ["year", "When"]]:
+        book.active.append(row)
+    data = book.create_sheet("Data")
+    for row in [["year", "text"], *([2020, text] for text in TEXTS)]:
+        data.append(row)
+    content = io.BytesIO()
+    book.save(content)
+    assert texts_of(sheet_table("t", content.getvalue(), columns=["text"]), "text") == TEXTS
+
+
+@pytest.mark.parametrize("where", ["price<100", "price=12"])
+@pytest.mark.parametrize("other", ["2,5", "1.200,50", "1.200.000"])
+def test_points_that_may_mark_thousands_are_not_compared(where, other):
+    with pytest.raises(wv.InputError, match="may mark thousands"):
+        read(f"price;text\n12.000;a\n{other};b\n", where=where)
+
+
+def test_one_kind_of_decimal_mark_is_compared():
+    assert read("price;text\n1.500;a\n200.25;b\n", where="price<100") == ["a"]
+    assert read("price;text\n1,5;a\n200,25;b\n", where="price<100") == ["a"]
+
+
+def test_a_condition_looks_into_printed_lists_and_suggests_a_range():
+    content = "tags,year,text\n\"['a', 'b']\",2019,one\n['c'],2020,two\n[],2021,three\n"
+    assert (read(content, where="tags=b"), read(content, where="tags=")) == (["one"], ["three"])
+    with pytest.raises(wv.InputError, match=r"write 2019\.\.2021"):
+        read(content, where="year=2019-2021")
