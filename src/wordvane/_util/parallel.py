@@ -12,8 +12,8 @@ from typing import Any, Generic, TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_SPARE_JOBS = 8  # that `share_out` takes ahead, so that one slow job leaves no thread idle
-_MAX_BACKLOG_TAKEN_OVER = 16  # jobs that wait in a `Lane`
+_SPARE_JOBS = 8  # that `run_on_threads` takes ahead, so that one slow job leaves no thread idle
+_MAX_BACKLOG_TAKEN_OVER = 16  # jobs that wait in an `OrderedStage`
 
 
 def in_order(
@@ -47,7 +47,7 @@ def for_each(
             consume(job, result)
 
 
-def share_out(
+def run_on_threads(
     jobs: Iterable[Job], work: Callable[[int, Job], object], threads: int, prepare: Callable[[], object] | None = None
 ) -> None:
     """Call `work` with the number and the value of each job, on so many threads, of which this is one.
@@ -104,15 +104,15 @@ def _emptying(queue: deque[Job]) -> Iterator[Job]:
         yield queue.popleft()
 
 
-class Lane(Generic[Job, Result]):
+class OrderedStage(Generic[Job, Result]):
     """A step that takes numbered jobs one at a time and in order, though they come from any thread in any order.
 
-    No thread waits for its turn. If the lane is taken, or an earlier job has yet to come, it leaves its job to the
+    No thread waits for its turn. If the stage is taken, or an earlier job has yet to come, it leaves its job to the
     others. After an error in `work`, no more are done.
 
     Args:
         work: The step.
-        then: It is called with each job's number and result, on the same thread, when the lane is free again.
+        then: It is called with each job's number and result, on the same thread, when the stage is free again.
     """
 
     def __init__(self, work: Callable[[Job], Result], then: Callable[[int, Result], object] | None = None) -> None:
@@ -120,7 +120,7 @@ class Lane(Generic[Job, Result]):
         self._then = then
         self._lock = threading.Lock()
         self._waiting: dict[int, Job] = {}
-        self._next = 0  # its job leaves `_waiting` when the work on it begins, and so the lane is taken
+        self._next = 0  # its job leaves `_waiting` when the work on it begins, and so the stage is taken
 
     def enter(self, number: int, job: Job) -> None:
         """Hand in the job with this number, from 0, and do those that are ready."""
@@ -129,7 +129,7 @@ class Lane(Generic[Job, Result]):
         while True:
             with self._lock:
                 turn = self._next
-                # A backlog stays with the call that met it. `share_out` waits for that call, which bounds the backlog.
+                # A backlog stays with the call that met it. `run_on_threads` waits for that, which bounds it.
                 if turn not in self._waiting or number > turn + _MAX_BACKLOG_TAKEN_OVER:
                     return
                 job = self._waiting.pop(turn)

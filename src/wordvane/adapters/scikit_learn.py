@@ -16,7 +16,7 @@ from wordvane.embeddings.pooling import frequency_weights
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import SettingsError
 from wordvane.formats.loading import load_embeddings
-from wordvane.sources.documents import is_missing
+from wordvane.sources.table import is_missing
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
 
 # The settings of a method that are parameters of the vectorizer too, so that a grid search can vary them.

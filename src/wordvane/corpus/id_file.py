@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wordvane._io.spill import SpillingArray, temporary_disk_errors, write_all
 from wordvane._util.frozen import read_only
-from wordvane._util.parallel import Lane, share_out
+from wordvane._util.parallel import OrderedStage, run_on_threads
 from wordvane.corpus.pretoken_cache import Ids
 from wordvane.errors import NothingToTrainError
 from wordvane.kernels import storing
@@ -157,7 +157,7 @@ class IdFile:
             if has_breaks:
                 breaks.append(np.packbits(flags, bitorder="little"))
 
-        recording = Lane(record)
+        recording = OrderedStage(record)
 
         def renumber(number: int, start: int) -> None:
             ids = self._read_at(start, min(_RENUMBERED_SIZE, self._size - start))
@@ -168,7 +168,7 @@ class IdFile:
 
         starts = range(0, self._size, _RENUMBERED_SIZE)
         compile_kernel = partial(storing.renumber_ids, np.empty(0, np.int32), np.empty(0, np.uint8), new_ids)
-        share_out(starts, renumber, min(threads, _MAX_RENUMBERING_THREADS), compile_kernel)
+        run_on_threads(starts, renumber, min(threads, _MAX_RENUMBERING_THREADS), compile_kernel)
         mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         break_bits = read_only(breaks.to_array()) if has_breaks else None
         return FinishedIds(self._counts[old_ids], np.frombuffer(mapping, np.int32), break_bits, digest)

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.frozen import FrozenList, read_only
-from wordvane._util.parallel import Lane, share_out
+from wordvane._util.parallel import OrderedStage, run_on_threads
 from wordvane.corpus.encoder import Encoder
 from wordvane.corpus.id_file import Breaks, IdFile, marked_spans, spans
 from wordvane.corpus.pretoken_cache import Coded, Ids
@@ -76,12 +76,12 @@ def _encode_passages(
     passages: Iterable[Passage], encoder: Encoder, file: IdFile, threads: int, progress: OnProgress
 ) -> None:
     """Append the ids of all the passages to the file."""
-    writing = Lane[Ids, None](lambda ids: file.append(ids, len(encoder.word_ids)))
+    writing = OrderedStage[Ids, None](lambda ids: file.append(ids, len(encoder.word_ids)))
 
     def expand(number: int, coded: Coded | Ids) -> None:
         writing.enter(number, coded.to_ids() if isinstance(coded, Coded) else coded)
 
-    completing = Lane(encoder.complete, then=expand)
+    completing = OrderedStage(encoder.complete, then=expand)
 
     def encode(number: int, passage: Passage) -> None:
         completing.enter(number, encoder.look_up(passage))
@@ -91,7 +91,7 @@ def _encode_passages(
             yield passage
             progress(Progress("reading", file.tokens))
 
-    share_out(reporting(), encode, threads, prepare=_compile_kernels)
+    run_on_threads(reporting(), encode, threads, prepare=_compile_kernels)
 
 
 def _compile_kernels() -> None:
@@ -115,8 +115,8 @@ def store_ids(
                     raise SettingsError(f"`ids` must be positions among the {len(words):,} words, or -1 or -2.")
                 yield ids
 
-        writing = Lane[Ids, None](lambda ids: file.append(ids, len(words)))
-        share_out(checked_copies(), writing.enter, min(threads, 2), lambda: file.append(np.empty(0, np.int32), 0))
+        writing = OrderedStage[Ids, None](lambda ids: file.append(ids, len(words)))
+        run_on_threads(checked_copies(), writing.enter, min(threads, 2), lambda: file.append(np.empty(0, np.int32), 0))
         if rows and len(rows.numbers) != len(file.has_words):
             raise SettingsError(
                 f"`ids` end {len(file.has_words):,} documents, and the corpus has {len(rows.numbers):,}. "

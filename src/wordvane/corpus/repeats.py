@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._util.parallel import Lane, share_out
+from wordvane._util.parallel import OrderedStage, run_on_threads
 from wordvane.corpus.id_file import Breaks, spans, with_punctuation
 from wordvane.corpus.pretoken_cache import Ids
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, UNIT_END
@@ -53,7 +53,7 @@ def _hash_spans(
             carried_hash[:] = unfinished_hash
         consume(np.append(hashes, later_hashes), np.append(ends, len(head) + later_ends))
 
-    finishing = Lane(finish_span)
+    finishing = OrderedStage(finish_span)
 
     def hash_span(number: int, span: Ids) -> None:
         is_end = span <= end_marker
@@ -64,7 +64,7 @@ def _hash_spans(
         finishing.enter(number, (span[:head_size], hashes, ends, unfinished_hash if has_end else None))
 
     no_ids = np.frombuffer(b"", np.int32)  # read-only, as the spans are
-    share_out(id_spans, hash_span, threads, prepare=lambda: _hash(no_ids, end_marker, carried_hash))
+    run_on_threads(id_spans, hash_span, threads, prepare=lambda: _hash(no_ids, end_marker, carried_hash))
 
 
 def _smallest_distinct(arrays: list[Hashes]) -> Hashes:

@@ -40,7 +40,6 @@ from wordvane.sources.table import (
     text_batches,
     text_table,
 )
-from wordvane.sources.table import is_missing as is_missing
 from wordvane.sources.vector_files import belongs_to_projector, holds_vectors
 from wordvane.text.layout import BLOCK_SIZE
 

@@ -15,8 +15,7 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.tagger.settings import Settings
 from wordvane.text import chinese
-from wordvane.text.segmenter import get_segmenter
-from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.tokenizer import Tokenizer, cut_chinese
 
 Longs = NDArray[np.int64]
 
@@ -179,8 +178,7 @@ class Features:
         characters = "".join(text[:1] or " " for text in sentence)
         tokens: list[Token] = []
         tokenizer = self._tokenizer
-        segmenter = get_segmenter(tokenizer.whole_words, tokenizer.learnt_words or (), tokenizer.rules)
-        for word in segmenter.cut(characters):
+        for word in cut_chinese(tokenizer, characters):
             positions = "S" if len(word) == 1 else "B" + "M" * (len(word) - 2) + "E"
             for position in positions:
                 tokens.append(Token(sentence[len(tokens)], word, position))

@@ -363,6 +363,11 @@ def as_tokenizer(tokenizer: Any) -> Tokenizer:
     return tokenizer if isinstance(tokenizer, Tokenizer) else Tokenizer(tokenizer)
 
 
+def cut_chinese(tokenizer: Tokenizer, text: str) -> list[str]:
+    """Cut raw Chinese into parts that add up to it, with the user's words, the aliases and the learnt words."""
+    return tokenizer._segmenter.cut(text)
+
+
 def as_token(tokenizer: Tokenizer, word: str) -> str:
     """Return the token of a word that is kept whole: folded, and in prose with an underscore for each space."""
     folded = tokenizer.fold(word)
