@@ -130,3 +130,46 @@ def test_languages_head_a_dictionary(header, tmp_path):
 def test_a_heading_and_its_translation_are_a_pair(pair, tmp_path):
     (tmp_path / "file").write_text(f"{' '.join(pair)}\ncat chat\n", "utf-8")
     assert read_pairs(tmp_path / "file") == [pair, ("cat", "chat")]
+
+
+def _write_as_r(path, columns, separator, *, has_row_numbers):
+    """Save columns as R's write.table does."""
+
+    def spell(cell):
+        if cell is None:
+            return "NA"
+        return '"' + cell.replace('"', '\\"') + '"' if isinstance(cell, str) else str(cell)
+
+    rows = [list(columns)]
+    for number, cells in enumerate(zip(*columns.values(), strict=True), 1):
+        rows.append([str(number), *cells] if has_row_numbers else cells)
+    path.write_text("".join(separator.join(map(spell, cells)) + "\n" for cells in rows), "utf-8")
+    return path
+
+
+@pytest.mark.parametrize(("separator", "has_row_numbers"), [(" ", True), (" ", False), ("\t", True), (",", True)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_table_of_rs_gives_the_same(kind, separator, has_row_numbers, tmp_path):
+    read, columns, expected, _ = KINDS[kind]
+    assert read(_write_as_r(tmp_path / "file", columns, separator, has_row_numbers=has_row_numbers)) == expected
+
+
+@pytest.mark.parametrize("read", [wv.read_words, wv.read_user_words])
+def test_a_vector_of_rs(read, tmp_path):
+    words = ["ice cream", "NA", None, '5" disk', "云计算"]
+    assert read(_write_as_r(tmp_path / "file", {"x": words}, " ", has_row_numbers=True)) == list(filter(None, words))
+    (tmp_path / "file").write_text("x\n1 云计算\n2 cat\n", "utf-8")
+    assert read(tmp_path / "file") == ["云计算", "cat"]
+    (tmp_path / "file").write_text('"x"\n"云计算"\nNA\n"cat"\n', "utf-8")
+    assert read(tmp_path / "file") == ["云计算", "cat"]
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("names", [[0, 1, 2], ["V1", "V2", "V3"]])
+def test_default_headings_are_no_items(names, index, tmp_path):
+    path = tmp_path / "file.csv"
+    frame = pd.DataFrame([("cat", "猫", 8.5), ("dog", "狗", 9.5)], columns=names)
+    frame.to_csv(path, index=index)
+    assert read_set(path).pairs == [("cat", "猫", 8.5), ("dog", "狗", 9.5)]
+    assert read_pairs(path) == [("cat", "猫"), ("dog", "狗")]
+    assert wv.read_words(path) == wv.read_user_words(path) == ["cat", "dog"]

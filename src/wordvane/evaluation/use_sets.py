@@ -19,8 +19,16 @@ from wordvane._util.wording import count
 from wordvane.errors import InputError, WordvaneError
 from wordvane.evaluation.named import fetch, named_uses
 from wordvane.sources.decoding import read_text
-from wordvane.sources.small_tables import MAX_TITLE_ROWS, as_text, place_of, report_columns, split_at_header, text_rows
-from wordvane.sources.table import Row, Table, as_number, has_role, read_table
+from wordvane.sources.small_tables import (
+    MAX_TITLE_ROWS,
+    as_text,
+    place_of,
+    read_small_table,
+    report_columns,
+    split_at_header,
+    text_rows,
+)
+from wordvane.sources.table import Row, Table, as_number, has_role
 from wordvane.text.letter_case import caseless
 from wordvane.text.uses import Tokens, Use, find_use
 
@@ -95,7 +103,7 @@ def read_uses(path: PathLike, encoding: str | None = None) -> UseSet | None:
         return _read_wic(files) if all(file.is_file() for file in files) else None
     if path.suffix == ".zip" and zipfile.is_zipfile(path):
         return _read_senseval(path)
-    return _read_table(read_table(path, encoding))
+    return _read_table(read_small_table(path, encoding))
 
 
 # Tables.

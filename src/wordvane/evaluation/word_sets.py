@@ -20,13 +20,15 @@ from wordvane.sources.small_tables import (
     column_of,
     has_records,
     holds_numbers,
+    is_default_header,
     place_of,
+    read_small_table,
     report_columns,
     report_titles,
     take_header,
     text_rows,
 )
-from wordvane.sources.table import Row, Table, as_number, has_role, read_table
+from wordvane.sources.table import Row, Table, as_number, has_role
 from wordvane.text.letter_case import caseless
 
 Question = tuple[str, ...]  # four words: a is to b as c is to d
@@ -71,7 +73,7 @@ class _Layout(NamedTuple):
 
 def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | AnalogySet:
     """Read a file of rated pairs or of analogy questions, whichever it holds."""
-    table = read_table(path, encoding, spaces=True, min_width=3)
+    table = read_small_table(path, encoding, spaces=True, min_width=3)
     rows = [row for row in text_rows(table) if not _is_comment(row.cells)]
     layout = _find_layout(table, rows)
     if _has_questions(layout):
@@ -155,7 +157,7 @@ def _split_at_header(
         if is_title:
             continue
         padded = pad(cells)
-        if _is_header(table, padded, numeric_columns):
+        if is_default_header(cells, rows) or _is_header(table, padded, numeric_columns):
             header, body = take_header(rows[index:], lambda below: _is_header(table, pad(below), numeric_columns))
             return pad(header), body
         # A first pair whose score is bad must not pass for a title.

@@ -10,8 +10,8 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.small_tables import as_text, report_columns
-from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table, read_table
+from wordvane.sources.small_tables import as_text, read_small_table, report_columns
+from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table
 from wordvane.text.letter_case import caseless
 
 Labelled = PathLike | Iterable[tuple[str, Any]]  # a file, a data frame, or pairs of a text and its label
@@ -40,7 +40,7 @@ def read_labelled(
     """
     named = [column for column in (text_column, label_column) if column is not None]
     if isinstance(source, str | os.PathLike):
-        table = read_table(source, encoding, columns=named)
+        table = read_small_table(source, encoding, columns=named)
         if _is_table(table):
             return _read_table(table, text_column, label_column)
         if named:

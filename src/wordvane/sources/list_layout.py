@@ -12,6 +12,7 @@ from wordvane.sources.small_tables import (
     has_records,
     holds_categories,
     holds_numbers,
+    is_default_header,
     only_object,
     report_columns,
     report_titles,
@@ -89,9 +90,8 @@ def _is_header(cells: list[str], table: Table, rows: list[Row]) -> bool:
         return _is_empty_table(names, table)
     if len(cells) < 2:
         return False
-    row_numbers = column_of(below, 0)
-    if not cells[0] and cells[1] and len(row_numbers) == len(below) and all(map(str.isdecimal, row_numbers)):
-        return True  # R and pandas leave the heading of their row numbers empty
+    if is_default_header(cells, rows):
+        return True
     if any(as_number(name) is not None for name in names):
         # "word,25" is a word and its count, but years may head columns.
         return _is_set_off(cells[0], column_of(below, 0)) and has_role(cells[0], "word")
@@ -275,7 +275,7 @@ def without_heading(table: Table, entries: list[str]) -> list[str]:
     if _has_default_heading(entries, is_table=is_table):
         name = entries[0].strip('"')
         report_choice(f"Read {table.name} as a list below the heading {name!r}, as R or pandas writes it.")
-        return entries[1:]
+        return [entry for entry in entries[1:] if entry != "NA" or name == "0"]  # R quotes all but what is missing
     # In a typed list, what looks like a title is more likely a phrase.
     candidates = entries[: _MAX_TITLES + 1] if is_table else entries[:1]
     for index, entry in enumerate(candidates):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
-from wordvane.sources.table import DELIMITER_NAMES, Row, Table, as_number, has_role
+from wordvane.sources.r_tables import RTable, as_r_table
+from wordvane.sources.table import DELIMITER_NAMES, Row, Table, as_number, has_role, read_table
 from wordvane.sources.table.cells import spell
 
 MAX_TITLE_ROWS = 30  # above a header
@@ -15,6 +17,12 @@ FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"  # what a spreadsheet takes for the st
 _FORMULA_GUARD = re.compile(f"^'(?={FORMULA})")  # the apostrophe that `write_table` puts before such a word
 _FORMAT_NAMES = {"json": "JSON", "parquet": "Parquet", "sheet": "a sheet", "memory": "a table"}
 _MIN_ROWS_FOR_CATEGORIES = 8  # among fewer, a value may recur by chance
+
+
+def read_small_table(path: PathLike, encoding: str | None, **options: Any) -> Table:
+    """Open a file as `read_table` does with those options, or as a table of R's if it is one."""
+    table = read_table(path, encoding, **options)
+    return as_r_table(table) or table
 
 
 def has_records(table: Table) -> bool:
@@ -74,6 +82,23 @@ def split_at_header(
     return [], rows
 
 
+def is_default_header(cells: Sequence[str], rows: Sequence[Row]) -> bool:
+    """Return whether a row is the first, and is what R or pandas writes above columns that have no names of their own.
+
+    That is V1, V2 and so on, or 0, 1 and so on above words; or any names, after an empty cell above the row numbers.
+    """
+    if len(rows) < 2 or len(cells) < 2 or cells != rows[0].cells:
+        return False
+    below = [row.cells for row in rows if row.cells != cells]
+    if not cells[0] and all(cells[1:]) and all(row[0].isdecimal() for row in below):
+        return True
+    names = list(cells if cells[0] else cells[1:])
+    if names == [f"V{number}" for number in range(1, len(names) + 1)]:
+        return True
+    has_words = any(as_number(cell) is None for cell in rows[1].cells)
+    return has_words and names == list(map(str, range(len(names))))
+
+
 def take_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> tuple[list[str], list[Row]]:
     """Return the header with which the rows begin, and the rows below it.
 
@@ -130,7 +155,7 @@ def report_columns(table: Table, header: Sequence[str], found: str, columns: Map
         found: What it holds, such as "353 pairs".
         columns: The indexes of the columns that were used, by what they hold, such as "the scores".
     """
-    layout = _FORMAT_NAMES.get(table.format)
+    layout = "a table of R's" if isinstance(table, RTable) else _FORMAT_NAMES.get(table.format)
     if layout is None:
         layout = f"cells between {DELIMITER_NAMES[table.delimiter]}" if table.delimiter else "lines"
     if not has_records(table):

@@ -3,8 +3,7 @@
 from wordvane._io.outputs import PathLike
 from wordvane.sources.dictionary_entries import read_entries
 from wordvane.sources.list_layout import read_plain_list, read_word_column
-from wordvane.sources.small_tables import without_guard
-from wordvane.sources.table import read_table
+from wordvane.sources.small_tables import read_small_table, without_guard
 
 _MAX_BYTES = 300_000_000  # a larger file is no list
 
@@ -30,7 +29,7 @@ def read_words(path: PathLike, encoding: str | None = None) -> list[str]:
         >>> wv.read_words("instruments.txt")
         ['violin', 'cello', 'French horn']
     """
-    table = read_table(path, encoding, limit=_MAX_BYTES)
+    table = read_small_table(path, encoding, limit=_MAX_BYTES)
     words = read_word_column(table)
     if words is None:
         words = read_plain_list(table)
@@ -59,5 +58,5 @@ def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:
         >>> wv.read_user_words("dictionary.txt")
         ['词向量', 'Edu Trust认证', 'C++']
     """
-    entries = read_entries(read_table(path, encoding, limit=_MAX_BYTES))
+    entries = read_entries(read_small_table(path, encoding, limit=_MAX_BYTES))
     return [without_guard(entry) for entry in entries if entry and not entry.startswith("#")]

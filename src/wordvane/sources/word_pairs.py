@@ -13,15 +13,17 @@ from wordvane.sources.small_tables import (
     has_records,
     holds_categories,
     holds_numbers,
+    is_default_header,
     only_object,
     place_of,
+    read_small_table,
     report_columns,
     report_titles,
     split_at_header,
     text_rows,
     without_guard,
 )
-from wordvane.sources.table import Row, Table, has_role, read_table
+from wordvane.sources.table import Row, Table, has_role
 
 _BETWEEN_TRANSLATIONS = re.compile(r"\s*(?:[;|/，、；]|,(?!\d{3}))\s*")  # but not within 1,000
 _PAIR_ROLES = ("source", "target", "numbered_word")
@@ -35,7 +37,7 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[tuple[str, s
     Raises:
         InputError: If the file cannot be read, a row is no pair, or there are no pairs.
     """
-    table = read_table(path, encoding, spaces=True)
+    table = read_small_table(path, encoding, spaces=True)
     pairs = _pairs_of_mapping(table) or _pairs_of_rows(table)
     if not pairs:
         raise InputError(f"{path} holds no pairs. Each line needs a word and its translation.")
@@ -77,6 +79,8 @@ def _pairs_of_rows(table: Table) -> list[tuple[str, str]]:
     own_header = list(map(as_text, table.header))
 
     def is_header(cells: list[str]) -> bool:
+        if is_default_header(cells, all_rows):
+            return True
         # Two unknown names cannot be told from a pair. With more columns, the table has evidence.
         return _is_header(cells) or (len(cells) > 2 and cells == own_header and table.delimiter != " ")
 

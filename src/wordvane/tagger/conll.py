@@ -13,8 +13,15 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.small_tables import MAX_TITLE_ROWS, as_text, has_records, place_of, report_columns
-from wordvane.sources.table import Row, Table, has_role, parse_list, read_table
+from wordvane.sources.small_tables import (
+    MAX_TITLE_ROWS,
+    as_text,
+    has_records,
+    place_of,
+    read_small_table,
+    report_columns,
+)
+from wordvane.sources.table import Row, Table, has_role, parse_list
 from wordvane.tagger.columns import Layout, find_layout
 from wordvane.tagger.schemes import Span, is_bare_prefix, spans_of, standard_tag
 
@@ -76,7 +83,7 @@ def read_tagged(
     """
     if isinstance(source, str | os.PathLike):
         name = str(source)
-        sentences = _read_table(read_table(source, encoding, spaces=True), tag_column, _TagReader(types))
+        sentences = _read_table(read_small_table(source, encoding, spaces=True), tag_column, _TagReader(types))
     else:
         name = "The data"
         tag_reader = _TagReader(types)
