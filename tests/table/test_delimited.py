@@ -222,4 +222,4 @@ def test_a_heading_may_be_a_number_and_may_recur_in_a_single_column():
     assert read("name,2020\nx,c d\n", "2020") == ["c d"]
     assert read("word\nsword\nword\n", "word") == ["sword", "word"]
     with pytest.raises(wv.InputError, match="as R writes them"):
-        read('"id","text"\n"1",7,"a b"\n')
+        read("id,text\n1,7,a b\n")

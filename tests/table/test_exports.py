@@ -121,3 +121,43 @@ def test_a_condition_looks_into_printed_lists_and_suggests_a_range():
     assert (read(content, where="tags=b"), read(content, where="tags=")) == (["one"], ["three"])
     with pytest.raises(wv.InputError, match=r"write 2019\.\.2021"):
         read(content, where="year=2019-2021")
+
+
+@pytest.mark.parametrize(("delimiter", "quote"), [("\t", '"'), ("\t", ""), (",", '"'), (";", '"')])
+def test_the_row_names_of_r_have_no_heading(delimiter, quote):
+    rows = [["text", "author"], *([number, text, "Ann"] for number, text in enumerate(TEXTS, 1))]
+    content = "".join(delimiter.join(f"{quote}{cell}{quote}" for cell in row) + "\n" for row in rows)
+    assert read(content) == read(content, 2) == TEXTS
+    table = text_table("t", content)
+    assert "row names" in table.description
+    assert [row.cells for row in table.rows(everything=True)][:2] == [["", "text", "author"], ["1", TEXTS[0], "Ann"]]
+
+
+@pytest.mark.parametrize("mark", ["NA", "NULL", "\\N", "#N/A"])
+def test_a_mark_for_a_missing_value_is_no_text(mark):
+    table = text_table("t", f"id,text\n1,{mark}\n2,{mark}\n3,NA is a word here\n")
+    assert texts_of(table, "text") == ["", "", "NA is a word here"]
+    assert table.notes == [f"In the column 'text', cells such as {mark} were read as empty."]
+
+
+def test_na_among_single_words_is_a_word():
+    assert read("id,text\n1,EU\n2,NA\n") == ["EU", "NA"]
+
+
+def test_escaped_white_space_does_not_glue_words():
+    content = 'id,text\n1,"say \\"hi\\" now"\n2,"one\\ntwo\\tthree"\n3,a\\nb\n4,"C:\\\\new\\dir"\n'
+    assert read(content) == ['say "hi" now', "one\ntwo\tthree", "a\nb", "C:\\new\\dir"]
+    assert read("id\ttext\n1\t\\N\n2\tone\\ntwo \\\\n\n") == ["", "one\ntwo \\n"]
+    assert read("id\ttext\n1\tC:\\new\n") == ["C:\\new"]
+
+
+@pytest.mark.parametrize("column", ["Q2", "Why is that?", 2])
+def test_the_further_header_rows_of_qualtrics_are_no_data(column):
+    header = 'StartDate,Q2\nStart Date,Why is that?\n"{""ImportId"":""startDate""}","{""ImportId"":""QID2""}"\n'
+    assert read(header + "".join(f"2021-03-01,{text}\n" for text in TEXTS), column) == TEXTS
+    assert read(header.rstrip(), column) == []
+
+
+@pytest.mark.parametrize("header", ['n,"Your\ncomment"', "Timestamp,What did you think of your stay?"])
+def test_a_heading_may_have_two_lines_or_be_a_question(header):
+    assert read(header + "".join(f"\n2021/03/01 10:00,{text}" for text in TEXTS), 2) == TEXTS

@@ -50,7 +50,11 @@ class DelimitedTable(Table):
         # If the head does not tell how cells are quoted, the first block that does will decide.
         self._is_quoting_known = dialect is not None
         self._dialect = dialect or Dialect(delimiter)
-        self._grid = guess.grid if self._dialect == guess.dialect else sample.guess(self._dialect, columns).grid
+        if self._dialect != guess.dialect:
+            guess = sample.guess(self._dialect, columns)
+        self._grid = guess.grid
+        self._has_row_names = guess.has_row_names
+        self._last_header_line = guess.last_header_line
         self._declares_delimiter = sample.declared_delimiter is not None
 
         self.delimiter = None if delimiter == NO_DELIMITER else delimiter
@@ -76,7 +80,9 @@ class DelimitedTable(Table):
             features.append("no quoting")
         if escape:
             features.append("backslashes before quotes")
-        header = self._grid.describe_header()
+        if self._has_row_names:
+            features.append("row names")
+        header = "a header of three rows" if self._last_header_line else self._grid.describe_header()
         return f"{kind} with {', '.join(features)} and {header}" if features else f"{kind} with {header}"
 
     def is_evident(self, are_ids: bool = False) -> bool:
@@ -109,6 +115,10 @@ class DelimitedTable(Table):
 
     def rows(self, everything: bool = False) -> Iterator[Row]:
         """Yield the rows, of any width. `everything` adds titles, the header, and blank rows, which have no cells."""
+        if everything and (self._has_row_names or self._last_header_line):  # the header does not stand as one row
+            yield Row(self._grid.first_number, self.header)
+            yield from self.rows()
+            return
         if everything:
             titles = split_lines(self._head[: self._offset_of(self._grid.first_number)])
             for number, line in enumerate(titles, 1):
@@ -130,7 +140,9 @@ class DelimitedTable(Table):
 
     def _first_line(self) -> int:
         """Return the number of the line at which the table starts, below any titles."""
-        if self.header and self.width == 1:  # see `_is_data`
+        if self._last_header_line:
+            return self._last_header_line + 1
+        if self._has_row_names or (self.header and self.width == 1):  # `_is_data` would not know these headers
             return self._grid.first_number + 1
         return self._grid.first_number if self.header or self._grid.skips_titles else 1 + self._declares_delimiter
 
@@ -138,7 +150,7 @@ class DelimitedTable(Table):
         """Return where in the head a line begins."""
         offset = 0
         for _ in range(line - 1):
-            offset = self._head.index("\n", offset) + 1
+            offset = self._head.find("\n", offset) + 1 or len(self._head)
         return offset
 
     def _is_data(self, cells: list[str]) -> bool:

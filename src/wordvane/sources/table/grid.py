@@ -99,7 +99,13 @@ class Grid:
             return True
         cells = [cell.strip() for cell in self.rows[0]]
         names = list(filter(None, cells))
-        if not names or len(set(names)) < len(names) or not all(map(can_be_heading, names)):
+        if self._heads_a_form():
+            return True
+        if (
+            not names
+            or len(set(names)) < len(names)
+            or not all(can_be_heading(name.replace("\n", " ")) for name in names)
+        ):
             return False
         headed_columns = [(name, column) for name, column in zip(cells, self.columns, strict=False) if name]
         if any(column.count(name) > max(1, len(column) / 20) for name, column in headed_columns):
@@ -115,6 +121,18 @@ class Grid:
         are_single_words = len(names) > 1 and not any(" " in name or are_mostly_texts([name]) for name in names)
         look_like_names = any(map(is_usual_heading, names)) or (are_single_words and len(self.rows) > 5)
         return look_like_names and any(map(are_mostly_texts, self.columns))
+
+    def _heads_a_form(self) -> bool:
+        """Return whether the first cell is a heading such as `Timestamp` or `id`, above nothing but dates or numbers.
+
+        The other headings may then be whole questions, as those of a survey are.
+        """
+        if self.width < 2 or not self.columns or not are_mostly_numbers(self.columns[0]):
+            return False
+        first_cell = self.rows[0][0].strip()
+        are_filled = all(cell.strip() and as_number(cell) is None for cell in self.rows[0])
+        is_heading = can_be_heading(first_cell) and has_role(first_cell, "id", "time")
+        return is_heading and are_filled and all(are_mostly_numbers([cell]) for cell in self.columns[0])
 
     @cached_property
     def skips_titles(self) -> bool:

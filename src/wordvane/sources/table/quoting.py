@@ -19,7 +19,29 @@ _MAX_WITNESSES = 2_000  # rows with quotes that are looked at
 _ENOUGH_QUOTED_ROWS = 20  # to settle the matter, even if none of them needed its quotes
 _MAX_ID_LENGTH = 40
 _MIN_ALIKE_SHARE = 0.6  # of joined lines, in each other column, for them to look like rows
+_ESCAPED_CHARACTER = re.compile(r"\\(.)")
+_WHITE_SPACE = {"n": "\n", "r": " ", "t": "\t"}  # by the letter after a backslash
 _WORD_WITH_DIGIT = re.compile(r"[-+]?(?<![^\W_])[^\W\d_]*+\d[\w.]*")
+
+
+def _with_plain_escapes(line: str) -> str:
+    r"""Rewrite a line for the csv module, which drops any backslash and so would read `one\ntwo` as `onentwo`.
+
+    A letter that stands for white space becomes that. Before any other letter or digit, the backslash is kept.
+    """
+
+    def rewrite(match: re.Match[str]) -> str:
+        character = match[1]
+        if character in _WHITE_SPACE:
+            return f"\\{_WHITE_SPACE[character]}"
+        return f"\\{match[0]}" if character.isalnum() else match[0]
+
+    return _ESCAPED_CHARACTER.sub(rewrite, line)
+
+
+def unescape(text: str) -> str:
+    """Return a cell of a database's dump without its escapes for white space and backslashes."""
+    return _ESCAPED_CHARACTER.sub(lambda match: (_WHITE_SPACE | {"\\": "\\"}).get(match[1], match[0]), text)
 
 
 class Dialect(NamedTuple):
@@ -43,7 +65,7 @@ class Dialect(NamedTuple):
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> Any:
         """Return a `csv.reader`, for use within `long_cells`. A lenient one keeps the spaces that open a cell."""
         return csv.reader(
-            lines,
+            map(_with_plain_escapes, lines) if self.escape else lines,
             delimiter=self.delimiter,
             quotechar=self.quote,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,

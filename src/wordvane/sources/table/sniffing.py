@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wordvane.sources.table.base import SAMPLE_ROWS, Row
 from wordvane.sources.table.grid import Grid, find_grid, find_named_grid, is_blank
-from wordvane.sources.table.headings import Column
+from wordvane.sources.table.headings import Column, can_be_heading
 from wordvane.sources.table.lines import DELIMITER_NAMES, long_cells, split_lines
 from wordvane.sources.table.quoting import NO_DELIMITER, Dialect
 
@@ -21,10 +21,19 @@ _COMMENT_OR_SECTION = re.compile(r'"?(#[ #]|:\s*\w|-DOCSTART-)')
 
 
 class Guess(NamedTuple):
-    """A dialect, and the sample that it gives."""
+    """A dialect, and the sample that it gives.
+
+    Attributes:
+        dialect: How the cells are written.
+        grid: The sample.
+        has_row_names: Whether each row begins with a name that has no heading, as R writes them.
+        last_header_line: Where the header ends, if it has further rows.
+    """
 
     dialect: Dialect
     grid: Grid
+    has_row_names: bool = False
+    last_header_line: int | None = None
 
 
 class Head:
@@ -48,13 +57,37 @@ class Head:
     def guess(self, dialect: Dialect, columns: Sequence[Column]) -> Guess:
         """Parse the lines in that dialect, and find their header: the row that names `columns`, if one does."""
         rows = self._parse(dialect)
+        if self._has_row_names(rows, dialect):
+            rows[0] = Row(rows[0].number, ["", *rows[0].cells])
+            return Guess(dialect, _headed_by_first(rows, columns), has_row_names=True)
+
         grid = find_named_grid(rows, columns)
+        # Below its header, Qualtrics writes a row of the questions and a row of their ids.
+        if len(rows) > 2 and all(cell.startswith('{"ImportId"') for cell in rows[2].cells):
+            header = rows[1] if grid and grid.first_number == rows[1].number else rows[0]
+            return Guess(dialect, _headed_by_first([header, *rows[3:]], columns), last_header_line=rows[2].number)
+
         if grid is None:
             # Comments and the names of sections say nothing of the table, but may be titles above it.
             body = [row for row in rows if not _COMMENT_OR_SECTION.match(self.lines[row.number - 1])] or rows
             grid = find_grid(body)
             grid.titles = [row for row in rows if row.number < grid.first_number]
         return Guess(dialect, grid)
+
+    def _has_row_names(self, rows: Sequence[Row], dialect: Dialect) -> bool:
+        """Return whether the header is one cell short, above distinct names that are quoted or count from 1."""
+        if len(rows) < 2 or dialect.delimiter == " " or not all(map(can_be_heading, rows[0].cells)):
+            return False
+        header, *body = rows
+        if any(len(row.cells) != len(header.cells) + 1 for row in body):
+            return False
+        names = [row.cells[0] for row in body]
+        count_from_one = names == [str(number) for number in range(1, len(names) + 1)]
+        are_quoted = all(self.lines[row.number - 1].startswith('"') for row in rows)
+        if len(header.cells) == 1:  # it may be a title
+            return are_quoted and count_from_one
+        # Without quotes, the extra cell of a CSV may as well come from a comma in each text.
+        return (are_quoted and len(set(names)) == len(names)) or (count_from_one and not dialect.is_csv)
 
     def _parse(self, dialect: Dialect) -> list[Row]:
         """Return the first rows that are not blank. Bad quoting is no error here."""
@@ -98,6 +131,13 @@ class Head:
         if guesses[0].grid.regularity < 1 and '"' in self._text:
             guesses.append(self.guess(Dialect(delimiter, None), columns))
         return max(guesses, key=lambda guess: (guess.grid.is_named, guess.grid.has_header, guess.grid.regularity))
+
+
+def _headed_by_first(rows: Sequence[Row], columns: Sequence[Column]) -> Grid:
+    """Return the grid of rows whose first is known to be the header."""
+    grid = Grid(rows, is_named=find_named_grid(rows[:1], columns) is not None)
+    grid.has_header = True
+    return grid
 
 
 def _is_wide_enough(grid: Grid, min_width: int) -> bool:

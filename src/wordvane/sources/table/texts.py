@@ -9,6 +9,7 @@ from typing import Any, Literal
 from wordvane.errors import InputError
 from wordvane.sources.table.base import SAMPLE_ROWS, Batch, Table
 from wordvane.sources.table.cells import (
+    are_mostly_texts,
     are_padded_ids,
     exact_integer,
     is_missing,
@@ -19,11 +20,20 @@ from wordvane.sources.table.cells import (
 )
 from wordvane.sources.table.conditions import RowFilter, Where
 from wordvane.sources.table.headings import Column
+from wordvane.sources.table.quoting import unescape
 
 _Kind = Literal["texts", "sentences", "tokens"]
 
 _SAMPLE_ELEMENTS = 20_000  # of a column's lists
 _SPACES_OF_A_SENTENCE = 3  # on average. Names and terms have fewer
+_DUMPED_NULL = "\\N"  # as MySQL and PostgreSQL write a missing value
+_EXCEL_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
+_WORDS_FOR_MISSING = {
+    "NA",
+    "<NA>",
+    "NaN",
+    "NULL",
+}  # as R, pandas and SQL print it. Among single words they may be words
 _CUT_SHORT = re.compile(r"\[.*[\s,]\.\.\.[\s,].*\]", re.DOTALL)  # as NumPy prints a long array
 
 
@@ -85,10 +95,26 @@ class _ColumnReader:
         self._are_ids = are_ids
         self._is_printed = False  # whether its lists are written as texts
         self._has_padded_ids = False
-        self._decide(table.sample_cells(column))  # whichever rows are chosen, and whichever part of the file is read
+        self._missing_marks: set[str] = set()  # cells that stand for no value
+        self._has_noted_marks = False
+        self._is_escaped = False  # whether line ends and tabs are written with backslashes
+
+        sample = table.sample_cells(column)  # whichever rows are chosen, and whichever part of the file is read
+        if table.format in ("delimited", "sheet"):  # the other formats have a missing value of their own
+            self._missing_marks = {_DUMPED_NULL, *_EXCEL_ERRORS}
+            others = [cell for cell in sample if cell and cell not in self._missing_marks | _WORDS_FOR_MISSING]
+            if are_mostly_texts(others):
+                self._missing_marks |= _WORDS_FOR_MISSING
+            sample = [cell for cell in sample if cell not in self._missing_marks]
+            self._is_escaped = table.delimiter == "\t" and any(_DUMPED_NULL in row for row in table.sample)
+        self._decide(sample)
 
     def read(self, cells: list[Any], row_numbers: Sequence[int]) -> list[Any]:
         """Return a batch's cells as texts, or as token lists."""
+        if self._missing_marks and not self._missing_marks.isdisjoint(cells):
+            cells = self._without_marks(cells)
+        if self._is_escaped:
+            cells = list(map(unescape, cells))
         if self.kind is None:
             self._decide(cells)
         if self.kind == "tokens":
@@ -101,6 +127,14 @@ class _ColumnReader:
             numbered_cells = zip(cells, row_numbers, strict=True)
             cells = [cell if type(cell) in is_ready else self._as_text(cell, number) for cell, number in numbered_cells]
         return list(map(whole_id, cells)) if self._has_padded_ids else cells
+
+    def _without_marks(self, cells: list[str]) -> list[str]:
+        """Empty the cells that stand for no value, and say so once."""
+        if not self._has_noted_marks:
+            mark = next(filter(self._missing_marks.__contains__, cells))
+            self._table.notes.append(f"In the column {self._column!r}, cells such as {mark} were read as empty.")
+            self._has_noted_marks = True
+        return ["" if cell in self._missing_marks else cell for cell in cells]
 
     def _decide(self, cells: list[Any]) -> None:
         """Set `kind`, if some of the cells are filled."""
