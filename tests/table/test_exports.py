@@ -161,3 +161,9 @@ def test_the_further_header_rows_of_qualtrics_are_no_data(column):
 @pytest.mark.parametrize("header", ['n,"Your\ncomment"', "Timestamp,What did you think of your stay?"])
 def test_a_heading_may_have_two_lines_or_be_a_question(header):
     assert read(header + "".join(f"\n2021/03/01 10:00,{text}" for text in TEXTS), 2) == TEXTS
+
+
+@pytest.mark.parametrize(("cell", "expected"), [("NA", ""), ('"NA"', "NA")])
+def test_na_is_missing_where_strings_are_quoted_and_it_is_not(cell, expected):
+    table = text_table("t", f'"","label"\n"1","EU"\n"2",{cell}\n', columns=["label"])
+    assert next(table.batches(["label"])).columns[0] == table.sample_cells("label") == ["EU", expected]

@@ -60,13 +60,26 @@ class DelimitedTable(Table):
         self.delimiter = None if delimiter == NO_DELIMITER else delimiter
         self.header = self._grid.header
         self.width = self._grid.width
+        self._is_na_missing = self._writes_missing_as_na(sample.lines)
+
+    def _writes_missing_as_na(self, lines: Sequence[str]) -> bool:
+        """Return whether the first lines quote their headings, as R does every string, and have NA only unquoted."""
+        if not self.header or not self._dialect.quote or not lines[self._grid.first_number - 1].startswith('"'):
+            return False
+        has_na = any("NA" in row for row in self._grid.body)
+        return has_na and not any('"NA"' in line for line in lines)
 
     @property
     def sample(self) -> list[list[Any]]:
         """The first rows below the header."""
-        if not self._dialect.is_csv:
-            return self._grid.body if self._head.strip() else []
-        return [[cell.lstrip(" ") for cell in row] for row in self._grid.body]
+        rows = self._without_na(self._grid.body) if self._head.strip() else []
+        return [[cell.lstrip(" ") for cell in row] for row in rows] if self._dialect.is_csv else rows
+
+    def _without_na(self, cell_lists: list[list[str]]) -> list[list[str]]:
+        """Empty the cells of some rows or columns that are R's missing value."""
+        if not self._is_na_missing:
+            return cell_lists
+        return [["" if cell == "NA" else cell for cell in cells] for cells in cell_lists]
 
     @property
     def description(self) -> str:
@@ -82,6 +95,8 @@ class DelimitedTable(Table):
             features.append("backslashes before quotes")
         if self._has_row_names:
             features.append("row names")
+        if self._is_na_missing:
+            features.append("NA for missing values")
         header = "a header of three rows" if self._last_header_line else self._grid.describe_header()
         return f"{kind} with {', '.join(features)} and {header}" if features else f"{kind} with {header}"
 
@@ -259,7 +274,7 @@ class DelimitedTable(Table):
             rows, used_characters, used_lines = self._parse_rows(text, first_line, is_last)
             return self._columns_of_rows(rows, indexes), used_characters, used_lines
 
-        return self._parse_blocks(parse, self._first_line())
+        return map(self._without_na, self._parse_blocks(parse, self._first_line()))
 
     def _columns_of_rows(self, rows: list[Row], indexes: list[int]) -> list[list[str]]:
         """Return some columns of the rows of data. A row may lack other cells at its end, or have more empty ones."""
