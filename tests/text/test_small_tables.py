@@ -173,3 +173,36 @@ def test_default_headings_are_no_items(names, index, tmp_path):
     assert read_set(path).pairs == [("cat", "猫", 8.5), ("dog", "狗", 9.5)]
     assert read_pairs(path) == [("cat", "猫"), ("dog", "狗")]
     assert wv.read_words(path) == wv.read_user_words(path) == ["cat", "dog"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"","text","label"\n"1","fine","a"\n"2","so so",NA\n"3","poor","b"\n',
+        '"text" "label"\n"1" "fine" "a"\n"2" "so so" NA\n"3" "poor" "b"\n',
+        "text,label\nfine,1\nso so,NA\npoor,0\n",
+        "text,label\nfine,a\nso so,#N/A\npoor,b\n",
+        "text\tlabel\nfine\ta\nso so\t\\N\npoor\tb\n",
+    ],
+    ids=range(5),
+)
+def test_a_missing_label_is_no_class(content, tmp_path):
+    (tmp_path / "file").write_text(content)
+    with pytest.raises(wv.InputError, match="example 2, 'so so', needs one label"):
+        read_labelled(tmp_path / "file")
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_na_may_be_a_class(quote, tmp_path):
+    (tmp_path / "file").write_text("_text_,_label_\n_in Ohio_,_NA_\n_in Rome_,_EU_\n".replace("_", quote))
+    heard = []
+    with listening_to_choices(heard.append):
+        assert read_labelled(tmp_path / "file") == [("in Ohio", "na"), ("in Rome", "eu")]
+    assert "the label 'NA'" in heard[0]
+
+
+def test_na_is_a_word_unless_it_alone_has_no_quotes(tmp_path):
+    (tmp_path / "file").write_text('"","x"\n"1","cat"\n"2",NA\n"3","dog"\n')
+    assert wv.read_words(tmp_path / "file") == ["cat", "dog"]
+    (tmp_path / "file").write_text("word,count\ncat,3\nNA,2\n")
+    assert wv.read_words(tmp_path / "file") == ["cat", "NA"]

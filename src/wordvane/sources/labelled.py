@@ -10,7 +10,8 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.small_tables import as_text, read_small_table, report_columns
+from wordvane.sources.r_tables import is_na_missing
+from wordvane.sources.small_tables import as_text, has_records, read_small_table, report_columns
 from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table
 from wordvane.text.letter_case import caseless
 
@@ -18,6 +19,8 @@ Labelled = PathLike | Iterable[tuple[str, Any]]  # a file, a data frame, or pair
 _Pairs = Iterable[Sequence[Any]]  # each should be a text and its label, but has not been checked
 
 _IN_MEMORY = "The data"  # what messages call a source that is no file
+_NO_VALUE = frozenset(["#N/A", "#VALUE!", "#REF!", "<NA>", "\\N"])  # as Excel, pandas and databases write it
+_NO_VALUE_OR_CLASS = frozenset(["NA", "N/A", "NaN", "nan", "NULL"])  # NA may be North America, or "no answer"
 _FASTTEXT_PREFIX = "__label__"
 _FASTTEXT_LABEL = re.compile(rf"(?<!\S){_FASTTEXT_PREFIX}\S+")
 
@@ -123,17 +126,38 @@ def _read_table(table: Table, text_column: Column | None, label_column: Column |
             next(iter(table.batches([text_column])), None)  # raises the error that lists the columns, unless it is a.b
         label_column = _as_column(table, _choose_label_column(table, table.find(text_column)))
 
-    pairs = (
+    pairs = [
         (_as_one_text(text), label)
         for batch in table.batches([text_column, label_column])
         for text, label in zip(*batch.columns, strict=True)
-    )
+    ]
+    if not has_records(table):  # the other formats have a missing value of their own
+        pairs = _with_missing_values(table, pairs)
     examples = _checked_examples(table.name, pairs)
     indexes = {"the texts": table.find(text_column), "the labels": table.find(label_column)}
     columns = {what: [index] for what, index in indexes.items() if index is not None}
     if columns:
         report_columns(table, table.header, count(len(examples), "text"), columns)
     return examples
+
+
+def _with_missing_values(table: Table, pairs: list[tuple[str, str]]) -> list[tuple[Any, Any]]:
+    """Put None for the cells that stand for no value. Where such a label may be a class, it is kept, with a note."""
+    marks = _NO_VALUE | {"NA"} if is_na_missing(table) else _NO_VALUE
+    labels = {label.strip() for text, label in pairs if text.strip() not in marks} - marks - {""}
+    doubtful = labels & _NO_VALUE_OR_CLASS
+    classes = labels - doubtful
+    if len(classes) > 1 and all(as_number(label) is not None for label in classes):
+        marks |= doubtful
+    elif doubtful:
+        report_choice(
+            f"Note: the label {min(doubtful)!r} in {table.name} is a class. If it means none, remove its rows."
+        )
+
+    def value_of(cell: str) -> str | None:
+        return None if cell.strip() in marks else cell
+
+    return [(value_of(text), value_of(label)) for text, label in pairs]
 
 
 def _as_one_text(cell: Any) -> Any:

@@ -12,6 +12,7 @@ from wordvane.sources.table.delimited import DelimitedTable
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _SEPARATORS = " \t,;"
+_QUOTED_WORD = re.compile(rf'(^|[{_SEPARATORS}])"\w+"([{_SEPARATORS}]|$)')  # which needs no quotes
 _CELLS = {separator: re.compile(rf'{_QUOTED}|[^"{separator}]++') for separator in _SEPARATORS}
 
 
@@ -33,6 +34,13 @@ def as_r_table(table: Table) -> RTable | None:
         if _parse(first_lines, separator) and (rows := _parse(table.lines(), separator)):
             return RTable(table.name, rows)
     return None
+
+
+def is_na_missing(table: Table) -> bool:
+    """Return whether NA is R's missing value: the file quotes even single words, but never that one."""
+    if table.format != "delimited" or table.width < 2:
+        return False
+    return bool(_QUOTED_WORD.search(next(table.lines(), ""))) and not any('"NA"' in line for line in table.lines())
 
 
 def _parse(lines: Iterable[str], separator: str) -> list[list[str]]:
