@@ -167,3 +167,23 @@ def test_a_heading_may_have_two_lines_or_be_a_question(header):
 def test_na_is_missing_where_strings_are_quoted_and_it_is_not(cell, expected):
     table = text_table("t", f'"","label"\n"1","EU"\n"2",{cell}\n', columns=["label"])
     assert next(table.batches(["label"])).columns[0] == table.sample_cells("label") == ["EU", expected]
+
+
+def test_a_value_matches_a_cell_with_a_decimal_comma():
+    content = "mark;text\n3,5;a\n2,0;b\n"
+    assert [read(content, where=where) for where in ("mark=3.5", "mark=3,5", "mark!=2")] == [["a"]] * 3
+
+
+def test_doubled_quotes_show_that_lines_like_rows_are_one_cell():
+    assert read('id,text\n1,"open\n2,say ""no"""\n3,last\n') == ['open\n2,say "no"', "last"]
+
+
+def test_the_first_of_like_sheets_is_read_though_it_has_a_title():
+    book = openpyxl.Workbook()
+    book.active.append(["Reviews"])
+    for sheet, text in zip([book.active, book.create_sheet("Later")], TEXTS, strict=False):
+        sheet.append(["year", "text"])
+        sheet.append([2020, text])
+    content = io.BytesIO()
+    book.save(content)
+    assert texts_of(sheet_table("t", content.getvalue(), columns=["text"]), "text") == TEXTS[:1]

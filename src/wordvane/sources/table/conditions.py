@@ -19,6 +19,7 @@ _ZERO_FRACTION = re.compile(r"(-?\d+)\.0+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
+_PLAIN_DECIMAL_COMMA = re.compile(r"-?\d+,\d\d?")  # which cannot mark thousands
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _INFINITY = Decimal("Infinity")
 
@@ -223,8 +224,10 @@ def _parse_string(text: Any) -> _Values | _Range:
 
 
 def _spellings_of(cell: Any) -> tuple[str, ...]:
-    """Return what a single cell is compared by: itself, and the elements of a list that is printed in it."""
+    """Return what a single cell is compared by: itself, 3.5 for 3,5, and the elements of a printed list."""
     elements = parse_list(cell) if isinstance(cell, str) else None
+    if isinstance(cell, str) and _PLAIN_DECIMAL_COMMA.fullmatch(cell):
+        return cell, _comparable(cell.replace(",", "."))
     if elements is None:
         return (_comparable(cell),)
     return tuple(map(_comparable, [*(elements or [""]), cell]))

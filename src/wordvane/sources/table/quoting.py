@@ -162,8 +162,8 @@ def _weigh(
             if is_cut and start + len(row_lines) == len(lines) and not counts["broken"] and not counts["bare"]:
                 break  # the closing quote may be yet to come
             counts["broken"] += is_whole
-        elif looks_like_rows(row_lines, cells, dialect.delimiter, labels):
-            counts["merged"] += 1
+        elif looks_like_rows(row_lines, cells, dialect.delimiter, labels) and not any(quote in cell for cell in cells):
+            counts["merged"] += 1  # stray quotes would not have doubled the quotes between them
         else:
             next_row = start + len(row_lines)
             counts["enclosed"] += 1

@@ -63,6 +63,9 @@ class _SheetTable(Table):
         # A codebook lists the names too, but further down than the sheet that they head.
         named = [title for title, grid in grids.items() if grid.is_named]
         self._title = min(named, key=lambda title: len(grids[title].titles), default=next(iter(grids), None))
+        if named and self._title:  # of sheets with one header, the first is read, even if it alone has a title
+            header = grids[self._title].header
+            self._title = next(title for title in named if grids[title].header == header)
         self._grid = grids.pop(self._title) if self._title else Grid([])
         if grids:
             others = ", ".join(map(repr, grids))
