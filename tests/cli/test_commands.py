@@ -73,6 +73,12 @@ def test_train_passes_its_options_on(folder):
         "segment": True,
         "simplify": True,
         "user_words": ["词向量"],
+        "stop_words": [],
+        "aliases": [],
+        "learn_words": True,
+        "learnt_words": [],
+        "language": "other",
+        "rules": 2,
     }
 
 
@@ -92,7 +98,7 @@ def test_standard_input_gives_the_bytes_that_a_file_does(folder):
         ("corpus.txt -o .", "folder"),
         ("corpus.txt -o -", "standard output"),
         ("missing.txt -o new.wv", "no file"),
-        ("model.wv -o new.wv", "binary"),
+        ("model.wv -o new.wv", "is a model or a file of vectors, and not text"),
         ("corpus.txt -o new.wv --epochs 0", "epochs"),
         ("corpus.txt -o new.wv --threads -1", "threads"),
         ("corpus.txt -o new.wv --dim many", "--dim"),

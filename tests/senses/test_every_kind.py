@@ -77,7 +77,7 @@ def test_it_saves_and_loads_as_safetensors(in_context, tmp_path):
     assert mapped.vector_in_context("bank", RIVER) == pytest.approx(
         in_context.vector_in_context("bank", RIVER), abs=1e-3
     )
-    with pytest.raises(wv.FormatError, match=r"Use it with wordvane (senses|contextual)"):
+    with pytest.raises(wv.FormatError, match=r"Use it with `wv.(senses|contextual).load`"):
         wv.tagger.load(path)
 
 
