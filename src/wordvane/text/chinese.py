@@ -6,7 +6,6 @@ Text is *segmented* if spaces stand between its words, and *raw* if not. A *run*
 with nothing else between them: a word in segmented text, and a clause in raw text.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import accumulate, groupby, pairwise
@@ -16,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.patterns import compile_once
 from wordvane.text.code_points import Codes, to_codes
 
 # Ranges for the character classes of regular expressions
@@ -37,17 +37,11 @@ _SAMPLE_CHARACTERS = 20_000  # that a judgement looks at
 _SAMPLE_PLACES = 20  # over which they are spread, in judging the spacing
 
 
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    """Compile a regular expression on first use, since these large classes are slow to compile."""
-    return re.compile(source)
-
-
 def find_han(text: str) -> int:
     """Return the index of the first Chinese character, or -1 if there is none."""
     if text.isascii():
         return -1
-    match = _pattern(_HAN_CHARACTER).search(text)
+    match = compile_once(_HAN_CHARACTER).search(text)
     return match.start() if match else -1
 
 
@@ -59,12 +53,12 @@ def are_han(codes: Codes) -> NDArray[np.bool_]:
 
 def has_dense_script(word: str) -> bool:
     """Return whether the word has Chinese characters, kana or Hangul, where one character is a syllable or more."""
-    return find_han(word) >= 0 or bool(_pattern(f"[{KANA}{HANGUL}]").search(word))
+    return find_han(word) >= 0 or bool(compile_once(f"[{KANA}{HANGUL}]").search(word))
 
 
 def needs_spaces(text: str) -> bool:
     """Return whether the text has any Chinese character or kana, half-width included."""
-    return bool(_pattern(f"[{HAN}{KANA}{_HALF_WIDTH_KANA}]").search(text))
+    return bool(compile_once(f"[{HAN}{KANA}{_HALF_WIDTH_KANA}]").search(text))
 
 
 class Spacing(NamedTuple):
@@ -91,7 +85,7 @@ def judge_spacing(text: str) -> Spacing:
     sample = "\n".join(text[position : position + size] for position in range(start, len(text), step))
 
     if not any(space in sample for space in _SPACES):  # as in most queries, for which NumPy is slow to start
-        return Spacing(is_segmented=False, runs=len(_pattern(_HAN_RUN).findall(sample)))
+        return Spacing(is_segmented=False, runs=len(compile_once(_HAN_RUN).findall(sample)))
 
     codes = to_codes(f"\n{sample}\n")
     is_han = are_han(codes)
@@ -116,9 +110,9 @@ def _is_raw(line: str, mostly_segmented: bool) -> bool:
     """Return whether a line is raw. It is taken to be like the text around it, unless it plainly is not."""
     if mostly_segmented:
         # A raw line has a run of 6 characters, 8 in all, and 5 a run on average.
-        if not _pattern(f"[{HAN}]{{6}}").search(line):
+        if not compile_once(f"[{HAN}]{{6}}").search(line):
             return False
-        lengths = list(map(len, _pattern(_HAN_RUN).findall(line)))
+        lengths = list(map(len, compile_once(_HAN_RUN).findall(line)))
         return sum(lengths) >= max(8, 5 * len(lengths))
 
     # A segmented line has many spaces, and 8 runs that look like words.
@@ -138,7 +132,7 @@ def group_raw_lines(text: str, mostly_segmented: bool) -> Iterator[tuple[bool, s
         return
     judged: Iterator[tuple[bool, str]]
     if mostly_segmented or len(text) < _SAMPLE_CHARACTERS:
-        judged = ((_is_raw(line, mostly_segmented), line) for line in _pattern(_LINE).findall(text))
+        judged = ((_is_raw(line, mostly_segmented), line) for line in compile_once(_LINE).findall(text))
     else:
         judged = _judge_mostly_raw(text)
     for is_raw, group in groupby(judged, itemgetter(0)):
@@ -156,7 +150,7 @@ def _judge_mostly_raw(text: str) -> Iterator[tuple[bool, str]]:
 
     done = 0
     for start in (line_ends[:-1][_has_many_spaces(spaces, lengths)] + 1).tolist():
-        match = _pattern(_LINE).match(text, start)
+        match = compile_once(_LINE).match(text, start)
         assert match  # the line is not empty
         if not _is_raw(match[0], mostly_segmented=False):
             if start > done:
@@ -180,14 +174,14 @@ def simplify(text: str) -> str:
     if find_han(text) < 0:
         return text
     # OpenCC stops at a NUL and refuses surrogates. Splitting puts those at the odd indexes.
-    parts = _pattern(f"([\0{_SURROGATES}])").split(text)
+    parts = compile_once(f"([\0{_SURROGATES}])").split(text)
     parts[::2] = map(_simplifier().convert, parts[::2])
     return "".join(parts)
 
 
 def is_all_han(word: str) -> bool:
     """Return whether a word is of Chinese characters alone."""
-    return not word.isascii() and bool(_pattern(_HAN_RUN).fullmatch(word))
+    return not word.isascii() and bool(compile_once(_HAN_RUN).fullmatch(word))
 
 
 @cache
@@ -200,7 +194,7 @@ def _traditionalizer() -> Any:
 
 def in_both_scripts(word: str) -> list[str]:
     """Return a word in simplified and in traditional characters, or nothing if it has no Chinese ones."""
-    if find_han(word) < 0 or _pattern(f"[\0{_SURROGATES}]").search(word):  # which OpenCC cannot take
+    if find_han(word) < 0 or compile_once(f"[\0{_SURROGATES}]").search(word):  # which OpenCC cannot take
         return []
     return [simplify(word), _traditionalizer().convert(word)]
 
@@ -249,18 +243,18 @@ def _run_segmenter(text: str, user_words: tuple[str, ...]) -> list[str]:
 
 def cut(text: str, user_words: tuple[str, ...] = ()) -> list[str]:
     """Cut text into parts that add up to it: Chinese words, and what lies between. Lone surrogates become spaces."""
-    return _run_segmenter(_pattern(f"[{_SURROGATES}]").sub(" ", text), user_words)
+    return _run_segmenter(compile_once(f"[{_SURROGATES}]").sub(" ", text), user_words)
 
 
 def segment(text: str, user_words: tuple[str, ...] = ()) -> str:
     """Put a space at each word boundary next to a Chinese character, and around each run of kana."""
     if find_han(text) >= 0:
         # \x01 marks the boundaries, so the text must have none of its own.
-        text = _pattern(f"[\x01{_SURROGATES}]").sub(" ", text)
+        text = compile_once(f"[\x01{_SURROGATES}]").sub(" ", text)
         text = "\x01".join(_run_segmenter(text, user_words))
         # jieba also cuts `don't` and `café`. Marks with no Chinese character on either side are therefore removed.
-        text = _pattern(f"\x01(?![{HAN}])(?<![{HAN}]\x01)").sub("", text)
+        text = compile_once(f"\x01(?![{HAN}])(?<![{HAN}]\x01)").sub("", text)
         text = text.replace("\x01", " ")
     if text.isascii():
         return text
-    return _pattern(_KANA_RUN).sub(r" \g<0> ", text)
+    return compile_once(_KANA_RUN).sub(r" \g<0> ", text)

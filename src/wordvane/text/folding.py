@@ -4,9 +4,10 @@ The basis is Unicode's compatibility normalization, NFKC, which narrows full-wid
 joins split accents. It also rewrites some characters that belong to a word's spelling, and those are kept from it.
 """
 
-import re
 import unicodedata
 from functools import cache
+
+from wordvane._util.patterns import compile_once
 
 _ASCII = bytes(range(128))
 _NARROW_PUNCTUATION = dict(zip("，：；（）！？", ",:;()!?", strict=True))
@@ -50,35 +51,31 @@ _SPLIT_AM = (
 _ALPHABETS = "A-Za-z\u00c0-\u024f\u0300-\u052f\u1e00-\u1fff"  # Latin, Greek and Cyrillic, with their accents
 
 
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    """Compile a regular expression on first use, since large classes are slow to compile."""
-    return re.compile(source)
-
-
 def normalize(text: str, rules: int) -> str:
     """Return the text in its plain form, by that version of the tokenizer's rules. Letter case is left as it is."""
     if text.isascii():
         return text
     if rules >= 2 and any(mark in text for mark in _NARROW_PUNCTUATION):
-        text = _pattern(_ADDRESS_BEFORE_WIDE_MARK).sub(r"\g<0> ", text)  # once narrowed, the mark could belong to it
+        text = compile_once(_ADDRESS_BEFORE_WIDE_MARK).sub(
+            r"\g<0> ", text
+        )  # once narrowed, the mark could belong to it
     for wide, narrow in _NARROW_PUNCTUATION.items():
         text = text.replace(wide, narrow)
     text = text.replace("\u2019", "'")
     text = text.replace("\u00b4", "'")  # ´ is often typed for an apostrophe, and NFKC would make a space of it
     if rules == 1:
-        text = _pattern(f"[{_INVISIBLE}]").sub("", text)
+        text = compile_once(f"[{_INVISIBLE}]").sub("", text)
         return _nfkc_except(_KEPT_SIGNS, text.replace("\u02bc", "'"))
 
-    if _pattern(f"[{_MISTREATED}]").search(without_ascii(text)):
-        text = _pattern(f"[{_MISTREATED}]").sub(lambda match: _plain_form(match[0]), text)
+    if compile_once(f"[{_MISTREATED}]").search(without_ascii(text)):
+        text = compile_once(f"[{_MISTREATED}]").sub(lambda match: _plain_form(match[0]), text)
     for ring, split_am, whole_am in _SPLIT_AM:
         if ring in text:
-            text = _pattern(split_am).sub(whole_am, text)
+            text = compile_once(split_am).sub(whole_am, text)
     text = _nfkc_except(_KEPT_SPELLINGS, text)
     for comma in _RAISED_COMMAS:
         if comma in text:
-            text = _pattern(f"{comma}(?<=[{_ALPHABETS}].)(?=[{_ALPHABETS}])").sub("'", text)
+            text = compile_once(f"{comma}(?<=[{_ALPHABETS}].)(?=[{_ALPHABETS}])").sub("'", text)
     return text
 
 
@@ -90,12 +87,12 @@ def without_ascii(text: str) -> str:
 
 def needs_normalizing_to_cut(text: str) -> bool:
     """Return whether the text has invisible characters or half-width kana, which would mislead a segmenter."""
-    return bool(_pattern(f"[{_NOT_SPELLING}\uff66-\uff9f]").search(text))
+    return bool(compile_once(f"[{_NOT_SPELLING}\uff66-\uff9f]").search(text))
 
 
 def _nfkc_except(kept: str, text: str) -> str:
     """Apply NFKC to the parts of the text between the characters of the class `kept`."""
-    parts = _pattern(f"([{kept}])").split(text)  # the kept characters are at the odd indexes
+    parts = compile_once(f"([{kept}])").split(text)  # the kept characters are at the odd indexes
     parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
     return "".join(parts)
 
@@ -104,11 +101,11 @@ def _nfkc_except(kept: str, text: str) -> str:
 def _plain_form(character: str) -> str:
     """Return what is to stand for a character that NFKC would leave, or change wrongly."""
     by_nfkc = unicodedata.normalize("NFKC", character)
-    if _pattern(f"[{_CIRCLED_NUMBERS}]").match(character):
+    if compile_once(f"[{_CIRCLED_NUMBERS}]").match(character):
         return f"({by_nfkc})"  # it marks a note or an item, and bare digits would join the word beside it
-    if _pattern(f"[{_HALF_WIDTH_JAMO}]").match(character):
+    if compile_once(f"[{_HALF_WIDTH_JAMO}]").match(character):
         full_width = unicodedata.decomposition(character).removeprefix("<narrow> ")
         return chr(int(full_width, 16)) if full_width else character  # the range has unassigned places
-    if _pattern(f"[{_SHAPED_ARABIC_VOWELS}]").match(character):
+    if compile_once(f"[{_SHAPED_ARABIC_VOWELS}]").match(character):
         return by_nfkc[1:]  # without the space or the stroke on which NFKC sets it
     return " " if character in _BLANK_JAMO else ""
