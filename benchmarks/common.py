@@ -45,6 +45,22 @@ def spread(values: list[float], digits: int = 1) -> str:
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
+def duration(seconds: float) -> str:
+    """A time to three figures, in the unit that suits it."""
+    for unit, size in [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)]:
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.0f} ns"
+
+
+def show_machine(threads: int, peers: list[str]) -> None:
+    """Print the processor, the threads, and the versions of wordvane and of these distributions."""
+    processor, features = measure.processor()
+    vectors = "AVX-512" if "avx512f" in features else "AVX2" if "avx2" in features else "no AVX2"
+    versions = ", ".join(f"{name} {version(name)}" for name in ("wordvane", "numba", *peers))
+    print(f"{processor} ({vectors}), {threads} threads; {versions}", flush=True)
+
+
 def show_race(job: str, peer: str, run: measure.Run, theirs: wv.Embeddings, ours: dict[str, list[Result]]) -> None:
     models = {name: [wv.load(path) for _, path in results] for name, results in ours.items()}
     words = [word for word in theirs.words if all(word in each[0] for each in models.values())]
@@ -73,10 +89,7 @@ class Bench:
         self.sample = folder / "sample.txt"
         with self.english.open("rb") as lines:
             self.sample.write_bytes(b"".join(islice(lines, 4000)))
-        processor, features = measure.processor()
-        vectors = "AVX-512" if "avx512f" in features else "AVX2" if "avx2" in features else "no AVX2"
-        versions = ", ".join(f"{name} {version(name)}" for name in ("wordvane", "numba", *peers))
-        print(f"{processor} ({vectors}), {self.threads} threads; {versions}", flush=True)
+        show_machine(self.threads, peers)
 
     def unpack(self, source: Path, name: str, copies: int = 1) -> Path:
         with xopen(source, "rb") as packed, (self.folder / name).open("wb") as plain:

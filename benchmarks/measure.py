@@ -1,15 +1,19 @@
-"""Timing whole processes, on Linux."""
+"""Timing whole processes, on Linux, and calls within this one."""
 
 import os
 import platform
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+SHORTEST_SAMPLE = 0.01  # seconds; a faster call is repeated to fill them, so that reading the clock costs nothing
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,48 @@ def python(*arguments: object, **environment: str) -> Run:
 
 def median(runs: list[Run]) -> Run:
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float  # of one call: the median of those after the first
+    cpu_seconds: float  # the same in processor time, of all threads and of child processes
+    first_seconds: float  # of the first call, which also imports, compiles and fills caches
+
+
+def calls(*functions: Callable[[], object], budget: float = 0.5, rounds: int = 3) -> list[Timing]:
+    """Time each function, in turns, so that a slow spell of the machine falls on all alike.
+
+    After a first call of each, the turns go on for `budget` seconds in all, and for at least `rounds` rounds.
+    With no rounds and no budget, the first call is the only one.
+    """
+    firsts = [_sample(function, 1) for function in functions]
+    samples: list[list[tuple[float, float]]] = [[] for _ in functions]
+    deadline = time.perf_counter() + budget
+    while len(samples[0]) < rounds or time.perf_counter() < deadline:
+        for function, first, taken in zip(functions, firsts, samples, strict=True):
+            latest, _ = taken[-1] if taken else first
+            repeats = max(1, int(SHORTEST_SAMPLE / latest))
+            taken.append(_sample(function, repeats))
+    timings = []
+    for first, taken in zip(firsts, samples, strict=True):
+        wall, cpu = zip(*(taken or [first]), strict=True)
+        timings.append(Timing(statistics.median(wall), statistics.median(cpu), first[0]))
+    return timings
+
+
+def _sample(function: Callable[[], object], repeats: int) -> tuple[float, float]:
+    """The mean seconds of some calls, by the wall clock and in processor time."""
+    cpu_began = _cpu_seconds()
+    began = time.perf_counter()
+    for _ in range(repeats):
+        function()
+    return (time.perf_counter() - began) / repeats, (_cpu_seconds() - cpu_began) / repeats
+
+
+def _cpu_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def processor() -> tuple[str, set[str]]:
