@@ -5,26 +5,28 @@ from __future__ import annotations  # so that `help` shows types by their short 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane._util import notebook
-from wordvane._util.frozen import read_only
+from wordvane._util.frozen import FrozenList, read_only
 from wordvane._util.limits import Table
 from wordvane._util.validation import require_whole
+from wordvane.embeddings.finding import UNKNOWN, WordFinder
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import ngrams, truncate_words
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.embeddings.search import Floats, is_finite
+from wordvane.embeddings.search import Floats, RowNumbers, is_finite
 from wordvane.errors import FormatError, SettingsError
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, is_key
 
 Text = str | Iterable[Key]  # a string, or its tokens
 
-COMPOSED = -1  # in place of a row, for an unseen word whose vector was composed from its n-grams
+COMPOSED = UNKNOWN  # in place of a row, for an unseen word whose vector was composed from its n-grams
 
 
 class Hits(list[tuple[Key, float]]):
@@ -47,8 +49,14 @@ class Hits(list[tuple[Key, float]]):
 
 def as_query_list(queries: Any) -> list[Any]:
     """Return one query, or several, as a list. An array of floats with one axis is a vector; one of integers is ids."""
-    is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
-    if is_vector or isinstance(queries, str | bytes) or not isinstance(queries, Iterable):
+    if type(queries) is list:
+        return queries.copy()
+    if isinstance(queries, np.ndarray) and queries.ndim == 1:
+        if queries.dtype.kind == "f":
+            return [queries]
+        if queries.dtype.kind in "iuU":
+            return list(queries.tolist())  # Python's own integers and strings are found sooner than NumPy's
+    if isinstance(queries, (str, bytes)) or not isinstance(queries, Iterable):
         return [queries]
     return list(queries)
 
@@ -97,12 +105,13 @@ class Lookup:
 
     def _set_data(self, data: ModelData, notes: Iterable[str]) -> None:
         self.data = data
-        self.words: list[Key] = data.vocabulary.words
         self.counts: NDArray[np.int64] | None = None if data.counts is None else read_only(data.counts)
         self.tokenizer: Tokenizer | None = data.vocabulary.tokenizer
         self.training: TrainingRecord | None = data.training
         self.notes = tuple(notes)
         self._vocabulary = data.vocabulary
+        self._finder = WordFinder(data.vocabulary)
+        self._rows = self._finder.rows  # only for keys whose type is exactly str or int
         self._tables = data.tables
 
     # The tables
@@ -157,6 +166,8 @@ class Lookup:
             True
         """
         is_same_table = vectors in (None, self._tables.use)
+        if is_same_table and centre in (None, self._tables.centre):
+            return self.from_data(self.data, self.notes)
         tables = replace(
             self._tables,
             use=vectors or self._tables.use,
@@ -167,22 +178,37 @@ class Lookup:
 
     # The vocabulary
 
+    @cached_property
+    def words(self) -> list[Key]:
+        """The keys in row order, as a read-only list. A mapped model makes it only when it is first asked for."""
+        words = self._vocabulary.words
+        return words if isinstance(words, list) else FrozenList(words)
+
     def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
         """Return a copy of a word's vector, or a matrix for a list of words. `UnknownWordError` if one has none."""
-        vectors, _ = self._look_up(as_query_list(words))
+        if type(words) is str or type(words) is int:
+            row = self._rows.get(words)
+            if row is None and type(words) is str:
+                row = self._finder.find_inexact(words)
+            if row is not None:
+                vector: Floats = self.vectors[row].copy()
+                return vector
+        vectors, _ = self._gather(as_query_list(words), raw_inputs=False)
         return vectors[0] if is_key(words) else vectors
 
     def __contains__(self, word: Key) -> bool:
         """Return whether the word is in the vocabulary. A subword model has vectors for others too: see `composed`."""
-        return self._vocabulary.find(word) is not None
+        if type(word) is str:
+            return word in self._rows or self._finder.find_inexact(word) is not None
+        return (type(word) is int and word in self._rows) or self._finder.find(word) is not None
 
     def __iter__(self) -> Iterator[Key]:
         """Iterate over the words, in row order."""
-        return iter(self.words)
+        return iter(self._vocabulary.words)
 
     def __len__(self) -> int:
         """Return the number of words in the vocabulary."""
-        return len(self.words)
+        return len(self._vocabulary.words)
 
     @property
     def phrases(self) -> list[str]:
@@ -205,7 +231,10 @@ class Lookup:
             >>> wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]]).index("dog")
             1
         """
-        return self._vocabulary.row(word)
+        row = self._rows.get(word) if type(word) is str or type(word) is int else None
+        if row is None:
+            row = self._finder.find(word)
+        return self._vocabulary.row(word) if row is None else row  # which raises, and says why
 
     def spelling(self, word: Key) -> Key:
         """Return the key that a query finds.
@@ -221,7 +250,8 @@ class Lookup:
             >>> model.spelling("CAT"), model.spelling("Zebra")
             ('cat', 'Zebra')
         """
-        return self.words[self.index(word)] if word in self else word
+        row = self._finder.find(word)
+        return word if row is None else self._vocabulary.words[row]
 
     def count(self, word: Key) -> int | None:
         """Return how often a word occurred in the corpus.
@@ -239,7 +269,8 @@ class Lookup:
         """
         if self.counts is None:
             return None
-        return int(self.counts[self.index(word)]) if word in self else 0
+        row = self._finder.find(word)
+        return 0 if row is None else self.counts.item(row)
 
     def completions(self, start: str, k: int = 10) -> list[Key]:
         """Return words that begin with some letters, as a search box would suggest them.
@@ -332,7 +363,7 @@ class Lookup:
             max_n = n
         if isinstance(word, str) and word not in self:
             return ngrams(self._fold(word), min_n, max_n)
-        key = self.words[self.index(word)]
+        key = self._vocabulary.words[self.index(word)]
         was_trained_by_us = subwords.seen_hashes is not None
         if was_trained_by_us:
             [key] = truncate_words([key])
@@ -359,33 +390,42 @@ class Lookup:
 
     def _fold(self, word: str) -> str:
         """Return the word as the tokenizer would have spelled it in the corpus."""
-        return self.tokenizer.fold(word) if self.tokenizer else word
+        return self._finder.fold(word)
 
     @cached_property
     def _input_origin(self) -> Floats:
         """What centring subtracts from the input vectors, and so from the n-grams' vectors too."""
         return self._tables.origin(self._tables.inputs, self.counts)
 
-    def _compose(self, words: Iterable[Any], *, raw_inputs: bool) -> dict[Key, Floats]:
-        """Return vectors for the unseen words that can have one: to go with `vectors`, or with the raw input table."""
+    def _compose_all(self, words: Sequence[Any], *, raw_inputs: bool = False) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the vectors that their n-grams give to unseen words, and which of them have one. The rest get zeros.
+
+        The vectors go with `vectors` or, with `raw_inputs`, with the input table as trained.
+        """
+        vectors = np.zeros((len(words), self.dim), np.float32)
+        has_vector = np.zeros(len(words), bool)
         subwords = self._tables.subwords
         use = "input" if raw_inputs else self._tables.use
         if subwords is None or use == "output":  # n-grams have no output vectors
-            return {}
-        strings = (word for word in words if isinstance(word, str) and word.strip())
-        unseen = list(dict.fromkeys(word for word in strings if word not in self))
-        if not unseen:
-            return {}
-
+            return vectors, has_vector
+        places = [i for i, word in enumerate(words) if isinstance(word, str) and word.strip()]
         origin = np.zeros(self.dim, np.float32) if raw_inputs else self._input_origin
         scale = np.float32(2 if use == "sum" else 1)  # the input vector stands in for the output vector too
-        vectors = subwords.compose(list(map(self._fold, unseen)), origin)
-        composed: dict[Key, Floats] = {}
-        for word, vector in zip(unseen, vectors, strict=True):
+        for i, vector in zip(places, subwords.compose([self._fold(words[i]) for i in places], origin), strict=True):
             if vector is not None:
-                composed[word] = scale * vector
-                _require_undamaged(composed[word])
-        return composed
+                vectors[i] = scale * vector
+                has_vector[i] = True
+        _require_undamaged(vectors)
+        return vectors, has_vector
+
+    def _compose(self, words: Sequence[Any], *, raw_inputs: bool) -> dict[Key, Floats]:
+        """Return vectors for the unseen words that can have one: to go with `vectors`, or with the raw input table."""
+        if self._tables.subwords is None:
+            return {}
+        unknown = compress(words, (self._finder.find_all(words) == UNKNOWN).tolist())
+        unseen = list(dict.fromkeys(word for word in unknown if isinstance(word, str)))
+        vectors, has_vector = self._compose_all(unseen, raw_inputs=raw_inputs)
+        return dict(compress(zip(unseen, vectors, strict=True), has_vector.tolist()))
 
     def _why_not_composed(self, raw_inputs: bool) -> str:
         """Return what a subword model adds to the message that a word is not in its vocabulary."""
@@ -400,14 +440,18 @@ class Lookup:
 
         With `raw_inputs`, the vectors are those of the input table as trained, whatever `using` has chosen.
         """
-        composed = self._compose(words, raw_inputs=raw_inputs)
-        remark = self._why_not_composed(raw_inputs)
-        rows = [
-            COMPOSED if isinstance(word, str) and word in composed else self._vocabulary.row(word, remark)
-            for word in words
-        ]
+        vectors, rows = self._gather(words, raw_inputs=raw_inputs)
+        return vectors, rows.tolist()
+
+    def _gather(self, words: Sequence[Any], *, raw_inputs: bool) -> tuple[Floats, RowNumbers]:
+        """Do as `_look_up` does, with the rows as an array."""
+        rows = self._finder.find_all(words)
         table = self._tables.inputs if raw_inputs else self.vectors
-        vectors = table[rows]
-        for i in np.flatnonzero(np.equal(rows, COMPOSED)).tolist():
-            vectors[i] = composed[words[i]]
+        vectors = table.take(rows, axis=0)
+        unknown = (rows == UNKNOWN).nonzero()[0]
+        if len(unknown):
+            unseen = [words[i] for i in unknown.tolist()]
+            vectors[unknown], has_vector = self._compose_all(unseen, raw_inputs=raw_inputs)
+            if not has_vector.all():
+                self._vocabulary.row(unseen[has_vector.argmin()], self._why_not_composed(raw_inputs))  # raises
         return vectors, rows

@@ -133,7 +133,7 @@ class Predictor(Lookup):
             raise SettingsError(f"Only skip-gram and CBOW have such pairs. This model was trained by {record.method}.")
         list_pairs = sampling.cbow_pairs if record.architecture == "cbow" else sampling.skipgram_pairs
         return list_pairs(
-            [self.words[row] for row in self._vocabulary.known_rows(sentence)],
+            [self._vocabulary.words[row] for row in self._vocabulary.known_rows(sentence)],
             window=record.settings["window"],
             dynamic_window=record.settings["dynamic_window"],
             direction=record.settings["direction"],
@@ -225,6 +225,6 @@ class Predictor(Lookup):
             probabilities = prediction.negative_sampling_probabilities(hidden, tables.word_outputs(), noise, own_rows)
 
         k = len(self) if k is None else require_whole("k", k, 1)
-        pairs = [(self.words[row], float(probabilities[row])) for row in top_rows(probabilities, k)]
+        pairs = [(self._vocabulary.words[row], float(probabilities[row])) for row in top_rows(probabilities, k)]
         composed = (word for word, row in zip(words, rows, strict=True) if row == COMPOSED)
         return Hits(pairs, composed)
