@@ -96,7 +96,7 @@ class DocumentReader:
             self._finish(has_listed_documents=False)
             return
 
-        batcher = elements.ElementBatcher()
+        batcher = self._new_batcher()
         must_copy = not isinstance(source, list | tuple)
         runs = map(_with_first, groupby(_elements_of(source), type))  # so that each run is looked at, not each element
         for kind, group in groupby(runs, lambda run: self._kind_of(run[0])):
@@ -115,6 +115,10 @@ class DocumentReader:
     def documents(self, source: Source) -> Iterator[Document]:
         """Yield the source's documents one by one. A `TextFile` must be read before the next is asked for."""
         return documents_of(self.batches(source))
+
+    def _new_batcher(self) -> elements.ElementBatcher:
+        """Return what gathers the texts and token lists of an iterable."""
+        return elements.ElementBatcher()
 
     def _finish(self, *, has_listed_documents: bool) -> None:
         """Record and check what shows only once the whole source has been read."""
@@ -170,14 +174,21 @@ class DocumentReader:
 
     def _from_table(self, table: Table, part: FileRange | None = None) -> Iterator[Batch]:
         """Yield the documents of a table's chosen rows. `part` is the range of its file that it is over, if any."""
-        converters = [
-            TextConverter(_sample_of(table, column), are_ids=self.are_ids, plain=self.plain)
-            for column in self._columns or [""]  # the empty path leads to a value of JSON itself
-        ]
+        converters = self._converters_for(table)
         where = self._row_filter
         for batch in text_batches(table, self._columns, keep=self._kept_columns, where=where, are_ids=self.are_ids):
             yield from row_batches(batch, converters, self.stats)
+        self._record_table(table, converters, part)
 
+    def _converters_for(self, table: Table) -> list[TextConverter]:
+        """Return what strips the markup of each column of text, or splits it into items."""
+        return [
+            TextConverter(_sample_of(table, column), are_ids=self.are_ids, plain=self.plain)
+            for column in self._columns or [""]  # the empty path leads to a value of JSON itself
+        ]
+
+    def _record_table(self, table: Table, converters: list[TextConverter], part: FileRange | None) -> None:
+        """Add to the statistics what was decided for a table that has been read."""
         self.stats.table_notes += table.notes
         if part and not part.is_first:
             return
@@ -191,18 +202,24 @@ class DocumentReader:
 
     def _from_path(self, path: Path) -> Iterator[Batch]:
         """Yield the documents of a file or an archive, unless it has been read under another name."""
-        if path != STANDARD_INPUT and os.path.isfile(path):
-            status = path.stat()
-            identity = (status.st_dev, status.st_ino)
-            if status.st_ino and identity in self._opened_files:  # some file systems give every file the inode 0
-                self.stats.duplicate_files += 1
-                return
-            self._opened_files.add(identity)
+        if not self._is_new_file(path):
+            self.stats.duplicate_files += 1
+            return
         if belongs_to_projector(path):
             self.stats.vector_files.append(path.name)
             return
         for name, chunks in open_contents(path, whole_workbooks=True):
             yield from self._from_file(name, chunks, self.encoding, path)
+
+    def _is_new_file(self, path: Path) -> bool:
+        """Return whether a file is met for the first time, under any name, and remember it."""
+        if path == STANDARD_INPUT or not os.path.isfile(path):
+            return True
+        status = path.stat()
+        identity = (status.st_dev, status.st_ino)
+        is_new = identity not in self._opened_files or not status.st_ino  # some file systems give all files inode 0
+        self._opened_files.add(identity)
+        return is_new
 
     def _from_file(
         self, name: str, chunks: Iterator[bytes], encoding: str | None, path: Path | None = None

@@ -78,12 +78,16 @@ def _chunks(values: Iterator[Any]) -> Iterator[list[Any]]:
 class ElementBatcher:
     """Gathers the texts and token lists of an iterable into batches, and numbers them by their place in it.
 
+    Args:
+        keeps_missing: A missing value becomes an empty text, and is not left out.
+
     Attributes:
         count: The number of elements so far.
-        missing: How many of them were missing values, which are left out.
+        missing: How many of them were missing values.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_missing: bool = False) -> None:
+        self._keeps_missing = keeps_missing
         self.count = 0
         self.missing = 0
 
@@ -102,12 +106,15 @@ class ElementBatcher:
 
     def _mixed_batches(self, chunk: list[Any], numbers: range) -> Iterator[TextBatch | TokenBatch]:
         """Yield a batch for each run of texts or of token lists."""
-        documents = []
+        documents: list[tuple[int, Any]] = []
         for number, value in zip(numbers, chunk, strict=True):
             if isinstance(value, str | list):
                 documents.append((number, value))
             elif is_missing(value):
                 self.missing += 1
+                if self._keeps_missing:  # of the kind of the one before it, so that it starts no batch of its own
+                    is_among_lists = bool(documents) and isinstance(documents[-1][1], list)
+                    documents.append((number, [] if is_among_lists else ""))
             else:
                 raise InputError(
                     f"Item {number:,} of the corpus is {value!r:.60}, of type {type(value).__name__}. Each must be a "

@@ -149,6 +149,19 @@ def list_members(name: str, archive: "ZipFile") -> list[str]:
     return [member for member in files if not any(map(_is_hidden, member.split("/")))]
 
 
+def count_members(path: Path) -> int:
+    """Return how many files a zip archive holds. Any other file, a workbook included, counts as one."""
+    from zipfile import ZipFile
+
+    if path == STANDARD_INPUT or not os.path.isfile(path):  # a pipe can be read only once
+        return 1
+    with reading_errors(str(path)), open_plain(path) as file:
+        if not is_zip(file):
+            return 1
+        with ZipFile(file) as archive:
+            return 1 if _WORKBOOK_MEMBER in archive.namelist() else len(list_members(str(path), archive))
+
+
 def open_member(archive: "ZipFile", member: str) -> IO[bytes]:
     """Open a file in an archive, and decompress it if it is itself compressed."""
     file: Any = archive.open(member)

@@ -1,6 +1,5 @@
 """Turning documents into passages: pieces of about equal size, which threads can encode side by side."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
@@ -11,6 +10,7 @@ import numpy as np
 from wordvane._util.validation import require_choice
 from wordvane.sources.batches import IdMatrix, Rows, TextBatch, TextFile, TokenBatch
 from wordvane.sources.documents import DocumentReader, Source
+from wordvane.sources.fasttext_labels import without_labels
 from wordvane.sources.rows import RowLog
 from wordvane.sources.sampling import MarkedText, Piece, Sequences, take_sample
 from wordvane.sources.spacing import Spacer, TextBlock
@@ -141,10 +141,7 @@ class PassageReader:
         """Remove fastText's labels, and count the characters that could not be decoded."""
         if self.opener.encoding_errors == "replace":
             self.stats.replaced_characters += text.count("\ufffd")
-        if self.tokenizer.is_for_prose and "_" in text and "__label__" in text:  # one character is found far sooner
-            text, labels = re.subn(r"(?<![^\s\0])__label__[^\s\0]+", "", text)
-            self.stats.fasttext_labels += labels
-        return text
+        return without_labels(text, self.stats) if self.tokenizer.is_for_prose else text
 
     def _mark_units(self, text: str, unit: Unit) -> str:
         """Leave a line feed only where a unit ends."""

@@ -52,12 +52,15 @@ class Table(ABC):
         header: The names of its columns, or none.
         width: The number of its columns.
         notes: What a summary should say beside the `description`. Reading may add to them.
+        keeps_every_row: Whether a row of empty cells, and one that repeats the header, count as rows. Set it before
+            reading if results are to line up with the rows that other programs see.
     """
 
     format: Literal["delimited", "json", "parquet", "sheet", "memory"]
     delimiter: str | None = None
     header: list[str]
     width: int
+    keeps_every_row = False
 
     def __init__(self, name: str) -> None:
         self.name = name

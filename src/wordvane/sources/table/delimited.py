@@ -159,6 +159,8 @@ class DelimitedTable(Table):
             return self._last_header_line + 1
         if self._has_row_names or (self.header and self.width == 1):  # `_is_data` would not know these headers
             return self._grid.first_number + 1
+        if self.header and self.keeps_every_row:  # nor any header then. A heading may have several lines
+            return self._grid.first_number + 1 + sum(cell.count("\n") for cell in self._grid.rows[0])
         return self._grid.first_number if self.header or self._grid.skips_titles else 1 + self._declares_delimiter
 
     def _offset_of(self, line: int) -> int:
@@ -172,14 +174,29 @@ class DelimitedTable(Table):
         """Return whether a row is neither blank nor the header, which recurs where files were joined end to end.
 
         In a single column of words, a later cell that equals the heading is data, as "word" may well be.
+        With `keeps_every_row`, only a blank line among rows of several cells is no data.
         """
+        if self.keeps_every_row:
+            return self._is_kept(cells)
+        return not is_blank(cells) and not self._is_header(cells)
+
+    def _is_kept(self, cells: list[str]) -> bool:
+        """Return whether a line is a row to other programs. Say so, once, if it repeats the header."""
         if is_blank(cells):
-            return False
+            return len(cells) > 1 or self.width == 1
+        if self.width > 1 and self._is_header(cells):
+            note = f"In {self.name} the header recurs, as where files were joined. It counts as a row."
+            if note not in self.notes:
+                self.notes.append(note)
+        return True
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Return whether a row that is not blank is the header."""
         if not self.header or cells[-1].strip().lstrip("\ufeff") != self.header[-1]:
-            return True
+            return False
         if self.width == 1 and (has_role(self.header[0], "word") or self.header[0].isdecimal()):
-            return True
-        return [cell.strip().lstrip("\ufeff") for cell in cells] != self.header
+            return False
+        return [cell.strip().lstrip("\ufeff") for cell in cells] == self.header
 
     def _parse_blocks(self, parse: _Parser[_Parsed], line: int) -> Iterator[_Parsed]:
         """Yield what `parse` makes of each block from that line on. A row that it leaves unfinished joins the next."""
@@ -267,6 +284,8 @@ class DelimitedTable(Table):
 
         def parse(text: str, first_line: int, is_last: bool) -> tuple[list[list[Any]], int, int]:
             needs_care = is_last or self.delimiter == " " or (not self._is_quoting_known and '"' in text)
+            if self.keeps_every_row and self.width == 1:  # an empty line is then a cell, which blocks pass over
+                needs_care = needs_care or text.startswith("\n") or "\n\n" in text
             block = None if needs_care else find_cells(text, self._dialect, self.width)
             if block is not None:
                 cells = self._columns_of_block(block, indexes, first_line)
@@ -279,6 +298,8 @@ class DelimitedTable(Table):
     def _columns_of_rows(self, rows: list[Row], indexes: list[int]) -> list[list[str]]:
         """Return some columns of the rows of data. A row may lack other cells at its end, or have more empty ones."""
         rows = [row for row in rows if self._is_data(row.cells)]
+        if self.keeps_every_row:
+            rows = [Row(row.number, [""] * self.width) if is_blank(row.cells) else row for row in rows]
         last_index = max(indexes)
         for number, cells in rows:
             if len(cells) != self.width and (len(cells) <= last_index or not is_blank(cells[self.width :])):

@@ -104,9 +104,13 @@ class _SheetTable(Table):
         if self._title is None:
             return
         first_number = self._grid.first_number + bool(self.header) if self.header or self._grid.skips_titles else 1
+        next_number = first_number
         with self._open() as book:
             for row in _rows_of(book[self._title]):
                 if everything or (row.number >= first_number and row.cells):
+                    if self.keeps_every_row and not everything:  # the blank rows above it. Those at the end are no rows
+                        yield from (Row(number, [""] * self.width) for number in range(next_number, row.number))
+                    next_number = row.number + 1
                     yield _padded(row, self.width) if row.cells else row
 
     def _read_columns(self, columns: Sequence[Column]) -> Iterator[list[list[Any]]]:

@@ -1,0 +1,15 @@
+"""The labels in a file that was made for fastText's classifier, such as `__label__sport`. They are not its text."""
+
+import re
+
+from wordvane.sources.reading_stats import ReadingStats
+
+_LABEL = re.compile(r"(?<![^\s\0])__label__[^\s\0]+")
+
+
+def without_labels(text: str, stats: ReadingStats, replacement: str = "") -> str:
+    """Return the text with `replacement` for each label, and count the labels."""
+    if "_" in text and "__label__" in text:  # one character is found far sooner
+        text, labels = _LABEL.subn(replacement, text)
+        stats.fasttext_labels += labels
+    return text
