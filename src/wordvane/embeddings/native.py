@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wordvane._io import storage
 from wordvane._io.endings import COMPRESSED, ending_of
 from wordvane._io.outputs import PathLike
+from wordvane.embeddings import stored_vectors, stored_words
 from wordvane.embeddings.huffman import is_tree
 from wordvane.embeddings.precision import pack_table, unpack_table
 from wordvane.embeddings.record import Architecture, TrainingRecord
@@ -61,7 +62,7 @@ def write(path: PathLike, data: ModelData) -> None:
     """Save a model's file, compressed if its name says so."""
     metadata, arrays = to_contents(data)
     if ending_of(path) not in COMPRESSED:
-        storage.save(path, storage.kinds.EMBEDDINGS, metadata, arrays)
+        storage.save(path, storage.kinds.EMBEDDINGS, metadata, {**arrays, **_serving_arrays(data, arrays["words"])})
         return
     from wordvane._io.compressing import open_compressed
 
@@ -72,6 +73,16 @@ def write(path: PathLike, data: ModelData) -> None:
         shutil.copyfileobj(plain_file, compressed_file)
 
 
+def _serving_arrays(data: ModelData, packed_words: NDArray[np.uint8]) -> dict[str, storage.RowSource]:
+    """Return what follows from the other arrays, and is stored so that processes can share it by mapping the file."""
+    if data.tables.precision != "float32":  # such a file is meant to be small, and is unpacked when it is loaded
+        return {}
+    arrays = {**stored_words.index_arrays(packed_words), **stored_vectors.to_arrays(data.tables, data.counts)}
+    if data.counts is not None:
+        arrays["counts"] = data.counts  # at the width that they have in memory
+    return arrays
+
+
 def _fields(owner: object, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(owner, name) for name in names}
 
@@ -80,6 +91,7 @@ def to_contents(data: ModelData) -> storage.Contents:
     """Return the metadata and the arrays that a file holds for this model."""
     tables = data.tables
     metadata, arrays = data.vocabulary.to_arrays()
+    metadata.setdefault("pieces", None)
     metadata["training"] = asdict(data.training) if data.training else None
     metadata["imported"] = data.imported
     if data.counts is not None:
@@ -104,13 +116,16 @@ def to_contents(data: ModelData) -> storage.Contents:
 
 
 def from_contents(path: PathLike, contents: storage.Contents) -> ModelData:
-    """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file."""
+    """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file.
+
+    If the arrays are mapped, the words stay in the file too.
+    """
     metadata, arrays = contents
     try:
         data = ModelData(
-            vocabulary=Vocabulary.from_arrays(metadata, arrays),
+            vocabulary=stored_words.read_vocabulary(contents),
             tables=_read_tables(contents),
-            counts=arrays["counts"].astype(np.int64, casting="safe") if "counts" in arrays else None,
+            counts=arrays["counts"].astype(np.int64, casting="safe", copy=False) if "counts" in arrays else None,
             training=TrainingRecord.from_json(metadata["training"]) if metadata["training"] else None,
             imported=metadata["imported"] or None,
             sequence_filters=tuple(
@@ -120,9 +135,9 @@ def from_contents(path: PathLike, contents: storage.Contents) -> ModelData:
         )
     except (LookupError, TypeError, ValueError) as error:
         raise storage.damaged(path, "its words or settings cannot be read") from error
-    if not _is_consistent(data):
+    if not _is_consistent(data) or not stored_vectors.fit(arrays, data.tables):
         raise storage.damaged(path, "its tables do not fit its words")
-    return data
+    return data._replace(tables=stored_vectors.attach(arrays, data.tables, data.counts))
 
 
 def _read_tables(contents: storage.Contents) -> Tables:

@@ -1,7 +1,8 @@
 """A model's tables as they were trained, and the vectors that are made from them."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,25 @@ from wordvane.errors import SettingsError
 #   unit  the mean of its words' vectors at length 1, as in fastText
 #   rows  the mean of all rows of its words and n-grams, as in fastText's classifiers
 Pooling = Literal["mean", "unit", "rows"]
+Counts = NDArray[np.int64] | None
 
 _ROWS_PER_BLOCK = 4_096
+
+
+class StoredVectors(NamedTuple):
+    """The vectors in use as a file holds them, so that processes which map it need not each compute their own.
+
+    Attributes:
+        vectors: A row for each word. They were found to be finite when they were saved.
+        scales: 1 / length for each, and 0 for a vector of zeros.
+        origins: What centring subtracts, of shape (2, dim): from the inputs, then from the vectors in use.
+        counts: The counts that weighed those origins.
+    """
+
+    vectors: Floats
+    scales: Floats
+    origins: Floats
+    counts: Counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +68,8 @@ class Tables:
     pooling: Pooling = "mean"
     precision: Precision = "float32"
     anchor: Floats | None = None
+    # It is no argument, so `replace` drops it: changed tables never answer from the vectors of the old ones.
+    _stored: StoredVectors | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         require_choice("vectors", self.use, get_args(Table))
@@ -72,49 +92,97 @@ class Tables:
             )
         return self.outputs
 
-    def _uncentred_vectors(self) -> Floats:
-        if self.use == "input":
-            return self.inputs
-        if self.use == "output":
-            return self.word_outputs()
-        vectors = self.inputs + self.word_outputs()
-        if self.use == "mean":
-            vectors /= 2
+    def with_stored(self, stored: StoredVectors) -> "Tables":
+        """Return these tables, answering from vectors that a file has stored in place of computing them."""
+        tables = replace(self)
+        object.__setattr__(tables, "_stored", stored)
+        return tables
+
+    def stored(self, counts: Counts) -> StoredVectors | None:
+        """Return what a file has stored of the vectors in use, unless these `counts` would give them another origin."""
+        stored = self._stored
+        if stored is None or not self.centre or counts is stored.counts:
+            return stored
+        if counts is None or stored.counts is None:
+            return None
+        is_same_memory = counts.__array_interface__ == stored.counts.__array_interface__
+        return stored if is_same_memory or np.array_equal(counts, stored.counts) else None
+
+    def stored_scales(self, counts: Counts) -> Floats | None:
+        """Return 1 / length for each vector in use, if a file has stored that. The vectors are then finite."""
+        stored = self.stored(counts)
+        return stored.scales if stored else None
+
+    def vectors(self, counts: Counts) -> Floats:
+        """Return the vectors that queries use, as `use` and `centre` say. The words' `counts` weigh the origin."""
+        if stored := self.stored(counts):
+            return stored.vectors
+        if not self.centre:
+            return self._uncentred_rows(slice(None))
+        origin = self.origin_in_use(counts)
+        vectors = np.empty(self.inputs.shape, np.float32)
+        for span in self.spans():
+            vectors[span] = self.rows_in_use(span, origin)
         return vectors
 
-    def vectors(self, counts: NDArray[np.int64] | None) -> Floats:
-        """Return the vectors that queries use, as `use` and `centre` say. The words' `counts` weigh the origin."""
-        vectors = self._uncentred_vectors()
+    def spans(self) -> Iterator[slice]:
+        """Yield the rows in blocks, which stay in the processor's cache while several steps work on them."""
+        for start in range(0, len(self.inputs), _ROWS_PER_BLOCK):
+            yield slice(start, start + _ROWS_PER_BLOCK)
+
+    def rows_in_use(self, span: slice, origin: Floats) -> Floats:
+        """Compute some rows of the vectors that queries use, given `origin_in_use`."""
+        rows = self._uncentred_rows(span)
         if not self.centre:
-            return vectors
-        centred = vectors - self.origin(vectors, counts)
-        centred[~vectors.any(axis=1)] = 0  # a word that training learnt nothing about must not gain a direction
+            return rows
+        centred = rows - origin
+        # A word that training learnt nothing about must not gain a direction. Few rows even start with a zero.
+        suspects = np.flatnonzero(rows[:, 0] == 0)
+        centred[suspects[~rows[suspects].any(axis=1)]] = 0
         return centred
 
-    def origin(self, vectors: Floats, counts: NDArray[np.int64] | None) -> Floats:
+    def _uncentred_rows(self, span: slice) -> Floats:
+        if self.use in ("input", "output"):
+            table = self.inputs if self.use == "input" else self.word_outputs()
+            return table if span == slice(None) else table[span]
+        rows = self.inputs[span] + self.word_outputs()[span]
+        if self.use == "mean":
+            rows /= 2
+        return rows
+
+    def origin(self, vectors: Floats, counts: Counts) -> Floats:
         """Return what centring subtracts from `vectors`, which are `inputs` or the vectors in use: their weighted mean.
 
         Trained vectors share one large component, which blurs cosines (Mu and Viswanath 2018). Weights of √count keep
         the long tail of barely trained words from deciding where it lies.
         """
-        dim = vectors.shape[1]
+        return self._origin_of(vectors.__getitem__, counts, is_of_inputs=vectors is self.inputs)
+
+    def origin_in_use(self, counts: Counts) -> Floats:
+        """Return the `origin` of the vectors in use, without holding all of those at once."""
+        return self._origin_of(self._uncentred_rows, counts, is_of_inputs=self.use == "input")
+
+    def origins(self, counts: Counts) -> Floats:
+        """Return the `origin` of the inputs and that of the vectors in use, of shape (2, dim)."""
+        input_origin = self.origin(self.inputs, counts)
+        return np.array([input_origin, input_origin if self.use == "input" else self.origin_in_use(counts)])
+
+    def _origin_of(self, rows_of: Callable[[slice], Floats], counts: Counts, *, is_of_inputs: bool) -> Floats:
+        words, dim = self.inputs.shape
         if not self.centre:
             return np.zeros(dim, np.float32)
-        if self.anchor is not None:
-            input_origin, origin_in_use = self.anchor
-            return np.asarray(input_origin if vectors is self.inputs else origin_in_use)
-        weights = np.ones(len(vectors)) if counts is None else np.sqrt(counts)
+        stored = self.stored(counts)
+        known_origins = stored.origins if stored else self.anchor
+        if known_origins is not None:
+            input_origin, origin_in_use = known_origins
+            return np.asarray(input_origin if is_of_inputs else origin_in_use)
+        weights = np.ones(words) if counts is None else np.sqrt(counts)
         shares = (weights / weights.sum()).astype(np.float32)
         mean = np.zeros(dim)
-        for start in range(0, len(vectors), _ROWS_PER_BLOCK):
-            span = slice(start, start + _ROWS_PER_BLOCK)
-            mean += np.einsum("w,wd->d", shares[span], vectors[span])  # not BLAS, whose sums can depend on its threads
+        for span in self.spans():
+            mean += np.einsum("w,wd->d", shares[span], rows_of(span))  # not BLAS, whose sums can depend on its threads
         return mean.astype(np.float32)
 
-    def with_fixed_origin(self, counts: NDArray[np.int64] | None) -> "Tables":
+    def with_fixed_origin(self, counts: Counts) -> "Tables":
         """Return these tables with the origin fixed where it is, so that changing some rows moves no other vector."""
-        if not self.centre:
-            return self
-        input_origin = self.origin(self.inputs, counts)
-        origin_in_use = self.origin(self._uncentred_vectors(), counts)
-        return replace(self, anchor=np.array([input_origin, origin_in_use]))
+        return replace(self, anchor=self.origins(counts)) if self.centre else self

@@ -1,7 +1,19 @@
 """wordvane's own files: their container, their kinds, and how older versions are read."""
 
 from wordvane._io.storage import kinds
-from wordvane._io.storage.container import Contents, damaged, is_container
+from wordvane._io.storage.container import Contents, RowSource, damaged, is_container, is_mapped
 from wordvane._io.storage.files import kind_of, load, read, save, write
 
-__all__ = ["Contents", "damaged", "is_container", "kind_of", "kinds", "load", "read", "save", "write"]
+__all__ = [
+    "Contents",
+    "RowSource",
+    "damaged",
+    "is_container",
+    "is_mapped",
+    "kind_of",
+    "kinds",
+    "load",
+    "read",
+    "save",
+    "write",
+]

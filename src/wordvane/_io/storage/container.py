@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from io import BufferedIOBase
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from wordvane._io.outputs import PathLike
-from wordvane._io.spill import SpillingArray
 from wordvane._io.storage.schemas import Count
 from wordvane.errors import DamagedFileError, FormatError
 
@@ -32,6 +31,18 @@ _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F3
 _DTYPE_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 _BLOCK_BYTES = 1 << 18  # a block is hashed while it is still in the processor's cache
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
+
+
+class RowSource(Protocol):
+    """What can be written as an array: one in memory or on disk, or anything that computes its rows on demand."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, span: slice, /) -> NDArray[Any]: ...
 
 
 class Entry(msgspec.Struct):
@@ -64,6 +75,14 @@ def is_container(head: bytes) -> bool:
     return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
 
 
+def is_mapped(array: NDArray[Any]) -> bool:
+    """Return whether an array's numbers lie in a mapped file."""
+    owner: object = array
+    while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
+        owner = owner.base
+    return isinstance(owner, np.memmap)
+
+
 def damaged(path: PathLike, reason: str) -> DamagedFileError:
     """Return the error for a damaged file. `reason` goes on from "The file is damaged:"."""
     return DamagedFileError(f"{path} is damaged: {reason}")
@@ -91,15 +110,15 @@ def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: s
     return len(header).to_bytes(8, "little") + header
 
 
-def _blocks(array: NDArray[Any] | SpillingArray) -> Iterator[NDArray[Any]]:
+def _blocks(array: RowSource) -> Iterator[NDArray[Any]]:
     """Yield the array in contiguous runs of rows, so that it need not fit in memory."""
     row_bytes = math.prod(array.shape[1:]) * array.dtype.itemsize
     rows = max(1, _BLOCK_BYTES // max(1, row_bytes))
-    for start in range(0, len(array), rows):
+    for start in range(0, array.shape[0], rows):
         yield np.ascontiguousarray(array[start : start + rows])
 
 
-def write(file: IO[bytes], metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]) -> None:
+def write(file: IO[bytes], metadata: Mapping[str, Any], arrays: Mapping[str, RowSource]) -> None:
     """Write a container into an empty file, which must be able to seek: the header is written again at the end."""
     entries = {}
     end = 0

@@ -7,12 +7,10 @@ from contextlib import suppress
 from io import BufferedIOBase
 from typing import IO, Any
 
-from numpy.typing import NDArray
-
 from wordvane._io.outputs import PathLike, as_path, replacing
-from wordvane._io.spill import SpillingArray, temporary_disk_errors
+from wordvane._io.spill import temporary_disk_errors
 from wordvane._io.storage import container
-from wordvane._io.storage.container import Arrays, Contents, Header, damaged, is_container
+from wordvane._io.storage.container import Arrays, Contents, Header, RowSource, damaged, is_container
 from wordvane._io.storage.kinds import KINDS, Kind
 from wordvane._io.storage.migrations import current_kind_name, migrate
 from wordvane._util.machine import describe_bytes, usable_memory
@@ -22,17 +20,13 @@ from wordvane.errors import DamagedFileError, FormatError, InputError, WordvaneE
 _SMALL_FILE_BYTES = 64_000_000  # a smaller file surely fits, so the machine's memory is not looked up
 
 
-def save(
-    path: PathLike, kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]
-) -> None:
+def save(path: PathLike, kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, RowSource]) -> None:
     """Write the current version of that kind. The file takes the place of `path` only when it is whole."""
     with replacing(path) as draft, draft.open("wb") as file:
         write(file, kind, metadata, arrays)
 
 
-def write(
-    file: IO[bytes], kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, NDArray[Any] | SpillingArray]
-) -> None:
+def write(file: IO[bytes], kind: Kind, metadata: Mapping[str, Any], arrays: Mapping[str, RowSource]) -> None:
     """Write what `save` writes, into an empty file that is open."""
     container.write(file, {"kind": kind.name, "version": kind.version, **metadata}, arrays)
 

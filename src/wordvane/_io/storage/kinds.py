@@ -53,6 +53,7 @@ _ANY_PRECISION = ("float32", "float16", "int8")
 _WORDS: ArrayTypes = {"words": _BYTES, "phrases": _BYTES}
 _MODEL: ArrayTypes = {
     **_WORDS,
+    "pieces": _BYTES,
     "inputs": _ANY_PRECISION,
     "inputs_scales": _FLOAT32,
     "outputs": _FLOAT32,
@@ -67,14 +68,22 @@ _MODEL: ArrayTypes = {
     "seen_hashes": _INT32,
     "sequence_filter.*": _BYTES,
 }
+_READY_TO_SERVE: ArrayTypes = {
+    "serving.vectors": _FLOAT32,
+    "serving.scales": _FLOAT32,
+    "serving.origins": _FLOAT32,
+    "serving.word_starts": _INT32,
+    "serving.first_rows": _INT32,
+    "serving.next_rows": _INT32,
+}
 _SENSES_WHAT = "a file of senses. Make one with `wv.senses.train`, or `wv.senses.learn_atoms`"
 
 EMBEDDINGS = Kind(
     name="embeddings",
-    version=5,
+    version=6,
     checksums_since=4,
     schema=schemas.Embeddings,
-    arrays=_MODEL,
+    arrays={**_MODEL, **_READY_TO_SERVE},
     what="a model of wordvane's",
     use="Use it with `wv.load`.",
     loader="wordvane.formats.loading:load_embeddings",
@@ -91,7 +100,7 @@ COOCCURRENCES = Kind(
 )
 TAGGER = Kind(
     name="tagger",
-    version=3,
+    version=4,
     checksums_since=2,
     schema=schemas.Tagger,
     arrays={
@@ -120,7 +129,7 @@ SENSES = Kind(
 )
 ATOMS = Kind(
     name="atoms",
-    version=3,
+    version=4,
     checksums_since=2,
     schema=schemas.Atoms,
     arrays={**_MODEL, "atoms": _FLOAT32, "origin": _FLOAT32},

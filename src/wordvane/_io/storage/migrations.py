@@ -61,6 +61,11 @@ def _embeddings_3_to_4(metadata: Metadata) -> None:
     _add_missing(metadata, subwords=None, sequence_filters=[])
 
 
+def _embeddings_5_to_6(metadata: Metadata) -> None:
+    """Version 6 can hold a static model's tokenizer. The arrays that it adds for serving are optional."""
+    _add_missing(metadata, pieces=None)
+
+
 def _record_tokenizer_rules(metadata: Metadata) -> None:
     """From here on a tokenizer says which version of the rules it follows. Every earlier one followed the first."""
     if tokenizer := metadata["tokenizer"]:
@@ -82,6 +87,9 @@ _STEPS: dict[tuple[str, int], Callable[[Metadata], None]] = {
     (ATOMS.name, 2): _record_tokenizer_rules,
     (STABILITY.name, 2): _record_tokenizer_rules,
     (TRANSFORMER.name, 2): _record_tokenizer_rules,
+    (EMBEDDINGS.name, 5): _embeddings_5_to_6,
+    (ATOMS.name, 3): _embeddings_5_to_6,
+    (TAGGER.name, 3): lambda metadata: _embeddings_5_to_6(metadata["model"]),
 }
 
 

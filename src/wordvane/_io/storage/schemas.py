@@ -71,10 +71,23 @@ class SequenceFilter(Strict):
     twins: list[Count]
 
 
-class WithWords(Strict):
+class Pieces(Strict):
+    """How a static model turns a text into word pieces, and their vectors into one. Its tokenizer is an array."""
+
+    drops_unknown: bool
+    max_pieces: Positive | None
+    max_characters: Positive | None
+    keeps_end: bool
+    prompt: str
+    normalizes: bool
+    origin: str
+
+
+class WithWords(Strict, kw_only=True):
     """The base of every kind that stores a vocabulary."""
 
     tokenizer: dict[str, Any] | None
+    is_imported: bool = False  # whether the words are another tool's
 
 
 class Embeddings(WithWords):
@@ -88,6 +101,7 @@ class Embeddings(WithWords):
     precision: str
     subwords: Subwords | None
     sequence_filters: list[SequenceFilter]
+    pieces: Pieces | None
 
 
 class CountSettings(Strict):
