@@ -22,6 +22,7 @@ TESTS = [
     "kernels/test_word2vec.py::test_any_number_of_negatives",
     "kernels/test_glove.py",
     "kernels/test_subwords.py",
+    "embeddings/test_search.py::test_the_kernel_gives_what_one_full_sort_gives",
     "training/test_svd.py::test_the_product_matches_numpy",
 ]
 

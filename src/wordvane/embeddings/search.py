@@ -1,13 +1,17 @@
 """Exact search for the nearest rows of a matrix, by matrix products."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._util.thread_limits import within_quota
+from wordvane._util.thread_limits import thread_limit, within_quota
+from wordvane.embeddings import compiled_search
+from wordvane.embeddings.selection import LOWEST_SCORE, BestSoFar, Excluded, Neighbours, run_batches
 
 Floats = NDArray[np.float32]
 RowNumbers = NDArray[np.intp]
@@ -15,8 +19,11 @@ Metric = Literal["cosine", "dot"]
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 ScoreFunction = Callable[["Index", Floats], Floats]  # from candidates and queries to scores: (queries, candidates)
 
-_MAX_SCORES = 1 << 22  # that are held at a time
-_MIN_TILE = 4_096  # candidates that a batch of queries is scored against at a time
+_MAX_SCORES = 1 << 19  # in a tile, so that they stay in the processor's cache
+_MIN_TILE = 2_048  # candidates that a batch of queries is scored against at a time
+_MIN_SCORES_FOR_THREADS = 1 << 24  # fewer would not repay starting threads and limiting those of BLAS
+_MIN_BATCHES_FOR_EACH_THREAD = 2
+_MAX_SORTED_WHOLE = 200  # scores
 _EPSILON = 1e-6  # in 3CosMul's divisor, as in gensim
 
 
@@ -37,68 +44,39 @@ def normalized(vectors: Floats) -> Floats:
     return vectors * _inverse_lengths(vectors)[..., None]
 
 
-def top_rows(scores: NDArray[np.floating], k: int) -> RowNumbers:
-    """Return the positions of the `k` highest scores, best first and ties in order. Those of -inf are left out."""
-    if k == 1:
-        best: RowNumbers = np.array([scores.argmax()] if len(scores) else [], np.intp)
-    else:
-        # The kth best of a sample is a threshold that few scores reach, which spares sorting the rest.
-        stride = max(1, int((len(scores) / k) ** 0.5) // 4)
-        sample = scores[::stride]
-        threshold = np.partition(sample, -k)[-k] if len(sample) > k else -np.inf
-        best = np.flatnonzero(scores >= threshold)
-        best = best[np.argsort(-scores[best], kind="stable")[:k]]
-    return best[scores[best] > -np.inf]
+def top_rows(scores: NDArray[np.floating], k: int, threshold: float = LOWEST_SCORE) -> RowNumbers:
+    """Return the positions of the `k` highest scores that reach the threshold, best first and ties in order.
 
-
-class _RunningTopK:
-    """The k best candidates so far for each of a batch of queries, best first and ties in order.
-
-    Attributes:
-        rows: The candidates, of shape (queries, k).
-        scores: Their scores, with -inf where a query has fewer than k.
+    Those of -inf are always left out.
     """
-
-    def __init__(self, scores: Floats, k: int) -> None:
-        """Start from the first tile's scores, of shape (queries, candidates)."""
-        self.rows = np.zeros((len(scores), k), np.intp)
-        self.scores = np.full((len(scores), k), -np.inf, np.float32)
-        for query, query_scores in enumerate(scores):
-            rows = top_rows(query_scores, k)
-            self.rows[query, : len(rows)] = rows
-            self.scores[query, : len(rows)] = query_scores[rows]
-        self._pending: list[tuple[RowNumbers, RowNumbers, Floats]] = []  # queries, rows and scores that await a merge
-
-    def add(self, scores: Floats, first_row: int) -> None:
-        """Take the scores of another tile. Few of them beat their query's kth best, and only those are ever sorted."""
-        cells = np.flatnonzero(scores > self.scores[:, -1:])
-        queries, columns = np.divmod(cells, scores.shape[1])
-        self._pending.append((queries, first_row + columns, scores[queries, columns]))
-        if sum(len(pending_queries) for pending_queries, _, _ in self._pending) > self.rows.size // 2:
-            self.merge()
-
-    def merge(self) -> None:
-        """Bring `rows` and `scores` up to date with all that was added."""
-        query_count, k = self.rows.shape
-        current = (np.repeat(np.arange(query_count), k), self.rows.ravel(), self.scores.ravel())
-        queries, rows, scores = map(np.concatenate, zip(current, *self._pending, strict=True))
-        order = np.lexsort((-scores, queries))  # by query, and then by falling score
-        query_starts = np.searchsorted(queries[order], np.arange(query_count))
-        best = order[query_starts[:, None] + np.arange(k)]
-        self.rows = rows[best]
-        self.scores = scores[best]
-        self._pending = []
+    if len(scores) > max(k, _MAX_SORTED_WHOLE):
+        # The kth best of a sample is a cutoff that few scores reach, which spares sorting the rest.
+        stride = max(1, int((len(scores) / k) ** 0.5) // 4)
+        sample = scores[::stride].copy()
+        sample.partition(-k)
+        threshold = max(threshold, sample[-k])
+    [finalists] = (scores >= threshold).nonzero()
+    return finalists[(-scores[finalists]).argsort(kind="stable")[:k]]
 
 
 class Index:
-    """Candidate vectors to search. They are not copied: for the cosine, the scores are scaled and not the vectors."""
+    """Candidate vectors to search. They are not copied: for the cosine, the scores are scaled and not the vectors.
 
-    def __init__(self, vectors: Floats) -> None:
+    Args:
+        vectors: A row for each candidate.
+        scales: 1 / length for each, if that is known already. Otherwise the first cosine computes them.
+    """
+
+    def __init__(self, vectors: Floats, scales: Floats | None = None) -> None:
         self.vectors = vectors
+        self._find_scales: Callable[[], Floats] = partial(_inverse_lengths, vectors)
+        if scales is not None:
+            self.scales = scales
 
     @cached_property
-    def _scales(self) -> Floats:
-        return _inverse_lengths(self.vectors)
+    def scales(self) -> Floats:
+        """1 / length for each candidate, and 0 for a vector of zeros."""
+        return self._find_scales()
 
     @within_quota()
     def scores(self, queries: Floats, metric: Metric = "cosine") -> Floats:
@@ -106,7 +84,7 @@ class Index:
         if metric == "dot":
             return queries @ self.vectors.T
         scores = normalized(queries) @ self.vectors.T
-        scores *= self._scales
+        scores *= self.scales
         return scores
 
     def analogy_scores(self, questions: Floats, method: AnalogyMethod) -> Floats:
@@ -124,33 +102,132 @@ class Index:
 
     def part(self, start: int, stop: int) -> "Index":
         """Return the index of the candidates from `start` to `stop`, which shares this one's memory."""
+        if start == 0 and stop >= len(self.vectors):
+            return self
         part = Index(self.vectors[start:stop])
-        part._scales = self._scales[start:stop]
+        part._find_scales = lambda: self.scales[start:stop]
         return part
+
+    def nearest(
+        self,
+        queries: Floats,
+        k: int | None,
+        *,
+        metric: Metric = "cosine",
+        excluded: Excluded | None = None,
+        offsets: Floats | None = None,
+        threshold: float | None = None,
+        threads: int = 1,
+    ) -> Neighbours:
+        """Do as `search` does, for the cosine or the dot product. Large searches go through a compiled kernel."""
+        if k is None or not compiled_search.is_quicker(self.vectors, len(queries), k, threads):
+            score = partial(Index.scores, metric=metric)
+            return self.search(
+                score, queries, k, excluded=excluded, offsets=offsets, threshold=threshold, threads=threads
+            )
+        return compiled_search.search(
+            self.vectors,
+            normalized(queries) if metric == "cosine" else queries,
+            k,
+            scales=self.scales if metric == "cosine" else None,
+            offsets=offsets,
+            excluded=excluded,
+            threshold=threshold,
+            threads=threads,
+        )
+
+    def search(
+        self,
+        score: ScoreFunction,
+        queries: Floats,
+        k: int | None,
+        *,
+        excluded: Excluded | None = None,
+        offsets: Floats | None = None,
+        threshold: float | None = None,
+        threads: int = 1,
+    ) -> Neighbours:
+        """Return the best candidates of each query.
+
+        A batch of queries is scored against one tile of candidates at a time, so the matrix is read once for them all.
+
+        Args:
+            score: It scores a batch of queries against a part of this index.
+            queries: One along the first axis for each search.
+            k: How many candidates each query gets at most; None for all.
+            excluded: The candidates that each query must not get.
+            offsets: A number for each candidate, which is added to its scores. -inf rules it out.
+            threshold: The lowest score that counts.
+            threads: How many share the batches of a large search. With one, BLAS uses its own threads as it likes.
+        """
+        candidates = max(1, len(self.vectors))
+        lowest = LOWEST_SCORE if threshold is None else threshold
+        k = None if k is None else min(k, candidates)
+        if len(queries) == 1:
+            scores = score(self, queries)[0]
+            if offsets is not None:
+                scores += offsets
+            if excluded is not None:
+                scores[excluded.rows[excluded.starts[0] : excluded.starts[1]]] = -np.inf
+            rows = top_rows(scores, k or candidates, lowest)
+            return Neighbours(np.array([0, len(rows)]), rows, scores[rows])
+
+        tile_size = max(_MIN_TILE, 16 * (k or 1), _MAX_SCORES // max(1, len(queries)))
+        tile_size = math.ceil(candidates / math.ceil(candidates / tile_size))  # so that the last is no sliver
+        batch_size = max(1, _MAX_SCORES // tile_size)
+        batches = [slice(start, start + batch_size) for start in range(0, len(queries), batch_size)]
+        tiles = {
+            first_row: self.part(first_row, first_row + tile_size) for first_row in range(0, candidates, tile_size)
+        }
+
+        def search_batch(batch: slice) -> Neighbours:
+            best = BestSoFar(len(queries[batch]), k, lowest)
+            excluded_cells = None if excluded is None else excluded.cells(batch)
+            for first_row, tile in tiles.items():
+                scores = score(tile, queries[batch])
+                if offsets is not None:
+                    scores += offsets[first_row : first_row + tile_size]
+                if excluded_cells is not None:
+                    numbers, rows = excluded_cells
+                    is_here = (first_row <= rows) & (rows < first_row + tile_size)
+                    scores[numbers[is_here], rows[is_here] - first_row] = -np.inf
+                best.add(scores, first_row)
+            return best.result()
+
+        with _sharing_batches(threads, len(batches), len(queries) * candidates) as own_threads:
+            return run_batches(search_batch, batches, own_threads, is_limited=k is not None)
 
     def top_k(
         self, score: ScoreFunction, queries: Floats, excluded: Sequence[Sequence[int]], k: int
     ) -> Iterator[tuple[RowNumbers, Floats]]:
-        """Yield for each query its `k` best candidates, other than those that `excluded` lists for it, and the scores.
+        """Yield each query's `k` best candidates and their scores, leaving out those that `excluded` lists for it."""
+        return self.search(score, queries, k, excluded=Excluded.from_lists(excluded)).each()
 
-        A batch of queries is scored against one tile of candidates at a time, so the matrix is read once for them all.
-        """
-        candidates = max(1, len(self.vectors))
-        max_excluded = max(map(len, excluded), default=0)
-        k_before_exclusion = min(candidates, k + max_excluded)
-        tile_size = max(_MIN_TILE, 16 * k_before_exclusion, _MAX_SCORES // max(1, len(queries)))
-        tile_size = min(tile_size, candidates)
-        batch_size = max(1, _MAX_SCORES // tile_size)
+    def pairs_above(self, threshold: float, threads: int) -> Neighbours:
+        """Return for each candidate the later ones whose cosine with it reaches the threshold."""
+        candidates = len(self.vectors)
+        batch_size = max(1, _MAX_SCORES // _MIN_TILE)
 
-        for start in range(0, len(queries), batch_size):
-            span = slice(start, start + batch_size)
-            batch = queries[span]
-            top = _RunningTopK(score(self.part(0, tile_size), batch), k_before_exclusion)
-            for first_row in range(tile_size, candidates, tile_size):
-                top.add(score(self.part(first_row, first_row + tile_size), batch), first_row)
-            if tile_size < candidates:
-                top.merge()
-            for rows, scores, excluded_rows in zip(top.rows, top.scores, excluded[span], strict=True):
-                is_allowed = (scores > -np.inf) & ~np.isin(rows, excluded_rows)
-                chosen = np.flatnonzero(is_allowed)[:k]
-                yield rows[chosen], scores[chosen]
+        def search_batch(batch: slice) -> Neighbours:
+            queries = self.vectors[batch]
+            itself_and_earlier = Excluded.from_lists([range(number + 1) for number in range(len(queries))])
+            rest = self.part(batch.start, candidates)
+            found = rest.search(Index.scores, queries, None, excluded=itself_and_earlier, threshold=threshold)
+            return found._replace(rows=batch.start + found.rows)
+
+        batches = [slice(start, start + batch_size) for start in range(0, candidates, batch_size)]
+        with _sharing_batches(threads, len(batches), candidates**2 // 2) as own_threads:
+            return run_batches(search_batch, batches, own_threads, is_limited=False)
+
+
+@contextmanager
+def _sharing_batches(threads: int, batches: int, scores: int) -> Iterator[int]:
+    """Provide the number of threads on which to run a search's batches through NumPy.
+
+    BLAS's threads would share only the products. So if each of ours can have batches, BLAS keeps to the calling thread.
+    """
+    if threads == 1 or batches < _MIN_BATCHES_FOR_EACH_THREAD * threads or scores < _MIN_SCORES_FOR_THREADS:
+        yield 1
+        return
+    with thread_limit(1):
+        yield threads

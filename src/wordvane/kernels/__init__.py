@@ -23,6 +23,7 @@ The other files are:
     simple_words.py the words of pre-tokens that need no tokenizer
     storing.py      counting and renumbering a corpus's ids
     sequences.py    hashes of documents, and phrases
+    nearest.py      the nearest rows to each of many queries
     senses.py       contexts, clusters and sparse codes, for word senses
     crf.py          the tagger's conditional random field
     gpu/            Triton's kernels

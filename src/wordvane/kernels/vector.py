@@ -124,6 +124,21 @@ class Code:
         mask = self.builder.bitcast(lane_bits, ir.VectorType(ir.IntType(1), LANES))
         return Vector(self.builder, self.builder.select(mask, if_set.value, if_clear.value))
 
+    def maximum(self, a: Vector, b: Vector) -> Vector:
+        """Return the higher of the two in each lane, or b's where either is NaN."""
+        a_is_higher = self.builder.fcmp_ordered(">", a.value, b.value)
+        return Vector(self.builder, self.builder.select(a_is_higher, a.value, b.value))
+
+    def bits_above(self, vectors: Sequence[Vector], bounds: Sequence[Vector]) -> Value:
+        """Return an int64 with a bit for each lane of the vectors, in order, which is set if it is above its bound."""
+        builder = self.builder
+        bits = _INT64(0)
+        for k, (vector, bound) in enumerate(zip(vectors, bounds, strict=True)):
+            is_above = builder.fcmp_ordered(">", vector.value, bound.value)
+            lane_bits = builder.zext(builder.bitcast(is_above, ir.IntType(LANES)), _INT64)
+            bits = builder.or_(bits, builder.shl(lane_bits, _INT64(k * LANES)))
+        return bits
+
     @contextmanager
     def loop(self, length: Value, sums: list[Vector] | None = None, step: int = LANES) -> Iterator[Value]:
         """Make the block a loop over the offsets in range(0, length, step). It runs at least once.
