@@ -11,6 +11,7 @@ A good order to read the files in:
     subwords.py     fastText's character n-grams, and how they make a word's vector
     counts.py       co-occurrence counts, PPMI and log-entropy
     glove.py        GloVe's loss, AdaGrad, and a loop that trains a toy corpus
+    pooling.py      a text's vector, from its words' vectors, counts and spellings
     attention.py    scaled dot-product attention
 
 A word's id is its row in a table of vectors, and a gradient is always that of a loss, so a step subtracts it.
@@ -36,6 +37,7 @@ from wordvane.reference.objectives import (
     sigmoid,
     softmax,
 )
+from wordvane.reference.pooling import frequency_pooling, hashed_spelling
 from wordvane.reference.sampling import count_words, keep_probabilities, noise_probabilities
 from wordvane.reference.subwords import character_ngrams, compose_subwords, ngram_hash
 from wordvane.reference.word2vec import cbow_step, skipgram_step, train_cbow, train_skipgram
@@ -52,9 +54,11 @@ __all__ = [
     "compose_subwords",
     "cooccurrence_counts",
     "count_words",
+    "frequency_pooling",
     "full_softmax",
     "glove_loss",
     "glove_weight",
+    "hashed_spelling",
     "hierarchical_softmax",
     "huffman_codes",
     "keep_probabilities",
