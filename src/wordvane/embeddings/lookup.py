@@ -28,6 +28,8 @@ Text = str | Iterable[Key]  # a string, or its tokens
 
 COMPOSED = UNKNOWN  # in place of a row, for an unseen word whose vector was composed from its n-grams
 
+_MAX_NUMBERS_TESTED_EACH = 1 << 20  # for NaN. That is the quicker test, but takes a byte for each
+
 
 class Hits(list[tuple[Key, float]]):
     """A list of (word, score) pairs, best first. A notebook shows it as a table.
@@ -74,8 +76,19 @@ def as_floats(values: ArrayLike) -> Floats:
 
 
 def _require_undamaged(vectors: Floats) -> None:
-    if not is_finite(vectors):
+    is_small = vectors.size <= _MAX_NUMBERS_TESTED_EACH
+    if not (np.count_nonzero(np.isfinite(vectors)) == vectors.size if is_small else is_finite(vectors)):
         raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
+
+
+def _places_without_letters(words: Sequence[Any]) -> list[int]:
+    """Return the places of the values that are blank, or are not strings, and so have no n-grams to compose."""
+    try:
+        if all(map(str.strip, words)):
+            return []
+    except TypeError:
+        pass
+    return [place for place, word in enumerate(words) if not (isinstance(word, str) and word.strip())]
 
 
 class Lookup:
@@ -193,6 +206,8 @@ class Lookup:
             if row is not None:
                 vector: Floats = self.vectors[row].copy()
                 return vector
+            if type(words) is str and (composed := self._compose_word(words)) is not None:
+                return composed
         vectors, _ = self._gather(as_query_list(words), raw_inputs=False)
         return vectors[0] if is_key(words) else vectors
 
@@ -393,28 +408,43 @@ class Lookup:
         return self._finder.fold(word)
 
     @cached_property
-    def _input_origin(self) -> Floats:
-        """What centring subtracts from the input vectors, and so from the n-grams' vectors too."""
-        return self._tables.origin(self._tables.inputs, self.counts)
+    def _input_origin(self) -> Floats | None:
+        """What centring subtracts from the input vectors, and so from the n-grams' vectors too; None if not centred."""
+        return self._tables.origin(self._tables.inputs, self.counts) if self._tables.centre else None
+
+    def _compose_word(self, word: str) -> Floats | None:
+        """Return what `_compose_all` gives for one unseen word, or None. This is the quicker way to ask."""
+        tables = self._tables
+        if tables.subwords is None or tables.use == "output" or not word.strip():
+            return None
+        vector = tables.subwords.compose_word(self._finder.fold(word), self._input_origin)
+        if vector is not None:
+            if tables.use == "sum":
+                vector *= 2
+            _require_undamaged(vector)
+        return vector
 
     def _compose_all(self, words: Sequence[Any], *, raw_inputs: bool = False) -> tuple[Floats, NDArray[np.bool_]]:
         """Return the vectors that their n-grams give to unseen words, and which of them have one. The rest get zeros.
 
         The vectors go with `vectors` or, with `raw_inputs`, with the input table as trained.
         """
-        vectors = np.zeros((len(words), self.dim), np.float32)
-        has_vector = np.zeros(len(words), bool)
         subwords = self._tables.subwords
         use = "input" if raw_inputs else self._tables.use
         if subwords is None or use == "output":  # n-grams have no output vectors
-            return vectors, has_vector
-        places = [i for i, word in enumerate(words) if isinstance(word, str) and word.strip()]
-        origin = np.zeros(self.dim, np.float32) if raw_inputs else self._input_origin
-        scale = np.float32(2 if use == "sum" else 1)  # the input vector stands in for the output vector too
-        for i, vector in zip(places, subwords.compose([self._fold(words[i]) for i in places], origin), strict=True):
-            if vector is not None:
-                vectors[i] = scale * vector
-                has_vector[i] = True
+            return np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)
+        unusable = _places_without_letters(words)
+        strings = list(words)
+        for place in unusable:
+            strings[place] = ""
+        vectors, has_vector = subwords.compose_all(
+            self._finder.fold_all(strings), None if raw_inputs else self._input_origin
+        )
+        if unusable:
+            vectors[unusable] = 0
+            has_vector[unusable] = False
+        if use == "sum":
+            vectors *= 2  # the input vector stands in for the output vector too
         _require_undamaged(vectors)
         return vectors, has_vector
 
@@ -446,12 +476,16 @@ class Lookup:
     def _gather(self, words: Sequence[Any], *, raw_inputs: bool) -> tuple[Floats, RowNumbers]:
         """Do as `_look_up` does, with the rows as an array."""
         rows = self._finder.find_all(words)
-        table = self._tables.inputs if raw_inputs else self.vectors
-        vectors = table.take(rows, axis=0)
         unknown = (rows == UNKNOWN).nonzero()[0]
-        if len(unknown):
-            unseen = [words[i] for i in unknown.tolist()]
-            vectors[unknown], has_vector = self._compose_all(unseen, raw_inputs=raw_inputs)
-            if not has_vector.all():
-                self._vocabulary.row(unseen[has_vector.argmin()], self._why_not_composed(raw_inputs))  # raises
+        if not len(unknown):
+            return (self._tables.inputs if raw_inputs else self.vectors).take(rows, 0), rows
+        are_all_unseen = len(unknown) == len(words)
+        unseen = words if are_all_unseen else [words[i] for i in unknown.tolist()]
+        composed, has_vector = self._compose_all(unseen, raw_inputs=raw_inputs)
+        if not has_vector.all():
+            self._vocabulary.row(unseen[int(has_vector.argmin())], self._why_not_composed(raw_inputs))  # raises
+        if are_all_unseen:
+            return composed, rows
+        vectors = (self._tables.inputs if raw_inputs else self.vectors).take(rows, 0)
+        vectors[unknown] = composed
         return vectors, rows

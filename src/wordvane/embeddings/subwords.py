@@ -6,6 +6,7 @@ latter. An n-gram is hashed to a bucket, and the bucket leads to a row.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,15 @@ from numpy.typing import NDArray
 
 from wordvane._util.limits import MAX_BUCKETS, MAX_NGRAM
 from wordvane._util.validation import require_whole
-from wordvane.embeddings.ngrams import buckets_of, hashes_of
+from wordvane.embeddings.buckets import NO_ROW, BucketIndex, search_sorted
+from wordvane.embeddings.ngrams import buckets_of, hashes_of, hashes_of_word
+from wordvane.embeddings.row_sums import sum_rows
 from wordvane.embeddings.search import Floats
 from wordvane.text.vocabulary import Key
 
-_WORDS_PER_BLOCK = 20_000
+_WORDS_PER_BLOCK = 4_096
+_MIN_BATCH = 16  # fewer words are composed sooner one by one
+_MAX_LENGTH_ALONE = 48  # characters. A longer word is composed sooner as a batch
 
 
 class NgramSums(NamedTuple):
@@ -89,12 +94,15 @@ class Subwords:
             and (self.bucket_rows.view(np.uint32) < len(self.rows)).all()
         )
 
+    @cached_property
+    def _bucket_index(self) -> BucketIndex:
+        return BucketIndex(self.buckets, self.used_buckets, self.bucket_rows)
+
     def rows_of(self, buckets: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
         """Return the rows of those buckets that have one, and a mask of which buckets those are."""
-        if len(self.used_buckets) == self.buckets:
-            return self.bucket_rows[buckets], np.ones(len(buckets), bool)
-        positions, has_row = _search_sorted(buckets, self.used_buckets)
-        return self.bucket_rows[positions[has_row]], has_row
+        rows = self._bucket_index.find(buckets)
+        has_row = rows != NO_ROW
+        return rows.compress(has_row), has_row
 
     def hash_in_blocks(self, words: Sequence[Key]) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.int32]]]:
         """Yield the span of each block of the words, and the starts and the hashes that `hashes_of` gives for it."""
@@ -105,28 +113,39 @@ class Subwords:
 
     def sum_ngrams(self, words: Sequence[Key]) -> NgramSums:
         """Return for each word the sum of its n-grams' rows, and how many they are."""
-        from scipy.sparse import csr_array
-
+        if len(words) <= _WORDS_PER_BLOCK:
+            return self._sum_block(words)
         sums = NgramSums(
             totals=np.empty((len(words), self.rows.shape[1]), np.float32),
             row_counts=np.empty((len(words), 1), np.float32),
             ngram_counts=np.empty((len(words), 1), np.float32),
             is_seen=np.empty(len(words), bool),
         )
-        for span, starts, hashes in self.hash_in_blocks(words):
-            rows, has_row = self.rows_of(buckets_of(hashes, self.buckets))
-            is_seen = has_row
-            if self.seen_hashes is not None:
-                _, is_seen = _search_sorted(hashes, self.seen_hashes)
-            row_starts = _starts_after_masking(starts, has_row)
-            # A sparse (words, rows) matrix with a 1 for each n-gram: its product with the table is the sums.
-            ones = np.ones(len(rows), np.float32)
-            incidence = csr_array((ones, rows, row_starts), shape=(len(starts) - 1, len(self.rows)))
-            sums.totals[span] = incidence @ self.rows
-            sums.row_counts[span, 0] = np.diff(row_starts)
-            sums.ngram_counts[span, 0] = np.diff(row_starts if self.pruned else starts)
-            sums.is_seen[span] = np.diff(_starts_after_masking(starts, is_seen)) > 0
+        for start in range(0, len(words), _WORDS_PER_BLOCK):
+            span = slice(start, start + _WORDS_PER_BLOCK)
+            for whole, block in zip(sums, self._sum_block(words[span]), strict=True):
+                whole[span] = block
         return sums
+
+    def _sum_block(self, words: Sequence[Key]) -> NgramSums:
+        """Do as `sum_ngrams` does, in memory that grows with all the words' n-grams."""
+        starts, hashes = hashes_of(words, self.min_n, self.max_n, self.encoding)
+        rows = buckets_of(hashes, self.buckets)
+        row_starts = starts
+        if not self._bucket_index.is_identity:
+            rows = self._bucket_index.find(rows)
+            kept = (rows != NO_ROW).nonzero()[0]
+            rows = rows.take(kept)
+            row_starts = kept.searchsorted(starts)
+        with np.errstate(over="ignore", invalid="ignore"):  # the caller looks for damage
+            totals = sum_rows(self.rows, rows, row_starts)
+        row_counts = _sizes(row_starts)
+        return NgramSums(
+            totals=totals,
+            row_counts=row_counts,
+            ngram_counts=row_counts.copy() if self.pruned else _sizes(starts),
+            is_seen=row_counts[:, 0] > 0 if self.seen_hashes is None else _has_any(starts, hashes, self.seen_hashes),
+        )
 
     def compose_in_place(self, words: Sequence[Key], own_rows: Floats) -> None:
         """Turn known words' own rows into their vectors: the mean of that row and their n-grams' rows."""
@@ -142,26 +161,82 @@ class Subwords:
         sums = self.sum_ngrams(words)
         return vectors * (sums.ngram_counts + 1) - sums.totals
 
-    def compose(self, words: Sequence[str], origin: Floats) -> Iterator[Floats | None]:
-        """Return each unseen word's vector: the mean of its n-grams' rows, with `origin` subtracted from each row.
+    def compose_word(self, word: str, origin: Floats | None = None) -> Floats | None:
+        """Return an unseen word's vector: the mean of its n-grams' rows, with `origin` subtracted from each row.
 
-        A word gets None if training saw none of its n-grams. A bucket that it hits by chance says nothing about it.
+        That is None if training saw none of its n-grams. A bucket that it hits by chance says nothing about it.
         """
+        if len(word) > _MAX_LENGTH_ALONE:
+            vectors, has_vector = self._compose_together([word], origin)
+            return vectors[0] if has_vector[0] else None
+        hashes = hashes_of_word(word, self.min_n, self.max_n, self.encoding)
+        if self.seen_hashes is not None and not _has_any_of_few(hashes, self.seen_hashes):
+            return None
+        rows = self._bucket_index.rows_of_word(hashes)
+        if not len(rows) and self.seen_hashes is None:
+            return None
+        vector: Floats = np.add.reduce(self.rows.take(rows, 0))
+        if origin is not None:
+            vector -= _as_array(len(rows)) * origin
+        vector /= _as_array(max(1, len(rows)) if self.pruned else len(hashes))
+        return vector
+
+    def compose_all(self, words: Sequence[str], origin: Floats | None = None) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the vectors that `compose_word` gives, with zeros for None, and a mask of the words that have one."""
+        if len(words) >= _MIN_BATCH:
+            return self._compose_together(words, origin)
+        vectors = np.zeros((len(words), self.rows.shape[1]), np.float32)
+        has_vector = np.zeros(len(words), bool)
+        for i, word in enumerate(words):
+            vector = self.compose_word(word, origin)
+            if vector is not None:
+                vectors[i] = vector
+                has_vector[i] = True
+        return vectors, has_vector
+
+    def _compose_together(self, words: Sequence[str], origin: Floats | None) -> tuple[Floats, NDArray[np.bool_]]:
         sums = self.sum_ngrams(words)
-        means = (sums.totals - sums.row_counts * origin) / np.maximum(1, sums.ngram_counts)
-        return (mean if is_seen else None for mean, is_seen in zip(means, sums.is_seen, strict=True))
+        vectors = sums.totals
+        if origin is not None:
+            vectors -= sums.row_counts * origin
+        vectors /= np.maximum(1, sums.ngram_counts)
+        vectors[~sums.is_seen] = 0
+        return vectors, sums.is_seen
+
+    def compose(self, words: Sequence[str], origin: Floats) -> Iterator[Floats | None]:
+        """Return what `compose_word` gives for each of the words."""
+        return (self.compose_word(word, origin) for word in words)
 
 
-def _search_sorted(
-    values: NDArray[np.int32], sorted_values: NDArray[np.int32]
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Return where each value is, or would go, among `sorted_values`, and whether it is there."""
-    positions = np.searchsorted(sorted_values, values)
-    if not len(sorted_values):
-        return positions, np.zeros(len(values), bool)
-    return positions, sorted_values.take(positions, mode="clip") == values
+def _sizes(starts: NDArray[np.int64]) -> Floats:
+    """Return the size of each group, as a column."""
+    return (starts[1:] - starts[:-1]).astype(np.float32)[:, None]
 
 
-def _starts_after_masking(starts: NDArray[np.int64], mask: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """Return where each word's n-grams start once only those in the mask are left."""
-    return np.concatenate([[0], np.cumsum(mask)])[starts]
+@cache
+def _as_array(count: int) -> Floats:
+    """Return one word's count of n-grams as an array without axes, which NumPy takes sooner than a number."""
+    return np.array(count, np.float32)
+
+
+def _has_any_of_few(hashes: NDArray[np.uint32], seen: NDArray[np.int32]) -> bool:
+    """Return whether any of one word's hashes is among `seen`. Mostly the first is."""
+    for ngram_hash in hashes.view(np.int32):
+        place = seen.searchsorted(ngram_hash)
+        if place < len(seen) and seen[place] == ngram_hash:
+            return True
+    return False
+
+
+def _has_any(starts: NDArray[np.int64], hashes: NDArray[np.int32], seen: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Return which words have a hash that is among `seen`. A word's first n-gram mostly settles that."""
+    counts = starts[1:] - starts[:-1]
+    if not len(hashes) or not len(seen):
+        return np.zeros(len(counts), bool)
+    _, has_any = search_sorted(hashes.take(starts[:-1], mode="clip"), seen)
+    has_any &= counts > 0
+    if not has_any.all():
+        places = (~has_any).repeat(counts).nonzero()[0]
+        _, is_seen = search_sorted(hashes[places], seen)
+        has_any[starts.searchsorted(places[is_seen], side="right") - 1] = True
+    return has_any
