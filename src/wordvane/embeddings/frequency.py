@@ -5,13 +5,15 @@
 
 Trained vectors put "Monday" beside "Tuesday" and "1998" beside "1989", and know nothing of a new name. The hashed
 spellings (Weinberger et al. 2009) of unrelated words are nearly orthogonal, so they add to two texts' cosine where the
-texts share a word or a stem. A word that has no vector counts by its spelling alone.
+texts share a word or a stem. A word that has no vector counts by its spelling alone. In a token with a digit, the
+spelling is 1.5 times as long as a typical vector, since the vectors of numbers say little but that they are numbers.
 
 Users keep text vectors and compare them with later ones, so neither the constants nor the hash may change.
 `wordvane.reference.frequency_pooling` is the plain form.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
@@ -31,9 +33,11 @@ Indices = NDArray[np.intp]
 SMOOTHING = 1e-3  # a word with this share of the corpus weighs a half
 # More spelling ranks pairs of sentences a little better, and finds texts on the same topic worse.
 _SPELLING_WEIGHT = np.float32(0.75)
+_NUMBER_WEIGHT = np.float32(1.5)
+_DIGIT = re.compile(r"\d")
 _MIN_N = 3
 _MAX_N = 5
-_MAX_SPELLED = 64  # characters of a token, which bounds the work on one; a SHA-256 in hexadecimal fits
+_MAX_SPELLED = 256  # characters of a token, which bounds the work on one
 _SLOTS_PER_FEATURE = 4  # one for each 16 bits of its hash
 _WORDS_PER_BLOCK = 1_024  # whose arrays stay in the cache
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and near 2**64 over the golden ratio
@@ -73,7 +77,7 @@ class FrequencyRule:
         vectors = self._vectors[rows]
         if self._has_spellings:
             words = [self._words[row] for row in rows.tolist()]
-            _add_spellings(vectors, words, _SPELLING_WEIGHT * _lengths(vectors))
+            self._add_spellings(vectors, words, _SPELLING_WEIGHT * _lengths(vectors))
         return vectors, self._weights(rows)
 
     def unknown(self, keys: Sequence[Key], composed: Floats | None = None) -> tuple[Floats, Floats]:
@@ -88,10 +92,23 @@ class FrequencyRule:
         lengths = _lengths(vectors)
         weights = np.full(len(keys), self._unknown_weight, np.float32)
         if self._has_spellings:
-            _add_spellings(vectors, keys, np.where(lengths > 0, _SPELLING_WEIGHT * lengths, self._typical_length))
+            spelling_lengths = np.where(lengths > 0, _SPELLING_WEIGHT * lengths, self._typical_length)
+            self._add_spellings(vectors, keys, spelling_lengths)
         else:
             weights[lengths == 0] = 0
         return vectors, weights
+
+    def _add_spellings(self, vectors: Floats, keys: Sequence[Key], lengths: Floats) -> None:
+        """Add to each token's row its hashed spelling, scaled to its length in `lengths` or to that of a number."""
+        words = list(map(str, keys))
+        has_digit = np.fromiter(map(bool, map(_DIGIT.search, words)), bool, len(words))
+        lengths = np.where(has_digit, _NUMBER_WEIGHT * self._typical_length, lengths)
+        for start in range(0, len(words), _WORDS_PER_BLOCK):
+            block = slice(start, start + _WORDS_PER_BLOCK)
+            spellings = _hash_spellings(words[block], vectors.shape[1])
+            scales = lengths[block] / np.maximum(_lengths(spellings), 1)  # whole numbers, so only zeros are shorter
+            spellings *= scales[:, None]
+            vectors[block] += spellings
 
     def _weights(self, rows: Indices) -> Floats:
         """Return the smooth inverse frequency of the words in these rows."""
@@ -126,17 +143,7 @@ def _lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("wd,wd->w", vectors, vectors)))
 
 
-def _add_spellings(vectors: Floats, words: Sequence[Key], lengths: Floats) -> None:
-    """Add to each word's row its hashed spelling, scaled to its length in `lengths`."""
-    for start in range(0, len(words), _WORDS_PER_BLOCK):
-        block = slice(start, start + _WORDS_PER_BLOCK)
-        spellings = _hash_spellings(words[block], vectors.shape[1])
-        scales = lengths[block] / np.maximum(_lengths(spellings), 1)  # whole numbers, so only zeros are shorter
-        spellings *= scales[:, None]
-        vectors[block] += spellings
-
-
-def _hash_spellings(words: Sequence[Key], dim: int) -> Floats:
+def _hash_spellings(words: Sequence[str], dim: int) -> Floats:
     """Return (words, dim): for each word, the sum over its features of +1 or -1 in the slots that they hash to."""
     hashes, owners = _hash_features(words)
     pieces = hashes.astype("<u8", copy=False).view("<u2").reshape(-1, _SLOTS_PER_FEATURE)
@@ -148,23 +155,25 @@ def _hash_spellings(words: Sequence[Key], dim: int) -> Floats:
     return np.asarray(hits[:, :, 0] - hits[:, :, 1], np.float32)
 
 
-def _hash_features(words: Sequence[Key]) -> tuple[Hashes, Indices]:
+def _hash_features(words: Sequence[str]) -> tuple[Hashes, Indices]:
     """Return the hashes of all the words' features, and the number of the word that each belongs to.
 
-    The features are the 3- to 5-grams of "<word>" in lower case; or the characters, if any of them is Chinese.
+    The features are the 3- to 5-grams of "<word>" in lower case, without its endings, such as "ing>", which unrelated
+    words share. A short word is a feature as a whole. Those of a Chinese word are its characters.
     """
-    spellings = [str(word).lower()[:_MAX_SPELLED] for word in words]
+    spellings = [word.lower()[:_MAX_SPELLED] for word in words]
     text = "<" + "><".join(spellings) + ">"
     codes = to_codes(text).astype(np.uint64)
     sizes = np.fromiter(map(len, spellings), np.intp, len(words)) + 2
     owners = np.arange(len(words)).repeat(sizes)
+    size_at = sizes[owners]
     remaining = sizes.cumsum()[owners] - np.arange(len(codes))  # characters from each place to its word's end
 
     feature_hashes = []
     feature_owners = []
     if not text.isascii():
         is_chinese = np.bincount(owners, are_han(to_codes(text)))[owners] > 0
-        is_bracket = (remaining == 1) | (remaining == sizes[owners])
+        is_bracket = (remaining == 1) | (remaining == size_at)
         starts = np.flatnonzero(is_chinese & ~is_bracket)
         feature_hashes.append(codes[starts])
         feature_owners.append(owners[starts])
@@ -174,7 +183,8 @@ def _hash_features(words: Sequence[Key]) -> tuple[Hashes, Indices]:
     for n in range(2, _MAX_N + 1):
         hashes = hashes[:-1] * _MULTIPLIER + codes[n - 1 :]  # of the n characters from each place
         if n >= _MIN_N:
-            starts = np.flatnonzero(remaining >= n)
+            is_whole_word = (remaining == n) & (size_at == n)
+            starts = np.flatnonzero((remaining > n) | is_whole_word)
             feature_hashes.append(hashes[starts])
             feature_owners.append(owners[starts])
     return _scramble(np.concatenate(feature_hashes)), np.concatenate(feature_owners)

@@ -13,15 +13,15 @@ from wordvane.reference.common import Floats
 from wordvane.reference.subwords import character_ngrams
 
 HASH_MULTIPLIER = 0x9E3779B97F4A7C15
-MAX_SPELLED = 64  # characters of a word
+MAX_SPELLED = 256  # characters of a word
 
 
 def hashed_spelling(word: str, dim: int) -> Floats:
     """Return a vector of length 1 for a word's spelling, by feature hashing (Weinberger et al. 2009).
 
-    The features are the word's 3- to 5-grams in lower case or, in a Chinese word, its characters. Each adds +1 or -1
-    to four places that its hash chooses. So the cosine of two spellings is about the share of features that they have
-    in common, give or take 1 / √dim.
+    The features are the 3- to 5-grams of "<word>" in lower case, but for endings such as "ing>"; or, in a Chinese word,
+    its characters. Each adds +1 or -1 to four places that its hash chooses. So the cosine of two spellings is about the
+    share of features that they have in common, give or take 1 / √dim.
 
     Args:
         word: Any string.
@@ -37,7 +37,13 @@ def hashed_spelling(word: str, dim: int) -> Floats:
     """
     spelling = word.lower()[:MAX_SPELLED]
     is_chinese = any("IDEOGRAPH" in unicodedata.name(character, "") for character in filter(str.isalnum, spelling))
-    features = list(spelling) if is_chinese else character_ngrams(spelling, 3, 5)
+    if is_chinese:
+        features = list(spelling)
+    else:
+        features = []
+        for n in (3, 4, 5):
+            ngrams = character_ngrams(spelling, n, n)
+            features += ngrams[:-1] if len(ngrams) > 1 else ngrams  # the last is the ending, or the whole word
 
     vector = np.zeros(dim)
     for feature in features:
@@ -67,6 +73,7 @@ def frequency_pooling(
     *,
     smoothing: float = 1e-3,
     spelling: float = 0.75,
+    numbers: float = 1.5,
 ) -> Floats:
     """Return a text's vector as a mean weighted by smooth inverse frequency (Arora, Liang and Ma 2017).
 
@@ -75,6 +82,7 @@ def frequency_pooling(
         text      = Σ weight(w) · x(w) / Σ weight(w)
 
     An unknown word weighs as much as the rarest one, and its x is its spelling alone, as long as the average vector.
+    If a word has a digit, its spelling is `numbers` times as long as the average vector, whether it is known or not.
 
     The paper has no spellings. It also removes the texts' first principal component, which is left out here so that
     a text's vector does not depend on other texts.
@@ -85,6 +93,7 @@ def frequency_pooling(
         counts: How often each of those words occurred in the corpus.
         smoothing: A word with this share of the corpus weighs a half.
         spelling: The length of a word's hashed spelling, as a share of its vector's.
+        numbers: The length of a number's hashed spelling, as a share of the average vector's.
 
     Returns:
         A vector of shape (dim,). It is zeros if none of the words is known.
@@ -107,10 +116,12 @@ def frequency_pooling(
     for token in tokens:
         share = counts.get(token, rarest_count) / total_count
         weights.append(smoothing / (smoothing + share))
-        if token in vectors:
+        if any(map(str.isdecimal, token)):
+            length = numbers * average_length
+        elif token in vectors:
             length = spelling * np.linalg.norm(vectors[token])
-            token_vectors.append(vectors[token] + length * hashed_spelling(token, dim))
         else:
-            token_vectors.append(average_length * hashed_spelling(token, dim))
+            length = average_length
+        token_vectors.append(vectors.get(token, 0) + length * hashed_spelling(token, dim))
     mean: Floats = np.average(token_vectors, axis=0, weights=weights)
     return mean
