@@ -9,6 +9,7 @@ from command import all_commands, files, invoke
 from typer.testing import CliRunner
 
 import wordvane as wv
+from wordvane._io.storage import is_container
 from wordvane.cli.app import app
 from wordvane.gensim.models import KeyedVectors, Word2Vec
 
@@ -31,13 +32,14 @@ OTHER_COMMANDS = [
     "contextual train missing -o",
     "compare missing absent --html",
 ]
-FOREIGN = ["v.parquet", "v.npy", "v.NPZ", "v.csv", "v.json", "v.kv", "v.csv.gz", "v.tar.gz"]
+ARRAYS = ["v.parquet", "v.npy", "v.NPZ"]  # which only word vectors are written as
+FOREIGN = ["v.csv", "v.json", "v.kv", "v.csv.gz", "v.tar.gz", "v.npy.gz", "v.parquet.zip"]
 
 
 @pytest.mark.parametrize("command", MODEL_COMMANDS + OTHER_COMMANDS)
 def test_a_command_refuses_a_name_that_promises_another_format(command, folder):
     before = files(folder)
-    for name in FOREIGN + (["v.txt", "v.gz", "v.zip"] if command in OTHER_COMMANDS else ["v.bin"]):
+    for name in FOREIGN + ([*ARRAYS, "v.txt", "v.gz", "v.zip"] if command in OTHER_COMMANDS else ["v.bin"]):
         error = CliRunner().invoke(app, [*command.split(), name]).exception
         assert isinstance(error, wv.SettingsError), (name, error)
         assert f"Cannot write {name}: the ending" in str(error)
@@ -67,8 +69,9 @@ def test_compression_is_honoured(folder, model):
         assert CliRunner().invoke(app, ["convert", "model.wv", "-o", name]).exit_code == 0
         np.testing.assert_array_equal(wv.load(name).vectors, model.vectors)
     model.save("saved.gz")
-    native = (folder / "model.wv").read_bytes()
-    assert gzip.decompress((folder / "v.wv.gz").read_bytes()) == zipfile.Path("v.zip", "v").read_bytes() == native
+    native = gzip.decompress((folder / "v.wv.gz").read_bytes())
+    assert is_container(native)
+    assert zipfile.Path("v.zip", "v").read_bytes() == native
     assert gzip.decompress((folder / "saved.gz").read_bytes()) == native
     assert zipfile.Path("v.txt.zip", "v.txt").read_bytes().startswith(b"%d %d\n" % model.vectors.shape)
 
@@ -87,7 +90,7 @@ def test_save_refuses_a_name_that_promises_another_format(kind, topic_corpus, re
         saved = wv.stability.train(topic_corpus, wv.SkipGram(dim=4, epochs=1), runs=3, threads=1)
     else:
         saved = request.getfixturevalue(kind)
-    for name in [*FOREIGN, "v.txt", *([] if kind == "model" else ["v.wv.gz", "v.zip"])]:
+    for name in [*FOREIGN, *ARRAYS, "v.txt", *([] if kind == "model" else ["v.wv.gz", "v.zip"])]:
         with pytest.raises(wv.SettingsError, match="promises"):
             saved.save(name)
     for name in ("plain", "v.model", "v.bin", "v1.2", "v.safetensors"):
@@ -106,7 +109,7 @@ def test_the_gensim_layer_keeps_the_names_of_gensims_scripts(kind, model, folder
     for name in ("v.kv", "v.bin", "v.model.gz"):
         saved.save(name)
         assert kind.load(name).wv.index_to_key == model.words
-    assert gzip.decompress((folder / "v.model.gz").read_bytes()) == (folder / "v.kv").read_bytes()
+    assert is_container(gzip.decompress((folder / "v.model.gz").read_bytes()))
     with pytest.raises(wv.SettingsError, match="promises a NumPy array"):
         saved.save("v.npy")
     saved.wv.save_word2vec_format("v.txt", fvocab="counts.gz")

@@ -46,7 +46,7 @@ def test_what_a_format_cannot_hold(animals, model, subword_model):
 
 @pytest.mark.parametrize(
     ("name", "advice"),
-    [("v.bin", "Add --format word2vec-binary or --format fasttext-bin,"), ("v.npy", "what to write with --format.")],
+    [("v.bin", "Add --format word2vec-binary or --format fasttext-bin,"), ("v.csv", "what to write with --format.")],
 )
 def test_the_advice_on_a_name_is_in_pythons_spelling_and_becomes_the_commands(name, advice):
     with pytest.raises(wv.SettingsError) as caught:

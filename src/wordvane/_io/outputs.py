@@ -9,7 +9,7 @@ import re
 import shutil
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -96,6 +96,33 @@ def _claim(destination: Path, create: Callable[[Path], object]) -> Path:
     return name
 
 
+def _claim_together(destinations: list[Path]) -> list[Path]:
+    """Create and return the first spare names, one for each destination and of one number, that are all free."""
+    for names in zip(*map(spare_names, destinations), strict=True):
+        with suppress(FileExistsError), ExitStack() as undoing:
+            for name in names:
+                name.touch(exist_ok=False)
+                undoing.callback(name.unlink)
+            undoing.pop_all()
+            break
+    return list(names)
+
+
+def _prepare(draft: Path, destination: Path) -> int:
+    """Make a draft writable, and return its final permissions: those of the file that it replaces, or the usual."""
+    template = destination if destination.exists() else draft
+    mode = stat.S_IMODE(template.stat().st_mode)
+    draft.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)
+    return mode
+
+
+def _seal(draft: Path, mode: int) -> None:
+    """Put a finished draft on the disk, and give it its permissions."""
+    with draft.open("rb+") as written:
+        os.fsync(written.fileno())
+    draft.chmod(mode)  # a writer may have swapped in a file of its own
+
+
 def _output_taken(path: PathLike, saved_as: Path) -> OutputTakenError:
     """Return the error for a result that had to go under a spare name."""
     return OutputTakenError(
@@ -114,14 +141,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """
     destination = _destination(path)
     with _draft_beside(path) as draft:
-        # The new file gets the permissions of the one that it replaces, or else the usual ones.
-        template = destination if destination.exists() else draft
-        mode = stat.S_IMODE(template.stat().st_mode)
-        draft.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)
+        mode = _prepare(draft, destination)
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.chmod(mode)  # a writer may have swapped in a file of its own
+        _seal(draft, mode)
         saved_as = destination
         if destination in _protected:
             saved_as = _claim(destination, partial(Path.touch, exist_ok=False))
@@ -129,6 +151,26 @@ def replacing(path: PathLike) -> Iterator[Path]:
     _protected.discard(destination)
     if saved_as != destination:
         raise _output_taken(path, saved_as)
+
+
+@contextmanager
+def replacing_both(path: PathLike, companion: PathLike) -> Iterator[tuple[Path, Path]]:
+    """Do `replacing` for a file and for another that is useless without it. If one must take a spare name, both do."""
+    destinations = [_destination(path), _destination(companion)]
+    with _draft_beside(companion) as companion_draft, _draft_beside(path) as draft:
+        drafts = (draft, companion_draft)
+        modes = list(map(_prepare, drafts, destinations))
+        yield drafts
+        for written, mode in zip(drafts, modes, strict=True):
+            _seal(written, mode)
+        names = destinations
+        if not _protected.isdisjoint(destinations):
+            names = _claim_together(destinations)
+        for written, name in zip(drafts, names, strict=True):
+            written.replace(name)
+    _protected.difference_update(destinations)
+    if names != destinations:
+        raise _output_taken(path, names[0])
 
 
 @contextmanager

@@ -13,4 +13,9 @@ Table = Literal["input", "output", "mean", "sum"]
 Weights = Literal["flat", "distance", "linear"]
 
 # What word vectors can be written as.
-Format = Literal["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector"]
+Format = Literal[
+    "wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin", "projector", "npy", "npz", "parquet"
+]
+
+# Those that hold only a matrix and its keys. Each is named for the ending of its files.
+ARRAY_FORMATS: tuple[Format, ...] = ("npy", "npz", "parquet")

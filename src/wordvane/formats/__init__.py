@@ -7,6 +7,7 @@
     word2vec_binary.py, binary_keys.py      word2vec's binary format
     fasttext_*.py                           fastText's .bin and .ftz
     gensim_reader.py, pickles.py            gensim's .model and .kv
+    arrays/                                 NumPy's .npy and .npz, and Parquet
     projector.py                            TensorBoard's projector
 
 A reader takes its bytes from a `Stream` (stream.py), wherever they lie (locations.py), and ends with the checks and

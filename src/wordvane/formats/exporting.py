@@ -1,12 +1,13 @@
 """`wordvane.export`, and what each format cannot hold."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from wordvane._io.compressing import open_compressed
 from wordvane._io.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, as_path, check_writable
-from wordvane._util.limits import Format
+from wordvane._util.limits import ARRAY_FORMATS, Format
 from wordvane._util.machine import describe_bytes
 from wordvane._util.validation import require_choice
 from wordvane.embeddings import native
@@ -14,6 +15,8 @@ from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.subwords import Subwords
 from wordvane.errors import SettingsError
 from wordvane.formats import fasttext_writer, keys, projector, word2vec_binary, word2vec_text
+from wordvane.formats.arrays import writing as arrays
+from wordvane.formats.arrays.names import ids_file_name
 from wordvane.text.vocabulary import Key
 
 # For estimates of a file's size.
@@ -24,6 +27,7 @@ _BYTES_PER_NUMBER = {
     "projector": 12,
     "word2vec-binary": 4,
     "fasttext-bin": 8,  # it has two tables
+    **dict.fromkeys(ARRAY_FORMATS, 4),
 }
 
 
@@ -41,6 +45,9 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
             "glove-text": text without the header.
             "fasttext-bin": also the counts and n-grams, so that fastText and gensim can compose unseen words.
             "projector": a folder for TensorBoard.
+            "npy": a matrix of float32. The keys of vectors.npy go in vectors.ids.json, as a list.
+            "npz": the arrays `words` and `vectors`.
+            "parquet": the columns `word` and `vector`. It needs the extra [tables]. These three are not compressed.
             "wordvane": everything, as `Embeddings.save` writes it, but under any name.
 
     Raises:
@@ -64,6 +71,9 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
     check_export(model.words, model.dim, path, format, rows=0, buckets=subwords.buckets if subwords else 0)
     if format == "projector":
         projector.write(model, path)
+        return
+    if format in ARRAY_FORMATS:
+        arrays.write_model(model, path, format)
         return
     with open_compressed(path) as file:
         if format == "fasttext-bin":
@@ -119,7 +129,7 @@ def _describe_losses(model: Embeddings, format: Format) -> Iterator[str]:
     if tables.precision != "float32":
         yield f"holds no {tables.precision}, so the rounded numbers take their full size"
     ids = sum(isinstance(word, int) for word in model.words)
-    if ids:
+    if ids and format not in ARRAY_FORMATS:
         yield f"holds no integers, so {ids:,} ids become strings"
     if format == "projector":
         escaped = projector.count_escaped(model.words)
@@ -185,6 +195,10 @@ def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format,
     elif format == "fasttext-bin":
         keys.fasttext_keys(words)
         size += 4 * dim * buckets
+    elif format in ARRAY_FORMATS:
+        arrays.require_writable(path, format, words)
+        if format == "npy":
+            check_writable(ids_file_name(os.fspath(path)))
     elif format != "wordvane":
         keys.word2vec_keys(words)
 
@@ -194,7 +208,7 @@ def check_export(words: Sequence[Key], dim: int, path: PathLike, format: Format,
 
 
 def format_for(path: PathLike, has_format_option: bool = True) -> Format:
-    """Return the format that a command writes when it is given none: text if the name asks for it, else wordvane's.
+    """Return the format that a command writes when it is given none: the one that the name asks for, else wordvane's.
 
     A name that promises any other format is an error. `has_format_option` says whether the command has an option for
     the format, which the error can then suggest.
@@ -202,13 +216,17 @@ def format_for(path: PathLike, has_format_option: bool = True) -> Format:
     ending = ending_inside(path)
     if ending in (".txt", ".vec"):
         return "word2vec-text"
+    for format in ARRAY_FORMATS:
+        if ending == f".{format}":
+            arrays.require_writable(path, format)
+            return format
     if ending == ".bin":  # word2vec and fastText name their files so, and a command's user most likely means one
         remedy = "Add" if has_format_option else "Use wordvane convert with"
         raise SettingsError(
             f"Cannot write {path}: the ending .bin does not say which format is meant. "
             f"{remedy} `format='word2vec-binary'` or `format='fasttext-bin'`, or end the name in .wv."
         )
-    advice = "End the name in .wv, or in .txt for word2vec's text"
+    advice = "End the name in .wv, .npy, .npz or .parquet, or in .txt for word2vec's text"
     if has_format_option:
         advice += "; or keep it, and say what to write with `format`"
     else:

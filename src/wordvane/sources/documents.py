@@ -40,7 +40,7 @@ from wordvane.sources.table import (
     text_batches,
     text_table,
 )
-from wordvane.sources.vector_files import belongs_to_projector, holds_vectors
+from wordvane.sources.vector_files import belongs_to_vectors, holds_vectors, is_table_of_vectors
 from wordvane.text.layout import BLOCK_SIZE
 
 Source = PathLike | Iterable[Any]
@@ -205,7 +205,7 @@ class DocumentReader:
         if not self._is_new_file(path):
             self.stats.duplicate_files += 1
             return
-        if belongs_to_projector(path):
+        if belongs_to_vectors(path):
             self.stats.vector_files.append(path.name)
             return
         for name, chunks in open_contents(path, whole_workbooks=True):
@@ -232,7 +232,13 @@ class DocumentReader:
         elif is_parquet(first_chunk):
             # Parquet is read from its end. One that is piped or compressed must therefore be held in memory.
             content = path if path and _begins_with(path, first_chunk[:4]) else b"".join(chunks)
-            yield from self._from_table(parquet_table(name, content))
+            parquet = parquet_table(name, content)
+            if is_table_of_vectors(parquet.header) and not (
+                self._columns and all(map(parquet.sample_cells, self._columns))
+            ):
+                self.stats.vector_files.append(os.path.basename(name))
+            else:
+                yield from self._from_table(parquet)
         elif begins_like_zip(first_chunk):
             yield from self._from_table(sheet_table(name, read_workbook(name, chunks), columns=self._columns))
         else:

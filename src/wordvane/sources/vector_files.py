@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 from wordvane._io import storage
@@ -12,6 +13,7 @@ _GENSIM_START = re.compile(rb"\x80[\x02-\x05].{0,20}gensim\.", re.DOTALL)
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\d+ (\d+) ?\r?\n")  # word2vec's: the number of words, and their dimension
 _NUMBER = re.compile(rb"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_KEYS_FILE = re.compile(r"(.*)\.ids\.(json|txt)")
 _PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 _SAMPLE_BYTES = 100_000
@@ -58,6 +60,13 @@ def holds_vectors(head: bytes, *, may_be_table: bool) -> bool:
     return 2 * sum(len(number.partition(b".")[2]) >= min_decimals for number in numbers) > len(numbers)
 
 
-def belongs_to_projector(path: Path) -> bool:
-    """Return whether a file is one of the three that make a folder for TensorBoard's projector."""
+def is_table_of_vectors(header: Sequence[str]) -> bool:
+    """Return whether a table has just the columns of the Parquet files that wordvane writes."""
+    return list(header[:2]) in (["id", "vector"], ["word", "vector"]) and set(header[2:]) <= {"coverage", "is_integer"}
+
+
+def belongs_to_vectors(path: Path) -> bool:
+    """Return whether a file has the keys of a .npy file, or is one of the three for TensorBoard's projector."""
+    if match := _KEYS_FILE.fullmatch(path.name):
+        return path.with_name(f"{match[1]}.npy").exists()
     return path.name in _PROJECTOR_FILES and all(path.with_name(name).exists() for name in _PROJECTOR_FILES)

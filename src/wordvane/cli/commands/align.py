@@ -9,7 +9,7 @@ import wordvane
 from wordvane._util.validation import require_whole
 from wordvane.cli.shared import options
 from wordvane.cli.shared.models import open_vectors, save_vectors
-from wordvane.cli.shared.output_files import check_output
+from wordvane.cli.shared.output_files import check_output, model_files
 from wordvane.cli.shared.printing import print_status
 from wordvane.cli.shared.results import (
     Column,
@@ -85,7 +85,8 @@ def align(
     results.check(source_path, target_path, dictionary)
     if save is not None:
         file_format = format_for(save, has_format_option=False)
-        check_output(save, (source_path, target_path, dictionary), results.force)
+        for file in model_files(save, file_format):
+            check_output(file, (source_path, target_path, dictionary), results.force)
     source = open_vectors(source_path)
     target = open_vectors(target_path)
     keys = look_up(source, words, "words").known if words else []

@@ -50,4 +50,5 @@ def convert(
 
     size = sum(os.path.getsize(os.path.expanduser(file)) for file in model_files(output, file_format))
     shape = f"{count(len(model), 'word')} × {model.dim}"
-    print_status(f"Wrote {shape} to {output} as {file_format}, {describe_bytes(size)}.")
+    written = " and ".join(model_files(output, file_format)) if file_format == "npy" else output
+    print_status(f"Wrote {shape} to {written} as {file_format}, {describe_bytes(size)}.")

@@ -8,7 +8,7 @@ import wordvane
 from wordvane.cli.shared import options
 from wordvane.cli.shared.models import save_vectors
 from wordvane.cli.shared.monitor import Monitor
-from wordvane.cli.shared.output_files import check_output
+from wordvane.cli.shared.output_files import check_output, model_files
 from wordvane.cli.shared.printing import print_status
 from wordvane.cli.shared.results import Column, ResultOptions, Table, Text, hits_as_json
 from wordvane.cli.shared.summary import summarize_training
@@ -29,7 +29,8 @@ def demo(
 
     if output:
         file_format = format_for(output, has_format_option=False)
-        check_output(output, [], force)
+        for file in model_files(output, file_format):
+            check_output(file, [], force)
     with Monitor(epoch_lines=False) as monitor:
         model = wordvane.train(wordvane.demo_texts(), progress=monitor)
     if output:

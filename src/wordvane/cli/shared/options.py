@@ -35,7 +35,9 @@ Encoding = Annotated[
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
 Format = Annotated[
     limits.Format | None,
-    typer.Option("--format", help="Of the output. [default: word2vec-text for .txt and .vec, else wordvane]"),
+    typer.Option(
+        "--format", help="Of the output. [default: as .txt, .vec, .npy, .npz or .parquet says, else wordvane]"
+    ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -13,10 +13,11 @@ _STANDARD_INPUT = 0  # its file descriptor
 def model_files(output: str, file_format: str) -> list[str]:
     """Return the files that saving a model would write. The projector's lie in a folder, which need not exist yet."""
     from wordvane.formats import projector
+    from wordvane.formats.arrays.names import ids_file_name
 
     if file_format == "projector" and as_path(output).is_dir():
         return [str(file) for file in projector.files_in(output)]
-    return [output]
+    return [output, ids_file_name(output)] if file_format == "npy" else [output]
 
 
 def checkpoint_path(output: str | Path) -> Path:

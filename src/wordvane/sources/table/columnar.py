@@ -34,6 +34,22 @@ def parquet_table(name: str, content: Path | bytes) -> Table:
     return _ParquetTable(name, content)
 
 
+@contextmanager
+def open_parquet(name: str, content: Path | bytes) -> Iterator[Any]:
+    """Provide pyarrow's `ParquetFile` for a path or for bytes. Its errors in the block become an `InputError`."""
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError:
+        raise missing_extra("tables", f"{name} is a Parquet file. Reading it needs pyarrow") from None
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    try:
+        with parquet.ParquetFile(source, buffer_size=_PARQUET_BUFFER, pre_buffer=False) as file:
+            yield file
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read {name} as Parquet: {error}. It may be cut off; copy it again.") from None
+
+
 class _ColumnarTable(Table):
     """A table with a header, of which any columns can be read without the others."""
 
@@ -112,25 +128,9 @@ class _ParquetTable(_ColumnarTable):
     def __init__(self, name: str, content: Path | bytes) -> None:
         super().__init__(name)
         self._content = content
-        with self._open() as file:
+        with open_parquet(self.name, self._content) as file:
             self.header = list(file.schema_arrow.names)
         self.width = len(self.header)
-
-    @contextmanager
-    def _open(self) -> Iterator[Any]:
-        try:
-            import pyarrow
-            from pyarrow import parquet
-        except ImportError:
-            raise missing_extra("tables", f"{self.name} is a Parquet file. Reading it needs pyarrow") from None
-        source = io.BytesIO(self._content) if isinstance(self._content, bytes) else self._content
-        try:
-            with parquet.ParquetFile(source, buffer_size=_PARQUET_BUFFER, pre_buffer=False) as file:
-                yield file
-        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-            raise InputError(
-                f"Cannot read {self.name} as Parquet: {error}. It may be cut off; copy it again."
-            ) from None
 
     @property
     def description(self) -> str:
@@ -139,7 +139,7 @@ class _ParquetTable(_ColumnarTable):
 
     def _slices(self, indexes: Sequence[int], size: int) -> Iterator[list[list[Any]]]:
         labels = [self.header[index] for index in indexes]
-        with self._open() as file:
+        with open_parquet(self.name, self._content) as file:
             for chunk in file.iter_batches(size, columns=list(dict.fromkeys(labels)), use_threads=False):
                 yield [_as_list(chunk.column(label)) for label in labels]
 
