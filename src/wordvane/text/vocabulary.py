@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property, partial
-from itertools import chain, compress, count, islice, repeat
+from itertools import compress, count, islice, repeat
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,27 +14,20 @@ from numpy.typing import NDArray
 
 from wordvane._util.frozen import FrozenList
 from wordvane.errors import SettingsError, UnknownWordError, WordvaneError
-from wordvane.text.chinese import HAN, find_han, judge_spacing
+from wordvane.text.chinese import find_han
 from wordvane.text.phrases import PHRASE_DELIMITER, PhraseJoiner
-from wordvane.text.segmenter import USER_WORD_MARK
-from wordvane.text.tokenizer import (
-    BREAK,
-    Tokenizer,
-    as_token,
-    as_tokenizer,
-    find_words_and_breaks,
-    mark_user_words,
-    space_characters,
-    space_out,
-)
+from wordvane.text.prose_splitter import ProseSplitter
+from wordvane.text.splitter import Splitter, TokenizerSplitter
+from wordvane.text.tokenizer import Tokenizer, as_token, as_tokenizer
 from wordvane.text.unknown_words import explain_replacement, explain_split, find_marked_keys
 
 Key = str | int  # a word or an item's id; never a row number
 
 _MAX_WORDS_SEARCHED = 200_000  # for near spellings
 
-# Chinese characters and their punctuation one by one, and whatever else lies between them
-_CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,40}")  # as Python spells one. "007" is an id of its own
+_INTEGER_STARTS = frozenset("-0123456789")
+_MAX_INTEGER = 10**41
 
 # The marks of the stored form are bytes that UTF-8 never uses.
 _BETWEEN_KEYS = b"\xff"
@@ -46,15 +39,25 @@ def is_key(value: object) -> bool:
     return isinstance(value, str | Integral) and not isinstance(value, bool)
 
 
-def as_key(known: Any, word: Key) -> Key:
-    """Return the word; or 7 for "7", or "7" for 7, if only that form is in `known`.
+def other_form(word: Key) -> Key | None:
+    """Return 7 for "7", and "7" for 7; or None for a string that is no integer's digits."""
+    if not isinstance(word, str):
+        return str(word) if -_MAX_INTEGER < word < _MAX_INTEGER else None
+    return int(word) if word[:1] in _INTEGER_STARTS and _INTEGER.fullmatch(word) else None
 
-    A command line or a file has no integers, but a model of items may. Or it has strings for a caller's integers.
+
+def as_key(known: Any, word: Key) -> Key:
+    """Return the word; or 7 for "7", or "7" for 7, if only that form is a key of `known`.
+
+    A vocabulary finds either form. This is for showing or storing the one that it has. `known` is a vocabulary,
+    something that has one, or a set of keys.
     """
-    if word in known or not re.fullmatch("0|-?[1-9][0-9]{0,40}", str(word)):
+    other = other_form(word) if is_key(word) else None
+    if other is None:
         return word
-    other_form = int(word) if isinstance(word, str) else str(word)
-    return other_form if other_form in known else word
+    vocabulary = getattr(known, "_vocabulary", known)
+    keys = vocabulary._rows if isinstance(vocabulary, Vocabulary) else known
+    return other if word not in keys and other in keys else word
 
 
 def _pack_key(word: Key) -> bytes:
@@ -92,18 +95,33 @@ def _check_keys(words: Iterable[Any]) -> FrozenList[Key]:
 class Vocabulary:
     """Maps words to rows.
 
-    An exact key always wins. Otherwise a query is folded, and joined into a phrase, as the training text was.
+    An exact key always wins. Otherwise 301 finds "301", and "301" finds 301; and a query is folded, and joined into a
+    phrase, as the training text was.
 
     Attributes:
         words: The key of each row.
         tokenizer: That of the training text, or None if queries are taken as they are.
         phrases: What joins the phrases of the training text, or None if it had none.
+        splits_prose: Whether, for want of a tokenizer, texts are split into the keys that they hold, whatever their
+            capitals and punctuation. That is for another tool's vectors.
+        pieces: A static model's tokenizer of word pieces, and otherwise None.
     """
 
-    def __init__(self, words: Iterable[Key], tokenizer: Tokenizer | None, phrases: PhraseJoiner | None = None) -> None:
+    splits_prose = False
+    pieces: Any = None
+
+    def __init__(
+        self,
+        words: Iterable[Key],
+        tokenizer: Tokenizer | None,
+        phrases: PhraseJoiner | None = None,
+        *,
+        splits_prose: bool = False,
+    ) -> None:
         self.words = _check_keys(words)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.phrases = phrases
+        self.splits_prose = splits_prose
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         if len(self._rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
@@ -124,7 +142,9 @@ class Vocabulary:
         arrays = {"words": np.frombuffer(packed_words, np.uint8)}
         if self.phrases:
             arrays["phrases"] = np.frombuffer(self.phrases.pack(), np.uint8)
-        metadata = {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}
+        metadata: dict[str, Any] = {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}
+        if self.splits_prose:
+            metadata["splits_prose"] = True
         return metadata, arrays
 
     @classmethod
@@ -146,7 +166,7 @@ class Vocabulary:
         words = _unpack_keys(arrays["words"].tobytes())
         tokenizer = Tokenizer(**metadata["tokenizer"]) if metadata["tokenizer"] else None
         phrases = PhraseJoiner.unpack(arrays["phrases"].tobytes()) if "phrases" in arrays else None
-        return cls(words, tokenizer, phrases)
+        return cls(words, tokenizer, phrases, splits_prose=metadata.get("splits_prose", False))
 
     def first(self, size: int) -> Self:
         """Cut the vocabulary short.
@@ -161,10 +181,10 @@ class Vocabulary:
             >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).first(2).words
             ['tea', 'and']
         """
-        return type(self)(self.words[:size], self.tokenizer, self.phrases)
+        return type(self)(self.words[:size], self.tokenizer, self.phrases, splits_prose=self.splits_prose)
 
     def find(self, word: Key) -> int | None:
-        """Look a word up: as it is, then folded or by its alias, then as a phrase.
+        """Look a word up: as it is, then as an integer or its digits, then folded or by its alias, then as a phrase.
 
         Args:
             word: A word or an item's id.
@@ -180,14 +200,16 @@ class Vocabulary:
         if not is_key(word):
             return None
         row = self._rows.get(word)
+        if row is None and (other := other_form(word)) is not None:
+            row = self._rows.get(other)
         if row is not None or not isinstance(word, str):
             return row
         if self.tokenizer:
             row = self._find_folded(word, self.tokenizer)
         if row is None and self.phrases:
-            stretches = self._tokenize(word, self.tokenizer)
+            stretches = self._own_splitter.stretches(word)
             if len(stretches) == 1 and len(stretches[0]) > 1:
-                row = self._rows.get(PHRASE_DELIMITER.join(map(str, stretches[0])))
+                row = self._rows.get(PHRASE_DELIMITER.join(stretches[0]))
         return row
 
     def _find_folded(self, word: str, tokenizer: Tokenizer) -> int | None:
@@ -243,7 +265,8 @@ class Vocabulary:
 
         Args:
             text: A string, or a list of tokens.
-            tokenizer: One to use in place of the vocabulary's own. With neither, a string is split at spaces.
+            tokenizer: One to use in place of the vocabulary's own. With neither, a string is split at spaces,
+                and further if the vocabulary `splits_prose`.
 
         Returns:
             The tokens, known or not.
@@ -257,58 +280,41 @@ class Vocabulary:
         """
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
-        tokenizer = as_tokenizer(tokenizer) if tokenizer else self.tokenizer
-        stretches = self._tokenize(text, tokenizer) if isinstance(text, str) else [list(text)]
-        if self.phrases:
-            stretches = [self.phrases.join(tokens, self._rows.__contains__) for tokens in stretches]
-        return list(chain.from_iterable(stretches))
+        splitter = self.splitter(tokenizer)
+        return splitter.split(text) if isinstance(text, str) else splitter.join_phrases(list(text))
 
-    def _tokenize(self, text: str, tokenizer: Tokenizer | None) -> list[list[Key]]:
-        """Return the text's words, in the stretches between its punctuation, which are what a phrase stays within."""
-        lines = [text]
-        if tokenizer and tokenizer.is_for_prose and tokenizer.rules >= 2:
-            if tokenizer.whole_words:  # first, as they may hold spaces
-                is_raw = tokenizer.segment is not False and not judge_spacing(text).is_segmented
-                text = mark_user_words(tokenizer, text, is_raw=is_raw)
-            lines = text.split("\n")
-        stretches: list[list[Key]] = []
-        for line in lines:
-            stretches.append([])
-            for pretoken in line.split():
-                for word in self._words_of(pretoken, tokenizer):
-                    if word == BREAK:
-                        stretches.append([])
-                    else:
-                        stretches[-1].append(word)
-        return list(filter(None, stretches))
+    def splitter(self, tokenizer: Tokenizer | None = None) -> Splitter:
+        """Get what `split` splits texts with.
 
-    def _words_of(self, pretoken: str, tokenizer: Tokenizer | None) -> list[str]:
-        """Return a pre-token's words and breaks. It is segmented only if it is not of known words as it stands."""
-        if pretoken in self._rows:
-            return [pretoken]
-        if tokenizer is None:
-            is_cut = find_han(pretoken) >= 0 and self.is_of_characters
-            return re.findall(_CHARACTER_OR_OTHER_RUN, pretoken) if is_cut else [pretoken]
-        words = find_words_and_breaks(tokenizer, pretoken)
-        may_segment = tokenizer.is_for_prose and tokenizer.segment is not False and not pretoken.isascii()
-        is_user_word = tokenizer.rules >= 2 and pretoken.startswith(USER_WORD_MARK)
-        if is_user_word or not may_segment:
-            return words
-        if all(word == BREAK or word in self._rows for word in words):
-            return words
-        is_chinese = tokenizer.language != "japanese" and find_han(pretoken) >= 0
-        if tokenizer.rules >= 2 and is_chinese and self.is_of_characters:
-            return find_words_and_breaks(tokenizer, space_characters(tokenizer.fold(pretoken)))
-        return find_words_and_breaks(tokenizer, space_out(tokenizer, pretoken))
+        Args:
+            tokenizer: One to use in place of the vocabulary's own.
+
+        Returns:
+            The splitter. It is kept for the next call, as it remembers the words that it has found.
+
+        Example:
+            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).splitter().stretches("Milk, no sugar.")
+            [['milk'], ['no', 'sugar']]
+        """
+        if not tokenizer:
+            return self._own_splitter
+        tokenizer = as_tokenizer(tokenizer)
+        splitter = self.__dict__.get("_other_splitter")
+        if splitter is None or not (splitter.tokenizer is tokenizer or splitter.tokenizer == tokenizer):
+            splitter = TokenizerSplitter(self._rows, self.phrases, tokenizer)
+            self._other_splitter = splitter
+        return splitter
 
     @cached_property
+    def _own_splitter(self) -> Splitter:
+        if self.tokenizer:
+            return TokenizerSplitter(self._rows, self.phrases, self.tokenizer)
+        return ProseSplitter(self._rows) if self.splits_prose else Splitter(self._rows, self.phrases)
+
+    @property
     def is_of_characters(self) -> bool:
         """Whether there are Chinese characters, but no two in one word. A segmenter's words would all be unknown."""
-        chinese_words = (word for word in self.words if isinstance(word, str) and find_han(word) >= 0)
-        first = next(chinese_words, None)
-        if first is None:
-            return False
-        return not any(map(re.compile(f"[{HAN}]{{2}}").search, chain([first], chinese_words)))
+        return self._own_splitter.is_of_characters
 
     def known_rows(self, text: str | Iterable[Key], tokenizer: Tokenizer | None = None) -> list[int]:
         """Split a text, and look its tokens up.

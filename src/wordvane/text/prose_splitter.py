@@ -1,0 +1,188 @@
+"""Splitting prose for another tool's vectors, whose tokenizer is not known.
+
+The vocabulary shows how its text was split: GloVe has "n't", "," and "u.s.", and other tools' have "don't" and no
+punctuation. So a pre-token that is no key is cut into *parts*, which are its words, its marks, and the characters of a
+script without spaces; and the parts are put together again into as few keys as possible.
+"""
+
+import math
+from functools import cached_property
+from itertools import accumulate, islice
+
+from wordvane._util.patterns import compile_once
+from wordvane.text.chinese import HAN, simplify
+from wordvane.text.folding import needs_normalizing_to_cut, normalize
+from wordvane.text.letter_case import caseless
+from wordvane.text.splitter import Splitter, Words
+from wordvane.text.unspaced import KANA_LETTERS, THAI_LETTERS
+from wordvane.text.word_patterns import compiled, prose_pattern
+
+_RULES = 2  # of the tokenizer, for its words and their plain form. It is fixed, since stored models rely on it
+_SAMPLE_KEYS = 1_000  # the first ones, from which the vocabulary is judged
+_MAX_PARTS = 10  # in one key
+
+_UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
+_NOT_IN_WORDS = r"[\d_:/|#@=]"
+_ENGLISH_ENDING = r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)"  # as the Penn Treebank splits them off
+_CLOSERS = frozenset(',.;:!?")')
+
+# What each token of a split costs. The cheapest split wins, and of two with as many tokens, that of commoner keys.
+_KEY_COST = 1.0
+_COST_OF_RARITY = 0.01  # times the logarithm of the key's rank
+_UNKNOWN_MARK_COST = 0.9
+_UNKNOWN_WORD_COST = 3.0
+
+
+class ProseSplitter(Splitter):
+    """Finds a vocabulary's keys in prose, whatever their case and the punctuation around them.
+
+    A mark of punctuation is a token only if it is a key. A vocabulary of ids has its texts split at spaces alone.
+    """
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return [str(key) for key in islice(self.rows, _SAMPLE_KEYS)]
+
+    @cached_property
+    def is_of_words(self) -> bool:
+        """Whether at least half of the keys are words, and not ids such as 301, sku_a or AAPL. Marks do not count."""
+        keys = [key for key in self._sample if any(map(str.isalnum, key))]
+        words = [key for key in keys if not compile_once(_NOT_IN_WORDS).search(key) and key[1:] == key[1:].lower()]
+        return 2 * len(words) >= len(keys)
+
+    @cached_property
+    def _is_lower_case(self) -> bool:
+        """Whether the words have no capitals. Special keys, such as <UNK> and -LRB-, do not count."""
+        return not any(key.isalpha() and key.istitle() for key in self._sample)
+
+    def _cut_each(self, pretokens: list[str]) -> list[Words]:
+        return list(map(self._cut, pretokens)) if self.is_of_words else super()._cut_each(pretokens)
+
+    def _cut(self, pretoken: str) -> Words:
+        """Return the tokens of a pre-token that is no key."""
+        if pretoken.isascii():  # short cuts for the commonest cases
+            if key := self._key_in_any_case(pretoken):
+                return (key,)
+            if pretoken.isalpha():
+                return (self._as_unknown(pretoken),)
+            word = pretoken[:-1]
+            mark = pretoken[-1]
+            if mark in _CLOSERS and word.isalpha():
+                token = self._key_in_any_case(word) or self._as_unknown(word)
+                return (token, mark) if mark in self.rows else (token,)
+        elif needs_normalizing_to_cut(pretoken):
+            pretoken = normalize(pretoken, _RULES)
+        return [token for piece in pretoken.split() for token in self._assemble(_cut_into_parts(piece))]
+
+    def _assemble(self, parts: list[str]) -> list[str]:
+        """Return the tokens of the cheapest split of these parts."""
+        keys, stops = self._cheapest_split(parts)
+        tokens: list[str] = []
+        unknown_characters = ""  # of a script without spaces. Those in a row count as one word
+        start = 0
+        while start < len(parts):
+            key = keys[start]
+            if key is None and compile_once(f"[{_UNSPACED}]").match(parts[start]):
+                unknown_characters += parts[start]
+            else:
+                tokens += [unknown_characters, key] if key else [unknown_characters, *self._split_unknown(parts[start])]
+                unknown_characters = ""
+            start = stops[start]
+        return list(filter(None, [*tokens, unknown_characters]))
+
+    def _cheapest_split(self, parts: list[str]) -> tuple[list[str | None], list[int]]:
+        """Return the first token of the best split from each part on: its key if it has one, and the part after it.
+
+        This is the Viterbi algorithm, from the right.
+        """
+        rows = self.rows
+        spellings = [("".join(form), [0, *accumulate(map(len, form))]) for form in _forms_of(parts)]
+        count = len(parts)
+        costs = [0.0] * (count + 1)
+        keys: list[str | None] = [None] * count
+        stops = list(range(1, count + 1))
+        for start in reversed(range(count)):
+            part = parts[start]
+            is_word = part[0].isalnum()
+            best = costs[start + 1] + (_UNKNOWN_WORD_COST if is_word else _UNKNOWN_MARK_COST)
+            found: set[int] = set()  # the stops that have a key. The first spelling to have one wins
+            for text, offsets in spellings:
+                offset = offsets[start]
+                for stop in range(start + 1, min(start + _MAX_PARTS, count) + 1):
+                    key = text[offset : offsets[stop]]
+                    if key in rows and stop not in found:
+                        found.add(stop)
+                        cost = costs[stop] + _KEY_COST + _COST_OF_RARITY * math.log(rows[key] + 1)
+                        if cost < best or keys[start] is None:
+                            best = cost
+                            keys[start] = key
+                            stops[start] = stop
+            costs[start] = best
+        return keys, stops
+
+    def _split_unknown(self, part: str) -> list[str]:
+        """Return the tokens of a part that is no key in its plain form or in lower case. A mark has none."""
+        word = normalize(part, _RULES)
+        if not any(map(str.isalnum, word)):
+            is_emoji = compiled(prose_pattern(_RULES)).findall(word) == [word]
+            return [word] if is_emoji else []
+        if key := self._key_in_any_case(word):
+            return [key]
+        if "'" in word:
+            return self._split_at_apostrophe(word)
+        if "." in word:  # U.S. may be u.s. or u.s
+            key = self._key_in_any_case(word[:-1] if word.endswith(".") else word + ".")
+        return [key or self._as_unknown(word)]
+
+    def _split_at_apostrophe(self, word: str) -> list[str]:
+        """Return "don't" as do n't, "l'eau" as l' eau, or either around its apostrophe, as the vocabulary has them."""
+        match = compile_once(_ENGLISH_ENDING).fullmatch(word)
+        if match and (ending := self._key_in_any_case(match[2])):
+            return [*self._split_unknown(match[1]), ending]
+        left, _, right = word.rpartition("'")
+        if "'" in left:
+            return [self._as_unknown(word)]
+        if ending := self._key_in_any_case("'" + right):
+            return [*self._split_unknown(left), ending]
+        if article := self._key_in_any_case(left + "'"):
+            return [article, *self._split_unknown(right)]
+        apostrophe = ["'"] if "'" in self.rows else []
+        is_idle_ending = right in ("s", "S") and "s" not in self.rows
+        return [*self._split_unknown(left), *apostrophe, *([] if is_idle_ending else self._split_unknown(right))]
+
+    def _key_in_any_case(self, word: str) -> str | None:
+        """Return the key that is the word as written, in lower case, with a first capital, or in capitals."""
+        if word in self.rows:
+            return word
+        for form in (caseless(word), word.capitalize(), word.upper()):
+            if form in self.rows:
+                return form
+        return None
+
+    def _as_unknown(self, word: str) -> str:
+        """Return an unknown word as the vocabulary would spell it, so that n-grams can give it a vector."""
+        return caseless(word) if self._is_lower_case else word
+
+
+def _cut_into_parts(pretoken: str) -> list[str]:
+    """Return the words, the marks and the unspaced characters that add up to a pre-token."""
+    parts: list[str] = []
+    for i, run in enumerate(compile_once(f"([{_UNSPACED}]+)").split(pretoken)):
+        position = 0
+        is_spaced_script = i % 2 == 0
+        if is_spaced_script and len(run) > 1:
+            for match in compiled(prose_pattern(_RULES)).finditer(run.replace("\u2019", "'")):
+                start, end = match.span()
+                if end > start:
+                    parts += [*run[position:start], run[start:end]]
+                    position = end
+        parts += run[position:]
+    return parts
+
+
+def _forms_of(parts: list[str]) -> list[list[str]]:
+    """Return the distinct ones of: the parts as written, in their plain form, in lower case, and simplified."""
+    lines = "\n".join(parts)
+    plain = normalize(lines, _RULES)
+    lower = caseless(plain)
+    return [form.split("\n") for form in dict.fromkeys([lines, plain, lower, simplify(lower)])]

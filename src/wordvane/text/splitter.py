@@ -1,0 +1,256 @@
+"""Splitting a text into the tokens that a model sees in it.
+
+A text is cut at spaces into pre-tokens, such as `"Well,`, and each pre-token into words. Since that second step depends
+on nothing beyond the pre-token, its result can be remembered: here in a dictionary, and for a large job in the compiled
+table of `corpus/pretoken_cache.py`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, groupby
+from typing import Any
+
+from wordvane._util.patterns import compile_once
+from wordvane.text.chinese import HAN, find_han, judge_spacing
+from wordvane.text.folding import needs_normalizing_to_cut
+from wordvane.text.phrases import PhraseJoiner
+from wordvane.text.segmenter import USER_WORD_MARK
+from wordvane.text.tokenizer import (
+    BREAK,
+    Tokenizer,
+    find_words_and_breaks,
+    mark_user_words,
+    may_need_spaces,
+    space_characters,
+    space_out,
+)
+
+Rows = Mapping[Any, int]  # the row of each key
+Words = Sequence[str]  # of one pre-token, with a `BREAK` for each mark of punctuation
+
+_MAX_REMEMBERED = 1 << 16  # pre-tokens. Beyond that, the dictionary starts again
+_MAX_REMEMBERED_LENGTH = 40  # a longer pre-token, such as a line of raw Chinese, is unlikely to come again
+
+# Chinese characters and their punctuation one by one, and whatever else lies between them
+_CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
+_CLAUSE = "(?<![^，。、：；！？“”])[\u4e00-\u9fff]+(?![^，。、：；！？“”])"  # of the usual characters, between marks
+
+
+class Splitter:
+    """Splits texts at spaces, and joins phrases. Subclasses split the pre-tokens further. Threads may share one.
+
+    Attributes:
+        rows: The vocabulary's keys.
+        phrases: What joins its phrases, if it has any.
+        tokenizer: What finds the words in a pre-token, if anything does.
+        ends_phrases_at_lines: Whether no phrase crosses a line feed.
+        marks_user_words: Whether `prepare` changes texts.
+    """
+
+    tokenizer: Tokenizer | None = None
+    ends_phrases_at_lines = False
+    marks_user_words = False
+
+    def __init__(self, rows: Rows, phrases: PhraseJoiner | None = None) -> None:
+        self.rows = rows
+        self.phrases = phrases
+        self._remembered: dict[str, Words] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_remembered": {}}
+
+    def split(self, text: str) -> list[Any]:
+        """Return the text's tokens, known or not."""
+        if self.phrases:
+            return [token for words in self.stretches(text) for token in self.join_phrases(words)]
+        if self.marks_user_words:
+            [text] = self.prepare([text])
+        return list(filter(None, self._words_and_breaks(text)))
+
+    def join_phrases(self, tokens: list[Any]) -> list[Any]:
+        """Return the tokens with the vocabulary's phrases joined."""
+        return self.phrases.join(tokens, self.rows.__contains__) if self.phrases else tokens
+
+    def stretches(self, text: str) -> list[list[str]]:
+        """Return the text's words, in the stretches between its punctuation, which are what a phrase stays within."""
+        [text] = self.prepare([text])
+        lines = text.split("\n") if self.ends_phrases_at_lines else [text]
+        groups = chain.from_iterable(groupby(self._words_and_breaks(line), bool) for line in lines)
+        return [list(words) for are_words, words in groups if are_words]
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        """Return the texts as they are to be cut into pre-tokens."""
+        return texts
+
+    def pretokens(self, text: str) -> list[str]:
+        """Return the runs between a text's spaces."""
+        return text.split()
+
+    def _words_and_breaks(self, text: str) -> list[str]:
+        """Return the words of a prepared text, with a `BREAK` for each mark of punctuation."""
+        pretokens = self.pretokens(text)
+        words: list[Any] = list(map(self._remembered.get, pretokens))
+        if None in words:
+            new = self.remember({pretoken for pretoken, found in zip(pretokens, words, strict=True) if found is None})
+            words = list(map(new.get, pretokens, words))
+        return list(chain.from_iterable(words))
+
+    def remember(self, pretokens: Iterable[str]) -> dict[str, Words]:
+        """Find and return the words of distinct pre-tokens. `split` will then be quick with them."""
+        pretokens = list(pretokens)
+        found = dict(zip(pretokens, self.words_of_each(pretokens), strict=True))
+        if len(self._remembered) + len(found) > _MAX_REMEMBERED:
+            self._remembered = {}
+        for pretoken in pretokens[:_MAX_REMEMBERED]:
+            if len(pretoken) <= _MAX_REMEMBERED_LENGTH:
+                self._remembered[pretoken] = found[pretoken]
+        return found
+
+    def words_of_each(self, pretokens: list[str]) -> list[Words]:
+        """Return the words of each pre-token. One that is a key stays whole."""
+        rows = self.rows
+        others = [pretoken for pretoken in pretokens if pretoken not in rows]
+        words_of = dict(zip(others, self._cut_each(others), strict=True)) if others else {}
+        return list(map(words_of.get, pretokens, zip(pretokens)))
+
+    def _cut_each(self, pretokens: list[str]) -> list[Words]:
+        """Return the words of pre-tokens that are no keys. Here, only a model of Chinese characters cuts any."""
+        return [
+            compile_once(_CHARACTER_OR_OTHER_RUN).findall(pretoken)
+            if find_han(pretoken) >= 0 and self.is_of_characters
+            else (pretoken,)
+            for pretoken in pretokens
+        ]
+
+    @cached_property
+    def is_of_characters(self) -> bool:
+        """Whether there are Chinese characters, but no two in one key. A segmenter's words would all be unknown."""
+        chinese_words = (word for word in self.rows if isinstance(word, str) and find_han(word) >= 0)
+        first = next(chinese_words, None)
+        if first is None:
+            return False
+        return not any(map(re.compile(f"[{HAN}]{{2}}").search, chain([first], chinese_words)))
+
+
+class FastTextSplitter(Splitter):
+    """Splits texts as fastText does. Only ASCII separates tokens, so one can hold a no-break space."""
+
+    def split(self, text: str) -> list[Any]:
+        """Return the text's tokens, known or not."""
+        return self.pretokens(text)
+
+    def pretokens(self, text: str) -> list[str]:
+        """Return the runs between a text's ASCII spaces and NULs."""
+        if text.isprintable():  # then its only spaces are plain ones
+            return text.split()
+        return compile_once(r"[^ \t-\r\0]+").findall(text)
+
+    def words_of_each(self, pretokens: list[str]) -> list[Words]:
+        """Return each pre-token as its one word."""
+        return list(zip(pretokens))
+
+
+class TokenizerSplitter(Splitter):
+    """Splits texts as a tokenizer split the corpus. A pre-token is segmented only if it is not of known words."""
+
+    tokenizer: Tokenizer
+
+    def __init__(self, rows: Rows, phrases: PhraseJoiner | None, tokenizer: Tokenizer) -> None:
+        super().__init__(rows, phrases)
+        self.tokenizer = tokenizer
+        self.ends_phrases_at_lines = tokenizer.is_for_prose and tokenizer.rules >= 2
+        self.marks_user_words = self.ends_phrases_at_lines and bool(tokenizer.whole_words)
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        """Return the texts with each of the user's words as one marked pre-token, since those may hold spaces."""
+        if not self.marks_user_words:
+            return texts
+        may_segment = self.tokenizer.segment is not False
+
+        def is_raw(text: str) -> bool:
+            return may_segment and not judge_spacing(text).is_segmented
+
+        def mark(group: list[str], are_raw: bool) -> list[str]:
+            # One call for all is much quicker. No word spans a NUL.
+            marked = mark_user_words(self.tokenizer, "\0".join(group), is_raw=are_raw).split("\0")
+            if len(marked) == len(group):
+                return marked
+            return [mark_user_words(self.tokenizer, text, is_raw=are_raw) for text in group]
+
+        return _map_by_group(texts, is_raw, mark)
+
+    def _cut_each(self, pretokens: list[str]) -> list[Words]:
+        tokenizer = self.tokenizer
+        if not tokenizer.is_for_prose or tokenizer.segment is False or all(map(str.isascii, pretokens)):
+            return self._tokenize_each(pretokens)
+
+        def cut(group: list[str], is_surely_raw: bool) -> list[Words]:
+            if is_surely_raw:
+                return self._segment_each(group)
+            words = self._tokenize_each(group)
+            raw = [i for i, pretoken in enumerate(group) if self._needs_segmenting(pretoken, words[i])]
+            for i, segmented in zip(raw, self._segment_each([group[i] for i in raw]), strict=True):
+                words[i] = segmented
+            return words
+
+        return _map_by_group(pretokens, self._has_unknown_clause, cut)
+
+    def _needs_segmenting(self, pretoken: str, words: Words) -> bool:
+        """Return whether a pre-token, which has these words as it stands, may have more that no space sets apart."""
+        is_user_word = self.tokenizer.rules >= 2 and pretoken.startswith(USER_WORD_MARK)
+        if pretoken.isascii() or is_user_word or not may_need_spaces(self.tokenizer, pretoken):
+            return False
+        return not all(word == BREAK or word in self.rows for word in words)
+
+    def _has_unknown_clause(self, pretoken: str) -> bool:
+        """Return True only if `_needs_segmenting` would. This spares raw Chinese from being tokenized twice."""
+        if pretoken.isascii() or self.tokenizer.simplify or USER_WORD_MARK in pretoken:
+            return False
+        for match in compile_once(_CLAUSE).finditer(pretoken):
+            if match[0] not in self.rows and match[0] not in self.tokenizer.replacements:
+                return True
+        return False
+
+    def _segment_each(self, pretokens: list[str]) -> list[Words]:
+        """Return the words of pre-tokens in a script that has no spaces."""
+        tokenizer = self.tokenizer
+        if tokenizer.rules == 1:  # which judge the script of all that they are given at once
+            return self._tokenize_each([space_out(tokenizer, pretoken) for pretoken in pretokens])
+
+        def treatment(pretoken: str) -> tuple[bool, bool]:
+            is_chinese = tokenizer.language != "japanese" and find_han(pretoken) >= 0
+            return is_chinese and self.is_of_characters, needs_normalizing_to_cut(pretoken)
+
+        def segment(group: list[str], group_treatment: tuple[bool, bool]) -> list[Words]:
+            is_by_character, _ = group_treatment
+            lines = "\n".join(group)
+            spaced = space_characters(tokenizer.fold(lines)) if is_by_character else space_out(tokenizer, lines)
+            return self._tokenize_each([spaced])
+
+        return _map_by_group(pretokens, treatment, segment)
+
+    def _tokenize_each(self, lines: list[str]) -> list[Words]:
+        """Return the words of each line, from one call of the tokenizer."""
+        if not lines:
+            return []
+        words = find_words_and_breaks(self.tokenizer, "\n".join(lines) + "\n")
+        found: list[Words] = []
+        start = 0
+        while start < len(words):
+            stop = words.index("\n", start)
+            found.append(tuple(words[start:stop]))
+            start = stop + 1
+        return found
+
+
+def _map_by_group(
+    items: list[str], kind_of: Callable[[str], Any], convert: Callable[[list[str], Any], Sequence[Any]]
+) -> list[Any]:
+    """Return a result for each item, in order, from one call of `convert(items, kind)` for each kind of item."""
+    kinds = list(map(kind_of, items))
+    results = {
+        kind: iter(convert([item for item, its_kind in zip(items, kinds, strict=True) if its_kind == kind], kind))
+        for kind in set(kinds)
+    }
+    return [next(results[kind]) for kind in kinds]
