@@ -102,12 +102,12 @@ class Vocabulary:
         words: The key of each row.
         tokenizer: That of the training text, or None if queries are taken as they are.
         phrases: What joins the phrases of the training text, or None if it had none.
-        splits_prose: Whether, for want of a tokenizer, texts are split into the keys that they hold, whatever their
-            capitals and punctuation. That is for another tool's vectors.
+        is_imported: Whether the words are another tool's, whose tokenizer is not known. A text is then split into the
+            keys that it holds, whatever its capitals and punctuation.
         pieces: A static model's tokenizer of word pieces, and otherwise None.
     """
 
-    splits_prose = False
+    is_imported = False
     pieces: Any = None
 
     def __init__(
@@ -116,12 +116,12 @@ class Vocabulary:
         tokenizer: Tokenizer | None,
         phrases: PhraseJoiner | None = None,
         *,
-        splits_prose: bool = False,
+        is_imported: bool = False,
     ) -> None:
         self.words = _check_keys(words)
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self.phrases = phrases
-        self.splits_prose = splits_prose
+        self.is_imported = is_imported
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         if len(self._rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self._rows[word] != row)
@@ -143,8 +143,8 @@ class Vocabulary:
         if self.phrases:
             arrays["phrases"] = np.frombuffer(self.phrases.pack(), np.uint8)
         metadata: dict[str, Any] = {"tokenizer": asdict(self.tokenizer) if self.tokenizer else None}
-        if self.splits_prose:
-            metadata["splits_prose"] = True
+        if self.is_imported:
+            metadata["is_imported"] = True
         return metadata, arrays
 
     @classmethod
@@ -166,7 +166,7 @@ class Vocabulary:
         words = _unpack_keys(arrays["words"].tobytes())
         tokenizer = Tokenizer(**metadata["tokenizer"]) if metadata["tokenizer"] else None
         phrases = PhraseJoiner.unpack(arrays["phrases"].tobytes()) if "phrases" in arrays else None
-        return cls(words, tokenizer, phrases, splits_prose=metadata.get("splits_prose", False))
+        return cls(words, tokenizer, phrases, is_imported=metadata.get("is_imported", False))
 
     def first(self, size: int) -> Self:
         """Cut the vocabulary short.
@@ -181,7 +181,7 @@ class Vocabulary:
             >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).first(2).words
             ['tea', 'and']
         """
-        return type(self)(self.words[:size], self.tokenizer, self.phrases, splits_prose=self.splits_prose)
+        return type(self)(self.words[:size], self.tokenizer, self.phrases, is_imported=self.is_imported)
 
     def find(self, word: Key) -> int | None:
         """Look a word up: as it is, then as an integer or its digits, then folded or by its alias, then as a phrase.
@@ -266,7 +266,7 @@ class Vocabulary:
         Args:
             text: A string, or a list of tokens.
             tokenizer: One to use in place of the vocabulary's own. With neither, a string is split at spaces,
-                and further if the vocabulary `splits_prose`.
+                and further if the vocabulary `is_imported`.
 
         Returns:
             The tokens, known or not.
@@ -309,7 +309,7 @@ class Vocabulary:
     def _own_splitter(self) -> Splitter:
         if self.tokenizer:
             return TokenizerSplitter(self._rows, self.phrases, self.tokenizer)
-        return ProseSplitter(self._rows) if self.splits_prose else Splitter(self._rows, self.phrases)
+        return ProseSplitter(self._rows) if self.is_imported else Splitter(self._rows, self.phrases)
 
     @property
     def is_of_characters(self) -> bool:
