@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from wordvane.embeddings.search import RowNumbers
-from wordvane.text.vocabulary import Vocabulary
+from wordvane.text.vocabulary import INTEGER_STARTS, Vocabulary
 
 UNKNOWN = -1  # in place of a row
 
@@ -77,7 +77,7 @@ class WordFinder:
 
     def find_inexact(self, word: str) -> int | None:
         """Return the row of a string that is not a key as it stands, or None."""
-        if self._is_folding_enough:
+        if self._is_folding_enough and word[:1] not in INTEGER_STARTS:
             return self.rows.get(self.fold(word))
         return self._vocabulary.find(word)
 
@@ -93,8 +93,11 @@ class WordFinder:
         missed_words = list(words) if len(missed) == len(words) else [words[i] for i in missed.tolist()]
         if int in types or not self._is_folding_enough:
             rows[missed] = self._find_each(missed_words)
-        elif (folded := self.fold_all(missed_words)) is not missed_words:
+            return rows
+        if (folded := self.fold_all(missed_words)) is not missed_words:
             rows[missed] = self._exact_rows(folded)
+        if numbers := [i for i, word in enumerate(missed_words) if word[:1] in INTEGER_STARTS]:  # "301" finds 301
+            rows[missed[numbers]] = self._find_each([missed_words[i] for i in numbers])
         return rows
 
     def _exact_rows(self, keys: Sequence[Any]) -> RowNumbers:

@@ -26,7 +26,7 @@ Key = str | int  # a word or an item's id; never a row number
 _MAX_WORDS_SEARCHED = 200_000  # for near spellings
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,40}")  # as Python spells one. "007" is an id of its own
-_INTEGER_STARTS = frozenset("-0123456789")
+INTEGER_STARTS = frozenset("-0123456789")
 _MAX_INTEGER = 10**41
 
 # The marks of the stored form are bytes that UTF-8 never uses.
@@ -43,7 +43,7 @@ def other_form(word: Key) -> Key | None:
     """Return 7 for "7", and "7" for 7; or None for a string that is no integer's digits."""
     if not isinstance(word, str):
         return str(word) if -_MAX_INTEGER < word < _MAX_INTEGER else None
-    return int(word) if word[:1] in _INTEGER_STARTS and _INTEGER.fullmatch(word) else None
+    return int(word) if word[:1] in INTEGER_STARTS and _INTEGER.fullmatch(word) else None
 
 
 def as_key(known: Any, word: Key) -> Key:
