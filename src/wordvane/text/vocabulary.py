@@ -280,22 +280,11 @@ class Vocabulary:
         """
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise SettingsError(f"A text is a string or a list of tokens, not {text!r:.60}.")
-        splitter = self.splitter(tokenizer)
+        splitter = self._splitter(tokenizer)
         return splitter.split(text) if isinstance(text, str) else splitter.join_phrases(list(text))
 
-    def splitter(self, tokenizer: Tokenizer | None = None) -> Splitter:
-        """Get what `split` splits texts with.
-
-        Args:
-            tokenizer: One to use in place of the vocabulary's own.
-
-        Returns:
-            The splitter. It is kept for the next call, as it remembers the words that it has found.
-
-        Example:
-            >>> wv.Corpus.read(["tea and milk"]).vocabulary(3).splitter().stretches("Milk, no sugar.")
-            [['milk'], ['no', 'sugar']]
-        """
+    def _splitter(self, tokenizer: Tokenizer | None = None) -> Splitter:
+        """Return what splits texts, with this tokenizer or the vocabulary's own. It is kept, as it remembers words."""
         if not tokenizer:
             return self._own_splitter
         tokenizer = as_tokenizer(tokenizer)
