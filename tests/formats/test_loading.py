@@ -117,7 +117,6 @@ def test_one_of_several_models_in_a_zip_file_is_named_by_its_path(tmp_path):
 
 
 def test_formats_that_are_not_read_are_named(tmp_path):
-    np.save(tmp_path / "NumPy array.npy", np.eye(2))
     sqlite3.connect(tmp_path / "Magnitude").execute("create table t (a)").connection.close()
     with tarfile.open(tmp_path / "tar archive.tgz", "w:gz") as archive:
         archive.add(tmp_path / "Magnitude")
@@ -132,12 +131,6 @@ def test_formats_that_are_not_read_are_named(tmp_path):
     for path in tmp_path.iterdir():
         with pytest.raises(wv.FormatError, match=f" is .*{path.stem}"):
             wv.load(path)
-
-
-def test_a_parquet_table_is_pointed_to_training(tmp_path):
-    (tmp_path / "table").write_bytes(b"PAR1" + bytes(99))
-    with pytest.raises(wv.FormatError, match=r"use `wv.train` with `column`"):
-        wv.load(tmp_path / "table")
 
 
 def guarded_load(path):

@@ -24,14 +24,14 @@ def load(
     Loading never runs code from a file, not even from a pickle.
 
     Args:
-        path: A file that wordvane saved; a file of word2vec, GloVe, fastText or gensim; or the folder of a Hugging Face
-            Transformer. Word vectors may be compressed or in a zip file. Of several models in one, name one by its
-            path: "glove.6B.zip/glove.6B.50d.txt".
+        path: A file that wordvane saved; a file of word2vec, GloVe, fastText or gensim; vectors in .npy, .npz or
+            Parquet; or the folder of a Hugging Face Transformer. Word vectors may be compressed or in a zip file. Of
+            several models in one, name one by its path: "glove.6B.zip/glove.6B.50d.txt".
         encoding: That of the words in another tool's file, if they are not UTF-8 and there is no byte-order mark.
         limit: Load only so many of the first words, and only what queries use. This is for word vectors only.
-        mmap: Leave the arrays in the file, so that processes share them. That takes an uncompressed file of wordvane's,
-            which must then not be written into while the model is in use. Otherwise the model does not depend on its
-            file.
+        mmap: Leave the arrays in the file, so that processes share them. That takes an uncompressed file of wordvane's
+            or a .npy of float32, which must then not be written into while the model is in use. Otherwise the model
+            does not depend on its file.
 
     Returns:
         An `Embeddings` for word vectors; its `notes` say what was repaired or left out. For any other model, the
@@ -102,8 +102,8 @@ def load_embeddings(
                     return _read_native_file(path, file, limit, mmap)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    model = _read_stream(path, encoding, limit)
-    if mmap:
+    model = _read_stream(path, encoding, limit, mmap)
+    if mmap and not storage.is_mapped(model.data.tables.inputs):
         model.notes += ("It was read into memory: only an uncompressed native file can be mapped. Save it as one.",)
     return model
 
@@ -127,16 +127,19 @@ def _from_contents(path: PathLike, contents: storage.Contents, limit: int | None
     return model
 
 
-def _read_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
+def _read_stream(path: Path, encoding: str | None, limit: int | None, mmap: bool) -> Embeddings:
     """Read anything else from front to back: another tool's file, or one of ours that is compressed or in a pipe."""
     # These imports wait until here, so that wordvane's own files load sooner.
     from wordvane.formats import fasttext_reader, gensim_reader, sniffing, word2vec_binary, word2vec_text
+    from wordvane.formats.arrays import numpy_reader, parquet_reader
     from wordvane.formats.locations import Location
     from wordvane.sources.decoding import find_encoding
 
     if os.path.isdir(path):
         raise sniffing.folder_error(path)
     codec = find_encoding(encoding).codec_info.name
+    if numpy_reader.is_npz(path):
+        return numpy_reader.read_npz(path, codec, limit)
     is_model = partial(sniffing.is_model, encoding=encoding)
     with Location.from_path(path).open(is_model) as (location, stream):
         match sniffing.detect_format(stream, encoding):
@@ -147,6 +150,10 @@ def _read_stream(path: Path, encoding: str | None, limit: int | None) -> Embeddi
                 return fasttext_reader.read(stream, codec, limit)
             case "pickle":
                 return gensim_reader.read(location, stream, codec, limit)
+            case "npy":
+                return numpy_reader.read_npy(location, stream, encoding, limit, mmap)
+            case "parquet":
+                return parquet_reader.read_parquet(location, stream, codec, limit)
             case "word2vec-binary":
                 return word2vec_binary.read(stream, codec, limit)
             case "word2vec-text":

@@ -10,10 +10,12 @@ import webencodings
 from wordvane._io import storage
 from wordvane.errors import FormatError
 from wordvane.formats import fasttext_reader, word2vec_text
+from wordvane.formats.arrays import npy
 from wordvane.formats.stream import CHUNK_BYTES, Stream
 from wordvane.sources.decoding import find_encoding
+from wordvane.sources.table import is_parquet
 
-ReadableFormat = Literal["wordvane", "fasttext", "pickle", "word2vec-binary", "word2vec-text"]
+ReadableFormat = Literal["wordvane", "fasttext", "pickle", "npy", "parquet", "word2vec-binary", "word2vec-text"]
 
 _PICKLE_START = rb"\x80[\x02-\x05]"  # the opcode PROTO, and a protocol from 2 to 5
 _SAMPLE_BYTES = 4_096  # that a guess from the content looks at
@@ -21,13 +23,10 @@ _GLOVE_COOCCURRENCE = np.dtype([("words", "<i4", 2), ("value", "<f8")])  # a rec
 
 # Files that are taken for models but are not read: how each begins, and what to say that it is.
 _UNREADABLE_FILES = {
-    rb"\x93NUMPY": "a NumPy array, which has no words. If it is a gensim model's side file, load the model. "
-    "Otherwise use wordvane.Embeddings(words, numpy.load(path))",
     rb"SQLite format 3\0": "a SQLite database, such as a Magnitude file, which is not read",
     rb"FiFu": "a finalfusion file, which is not read. Convert it to word2vec's format with finalfusion",
     rb"\x89HDF\r\n": "an HDF5 file, which is not read",
     rb"GGUF": "a GGUF file, which is not read",
-    rb"PAR1": "a Parquet table. To make a model from its text, use `wv.train` with `column`",
     rb".{257}ustar": "a tar archive. Unpack it, and load the model inside",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it, and load the model inside",
     rb"version https://git-lfs": "a Git LFS pointer, and not the model itself. Run git lfs pull",
@@ -55,6 +54,10 @@ def detect_format(stream: Stream, encoding: str | None) -> ReadableFormat:
         return "fasttext"
     if re.match(_PICKLE_START, head):
         return "pickle"
+    if head.startswith(npy.MAGIC):
+        return "npy"
+    if is_parquet(head):
+        return "parquet"
 
     text, _ = webencodings.decode(head, find_encoding(encoding), "replace")
     first_line, second_line, _ = re.split("\r\n?|\n", text.lstrip(" \t\r\n") + "\n\n\n", maxsplit=2)
@@ -75,7 +78,7 @@ def detect_format(stream: Stream, encoding: str | None) -> ReadableFormat:
     beginning = f"begins with {first_line[:40]!r}" if head else "is empty"
     raise FormatError(
         f"{stream.name} is not a model: it {beginning}. "
-        "Readable are the files of wordvane, word2vec, fastText and gensim, and GloVe's text. "
+        "Readable are the files of wordvane, word2vec, fastText and gensim, GloVe's text, .npy, .npz and Parquet. "
         "To make a model from text, use `wv.train`."
     )
 
@@ -85,6 +88,8 @@ def is_model(stream: Stream, encoding: str | None) -> bool:
     try:
         file_format = detect_format(stream, encoding)
     except FormatError:
+        return False
+    if file_format in ("npy", "parquet"):  # such as gensim's side files. They are read only if they are named
         return False
     return file_format != "word2vec-text" or word2vec_text.begins_like_vectors(stream, encoding)
 
