@@ -2,18 +2,24 @@
 
 import argparse
 import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import measure
+import numpy as np
 from xopen import xopen
 
 import wordvane as wv
 
 HERE = Path(__file__).parent
 REPEATS = 3
+TOPICS = 200  # of a synthetic model
 SIMILARITY = ["wordsim353", "simlex999", "men", "rare-words"]
 SCORES = ["Analogies", "WordSim", "SimLex", "MEN", "Rare Words"]
 
@@ -69,6 +75,27 @@ def show_race(job: str, peer: str, run: measure.Run, theirs: wv.Embeddings, ours
         runs, scores = [run for run, _ in results], medians([quality(model, words) for model in models[name]])
         typical, times = measure.median(runs), spread([run.seconds for run in runs])
         show("", name, times, f"**{run.seconds / typical.seconds:.1f}×**", round(typical.peak_mb), *scores)
+
+
+def synthetic_model(count: int, dim: int) -> wv.Embeddings:
+    """Return random words, with vectors around random topics."""
+    random = np.random.default_rng(0)
+    letters = random.integers(ord("a"), ord("z") + 1, (2 * count, 10), np.uint8)
+    words = list(dict.fromkeys(row[: 4 + i % 7].tobytes().decode() for i, row in enumerate(letters)))[:count]
+    vectors = random.standard_normal((count, dim), np.float32)
+    vectors += random.standard_normal((TOPICS, dim), np.float32)[random.integers(TOPICS, size=count)]
+    return wv.Embeddings(words, vectors)
+
+
+@contextmanager
+def exploring(path: Path) -> Iterator[str]:
+    """Run `wordvane explore` on a model, and give its address."""
+    command = [sys.executable, "-m", "wordvane", "explore", path, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
 
 
 def make_parser(description: str | None, jobs: list[str]) -> argparse.ArgumentParser:

@@ -3,22 +3,17 @@
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import measure
 import numpy as np
-from common import show, show_header, spread
+from common import exploring, show, show_header, spread, synthetic_model
 from playwright.sync_api import Page, sync_playwright
 
-import wordvane as wv
-
-WORDS, DIM, TOPICS = 400_000, 300, 200
+WORDS, DIM = 400_000, 300
 READY = "#result[aria-busy=false]"
 # From a change of the address to the frame that shows the neighbours.
 SEARCH = """async (words) => {
@@ -44,27 +39,6 @@ MOVE = """async (zooms) => {
 }"""
 
 
-def make_model(path: Path) -> list[str]:
-    """Random words, around random topics."""
-    random = np.random.default_rng(0)
-    letters = random.integers(ord("a"), ord("z") + 1, (2 * WORDS, 10), np.uint8)
-    words = list(dict.fromkeys(row[: 4 + i % 7].tobytes().decode() for i, row in enumerate(letters)))[:WORDS]
-    vectors = random.standard_normal((WORDS, DIM), np.float32)
-    vectors += random.standard_normal((TOPICS, DIM), np.float32)[random.integers(TOPICS, size=WORDS)]
-    wv.Embeddings(words, vectors).save(path)
-    return words
-
-
-@contextmanager
-def exploring(path: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "wordvane", "explore", path, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.terminate()
-
-
 def show_times(name: str, times: list[float]) -> None:
     show(name, statistics.median(times), float(np.percentile(times, 95)), float(max(times)))
 
@@ -78,7 +52,10 @@ def timed_visit(page: Page, address: str) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        words = make_model(path := Path(folder, "model.wv"))
+        path = Path(folder, "model.wv")
+        model = synthetic_model(WORDS, DIM)
+        model.save(path)
+        words = model.words
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
         browser = driver.chromium.launch(
             executable_path=shutil.which("chromium"), args=flags, chromium_sandbox=os.geteuid() != 0

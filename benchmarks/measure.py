@@ -1,5 +1,6 @@
 """Timing whole processes, on Linux, and calls within this one."""
 
+import math
 import os
 import platform
 import re
@@ -63,17 +64,23 @@ class Timing:
     first_seconds: float  # of the first call, which also imports, compiles and fills caches
 
 
-def calls(*functions: Callable[[], object], budget: float = 0.5, rounds: int = 3) -> list[Timing]:
+def calls(
+    *functions: Callable[[], object], budget: float = 0.5, rounds: int = 3, patience: float = math.inf
+) -> list[Timing]:
     """Time each function, in turns, so that a slow spell of the machine falls on all alike.
 
     After a first call of each, the turns go on for `budget` seconds in all, and for at least `rounds` rounds.
-    With no rounds and no budget, the first call is the only one.
+    With no rounds and no budget, the first call is the only one. So it is for a function whose first call takes
+    more than `patience` seconds.
     """
     firsts = [_sample(function, 1) for function in functions]
     samples: list[list[tuple[float, float]]] = [[] for _ in functions]
     deadline = time.perf_counter() + budget
-    while len(samples[0]) < rounds or time.perf_counter() < deadline:
-        for function, first, taken in zip(functions, firsts, samples, strict=True):
+    repeated = [side for side in zip(functions, firsts, samples, strict=True) if side[1][0] <= patience]
+    rounds_done = 0
+    while repeated and (rounds_done < rounds or time.perf_counter() < deadline):
+        rounds_done += 1
+        for function, first, taken in repeated:
             latest, _ = taken[-1] if taken else first
             repeats = max(1, int(SHORTEST_SAMPLE / latest))
             taken.append(_sample(function, repeats))
