@@ -92,6 +92,6 @@ def test_the_table_starts_with_the_worst_ratio_and_inputs_are_kept(tmp_path):
 
 
 @pytest.mark.slow
-def test_jobs_on_prose_run(tmp_path, data):
-    _, rows = run_tiny(tmp_path, "--data", data, "--only", "corpora/Corpus", "stability/Runs", "Prototypes.senses$")
-    assert {"Corpus.read: Chinese", "Runs.neighbours", "Prototypes.senses"} <= {row["job"] for row in rows}
+def test_jobs_on_real_data_run(tmp_path, data):
+    _, rows = run_tiny(tmp_path, "--data", data, "--only", "Corpus.read: prose", "read_tagged", "frequency_pooling")
+    assert len(rows) == 3

@@ -56,6 +56,13 @@ JOBS = [
     call("reference.character_ngrams", lambda word: reference.character_ngrams(word)),
     call("reference.ngram_hash", lambda word: reference.ngram_hash(word)),
     call("reference.compose_subwords", lambda word, matrix: reference.compose_subwords(word, matrix)),
+    call("reference.hashed_spelling", lambda word, dim: reference.hashed_spelling(word, dim)),
+    call(
+        "reference.frequency_pooling",
+        lambda batch, matrix, frequencies: reference.frequency_pooling(
+            batch[:20], dict(zip(batch, matrix, strict=True)), dict(zip(batch, frequencies, strict=True))
+        ),
+    ),
     call("reference.glove_weight", lambda: reference.glove_weight(10)),
     call("reference.glove_loss", lambda matrix: reference.glove_loss(matrix[0], matrix[1], 0, 0, 10)),
     call(
