@@ -10,7 +10,6 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
-from wordvane.sources.r_tables import is_na_missing
 from wordvane.sources.small_tables import as_text, has_records, read_small_table, report_columns
 from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table
 from wordvane.text.letter_case import caseless
@@ -143,7 +142,7 @@ def _read_table(table: Table, text_column: Column | None, label_column: Column |
 
 def _with_missing_values(table: Table, pairs: list[tuple[str, str]]) -> list[tuple[Any, Any]]:
     """Put None for the cells that stand for no value. Where such a label may be a class, it is kept, with a note."""
-    marks = _NO_VALUE | {"NA"} if is_na_missing(table) else _NO_VALUE
+    marks = _NO_VALUE
     labels = {label.strip() for text, label in pairs if text.strip() not in marks} - marks - {""}
     doubtful = labels & _NO_VALUE_OR_CLASS
     classes = labels - doubtful

@@ -12,7 +12,6 @@ from wordvane.sources.table.delimited import DelimitedTable
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _SEPARATORS = " \t,;"
-_QUOTED_WORD = re.compile(rf'(^|[{_SEPARATORS}])"\w+"([{_SEPARATORS}]|$)')  # which needs no quotes
 _CELLS = {separator: re.compile(rf'{_QUOTED}|[^"{separator}]++') for separator in _SEPARATORS}
 
 
@@ -34,13 +33,6 @@ def as_r_table(table: Table) -> RTable | None:
         if _parse(first_lines, separator) and (rows := _parse(table.lines(), separator)):
             return RTable(table.name, rows)
     return None
-
-
-def is_na_missing(table: Table) -> bool:
-    """Return whether NA is R's missing value: the file quotes even single words, but never that one."""
-    if table.format != "delimited" or table.width < 2:
-        return False
-    return bool(_QUOTED_WORD.search(next(table.lines(), ""))) and not any('"NA"' in line for line in table.lines())
 
 
 def _parse(lines: Iterable[str], separator: str) -> list[list[str]]:
@@ -65,9 +57,4 @@ def _parse(lines: Iterable[str], separator: str) -> list[list[str]]:
         rows[0].insert(0, '""')
     elif not (is_quoted and separator == " " and len(body[0]) - len(rows[0]) in (0, 1)):
         return []
-    return [[_as_csv_cell(cell) for cell in cells] for cells in rows] if is_quoted else rows
-
-
-def _as_csv_cell(cell: str) -> str:
-    """Return a cell with its inner quotes doubled. Among quoted texts, a bare NA is a missing value."""
-    return '""' if cell == "NA" else cell.replace('\\"', '""')
+    return [[cell.replace('\\"', '""') for cell in cells] for cells in rows] if is_quoted else rows

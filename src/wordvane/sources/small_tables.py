@@ -7,7 +7,7 @@ from typing import Any
 from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
-from wordvane.sources.r_tables import RTable, as_r_table, is_na_missing
+from wordvane.sources.r_tables import RTable, as_r_table
 from wordvane.sources.table import DELIMITER_NAMES, Row, Table, as_number, has_role, read_table
 from wordvane.sources.table.cells import spell
 
@@ -56,11 +56,8 @@ def is_code_fence(cells: Sequence[str]) -> bool:
 def text_rows(table: Table) -> list[Row]:
     """Return all rows that are not blank, titles and the header too. The header of records is row 0."""
     rows = [Row(0, list(table.header))] if has_records(table) and table.header else []
-    has_missing_values = is_na_missing(table)
     for number, raw_cells in table.rows(everything=True):
         cells = list(map(as_text, raw_cells))
-        if has_missing_values:
-            cells = ["" if cell == "NA" else cell for cell in cells]
         if any(cells) and not is_code_fence(cells):
             rows.append(Row(number, cells))
     return rows

@@ -2,7 +2,7 @@
 
 A `Table` (base.py) is opened by a function of opening.py. Opening decides its layout from a sample, for the whole file.
 
-    delimited.py    CSV and TSV, through sniffing.py, quoting.py and regular_blocks.py
+    delimited.py    CSV and TSV, through sniffing.py, quoting.py, r_missing.py and regular_blocks.py
     sheets.py       .xlsx. It shares grid.py, which finds titles and the header, with delimited.py
     records.py      dictionaries and lists, in memory or from JSON, through json_values.py and json_layouts.py
     columnar.py     Parquet and data frames

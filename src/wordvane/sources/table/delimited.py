@@ -13,6 +13,7 @@ from wordvane.sources.table.grid import is_blank
 from wordvane.sources.table.headings import Column, has_role
 from wordvane.sources.table.lines import DELIMITER_NAMES, MAX_ROW_LENGTH, blocks_of, lines_of, long_cells, split_lines
 from wordvane.sources.table.quoting import NO_DELIMITER, Dialect, choose_quoting, could_be_rows, looks_like_rows
+from wordvane.sources.table.r_missing import quotes_like_r, without_bare_na
 from wordvane.sources.table.regular_blocks import RegularBlock, find_cells
 from wordvane.sources.table.sniffing import Head, find_labels
 
@@ -52,6 +53,15 @@ class DelimitedTable(Table):
         self._dialect = dialect or Dialect(delimiter)
         if self._dialect != guess.dialect:
             guess = sample.guess(self._dialect, columns)
+
+        lines = sample.lines[guess.grid.first_number - 1 :]
+        self._is_na_missing = bool(lines) and quotes_like_r(lines[0], self._dialect, is_header=guess.grid.has_header)
+        self._has_na = self._is_na_missing and any("NA" in row for row in guess.grid.body)
+        if self._has_na:
+            start = self._offset_of(guess.grid.first_number)
+            emptied_head = head[:start] + without_bare_na(head[start:], self._dialect)
+            self._has_na = emptied_head != head
+            guess = Head(emptied_head).guess(self._dialect, columns)
         self._grid = guess.grid
         self._has_row_names = guess.has_row_names
         self._last_header_line = guess.last_header_line
@@ -60,26 +70,12 @@ class DelimitedTable(Table):
         self.delimiter = None if delimiter == NO_DELIMITER else delimiter
         self.header = self._grid.header
         self.width = self._grid.width
-        self._is_na_missing = self._writes_missing_as_na(sample.lines)
-
-    def _writes_missing_as_na(self, lines: Sequence[str]) -> bool:
-        """Return whether the first lines quote their headings, as R does every string, and have NA only unquoted."""
-        if not self.header or not self._dialect.quote or not lines[self._grid.first_number - 1].startswith('"'):
-            return False
-        has_na = any("NA" in row for row in self._grid.body)
-        return has_na and not any('"NA"' in line for line in lines)
 
     @property
     def sample(self) -> list[list[Any]]:
         """The first rows below the header."""
-        rows = self._without_na(self._grid.body) if self._head.strip() else []
+        rows = self._grid.body if self._head.strip() else []
         return [[cell.lstrip(" ") for cell in row] for row in rows] if self._dialect.is_csv else rows
-
-    def _without_na(self, cell_lists: list[list[str]]) -> list[list[str]]:
-        """Empty the cells of some rows or columns that are R's missing value."""
-        if not self._is_na_missing:
-            return cell_lists
-        return [["" if cell == "NA" else cell for cell in cells] for cells in cell_lists]
 
     @property
     def description(self) -> str:
@@ -95,7 +91,7 @@ class DelimitedTable(Table):
             features.append("backslashes before quotes")
         if self._has_row_names:
             features.append("row names")
-        if self._is_na_missing:
+        if self._has_na:
             features.append("NA for missing values")
         header = "a header of three rows" if self._last_header_line else self._grid.describe_header()
         return f"{kind} with {', '.join(features)} and {header}" if features else f"{kind} with {header}"
@@ -216,6 +212,8 @@ class DelimitedTable(Table):
                 continue
             if not self._is_quoting_known and '"' in text:
                 self._decide_quoting(text, is_last)
+            if self._is_na_missing:
+                text = without_bare_na(text, self._dialect)
             parsed, used_characters, used_lines = parse(text, line, is_last)
             yield parsed
             line += used_lines
@@ -293,7 +291,7 @@ class DelimitedTable(Table):
             rows, used_characters, used_lines = self._parse_rows(text, first_line, is_last)
             return self._columns_of_rows(rows, indexes), used_characters, used_lines
 
-        return map(self._without_na, self._parse_blocks(parse, self._first_line()))
+        return self._parse_blocks(parse, self._first_line())
 
     def _columns_of_rows(self, rows: list[Row], indexes: list[int]) -> list[list[str]]:
         """Return some columns of the rows of data. A row may lack other cells at its end, or have more empty ones."""
