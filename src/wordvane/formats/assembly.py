@@ -4,7 +4,7 @@ Each repair leaves a note for the user. NaN and infinity cannot be repaired, and
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
@@ -142,12 +142,17 @@ def _repair(
         )
     try:
         # `Vocabulary` refuses repeats and None. Looking for them first would cost a tenth of a binary file's loading.
-        data = ModelData(Vocabulary(words, None), tables, counts)
+        data = ModelData(_vocabulary_of(words, tables), tables, counts)
     except SettingsError:
         data = _drop_repeats(words, tables, counts, notes)
     if not data.vocabulary.words:
         raise FormatError(f"{name} holds no vectors.")
     return data
+
+
+def _vocabulary_of(words: Iterable[Key], tables: Tables) -> Vocabulary:
+    """Return a vocabulary that finds its words in ordinary prose. fastText's files keep to fastText's own splitting."""
+    return Vocabulary(words, None, is_imported=tables.pooling == "mean")
 
 
 def _drop_repeats(
@@ -169,7 +174,7 @@ def _drop_repeats(
 
     outputs = None if tables.outputs is None else _keep_rows(tables.outputs, rows)
     return ModelData(
-        vocabulary=Vocabulary(first_rows, None),
+        vocabulary=_vocabulary_of(first_rows, tables),
         tables=replace(tables, inputs=_keep_rows(tables.inputs, rows), outputs=outputs),
         counts=None if counts is None else counts[rows],
     )
