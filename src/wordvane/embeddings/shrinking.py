@@ -1,6 +1,7 @@
 """Smaller models: fewer words, fewer dimensions, fewer bytes a number."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,30 @@ from wordvane.embeddings.ngrams import buckets_of, truncate_words
 from wordvane.embeddings.precision import Precision, round_table
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.subwords import Subwords
-from wordvane.embeddings.tables import Tables
+from wordvane.embeddings.tables import StoredVectors, Tables
 from wordvane.text.vocabulary import Key
 
 _ROWS_PER_BLOCK = 16_384
+
+
+class NgramCentring(NamedTuple):
+    """What makes n-gram rows go with the vectors in use: `origin` is subtracted, and the rest multiplied by `scale`."""
+
+    origin: Floats
+    scale: int
+
+    def apply(self, subwords: Subwords) -> Subwords:
+        """Return the subwords with a copy of their rows, changed in that way."""
+        return replace(subwords, rows=(subwords.rows - self.origin) * np.float32(self.scale))
+
+
+def ngram_centring(data: ModelData) -> NgramCentring | None:
+    """Return what makes a model's n-gram rows go with the vectors in use, or None if they do as they are."""
+    tables = data.tables
+    if not tables.centre and tables.use != "sum":
+        return None
+    scale = 2 if tables.use == "sum" else 1  # an unseen word's input vector stands in for its output vector too
+    return NgramCentring(tables.origin(tables.inputs, data.counts), scale)
 
 
 def shrink(model: Lookup, *, max_words: int | None, dim: int, precision: Precision, keep_ngrams: bool) -> ModelData:
@@ -45,17 +66,21 @@ def data_for_queries(model: Lookup, max_words: int | None = None) -> ModelData:
     tables = model.data.tables
     counts = model.data.counts
     subwords = None if tables.use == "output" else tables.subwords
-    if subwords and (tables.centre or tables.use == "sum"):
-        scale = np.float32(2 if tables.use == "sum" else 1)
-        subwords = replace(subwords, rows=(subwords.rows - tables.origin(tables.inputs, counts)) * scale)
+    if subwords and (centring := ngram_centring(model.data)):
+        subwords = centring.apply(subwords)
 
     vocabulary = model.data.vocabulary
     if max_words and max_words < len(model):
         vocabulary = vocabulary.first(max_words)
     precision: Precision = "float32" if tables.centre else tables.precision  # centred numbers are no longer rounded
+    query_tables = Tables(model.vectors[:max_words], subwords=subwords, pooling=tables.pooling, precision=precision)
+    if stored := tables.stored(counts):
+        no_origins = np.zeros_like(stored.origins)
+        stored = StoredVectors(query_tables.inputs, stored.scales[:max_words], no_origins, counts=None)
+        query_tables = query_tables.with_stored(stored)
     return ModelData(
         vocabulary=vocabulary,
-        tables=Tables(model.vectors[:max_words], subwords=subwords, pooling=tables.pooling, precision=precision),
+        tables=query_tables,
         counts=None if counts is None else counts[:max_words],
         imported=model.data.imported,
         sequence_filters=model.data.sequence_filters,

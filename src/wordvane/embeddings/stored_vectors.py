@@ -36,11 +36,6 @@ class _RowsInUse:
         return self.tables.rows_in_use(span, self.origin)
 
 
-def _is_derived(tables: Tables) -> bool:
-    """Return whether the vectors in use differ from both tables."""
-    return tables.centre or tables.use in ("mean", "sum")
-
-
 def to_arrays(tables: Tables, counts: Counts) -> dict[str, storage.RowSource]:
     """Return the arrays to store: none if a vector is not finite, so that it is found when the file is used."""
     vectors: storage.RowSource
@@ -60,7 +55,7 @@ def to_arrays(tables: Tables, counts: Counts) -> dict[str, storage.RowSource]:
                 if not scales[span].all() and not is_finite(rows):
                     return {}
     arrays: dict[str, storage.RowSource] = {_SCALES: scales, _ORIGINS: origins}
-    if _is_derived(tables):
+    if tables.are_vectors_derived:
         arrays[_VECTORS] = vectors
     return arrays
 
@@ -70,7 +65,7 @@ def fit(arrays: Arrays, tables: Tables) -> bool:
     shapes = {name: arrays[name].shape for name in (_VECTORS, _SCALES, _ORIGINS) if name in arrays}
     words, dim = tables.inputs.shape
     expected: dict[str, tuple[int, ...]] = {_SCALES: (words,), _ORIGINS: (2, dim)}
-    if _is_derived(tables):
+    if tables.are_vectors_derived:
         expected[_VECTORS] = (words, dim)
     return shapes in ({}, expected)
 
@@ -79,5 +74,5 @@ def attach(arrays: Arrays, tables: Tables, counts: Counts) -> Tables:
     """Return the tables, answering from what the file has stored, if anything. Its arrays must `fit`."""
     if _SCALES not in arrays:
         return tables
-    vectors = arrays[_VECTORS] if _is_derived(tables) else tables.vectors(counts)
+    vectors = arrays[_VECTORS] if tables.are_vectors_derived else tables.vectors(counts)
     return tables.with_stored(StoredVectors(vectors, arrays[_SCALES], arrays[_ORIGINS], counts))

@@ -92,6 +92,11 @@ class Tables:
             )
         return self.outputs
 
+    @property
+    def are_vectors_derived(self) -> bool:
+        """Whether the vectors that queries use differ from both tables."""
+        return self.centre or self.use in ("mean", "sum")
+
     def with_stored(self, stored: StoredVectors) -> "Tables":
         """Return these tables, answering from vectors that a file has stored in place of computing them."""
         tables = replace(self)

@@ -6,20 +6,40 @@ A query is a key or a vector. The similarity of two is their cosine, and their d
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import as_query_list
-from wordvane.embeddings.search import Floats, normalized, top_rows
+from wordvane.embeddings.search import Floats, RowNumbers, inverse_lengths, normalized, top_rows
 from wordvane.errors import SettingsError
-from wordvane.gensim.vector_store import VectorStore
+from wordvane.gensim.vector_store import VectorStore, unit_vector
 from wordvane.text.vocabulary import Key, is_key
 
 Neighbours = list[tuple[Key, float]] | Floats  # the best keys with their scores; or all scores, if `topn` is None
 
 _COSMUL_EPSILON = np.float32(1e-6)  # keeps the divisor above 0
+_PLAIN_KEY_TYPES = frozenset({str, int})
+_MIN_KEYS_TOGETHER = 4  # fewer are looked up sooner one at a time
+
+
+def _is_key(query: Any) -> bool:
+    """Whether a query is a key. It answers for the usual ones sooner than `is_key`."""
+    return type(query) is str or (type(query) is not np.ndarray and is_key(query))
+
+
+def _cosine(first: Floats, second: Floats) -> np.float32:
+    """The cosine of two vectors, or 0 if one is zeros."""
+    lengths = math.sqrt(float(first.dot(first)) * float(second.dot(second)))
+    return np.float32(float(first.dot(second)) / lengths if lengths else 0)
+
+
+def _sum_of(terms: Floats) -> Floats:
+    """The sum of some vectors, which is exactly zero if they cancel."""
+    return terms[0] if len(terms) == 1 else sum_terms(terms)
 
 
 def _as_list(queries: Any) -> list[Any]:
@@ -38,12 +58,19 @@ class VectorQueries(VectorStore):
 
     def _query_vector(self, query: Any, norm: bool = True) -> Floats:
         """A key's vector, at length 1 if `norm`. A query that is a vector stays as it is."""
-        return self.get_vector(query, norm) if is_key(query) else np.asarray(query, np.float32)
+        return self.get_vector(query, norm) if _is_key(query) else np.asarray(query, np.float32)
+
+    def _query_vectors(self, queries: Sequence[Any], norm: bool = True) -> Floats:
+        """What `_query_vector` gives for each of the queries, as a matrix."""
+        if len(queries) < _MIN_KEYS_TOGETHER or not set(map(type, queries)) <= _PLAIN_KEY_TYPES:
+            vectors = [self._query_vector(query, norm) for query in queries]
+            return np.array(vectors, np.float32).reshape(len(queries), self.vector_size)
+        return normalized(self._vectors_of(queries)) if norm else self._vectors_of(queries)
 
     def _require_direction(self, queries: list[Any]) -> None:
         """Raise if the queries' vectors are all zeros or cancel, for a method that has no empty answer to give."""
-        vectors = np.array([self._query_vector(query) for query in queries])
-        if not sum_terms(vectors).any():
+        vectors = self._query_vectors(queries)
+        if not _sum_of(vectors).any():
             raise no_direction_error(queries, vectors)
 
     def _top_keys(self, scores: Floats, queries: list[Any], topn: int | None) -> Neighbours:
@@ -52,11 +79,16 @@ class VectorQueries(VectorStore):
             return scores
         if topn <= 0:
             return []
-        for query in filter(is_key, queries):
+        for query in filter(_is_key, queries):
             row = self.get_index(query, -1)
             if 0 <= row < len(scores):
                 scores[row] = -np.inf
-        return [(self.index_to_key[row], float(scores[row])) for row in top_rows(scores, topn)]
+        rows = top_rows(scores, topn)
+        return list(zip(self._keys_of(rows), scores[rows].tolist(), strict=True))
+
+    def _keys_of(self, rows: RowNumbers) -> list[Key]:
+        keys = self.index_to_key
+        return [keys[row] for row in rows.tolist()]
 
     def most_similar(
         self,
@@ -95,12 +127,17 @@ class VectorQueries(VectorStore):
         terms += [_split_weight(query, -1) for query in _as_list(negative)]
         if not terms:
             raise SettingsError("Give at least one word to find neighbours for.")
-        target = sum_terms(np.array([np.float32(weight) * self._query_vector(query) for query, weight in terms]))
+        target = _sum_of(np.array([self._query_vector(query) * float(weight) for query, weight in terms]))
         if topn is not None and not target.any():  # no word is nearer than another
             return []
+        return self._top_keys(self._cosines(target, restrict_vocab), [query for query, _ in terms], topn)
+
+    def _cosines(self, vector: Floats, restrict_vocab: int | None = None) -> Floats:
+        """The cosine of a vector with each key, or with so many of the first."""
         candidates = self._index.part(0, restrict_vocab or len(self))
-        scores = candidates.scores(target[None])[0]
-        return self._top_keys(scores, [query for query, _ in terms], topn)
+        scores: Floats = candidates.scores(unit_vector(vector), "dot")
+        scores *= candidates.scales
+        return scores
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
         """Find the keys nearest to one key.
@@ -199,13 +236,13 @@ class VectorQueries(VectorStore):
         if not positive:
             raise SettingsError("Give at least one positive word.")
         positives = len(positive)
-        vectors = np.array([self._query_vector(query) for query in queries])
-        terms = normalized(np.concatenate([vectors[:positives], -vectors[positives:]]))
-        if topn is not None and not sum_terms(terms).any():  # no word is nearer than another
-            return []
-        similarities = (1 + self._index.scores(vectors)) / 2  # (queries, keys)
-        scores = similarities[:positives].prod(axis=0) / (similarities[positives:].prod(axis=0) + _COSMUL_EPSILON)
-        return self._top_keys(scores[:restrict_vocab], queries, topn)
+        vectors = normalized(self._query_vectors(queries))
+        if topn is not None and not _sum_of(np.concatenate([vectors[:positives], -vectors[positives:]])).any():
+            return []  # no word is nearer than another
+        # One product for each query is quicker than BLAS's product with so thin a matrix.
+        similarities = [(1 + self._cosines(vector, restrict_vocab)) / 2 for vector in vectors]
+        scores = math.prod(similarities[:positives]) / (math.prod(similarities[positives:]) + _COSMUL_EPSILON)
+        return self._top_keys(np.asarray(scores), queries, topn)
 
     @staticmethod
     def cosine_similarities(vector_1: Floats, vectors_all: Floats) -> Floats:
@@ -222,9 +259,9 @@ class VectorQueries(VectorStore):
             >>> wv.gensim.KeyedVectors.cosine_similarities([1, 0], [[4, 3], [0, 1]])
             array([0.8, 0. ], dtype=float32)
         """
-        direction = normalized(np.asarray(vector_1, np.float32))
-        directions = normalized(np.asarray(vectors_all, np.float32))
-        return np.asarray(directions @ direction)
+        vectors = np.asarray(vectors_all, np.float32)
+        direction = unit_vector(np.asarray(vector_1, np.float32))
+        return np.asarray(vectors.dot(direction) * inverse_lengths(vectors))
 
     def similarity(self, w1: Key, w2: Key) -> np.float32:
         """Compute the cosine between two keys' vectors.
@@ -245,7 +282,12 @@ class VectorQueries(VectorStore):
             >>> print(f"{vectors.similarity('cat', 'dog'):.2f}")
             0.80
         """
-        return np.float32(normalized(self._query_vector(w1)) @ normalized(self._query_vector(w2)))
+        if type(w1) in _PLAIN_KEY_TYPES and type(w2) in _PLAIN_KEY_TYPES:
+            row1 = self.key_to_index.get(w1)
+            row2 = self.key_to_index.get(w2)
+            if row1 is not None and row2 is not None:
+                return _cosine(self.vectors[row1], self.vectors[row2])
+        return _cosine(self._query_vector(w1, norm=False), self._query_vector(w2, norm=False))
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         """Compute 1 minus the cosine between two keys' vectors.
@@ -287,9 +329,12 @@ class VectorQueries(VectorStore):
             >>> vectors.distances("cat").round(2)
             array([0. , 0.2, 1. ], dtype=float32)
         """
-        vector = self._query_vector(word_or_vector)
-        others = self[other_words] if len(other_words) else self.vectors
-        return 1 - self.cosine_similarities(vector, others)
+        vector = self._query_vector(word_or_vector, norm=False)
+        if len(other_words):
+            return 1 - self.cosine_similarities(vector, self[other_words])
+        if self.vectors.flags.writeable:  # as in gensim, this sees what was written into them since `fill_norms`
+            return 1 - self.cosine_similarities(vector, self.vectors)
+        return 1 - self._cosines(vector)
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """Find the keys that are nearer to one key than another key is.
@@ -310,10 +355,14 @@ class VectorQueries(VectorStore):
             >>> vectors.closer_than("cat", "car")
             ['dog']
         """
+        return self._keys_of(self._are_closer(key1, key2).nonzero()[0])
+
+    def _are_closer(self, key1: Key, key2: Key) -> NDArray[np.bool_]:
+        """For each key but the first of these, whether it is nearer to the first than the second is."""
         distances = self.distances(key1)
-        own_row = self.get_index(key1)
-        nearer_rows = np.flatnonzero(distances < distances[self.get_index(key2)])
-        return [self.index_to_key[row] for row in nearer_rows if row != own_row]
+        are_closer: NDArray[np.bool_] = distances < distances[self.get_index(key2)]
+        are_closer[self.get_index(key1)] = False
+        return are_closer
 
     def rank(self, key1: Key, key2: Key) -> int:
         """Find a key's place among the neighbours of another.
@@ -336,7 +385,7 @@ class VectorQueries(VectorStore):
             2
         """
         self._require_direction([key1])
-        return len(self.closer_than(key1, key2)) + 1
+        return int(np.count_nonzero(self._are_closer(key1, key2))) + 1
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
         """Choose, of some keys, the one nearest to another.
@@ -391,19 +440,16 @@ class VectorQueries(VectorStore):
             >>> vectors.get_mean_vector(["cat", "car", "cow"])
             array([0.5, 0.5], dtype=float32)
         """
-        if weights is None:
-            weights = [1] * len(keys)
-        if not len(keys) or len(weights) != len(keys):
+        if not len(keys) or (weights is not None and len(weights) != len(keys)):
             raise SettingsError("A mean needs at least one key, and as many weights as keys.")
-        terms = list(zip(keys, weights, strict=True))
-        if ignore_missing:
-            terms = [(key, weight) for key, weight in terms if not is_key(key) or key in self]
-
-        used_weights = np.array([weight for _, weight in terms], np.float32)
-        vectors = np.array([self._query_vector(key, pre_normalize) for key, _ in terms], np.float32)
-        total_weight = np.abs(used_weights).sum() or np.float32(1)
-        mean: Floats = used_weights @ vectors.reshape(-1, self.vector_size) / total_weight
-        return normalized(mean) if post_normalize else mean
+        is_used = [not ignore_missing or not _is_key(key) or key in self for key in keys]
+        vectors = self._query_vectors(list(compress(keys, is_used)), pre_normalize)
+        if weights is None:
+            mean: Floats = np.add.reduce(vectors) / max(1, len(vectors))
+        else:
+            used_weights = np.array(list(compress(weights, is_used)), np.float32)
+            mean = used_weights.dot(vectors) / (np.abs(used_weights).sum() or 1)
+        return unit_vector(mean) if post_normalize else mean
 
     def get_sentence_vector(self, sentence: Sequence[Key]) -> Floats:
         """Average the vectors of a sentence's known words, each at length 1.
@@ -444,9 +490,7 @@ class VectorQueries(VectorStore):
             >>> print(f"{vectors.n_similarity(['cat', 'car'], ['dog']):.2f}")
             0.99
         """
-        first = self.get_mean_vector(ws1, pre_normalize=False, post_normalize=True)
-        second = self.get_mean_vector(ws2, pre_normalize=False, post_normalize=True)
-        return np.float32(first @ second)
+        return _cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         """Find the odd one out.
@@ -468,9 +512,13 @@ class VectorQueries(VectorStore):
             'car'
         """
         known_words = [word for word in words if word in self]
-        mean = self.get_mean_vector(known_words)
-        self._require_direction(known_words)
-        return known_words[int(self.distances(mean, known_words).argmax())]
+        if not known_words:
+            raise SettingsError("None of these keys is known, so there is no odd one out.")
+        vectors = self._query_vectors(known_words)
+        total = _sum_of(vectors)
+        if not total.any():
+            raise no_direction_error(known_words, vectors)
+        return known_words[int(vectors.dot(total).argmin())]
 
     def wmdistance(self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True) -> float:
         """Compute the word mover's distance (Kusner et al. 2015) between two texts. Unknown words are left out.
@@ -496,24 +544,11 @@ class VectorQueries(VectorStore):
         counts2 = Counter(word for word in document2 if word in self)
         if not counts1 or not counts2:
             return math.inf
-        return _earth_movers_distance(
-            np.array([self._query_vector(word, norm) for word in counts1]),
-            np.array([self._query_vector(word, norm) for word in counts2]),
-            np.array(list(counts1.values())) / counts1.total(),
-            np.array(list(counts2.values())) / counts2.total(),
+        from wordvane.gensim.transport import earth_movers_distance  # it imports Numba
+
+        return earth_movers_distance(
+            self._query_vectors(list(counts1), norm),
+            self._query_vectors(list(counts2), norm),
+            list(counts1.values()),
+            list(counts2.values()),
         )
-
-
-def _earth_movers_distance(sources: Floats, sinks: Floats, supplies: Floats, demands: Floats) -> float:
-    """The least cost of moving the supplies, which lie at the points `sources`, to meet the demands at `sinks`.
-
-    It is a linear program. Its unknowns are the flows from each source to each sink, source after source.
-    """
-    from scipy import optimize, sparse, spatial
-
-    costs = spatial.distance.cdist(sources, sinks)
-    outflows = sparse.kron(sparse.eye(len(sources)), np.ones((1, len(sinks))))  # a row sums the flows from one source
-    inflows = sparse.kron(np.ones((1, len(sources))), sparse.eye(len(sinks)))
-    sums: Any = sparse.vstack([outflows, inflows])
-    solution = optimize.linprog(costs.ravel(), A_eq=sums, b_eq=np.concatenate([supplies, demands]))
-    return float(solution.fun or 0)

@@ -1,21 +1,24 @@
 """The part of `KeyedVectors` that holds keys and vectors. Unlike `Embeddings`, it can be changed."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import itertools
+import math
+import weakref
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordvane._io import storage
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import ModelData
-from wordvane.embeddings.search import Floats, Index, normalized
+from wordvane.embeddings.search import Floats, Index, is_finite, normalized
 from wordvane.embeddings.sequence_filter import SequenceFilter
-from wordvane.embeddings.shrinking import data_for_queries
+from wordvane.embeddings.shrinking import NgramCentring, ngram_centring
 from wordvane.embeddings.subwords import Subwords
+from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
@@ -33,10 +36,12 @@ class VectorStore:
         self.counts: NDArray[np.int64] | None = None
         self.subwords: Subwords | None = None
         self.sequence_filters: tuple[SequenceFilter, ...] = ()  # for wordvane.hit_rate
+        self._ngram_centring: NgramCentring | None = None  # it is applied on lookup, so that mapped rows stay shared
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Scripts assign to `vectors` and the like, and searches must then see it."""
-        self._drop_index()
+        """Scripts assign to `vectors`, and searches must then see it."""
+        if name == "vectors":
+            self.__dict__.pop("_index", None)
         super().__setattr__(name, value)
 
     @cached_property
@@ -45,7 +50,9 @@ class VectorStore:
         return Index(self.vectors)
 
     def _drop_index(self) -> None:
-        self.__dict__.pop("_index", None)
+        """Forget the vectors' lengths, unless the vectors lie read-only in a file and so cannot have changed."""
+        if self.vectors.flags.writeable or not storage.is_mapped(self.vectors):
+            self.__dict__.pop("_index", None)
 
     @property
     def wv(self) -> Self:
@@ -55,7 +62,7 @@ class VectorStore:
     @property
     def norms(self) -> Floats:
         """The length of each vector."""
-        return np.asarray(np.linalg.norm(self.vectors, axis=1))
+        return np.asarray(np.sqrt(np.einsum("wd,wd->w", self.vectors, self.vectors)))
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -65,19 +72,43 @@ class VectorStore:
 
     def __contains__(self, key: Key) -> bool:
         """Whether the key has a vector. With subwords, every string has one."""
-        return self.has_index_for(key) or (self.subwords is not None and isinstance(key, str))
+        if key in self.key_to_index:
+            return True
+        return self.subwords is not None if isinstance(key, str) else self.has_index_for(key)
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
         """The vector of one key, or a matrix with a row for each of several."""
+        if type(keys) is str or type(keys) is int:
+            row = self.key_to_index.get(keys)
+            return self.get_vector(keys) if row is None else self.vectors[row].copy()
         if isinstance(keys, Iterable) and not isinstance(keys, str):
-            return np.array([self.get_vector(key) for key in keys], np.float32).reshape(-1, self.vector_size)
+            return self._vectors_of(list(keys))
         return self.get_vector(keys)
+
+    def _vectors_of(self, keys: Sequence[Key]) -> Floats:
+        """What `get_vector` gives for each of the keys, as a new matrix."""
+        rows = list(map(self.key_to_index.get, keys))
+        unseen_places = []
+        if None in rows:
+            for place, key in enumerate(keys):
+                if rows[place] is None and self.subwords and isinstance(key, str):
+                    unseen_places.append(place)
+                    rows[place] = 0  # any row will do, until it is overwritten
+                elif rows[place] is None:
+                    rows[place] = self.get_index(key)
+        vectors = self.vectors.take(cast(list[int], rows), axis=0)
+        if unseen_places:
+            assert self.subwords
+            origin, scale = self._ngram_centring or (None, 1)
+            composed, _ = self.subwords.compose_all([str(keys[place]) for place in unseen_places], origin)
+            vectors[unseen_places] = scale * composed
+        return vectors
 
     def __setitem__(self, keys: Any, weights: ArrayLike) -> None:
         """Add or replace the vector of one key, or those of several."""
         if is_key(keys):
             keys = [keys]
-        self.add_vectors(keys, np.reshape(weights, (-1, self.vector_size)), replace=True)
+        self.add_vectors(keys, np.asarray(weights).reshape(-1, self.vector_size), replace=True)
 
     @classmethod
     def from_embeddings(cls, model: Embeddings) -> Self:
@@ -94,18 +125,30 @@ class VectorStore:
             KeyedVectors<vector_size=2, 2 keys>
         """
         vectors = cls(model.dim)
-        vectors._copy_from(data_for_queries(model))
+        vectors._take_queries_of(model, model.vectors.copy(), number_keys(model.data.vocabulary.words))
         return vectors
 
-    def _copy_from(self, data: ModelData) -> None:
-        """Replace all keys and vectors with the model's words and input vectors."""
-        self.index_to_key = list(data.vocabulary.words)
-        self.key_to_index = {key: row for row, key in enumerate(self.index_to_key)}
-        self.vectors = np.array(data.tables.inputs)
-        self.vector_size = self.vectors.shape[1]
+    def _take_queries_of(self, model: Embeddings, vectors: Floats, rows: dict[Key, int]) -> None:
+        """Answer as the model does. `vectors` and `rows` are equal to the model's, and become the store's own."""
+        data = model.data
+        self._take(data, vectors, rows)
+        if data.tables.use == "output":  # n-grams have no output vectors
+            self.subwords = None
+        elif self.subwords:
+            self._ngram_centring = ngram_centring(data)
+        if not vectors.flags.writeable:
+            self._index = Index(vectors, data.tables.stored_scales(data.counts))
+
+    def _take(self, data: ModelData, vectors: Floats, rows: dict[Key, int]) -> None:
+        """Replace all keys and vectors with a model's. `vectors` and `rows` become the store's own."""
+        self.index_to_key = list(rows)
+        self.key_to_index = rows
+        self.vectors = vectors
+        self.vector_size = vectors.shape[1]
         self.counts = data.counts
         self.subwords = data.tables.subwords
         self.sequence_filters = data.sequence_filters
+        self._ngram_centring = None
 
     def to_embeddings(self) -> Embeddings:
         """Copy the vectors, for the rest of wordvane. gensim has no such method.
@@ -122,10 +165,20 @@ class VectorStore:
             >>> vectors.to_embeddings().words
             ['cat', 'dog', 'car']
         """
-        data = Embeddings(self.index_to_key, self.vectors).data
-        tables = replace(data.tables, subwords=self.subwords)
-        data = data._replace(tables=tables, counts=self.counts, sequence_filters=self.sequence_filters)
-        return Embeddings.from_data(data)
+        return self._to_embeddings(np.array(self.vectors))
+
+    def _to_embeddings(self, vectors: Floats) -> Embeddings:
+        """A model of the store's keys with these vectors, which are not copied unless they are not float32."""
+        vocabulary = Vocabulary(self.index_to_key, None)
+        vectors = np.asarray(vectors)
+        is_fit = vectors.dtype == np.float32 and vectors.ndim == 2 and vectors.flags.c_contiguous and vectors.size > 0
+        if not is_fit or len(vectors) != len(self) or not is_finite(vectors):
+            vectors = Embeddings(self.index_to_key, vectors).vectors  # which converts them, or says what is wrong
+        subwords = self.subwords
+        if subwords and self._ngram_centring:
+            subwords = self._ngram_centring.apply(subwords)
+        tables = Tables(vectors, subwords=subwords)
+        return Embeddings.from_data(ModelData(vocabulary, tables, self.counts, sequence_filters=self.sequence_filters))
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """Find a key's row in `vectors`.
@@ -146,9 +199,10 @@ class VectorStore:
             >>> vectors.get_index("dog"), vectors.get_index("cow", default=-1)
             (1, -1)
         """
-        if key in self.key_to_index:
-            return self.key_to_index[key]
-        if isinstance(key, Integral) and 0 <= int(key) < len(self):
+        row = self.key_to_index.get(key)
+        if row is not None:
+            return row
+        if isinstance(key, (int, np.integer)) and 0 <= int(key) < len(self):
             return int(key)
         if default is None:
             raise UnknownWordError(key, lambda: Vocabulary(self.index_to_key, None).near_spellings(key))
@@ -169,7 +223,7 @@ class VectorStore:
             >>> vectors.has_index_for("cow")
             False
         """
-        return self.get_index(key, -1) >= 0
+        return key in self.key_to_index or (type(key) is not str and self.get_index(key, -1) >= 0)
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """Look up a key's vector. `word_vec` is its older name.
@@ -192,13 +246,16 @@ class VectorStore:
             >>> vectors.get_vector("dog", norm=True)
             array([0.8, 0.6], dtype=float32)
         """
-        if self.subwords and isinstance(key, str) and key not in self.key_to_index:
-            zeros = np.zeros(self.vector_size, np.float32)
-            composed = next(self.subwords.compose([key], zeros))
-            vector = zeros if composed is None else composed
+        row = self.key_to_index.get(key)
+        if row is not None:
+            vector = self.vectors[row]
+        elif self.subwords and isinstance(key, str):
+            origin, scale = self._ngram_centring or (None, 1)
+            composed = self.subwords.compose_word(key, origin)
+            vector = np.zeros(self.vector_size, np.float32) if composed is None else scale * composed
         else:
-            vector = self.vectors[self.get_index(key)].copy()
-        return normalized(vector) if norm else vector
+            vector = self.vectors[self.get_index(key)]
+        return unit_vector(vector) if norm else vector.copy()
 
     word_vec = get_vector
 
@@ -224,7 +281,7 @@ class VectorStore:
         if attr != "count":
             raise SettingsError(f"Of a key's attributes, only 'count' is kept, and not {attr!r}.")
         row = self.get_index(key)
-        return len(self) - row if self.counts is None else int(self.counts[row])
+        return len(self) - row if self.counts is None else self.counts.item(row)
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Add one key. If it is known already, it keeps the vector that it has.
@@ -244,7 +301,7 @@ class VectorStore:
             >>> vectors.add_vector("cat", [1, 0])
             0
         """
-        self.add_vectors([key], np.reshape(vector, (1, -1)))
+        self.add_vectors([key], np.asarray(vector).reshape(1, -1))
         return self.key_to_index[key]
 
     def add_vectors(self, keys: Iterable[Key], weights: ArrayLike, extras: None = None, replace: bool = False) -> None:
@@ -270,19 +327,31 @@ class VectorStore:
         weights = np.asarray(weights, np.float32)
         if weights.shape != (len(keys), self.vector_size) or extras:
             raise SettingsError(f"{len(keys):,} keys need {len(keys):,} × {self.vector_size} weights, and no extras.")
-        weight_rows = {key: row for row, key in enumerate(keys)}
+        # The usual case, which needs no sorting out: every key is new, and is listed once.
+        new_rows = number_keys(keys, first=len(self))
+        if len(new_rows) < len(keys) or not self.key_to_index.keys().isdisjoint(new_rows.keys()):
+            weight_rows = number_keys(keys)
+            if replace:
+                self._replace_known(weight_rows, weights)
+            keys = [key for key in weight_rows if key not in self.key_to_index]
+            weights = weights[[weight_rows[key] for key in keys]]
+            new_rows = number_keys(keys, first=len(self))
+        if not keys:
+            return
 
-        if replace:
-            known_keys = [key for key in weight_rows if key in self.key_to_index]
-            rows = [self.key_to_index[key] for key in known_keys]
-            self.vectors[rows] = weights[[weight_rows[key] for key in known_keys]]
-
-        new_keys = [key for key in weight_rows if key not in self.key_to_index]
-        self.key_to_index.update({key: row for row, key in enumerate(new_keys, len(self))})
-        self.index_to_key += new_keys
-        self.vectors = _append_rows(self.vectors, weights[[weight_rows[key] for key in new_keys]])
+        self.vectors = _append_rows(self.vectors, weights)
+        self.key_to_index.update(new_rows)
+        self.index_to_key += keys
         if self.counts is not None:
-            self.counts = np.pad(self.counts, (0, len(new_keys)), constant_values=1)
+            self.counts = _append_rows(self.counts, np.ones(len(keys), np.int64))
+
+    def _replace_known(self, weight_rows: dict[Key, int], weights: Floats) -> None:
+        """Give the known keys their rows of `weights`. Vectors that lie read-only in a file are copied first."""
+        known_keys = [key for key in weight_rows if key in self.key_to_index]
+        rows = [self.key_to_index[key] for key in known_keys]
+        vectors = self.vectors if self.vectors.flags.writeable else self.vectors.copy()
+        vectors[rows] = weights[[weight_rows[key] for key in known_keys]]
+        self.vectors = vectors
 
     def fill_norms(self, force: bool = False) -> None:
         """Make searches see what was written into `vectors`.
@@ -344,20 +413,38 @@ class VectorStore:
             self.unit_normalize_all()
 
 
+def number_keys(keys: Iterable[Key], first: int = 0) -> dict[Key, int]:
+    """Return each key's place among the keys, counted from `first`. Of a key that is repeated, it is the last."""
+    return dict(zip(keys, itertools.count(first), strict=False))
+
+
+def unit_vector(vector: Floats) -> Floats:
+    """Return one vector at length 1, or zeros if it is zeros. For one vector it is far quicker than `normalized`."""
+    length = math.sqrt(vector.dot(vector))
+    return vector / length if length else vector * 0
+
+
 class _Buffer(np.ndarray[Any, Any]):
-    """Memory that `_append_rows` has set aside, and so may write to."""
+    """Memory that `_append_rows` has set aside, and so may write to.
+
+    Attributes:
+        rows_in_use: The array of its first rows that was handed out last. Only that one may grow in it.
+    """
+
+    rows_in_use: "weakref.ref[NDArray[Any]]"
 
 
-def _append_rows(vectors: Floats, more: Floats) -> Floats:
-    """Return the vectors followed by more, as the first rows of a buffer with room to spare.
+def _append_rows(array: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """Return the array's rows followed by more, as the first rows of a buffer with room to spare.
 
     The next call uses that room, so adding one vector at a time does not copy all of them each time.
     """
-    rows = len(vectors) + len(more)
-    dim = vectors.shape[1]
-    buffer = vectors.base
-    if not isinstance(buffer, _Buffer) or len(buffer) < rows or buffer.ctypes.data != vectors.ctypes.data:
-        buffer = _Buffer((max(rows, 3 * len(vectors) // 2), dim), np.float32)
-        buffer[: len(vectors)] = vectors
-    buffer[len(vectors) : rows] = more
-    return np.ndarray((rows, dim), np.float32, buffer)
+    rows = len(array) + len(more)
+    buffer = array.base
+    if not isinstance(buffer, _Buffer) or len(buffer) < rows or buffer.rows_in_use() is not array:
+        buffer = _Buffer((max(rows, 3 * len(array) // 2), *array.shape[1:]), more.dtype)
+        buffer[: len(array)] = array
+    longer: NDArray[Any] = np.ndarray((rows, *array.shape[1:]), more.dtype, buffer)
+    longer[len(array) :] = more
+    buffer.rows_in_use = weakref.ref(longer)
+    return longer

@@ -75,12 +75,17 @@ def is_container(head: bytes) -> bool:
     return head[8:10] == b'{"' and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
 
 
+def mapping_of(array: NDArray[Any]) -> "np.memmap[Any, Any] | None":
+    """Return the mapping of a file in which an array's numbers lie, or None if they are in the process's own memory."""
+    owner = array
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    return owner if isinstance(owner, np.memmap) and owner.base is not None else None
+
+
 def is_mapped(array: NDArray[Any]) -> bool:
     """Return whether an array's numbers lie in a mapped file."""
-    owner: object = array
-    while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
-        owner = owner.base
-    return isinstance(owner, np.memmap)
+    return mapping_of(array) is not None
 
 
 def damaged(path: PathLike, reason: str) -> DamagedFileError:

@@ -8,11 +8,13 @@ import numpy as np
 from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.native import ModelData
+from wordvane.embeddings.search import Floats
 from wordvane.embeddings.subwords import Subwords
 from wordvane.formats.exporting import export
 from wordvane.formats.loading import load_embeddings
 from wordvane.gensim.models.keyedvectors import KeyedVectors
 from wordvane.gensim.models.word2vec import Word2Vec
+from wordvane.text.vocabulary import Key
 from wordvane.training.fasttext.settings import FastText as FastTextSettings
 from wordvane.training.word2vec.settings import Word2Vec as Word2VecSettings
 
@@ -85,8 +87,8 @@ class FastText(Word2Vec):
             )
         super()._add_words(corpus)
 
-    def _copy_from(self, data: ModelData) -> None:
-        super()._copy_from(data)
+    def _take(self, data: ModelData, vectors: Floats, rows: dict[Key, int]) -> None:
+        super()._take(data, vectors, rows)
         if subwords := data.tables.subwords:
             self.min_n = subwords.min_n
             self.max_n = subwords.max_n
@@ -115,7 +117,7 @@ def load_facebook_model(path: PathLike, encoding: str | None = None) -> FastText
         >>> load_facebook_model("model.bin").bucket
         100
     """
-    return FastText.from_embeddings(load_embeddings(path, encoding=encoding))
+    return FastText._from_loaded(load_embeddings(path, encoding=encoding))
 
 
 def load_facebook_vectors(path: PathLike, encoding: str | None = None) -> KeyedVectors:
@@ -137,7 +139,7 @@ def load_facebook_vectors(path: PathLike, encoding: str | None = None) -> KeyedV
         >>> load_facebook_vectors("model.bin")["cats"].shape
         (100,)
     """
-    return KeyedVectors.from_embeddings(load_embeddings(path, encoding=encoding))
+    return KeyedVectors._from_loaded(load_embeddings(path, encoding=encoding))
 
 
 def save_facebook_model(model: FastText, path: PathLike) -> None:

@@ -17,6 +17,7 @@ from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet, read_set
 from wordvane.formats import word2vec_text
 from wordvane.formats.exporting import export
 from wordvane.formats.loading import load_embeddings
+from wordvane.gensim.loading import open_model, take_rows, take_table
 from wordvane.gensim.queries import VectorQueries
 from wordvane.sources.decoding import read_text
 
@@ -63,7 +64,7 @@ class KeyedVectors(VectorQueries):
 
     def _matcher(self, restrict_vocab: int, case_insensitive: bool) -> Matcher:
         """What finds a test set's words among the keys. As in gensim, it makes no vector from n-grams."""
-        return Matcher(self.to_embeddings(), restrict_vocab, not case_insensitive, compose=False)
+        return Matcher(self._to_embeddings(self.vectors), restrict_vocab, not case_insensitive, compose=False)
 
     def evaluate_word_pairs(
         self,
@@ -186,7 +187,7 @@ class KeyedVectors(VectorQueries):
             >>> vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
             >>> vectors.save("vectors.kv")
         """
-        save_native(self.to_embeddings(), fname_or_handle)
+        save_native(self._to_embeddings(self.vectors), fname_or_handle)
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
@@ -194,7 +195,9 @@ class KeyedVectors(VectorQueries):
 
         Args:
             fname: The path.
-            mmap: Ignored: the vectors are read into memory.
+            mmap: "r" leaves the vectors in the file, read-only, so that processes share them. "c" and "r+" also let
+                this process write into its own view of them. The file is never changed. Methods that change vectors
+                work on a private copy.
 
         Returns:
             The vectors, even if the file holds a whole model.
@@ -207,7 +210,14 @@ class KeyedVectors(VectorQueries):
             >>> wv.gensim.KeyedVectors.load("corpus.wv").vector_size
             20
         """
-        return cls.from_embeddings(load_embeddings(fname))
+        return cls._from_loaded(open_model(fname, mmap), mmap)
+
+    @classmethod
+    def _from_loaded(cls, model: Embeddings, mmap: str | None = None) -> Self:
+        """Do as `from_embeddings` does, without copies, for a model that was just loaded and has no other user."""
+        vectors = cls(model.dim)
+        vectors._take_queries_of(model, take_table(model.vectors, mmap), take_rows(model))
+        return vectors
 
     def save_word2vec_format(
         self, fname: PathLike, fvocab: PathLike | None = None, binary: bool = False, *, write_header: bool = True
@@ -236,10 +246,10 @@ class KeyedVectors(VectorQueries):
         if binary and not write_header:
             raise SettingsError("The binary format cannot be read without its header. Leave write_header on.")
         if binary:
-            export(self.to_embeddings(), fname, "word2vec-binary")
+            export(self._to_embeddings(self.vectors), fname, "word2vec-binary")
         else:
             with open_compressed(fname) as file:
-                word2vec_text.write(self.to_embeddings(), file, write_header, spaces=True)
+                word2vec_text.write(self._to_embeddings(self.vectors), file, write_header, spaces=True)
             if any(" " in str(key) for key in self.index_to_key):  # as node2vec's edges have
                 warnings.warn(f"{fname} has keys with spaces, which wordvane reads and gensim does not.", stacklevel=2)
         if fvocab is not None:
@@ -283,7 +293,7 @@ class KeyedVectors(VectorQueries):
             >>> wv.gensim.KeyedVectors.load_word2vec_format("vectors.bin", binary=True, limit=1).index_to_key
             ['cat']
         """
-        vectors = cls.from_embeddings(load_embeddings(fname, encoding=encoding, limit=limit or None))
+        vectors = cls._from_loaded(load_embeddings(fname, encoding=encoding, limit=limit or None))
         if fvocab is not None:
             counts = dict(_KEY_AND_COUNT.findall(read_text(fvocab, encoding, "surrogateescape")))
             vectors.counts = np.array([max(1, int(counts.get(key, 1))) for key in vectors.index_to_key])

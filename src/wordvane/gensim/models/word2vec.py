@@ -16,15 +16,16 @@ from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.huffman import Links
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.prediction import softmax
-from wordvane.embeddings.search import Floats, top_rows
+from wordvane.embeddings.search import Floats, Index, top_rows
 from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.formats.fasttext_settings import FASTTEXT_ONLY
-from wordvane.formats.loading import load_embeddings
 from wordvane.gensim.arguments import Arguments, stored_arguments
+from wordvane.gensim.loading import open_model, take_rows, take_table
 from wordvane.gensim.models.callbacks import CallbackAny2Vec
 from wordvane.gensim.models.keyedvectors import KeyedVectors, save_native
 from wordvane.gensim.sentences import LineSentence, Text8Corpus, read_sentences
-from wordvane.text.vocabulary import Vocabulary
+from wordvane.gensim.vector_store import number_keys
+from wordvane.text.vocabulary import Key, Vocabulary
 
 if TYPE_CHECKING:  # it would import Numba, which a script that only loads and queries does not need
     from wordvane.corpus.corpus import Corpus
@@ -258,7 +259,9 @@ class Word2Vec(Arguments):
             >>> model.predict_output_word(["dogs"], topn=1)[0][0]
             'bark'
         """
-        outputs = self._to_data().tables.word_outputs()
+        outputs = self.syn1neg
+        if outputs is None or self._tree is not None or len(outputs) != len(self.wv):
+            outputs = self._to_data(self.wv.vectors).tables.word_outputs()  # which pads them, or says why it cannot
         rows = [self.wv.key_to_index[word] for word in context_words_list if word in self.wv.key_to_index]
         context = self.wv.vectors[rows]
         if not context.any():  # no known word, or only vectors of zeros
@@ -296,7 +299,7 @@ class Word2Vec(Arguments):
             >>> wv.gensim.Word2Vec.load("word2vec.model")
             Word2Vec<vocab=3, vector_size=100, alpha=0.025>
         """
-        save_native(self.to_embeddings(), fname_or_handle)
+        save_native(Embeddings.from_data(self._to_data(self.wv.vectors)), fname_or_handle)
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
@@ -304,7 +307,9 @@ class Word2Vec(Arguments):
 
         Args:
             fname: The path.
-            mmap: Ignored: the model is read into memory.
+            mmap: "r" leaves the vectors in the file, read-only, so that processes share them. "c" and "r+" also let
+                this process write into its own view of them. The file is never changed. Training, and other methods that
+                change vectors, work on a private copy.
 
         Returns:
             The model, with the arguments that it was trained with. Training can go on if it has output vectors.
@@ -318,7 +323,12 @@ class Word2Vec(Arguments):
             >>> model.vector_size, model.sg
             (20, 1)
         """
-        return cls.from_embeddings(load_embeddings(fname))
+        return cls._from_loaded(open_model(fname, mmap), mmap)
+
+    @classmethod
+    def _from_loaded(cls, model: Embeddings, mmap: str | None = None) -> Self:
+        """Do as `from_embeddings` does, without copies, for a model that was just loaded and has no other user."""
+        return cls._from_parts(model, take_table(model.input_vectors, mmap), take_rows(model))
 
     def to_embeddings(self) -> Embeddings:
         """Copy the model, for the rest of wordvane. gensim has no such method.
@@ -333,7 +343,7 @@ class Word2Vec(Arguments):
             >>> wv.gensim.Word2Vec([["the", "cat", "sat"]], min_count=1).to_embeddings().dim
             100
         """
-        return Embeddings.from_data(self._to_data())
+        return Embeddings.from_data(self._to_data(np.array(self.wv.vectors)))
 
     @classmethod
     def from_embeddings(cls, model: Embeddings) -> Self:
@@ -349,30 +359,37 @@ class Word2Vec(Arguments):
             >>> wv.gensim.Word2Vec.from_embeddings(wv.load("corpus.wv")).vector_size
             20
         """
+        return cls._from_parts(model, model.input_vectors.copy(), number_keys(model))
+
+    @classmethod
+    def _from_parts(cls, model: Embeddings, vectors: Floats, rows: dict[Key, int]) -> Self:
+        """Make the model. `vectors` equal its input vectors and `rows` has its keys; both become the result's own."""
         stored = stored_arguments(model)
         copy = cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
-        copy._copy_from(model.data)
+        copy._take(model.data, vectors, rows)
         copy.corpus_count = stored.get("corpus_count", 0)
         copy.corpus_total_words = stored.get("corpus_total_words", 0)
         copy._is_trained = stored.get("is_trained", True)
         copy._fasttext_settings = {name: stored[name] for name in FASTTEXT_ONLY if name in stored}
         return copy
 
-    def _copy_from(self, data: ModelData) -> None:
-        """Replace the words and both tables with the model's."""
-        self.wv._copy_from(data)
+    def _take(self, data: ModelData, vectors: Floats, rows: dict[Key, int]) -> None:
+        """Replace the words and both tables with the model's. `vectors` and `rows` become those of `wv`."""
+        self.wv._take(data, vectors, rows)
+        if not vectors.flags.writeable and data.tables.use == "input" and not data.tables.centre:
+            self.wv._index = Index(vectors, data.tables.stored_scales(data.counts))
         self.syn1neg = data.tables.outputs
         self._tree = data.tables.tree
 
-    def _to_data(self) -> ModelData:
-        """The model as it stands, with those of its attributes that are numbers as the imported settings."""
-        data = self.wv.to_embeddings().data
+    def _to_data(self, vectors: Floats) -> ModelData:
+        """The model with `wv.vectors` or a copy of them, and with its attributes that are numbers as imported settings."""
+        data = self.wv._to_embeddings(vectors).data
         outputs = self.syn1neg
         tree = self._tree
         if tree is not None and len(tree) != 2 * len(self.wv) - 1:  # words were added since, and the tree lacks them
             outputs = None
             tree = None
-        elif outputs is not None and tree is None:
+        elif outputs is not None and tree is None and len(outputs) != len(self.wv):
             outputs = np.pad(outputs, ((0, len(self.wv) - len(outputs)), (0, 0)))  # zeros for any new words
 
         imported = {}
@@ -452,7 +469,7 @@ class Word2Vec(Arguments):
 
         if self.wv.counts is None:
             self.wv.counts = np.maximum(1, corpus.counts)
-        start = self._to_data()
+        start = self._to_data(np.array(self.wv.vectors))
         seed = int(self._new_generator().integers(2**62))
         if self._is_trained and start.tables.outputs is None:
             raise SettingsError(
@@ -465,7 +482,7 @@ class Word2Vec(Arguments):
         sample = self._sample_threshold(self.wv.counts, corpus.counts, epochs)
         method = self._to_method(epochs=epochs, learning_rates=learning_rates, sample=sample)
         trained = continue_training(start, corpus, method, seed=seed, threads=self._threads())
-        self._copy_from(trained)
+        self._take(trained, trained.tables.inputs.copy(), number_keys(trained.vocabulary.words))
         self._is_trained = True
         self._fasttext_settings = {}  # they describe the earlier training
         if self.compute_loss and trained.training:
