@@ -2,8 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from io import BufferedIOBase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,7 +116,21 @@ def to_contents(data: ModelData) -> storage.Contents:
     return storage.Contents(metadata, {name: array for name, array in arrays.items() if array is not None})
 
 
-def from_contents(path: PathLike, contents: storage.Contents) -> ModelData:
+def read(path: PathLike, file: BufferedIOBase, *, mmap: bool = False) -> ModelData:
+    """Return the model in a file that is open at its start. `path` names it in errors."""
+    decoded_words = None
+
+    # Making Python's strings of the words takes about as long as reading the tables, so both go on at once.
+    def decode_words(byte_arrays: Mapping[str, NDArray[np.uint8]]) -> None:
+        nonlocal decoded_words
+        if "words" in byte_arrays:
+            decoded_words = stored_words.decode_words(byte_arrays["words"])
+
+    contents = storage.read(path, file, storage.kinds.EMBEDDINGS, mmap=mmap, meanwhile=decode_words)
+    return from_contents(path, contents, decoded_words)
+
+
+def from_contents(path: PathLike, contents: storage.Contents, decoded_words: stored_words.DecodedWords | None = None) -> ModelData:
     """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file.
 
     If the arrays are mapped, the words stay in the file too.
@@ -123,7 +138,7 @@ def from_contents(path: PathLike, contents: storage.Contents) -> ModelData:
     metadata, arrays = contents
     try:
         data = ModelData(
-            vocabulary=stored_words.read_vocabulary(contents),
+            vocabulary=stored_words.read_vocabulary(contents, decoded_words),
             tables=_read_tables(contents),
             counts=arrays["counts"].astype(np.int64, casting="safe", copy=False) if "counts" in arrays else None,
             training=TrainingRecord.from_json(metadata["training"]) if metadata["training"] else None,

@@ -16,7 +16,11 @@ def sharing_notes(data: ModelData) -> list[str]:
     if not storage.is_mapped(stored.vectors if stored else tables.inputs):
         return ["It was read into memory: only an uncompressed native file can be mapped. Save it as one."]
     if tables.are_vectors_derived and not stored:
-        return ["The file is of an earlier version, so each process computes its own vectors. Save it again to share them."]
+        return [
+            "The file is of an earlier version, so each process computes its own vectors. Save it again to share them."
+        ]
     if tables.subwords and tables.subwords.rows.size and not storage.is_mapped(tables.subwords.rows):
-        return ["Its n-gram rows were copied into memory, so processes do not share them. Save this model, and map that."]
+        return [
+            "Its n-gram rows were copied into memory, so processes do not share them. Save this model, and map that."
+        ]
     return []

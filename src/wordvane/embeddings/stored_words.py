@@ -5,10 +5,12 @@ table with chaining. A word's bucket is the CRC-32 of its stored bytes, modulo t
 each bucket's first row, and `next_rows` each row's successor in its bucket; 0 ends a chain, as rows only rise along it.
 """
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import count
 from numbers import Number
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 from zlib import crc32
 
 import numpy as np
@@ -27,6 +29,7 @@ _EMPTY_BUCKET = -1
 _MAX_PACKED_BYTES = 2**31 - 2  # positions are stored as int32
 _RECENT_WORDS = 8_192  # whose rows a process remembers, in about 1.5 MB
 _WORDS_PER_BLOCK = 4_096
+_BYTES_PER_BLOCK = 1 << 15
 
 
 def index_arrays(packed_words: NDArray[np.uint8]) -> Arrays:
@@ -49,16 +52,53 @@ def index_arrays(packed_words: NDArray[np.uint8]) -> Arrays:
     return {_WORD_STARTS: starts, _FIRST_ROWS: first_rows, _NEXT_ROWS: next_rows}
 
 
-def read_vocabulary(contents: storage.Contents) -> Vocabulary:
+class DecodedWords(NamedTuple):
+    """A file's keys as Python's objects."""
+
+    words: FrozenList[Key]
+    rows: dict[Key, int]
+
+
+def decode_words(packed: NDArray[np.uint8]) -> DecodedWords | None:
+    """Return a file's `words` with their rows; or None if they are damaged, which `read_vocabulary` then reports.
+
+    It runs while another thread reads the tables, so it goes by blocks and lets that thread have the GIL between them.
+    """
+    content = packed.tobytes()
+    words: list[Key] = []
+    rows: dict[Key, int] = {}
+    start = 0
+    while start <= len(content):
+        stop = content.find(_BETWEEN_KEYS, start + _BYTES_PER_BLOCK)
+        if stop < 0:
+            stop = len(content)
+        try:
+            block = list(_unpack_keys(content[start:stop]))
+        except ValueError:
+            return None
+        rows.update(zip(block, count(len(words)), strict=False))
+        words += block
+        start = stop + 1
+        time.sleep(0)
+    return DecodedWords(FrozenList(words), rows) if len(rows) == len(words) else None
+
+
+def read_vocabulary(contents: storage.Contents, decoded: DecodedWords | None = None) -> Vocabulary:
     """Return a file's vocabulary: left in the file if that is mapped and has the hash table, and else in memory."""
     metadata, arrays = contents
-    if _WORD_STARTS not in arrays or not storage.is_mapped(arrays["words"]):
+    words: Any
+    rows: Any
+    if decoded:
+        words, rows = decoded
+    elif _WORD_STARTS in arrays and storage.is_mapped(arrays["words"]):
+        words = StoredWords(arrays["words"], arrays[_WORD_STARTS])
+        rows = StoredRows(words, arrays[_FIRST_ROWS], arrays[_NEXT_ROWS])
+    else:
         return Vocabulary.from_arrays(metadata, arrays)
     # The tokenizer and the phrases are read as ever, with no words but the empty one.
     vocabulary = Vocabulary.from_arrays(metadata, arrays | {"words": np.empty(0, np.uint8)})
-    words = StoredWords(arrays["words"], arrays[_WORD_STARTS])
-    vocabulary.words = words  # type: ignore[assignment]
-    vocabulary._rows = StoredRows(words, arrays[_FIRST_ROWS], arrays[_NEXT_ROWS])  # type: ignore[assignment]
+    vocabulary.words = words
+    vocabulary._rows = rows
     return vocabulary
 
 

@@ -10,12 +10,14 @@ import re
 import tokenize
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from wordvane._io.storage import is_mapped
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.subwords import Subwords
@@ -26,6 +28,7 @@ from wordvane.formats.assembly import assemble
 from wordvane.formats.locations import Location
 from wordvane.formats.pickles import PickledObject, attributes_of, decode_numpy
 from wordvane.formats.stream import Stream
+from wordvane.sources.files import reading_errors
 from wordvane.text.vocabulary import Key
 
 _IMPORTED_SETTINGS = (
@@ -58,15 +61,17 @@ class _GensimObject:
         location: Where the pickle is.
         prefix: The attributes that lead to this object, as the names of its side files have them: "" or ".wv".
         attributes: Its attributes, by name.
+        mmap: Whether to leave an array in its side file, if it is there as a model needs it.
     """
 
     location: Location
     prefix: str
     attributes: dict[Any, Any]
+    mmap: bool
 
     def child(self, name: str) -> "_GensimObject":
         """Return the object in that attribute. If there is none, the result has no attributes."""
-        return _GensimObject(self.location, f"{self.prefix}.{name}", attributes_of(self.attributes.get(name)))
+        return _GensimObject(self.location, f"{self.prefix}.{name}", attributes_of(self.attributes.get(name)), self.mmap)
 
     def get(self, *names: str) -> Any:
         """Return the first of those attributes that is there and is not None."""
@@ -99,7 +104,7 @@ class _GensimObject:
         side_file = self._find_side_file(name)
         if side_file:
             with side_file.open() as (_, stream):
-                return _read_npy(stream)
+                return _read_npy(stream, side_file.path if self.mmap else None)
         if is_needed:
             raise FormatError(
                 f"{self.location} keeps its vectors in the file {self.location}{self.prefix}.{name}.npy, which is not "
@@ -121,11 +126,11 @@ class _GensimObject:
         return None
 
 
-def read(location: Location, stream: Stream, codec: str, limit: int | None) -> Embeddings:
+def read(location: Location, stream: Stream, codec: str, limit: int | None, mmap: bool = False) -> Embeddings:
     """Read the first `limit` words, or all. `codec` is Python's name for the encoding of Python 2's strings."""
     data = b"".join(stream.chunks())
     try:
-        return _to_embeddings(location, pickles.parse(data), codec, limit)
+        return _to_embeddings(location, pickles.parse(data), codec, limit, mmap)
     except EOFError:
         raise stream.cut_off("its pickle does not end") from None
     except pickles.DAMAGE_ERRORS as error:
@@ -136,10 +141,10 @@ def read(location: Location, stream: Stream, codec: str, limit: int | None) -> E
         raise stream.damaged("it is a pickle, but cannot be read as a gensim model") from error
 
 
-def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None) -> Embeddings:
+def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None, mmap: bool) -> Embeddings:
     """Return the word vectors of the object that a pickle holds."""
     name = str(location)
-    model = _GensimObject(location, "", attributes_of(root))
+    model = _GensimObject(location, "", attributes_of(root), mmap)
     keyed_vectors = model.child("wv")
     if not keyed_vectors.attributes:  # it is a KeyedVectors itself, or a model from before there were any
         keyed_vectors = model
@@ -167,7 +172,9 @@ def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None)
         raise FormatError(f"{name} holds no vectors: it was saved before it had any words.")
     if len(vectors) != len(keys) or (subwords and not subwords.is_consistent(vectors.shape[1])):
         raise ValueError("the tables do not fit the words")
-    if limit or not vectors.flags.writeable:
+    if is_mapped(vectors) and not needs_composing:
+        vectors = vectors[:limit]
+    elif limit or not vectors.flags.writeable:
         vectors = vectors[:limit].copy()
     if needs_composing and subwords:
         subwords.compose_in_place([word or "" for word in words], vectors)
@@ -264,8 +271,11 @@ def _read_settings(model: _GensimObject) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if isinstance(value, int | float) and math.isfinite(value)}
 
 
-def _read_npy(stream: Stream) -> NDArray[Any]:
-    """Read a .npy file of floats. Unlike `numpy.load`, this takes no memory on the word of the header alone."""
+def _read_npy(stream: Stream, path_to_map: Path | None) -> NDArray[Any]:
+    """Read a .npy file of floats. Unlike `numpy.load`, this takes no memory on the word of the header alone.
+
+    Given its path, an uncompressed file of float32 is mapped, as read-only.
+    """
     head = io.BytesIO(stream.peek(_MAX_NPY_HEADER_BYTES))
     try:
         with warnings.catch_warnings(action="ignore"):  # of Python 2's headers
@@ -277,6 +287,10 @@ def _read_npy(stream: Stream) -> NDArray[Any]:
     if dtype.kind != "f" or not shape:
         raise stream.damaged("it is not an array of floats")
     stream.skip(head.tell(), "its header")
+    if path_to_map and stream.size is not None and dtype == np.float32 and not is_fortran and min(shape) > 0:
+        stream.require(math.prod(shape) * dtype.itemsize, "its array")
+        with reading_errors(stream.name):
+            return np.asarray(np.memmap(path_to_map, dtype, "r", head.tell(), shape))
     if is_fortran:
         return stream.array(dtype, shape[::-1], "its array").T
     return stream.array(dtype, shape, "its array")

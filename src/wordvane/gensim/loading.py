@@ -41,7 +41,7 @@ def take_rows(model: Embeddings) -> dict[Key, int]:
 
 
 def take_table(table: Floats, mmap: str | bool | None) -> Floats:
-    """Return a table that was just loaded and has no other user, as writable as that mode has it. It is seldom copied."""
+    """Return a table that was just loaded and has no other user, as writable as that mode has it."""
     if mmap and storage.is_mapped(table):
         return table if mmap in ("r", True) else _copy_on_write(table)
     owner = table.base if isinstance(table.base, np.ndarray) else table

@@ -6,7 +6,7 @@ can neither write an array a block at a time nor checksum it on the way, so that
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import IO, Any, Literal, NamedTuple, Protocol
@@ -21,6 +21,7 @@ from wordvane._io.storage.schemas import Count
 from wordvane.errors import DamagedFileError, FormatError
 
 Arrays = dict[str, NDArray[Any]]
+Meanwhile = Callable[[Arrays], None]
 
 # The keys of the header's texts.
 _METADATA = "wordvane"
@@ -30,6 +31,8 @@ _DATA_CHECKSUM = "data_xxh3"
 _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _DTYPE_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 _BLOCK_BYTES = 1 << 18  # a block is hashed while it is still in the processor's cache
+_THREAD_BLOCK_BYTES = 1 << 28  # after each call, a thread that reads waits for the GIL
+_MIN_BYTES_FOR_THREAD = 1 << 24
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 
 
@@ -115,10 +118,10 @@ def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: s
     return len(header).to_bytes(8, "little") + header
 
 
-def _blocks(array: RowSource) -> Iterator[NDArray[Any]]:
+def _blocks(array: RowSource, block_bytes: int = _BLOCK_BYTES) -> Iterator[NDArray[Any]]:
     """Yield the array in contiguous runs of rows, so that it need not fit in memory."""
     row_bytes = math.prod(array.shape[1:]) * array.dtype.itemsize
-    rows = max(1, _BLOCK_BYTES // max(1, row_bytes))
+    rows = max(1, block_bytes // max(1, row_bytes))
     for start in range(0, array.shape[0], rows):
         yield np.ascontiguousarray(array[start : start + rows])
 
@@ -195,28 +198,59 @@ def read_header(path: PathLike, file: BufferedIOBase) -> Header:
     return Header(metadata, entries, data_start, texts.get(_DATA_CHECKSUM))
 
 
-def read_arrays(path: PathLike, file: BufferedIOBase, header: Header, mmap: bool) -> Arrays:
-    """Read the arrays into memory, or map them from the file, as read-only. Raise if their checksum is wrong."""
-    mapped = np.asarray(np.memmap(file, np.uint8, "r")) if mmap else None
+def read_arrays(
+    path: PathLike, file: BufferedIOBase, header: Header, mmap: bool, meanwhile: Meanwhile | None = None
+) -> Arrays:
+    """Read the arrays into memory, or map them from the file, as read-only. Raise if their checksum is wrong.
+
+    While a large file is read into memory, `meanwhile` is called with its arrays of bytes, which are not yet verified.
+    """
     dtypes = {name: np.dtype(_DTYPES[entry.dtype]) for name, entry in header.entries.items()}
-    checksum = xxh3_64()
-    arrays = {}
-    for name in _storage_order(dtypes):
-        entry = header.entries[name]
-        begin, end = (header.data_start + offset for offset in entry.data_offsets)
-        checksum.update(_description(name, entry))
-        if mapped is None:
-            content = np.empty(end - begin, np.uint8)
-            file.seek(begin)
-            for block in _blocks(content):
-                if file.readinto(block.data) < len(block):
-                    raise damaged(path, "it became shorter while it was read")
+    spans = {name: slice(*header.entries[name].data_offsets) for name in _storage_order(dtypes)}
+    if mmap:
+        data = np.asarray(np.memmap(file, np.uint8, "r"))[header.data_start :]
+        contents = {name: data[span] for name, span in spans.items()}
+    else:
+        contents = {name: np.empty(span.stop - span.start, np.uint8) for name, span in spans.items()}
+    unread = set() if mmap else set(spans)
+
+    def read_blocks(name: str, block_bytes: int) -> Iterator[NDArray[np.uint8]]:
+        """Yield an array's bytes: a block at a time as they are read, or whole if they are there already."""
+        if name not in unread:
+            yield contents[name]
+            return
+        unread.remove(name)
+        file.seek(header.data_start + spans[name].start)
+        for block in _blocks(contents[name], block_bytes):
+            if file.readinto(block.data) < len(block):
+                raise damaged(path, "it became shorter while it was read")
+            yield block
+
+    def read_and_hash(block_bytes: int) -> str:
+        checksum = xxh3_64()
+        for name in spans:
+            checksum.update(_description(name, header.entries[name]))
+            for block in read_blocks(name, block_bytes):
                 checksum.update(block.data)
-            content.flags.writeable = False
-        else:
-            content = mapped[begin:end]
-            checksum.update(content.data)
-        arrays[name] = content.view(dtypes[name]).reshape(entry.shape)
-    if header.data_checksum not in (None, checksum.hexdigest()):
+        return checksum.hexdigest()
+
+    if meanwhile and sum(contents[name].size for name in unread) >= _MIN_BYTES_FOR_THREAD:
+        from concurrent.futures import ThreadPoolExecutor
+
+        byte_arrays = {name: contents[name] for name in spans if dtypes[name] == np.uint8}
+        for name in byte_arrays:
+            list(read_blocks(name, _THREAD_BLOCK_BYTES))
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(read_and_hash, _THREAD_BLOCK_BYTES)
+            meanwhile(byte_arrays)
+        checksum = reading.result()
+    else:
+        checksum = read_and_hash(_BLOCK_BYTES)
+    if header.data_checksum not in (None, checksum):
         raise damaged(path, "its data does not match its checksum")
+
+    arrays = {}
+    for name, content in contents.items():
+        content.flags.writeable = False
+        arrays[name] = content.view(dtypes[name]).reshape(header.entries[name].shape)
     return arrays

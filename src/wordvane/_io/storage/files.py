@@ -10,7 +10,7 @@ from typing import IO, Any
 from wordvane._io.outputs import PathLike, as_path, replacing
 from wordvane._io.spill import temporary_disk_errors
 from wordvane._io.storage import container
-from wordvane._io.storage.container import Arrays, Contents, Header, RowSource, damaged, is_container
+from wordvane._io.storage.container import Arrays, Contents, Header, Meanwhile, RowSource, damaged, is_container
 from wordvane._io.storage.kinds import KINDS, Kind
 from wordvane._io.storage.migrations import current_kind_name, migrate
 from wordvane._util.machine import describe_bytes, usable_memory
@@ -60,8 +60,11 @@ def load(path: PathLike, kind: Kind, *, mmap: bool = False) -> Contents:
         raise
 
 
-def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False) -> Contents:
-    """Return what `load` returns, from a file that is open at its start. `path` names it in errors."""
+def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False, meanwhile: Meanwhile | None = None) -> Contents:
+    """Return what `load` returns, from a file that is open at its start. `path` names it in errors.
+
+    While a large file is read into memory, `meanwhile` is called with its arrays of bytes, which are not yet verified.
+    """
     if not is_container(file.read(16)):
         raise FormatError(f"{path} is not {kind.what}.")
     header = container.read_header(path, file)
@@ -70,7 +73,7 @@ def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False
     if mmap:
         arrays = container.read_arrays(path, file, header, mmap=True)
     else:
-        arrays = _read_independent_arrays(path, file, header)
+        arrays = _read_independent_arrays(path, file, header, meanwhile)
     contents = Contents(metadata, arrays)
     try:
         migrate(kind, version, contents)
@@ -106,11 +109,11 @@ def _usable_version(path: PathLike, header: Header, kind: Kind) -> int:
     return version
 
 
-def _read_independent_arrays(path: PathLike, file: BufferedIOBase, header: Header) -> Arrays:
+def _read_independent_arrays(path: PathLike, file: BufferedIOBase, header: Header, meanwhile: Meanwhile | None) -> Arrays:
     """Return arrays that no longer need the file. If they are too large for memory, they map a copy with no name."""
     size = file.seek(0, 2)
     if size < _SMALL_FILE_BYTES or size < usable_memory() / 2:
-        return container.read_arrays(path, file, header, mmap=False)
+        return container.read_arrays(path, file, header, mmap=False, meanwhile=meanwhile)
     need = f"It is too large for memory, and needs {describe_bytes(size)} unless it is loaded with mmap=True"
     with temporary_disk_errors(f"a copy of {path}", need), tempfile.TemporaryFile(prefix="wordvane-") as copy:
         file.seek(0)

@@ -308,8 +308,8 @@ class Word2Vec(Arguments):
         Args:
             fname: The path.
             mmap: "r" leaves the vectors in the file, read-only, so that processes share them. "c" and "r+" also let
-                this process write into its own view of them. The file is never changed. Training, and other methods that
-                change vectors, work on a private copy.
+                this process write into its own view of them. The file is never changed. Training, and other methods
+                that change vectors, work on a private copy.
 
         Returns:
             The model, with the arguments that it was trained with. Training can go on if it has output vectors.
@@ -382,7 +382,7 @@ class Word2Vec(Arguments):
         self._tree = data.tables.tree
 
     def _to_data(self, vectors: Floats) -> ModelData:
-        """The model with `wv.vectors` or a copy of them, and with its attributes that are numbers as imported settings."""
+        """The model with `wv.vectors` or a copy. Its attributes that are numbers become the imported settings."""
         data = self.wv._to_embeddings(vectors).data
         outputs = self.syn1neg
         tree = self._tree
