@@ -138,7 +138,8 @@ class Lookup:
     def vectors(self) -> Floats:
         """The vectors that every query uses, as a read-only matrix of shape (words, dim). `using` chooses them."""
         vectors = self._tables.vectors(self.counts)
-        _require_undamaged(vectors)
+        if self._tables.stored(self.counts) is None:  # stored ones were checked when they were saved
+            _require_undamaged(vectors)
         return read_only(vectors)
 
     @property

@@ -4,23 +4,27 @@ from wordvane._io import storage
 from wordvane.embeddings.native import ModelData
 
 
-def sharing_notes(data: ModelData) -> list[str]:
+def sharing_notes(data: ModelData) -> tuple[str, ...]:
     """Return a sentence if the vectors that queries use, or the n-gram rows, are not mapped from a file."""
+    problem = _find_problem(data)
+    return (problem,) if problem else ()
+
+
+def _find_problem(data: ModelData) -> str | None:
     tables = data.tables
     if tables.precision != "float32":
-        return [
+        return (
             f"Its {tables.precision} numbers were unpacked into memory, so processes do not share them. "
-            "Save it with `precision='float32'` for that."
-        ]
+            "For that, shrink it with `precision='float32'`, and save it."
+        )
     stored = tables.stored(data.counts)
+    are_ngrams_mapped = tables.subwords is not None and storage.is_mapped(tables.subwords.rows)
     if not storage.is_mapped(stored.vectors if stored else tables.inputs):
-        return ["It was read into memory: only an uncompressed native file can be mapped. Save it as one."]
+        if are_ngrams_mapped:  # gensim's FastText saves only what they are composed from
+            return "Its words' vectors were composed in memory, so processes do not share them. Save it as a native file."
+        return "It was read into memory: only an uncompressed native file can be mapped. Save it as one."
     if tables.are_vectors_derived and not stored:
-        return [
-            "The file is of an earlier version, so each process computes its own vectors. Save it again to share them."
-        ]
-    if tables.subwords and tables.subwords.rows.size and not storage.is_mapped(tables.subwords.rows):
-        return [
-            "Its n-gram rows were copied into memory, so processes do not share them. Save this model, and map that."
-        ]
-    return []
+        return "The file is of an earlier version, so each process computes its vectors. Save it again to share them."
+    if tables.subwords and tables.subwords.rows.size and not are_ngrams_mapped:
+        return "Its n-gram rows were copied into memory, so processes do not share them. Save this model, and map that."
+    return None

@@ -13,6 +13,7 @@ from wordvane._io.outputs import PathLike, as_path
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.sharing import sharing_notes
 from wordvane.errors import FormatError, InputError, SettingsError
 
 
@@ -103,25 +104,30 @@ def load_embeddings(
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     model = _read_stream(path, encoding, limit, mmap)
-    if mmap and not storage.is_mapped(model.data.tables.inputs):
-        model.notes += ("It was read into memory: only an uncompressed native file can be mapped. Save it as one.",)
+    if mmap:
+        model.notes += sharing_notes(model.data)
     return model
 
 
 def _read_native_file(path: Path, file: io.BufferedIOBase, limit: int | None, mmap: bool) -> Embeddings:
     """Read an uncompressed file of wordvane's, which is open at its start."""
-    # With a limit, the wanted rows are copied out of the mapped file, so that only they take memory.
-    copies_from_map = limit is not None and not mmap
-    contents = storage.read(path, file, storage.kinds.EMBEDDINGS, mmap=mmap or copies_from_map)
-    model = _from_contents(path, contents, limit)
-    if copies_from_map:
-        return Embeddings.from_data(model.data._replace(tables=copy.deepcopy(model.data.tables)))
+    if limit is not None and not mmap:
+        # The wanted rows are copied out of the mapped file, so that only they take memory.
+        data = native.read(path, file, mmap=True)
+        if limit < len(data.vocabulary.words):
+            data = _first_words(data, limit).data
+            tables, counts, filters = copy.deepcopy((data.tables, data.counts, data.sequence_filters))
+            return Embeddings.from_data(data._replace(tables=tables, counts=counts, sequence_filters=filters))
+        file.seek(0)
+    model = _first_words(native.read(path, file, mmap=mmap), limit)
+    if mmap:
+        model.notes += sharing_notes(model.data)
     return model
 
 
-def _from_contents(path: PathLike, contents: storage.Contents, limit: int | None) -> Embeddings:
+def _first_words(data: native.ModelData, limit: int | None) -> Embeddings:
     """Return the model that one of wordvane's files holds, with at most `limit` words."""
-    model = Embeddings.from_data(native.from_contents(path, contents))
+    model = Embeddings.from_data(data)
     if limit and limit < len(model):
         return Embeddings.from_data(shrinking.data_for_queries(model, limit))
     return model
@@ -145,11 +151,11 @@ def _read_stream(path: Path, encoding: str | None, limit: int | None, mmap: bool
         match sniffing.detect_format(stream, encoding):
             case "wordvane":
                 file = io.BytesIO(b"".join(stream.chunks()))
-                return _from_contents(stream.name, storage.read(stream.name, file, storage.kinds.EMBEDDINGS), limit)
+                return _first_words(native.read(stream.name, file), limit)
             case "fasttext":
                 return fasttext_reader.read(stream, codec, limit)
             case "pickle":
-                return gensim_reader.read(location, stream, codec, limit)
+                return gensim_reader.read(location, stream, codec, limit, mmap)
             case "npy":
                 return numpy_reader.read_npy(location, stream, encoding, limit, mmap)
             case "parquet":
