@@ -130,7 +130,9 @@ def read(path: PathLike, file: BufferedIOBase, *, mmap: bool = False) -> ModelDa
     return from_contents(path, contents, decoded_words)
 
 
-def from_contents(path: PathLike, contents: storage.Contents, decoded_words: stored_words.DecodedWords | None = None) -> ModelData:
+def from_contents(
+    path: PathLike, contents: storage.Contents, decoded_words: stored_words.DecodedWords | None = None
+) -> ModelData:
     """Return the model that a file's metadata and arrays hold, or raise if they are damaged. `path` names the file.
 
     If the arrays are mapped, the words stay in the file too.

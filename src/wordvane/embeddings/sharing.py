@@ -21,7 +21,9 @@ def _find_problem(data: ModelData) -> str | None:
     are_ngrams_mapped = tables.subwords is not None and storage.is_mapped(tables.subwords.rows)
     if not storage.is_mapped(stored.vectors if stored else tables.inputs):
         if are_ngrams_mapped:  # gensim's FastText saves only what they are composed from
-            return "Its words' vectors were composed in memory, so processes do not share them. Save it as a native file."
+            return (
+                "Its words' vectors were composed in memory, so processes do not share them. Save it as a native file."
+            )
         return "It was read into memory: only an uncompressed native file can be mapped. Save it as one."
     if tables.are_vectors_derived and not stored:
         return "The file is of an earlier version, so each process computes its vectors. Save it again to share them."

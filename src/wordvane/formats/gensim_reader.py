@@ -71,7 +71,9 @@ class _GensimObject:
 
     def child(self, name: str) -> "_GensimObject":
         """Return the object in that attribute. If there is none, the result has no attributes."""
-        return _GensimObject(self.location, f"{self.prefix}.{name}", attributes_of(self.attributes.get(name)), self.mmap)
+        return _GensimObject(
+            self.location, f"{self.prefix}.{name}", attributes_of(self.attributes.get(name)), self.mmap
+        )
 
     def get(self, *names: str) -> Any:
         """Return the first of those attributes that is there and is not None."""

@@ -26,6 +26,7 @@ The other files are:
     nearest.py      the nearest rows to each of many queries
     senses.py       contexts, clusters and sparse codes, for word senses
     crf.py          the tagger's conditional random field
+    transport.py    the earth mover's distance
     gpu/            Triton's kernels
 
 All kernels follow the same rules:

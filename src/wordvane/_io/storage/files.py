@@ -60,7 +60,9 @@ def load(path: PathLike, kind: Kind, *, mmap: bool = False) -> Contents:
         raise
 
 
-def read(path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False, meanwhile: Meanwhile | None = None) -> Contents:
+def read(
+    path: PathLike, file: BufferedIOBase, kind: Kind, *, mmap: bool = False, meanwhile: Meanwhile | None = None
+) -> Contents:
     """Return what `load` returns, from a file that is open at its start. `path` names it in errors.
 
     While a large file is read into memory, `meanwhile` is called with its arrays of bytes, which are not yet verified.
@@ -109,7 +111,9 @@ def _usable_version(path: PathLike, header: Header, kind: Kind) -> int:
     return version
 
 
-def _read_independent_arrays(path: PathLike, file: BufferedIOBase, header: Header, meanwhile: Meanwhile | None) -> Arrays:
+def _read_independent_arrays(
+    path: PathLike, file: BufferedIOBase, header: Header, meanwhile: Meanwhile | None
+) -> Arrays:
     """Return arrays that no longer need the file. If they are too large for memory, they map a copy with no name."""
     size = file.seek(0, 2)
     if size < _SMALL_FILE_BYTES or size < usable_memory() / 2:
