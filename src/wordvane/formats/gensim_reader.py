@@ -4,17 +4,13 @@ The pickle is parsed as data, without gensim. Its attributes have changed their 
 several are tried. Whatever makes no sense raises one of `pickles.DAMAGE_ERRORS`, which `read` turns into one error.
 """
 
-import io
 import math
 import re
-import tokenize
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from wordvane._io.storage import is_mapped
@@ -24,6 +20,7 @@ from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
 from wordvane.formats import pickles
+from wordvane.formats.arrays import npy
 from wordvane.formats.assembly import assemble
 from wordvane.formats.locations import Location
 from wordvane.formats.pickles import PickledObject, attributes_of, decode_numpy
@@ -50,7 +47,6 @@ _IMPORTED_SETTINGS = (
 )
 _COMPRESSED_ENDING = re.compile(r"\.(gz|bz2|xz|zst)$")
 _SIDE_FILE_ENDINGS = ("npy", "npz", "npy.gz", "npy.bz2", "npy.xz")
-_MAX_NPY_HEADER_BYTES = 4_096
 
 
 @dataclass
@@ -274,25 +270,13 @@ def _read_settings(model: _GensimObject) -> dict[str, Any]:
 
 
 def _read_npy(stream: Stream, path_to_map: Path | None) -> NDArray[Any]:
-    """Read a .npy file of floats. Unlike `numpy.load`, this takes no memory on the word of the header alone.
-
-    Given its path, an uncompressed file of float32 is mapped, as read-only.
-    """
-    head = io.BytesIO(stream.peek(_MAX_NPY_HEADER_BYTES))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of Python 2's headers
-            version = npy.read_magic(head)
-            read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
-            shape, is_fortran, dtype = read_header(head)
-    except (*pickles.DAMAGE_ERRORS, SyntaxError, tokenize.TokenError) as error:
-        raise stream.damaged("it is not a NumPy array") from error
-    if dtype.kind != "f" or not shape:
+    """Read a .npy file of floats. Given its path, an uncompressed file of float32 is mapped, as read-only."""
+    header = npy.read_header(stream)
+    if header.dtype.kind != "f" or not header.shape:
         raise stream.damaged("it is not an array of floats")
-    stream.skip(head.tell(), "its header")
-    if path_to_map and stream.size is not None and dtype == np.float32 and not is_fortran and min(shape) > 0:
-        stream.require(math.prod(shape) * dtype.itemsize, "its array")
+    is_as_needed = header.dtype == np.float32 and not header.is_fortran and header.array_bytes > 0
+    if path_to_map and is_as_needed and stream.size is not None:
+        stream.require(header.array_bytes, "its array")
         with reading_errors(stream.name):
-            return np.asarray(np.memmap(path_to_map, dtype, "r", head.tell(), shape))
-    if is_fortran:
-        return stream.array(dtype, shape[::-1], "its array").T
-    return stream.array(dtype, shape, "its array")
+            return np.asarray(np.memmap(path_to_map, header.dtype, "r", header.size, header.shape))
+    return npy.read_array(stream, header)
