@@ -18,9 +18,9 @@ SENTENCES = [line.split() for line in lines()]
 
 @pytest.fixture
 def path(tmp_path):
-    """A default fastText model, which is centred. The test must leave its file as it was."""
+    """A centred fastText model. The test must leave its file as it was."""
     path = tmp_path / "model.wv"
-    wv.load(VERSION_5 / "fasttext.wv").save(path)
+    wv.load(VERSION_5 / "fasttext.wv").using(centre=True).save(path)
     content = path.read_bytes()
     yield path
     assert path.read_bytes() == content

@@ -142,7 +142,7 @@ def test_a_limit_shares_the_vectors_only_if_asked(tmp_path):
 
 
 def test_unseen_words_come_from_mapped_rows(tmp_path):
-    model = wv.load(VERSION_5 / "fasttext.wv")
+    model = wv.load(VERSION_5 / "fasttext.wv").using(centre=True)
     loaded = mapped(model, tmp_path)
     assert is_mapped(loaded.data.tables.subwords.rows)
     np.testing.assert_array_equal(loaded["rivers"], model["rivers"])
