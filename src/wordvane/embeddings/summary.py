@@ -32,7 +32,7 @@ def _describe_contents(model: Lookup) -> Iterator[Line]:
     if tables.precision != "float32":
         size += f", {tables.precision}"
     yield "Vectors", size
-    yield "First words", " ".join(map(str, model.words[:_WORDS_SHOWN]))
+    yield "First words", " ".join(map(str, model.data.vocabulary.words[:_WORDS_SHOWN]))
     if tables.subwords:
         yield "N-grams", f"{len(tables.subwords.used_buckets):,}"
     if phrases := model.phrases:
