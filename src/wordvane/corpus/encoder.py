@@ -35,7 +35,7 @@ _NO_BYTES = byte_set(b"")
 _SPACES = byte_set(b"\0\t\n ")
 _OPENERS = byte_set(b'"([')
 _CLOSERS = byte_set(b',.;:!?")]')
-_AT_SPACES = Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
+AT_SPACES = Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
 _VERBATIM = Splitting(byte_set(b"\0\t\n"), _NO_BYTES, _NO_BYTES, folds_case=False)  # a list's token may hold spaces
 
 _PADDING = b" " * SLACK
@@ -67,27 +67,20 @@ class Compounds:
         return iter(self._found)
 
 
-class Encoder:
-    """Numbers words in order of first appearance.
+class ListEncoder:
+    """Numbers the tokens of lists, and the integers of arrays, in order of first appearance.
 
     Attributes:
         word_ids: The words so far.
-        compounds: The pre-tokens with a hyphen, by which hyphens at the ends of lines are judged.
     """
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self) -> None:
         self.word_ids = WordIds()
-        self.compounds = Compounds(tokenizer)
-        self._tokenizer = tokenizer
-        self._splitting = _splitting_for(tokenizer)
-        self._texts = PretokenCache(self._splitting or _AT_SPACES, self._ids_of_pretokens)
         self._strings = PretokenCache(_VERBATIM, self._ids_of_strings)
         self._integers = PretokenCache(_VERBATIM, self._ids_of_integers)
 
-    def look_up(self, passage: Passage) -> LookedUp | Sequences:
+    def look_up_lists(self, passage: Sequences) -> LookedUp | Sequences:
         """Take the first step, on any thread. Token lists that compiled code cannot take come back as they are."""
-        if not isinstance(passage, Sequences):
-            return self._texts.look_up(_as_padded(block.spaced_out() for block in passage))
         found = self._look_up_matrix(passage.lists) if isinstance(passage.lists, np.ndarray) else None
         found = found or self._look_up_strings(passage.lists) or self._look_up_integers(passage.lists)
         if found is None:
@@ -148,30 +141,9 @@ class Encoder:
         padded.flags.writeable = False
         return self._integers.look_up(padded.view(np.uint8), lengths)
 
-    def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
-        """Return the words and marks of pre-tokens that stand one to a line, from a single call of the tokenizer."""
-        self.compounds.add_from(pretokens)
-        if self._splitting is None or self._tokenizer.replacements:
-            id_of = self.word_ids.dictionary()
-            words = find_words_and_breaks(self._tokenizer, _decode(pretokens))
-            marked = [UNIT_END if word == "\n" else id_of[word] if word else PUNCTUATION for word in words]
-            return np.fromiter(marked, np.int32, len(marked))
-
-        keeps_chinese = not self._tokenizer.simplify
-        others = np.empty_like(pretokens)
-        size = simple_words.set_aside(others, pretokens, self._splitting, keeps_chinese)
-        words = find_words_and_breaks(self._tokenizer, _decode(others[:size])) if size else []
-        tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
-        text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
-        size = simple_words.write_words(text, pretokens, tokenized, self._splitting, keeps_chinese)
-        text.flags.writeable = False
-        ids = self._strings.complete(self._strings.look_up(text[: size + SLACK])).to_ids()
-        ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
-        return ids
-
     def _ids_of_strings(self, spellings: Bytes) -> Ids:
         """Return the ids of words that stand one to a line."""
-        words = _decode(spellings[:-1]).split("\n")
+        words = decode(spellings[:-1]).split("\n")
         return self.word_ids.add(words, are_new=not self._strings.has_forgotten)
 
     def _ids_of_integers(self, spellings: Bytes) -> Ids:
@@ -180,17 +152,59 @@ class Encoder:
         return self.word_ids.add(words, are_new=not self._integers.has_forgotten)
 
 
-def _decode(spellings: Bytes) -> str:
+class Encoder(ListEncoder):
+    """Numbers the words of texts too.
+
+    Attributes:
+        compounds: The pre-tokens with a hyphen, by which hyphens at the ends of lines are judged.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.compounds = Compounds(tokenizer)
+        self._tokenizer = tokenizer
+        self._splitting = splitting_for(tokenizer)
+        self._texts = PretokenCache(self._splitting or AT_SPACES, self._ids_of_pretokens)
+
+    def look_up(self, passage: Passage) -> LookedUp | Sequences:
+        """Take the first step, on any thread. Token lists that compiled code cannot take come back as they are."""
+        if isinstance(passage, Sequences):
+            return self.look_up_lists(passage)
+        return self._texts.look_up(as_padded(block.spaced_out() for block in passage))
+
+    def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
+        """Return the words and marks of pre-tokens that stand one to a line, from a single call of the tokenizer."""
+        self.compounds.add_from(pretokens)
+        if self._splitting is None or self._tokenizer.replacements:
+            id_of = self.word_ids.dictionary()
+            words = find_words_and_breaks(self._tokenizer, decode(pretokens))
+            marked = [UNIT_END if word == "\n" else id_of[word] if word else PUNCTUATION for word in words]
+            return np.fromiter(marked, np.int32, len(marked))
+
+        keeps_chinese = not self._tokenizer.simplify
+        others = np.empty_like(pretokens)
+        size = simple_words.set_aside(others, pretokens, self._splitting, keeps_chinese)
+        words = find_words_and_breaks(self._tokenizer, decode(others[:size])) if size else []
+        tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
+        text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
+        size = simple_words.write_words(text, pretokens, tokenized, self._splitting, keeps_chinese)
+        text.flags.writeable = False
+        ids = self._strings.complete(self._strings.look_up(text[: size + SLACK])).to_ids()
+        ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
+        return ids
+
+
+def decode(spellings: Bytes) -> str:
     """Return the text of an array of UTF-8, which may have lone surrogates, as a string from Python may."""
     return spellings.tobytes().decode("utf-8", "surrogatepass")
 
 
-def _as_padded(blocks: Iterable[bytes]) -> Bytes:
+def as_padded(blocks: Iterable[bytes]) -> Bytes:
     """Return the blocks as one text, with a space after each and SLACK bytes at the end."""
     return np.frombuffer(b" ".join([*blocks, _PADDING]), np.uint8)
 
 
-def _splitting_for(tokenizer: Tokenizer) -> Splitting | None:
+def splitting_for(tokenizer: Tokenizer) -> Splitting | None:
     """Return how compiled code is to trim and fold simple pre-tokens, or None if the tokenizer would do otherwise."""
     folded = tokenizer.fold("AI")
     if not tokenizer.is_for_prose or tokenizer.rules < 2 or folded not in ("AI", "ai"):  # Turkish has ı for I

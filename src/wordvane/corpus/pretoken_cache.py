@@ -132,21 +132,21 @@ class PretokenCache:
 
     def _add_meanings(self, start: int, stop: int, ids: Ids) -> None:
         """Store what `find_ids` gave for the pre-tokens with the numbers from `start` to `stop`."""
-        self._meanings = _at_least(self._meanings, stop)
+        self._meanings = at_least(self._meanings, stop)
         if ids[-1] != UNIT_END:
             self._meanings[start:stop] = ids
             return
         used = self._expansions_used
         self._expansions_used += len(ids)
-        self._expansions = _at_least(self._expansions, self._expansions_used)
+        self._expansions = at_least(self._expansions, self._expansions_used)
         self._expansions[used : self._expansions_used] = ids
         kernels.list_meanings(self._meanings[start:stop], self._expansions, used, self._expansions_used)
 
 
 def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> PretokenTable:
     """Return the table or a larger copy, which can take so many more pre-tokens and have half of its slots empty."""
-    spellings = _at_least(table.spellings, int(table.starts[known]) + more_bytes + more)  # with their line feeds
-    table = table._replace(spellings=spellings, starts=_at_least(table.starts, known + more + 1))
+    spellings = at_least(table.spellings, int(table.starts[known]) + more_bytes + more)  # with their line feeds
+    table = table._replace(spellings=spellings, starts=at_least(table.starts, known + more + 1))
     slots_needed = 2 * (known + more)
     if slots_needed <= len(table.slots):
         return table
@@ -156,7 +156,7 @@ def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> 
     return larger
 
 
-def _at_least(array: NDArray[Any], size: int) -> NDArray[Any]:
+def at_least(array: NDArray[Any], size: int) -> NDArray[Any]:
     """Return the array if it has this size, and else a copy with room to spare."""
     if size <= len(array):
         return array

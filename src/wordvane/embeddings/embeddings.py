@@ -1,7 +1,7 @@
 """`Embeddings`: the object that every training method returns, and that every file of word vectors loads as."""
 
 from collections.abc import Iterable
-from typing import Self, get_args
+from typing import Any, Literal, Self, get_args, overload
 
 from numpy.typing import ArrayLike
 
@@ -9,15 +9,17 @@ from wordvane._io.endings import ending_inside, refuse_promise
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
 from wordvane._util.validation import require_choice, require_whole
-from wordvane.embeddings import native, pooling, shrinking
-from wordvane.embeddings.lookup import Text, as_floats, as_query_list
+from wordvane.embeddings import native, shrinking
+from wordvane.embeddings.lookup import as_floats
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.searcher import Searcher
 from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
+from wordvane.embeddings.texts import TextPooling
 from wordvane.errors import SettingsError
+from wordvane.progress import OnProgress
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
 
@@ -82,26 +84,78 @@ class Embeddings(Searcher, Predictor):
             )
         self._set_data(native.ModelData(vocabulary, Tables(matrix)), notes=())
 
+    @overload
     def embed(
-        self, texts: str | Iterable[Text], *, tokenizer: Tokenizer | None = None, weights: "ArrayLike | None" = None
-    ) -> "Floats":
+        self,
+        texts: Any,
+        *,
+        pooling: TextPooling | None = ...,
+        normalize: bool = ...,
+        return_coverage: Literal[False] = ...,
+        tokenizer: Tokenizer | None = ...,
+        weights: "ArrayLike | None" = ...,
+        threads: int | None = ...,
+        progress: OnProgress | None = ...,
+        **reading_options: Any,
+    ) -> "Floats": ...
+
+    @overload
+    def embed(
+        self,
+        texts: Any,
+        *,
+        pooling: TextPooling | None = ...,
+        normalize: bool = ...,
+        return_coverage: Literal[True],
+        tokenizer: Tokenizer | None = ...,
+        weights: "ArrayLike | None" = ...,
+        threads: int | None = ...,
+        progress: OnProgress | None = ...,
+        **reading_options: Any,
+    ) -> "tuple[Floats, Floats]": ...
+
+    def embed(
+        self,
+        texts: Any,
+        *,
+        pooling: TextPooling | None = None,
+        normalize: bool = False,
+        return_coverage: bool = False,
+        tokenizer: Tokenizer | None = None,
+        weights: "ArrayLike | None" = None,
+        threads: int | None = None,
+        progress: OnProgress | None = None,
+        **reading_options: Any,
+    ) -> "Floats | tuple[Floats, Any]":
         """Return a vector for each text: the mean over its words that have vectors, or zeros if none has.
 
-        A model from fastText's .bin or .ftz gives fastText's own sentence vectors, unless there are `weights`.
+        A text's vector does not depend on the other texts. Strings are split as `tokenize` splits them.
 
         Args:
-            texts: Several texts, each a string or a list of tokens; or one string.
-            tokenizer: How to split strings, in place of the model's own. A model from another tool has none and
-                splits at spaces only, so pass `wordvane.Tokenizer()` for raw prose.
+            texts: One string; or several texts, each a string or a list of tokens, in a list, an array, a series or
+                a generator; or a `pathlib.Path`, a frame or a `Corpus`, which gives a vector for each line, row or
+                document. A string is never taken for a file's name.
+            pooling: "mean"; or "frequency", in which common words weigh less and spelling counts, so that names and
+                unknown words tell texts apart. By default the model's own rule: the mean, but fastText's sentence
+                vectors for its .bin and .ftz.
+            normalize: Scale each vector to length 1, so that dot products are cosines.
+            return_coverage: Also return the share of each text's tokens that are in the vocabulary; 0 if it has none.
+            tokenizer: How to split strings, in place of the model's own way.
             weights: One for each of the model's words, to take a weighted mean. An unseen word whose vector is
                 composed from n-grams weighs 1.
+            threads: The most to use; by default, all that there are.
+            progress: It is called from time to time with a `Progress`.
+            **reading_options: For files and frames: `column`, `where`, `plain`, `encoding` and `encoding_errors`, as
+                in `Corpus.read`; and `unit`, which is "line", "paragraph" or "file".
 
         Returns:
-            A matrix of shape (texts, dim), or one vector if `texts` is one string.
+            A matrix of shape (texts, dim), or one vector if `texts` is one string. With `return_coverage`, a pair of
+            that and the shares.
 
         Raises:
-            SettingsError: If a text is neither a string nor a list of tokens, or the weights are not one number of
-                at least 0 for each word.
+            SettingsError: If a text is neither a string nor a list of tokens, or an option is not valid. A missing
+                value is an error in a list, and an empty text in a series or a table.
+            InputError: If a file cannot be read.
 
         Example:
             >>> model = wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]])
@@ -111,14 +165,14 @@ class Embeddings(Searcher, Predictor):
                    [0. , 0. ]], dtype=float32)
             >>> model.embed("Cat, dog!", tokenizer=wv.Tokenizer(), weights=[3, 1])
             array([0.75, 0.25], dtype=float32)
+            >>> model.embed(["cat or zebra cat"], normalize=True, return_coverage=True)
+            (array([[1., 0.]], dtype=float32), array([0.5], dtype=float32))
         """
-        word_weights = None
-        if weights is not None:
-            word_weights = as_floats(weights)
-            if word_weights.shape != (len(self),) or word_weights.min() < 0:
-                raise SettingsError(f"weights must be {len(self):,} numbers of at least 0, one for each word.")
-        vectors = pooling.embed_texts(self, as_query_list(texts), tokenizer, word_weights)
-        return vectors[0] if isinstance(texts, str) else vectors
+        import wordvane.embeddings.texts.api as api  # here, so that loading a model does not wait for it
+
+        return api.embed(
+            self, texts, pooling, normalize, return_coverage, tokenizer, weights, threads, progress, reading_options
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the whole model in wordvane's own format. `wordvane.export` writes other tools' formats.

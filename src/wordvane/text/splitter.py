@@ -6,9 +6,9 @@ table of `corpus/pretoken_cache.py`.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, islice, repeat
 from typing import Any
 
 from wordvane._util.patterns import compile_once
@@ -66,7 +66,15 @@ class Splitter:
             return [token for words in self.stretches(text) for token in self.join_phrases(words)]
         if self.marks_user_words:
             [text] = self.prepare([text])
-        return list(filter(None, self._words_and_breaks(text)))
+        return list(filter(None, chain.from_iterable(self._words_of_all(text.split()))))
+
+    def split_each(self, texts: list[str]) -> list[list[Any]]:
+        """Return the tokens of each text. Their new pre-tokens are cut all together, which is much quicker."""
+        if self.phrases:
+            return list(map(self.split, texts))
+        pretokens = list(map(str.split, self.prepare(texts)))
+        words = iter(self._words_of_all(list(chain.from_iterable(pretokens))))
+        return [list(filter(None, chain.from_iterable(islice(words, len(some))))) for some in pretokens]
 
     def join_phrases(self, tokens: list[Any]) -> list[Any]:
         """Return the tokens with the vocabulary's phrases joined."""
@@ -76,38 +84,43 @@ class Splitter:
         """Return the text's words, in the stretches between its punctuation, which are what a phrase stays within."""
         [text] = self.prepare([text])
         lines = text.split("\n") if self.ends_phrases_at_lines else [text]
-        groups = chain.from_iterable(groupby(self._words_and_breaks(line), bool) for line in lines)
+        words_of_lines = (chain.from_iterable(self._words_of_all(line.split())) for line in lines)
+        groups = chain.from_iterable(groupby(words, bool) for words in words_of_lines)
         return [list(words) for are_words, words in groups if are_words]
 
     def prepare(self, texts: list[str]) -> list[str]:
         """Return the texts as they are to be cut into pre-tokens."""
         return texts
 
-    def pretokens(self, text: str) -> list[str]:
-        """Return the runs between a text's spaces."""
-        return text.split()
-
-    def _words_and_breaks(self, text: str) -> list[str]:
-        """Return the words of a prepared text, with a `BREAK` for each mark of punctuation."""
-        pretokens = self.pretokens(text)
+    def _words_of_all(self, pretokens: list[str]) -> list[Words]:
+        """Return the words of each pre-token, from the dictionary if it has them."""
         words: list[Any] = list(map(self._remembered.get, pretokens))
-        if None in words:
-            new = self.remember({pretoken for pretoken, found in zip(pretokens, words, strict=True) if found is None})
-            words = list(map(new.get, pretokens, words))
-        return list(chain.from_iterable(words))
-
-    def remember(self, pretokens: Iterable[str]) -> dict[str, Words]:
-        """Find and return the words of distinct pre-tokens. `split` will then be quick with them."""
-        pretokens = list(pretokens)
-        found = dict(zip(pretokens, self.words_of_each(pretokens), strict=True))
-        if len(self._remembered) + len(found) > _MAX_REMEMBERED:
+        if None not in words:
+            return words
+        new = list({pretoken for pretoken, found in zip(pretokens, words, strict=True) if found is None})
+        words_of = dict(zip(new, self._words_of_each(new), strict=True))
+        if len(self._remembered) + len(new) > _MAX_REMEMBERED:
             self._remembered = {}
-        for pretoken in pretokens[:_MAX_REMEMBERED]:
+        for pretoken in new[:_MAX_REMEMBERED]:
             if len(pretoken) <= _MAX_REMEMBERED_LENGTH:
-                self._remembered[pretoken] = found[pretoken]
-        return found
+                self._remembered[pretoken] = words_of[pretoken]
+        return list(map(words_of.get, pretokens, words))
 
-    def words_of_each(self, pretokens: list[str]) -> list[Words]:
+    def words_of_lines(self, text: str) -> list[str]:
+        """Return the words and breaks of each line of a prepared text, and after each line's a line feed.
+
+        Nothing is remembered. This is for the compiled reader, whose lines are the new runs between ASCII spaces.
+        """
+        pretokens = text.split("\n")[:-1]
+        if compile_once(r"[^\S\n]").search(text):
+            runs = list(map(str.split, pretokens))
+            words = iter(self._words_of_each(list(chain.from_iterable(runs))))
+            found: list[Words] = [tuple(chain.from_iterable(islice(words, len(run)))) for run in runs]
+        else:
+            found = self._words_of_each(pretokens)
+        return list(chain.from_iterable(chain.from_iterable(zip(found, repeat(("\n",))))))
+
+    def _words_of_each(self, pretokens: list[str]) -> list[Words]:
         """Return the words of each pre-token. One that is a key stays whole."""
         rows = self.rows
         others = [pretoken for pretoken in pretokens if pretoken not in rows]
@@ -138,17 +151,17 @@ class FastTextSplitter(Splitter):
 
     def split(self, text: str) -> list[Any]:
         """Return the text's tokens, known or not."""
-        return self.pretokens(text)
-
-    def pretokens(self, text: str) -> list[str]:
-        """Return the runs between a text's ASCII spaces and NULs."""
         if text.isprintable():  # then its only spaces are plain ones
             return text.split()
         return compile_once(r"[^ \t-\r\0]+").findall(text)
 
-    def words_of_each(self, pretokens: list[str]) -> list[Words]:
-        """Return each pre-token as its one word."""
-        return list(zip(pretokens))
+    def split_each(self, texts: list[str]) -> list[list[Any]]:
+        """Return the tokens of each text."""
+        return list(map(self.split, texts))
+
+    def words_of_lines(self, text: str) -> list[str]:
+        """Return each line as one word, and after each a line feed."""
+        return text.replace("\n", "\0\n\0").split("\0")[:-1]
 
 
 class TokenizerSplitter(Splitter):

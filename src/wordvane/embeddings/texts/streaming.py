@@ -1,0 +1,69 @@
+"""Turning whatever holds texts, but is no list of them, into batches that are read one at a time."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wordvane.embeddings.texts.batches import batches_of
+from wordvane.errors import SettingsError
+
+
+def needs_reader(source: Any) -> bool:
+    """Return whether a source is files, a table, or a column that may have missing values."""
+    from wordvane.sources.row_reader import is_streamed
+
+    is_column = hasattr(source, "to_numpy") or hasattr(source, "to_pylist")
+    return is_column or is_streamed(source)
+
+
+def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool = False) -> Iterator[list[Any]]:
+    """Yield a source's texts in lists: one text for each row, line, document or element.
+
+    Args:
+        source: Files, a table, a column, a `Corpus`, or any iterable of texts.
+        reading_options: Those of `RowReader` that the user gave.
+        are_ids: Whether a line or a cell is a sequence of items' ids, and not prose.
+    """
+    corpus_module = sys.modules.get("wordvane.corpus.corpus")  # which imports Numba
+    is_corpus = corpus_module is not None and isinstance(source, corpus_module.Corpus)
+    if reading_options:
+        _check_options(reading_options, is_corpus)
+    if is_corpus:
+        return batches_of(_documents_of(source))
+    if reading_options or needs_reader(source):
+        from wordvane.sources.row_reader import RowReader
+
+        return (batch.texts for batch in RowReader(**reading_options, are_ids=are_ids).read(source))
+    if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
+        raise SettingsError(f"`texts` is a string, several texts, a pathlib.Path or a table, not {source!r:.60}.")
+    return batches_of(source)
+
+
+def _check_options(reading_options: dict[str, Any], is_corpus: bool) -> None:
+    from wordvane.sources.row_reader import READING_OPTIONS
+
+    for name in reading_options:
+        if name not in READING_OPTIONS:
+            raise SettingsError(f"embed takes no `{name}`. Its options for reading are {', '.join(READING_OPTIONS)}.")
+        if is_corpus:
+            raise SettingsError(f"A Corpus has been read already, so `{name}` does not apply. Give it to Corpus.read.")
+
+
+def _documents_of(corpus: Any) -> Iterator[list[Any]]:
+    """Yield the words of each of a corpus's documents."""
+    from wordvane.corpus.id_file import spans
+    from wordvane.kernels.pretokens import DOCUMENT_END
+
+    words = np.array(corpus.words, object)
+    unfinished: list[Any] = []
+    for _, ids in spans(corpus.ids):
+        is_word = ids >= 0
+        tokens = words[ids[is_word]].tolist()
+        ends = [0, *is_word.cumsum()[ids == DOCUMENT_END].tolist()]
+        for start, stop in pairwise(ends):
+            yield unfinished + tokens[start:stop]
+            unfinished = []
+        unfinished += tokens[ends[-1] :]
