@@ -14,7 +14,7 @@ def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
 
 def require_whole(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return the value as a plain int, and raise unless it is a whole number from `low` to `high`, inclusive."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool)):  # the quick test first
         number = int(value)
         if low <= number and (high is None or number <= high):
             return number

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.compiling import repays_compiling
 from wordvane._util.frozen import read_only
-from wordvane.embeddings.selection import Excluded, Neighbours, run_batches
+from wordvane.embeddings.selection import LOWEST_SCORE, Excluded, Neighbours, run_batches
 
 _MIN_BATCH = 32  # queries for each thread. Fewer would leave most of the kernel's panel empty
 _MAX_BATCH = 512
@@ -48,7 +48,9 @@ def search(
     assert len(exclusions.starts) == len(queries) + 1
 
     # The kernel takes the scores that are above its floor, and here those that equal the threshold count too.
-    floor = -math.inf if threshold is None else float(np.nextafter(np.float32(threshold), np.float32(-np.inf)))
+    floor = -math.inf
+    if threshold is not None and threshold > LOWEST_SCORE:
+        floor = float(np.nextafter(np.float32(threshold), np.float32(-np.inf)))
 
     def search_batch(batch: slice) -> Neighbours:
         batch_exclusions = exclusions.sorted_part(batch)

@@ -1,11 +1,12 @@
 """Queries that have no direction: a vector of zeros, or terms that cancel. No word is nearer to one than another is."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.embeddings.search import AnalogyMethod, Floats, normalized
+from wordvane.embeddings.search import AnalogyMethod, Floats, Metric, normalized
 from wordvane.errors import InputError
 
 # float32 keeps about 7 digits. A sum that is shorter than this share of its terms' lengths is only their rounding.
@@ -24,6 +25,28 @@ def sum_terms(terms: Floats) -> Floats:
     total_lengths = np.linalg.norm(exact_terms, axis=-1).sum(axis=-1)
     has_direction = np.linalg.norm(sums, axis=-1) > _ROUNDING_ERROR * total_lengths
     return np.asarray(sums * has_direction[..., None], np.float32)
+
+
+def pool_terms(terms: Floats, signs: list[int], metric: Metric) -> Floats | None:
+    """Return one query's vector: its terms, of shape (terms, dim), each added or subtracted. None if they cancel.
+
+    For the cosine, the terms and the result are scaled to length 1. In float64, no square is too tiny or too huge.
+    """
+    exact_terms = terms.astype(np.float64)
+    lengths = [math.sqrt(term.dot(term)) for term in exact_terms]
+    if metric == "cosine":
+        weights = [sign / length if length else 0.0 for sign, length in zip(signs, lengths, strict=True)]
+        total_length: float = len(terms)
+    else:
+        weights = list(signs)
+        total_length = sum(lengths)
+    total = np.array(weights, np.float64).dot(exact_terms)
+    length = math.sqrt(total.dot(total))
+    if length <= _ROUNDING_ERROR * total_length:
+        return None
+    if metric == "cosine":
+        total /= length
+    return np.asarray(total, np.float32)
 
 
 def is_answerable(questions: Floats, method: AnalogyMethod) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.machine import usable_threads
 from wordvane._util.thread_limits import thread_limit, within_quota
 from wordvane.embeddings import compiled_search
 from wordvane.embeddings.selection import LOWEST_SCORE, BestSoFar, Excluded, Neighbours, run_batches
@@ -23,7 +24,12 @@ _MAX_SCORES = 1 << 19  # in a tile, so that they stay in the processor's cache
 _MIN_TILE = 2_048  # candidates that a batch of queries is scored against at a time
 _MIN_SCORES_FOR_THREADS = 1 << 24  # fewer would not repay starting threads and limiting those of BLAS
 _MIN_BATCHES_FOR_EACH_THREAD = 2
+_MAX_QUERIES_ONE_BY_ONE = 4  # BLAS copies the matrix for a product of matrices, and not for one with a vector
+_MAX_QUERIES_UNTILED = 16
 _MAX_SORTED_WHOLE = 200  # scores
+_TINIEST_LENGTH = 1e-50  # below that of any float32 vector but one of zeros
+_MIN_SQUARE = 1e-30  # squared lengths between these two are exact enough in float32
+_MAX_SQUARE = 1e30
 _EPSILON = 1e-6  # in 3CosMul's divisor, as in gensim
 
 
@@ -32,16 +38,35 @@ def is_finite(table: Floats) -> bool:
     return bool(np.isfinite([table.min(initial=0), table.max(initial=0)]).all())
 
 
-def _inverse_lengths(vectors: Floats) -> Floats:
+def inverse_lengths(vectors: Floats) -> Floats:
     """Return 1 / length for each vector; and 0 for a vector of zeros, whose cosine with anything is therefore 0."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
-    inverses: Floats = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    inverses: Floats = np.divide(1, lengths, out=np.zeros(lengths.shape, lengths.dtype), where=lengths > 0)
     return inverses
 
 
 def normalized(vectors: Floats) -> Floats:
     """Return the vectors, which lie along the last axis, scaled to length 1. A vector of zeros stays as it is."""
-    return vectors * _inverse_lengths(vectors)[..., None]
+    return vectors * inverse_lengths(vectors)[..., None]
+
+
+def normalized_exactly(vectors: Floats) -> Floats:
+    """Do as `normalized` does, also for numbers so tiny or huge that float32 cannot hold their squares."""
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors, dtype=np.float64))
+    unit_vectors = np.empty_like(vectors)
+    np.divide(vectors, np.maximum(lengths, _TINIEST_LENGTH)[..., None], out=unit_vectors)
+    return unit_vectors
+
+
+def cosine(a: Floats, b: Floats) -> float:
+    """Return the cosine of two vectors, or 0 if one is all zeros. Python's floats are quicker here than NumPy's."""
+    a_squared = float(np.vdot(a, a))
+    b_squared = float(np.vdot(b, b))
+    if _MIN_SQUARE < a_squared < _MAX_SQUARE and _MIN_SQUARE < b_squared < _MAX_SQUARE:
+        value = float(a.dot(b)) / math.sqrt(a_squared * b_squared)
+    else:
+        value = float(normalized_exactly(a).dot(normalized_exactly(b)))
+    return value if -1 <= value <= 1 else math.copysign(1, value)
 
 
 def top_rows(scores: NDArray[np.floating], k: int, threshold: float = LOWEST_SCORE) -> RowNumbers:
@@ -69,7 +94,7 @@ class Index:
 
     def __init__(self, vectors: Floats, scales: Floats | None = None) -> None:
         self.vectors = vectors
-        self._find_scales: Callable[[], Floats] = partial(_inverse_lengths, vectors)
+        self._find_scales: Callable[[], Floats] = partial(inverse_lengths, vectors)
         if scales is not None:
             self.scales = scales
 
@@ -78,13 +103,19 @@ class Index:
         """1 / length for each candidate, and 0 for a vector of zeros."""
         return self._find_scales()
 
-    @within_quota()
     def scores(self, queries: Floats, metric: Metric = "cosine") -> Floats:
         """Return every candidate's cosine or dot product with each query: (queries, dim) -> (queries, candidates)."""
-        if metric == "dot":
-            return queries @ self.vectors.T
-        scores = normalized(queries) @ self.vectors.T
-        scores *= self.scales
+        return self.prepared_scores(normalized(queries) if metric == "cosine" else queries, metric)
+
+    def prepared_scores(self, queries: Floats, metric: Metric) -> Floats:
+        """Do as `scores` does, for queries that have length 1 already if it is the cosine. One may stand alone."""
+        with within_quota():
+            if queries.ndim == 2 and 1 < len(queries) <= _MAX_QUERIES_ONE_BY_ONE:
+                scores: Floats = (queries[:, None] @ self.vectors.T)[:, 0]
+            else:
+                scores = queries @ self.vectors.T
+        if metric == "cosine":
+            scores *= self.scales
         return scores
 
     def analogy_scores(self, questions: Floats, method: AnalogyMethod) -> Floats:
@@ -93,11 +124,18 @@ class Index:
         3CosAdd is cos(x, b - a + c), with each at length 1 (Mikolov, Yih and Zweig 2013).
         3CosMul is s(x, b) · s(x, c) / (s(x, a) + ε), where s = (1 + cos) / 2 (Levy and Goldberg 2014).
         """
-        a, b, c = np.moveaxis(normalized(questions), 1, 0)
+        words = normalized(questions)
         if method == "3cosadd":
-            return self.scores(b - a + c)
-        near_a, near_b, near_c = (np.maximum(1 + self.scores(word), 0) / 2 for word in (a, b, c))
-        scores: Floats = np.divide(near_b * near_c, near_a + _EPSILON, dtype=np.float32)
+            return self.scores(words[:, 1] - words[:, 0] + words[:, 2])
+
+        # With 2s in place of s, the formula is 2s(x, b) · 2s(x, c) / (2 · 2s(x, a) + 4ε), which takes fewer passes.
+        nearness = self.prepared_scores(words.reshape(-1, words.shape[2]), "cosine")
+        nearness += 1
+        np.abs(nearness, out=nearness)  # rounding can leave a cosine just below -1
+        divisors = 2 * nearness[0::3]
+        divisors += 4 * _EPSILON
+        scores: Floats = nearness[1::3] * nearness[2::3]
+        scores /= divisors
         return scores
 
     def part(self, start: int, stop: int) -> "Index":
@@ -117,9 +155,14 @@ class Index:
         excluded: Excluded | None = None,
         offsets: Floats | None = None,
         threshold: float | None = None,
-        threads: int = 1,
+        threads: int | None = 1,
     ) -> Neighbours:
-        """Do as `search` does, for the cosine or the dot product. Large searches go through a compiled kernel."""
+        """Do as `search` does, for the cosine or the dot product. Large searches go through a compiled kernel.
+
+        `threads` may be as a user gave it. None is all usable cores, which are counted only for a large search.
+        """
+        is_small = len(queries) * len(self.vectors) < _MAX_SCORES
+        threads = 1 if threads is None and is_small else usable_threads(threads)
         if k is None or not compiled_search.is_quicker(self.vectors, len(queries), k, threads):
             score = partial(Index.scores, metric=metric)
             return self.search(
@@ -163,14 +206,8 @@ class Index:
         candidates = max(1, len(self.vectors))
         lowest = LOWEST_SCORE if threshold is None else threshold
         k = None if k is None else min(k, candidates)
-        if len(queries) == 1:
-            scores = score(self, queries)[0]
-            if offsets is not None:
-                scores += offsets
-            if excluded is not None:
-                scores[excluded.rows[excluded.starts[0] : excluded.starts[1]]] = -np.inf
-            rows = top_rows(scores, k or candidates, lowest)
-            return Neighbours(np.array([0, len(rows)]), rows, scores[rows])
+        if len(queries) == 1 or (len(queries) <= _MAX_QUERIES_UNTILED and len(queries) * candidates <= _MAX_SCORES):
+            return _best_of_each(score(self, queries), k, excluded, offsets, lowest)
 
         tile_size = max(_MIN_TILE, 16 * (k or 1), _MAX_SCORES // max(1, len(queries)))
         tile_size = math.ceil(candidates / math.ceil(candidates / tile_size))  # so that the last is no sliver
@@ -218,6 +255,33 @@ class Index:
         batches = [slice(start, start + batch_size) for start in range(0, candidates, batch_size)]
         with _sharing_batches(threads, len(batches), candidates**2 // 2) as own_threads:
             return run_batches(search_batch, batches, own_threads, is_limited=False)
+
+
+def best_of(
+    scores: Floats, k: int | None, excluded: Sequence[int] | RowNumbers, offsets: Floats | None, threshold: float
+) -> tuple[RowNumbers, Floats]:
+    """Return one query's best rows and their scores, as `Index.search` defines them. `scores` is changed."""
+    if offsets is not None:
+        scores += offsets
+    scores.put(excluded, -np.inf)
+    rows = top_rows(scores, k or len(scores), threshold)
+    return rows, scores[rows]
+
+
+def _best_of_each(
+    all_scores: Floats, k: int | None, excluded: Excluded | None, offsets: Floats | None, threshold: float
+) -> Neighbours:
+    """Apply `best_of` to the scores of a few queries, of shape (queries, candidates)."""
+    starts = [0]
+    all_rows = [np.empty(0, np.intp)]
+    best_scores = [np.empty(0, np.float32)]
+    for query, query_scores in enumerate(all_scores):
+        own_excluded = () if excluded is None else excluded.rows[excluded.starts[query] : excluded.starts[query + 1]]
+        rows, scores = best_of(query_scores, k, own_excluded, offsets, threshold)
+        starts.append(starts[-1] + len(rows))
+        all_rows.append(rows)
+        best_scores.append(scores)
+    return Neighbours(np.array(starts), np.concatenate(all_rows), np.concatenate(best_scores))
 
 
 @contextmanager

@@ -11,8 +11,7 @@ import numpy as np
 
 from wordvane._io import storage
 from wordvane._io.storage.container import Arrays
-from wordvane.embeddings.search import Floats, is_finite
-from wordvane.embeddings.search import _inverse_lengths as inverse_lengths
+from wordvane.embeddings.search import Floats, inverse_lengths, is_finite
 from wordvane.embeddings.tables import Counts, StoredVectors, Tables
 
 _VECTORS = "serving.vectors"  # left out if they are one of the tables

@@ -17,7 +17,6 @@ from wordvane.errors import SettingsError
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.embeddings.lookup import Hits
-    from wordvane.embeddings.search import Metric
 
 _WORD = Text("Word", "word")
 _SCORE = Number("Score", "score", "{:.3f}")
@@ -40,6 +39,9 @@ def similar(
     each: Annotated[bool, typer.Option("--each", help="Answer for each word on its own.")] = False,
     among: options.Among = None,
     metric: Annotated[Literal["cosine", "dot"], typer.Option(help="How near is measured.")] = "cosine",
+    threshold: Annotated[
+        float | None, typer.Option(metavar="SCORE", help="Leave out the words whose score is below this.")
+    ] = None,
     corpus: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Show a sentence from this text for each hit; repeatable.")
     ] = None,
@@ -63,12 +65,13 @@ def similar(
     subtracted = [as_key(model, word) for word in minus or ()]
     candidates = read_candidates(model, among, encoding)
 
+    search: dict[str, Any] = {"k": top, "among": candidates, "metric": metric, "threshold": threshold}
     if each:
         queries = [[seed] for seed in seeds]
-        answers = _answer_each(model, seeds, k=top, minus=subtracted, among=candidates, metric=metric)
+        answers = _answer_each(model, seeds, subtracted, search)
     else:
         queries = [seeds]
-        answers = [model.most_similar(seeds, top, minus=subtracted, among=candidates, metric=metric)]
+        answers = [model.most_similar(seeds, minus=subtracted, **search)]
     examples = None
     if corpus:
         neighbours = [word for hits in answers for word, _ in hits]
@@ -96,23 +99,21 @@ def similar(
     _show(reports, results, has_counts=model.counts is not None, has_examples=examples is not None)
 
 
-def _answer_each(
-    model: "Embeddings", words: list[Key], *, k: int, minus: list[Key], among: list[Key] | None, metric: "Metric"
-) -> "list[Hits]":
+def _answer_each(model: "Embeddings", words: list[Key], minus: list[Key], search: dict[str, Any]) -> "list[Hits]":
     """Return each word's neighbours. A query with no direction gets none and a note, and the others are answered."""
     from wordvane.embeddings.directions import NoDirectionError
     from wordvane.embeddings.lookup import Hits
 
     def answer(word: Key) -> Hits:
         try:
-            return model.most_similar(word, k, minus=minus, among=among, metric=metric)
+            return model.most_similar(word, minus=minus, **search)
         except NoDirectionError as error:
             note(f"Note: {word!r} gets no neighbours. {error}")
             return Hits()
 
     if minus:
         return [answer(word) for word in words]
-    answers = model.most_similar_each(words, k, among=among, metric=metric)
+    answers = model.most_similar_each(words, **search)
     return [hits or answer(word) for word, hits in zip(words, answers, strict=True)]  # asking again gives the reason
 
 
