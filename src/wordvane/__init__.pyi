@@ -36,7 +36,7 @@ from .evaluation.tasks import Tagging as Tagging
 from .formats.exporting import export as export
 from .formats.exporting import lost_in as lost_in
 from .formats.loading import load as load
-from .progress import Progress as Progress
+from .progress.reports import Progress as Progress
 from .reports.comparison_page import write_report as write_report
 from .reports.spreadsheets import write_table as write_table
 from .sources.aliases import read_aliases as read_aliases

@@ -5,6 +5,7 @@ turns those into its options.
 
     WordvaneError
         SettingsError        also a ValueError
+            UnknownKeywordError  also a TypeError
         UnknownWordError     also a KeyError
         InputError
             MissingFileError     also a FileNotFoundError
@@ -34,6 +35,10 @@ class SettingsError(WordvaneError, ValueError):
 
     The call has to change, and not the data. It is also a `ValueError`.
     """
+
+
+class UnknownKeywordError(SettingsError, TypeError):
+    """Raised when a function is given a keyword that it does not take. It is also a `TypeError`, as Python's own is."""
 
 
 class InputError(WordvaneError):

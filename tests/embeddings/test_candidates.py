@@ -22,10 +22,9 @@ def test_among_gives_the_whole_ranking_without_the_other_words(model, size):
     chosen = np.random.default_rng(size).permutation(model.words)[:size].tolist()
     among = [word.upper() for word in chosen] + chosen[:3]
     queries = ["w7", *chosen[:20]]
-    expected = [
-        [word for word in words_of(model.most_similar(query, k=None)) if word in chosen][:5] for query in queries
-    ]
-    for given in (among, among, set(among), np.array(among, str)):
+    rankings = [words_of(model.most_similar(query, k=None)) for query in queries]
+    expected = [[word for word in ranking if word in chosen][:5] for ranking in rankings]
+    for given in (among, among, tuple(among), set(among), np.array(among, str)):
         assert [words_of(model.most_similar(query, 5, among=given)) for query in queries] == expected
         assert list(map(words_of, model.most_similar_each(queries, 5, among=given))) == expected
     for method in ("3cosadd", "3cosmul"):

@@ -71,7 +71,7 @@ def test_sizes_as_people_write_them(given, size):
         {"dim": 0},
         {"x_max": 10},
         {"method": wv.CBOW},
-        {"progress": True},
+        {"progress": "yes"},
     ],
     ids=str,
 )
@@ -148,7 +148,7 @@ def test_a_setting_of_another_method_is_named_as_python_spells_it():
 
 @pytest.mark.parametrize(
     ("keyword", "advice"),
-    [("dimm", "Did you mean `dim`"), ("keep_case", r"Tokenizer\(keep_case=...\)"), ("zzz", r"help\(wordvane.train\)")],
+    [("dimm", "Did you mean `dim`"), ("keep_case", r"Tokenizer\(keep_case=...\)"), ("zzz", r"help\(\) lists")],
 )
 def test_an_unknown_keyword_gets_advice_before_reading(keyword, advice):
     with pytest.raises(wv.SettingsError, match=f"takes no {keyword}.*{advice}"):

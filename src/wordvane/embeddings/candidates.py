@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from wordvane._util.frozen import FrozenList
 from wordvane.embeddings.finding import UNKNOWN
 from wordvane.embeddings.lookup import Hits, Lookup, as_query_list
 from wordvane.embeddings.search import Floats, Index
@@ -22,6 +24,7 @@ _MAX_COPIED_BYTES = 24_000_000
 
 _MAX_LISTS_KEPT = 16
 _MAX_BYTES_KEPT = 32_000_000  # beside the latest list's
+_BYTES_FOR_EACH_WORD = 64  # in Python's lists, roughly
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,10 @@ class Candidates:
 
     @property
     def size(self) -> int:
-        """About how many bytes these take that the model does not hold anyway."""
-        copied = 0 if self.rows is None else self.index.vectors.nbytes
-        return copied + 64 * len(self.words)
+        """The bytes of the arrays that these have beside the model's."""
+        if self.rows is not None:
+            return self.index.vectors.nbytes
+        return 0 if self.offsets is None else self.offsets.nbytes
 
 
 def choose_candidates(model: Lookup, everything: Candidates, spellings: list[Any]) -> Candidates:
@@ -107,6 +111,12 @@ def choose_candidates(model: Lookup, everything: Candidates, spellings: list[Any
     return Candidates(Index(vectors), words, rows=row_list, unseen=positions)
 
 
+class _Entry(NamedTuple):
+    spellings: list[Any]
+    unchanging: object  # the user's own collection if it cannot change, so that it is known without a comparison
+    candidates: Candidates
+
+
 class RecentCandidates:
     """The candidates of the latest lists. Looking a word up takes several times as long as scoring its vector.
 
@@ -114,25 +124,25 @@ class RecentCandidates:
     """
 
     def __init__(self) -> None:
-        self._recent: list[tuple[list[Any], Candidates]] = []  # the latest first. It is replaced, and never changed
+        self._recent: list[_Entry] = []  # the latest first. It is replaced, and never changed
 
     def find(self, model: Lookup, everything: Candidates, among: Iterable[Key]) -> Candidates:
         """Return what `choose_candidates` does."""
-        is_own_list = type(among) is not list
-        spellings = as_query_list(among) if is_own_list else among
-        assert isinstance(spellings, list)
-        try:
-            for known_spellings, candidates in self._recent:
-                if known_spellings == spellings:
-                    return candidates
-        except (ValueError, TypeError):  # it holds an array, or something else that is no word. The error comes next
-            pass
+        for entry in self._recent:
+            if entry.unchanging is among:
+                return entry.candidates
+        spellings = among if isinstance(among, list) else as_query_list(among)
+        with suppress(ValueError, TypeError):  # it holds an array, or something else that is no word. See below
+            for entry in self._recent:
+                if entry.spellings == spellings:
+                    return entry.candidates
 
-        candidates = choose_candidates(model, everything, spellings)
-        kept = [(spellings if is_own_list else spellings.copy(), candidates)]
+        candidates = choose_candidates(model, everything, spellings)  # which raises for what is no word
+        unchanging = among if isinstance(among, tuple | frozenset | FrozenList) else None
+        kept = [_Entry(list(spellings), unchanging, candidates)]
         size = 0
         for entry in self._recent[: _MAX_LISTS_KEPT - 1]:
-            size += entry[1].size
+            size += entry.candidates.size + _BYTES_FOR_EACH_WORD * len(entry.spellings)
             if size <= _MAX_BYTES_KEPT:
                 kept.append(entry)
         self._recent = kept

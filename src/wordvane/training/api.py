@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from difflib import get_close_matches
 from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import refuse_unknown_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.settings import settings_of
 from wordvane._util.validation import require_choice, require_whole
@@ -20,8 +20,8 @@ from wordvane.corpus.windows import frequent_words
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.errors import SettingsError
-from wordvane.progress import OnProgress, reporter
+from wordvane.errors import SettingsError, UnknownKeywordError
+from wordvane.progress import OnProgress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
@@ -35,6 +35,7 @@ from wordvane.training.settings import Method
 from wordvane.version import __version__
 
 
+@draws_progress
 def train(
     source: Corpus | Source,
     method: Method | str | None = None,
@@ -47,7 +48,7 @@ def train(
     resume: bool = False,
     cluster: Any = None,
     device: str = "cpu",
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **options: Any,
 ) -> Embeddings:
     """Train word vectors on text, or on sequences of items.
@@ -65,7 +66,8 @@ def train(
         resume: Continue from the checkpoint, if it exists.
         cluster: A Dask client, or its scheduler's address. The source must be files that the workers can open.
         device: "cpu", or "cuda" or "cuda:1" for an NVIDIA GPU.
-        progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
+        progress: True for a bar; or a function, which is called with a `Progress` about ten times a second. An
+            exception from it stops the run.
         **options: Settings of the method, such as `dim`; and options of `Corpus.read`, such as `column` and `phrases`.
 
     Returns:
@@ -126,15 +128,11 @@ def _refuse_unknown_keywords(keywords: Iterable[str]) -> None:
     known = {*signature(train).parameters, *signature(Corpus.read).parameters}
     known |= {declaration.name for method in METHODS.values() for declaration in settings_of(method)}
     for name in keywords:
-        if name in known:
-            continue
-        if name in signature(Tokenizer).parameters:
-            advice = f"It belongs to the tokenizer: pass tokenizer=wordvane.Tokenizer({name}=...)."
-        elif near := get_close_matches(name, sorted(known), n=1):
-            advice = f"Did you mean `{near[0]}`?"
-        else:
-            advice = "help(wordvane.train) lists what it takes."
-        raise SettingsError(f"train takes no {name}. {advice}")
+        if name not in known and name in signature(Tokenizer).parameters:
+            raise UnknownKeywordError(
+                f"train takes no {name}. It belongs to the tokenizer: pass tokenizer=wordvane.Tokenizer({name}=...)."
+            )
+    refuse_unknown_keywords("train", keywords, sorted(known - {"options"}))
 
 
 def check_run(

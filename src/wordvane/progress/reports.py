@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from wordvane.errors import SettingsError
-
 Stage = Literal[
     "compiling",
     "reading",
@@ -17,6 +15,8 @@ Stage = Literal[
     "training",
     "comparing",
     "encoding",
+    "embedding",
+    "recommending",
 ]
 
 
@@ -46,12 +46,3 @@ class Progress:
 
 
 OnProgress = Callable[[Progress], object]
-
-
-def reporter(progress: OnProgress | None) -> OnProgress:
-    """Return the user's callback, or one that does nothing if there is none."""
-    if progress is None:
-        return lambda _: None
-    if not callable(progress):
-        raise SettingsError(f"progress must be a function that takes a Progress, such as print, not {progress!r}.")
-    return progress
