@@ -8,7 +8,7 @@ each bucket's first row, and `next_rows` each row's successor in its bucket; 0 e
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from numbers import Number
 from typing import Any, NamedTuple, overload
 from zlib import crc32
@@ -143,8 +143,8 @@ class StoredWords(Sequence[Key]):
         return self.packed[self.starts[start] : self.starts[stop] - 1].tobytes()
 
     def __iter__(self) -> Iterator[Key]:
-        for start in range(0, self._size, _WORDS_PER_BLOCK):
-            yield from self[start : start + _WORDS_PER_BLOCK]
+        starts = range(0, self._size, _WORDS_PER_BLOCK)
+        return chain.from_iterable(self[start : start + _WORDS_PER_BLOCK] for start in starts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle or a copy cannot hold the file, so it gets the words themselves."""

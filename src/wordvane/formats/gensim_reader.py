@@ -128,7 +128,7 @@ def read(location: Location, stream: Stream, codec: str, limit: int | None, mmap
     """Read the first `limit` words, or all. `codec` is Python's name for the encoding of Python 2's strings."""
     data = b"".join(stream.chunks())
     try:
-        return _to_embeddings(location, pickles.parse(data), codec, limit, mmap)
+        return _to_embeddings(location, pickles.parse(data, unwanted=("key_to_index",)), codec, limit, mmap)
     except EOFError:
         raise stream.cut_off("its pickle does not end") from None
     except pickles.DAMAGE_ERRORS as error:
@@ -159,7 +159,9 @@ def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None,
             f"{name} is a pickled {class_name[:100]}, which is not read. Of pickles, only gensim's Word2Vec, FastText, "
             "Doc2Vec and KeyedVectors are."
         )
-    words = [_to_key(name, key, codec) for key in keys[:limit]]
+    words = keys[:limit]
+    if type(words) is not list or not set(map(type, words)) <= {str, int}:
+        words = [_to_key(name, key, codec) for key in words]
 
     subwords = _read_subwords(keyed_vectors, notes)
     vectors = keyed_vectors.table("vectors", "syn0")

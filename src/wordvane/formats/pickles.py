@@ -9,7 +9,9 @@ marks that say where on the stack a group of values begins, and a memo of the va
 
 import pickle as opcodes  # only for the names of its opcodes
 import re
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import count
 from struct import Struct
 from typing import Any
 
@@ -53,6 +55,11 @@ _OPERAND_READERS = {
     for opcode, (action, layout) in _OPERANDS.items()
 }
 _MEMOIZE = opcodes.MEMOIZE[0]
+# Items of a dict, each a value from the memo and then an integer; and the starts of frames, which may come between.
+_NUMBERED_ITEMS = re.compile(rb"(?:(?:j....|h.)(?:J....|M..|K.)|\x95.{8})*+", re.DOTALL)
+_RUN_BYTES = 1 << 14  # that are searched for a run of strings at a time
+_MIN_RUN = 20  # fewer strings do not repay the search
+_BYTES_AFTER_SHORT_RUN = 200
 _CONSTANTS = {opcodes.NONE: None, opcodes.NEWTRUE: True, opcodes.NEWFALSE: False}
 _FIXED_LENGTHS = {  # of the sequences that these opcodes take from the stack
     opcodes.EMPTY_TUPLE: 0,
@@ -86,8 +93,8 @@ class PickledObject:
         return self.name.rpartition(".")[2]
 
 
-def parse(data: bytes) -> Any:
-    """Return the value of a pickle of protocol 2 to 5.
+def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
+    """Return the value of a pickle of protocol 2 to 5. A large dict in an `unwanted` attribute may lack items.
 
     This loop runs several times for each word of a model, so it handles the commonest opcodes itself, without a call.
 
@@ -98,11 +105,19 @@ def parse(data: bytes) -> Any:
     marks: list[int] = []
     memo: dict[int, Any] = {}
     position = 0
+    next_run = 0  # the position from which a run of strings is worth looking for again
     while position < len(data):
         byte = data[position]
         position += 1
         if byte == _MEMOIZE:
             memo[len(memo)] = stack[-1]
+            # From gensim 4 on, most of a pickle is a list of strings, which is read many at a time.
+            if position >= next_run and type(stack[-1]) is str:
+                strings, position = _read_strings(data, position)
+                stack += strings
+                memo.update(zip(count(len(memo)), strings, strict=False))
+                if len(strings) < _MIN_RUN:
+                    next_run = position + _BYTES_AFTER_SHORT_RUN
         elif byte in _OPERAND_READERS:
             action, unpack, size = _OPERAND_READERS[byte]
             if position + size > len(data):
@@ -137,9 +152,43 @@ def parse(data: bytes) -> Any:
             elif opcode == opcodes.INT:
                 digits, position = _read_line(data, position)
                 stack.append(int(digits))
+            elif opcode == opcodes.MARK and _is_unwanted_dict(stack, unwanted):
+                marks.append(len(stack))
+                position = _NUMBERED_ITEMS.match(data, position).end()  # type: ignore[union-attr]
             else:
                 _execute(opcode, stack, marks)
     raise EOFError
+
+
+def _read_strings(data: bytes, start: int) -> tuple[list[str], int]:
+    """Return some of the short strings that follow each other from `start`, if any, and the position after them.
+
+    Each is an opcode, its length as one byte, its text, and the opcode that puts it in the memo.
+    """
+    if not data.startswith(opcodes.SHORT_BINUNICODE, start):
+        return [], start
+    window = np.frombuffer(data, np.uint8, min(_RUN_BYTES, len(data) - start), start)
+    # The bytes that part two strings may also occur within one. The run ends where a length does not lead to them.
+    [ends] = ((window[:-1] == _MEMOIZE) & (window[1:] == opcodes.SHORT_BINUNICODE[0])).nonzero()
+    starts = np.concatenate([[0], ends + 1])[:-1]
+    is_whole = starts + 2 + window[starts + 1] == ends
+    whole = int(np.append(is_whole, False).argmin())
+    if not whole:
+        return [], start
+
+    # The texts are decoded in one call, with three zeros between each two.
+    run = window[: ends[whole - 1]].copy()
+    run[ends[: whole - 1]] = 0
+    run[starts[:whole]] = 0
+    run[starts[:whole] + 1] = 0
+    if len(run) - np.count_nonzero(run) != 3 * whole - 1:  # a text has a zero of its own
+        return [], start
+    return run[2:].tobytes().decode("utf-8", "surrogatepass").split("\0\0\0"), start + len(run) + 1
+
+
+def _is_unwanted_dict(stack: list[Any], unwanted: Container[str]) -> bool:
+    """Return whether the top of the stack is a dict, and below it the name of an unwanted attribute."""
+    return len(stack) > 1 and type(stack[-1]) is dict and type(stack[-2]) is str and stack[-2] in unwanted
 
 
 def _read_line(data: bytes, start: int) -> tuple[str, int]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import as_query_list
-from wordvane.embeddings.search import Floats, Index, RowNumbers, normalized, top_rows
+from wordvane.embeddings.search import Floats, RowNumbers, inverse_lengths, normalized, top_rows
 from wordvane.errors import SettingsError
 from wordvane.gensim.vector_store import VectorStore, unit_vector
 from wordvane.text.vocabulary import Key, is_key
@@ -261,7 +261,7 @@ class VectorQueries(VectorStore):
         """
         vectors = np.asarray(vectors_all, np.float32)
         direction = unit_vector(np.asarray(vector_1, np.float32))
-        return np.asarray(vectors.dot(direction) * Index(vectors).scales)
+        return np.asarray(vectors.dot(direction) * inverse_lengths(vectors))
 
     def similarity(self, w1: Key, w2: Key) -> np.float32:
         """Compute the cosine between two keys' vectors.

@@ -80,7 +80,9 @@ class VectorStore:
         """The vector of one key, or a matrix with a row for each of several."""
         if type(keys) is str or type(keys) is int:
             row = self.key_to_index.get(keys)
-            return self.get_vector(keys) if row is None else self.vectors[row].copy()
+            return self.get_vector(keys) if row is None else np.array(self.vectors[row])
+        if type(keys) is list:
+            return self._vectors_of(keys)
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return self._vectors_of(list(keys))
         return self.get_vector(keys)
@@ -199,9 +201,10 @@ class VectorStore:
             >>> vectors.get_index("dog"), vectors.get_index("cow", default=-1)
             (1, -1)
         """
-        row = self.key_to_index.get(key)
-        if row is not None:
-            return row
+        try:
+            return self.key_to_index[key]
+        except KeyError:
+            pass
         if isinstance(key, (int, np.integer)) and 0 <= int(key) < len(self):
             return int(key)
         if default is None:
@@ -255,7 +258,7 @@ class VectorStore:
             vector = np.zeros(self.vector_size, np.float32) if composed is None else scale * composed
         else:
             vector = self.vectors[self.get_index(key)]
-        return unit_vector(vector) if norm else vector.copy()
+        return unit_vector(vector) if norm else np.array(vector)
 
     word_vec = get_vector
 
