@@ -132,3 +132,18 @@ VALUES = st.recursive(
 def test_plain_data_is_read_as_python_reads_it(value, protocol, optimized):
     data = pickle.dumps([value, value, (1, value)], protocol)
     assert pickles.parse(pickletools.optimize(data) if optimized else data) == [value, value, [1, value]]
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_long_runs_of_words_are_read_as_python_reads_them(protocol):
+    # 甌 ends with the two bytes that also part two strings, and so does a length of 148 before another string.
+    odd_words = ["", "甌", "a甌b", "\0", "x\0y", "\udc80", "é" * 74, "w" * 140, "w" * 255, "w" * 256, 7, None]
+    words = [f"词{number}" for number in range(70_000 if protocol == 4 else 3_000)]
+    for place, word in enumerate(odd_words):
+        words[200 * place + 300] = word
+    value = {"index_to_key": words, "key_to_index": {word: row for row, word in enumerate(words)}, "last": words[-2]}
+    data = pickle.dumps(value, protocol)
+    assert pickles.parse(data) == value
+    skimmed = pickles.parse(data, unwanted=["key_to_index"])
+    assert skimmed.pop("key_to_index").items() < value.pop("key_to_index").items()
+    assert skimmed == value

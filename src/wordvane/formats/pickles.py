@@ -59,7 +59,7 @@ _MEMOIZE = opcodes.MEMOIZE[0]
 _NUMBERED_ITEMS = re.compile(rb"(?:(?:j....|h.)(?:J....|M..|K.)|\x95.{8})*+", re.DOTALL)
 _RUN_BYTES = 1 << 14  # that are searched for a run of strings at a time
 _MIN_RUN = 20  # fewer strings do not repay the search
-_BYTES_AFTER_SHORT_RUN = 200
+_BYTES_AFTER_SHORT_RUN = 1_000
 _CONSTANTS = {opcodes.NONE: None, opcodes.NEWTRUE: True, opcodes.NEWFALSE: False}
 _FIXED_LENGTHS = {  # of the sequences that these opcodes take from the stack
     opcodes.EMPTY_TUPLE: 0,
@@ -112,7 +112,7 @@ def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
         if byte == _MEMOIZE:
             memo[len(memo)] = stack[-1]
             # From gensim 4 on, most of a pickle is a list of strings, which is read many at a time.
-            if position >= next_run and type(stack[-1]) is str:
+            if position >= next_run and data.startswith(opcodes.SHORT_BINUNICODE, position):
                 strings, position = _read_strings(data, position)
                 stack += strings
                 memo.update(zip(count(len(memo)), strings, strict=False))
@@ -165,8 +165,6 @@ def _read_strings(data: bytes, start: int) -> tuple[list[str], int]:
 
     Each is an opcode, its length as one byte, its text, and the opcode that puts it in the memo.
     """
-    if not data.startswith(opcodes.SHORT_BINUNICODE, start):
-        return [], start
     window = np.frombuffer(data, np.uint8, min(_RUN_BYTES, len(data) - start), start)
     # The bytes that part two strings may also occur within one. The run ends where a length does not lead to them.
     [ends] = ((window[:-1] == _MEMOIZE) & (window[1:] == opcodes.SHORT_BINUNICODE[0])).nonzero()

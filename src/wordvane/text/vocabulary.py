@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property, partial
 from itertools import compress, count, islice, repeat
@@ -65,6 +66,15 @@ def _pack_key(word: Key) -> bytes:
     if isinstance(word, str):
         return word.encode("utf-8", "surrogatepass")
     return b"%b%d" % (_INTEGER_MARK, word)
+
+
+def _pack_keys(words: Sequence[Any]) -> bytes:
+    """Return the keys as a file stores them. Plain words are encoded in one call, for speed."""
+    with suppress(TypeError):  # of an integer id
+        packed = "\0".join(words).encode("utf-8", "surrogatepass")
+        if packed.count(b"\0") == len(words) - 1:
+            return packed.replace(b"\0", _BETWEEN_KEYS)
+    return _BETWEEN_KEYS.join(map(_pack_key, words))
 
 
 def _unpack_key(packed: bytes) -> Key:
@@ -138,7 +148,7 @@ class Vocabulary:
             >>> metadata, list(arrays)
             ({'tokenizer': None}, ['words'])
         """
-        packed_words = _BETWEEN_KEYS.join(map(_pack_key, self.words))
+        packed_words = _pack_keys(self.words)
         arrays = {"words": np.frombuffer(packed_words, np.uint8)}
         if self.phrases:
             arrays["phrases"] = np.frombuffer(self.phrases.pack(), np.uint8)
