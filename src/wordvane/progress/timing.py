@@ -59,8 +59,11 @@ class StageClock:
         pace = speed(done_here, seconds, progress.unit)
         if not progress.total:
             return f"{progress.tokens:,} {progress.unit}, {pace}"
-        seconds_left = seconds * (progress.total - progress.tokens) / max(1, done_here)
-        return f"{100 * progress.tokens // progress.total}%, {pace}, {duration(seconds_left)} left"
+        percent = 100 * progress.tokens // progress.total
+        if done_here <= 0:
+            return f"{percent}%"
+        seconds_left = seconds * (progress.total - progress.tokens) / done_here
+        return f"{percent}%, {pace}, {duration(seconds_left)} left"
 
     def seconds(self, *stages: str) -> float:
         """Return how long those stages took together."""
