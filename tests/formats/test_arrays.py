@@ -291,6 +291,12 @@ def test_tables_as_pandas_saves_them():
     check(save_table(word=WORDS, x=VECTORS[:, 0], y=VECTORS[:, 1]), vectors=VECTORS[:, :2])
 
 
+def test_labels_are_no_keys():
+    np.savez("v.npz", X=VECTORS, y=[0, 1, 0, 1])
+    assert "rows' numbers" in check("v.npz", range(4))
+    assert "rows' numbers" in check(save_table(label=list("abab"), vector=list(VECTORS)), range(4))
+
+
 def test_rows_without_a_vector_are_dropped_with_their_keys():
     model = wv.load(save_table(word=WORDS, vector=[None, [1.0, 2.0], [], [3.0, 4.0]]))
     assert (model.words, model.vectors.tolist()) == (["猫", "007"], [[1, 2], [3, 4]])
@@ -305,6 +311,7 @@ def test_rows_without_a_vector_are_dropped_with_their_keys():
         ({"word": ["a", "b"], "v0": [1.0, 2.0], "v1": [1, None]}, "'b'.*NaN"),
         ({"word": ["a"], "title": [[1.0]], "body": [[1.0]]}, "several sets of vectors"),
         ({"user_id": [7], "item_id": [9], "vector": [[1.0]]}, "several sets of keys: 'user_id', 'item_id'"),
+        ({"cat": [1.0, 2.0], "dog": [3.0, 4.0]}, "a dimension or a word"),
         ({"a0": [1.0], "a1": [1.0], "b0": [1.0], "b1": [1.0]}, "several sets of numbered columns"),
         ({"id": [1], "text": ["a b"], "price": [0.5], "rating": [0.5]}, "use `wv.train` with `column`"),
     ],

@@ -5,6 +5,7 @@ Each repair leaves a note for the user. NaN and infinity cannot be repaired, and
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
@@ -34,6 +35,7 @@ def assemble(
     counts: NDArray[np.int64] | None,
     settings: dict[str, Any],
     notes: list[str],
+    are_others_finite: bool = False,
 ) -> Embeddings:
     """Return a checked and repaired model, for a reader that has whole tables.
 
@@ -44,10 +46,11 @@ def assemble(
         counts: Each word's count, if the file has them.
         settings: Those of the other tool's training, under gensim's names.
         notes: What the reader has to tell the user. Notes of repairs are added to it.
+        are_others_finite: Whether the reader has itself checked the output and n-gram rows.
     """
     _require_finite(name, words, tables.inputs)
     ngram_rows = tables.subwords.rows if tables.subwords else None
-    if not all(table is None or is_finite(table) for table in (tables.outputs, ngram_rows)):
+    if not are_others_finite and not all(table is None or is_finite(table) for table in (tables.outputs, ngram_rows)):
         raise _not_finite_error(name, "some of its n-gram or output rows are")
     if tables.outputs is not None and not tables.outputs.any():  # a writer had none, and filled in zeros
         tables = replace(tables, outputs=None)
@@ -134,8 +137,7 @@ def _repair(
     name: str, words: Sequence[Any], tables: Tables, counts: NDArray[np.int64] | None, notes: list[str]
 ) -> ModelData:
     """Return a model's data without the rows of repeated and missing words, and add to `notes` what was amiss."""
-    non_ascii_words = filterfalse(str.isascii, map(str, words))
-    invalid_words = sum(1 for word in non_ascii_words if _INVALID_BYTE.search(word))
+    invalid_words = _count_invalid(words)
     if invalid_words:
         notes.append(
             f"Words that are not valid text, and keep their bytes: {invalid_words:,}. If that is many, pass `encoding`."
@@ -148,6 +150,15 @@ def _repair(
     if not data.vocabulary.words:
         raise FormatError(f"{name} holds no vectors.")
     return data
+
+
+def _count_invalid(words: Sequence[Any]) -> int:
+    """Return how many words hold bytes that are not valid text."""
+    with suppress(TypeError, UnicodeEncodeError):  # nearly always there are none, which this shows far sooner
+        "".join(words).encode()
+        return 0
+    non_ascii_words = filterfalse(str.isascii, map(str, words))
+    return sum(1 for word in non_ascii_words if _INVALID_BYTE.search(word))
 
 
 def _vocabulary_of(words: Iterable[Key], tables: Tables) -> Vocabulary:

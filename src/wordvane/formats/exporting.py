@@ -144,6 +144,8 @@ def _lost_parts(model: Embeddings, format: Format) -> list[str]:
     lost = []
     if model.tokenizer:
         lost.append("tokenizer (so other tools will not fold case)")
+    if data.vocabulary.pieces:
+        lost.append("tokenizer of word pieces (so texts get other vectors, and words of several pieces get none)")
     if data.vocabulary.phrases:
         lost.append("phrases (so only the joined words, such as new_york, are found)")
     if data.counts is not None and format not in ("fasttext-bin", "projector"):

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from wordvane._io.outputs import PathLike, as_path
 from wordvane.errors import InputError, MissingFileError, WordvaneError
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 STANDARD_INPUT = Path("-")
 _CHUNK_BYTES = 1 << 20  # that are read at a time
 _WORKBOOK_MEMBER = "xl/workbook.xml"
+_COMPRESSION_MARKS = (b"\x1f\x8b", b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd")  # of gzip, bzip2, xz and zstd
+_MARK_BYTES = 4
 _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # RFC 8878, section 3.1.2
 
 
@@ -111,10 +113,13 @@ def name_of(path: Path) -> str:
 
 def open_decompressed(file: Any) -> IO[bytes]:
     """Open what is inside gzip, bzip2, xz or zstd. Any other file is read as it is."""
+    start = file.peek(_MARK_BYTES)
+    # zstd may open with a frame that is to be skipped, as pzstd's files do, and xopen does not know its mark.
+    is_zstd = _SKIPPABLE_FRAME.match(start)
+    if len(start) >= _MARK_BYTES and not is_zstd and not start.startswith(_COMPRESSION_MARKS):
+        return cast("IO[bytes]", file)  # without importing xopen, which takes longer than reading a small file
     from xopen import xopen
 
-    # zstd may open with a frame that is to be skipped, as pzstd's files do, and xopen does not know its mark.
-    is_zstd = _SKIPPABLE_FRAME.match(file.peek(4))
     return xopen(file, "rb", threads=0, format="zst" if is_zstd else None)
 
 

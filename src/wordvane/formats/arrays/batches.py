@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from numpy.typing import NDArray
 
 from wordvane.embeddings.search import Floats
-from wordvane.sources.row_ids import RowId
+from wordvane.text.vocabulary import Key
 
 _INT64 = range(-(2**63), 2**63)
 
@@ -23,12 +23,12 @@ class VectorBatch(NamedTuple):
         extras: Further columns, by name, with a number or a truth value for each row.
     """
 
-    ids: Sequence[RowId]
+    ids: Sequence[Key | None]
     vectors: Floats
     extras: Mapping[str, NDArray[Any]]
 
 
-def fit_integers(ids: Sequence[RowId]) -> bool:
+def fit_integers(ids: Sequence[Key | None]) -> bool:
     """Return whether all ids but the missing ones are integers of 64 bits."""
     types = set(map(type, ids))
     if not types <= {int, type(None)}:
@@ -37,7 +37,7 @@ def fit_integers(ids: Sequence[RowId]) -> bool:
     return min(integers, default=0) in _INT64 and max(integers, default=0) in _INT64
 
 
-def as_strings(ids: Sequence[RowId]) -> list[str | None]:
+def as_strings(ids: Sequence[Key | None]) -> list[str | None]:
     """Return the ids with each integer as its digits."""
     return [None if row_id is None else str(row_id) for row_id in ids]
 
@@ -60,7 +60,7 @@ class IdSpool:
         self.are_integers = True
         self.has_missing = False
 
-    def add(self, ids: Sequence[RowId]) -> None:
+    def add(self, ids: Sequence[Key | None]) -> None:
         """Take the next ids."""
         self.are_integers = self.are_integers and fit_integers(ids)
         self.has_missing = self.has_missing or None in ids

@@ -19,7 +19,7 @@ from wordvane.formats.locations import Location
 from wordvane.formats.stream import Stream
 from wordvane.sources.decoding import decode
 from wordvane.sources.files import is_zip, open_plain, reading_errors
-from wordvane.sources.row_ids import RowId, as_ids
+from wordvane.text.vocabulary import Key
 
 _NUMBERS = "fiu"  # NumPy's kinds of floats and integers
 _GENSIM_TABLES = (".wv.vectors", ".vectors", ".wv.syn0", ".syn0", ".syn1neg", ".wv.vectors_ngrams", ".wv.vectors_vocab")
@@ -72,7 +72,7 @@ def _refuse_side_file(location: Location) -> None:
             raise FormatError(f"{location} is a gensim model's side file, which has no words. Load {model}.")
 
 
-def _read_keys_beside(location: Location, encoding: str | None, rows: int) -> list[RowId] | None:
+def _read_keys_beside(location: Location, encoding: str | None, rows: int) -> list[Key | None] | None:
     """Return the keys in the file beside a matrix, as a JSON list or one on each line; None without such a file."""
     json_file, text_file = (location.sibling(ids_file_name(location.name, ending)) for ending in (".json", ".txt"))
     if json_file and text_file:
@@ -91,19 +91,19 @@ def _read_keys_beside(location: Location, encoding: str | None, rows: int) -> li
     return keys
 
 
-def _parse_json_keys(stream: Stream, text: str) -> list[RowId]:
+def _parse_json_keys(stream: Stream, text: str) -> list[Key | None]:
     try:
         keys = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise stream.damaged(f"it is not JSON ({error})") from None
     if not isinstance(keys, list):
         raise FormatError(f"{stream.name} must be a JSON list, with a key for each row.")
-    return as_ids(keys, stream.name)
+    return roles.as_keys(keys, stream.name)
 
 
-def _parse_lines(text: str, rows: int) -> list[RowId]:
+def _parse_lines(text: str, rows: int) -> list[Key | None]:
     """Return the key on each line, or None for a blank one. Blank lines beyond the last row do not count."""
-    keys: list[RowId] = [line.strip(" \t") or None for line in text.removesuffix("\n").split("\n")]
+    keys: list[Key | None] = [line.strip(" \t") or None for line in text.removesuffix("\n").split("\n")]
     return keys if any(keys[rows:]) else keys[:rows]
 
 
@@ -156,14 +156,14 @@ class _Archive:
                 raise _objects_error(f"{self._name} has {array_name!r} as an array")
             return npy.read_array(stream, header, limit)
 
-    def _read_keys(self, array_name: str) -> list[RowId]:
-        array = self._read(array_name, self._limit).reshape(-1)
+    def _read_keys(self, array_name: str, limit: int | None) -> list[Key | None]:
+        array = self._read(array_name, limit).reshape(-1)
         if array.dtype.kind == "U" and (array.view(f"{array.dtype.str[0]}u4") > 0x10FFFF).any():
             raise FormatError(f"{self._name} is damaged: {array_name!r} is not text. Copy it again.")
         keys = array.tolist()
         if array.dtype.kind == "S":
             keys = [key.decode(self._codec, "surrogateescape") for key in keys]
-        return as_ids(keys, f"The array {array_name!r} of {self._name}")
+        return roles.as_keys(keys, f"The array {array_name!r} of {self._name}")
 
     def to_model(self) -> Embeddings:
         """Return the model."""
@@ -174,7 +174,7 @@ class _Archive:
         vectors_name = roles.choose_vectors(self._name, of_floats or matrices)
         keys_name = self._choose_keys(vectors_name)
 
-        keys = None if keys_name is None else self._read_keys(keys_name)
+        keys = None if keys_name is None else self._read_keys(keys_name, self._limit)
         if keys and self._has_flags(roles.IS_INTEGER, vectors_name):
             keys = roles.with_integers(self._name, keys, self._read(roles.IS_INTEGER, self._limit).tolist())
         if keys and self._has_flags(roles.HAS_ID, vectors_name):
@@ -201,7 +201,7 @@ class _Archive:
             named=list(filter(roles.is_key_name, fitting)),
             strings=[] if has_named_misfit else [name for name, kind in fitting.items() if kind in "USO"],
             integers=[] if misfits else [name for name, kind in fitting.items() if kind in "iu"],
-            read=self._read_keys,
+            read_keys=self._read_keys,
         )
         if keys_name is None and misfits:
             header = others[misfits[0]]

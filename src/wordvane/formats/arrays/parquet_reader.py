@@ -15,11 +15,12 @@ from wordvane.errors import FormatError, InputError
 from wordvane.formats.arrays import roles
 from wordvane.formats.locations import Location
 from wordvane.formats.stream import ByteBuffer, Stream
-from wordvane.sources.row_ids import RowId, as_ids
-from wordvane.sources.table.columnar import open_parquet
+from wordvane.sources.parquet_files import open_parquet
+from wordvane.text.vocabulary import Key
 
 _ROWS_PER_BATCH = 8_192
 _NUMBERED_NAME = re.compile(r"(.*?)([0-9]{1,7})")  # as 0, dim_0, V1 and column_0 are
+_FLOAT_TYPES = {"halffloat": "float16", "float": "float32"}  # NumPy knows Arrow's other numbers by the same names
 _UNNAMED_INDEX = "__index_level_0__"  # as pandas stores it
 
 
@@ -78,39 +79,39 @@ class _VectorTable:
     def _names_of(self, kind: str) -> list[str]:
         return [name for name, its_kind in self._kinds.items() if its_kind == kind]
 
-    def _batches(self, names: Sequence[str]) -> Iterator[Any]:
-        """Yield the rows of those columns, some at a time."""
-        rows_left = self._limit or self._file.metadata.num_rows
+    def _batches(self, names: Sequence[str], limit: int | None) -> Iterator[Any]:
+        """Yield the first `limit` rows of those columns, some at a time."""
+        rows_left = limit or self._file.metadata.num_rows
         for batch in self._file.iter_batches(max(1, min(rows_left, _ROWS_PER_BATCH)), columns=list(names)):
             yield batch.slice(0, rows_left)
             rows_left -= len(batch)
             if rows_left <= 0:
                 return
 
-    def _read_cells(self, name: str) -> list[Any]:
-        return [cell for batch in self._batches([name]) for cell in batch.column(name).to_pylist()]
+    def _read_cells(self, name: str, limit: int | None) -> list[Any]:
+        return [cell for batch in self._batches([name], limit) for cell in batch.column(name).to_pylist()]
 
-    def _read_keys(self, name: str) -> list[RowId]:
+    def _read_keys(self, name: str, limit: int | None) -> list[Key | None]:
         if name == self._index_name and self._index_range is not None:
-            return list(self._index_range[: self._limit])
-        cells = self._read_cells(name)
+            return list(self._index_range[:limit])
+        cells = self._read_cells(name, limit)
         if bytes in set(map(type, cells)):
             cells = [None if cell is None else cell.decode(self._codec, "surrogateescape") for cell in cells]
-        return as_ids(cells, f"The column {name!r} of {self._name}")
+        return roles.as_keys(cells, f"The column {name!r} of {self._name}")
 
     def to_model(self) -> Embeddings:
         """Return the model."""
         vector_names = self._choose_vectors()
         keys_name = self._choose_keys(vector_names)
         notes = roles.describe_choice(self._kinds, keys_name, vector_names)
-        keys = None if keys_name is None else self._read_keys(keys_name)
+        keys = None if keys_name is None else self._read_keys(keys_name, self._limit)
         if keys and roles.IS_INTEGER in self._kinds and keys_name in self._names_of("strings"):
-            keys = roles.with_integers(self._name, keys, self._read_cells(roles.IS_INTEGER))
+            keys = roles.with_integers(self._name, keys, self._read_cells(roles.IS_INTEGER, self._limit))
 
         matrix, rows_without = self._read_vectors(vector_names)
         if rows_without:
             notes.append(f"Rows without a vector were dropped: {len(rows_without):,}.")
-            all_keys: Sequence[RowId] = keys or range(len(matrix) + len(rows_without))
+            all_keys: Sequence[Key | None] = keys or range(len(matrix) + len(rows_without))
             keys = [key for row, key in enumerate(all_keys) if row not in rows_without]
         return roles.as_model(self._name, keys, matrix, notes)
 
@@ -133,7 +134,13 @@ class _VectorTable:
             raise FormatError(f"{self._name} has several sets of numbered columns, from {firsts}. Save only one set.")
         if dimensions:
             return dimensions[0]
-        if len(floats) > 1 and len(self._kinds) <= len(floats) + 1:  # such as word, x, y and z
+        width = len(self._kinds) - (self._kinds.get(_UNNAMED_INDEX) == "integers")
+        if len(floats) > 1 and width == len(floats):
+            raise FormatError(
+                f"{self._name} has only columns of numbers, {roles.listing(floats)}, so each may be a dimension or a "
+                "word. If they are words, save the table transposed; if not, add a column of keys."
+            )
+        if len(floats) > 1 and width == len(floats) + 1:  # such as word, x, y and z
             return floats
         raise FormatError(
             f"{self._name} is a Parquet table without vectors: those are a column of lists of numbers, or numbered "
@@ -152,7 +159,7 @@ class _VectorTable:
             named=[index] if index and is_index_meant else named,
             strings=[name for name, kind in others.items() if kind == "strings"],
             integers=[name for name, kind in others.items() if kind == "integers"],
-            read=self._read_keys,
+            read_keys=self._read_keys,
         )
         is_index_default = self._index_range == range(self._file.metadata.num_rows)
         return keys_name if keys_name is not None or is_index_default else index
@@ -163,17 +170,14 @@ class _VectorTable:
         rows_without: set[int] = set()
         dim = len(names) if len(names) > 1 else 0
         first_row = 0
-        for batch in self._batches(names):
+        for batch in self._batches(names, self._limit):
             if len(names) > 1:
                 values = np.stack([_as_floats(batch.column(name)) for name in names], axis=1)
             else:
-                lists = batch.column(names[0])
-                lists = getattr(lists, "storage", lists)
-                lengths = np.nan_to_num(_as_floats(lists.value_lengths()))
+                lengths, values = _unpack_lists(batch.column(names[0]))
                 dim = dim or int(lengths[np.argmax(lengths > 0)])
                 self._require_length(lengths, dim, first_row)
                 rows_without.update((first_row + np.flatnonzero(lengths == 0)).tolist())
-                values = _as_floats(lists.flatten())
             numbers.append(values)
             first_row += len(batch)
         return numbers.content().view(np.float32).reshape(-1, dim or 1), rows_without
@@ -190,4 +194,19 @@ class _VectorTable:
 
 def _as_floats(numbers: Any) -> Floats:
     """Return an array of Arrow's as float32, with NaN for null."""
-    return roles.as_floats(numbers.to_numpy(zero_copy_only=False))
+    if numbers.null_count or not len(numbers) or hasattr(numbers, "dictionary"):
+        return roles.as_floats(numbers.to_numpy(zero_copy_only=False))
+    # `to_numpy` imports pandas, which takes longer than loading most models.
+    name = str(numbers.type)
+    in_buffer = np.frombuffer(numbers.buffers()[1], _FLOAT_TYPES.get(name, name), numbers.offset + len(numbers))
+    return roles.as_floats(in_buffer[numbers.offset :])
+
+
+def _unpack_lists(lists: Any) -> tuple[Floats, Floats]:
+    """Return the length of each of Arrow's lists, with 0 for a missing one; and all their numbers, end to end."""
+    lists = getattr(lists, "storage", lists)
+    size = getattr(lists.type, "list_size", None)
+    if size and not lists.null_count:  # as wordvane writes them. The other way imports all of Arrow's functions
+        numbers = lists.values.slice(size * lists.offset, size * len(lists))
+        return np.full(len(lists), size, np.float32), _as_floats(numbers)
+    return np.nan_to_num(_as_floats(lists.value_lengths())), _as_floats(lists.flatten())

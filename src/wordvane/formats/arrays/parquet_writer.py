@@ -13,7 +13,7 @@ from wordvane._io.outputs import PathLike, replacing
 from wordvane._util.extras import require_packages
 from wordvane.errors import OutputError
 from wordvane.formats.arrays.batches import VectorBatch, as_strings, fit_integers, scratch_file
-from wordvane.sources.row_ids import RowId
+from wordvane.text.vocabulary import Key
 
 
 def require_parquet() -> None:
@@ -21,7 +21,7 @@ def require_parquet() -> None:
     require_packages("tables", "Writing Parquet (unlike .npy and .npz)", "pyarrow")
 
 
-def encode_keys(keys: Sequence[RowId]) -> list[bytes]:
+def encode_keys(keys: Sequence[Key | None]) -> list[bytes]:
     """Return the keys as UTF-8, and nothing for a missing one. Parquet's strings can be nothing else."""
     try:
         return [(key or "").encode() for key in as_strings(keys)]
@@ -115,7 +115,7 @@ def _as_arrow(values: NDArray[Any], is_there: Any = None) -> Any:
     return pyarrow.Array.from_buffers(pyarrow.from_numpy_dtype(values.dtype), values.size, [is_there, content])
 
 
-def _ids_as_arrow(ids: Sequence[RowId], as_integers: bool) -> Any:
+def _ids_as_arrow(ids: Sequence[Key | None], as_integers: bool) -> Any:
     import pyarrow
 
     is_there = _bits([row_id is not None for row_id in ids]) if None in ids else None

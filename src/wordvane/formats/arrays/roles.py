@@ -12,7 +12,7 @@ from wordvane.embeddings.search import Floats
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
 from wordvane.formats.assembly import MAX_DIM, assemble
-from wordvane.sources.row_ids import RowId
+from wordvane.text.vocabulary import Key
 
 IS_INTEGER = "is_integer"  # flags the keys that are integers, in a column of strings
 HAS_ID = "has_id"  # flags the rows that have an id, in an array that cannot leave one out
@@ -24,6 +24,8 @@ _KEY_NAME = re.compile(
 _VECTOR_NAME = re.compile(r"(?:(?:word_?)?(?:vector|vec|embedding|emb)|matrix|weight|syn0|向量|词向量)s?")
 _COUNT_NAME = re.compile(r"(?:.*_)?(?:count|freq|frequency|frequencies|rank|length)s?|词频")
 _MAX_LISTED = 8
+_SAMPLE_ROWS = 10_000  # from which keys are judged, however many are to be loaded
+_MIN_DISTINCT_SHARE = 0.9  # of keys that no name declares
 
 
 def is_key_name(name: str) -> bool:
@@ -51,18 +53,31 @@ def choose_vectors(file_name: str, names: Sequence[str]) -> str:
 
 
 def choose_keys(
-    file_name: str, *, named: Sequence[str], strings: Sequence[str], integers: Sequence[str], read: Callable[[str], Any]
+    file_name: str,
+    *,
+    named: Sequence[str],
+    strings: Sequence[str],
+    integers: Sequence[str],
+    read_keys: Callable[[str, int], list[Any]],
 ) -> str | None:
     """Return which array or column holds the keys, or None if none can.
 
     Args:
         file_name: What errors call the file.
         named: Those that are called, or declared, the keys. They come first.
-        strings: Those of strings, which come next.
-        integers: Those of integers, which come last.
-        read: Returns the keys in one of them. One that only counts the rows gives way to a rival.
+        strings: Those of strings, which come next. Values that often recur are labels, and no keys.
+        integers: Those of integers, which come last, likewise.
+        read_keys: Returns so many of the first keys in one of them. One that only counts the rows gives way to a rival.
     """
-    candidates = named or strings or [name for name in integers if not _COUNT_NAME.fullmatch(name.lower())]
+
+    def read(name: str) -> list[Any]:
+        return read_keys(name, _SAMPLE_ROWS)
+
+    candidates = named or [name for name in strings if _are_distinct(read(name))]
+    if not candidates:
+        candidates = [
+            name for name in integers if not _COUNT_NAME.fullmatch(name.lower()) and _are_distinct(read(name))
+        ]
     if len(candidates) > 1:
         candidates = [name for name in candidates if not _counts_rows(read(name))] or candidates
     if len(candidates) > 1:
@@ -73,11 +88,24 @@ def choose_keys(
     return candidates[0] if candidates else None
 
 
+def _are_distinct(keys: list[Any]) -> bool:
+    return len(set(keys)) >= _MIN_DISTINCT_SHARE * len(keys)
+
+
 def _counts_rows(keys: list[Any]) -> bool:
     return any(keys == list(range(first, first + len(keys))) for first in (0, 1))
 
 
-def with_integers(file_name: str, keys: list[RowId], is_integer: Sequence[bool]) -> list[RowId]:
+def as_keys(values: list[Any], place: str) -> list[Key | None]:
+    """Return the key that each value stands for, or None for a missing one. `place` says where they are."""
+    if set(map(type, values)) <= {str, int}:
+        return values
+    from wordvane.sources.row_ids import as_ids  # which would slow every other load by importing the table readers
+
+    return as_ids(values, place)
+
+
+def with_integers(file_name: str, keys: list[Key | None], is_integer: Sequence[bool]) -> list[Key | None]:
     """Return the keys, with those that are flagged as integers again."""
     try:
         return [int(key) if flag and key else key for key, flag in zip(keys, is_integer, strict=True)]
@@ -91,7 +119,7 @@ def as_floats(matrix: NDArray[Any]) -> Floats:
         return np.require(matrix, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def as_model(file_name: str, keys: Sequence[RowId] | None, matrix: NDArray[Any], notes: list[str]) -> Embeddings:
+def as_model(file_name: str, keys: Sequence[Key | None] | None, matrix: NDArray[Any], notes: list[str]) -> Embeddings:
     """Return the checked model of a matrix. Without keys, those are the rows' numbers from 0."""
     if not matrix.size or matrix.shape[1] > MAX_DIM:
         raise FormatError(f"{file_name} holds no vectors: its matrix has the shape {matrix.shape}.")

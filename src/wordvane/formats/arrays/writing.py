@@ -14,7 +14,6 @@ from wordvane.errors import OutputError, SettingsError
 from wordvane.formats.arrays import numpy_writer, parquet_writer
 from wordvane.formats.arrays.batches import VectorBatch, fit_integers, scratch_file
 from wordvane.formats.arrays.roles import IS_INTEGER
-from wordvane.sources.row_ids import RowId
 from wordvane.text.vocabulary import Key, Vocabulary
 
 _ROWS_PER_BATCH = 32_768
@@ -78,7 +77,7 @@ def _write_native(path: PathLike, batches: Iterable[VectorBatch]) -> None:
         native.write(path, native.ModelData(Vocabulary(keys, None), Tables(vectors)))
 
 
-def _add_keys(keys: dict[Key, None], ids: Sequence[RowId], path: PathLike) -> None:
+def _add_keys(keys: dict[Key, None], ids: Sequence[Key | None], path: PathLike) -> None:
     """Add the next ids, or raise at one that is missing or is there already."""
     for row_id in ids:
         if row_id is None or row_id in keys:

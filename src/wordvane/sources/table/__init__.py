@@ -12,9 +12,10 @@ turns their cells into texts or token lists. headings.py has the words that head
 what messages call a table, and `head` is the first part of its text.
 """
 
+from wordvane.sources.parquet_files import is_parquet
 from wordvane.sources.table.base import Batch, Row, Table
 from wordvane.sources.table.cells import are_mostly_numbers, are_padded_ids, as_number, is_missing, parse_list, whole_id
-from wordvane.sources.table.columnar import is_frame, is_parquet, parquet_table
+from wordvane.sources.table.columnar import is_frame, parquet_table
 from wordvane.sources.table.conditions import RowFilter, Where
 from wordvane.sources.table.headings import Column, as_columns, has_role
 from wordvane.sources.table.lines import (

@@ -1,27 +1,19 @@
 """Tables that are stored by column: Parquet, data frames, and dictionaries of columns."""
 
-import io
+import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from wordvane._util.extras import missing_extra
-from wordvane.errors import InputError, SettingsError
+from wordvane.errors import SettingsError
+from wordvane.sources.parquet_files import open_parquet
 from wordvane.sources.table.base import SAMPLE_ROWS, Row, Table, rows_per_batch
 from wordvane.sources.table.headings import Column, follow_path, split_path
 
-_PARQUET_MAGIC = b"PAR1\x15"  # with which such a file begins
 _PROBE_ROWS = 16  # from which the size of a batch is told
-_PARQUET_BUFFER = 1 << 20  # bytes. Without one, Arrow reads a column of a whole row group at once
-
-
-def is_parquet(first_bytes: bytes) -> bool:
-    """Return whether a file that begins with these bytes is Parquet."""
-    return first_bytes.startswith(_PARQUET_MAGIC)
 
 
 def is_frame(value: Any) -> bool:
@@ -32,22 +24,6 @@ def is_frame(value: Any) -> bool:
 def parquet_table(name: str, content: Path | bytes) -> Table:
     """Open a Parquet file, by its path or its bytes."""
     return _ParquetTable(name, content)
-
-
-@contextmanager
-def open_parquet(name: str, content: Path | bytes) -> Iterator[Any]:
-    """Provide pyarrow's `ParquetFile` for a path or for bytes. Its errors in the block become an `InputError`."""
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise missing_extra("tables", f"{name} is a Parquet file. Reading it needs pyarrow") from None
-    source = io.BytesIO(content) if isinstance(content, bytes) else content
-    try:
-        with parquet.ParquetFile(source, buffer_size=_PARQUET_BUFFER, pre_buffer=False) as file:
-            yield file
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read {name} as Parquet: {error}. It may be cut off; copy it again.") from None
 
 
 class _ColumnarTable(Table):
@@ -194,7 +170,8 @@ def _common_length(name: str, columns: Mapping[Any, Any]) -> int:
 def _as_list(cells: Any) -> list[Any]:
     """Return a new list of Python's values, from a column of any library."""
     if hasattr(cells, "to_pylist"):
-        if str(cells.type) in ("string", "large_string"):
+        # `to_numpy` is a little quicker, but not by the time that it would take to import pandas.
+        if str(cells.type) in ("string", "large_string") and "pandas" in sys.modules:
             cells = cells.to_numpy(zero_copy_only=False)  # which makes the strings in one loop, and None for a null
         else:
             return list(cells.to_pylist())

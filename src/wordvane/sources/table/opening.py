@@ -18,8 +18,9 @@ from wordvane.sources.files import (
     read_stream,
     reading_errors,
 )
+from wordvane.sources.parquet_files import is_parquet
 from wordvane.sources.table.base import Table
-from wordvane.sources.table.columnar import FrameTable, is_frame, is_parquet, parquet_table
+from wordvane.sources.table.columnar import FrameTable, is_frame, parquet_table
 from wordvane.sources.table.delimited import DelimitedTable
 from wordvane.sources.table.headings import Column
 from wordvane.sources.table.json_values import is_json
