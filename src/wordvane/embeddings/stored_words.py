@@ -27,7 +27,7 @@ _NEXT_ROWS = "serving.next_rows"
 
 _EMPTY_BUCKET = -1
 _MAX_PACKED_BYTES = 2**31 - 2  # positions are stored as int32
-_RECENT_WORDS = 8_192  # whose rows a process remembers, in about 1.5 MB
+_RECENT_WORDS = 2_048  # whose rows a process remembers, in about 0.5 MB
 _WORDS_PER_BLOCK = 4_096
 _BYTES_PER_BLOCK = 1 << 15
 
