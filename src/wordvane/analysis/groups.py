@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_whole
+from wordvane.analysis.k_means import Labels, SmallKMeans
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import Hits, as_query_list
 from wordvane.embeddings.search import Floats, normalized
@@ -58,10 +58,9 @@ def group_words(
     if not len(nonzero_rows):
         raise InputError("There are no words with vectors to group.")
     vectors = normalized(vectors[nonzero_rows])
-    if groups is None:
-        labels = _k_means_with_best_k(vectors, seed)
-    else:
-        labels = _k_means(vectors, require_whole("groups", groups, 1, len(vectors)), seed)
+    if groups is not None:
+        groups = require_whole("groups", groups, 1, len(vectors))
+    labels = _cluster(vectors, groups, seed)
 
     order = np.argsort(labels, kind="stable")
     group_starts = np.flatnonzero(np.diff(labels[order])) + 1
@@ -75,34 +74,32 @@ def group_words(
     return sorted(word_groups, key=len, reverse=True)
 
 
-def _k_means(vectors: Floats, k: int, seed: int) -> NDArray[np.intp]:
+@within_quota()
+def _cluster(vectors: Floats, k: int | None, seed: int) -> Labels:
     """Return the number of each vector's cluster. On vectors of length 1, k-means' distances follow the cosines."""
+    if len(vectors) > _MAX_WORDS_TO_TUNE:
+        return _cluster_many(vectors, k or round(math.sqrt(len(vectors) / 2)), seed)
+    k_means = SmallKMeans(vectors)
+    if k is not None:
+        return k_means.cluster(k, seed)
+    max_k = min(_MAX_GROUPS_TO_TRY, (len(vectors) + 1) // 2)
+    clusterings = (k_means.cluster(k, seed) for k in range(2, max_k + 1))
+    return max(
+        (labels for labels in clusterings if np.ptp(labels)),  # a single cluster has no silhouette
+        key=k_means.silhouette,
+        default=np.zeros(len(vectors), np.intp),
+    )
+
+
+def _cluster_many(vectors: Floats, k: int, seed: int) -> Labels:
+    """Return the number of each vector's cluster, from one start."""
     from sklearn.cluster import KMeans, MiniBatchKMeans
     from sklearn.exceptions import ConvergenceWarning
 
     if len(vectors) <= _MAX_WORDS_AT_ONCE:
-        starts = 10 if len(vectors) <= _MAX_WORDS_TO_TUNE else 1
-        clusterer = KMeans(k, n_init=starts, random_state=seed)
+        clusterer = KMeans(k, n_init=1, random_state=seed)
     else:
         clusterer = MiniBatchKMeans(k, n_init=1, batch_size=4096, random_state=seed)
-    # Equal vectors leave groups empty, which would give a warning.
+    # Equal vectors leave groups empty, which would give a warning. The quota must cover the OpenMP just imported.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
         return np.asarray(clusterer.fit_predict(vectors))
-
-
-def _k_means_with_best_k(vectors: Floats, seed: int) -> NDArray[np.intp]:
-    """Return the number of each vector's cluster, for the k with the best silhouette, or √(n / 2) for many vectors.
-
-    The silhouette says how clearly vectors are nearer to their own cluster than to the next.
-    """
-    from sklearn.metrics import silhouette_score
-
-    if len(vectors) > _MAX_WORDS_TO_TUNE:
-        return _k_means(vectors, round(math.sqrt(len(vectors) / 2)), seed)
-    max_k = min(_MAX_GROUPS_TO_TRY, (len(vectors) + 1) // 2)
-    clusterings = (_k_means(vectors, k, seed) for k in range(2, max_k + 1))
-    return max(
-        (labels for labels in clusterings if labels.any()),  # a single cluster has no silhouette
-        key=lambda labels: silhouette_score(vectors, labels, metric="cosine"),
-        default=np.zeros(len(vectors), np.intp),
-    )
