@@ -6,7 +6,9 @@ runs, so a distance is judged against those of words about as frequent, by a rob
     score = (distance - their median) / (1.4826 · their median absolute deviation)
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,15 +68,10 @@ def rank_changes(
     cosines = np.einsum("wd,wd->w", source_vectors[pairs[:, 0]], target_vectors[pairs[:, 1]])
     distances = np.maximum(0, 1 - cosines)
     scores = _robust_z_scores(distances, np.log(rarities))
-    return [
-        Change(
-            word=source.words[pairs[i, 0]],
-            score=float(scores[i]),
-            distance=float(distances[i]),
-            counts=None if counts is None else tuple(counts[i].tolist()),
-        )
-        for i in np.argsort(-scores, kind="stable")
-    ]
+    order = np.argsort(-scores, kind="stable")
+    words = map(source.words.__getitem__, pairs[order, 0].tolist())
+    count_pairs: Iterable[Any] = repeat(None) if counts is None else map(tuple, counts[order].tolist())
+    return list(map(Change, words, scores[order].tolist(), distances[order].tolist(), count_pairs))
 
 
 def _robust_z_scores(distances: Floats, log_rarities: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -15,6 +15,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordvane._util.machine import usable_threads
+from wordvane.analysis.alignment.procrustes import CentredSpace, has_direction
 from wordvane.embeddings.search import Floats, Index, RowNumbers, top_rows
 
 _NEIGHBOURS = 10
@@ -27,38 +29,40 @@ class CslsIndex:
     """Target words to search by CSLS.
 
     Args:
-        sources: All source vectors, rotated into the target's space, the commonest first.
-        targets: All target vectors, at length 1, the commonest first.
+        source: The source model's vectors, the commonest first.
+        target: Those of the target model.
+        rotation: From the source's space to the target's.
         rarity: The weight of the penalty for rarer translations.
     """
 
-    def __init__(self, sources: Floats, targets: Floats, rarity: float) -> None:
-        self._targets = targets
+    def __init__(self, source: CentredSpace, target: CentredSpace, rotation: Floats, rarity: float) -> None:
+        self._targets = target.vectors
+        self._common_targets = Index(self._targets[:_MAX_NEIGHBOUR_CANDIDATES])
+        self._target_log_ranks = np.log(np.arange(len(self._targets), dtype=np.float32) + _RANK_OFFSET)
         self._rarity = np.float32(rarity)
-        # A word whose vector is all zeros is never a translation.
-        self._target_hubness = np.where(targets.any(axis=1), _hubness(targets, sources), np.float32(np.inf))
+        common_sources = Index(source.of(slice(_MAX_NEIGHBOUR_CANDIDATES)) @ rotation)
+        self._target_hubness = _hubness(self._targets, common_sources)
+        self._target_hubness[~has_direction(self._targets)] = np.inf  # so that such a word is never a translation
 
     def search(self, queries: Floats, ranks: RowNumbers, k: int) -> Iterator[tuple[RowNumbers, Floats]]:
         """Yield the rows and the scores of each query's k best translations; none for a vector of zeros.
 
         `queries` are rotated source vectors at length 1, and `ranks` their words' ranks in the source model.
         """
-        query_hubness = _hubness(queries, self._targets)
-        target_log_ranks = np.log(np.arange(len(self._targets), dtype=np.float32) + _RANK_OFFSET)
+        query_hubness = _hubness(queries, self._common_targets)
         batch_size = max(1, _MAX_CELLS // len(self._targets))
         for start in range(0, len(queries), batch_size):
             batch_cosines = queries[start : start + batch_size] @ self._targets.T
             for i, cosines in enumerate(batch_cosines, start):
                 csls = 2 * cosines - self._target_hubness - query_hubness[i]
                 query_log_rank = np.float32(math.log(ranks[i] + _RANK_OFFSET))
-                scores = csls - self._rarity * np.maximum(0, target_log_ranks - query_log_rank)
+                scores = csls - self._rarity * np.maximum(0, self._target_log_ranks - query_log_rank)
                 rows = top_rows(scores, k) if queries[i].any() else np.zeros(0, np.intp)
                 yield rows, scores[rows]
 
 
-def _hubness(vectors: Floats, other_side: Floats) -> Floats:
+def _hubness(vectors: Floats, other_side: Index) -> Floats:
     """Return r for each vector: its mean cosine with its nearest neighbours on the other side."""
-    index = Index(other_side[:_MAX_NEIGHBOUR_CANDIDATES])
-    nothing_excluded = [()] * len(vectors)
-    neighbours = index.top_k(Index.scores, vectors, nothing_excluded, _NEIGHBOURS)
-    return np.array([cosines.mean() for _, cosines in neighbours], np.float32)
+    k = min(_NEIGHBOURS, len(other_side.vectors))
+    neighbours = other_side.nearest(vectors, k, threads=usable_threads(None))
+    return np.asarray(neighbours.scores.reshape(-1, k).mean(axis=1), np.float32)

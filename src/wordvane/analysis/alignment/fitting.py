@@ -15,7 +15,7 @@ from wordvane.analysis.alignment.procrustes import CentredSpace, common_word_row
 from wordvane.analysis.alignment.result import Alignment, Precision
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
-from wordvane.embeddings.search import RowNumbers, normalized
+from wordvane.embeddings.search import Floats, RowNumbers, normalized
 from wordvane.errors import InputError, SettingsError
 from wordvane.sources.word_pairs import read_pairs
 from wordvane.text.vocabulary import Key
@@ -96,10 +96,11 @@ def _align_by_common_words(source: Embeddings, target: Embeddings, rarity: float
     source_space = CentredSpace(source, source_rows)
     target_space = CentredSpace(target, target_rows)
 
-    rotated = source_space.vectors[source_rows] @ fit_rotation(source_space, target_space, anchors)
-    cosines = np.einsum("wd,wd->w", rotated, target_space.vectors[target_rows])
-    stable_anchors = anchors[cosines >= np.quantile(cosines, 1 - _STABLE_SHARE)]
-    matrix = fit_rotation(source_space, target_space, stable_anchors)
+    x = source_space.of(source_rows)
+    y = target_space.of(target_rows)
+    cosines = np.einsum("wd,wd->w", x @ fit_rotation(x, y), y)
+    x[cosines < np.quantile(cosines, 1 - _STABLE_SHARE)] = 0  # which leaves those anchors out of XᵀY
+    matrix = fit_rotation(x, y)
     return Alignment(source_space, target_space, matrix, rarity=rarity)
 
 
@@ -112,11 +113,15 @@ def _align_by_dictionary(
     source_space = CentredSpace(source, slice(_CENTRE_WORDS))
     target_space = CentredSpace(target, slice(_CENTRE_WORDS))
 
+    def fit_to(source_rows: Iterable[int]) -> Floats:
+        pairs = _row_pairs(lexicon, source_rows)
+        return fit_rotation(source_space.of(pairs[:, 0]), target_space.of(pairs[:, 1]))
+
     held_out_rows = rows[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
     training_rows = [row for number, row in enumerate(rows, 1) if number % _HOLD_OUT_EVERY != 0]
-    trial_matrix = fit_rotation(source_space, target_space, _row_pairs(lexicon, training_rows))
-    index = CslsIndex(source_space.vectors @ trial_matrix, target_space.vectors, rarity)
-    queries = normalized(source_space.vectors[held_out_rows] @ trial_matrix)
+    trial_matrix = fit_to(training_rows)
+    index = CslsIndex(source_space, target_space, trial_matrix, rarity)
+    queries = normalized(source_space.of(np.array(held_out_rows)) @ trial_matrix)
     translations = [best.tolist() for best, _ in index.search(queries, np.array(held_out_rows), k=5)]
 
     def count_right(k: int) -> int:
@@ -131,7 +136,7 @@ def _align_by_dictionary(
         fitted=len(training_rows),
         unknown=len(unknown_words),
     )
-    matrix = fit_rotation(source_space, target_space, _row_pairs(lexicon, rows))
+    matrix = fit_to(rows)
     return Alignment(source_space, target_space, matrix, rarity=rarity, precision=precision)
 
 

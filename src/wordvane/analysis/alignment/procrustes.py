@@ -7,7 +7,11 @@ With the vectors of paired words as the rows of X and Y,
 A rotation keeps all cosines within the source model.
 """
 
+from functools import cached_property
+from itertools import repeat
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats, RowNumbers, normalized
@@ -26,28 +30,41 @@ class CentredSpace:
     def __init__(self, model: Embeddings, mean_rows: RowNumbers | slice) -> None:
         self.model = model
         self._mean = normalized(model.vectors[mean_rows]).mean(axis=0)
-        self.vectors = self.transform(model.vectors)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """All the model's vectors in this space. A fit needs only some of them, which `of` gives."""
+        return self.of(slice(None))
+
+    def of(self, rows: RowNumbers | slice) -> Floats:
+        """Return the vectors of these rows in this space."""
+        return self.transform(self.model.vectors[rows])
 
     def transform(self, vectors: Floats) -> Floats:
         """Return vectors of the model, such as composed ones, in this space. A vector of zeros stays so."""
-        is_nonzero = vectors.any(axis=-1, keepdims=True)
-        centred = normalized(vectors) - self._mean
-        return normalized(centred * is_nonzero)
+        centred = normalized(vectors)
+        centred -= self._mean
+        centred[~has_direction(vectors)] = 0
+        return normalized(centred)
 
 
-def fit_rotation(source: CentredSpace, target: CentredSpace, pairs: RowNumbers) -> Floats:
-    """Return W, of shape (source dim, target dim), for `pairs` of a source row and a target row."""
-    x = source.vectors[pairs[:, 0]]
-    y = target.vectors[pairs[:, 1]]
-    u, _, v_transposed = np.linalg.svd(x.T.astype(float) @ y, full_matrices=False)
+def has_direction(vectors: Floats) -> NDArray[np.bool_]:
+    """Return whether each vector is not all zeros. Only those that start with a zero are read in whole."""
+    is_nonzero: NDArray[np.bool_] = vectors[:, 0] != 0
+    is_nonzero[~is_nonzero] = vectors[~is_nonzero].any(axis=1)
+    return is_nonzero
+
+
+def fit_rotation(x: Floats, y: Floats) -> Floats:
+    """Return W, of shape (source dim, target dim), for source vectors and the target vectors that they pair with."""
+    u, _, v_transposed = np.linalg.svd((x.T @ y).astype(float), full_matrices=False)
     return np.asarray(u @ v_transposed, np.float32)
 
 
 def common_word_rows(source: Embeddings, target: Embeddings) -> RowNumbers:
     """Return (words, 2): the rows, in both models, of the words that have a vector in both. Frequent ones are first."""
-    target_rows = {word: row for row, word in enumerate(target.words)}
-    row_pairs = [(row, target_rows[word]) for row, word in enumerate(source.words) if word in target_rows]
-    pairs = np.array(row_pairs, np.intp).reshape(-1, 2)
-    has_vectors = source.vectors[pairs[:, 0]].any(axis=1) & target.vectors[pairs[:, 1]].any(axis=1)
-    pairs = pairs[has_vectors]
+    row_by_word = dict(zip(target.words, range(len(target)), strict=True))
+    target_rows = np.fromiter(map(row_by_word.get, source.words, repeat(-1)), np.intp, len(source))
+    is_common = (target_rows >= 0) & has_direction(source.vectors) & has_direction(target.vectors)[target_rows]
+    pairs = np.column_stack([np.flatnonzero(is_common), target_rows[is_common]])
     return pairs[np.argsort(pairs.max(axis=1), kind="stable")]

@@ -76,7 +76,7 @@ class Alignment:
 
     @cached_property
     def _csls_index(self) -> CslsIndex:
-        return CslsIndex(self.source.vectors, self._target_space.vectors, self._rarity)
+        return CslsIndex(self._source_space, self._target_space, self.matrix, self._rarity)
 
     def translate(self, word: Key, k: int = 5) -> Hits:
         """Find a source word's likeliest translations.
