@@ -24,6 +24,7 @@ _MAX_CELL_LENGTH = 32_767  # in UTF-16 code units, of which an emoji takes two
 _MIN_ROUNDED = 10**15  # it keeps 15 digits of a number
 _MIN_SCIENTIFIC = 10**11  # from here on it shows 1E+11, unless the cell has a format
 
+_FORMULA = re.compile(FORMULA)
 _MAX_COLUMN_WIDTH = 90  # in characters
 _ROWS_FOR_WIDTH = 1000  # a column is made wide enough for so many of the first rows
 _FIRST_WIDE_CHARACTER = "\u2e80"  # the CJK blocks start here, and their characters are twice as wide
@@ -31,28 +32,30 @@ _FIRST_WIDE_CHARACTER = "\u2e80"  # the CJK blocks start here, and their charact
 
 def _to_cell(value: object) -> Cell:
     """Return a value as text that can be encoded, a plain int or finite float, or None."""
-    if value is None:
-        return None
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return str(value).encode("utf-8", "backslashreplace").decode()
-    if isinstance(value, Integral):  # a float would round a 64-bit id
-        return int(value)
+    if value is None or type(value) is int or (type(value) is str and value.isascii()):
+        return value
+    if not isinstance(value, float):  # this spares floats the tests for abstract classes, which are slow
+        if isinstance(value, str | bool) or not isinstance(value, Real):
+            return str(value).encode("utf-8", "backslashreplace").decode()
+        if isinstance(value, Integral):  # a float would round a 64-bit id
+            return int(value)
     number = float(value)
     if not math.isfinite(number):
         return str(number)
     return int(number) if number.is_integer() and abs(number) < _MIN_ROUNDED else number
 
 
-def _escape_formula(cell: Cell) -> Cell:
-    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
+def _escape_formulas(row: list[Cell]) -> list[Cell]:
+    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
+    return [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
 
 
 def _write_csv(path: Path, rows: list[list[Cell]]) -> None:
     """Write CSV with a byte-order mark, without which Excel would not read it as UTF-8."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("\ufeff")  # the codec utf-8-sig would, but runs Python code for every row
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([_escape_formula(cell) for cell in row] for row in rows)
+        writer.writerows(map(_escape_formulas, rows))
 
 
 def _workbook_class() -> Any:
@@ -156,7 +159,7 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
         ['dog', 'apple']
     """
     check_table(path)
-    cells = [[_to_cell(value) for value in row] for row in (header, *rows)]
+    cells = [list(map(_to_cell, row)) for row in (header, *rows)]
     if ending_of(path) == ".csv":
         with replacing(path) as draft:
             _write_csv(draft, cells)
