@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,18 +41,24 @@ class LineSentence:
         self.limit = limit
 
     def __iter__(self) -> Iterator[list[str]]:
-        for words in self._units():
-            for start in range(0, len(words), self.max_sentence_length):
-                yield words[start : start + self.max_sentence_length]
+        for words in map(str.split, self._lines()):
+            if len(words) > self.max_sentence_length:
+                yield from self._in_parts(words)
+            elif words:
+                yield words
 
-    def _units(self) -> Iterator[list[str]]:
-        """The words of each line, however many."""
+    def _in_parts(self, words: list[str]) -> Iterator[list[str]]:
+        """The words, `max_sentence_length` at a time."""
+        for start in range(0, len(words), self.max_sentence_length):
+            yield words[start : start + self.max_sentence_length]
+
+    def _lines(self) -> Iterator[str]:
+        """The lines of all files, up to the limit."""
         documents = DocumentReader(plain=True).documents(_rewind(self.source))
         files = (document for document in documents if isinstance(document, TextFile))
-        lines = (line for file in files for line in lines_of(file.name, file.parts))
+        lines = chain.from_iterable(lines_of(file.name, file.parts) for file in files)
         with _advising_utf8():
-            for line in islice(lines, self.limit):
-                yield line.split()
+            yield from islice(lines, self.limit)
 
 
 class Text8Corpus(LineSentence):
@@ -72,9 +78,15 @@ class Text8Corpus(LineSentence):
         [['the', 'cat', 'sat', 'the'], ['dog', 'ran']]
     """
 
-    def _units(self) -> Iterator[list[str]]:
-        """All the words, in one list."""
-        yield [word for words in super()._units() for word in words]
+    def __iter__(self) -> Iterator[list[str]]:
+        words: list[str] = []
+        for line in self._lines():
+            words += line.split()
+            if len(words) > self.max_sentence_length:
+                *full_parts, words = self._in_parts(words)
+                yield from full_parts
+        if words:
+            yield words
 
 
 @contextmanager
