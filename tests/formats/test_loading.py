@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import wordvane as wv
 
-UNREAD = {"glove-cooccurrence": "co-occurrence counts", "glove-binary": "binary parameters", "model2vec": "model2vec"}
+UNREAD = {"glove-cooccurrence": "co-occurrence counts", "glove-binary": "binary parameters"}
 OURS = ["wordvane", "word2vec-text", "word2vec-binary", "glove-text", "fasttext-bin"]
 KINDS = [*OURS, "int8", "ftz", "gensim", "gensim-fasttext", "gzip", "zip"]
 

@@ -1,6 +1,6 @@
 """What `Contextual` needs of a Transformer, whoever trained it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.texts.embedder import TextVectors
 from wordvane.errors import SettingsError
 from wordvane.text.tokenizer import Tokenizer
 
@@ -57,6 +58,15 @@ class Encoder(Protocol):
 
     def attention(self, ids: Any, layer: int) -> Any:
         """Return the attention weights in that layer, counted from 1: (batch, heads, length, length)."""
+
+    def text_dim(self) -> int:
+        """Return how many numbers a text's vector has by the model's own rule."""
+
+    def embed(self, texts: list[str], layer: int | None, is_mean: bool, report: Callable[[int], object]) -> TextVectors:
+        """Return the texts' vectors, from that layer or else the last: by the model's own rule, or the plain mean.
+
+        `report` is told from time to time how many texts are done.
+        """
 
     def embedding_matrix(self) -> NDArray[np.float32]:
         """Return the pieces' input vectors, by id."""

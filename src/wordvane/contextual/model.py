@@ -12,10 +12,12 @@ from wordvane.contextual.attention import Attention, attention_between_words
 from wordvane.contextual.encoder import Encoder, TokenizedText
 from wordvane.contextual.nearest import Occurrence, nearest_uses, uses_in_corpus
 from wordvane.contextual.pooling import WordInText, known_pieces, mean_states
+from wordvane.contextual.texts import ContextualEmbedder
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats
-from wordvane.errors import InputError
+from wordvane.embeddings.texts.api import embed_with
+from wordvane.errors import InputError, SettingsError
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.text.uses import Sentence, Tokens, Use, as_text
@@ -59,6 +61,7 @@ class Contextual(InContext):
         self.layers = encoder.layers
         self.heads = encoder.heads
         self.layer = encoder.default_layer if layer is None else self._resolve_layer(layer, first=0)
+        self._text_layer = None if layer is None else self.layer  # unless one is chosen, texts are pooled at the last
         self.window = encoder.window
         self.device = str(encoder.device)
         self.tokenizer = encoder.tokenizer
@@ -167,6 +170,53 @@ class Contextual(InContext):
         """
         model = self if layer is None else self.using(layer)
         return InContext.vector_in_context(model, word, sentence, position)
+
+    def embed(
+        self,
+        texts: Any,
+        *,
+        pooling: str | None = None,
+        normalize: bool = False,
+        return_coverage: bool = False,
+        threads: int | None = None,
+        progress: OnProgress | None = None,
+        **reading_options: Any,
+    ) -> Any:
+        """Return a vector for each text, or zeros if it is empty.
+
+        A pretrained model gives the vectors of sentence-transformers: its folder says how the states of the last layer
+        are pooled, and how much of a text is read. If it says nothing, that is the mean over as many pieces as the
+        model can take. A model from `train` gives the mean over the whole text. A layer that was chosen by `load` or
+        `using` takes the place of the last.
+
+        Args:
+            texts: One string; several texts, each a string or a list of tokens; or a `pathlib.Path` or a frame, which
+                gives a vector for each line or row. A string is never taken for a file's name.
+            pooling: "mean" for the plain mean of the states, whatever the model's folder says.
+            normalize: Scale each vector to length 1, so that dot products are cosines.
+            return_coverage: Also return the share of each text's pieces that do not stand for unknown text.
+            threads: The most to use; by default, as many as PyTorch does.
+            progress: It is called from time to time with a `Progress`.
+            **reading_options: For files and frames, as in `Embeddings.embed`.
+
+        Returns:
+            A matrix with a row for each text, or one vector if `texts` is one string. With `return_coverage`, a pair of
+            that and the shares. A row has `dim` numbers, unless the model's folder says otherwise.
+
+        Raises:
+            SettingsError: A text is neither a string nor a list of tokens, or an option does not apply.
+            InputError: A file cannot be read, or the model's folder names a step that wordvane cannot take.
+
+        Example:
+            >>> model = wv.contextual.load("corpus.wvt")
+            >>> model.embed(["the river bank", "a loan from the bank"], normalize=True).shape
+            (2, 16)
+        """
+        for name in ("tokenizer", "weights"):
+            if reading_options.pop(name, None) is not None:
+                raise SettingsError(f"`{name}` applies to word vectors, and not to a Transformer. Leave it out.")
+        embedder = ContextualEmbedder(self._encoder, self._text_layer, pooling, threads)
+        return embed_with(embedder, texts, normalize, return_coverage, threads, progress, reading_options)
 
     def word_vectors(self, sentence: Sentence, *, layer: int | None = None) -> WordVectors:
         """Return the vector of every word in a sentence.

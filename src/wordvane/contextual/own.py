@@ -1,5 +1,6 @@
 """A Transformer that wordvane trained, and its file."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
@@ -16,8 +17,10 @@ from wordvane._io.outputs import PathLike
 from wordvane.contextual.encoder import TokenizedText
 from wordvane.contextual.network import Network
 from wordvane.contextual.pieces import SEPARATOR, SPECIAL, UNKNOWN, Pieces
+from wordvane.contextual.pooling import WordInText, mean_states
 from wordvane.contextual.settings import Settings
 from wordvane.embeddings.embeddings import Embeddings
+from wordvane.embeddings.texts.embedder import TextVectors
 from wordvane.errors import WordvaneError
 from wordvane.text.tokenizer import Tokenizer, as_token
 from wordvane.text.uses import Tokens
@@ -141,6 +144,19 @@ class OwnEncoder:
         inputs = self.hidden_states(ids, None, layer - 1)
         module = self._network.layers[layer - 1]
         return module.attention.weights(module.before_attention(inputs))
+
+    def text_dim(self) -> int:
+        """Return how many numbers a text's vector has."""
+        return self.dim
+
+    def embed(self, texts: list[str], layer: int | None, is_mean: bool, report: Callable[[int], object]) -> TextVectors:
+        """Return the mean of the states of each text's pieces, however many windows it takes. That is its own rule."""
+        report(0)
+        tokenized = list(map(self.tokenize, texts))
+        whole_texts = [WordInText(number, range(len(text.ids))) for number, text in enumerate(tokenized)]
+        vectors = mean_states(self, self.layers if layer is None else layer, tokenized, whole_texts)
+        shares = [np.count_nonzero(text.ids != UNKNOWN) / max(1, len(text.ids)) for text in tokenized]
+        return TextVectors(vectors, np.array(shares, np.float32))
 
     def embedding_matrix(self) -> NDArray[np.float32]:
         """Return the pieces' input vectors, by id."""

@@ -1,7 +1,7 @@
 """A word's vector in a text: the mean of its pieces' hidden states."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,14 +68,21 @@ def _hidden_states(encoder: Encoder, layer: int, inputs: list[list[int]]) -> Ite
     """Yield each input's states: (length or more, dim). They must come longest first, for little padding in a batch."""
     import torch
 
+    for ids, is_padding in padded_batches(inputs, encoder.padding_id):
+        with torch.inference_mode(), within_quota():
+            states = encoder.hidden_states(ids.to(encoder.device), is_padding.to(encoder.device), layer)
+        yield from states.float().cpu().numpy()
+
+
+def padded_batches(inputs: list[list[int]], padding_id: int) -> Iterator[tuple[Any, Any]]:
+    """Yield the ids of each batch, and which are padding: (batch, length). The inputs must come longest first."""
+    import torch
+
     start = 0
     while start < len(inputs):
         length = len(inputs[start])
         batch = inputs[start : start + max(1, _PIECES_PER_BATCH // length)]
-        padded = torch.tensor([ids + [encoder.padding_id] * (length - len(ids)) for ids in batch])
+        padded = torch.tensor([ids + [padding_id] * (length - len(ids)) for ids in batch])
         lengths = torch.tensor([len(ids) for ids in batch])
-        is_padding = torch.arange(length) >= lengths[:, None]
-        with torch.inference_mode(), within_quota():
-            states = encoder.hidden_states(padded.to(encoder.device), is_padding.to(encoder.device), layer)
-        yield from states.float().cpu().numpy()
+        yield padded, torch.arange(length) >= lengths[:, None]
         start += len(batch)

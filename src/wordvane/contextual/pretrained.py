@@ -5,8 +5,9 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,18 @@ from wordvane._io.endings import ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, as_path
 from wordvane.contextual.encoder import TokenizedText
 from wordvane.contextual.pretrained_pieces import PretrainedPieces
-from wordvane.contextual.pretrained_weights import read_weights
+from wordvane.contextual.pretrained_texts import PretrainedTexts, with_fast_attention
+from wordvane.contextual.pretrained_weights import ModelFiles, read_weights
+from wordvane.contextual.text_recipe import TextRecipe, read_recipe
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import InputError, OutputError
+from wordvane.embeddings.texts.embedder import TextVectors
+from wordvane.errors import FormatError, InputError, OutputError
+from wordvane.formats.sentence_modules import read_bytes
 from wordvane.text.tokenizer import Tokenizer
 
 _MAX_WINDOW = 512  # attention's memory grows with its square, and few models learnt much about longer texts
 _DEFAULT_DEPTH = 0.8  # the share of the layers that is used. The last ones serve the training task more than meaning
+_NO_LIMIT = 10**9  # a tokenizer without a limit gives a larger number for it
 _SAMPLE_TEXT = "a"  # on which a model is tried, to learn its special pieces and its size
 _QUIET_LOCK = threading.RLock()  # two blocks of `_quietly` that overlapped would each put back the other's settings
 
@@ -62,11 +68,12 @@ def _first_sentence(error: Exception) -> str:
     return re.split(r"(?<=\.)\s|\n", message)[0][:300].rstrip(".")
 
 
-def _load_tokenizer_and_model(name: str) -> tuple[Any, Any]:
+def _load_tokenizer_and_model(name: str) -> tuple[Any, Any, ModelFiles]:
     """Open a model by its folder or name. No code from its repository is run, and no pickle is read."""
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        weights = read_weights(name, config)
+        files = ModelFiles(name)
+        weights = read_weights(files, config)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, config=config)
         with torch.device("meta"):  # no memory is taken for this model, which only tells the class
             empty = transformers.AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
@@ -81,7 +88,7 @@ def _load_tokenizer_and_model(name: str) -> tuple[Any, Any]:
         raise _cannot_load(name, f"it lacks weights, such as {missing[0]}, which would be left random")
     if not getattr(tokenizer, "is_fast", False) or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise _cannot_load(name, "it has no tokenizer that gives the places of its pieces")
-    return tokenizer, model.float().eval()
+    return tokenizer, model.float().eval(), files
 
 
 def _prefix_and_suffix(tokenizer: Any) -> tuple[list[int], list[int]]:
@@ -104,12 +111,28 @@ def _window_size(config: Any, tokenizer: Any) -> int:
     return min(_MAX_WINDOW, tokenizer_limit, positions)
 
 
+def _text_limit(network: Any, tokenizer: Any, stated: int | None) -> int:
+    """Return how many of a text's pieces its vector is made from. `stated` is what its recipe says."""
+    positions: int = getattr(network.config, "max_position_embeddings", None) or 0
+    table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+    if (padding_position := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding_position + 1  # RoBERTa's start after that
+    limits = [limit for limit in (stated or tokenizer.model_max_length, positions) if 0 < limit < _NO_LIMIT]
+    return min(limits, default=_MAX_WINDOW)
+
+
+def _default_pooling(config: Any) -> str:
+    """Return how to pool a model that does not say. In a chat model, only the last piece sees the whole text."""
+    architecture = (getattr(config, "architectures", None) or [""])[0]
+    return "lasttoken" if architecture.endswith("ForCausalLM") and getattr(config, "is_causal", True) else "mean"
+
+
 class PretrainedEncoder:
     """The `Encoder` for a model in Hugging Face's layout. Of an encoder-decoder such as T5, it runs the encoder."""
 
     def __init__(self, name: str, device: Any) -> None:
         with _quietly():
-            tokenizer, model = _load_tokenizer_and_model(name)
+            tokenizer, model, self._files = _load_tokenizer_and_model(name)
         self._piece_tokenizer = tokenizer
         self._pieces = PretrainedPieces(tokenizer)
         self._whole_model = model
@@ -137,10 +160,48 @@ class PretrainedEncoder:
             raise _cannot_load(name, "it does not read plain text with layers of attention") from error
         self.default_layer = max(1, round(_DEFAULT_DEPTH * self.layers))
 
+        self._recipe_files: dict[str, bytes] = {}  # those that have been read, by their names within the model
+        if self._files.is_local:  # whose files may change later
+            self._try_recipe()
+
+    @cached_property
+    def _recipe(self) -> TextRecipe:
+        """How the model makes a text's vector. Hugging Face is asked for that only when it is needed."""
+
+        def find_and_keep(file: str) -> Path | None:
+            path = self._files.find_surely(file)
+            if path:
+                self._recipe_files[file] = read_bytes(path)
+            return path
+
+        pooling = _default_pooling(self._whole_model.config)
+        return read_recipe(find_and_keep, self.metadata["name"], self.dim, pooling)
+
+    def _try_recipe(self) -> None:
+        """Read the recipe. One that cannot be followed is an error only in `embed`, as words do not need it."""
+        with suppress(FormatError):
+            self._recipe  # noqa: B018
+
+    @cached_property
+    def _texts(self) -> PretrainedTexts:
+        limit = _text_limit(self._network, self._piece_tokenizer, self._recipe.max_pieces)
+        with _quietly():
+            network = with_fast_attention(self._network)
+        return PretrainedTexts(network, self._piece_tokenizer, self._recipe, limit, self.dim, self.device)
+
+    def text_dim(self) -> int:
+        """Return how many numbers a text's vector has by the model's own rule."""
+        return self._recipe.dim
+
+    def embed(self, texts: list[str], layer: int | None, is_mean: bool, report: Callable[[int], object]) -> TextVectors:
+        """Return the texts' vectors, from that layer or else the last: as the folder says, or the plain mean."""
+        return self._texts.embed(texts, layer, is_mean, report)
+
     def save(self, path: PathLike) -> None:
-        """Write the model and its tokenizer to a folder, which gets its name only when it is whole."""
+        """Write the model, its tokenizer and its recipe to a folder, which gets its name only when it is whole."""
         refuse_promise(path, ending_of(path), "a folder", "Give a name without that ending")
         folder = as_path(path).resolve()
+        self._try_recipe()
         try:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise OutputError(f"Cannot write {path}: a pretrained model is a folder, which must be new or empty.")
@@ -149,6 +210,9 @@ class PretrainedEncoder:
                 with _quietly():
                     self._whole_model.save_pretrained(draft / "model")
                     self._piece_tokenizer.save_pretrained(draft / "model")
+                for file, content in self._recipe_files.items():
+                    (draft / "model" / file).parent.mkdir(parents=True, exist_ok=True)
+                    (draft / "model" / file).write_bytes(content)
                 (draft / "model").replace(folder)
             finally:
                 shutil.rmtree(draft)

@@ -3,14 +3,13 @@
 import json
 import re
 import string
-import unicodedata
 from functools import cached_property
 from typing import Any
 
-import regex
 import tokenizers
 
 from wordvane.contextual.encoder import TokenizedText
+from wordvane.text.pieces.spelling import ids_by_spelling
 
 # BERT cannot read ｂａｎｋ.
 _FULL_WIDTH_TO_ASCII = {ord(plain) + 0xFEE0: plain for plain in string.ascii_letters + string.digits}
@@ -18,8 +17,6 @@ _FULL_WIDTH_TO_ASCII = {ord(plain) + 0xFEE0: plain for plain in string.ascii_let
 _PUNCTUATION_TO_ASCII = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 _HIDING_MARK = "\uffff"  # Unicode sets it aside for a program's own use. It is taken out of every text
 _UNREADABLE = re.compile(f"[\ud800-\udfff{_HIDING_MARK}]")
-# Scripts that put no spaces between words. Unicode's "complex context" is Thai, Lao, Khmer, Burmese and their like.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Tibetan}\p{Line_Break=Complex_Context}]")
 
 
 class PretrainedPieces:
@@ -80,11 +77,7 @@ class PretrainedPieces:
         return tokenizers.Tokenizer.from_str(json.dumps(description))
 
     def ids_by_spelling(self, size: int) -> dict[str, int]:
-        """Return the ids below `size` by their spellings in BERT's style: `bank` begins a word, and `##ing` goes on.
-
-        In a script without spaces, such as Chinese, any piece may begin a word, and is spelt as it is. If there is also
-        a piece for the same characters after a space, that one is spelt `▁中国`.
-        """
+        """Return the ids below `size` by their spellings, such as `bank` and `##ing`. Special pieces have none."""
         backend = self._tokenizer.backend_tokenizer
         ids = sorted(set(range(min(len(self._tokenizer), size))) - self._special_ids)
         # Decoding a piece after another shows whether a space comes between them.
@@ -93,29 +86,4 @@ class PretrainedPieces:
         decoded = backend.decode_batch([[*lead_ids, piece_id] for piece_id in ids])
         pieces = [text.removeprefix(lead_text) for text in decoded]
         marked = [(backend.id_to_token(piece_id) or "").startswith("##") for piece_id in ids]
-        unspaced = {
-            piece for piece, has_mark in zip(pieces, marked, strict=True) if not has_mark and _is_unspaced(piece)
-        }
-
-        ids_by_spelling: dict[str, int] = {}
-        for piece_id, piece, has_mark in zip(ids, pieces, marked, strict=True):
-            if not piece.strip() or "\ufffd" in piece or piece.startswith(" [unused"):
-                continue
-            if piece[0].isspace():
-                spelling = f"▁{piece.strip()}" if piece.strip() in unspaced else piece.strip()
-            elif has_mark or (_is_part_of_word(piece[0]) and piece not in unspaced):
-                spelling = f"##{piece}"
-            else:
-                spelling = piece.strip()
-            ids_by_spelling.setdefault(spelling, piece_id)
-        return ids_by_spelling
-
-
-def _is_unspaced(piece: str) -> bool:
-    """Return whether the piece begins in a script that puts no spaces between words."""
-    return not piece.isascii() and bool(_UNSPACED.match(piece))
-
-
-def _is_part_of_word(character: str) -> bool:
-    """Return whether the character is a letter, a number or a combining mark."""
-    return unicodedata.category(character)[0] in "LNM"
+        return ids_by_spelling(ids, pieces, marked)

@@ -8,8 +8,8 @@ import json
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from safetensors import safe_open
 
 from wordvane.errors import InputError
@@ -37,6 +37,23 @@ class ModelFiles:
             return Path(hf_hub_download(self._name, file, revision=self._commit))
         except EntryNotFoundError:
             return None
+
+    def find_surely(self, file: str) -> Path | None:
+        """Do as `find` does, but raise if Hugging Face cannot be asked whether the model has the file."""
+        if self.is_local:
+            return self.find(file)
+        cached = try_to_load_from_cache(self._name, file, revision=self._commit)
+        if cached is not None:  # a path, or a mark that the model was found to lack the file
+            return Path(cached) if isinstance(cached, str) else None
+        try:
+            return Path(hf_hub_download(self._name, file, revision=self._commit))
+        except Exception as error:  # the library and its client raise many kinds
+            if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+                return None
+            raise InputError(
+                f"Cannot tell how {self._name} makes a text's vector, as Hugging Face cannot be asked for its {file}. "
+                "Try again with the network."
+            ) from error
 
     def require(self, file: object, endings: tuple[str, ...]) -> Path:
         """Return where a file is that another of the model's files names. Raise unless it is safe to read."""
@@ -67,9 +84,8 @@ def _weight_files(files: ModelFiles, named: str | None) -> list[Path]:
     return [files.require(shard, (".safetensors",)) for shard in shards]
 
 
-def read_weights(name: str, config: Any) -> dict[str, Any]:
-    """Return the tensors of the model with this folder or name. An error's message follows "Cannot load the model:"."""
-    files = ModelFiles(name)
+def read_weights(files: ModelFiles, config: Any) -> dict[str, Any]:
+    """Return a model's tensors. An error's message follows "Cannot load the model:"."""
     if files.find(_ADAPTER_FILE):  # leaving the adapter out would give the vectors of another model
         raise InputError("it has an adapter, which must first be merged into it with PEFT's merge_and_unload")
     weights = {}

@@ -35,7 +35,7 @@ class WordFinder:
         tokenizer = vocabulary.tokenizer
         self._tokenizer = tokenizer if tokenizer and tokenizer.is_for_prose else None  # if it folds at all
         has_other_names = bool(tokenizer and (tokenizer.whole_words or tokenizer.aliases or tokenizer.stop_words))
-        self._is_folding_enough = not has_other_names and not vocabulary.phrases
+        self._is_folding_enough = not has_other_names and not vocabulary.phrases and not vocabulary.pieces
 
     @cached_property
     def _lowers_ascii(self) -> bool:

@@ -430,6 +430,10 @@ class Lookup:
 
         The vectors go with `vectors` or, with `raw_inputs`, with the input table as trained.
         """
+        if pieces := self._vocabulary.pieces:
+            from wordvane.embeddings.static.words import compose_words
+
+            return compose_words(pieces, self._tables.inputs if raw_inputs else self.vectors, words)
         subwords = self._tables.subwords
         use = "input" if raw_inputs else self._tables.use
         if subwords is None or use == "output":  # n-grams have no output vectors
@@ -451,7 +455,7 @@ class Lookup:
 
     def _compose(self, words: Sequence[Any], *, raw_inputs: bool) -> dict[Key, Floats]:
         """Return vectors for the unseen words that can have one: to go with `vectors`, or with the raw input table."""
-        if self._tables.subwords is None:
+        if self._tables.subwords is None and not self._vocabulary.pieces:
             return {}
         unknown = compress(words, (self._finder.find_all(words) == UNKNOWN).tolist())
         unseen = list(dict.fromkeys(word for word in unknown if isinstance(word, str)))

@@ -37,6 +37,8 @@ def _describe_contents(model: Lookup) -> Iterator[Line]:
         yield "N-grams", f"{len(tables.subwords.used_buckets):,}"
     if phrases := model.phrases:
         yield "Phrases", f"{len(phrases):,}: {' '.join(phrases[:_PHRASES_SHOWN])}"
+    if pieces := model.data.vocabulary.pieces:
+        yield from pieces.summary()
     if tokenizer := model.tokenizer:
         options = [name.replace("_", " ") for name in _TOKENIZER_OPTIONS if getattr(tokenizer, name)]
         if tokenizer.language and tokenizer.language != "other":

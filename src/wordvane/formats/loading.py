@@ -26,8 +26,9 @@ def load(
 
     Args:
         path: A file that wordvane saved; a file of word2vec, GloVe, fastText or gensim; vectors in .npy, .npz or
-            Parquet; or the folder of a Hugging Face Transformer. Word vectors may be compressed or in a zip file. Of
-            several models in one, name one by its path: "glove.6B.zip/glove.6B.50d.txt".
+            Parquet; the folder of a static model of model2vec or sentence-transformers; or that of a Hugging Face
+            Transformer. Word vectors may be compressed or in a zip file. Of several models in one, name one by its
+            path: "glove.6B.zip/glove.6B.50d.txt".
         encoding: That of the words in another tool's file, if they are not UTF-8 and there is no byte-order mark.
         limit: Load only so many of the first words, and only what queries use. This is for word vectors only.
         mmap: Leave the arrays in the file, so that processes share them. That takes an uncompressed file of wordvane's
@@ -44,7 +45,7 @@ def load(
         FormatError: If the file is damaged, is not a model, or is in a format that is not read.
         InputError: If it is not there, or cannot be read.
         SettingsError: If `encoding` or `limit` is not valid, or the model is not one of word vectors.
-        WordvaneError: If it is a Transformer, and the extra [neural] is not installed.
+        WordvaneError: If it needs an extra that is not installed: [static] or, for a Transformer, [neural].
 
     Example:
         >>> from pathlib import Path
@@ -133,19 +134,33 @@ def _first_words(data: native.ModelData, limit: int | None) -> Embeddings:
     return model
 
 
+def _read_folder(path: Path, encoding: str | None, limit: int | None) -> Embeddings:
+    """Read a static model, which is the only kind of word vectors that is a folder."""
+    from wordvane.formats import sniffing, static_models
+
+    if sniffing.is_transformer_folder(path) or not static_models.is_static_folder(path):
+        raise sniffing.folder_error(path)
+    if encoding is not None:
+        raise SettingsError(f"{path} is a static model, whose files are UTF-8. Leave out `encoding`.")
+    model = static_models.read(path)
+    return model.shrink(words=limit) if limit and limit < len(model) else model
+
+
 def _read_stream(path: Path, encoding: str | None, limit: int | None, mmap: bool) -> Embeddings:
     """Read anything else from front to back: another tool's file, or one of ours that is compressed or in a pipe."""
-    # These imports wait until here, so that wordvane's own files load sooner.
-    from wordvane.formats import fasttext_reader, gensim_reader, sniffing, word2vec_binary, word2vec_text
-    from wordvane.formats.arrays import numpy_reader, parquet_reader
+    # These imports wait until here, so that wordvane's own files load sooner. A reader waits for its format.
+    from wordvane.formats import fasttext_reader, sniffing, word2vec_text
     from wordvane.formats.locations import Location
     from wordvane.sources.decoding import find_encoding
 
     if os.path.isdir(path):
-        raise sniffing.folder_error(path)
+        return _read_folder(path, encoding, limit)
     codec = find_encoding(encoding).codec_info.name
-    if numpy_reader.is_npz(path):
-        return numpy_reader.read_npz(path, codec, limit)
+    if sniffing.is_zip_file(path):
+        from wordvane.formats.arrays import numpy_reader
+
+        if numpy_reader.is_npz(path):
+            return numpy_reader.read_npz(path, codec, limit)
     is_model = partial(sniffing.is_model, encoding=encoding)
     with Location.from_path(path).open(is_model) as (location, stream):
         match sniffing.detect_format(stream, encoding):
@@ -155,12 +170,20 @@ def _read_stream(path: Path, encoding: str | None, limit: int | None, mmap: bool
             case "fasttext":
                 return fasttext_reader.read(stream, codec, limit)
             case "pickle":
+                from wordvane.formats import gensim_reader
+
                 return gensim_reader.read(location, stream, codec, limit, mmap)
             case "npy":
+                from wordvane.formats.arrays import numpy_reader
+
                 return numpy_reader.read_npy(location, stream, encoding, limit, mmap)
             case "parquet":
+                from wordvane.formats.arrays import parquet_reader
+
                 return parquet_reader.read_parquet(location, stream, codec, limit)
             case "word2vec-binary":
+                from wordvane.formats import word2vec_binary
+
                 return word2vec_binary.read(stream, codec, limit)
             case "word2vec-text":
                 return word2vec_text.read(stream, encoding, limit)

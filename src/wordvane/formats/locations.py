@@ -22,8 +22,8 @@ from wordvane.sources.files import (
 
 # The name of a member that gives a zip file away, and what it then is.
 _UNREADABLE_ARCHIVES = {
-    "data.pkl": "a PyTorch file",
-    "modules.json": "a model2vec or sentence-transformers model",
+    "data.pkl": "a PyTorch file, which is not read",
+    "modules.json": "a model2vec or sentence-transformers model. Unpack it, and load its folder",
 }
 _MAX_MEMBERS_TRIED = 100
 _MAX_MEMBERS_LISTED = 10
@@ -89,7 +89,7 @@ class Location(NamedTuple):
             return self
         for telltale, description in _UNREADABLE_ARCHIVES.items():
             if any(name.rpartition("/")[2] == telltale for name in names):
-                raise FormatError(f"{self.path} is {description}, which is not read.")
+                raise FormatError(f"{self.path} is {description}.")
 
         def holds_model(member: str) -> bool:
             full_name = f"{self.path}/{member}"

@@ -1,5 +1,6 @@
 """Telling formats apart by their first bytes. Names prove nothing: three tools call their files .bin."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from wordvane.formats import fasttext_reader, word2vec_text
 from wordvane.formats.arrays import npy
 from wordvane.formats.stream import CHUNK_BYTES, Stream
 from wordvane.sources.decoding import find_encoding
+from wordvane.sources.files import is_zip, open_plain, reading_errors
 from wordvane.sources.table import is_parquet
 
 ReadableFormat = Literal["wordvane", "fasttext", "pickle", "npy", "parquet", "word2vec-binary", "word2vec-text"]
@@ -36,7 +38,6 @@ _UNREADABLE_FILES = {
 }
 # The same for folders: a file that gives each away.
 _UNREADABLE_FOLDERS = {
-    "modules.json": "a model2vec or sentence-transformers model, whose rows belong to word pieces. It is not read",
     "config.json": "a Hugging Face model, whose rows belong to word pieces. It is not read",
     "vocab/key2row": "a spaCy pipeline, which is not read",
 }
@@ -92,6 +93,14 @@ def is_model(stream: Stream, encoding: str | None) -> bool:
     if file_format in ("npy", "parquet"):  # such as gensim's side files. They are read only if they are named
         return False
     return file_format != "word2vec-text" or word2vec_text.begins_like_vectors(stream, encoding)
+
+
+def is_zip_file(path: Path) -> bool:
+    """Return whether a path is a zip file. A pipe can be read only once, so it is not peeked into."""
+    if not os.path.isfile(path):
+        return False
+    with open_plain(path) as file, reading_errors(str(path)):
+        return is_zip(file)
 
 
 def is_transformer_folder(path: Path) -> bool:

@@ -22,6 +22,7 @@ _WORD_COLUMNS: list[Column] = [
     Number("Keep probability", "keep_probability", "{:.4g}"),
     Number("Noise probability", "noise_probability", "{:.4g}"),
     Number("N-grams", "ngrams", " ".join, align="left"),
+    Number("Pieces", "pieces", " ".join, align="left"),
 ]
 
 
@@ -29,7 +30,7 @@ def info(
     model_path: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL", help="Word vectors of any tool; any other model of wordvane's; or a Transformer's folder."
+            metavar="MODEL", help="Word vectors of any tool; any other model of wordvane's; or a model's folder."
         ),
     ],
     words: Annotated[
@@ -60,7 +61,8 @@ def _show_summary(model: Any, results: ResultOptions) -> None:
 
 def describe_vectors(model: "Embeddings") -> dict[str, Any]:
     """Return what --json says of word vectors, here and after training."""
-    return {
+    pieces = model.data.vocabulary.pieces
+    description = {
         "words": len(model),
         "dim": model.dim,
         "vectors": model.data.tables.use,
@@ -70,6 +72,7 @@ def describe_vectors(model: "Embeddings") -> dict[str, Any]:
         "tokenizer": asdict(model.tokenizer) if model.tokenizer else None,
         "training": asdict(model.training) if model.training else None,
     }
+    return description | {"pieces": asdict(pieces.rule)} if pieces else description
 
 
 def _show_words(model: "Embeddings", words: list[str], results: ResultOptions) -> None:
@@ -84,6 +87,8 @@ def _show_words(model: "Embeddings", words: list[str], results: ResultOptions) -
 def _describe_word(model: "Embeddings", word: Key) -> dict[str, Any]:
     """Return what the model knows about a word. That depends on the method, and on the format it was read from."""
     if model.composed(word):
+        if model.data.vocabulary.pieces:
+            return {"word": word, "composed": True, "pieces": model.tokenize([word])}
         return {"word": word, "composed": True, "ngrams": model.ngrams(word)}
     row = model.index(word)
     record: dict[str, Any] = {"word": model.words[row], "rank": row + 1}

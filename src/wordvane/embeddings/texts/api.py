@@ -16,9 +16,11 @@ from wordvane.embeddings.search import Floats
 from wordvane.embeddings.texts import TextPooling, rules
 from wordvane.embeddings.texts.batches import Texts, as_texts
 from wordvane.embeddings.texts.embedder import MIN_COMPILED_SIZE, Embedder, TextVectors
+from wordvane.embeddings.texts.interface import AnyEmbedder
 from wordvane.embeddings.texts.streaming import needs_reader, text_batches
 from wordvane.errors import SettingsError
 from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.text.pieces.vocabulary import PieceVocabulary
 from wordvane.text.prose_splitter import ProseSplitter
 from wordvane.text.splitter import FastTextSplitter, Splitter
 from wordvane.text.tokenizer import Tokenizer
@@ -29,7 +31,7 @@ _GROWTH = 1.25  # of the result of a stream, each time that it is full
 class _Kept(NamedTuple):
     """An embedder, and the arguments that it was made for."""
 
-    embedder: Embedder
+    embedder: AnyEmbedder
     tokenizer: Tokenizer | None
     weights: Floats | None
 
@@ -53,6 +55,19 @@ def embed(
 ) -> Floats | tuple[Floats, Any]:
     """Do what `Embeddings.embed` describes."""
     embedder = embedder_for(model, pooling, tokenizer, weights)
+    return embed_with(embedder, texts, normalize, return_coverage, threads, progress, reading_options)
+
+
+def embed_with(
+    embedder: AnyEmbedder,
+    texts: Any,
+    normalize: bool,
+    return_coverage: bool,
+    threads: int | None,
+    progress: OnProgress | None,
+    reading_options: dict[str, Any],
+) -> Floats | tuple[Floats, Any]:
+    """Do what `Embeddings.embed` describes, once the embedder is chosen."""
     if threads is not None:
         usable_threads(threads)  # it is checked even if a small job uses none
     is_one_text = isinstance(texts, str) and not reading_options
@@ -69,7 +84,7 @@ def embed(
 
 def embedder_for(
     model: Lookup, pooling: TextPooling | None, tokenizer: Tokenizer | None, weights: ArrayLike | None
-) -> Embedder:
+) -> AnyEmbedder:
     """Check the arguments, and return the embedder that follows them."""
     if pooling is not None:
         require_choice("`pooling`", pooling, (*get_args(TextPooling), None))
@@ -82,10 +97,21 @@ def embedder_for(
         or not (kept.tokenizer is tokenizer or kept.tokenizer == tokenizer)
         or not (word_weights is None or np.array_equal(word_weights, kept.weights))  # type: ignore[arg-type]
     ):
-        rule = _rule_for(weakref.proxy(model), pooling, word_weights)  # or the model would never be freed
-        kept = _Kept(Embedder(_splitter_for(model, pooling, tokenizer, word_weights), rule), tokenizer, word_weights)
+        kept = _Kept(_new_embedder(model, pooling, tokenizer, word_weights), tokenizer, word_weights)
         embedders[key] = kept
     return kept.embedder
+
+
+def _new_embedder(
+    model: Lookup, pooling: TextPooling | None, tokenizer: Tokenizer | None, weights: Floats | None
+) -> AnyEmbedder:
+    vocabulary = model.data.vocabulary
+    if isinstance(vocabulary, PieceVocabulary):
+        from wordvane.embeddings.static.embedder import StaticEmbedder
+
+        return StaticEmbedder(vocabulary, model.vectors, pooling, tokenizer, weights)
+    rule = _rule_for(weakref.proxy(model), pooling, weights)  # or the model would never be freed
+    return Embedder(_splitter_for(model, pooling, tokenizer, weights), rule)
 
 
 def _check_weights(model: Lookup, weights: ArrayLike, pooling: TextPooling | None) -> Floats:
@@ -123,7 +149,7 @@ def _splitter_for(
 
 
 def _embed_all(
-    embedder: Embedder,
+    embedder: AnyEmbedder,
     source: Any,
     reading_options: dict[str, Any],
     normalize: bool,
@@ -162,7 +188,7 @@ def _in_memory(source: Any) -> Texts | None:
 
 
 def _embed_batches(
-    embedder: Embedder, batches: Iterator[list[Any]], normalize: bool, threads: int | None
+    embedder: AnyEmbedder, batches: Iterator[list[Any]], normalize: bool, threads: int | None
 ) -> Iterator[TextVectors]:
     """Yield the vectors of each batch. This thread reads the next ones while others embed."""
 

@@ -1,0 +1,120 @@
+"""A tokenizer as the tables of `kernels.pieces`, and the calls that cut texts with them."""
+
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.embeddings.static.characters import CharacterTable
+from wordvane.kernels import pieces as kernels
+from wordvane.text.pieces.description import SPACE_MARK, Description, byte_letters
+from wordvane.text.pieces.recipe import Recipe, recipe_for
+from wordvane.text.pieces.tokenizer import PieceTokenizer, lengths_of
+
+_UNKNOWN_PENALTY = 10.0  # by which SentencePiece scores an unknown character below its rarest piece
+_METHODS = {"WordPiece": kernels.WORDPIECE, "Unigram": kernels.UNIGRAM, "BPE": kernels.BYTE_PAIRS}
+_MAX_BYTES = 4  # of a character in UTF-8
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    """Return a text's code points, or a space's if it is empty."""
+    return np.array([text or " "]).view(np.uint32)
+
+
+class Workspace:
+    """The arrays for cutting so many texts, with so many characters in all and in the longest.
+
+    Attributes:
+        ids: The ids of the texts' pieces, end to end.
+        counts: Each text's number of them, which is negative if the text is left to `tokenizers`.
+        arrays: All of them, as the kernel takes them. Memory is taken only for the parts that it uses.
+    """
+
+    def __init__(self, texts: int, characters: int, longest: int) -> None:
+        symbols = kernels.MAX_EXPANSION * longest + 3
+        self.ids = np.empty(_MAX_BYTES * (kernels.MAX_EXPANSION * characters + texts), np.int32)
+        self.counts = np.empty(texts, np.int64)
+        scratch = np.empty(max(symbols, kernels.MAX_MERGED_BYTES), np.int64)
+        self.arrays = (np.empty(symbols, np.int32), scratch, np.empty(symbols), self.ids, self.counts)
+
+
+class CompiledTokenizer:
+    """Cuts texts into the same pieces as a `PieceTokenizer` does. Threads may share one."""
+
+    def __init__(self, description: Description, recipe: Recipe, characters: CharacterTable, unknown_id: int) -> None:
+        self._characters = characters
+        self._scores = np.zeros(0)
+        self._made_ids = np.zeros(0, np.int32)
+        self._options = np.zeros(kernels.OPTION_COUNT, np.int64)
+        self._options[kernels.METHOD] = _METHODS[recipe.method]
+        self._options[kernels.UNKNOWN_ID] = unknown_id
+        self._options[kernels.PREPENDS_SPACE] = recipe.prepends_space
+        self._options[kernels.COLLAPSES_SPACES] = recipe.collapses_spaces
+        self._options[kernels.STRIPS_START] = recipe.strips_start
+        self._options[kernels.STRIPS_END] = recipe.strips_end
+        self._options[kernels.SPLITS_AT_SPACES] = recipe.splits_at_spaces
+
+        fill = {"WordPiece": self._fill_wordpiece, "Unigram": self._fill_unigram, "BPE": self._fill_byte_pairs}
+        fill[recipe.method](description["model"])
+        self._insert(dict.fromkeys(characters.added_tokens, 0), kernels.ADDED, with_prefixes=True)
+        own_tables = (self._slots, self._options, self._scores, self._made_ids)
+        self._tables = (characters.entries, characters.expansions, *own_tables)
+
+    @classmethod
+    def of(cls, pieces: PieceTokenizer) -> "CompiledTokenizer | None":
+        """Return the tables for a tokenizer, or None if the kernels cannot do its work."""
+        description = pieces.describe()
+        model = description["model"]
+        recipe = recipe_for(description)
+        if recipe is None or max(len(model["vocab"]), len(model.get("merges", ()))) >= kernels.PREFIX_ONLY:
+            return None
+        characters = CharacterTable(description, recipe)
+        if not all(characters.added_tokens):  # one of nothing but spaces would not be found
+            return None
+        return cls(description, recipe, characters, pieces.unknown_id)
+
+    def _make_slots(self, entries: int) -> None:
+        """Make a hash table that so many entries, and the added tokens, will fill by less than half."""
+        entries += sum(map(len, self._characters.added_tokens))
+        self._slots = np.zeros(2 << entries.bit_length(), np.int64)
+
+    def _insert(self, values: dict[str, int], seed: int, *, with_prefixes: bool = False) -> None:
+        """Put strings into the hash table. The earlier ones get the slots that are tried first."""
+        starts = np.append(0, lengths_of(list(values)).cumsum())
+        numbers = np.fromiter(values.values(), np.int64, len(values))
+        kernels.insert_strings(code_points("".join(values)), starts, numbers, seed, with_prefixes, self._slots)
+
+    def _fill_wordpiece(self, model: Description) -> None:
+        ids: dict[str, int] = model["vocab"]
+        prefix = model["continuing_subword_prefix"]
+        later_ids = {piece[len(prefix) :]: piece_id for piece, piece_id in ids.items() if piece.startswith(prefix)}
+        self._make_slots(len(ids) + len(later_ids))
+        self._insert(ids, kernels.BEGINS_WORD)
+        self._insert(later_ids, kernels.GOES_ON)
+        self._options[kernels.MAX_WORD] = min(model["max_input_chars_per_word"], sys.maxsize)
+        self._options[kernels.LONGEST_PIECE] = max(map(len, ids))
+
+    def _fill_unigram(self, model: Description) -> None:
+        pieces, scores = zip(*model["vocab"], strict=True)
+        ids = {piece.replace(SPACE_MARK, " "): i for i, piece in enumerate(pieces) if " " not in piece}
+        self._make_slots(sum(map(len, ids)) // 2)  # at least as many slots as there can be prefixes
+        self._insert(ids, kernels.BEGINS_WORD, with_prefixes=True)
+        self._scores = np.array([*scores, min(scores) - _UNKNOWN_PENALTY], np.float64)
+
+    def _fill_byte_pairs(self, model: Description) -> None:
+        ids: dict[str, int] = model["vocab"]
+        merges = model["merges"]
+        self._make_slots(len(merges))
+        pairs = np.array([(ids[left], ids[right]) for left, right in merges], np.int64).reshape(-1, 2)
+        kernels.insert_merges(pairs, self._slots)
+        self._made_ids = np.array([ids[piece] for piece in [*byte_letters(), *map("".join, merges)]], np.int32)
+
+    def split(self, text: NDArray[np.uint32], lengths: NDArray[np.int64], workspace: Workspace) -> int:
+        """Cut the texts, whose code points lie end to end, into the workspace. Return how many were left."""
+        left = kernels.split_texts(text, lengths, *self._tables, *workspace.arrays)
+        if left:
+            new_codes = text[self._characters.entries[text] == kernels.UNLEARNT]
+            if len(new_codes):
+                self._characters.learn(np.unique(new_codes).tolist())
+                left = kernels.split_texts(text, lengths, *self._tables, *workspace.arrays)
+        return left
