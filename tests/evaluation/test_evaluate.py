@@ -90,7 +90,24 @@ def test_too_few_pairs_give_no_score(animals, tmp_path):
 @pytest.mark.slow
 def test_every_named_set_is_read_whole(data, animals):
     totals = {name: score.total for name, score in wv.evaluate(animals, named.named_sets()).items()}
-    assert list(totals.values()) == [353, 203, 252, 999, 3000, 2034, 19544, 240, 297, 953, 10177, 7636]
+    assert list(totals.values()) == [
+        353,
+        203,
+        252,
+        999,
+        3000,
+        2034,
+        19544,
+        240,
+        297,
+        953,
+        10177,
+        7636,
+        1379,
+        1500,
+        1379,
+        1500,
+    ]
     assert list(wv.evaluate(animals, "SimLex-999")) == ["simlex999"]
     assert "wordsim240" in wv.evaluate(wv.Embeddings(["猫", "狗"], np.eye(2)))
 

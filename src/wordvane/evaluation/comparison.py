@@ -4,10 +4,12 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from wordvane._io.outputs import PathLike
+from wordvane._io.outputs import PathLike, as_path
+from wordvane._io.storage import kinds
 from wordvane._util import notebook
 from wordvane._util.machine import usable_threads
 from wordvane._util.thread_limits import thread_limit
@@ -17,9 +19,11 @@ from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.bootstrap import MIN_CLUSTERS, estimate
 from wordvane.evaluation.named import language_of
+from wordvane.evaluation.sentence_scoring import SentencePooling, TextEmbedder, check_pooling
+from wordvane.evaluation.sentence_sets import PairKind, check_pair_kind
 from wordvane.evaluation.tasks import Classification, LoadedTask, Tagging, Task, load_tasks
 from wordvane.evaluation.trials import Trial, TrialSettings
-from wordvane.formats.loading import load_embeddings
+from wordvane.formats.loading import kind_of_model, load, load_embeddings
 from wordvane.progress import OnProgress, Progress, reporter
 from wordvane.sources.table import Column
 
@@ -35,8 +39,9 @@ class ModelScore:
         model: The model's name.
         value: The score, as the mean over its runs.
         interval: Its 95% confidence interval, over the choice of items and seeds.
-        coverage: The share of the items that the model knows or, for a trained task, the share of their words.
+        coverage: The share of the items that the model knows or, for sentences and trained tasks, of their words.
         runs: The score with each seed. A task that trains nothing has one run.
+        pooling: On pairs of sentences, how it made their vectors: "frequency", "mean" or its "own" rule.
     """
 
     model: str
@@ -44,6 +49,7 @@ class ModelScore:
     interval: tuple[float, float]
     coverage: float
     runs: tuple[float, ...]
+    pooling: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,7 @@ class TaskResult:
         total: The number of all items.
         scores: The models' scores, the best first; empty if the models have too few items in common.
         differences: The difference of every pair of models, in the order of `scores`.
+        tfidf: On pairs of sentences, what tf-idf of their words scores on the same pairs.
     """
 
     name: str
@@ -86,6 +93,7 @@ class TaskResult:
     total: int
     scores: tuple[ModelScore, ...]
     differences: tuple[Difference, ...]
+    tfidf: float | None = None
 
     @property
     def gaps(self) -> tuple[Difference, ...]:
@@ -146,6 +154,8 @@ class Comparison:
             [model, *(_table_cell(task, model) for task in self.tasks.values())]
             for model in self.ranking or self.models
         ]
+        if any(task.tfidf is not None for task in self.tasks.values()):
+            rows.append(["tf-idf", *(percent(task.tfidf) for task in self.tasks.values())])
         legend = "★ is the highest, and ≈ no clear difference from it."
         return notebook.table(f"{self.verdict} {legend}", ("Model", *self.tasks), rows)
 
@@ -161,12 +171,14 @@ def _table_cell(task: TaskResult, model: str) -> str:
 
 
 def compare(
-    models: Mapping[str, Embeddings | PathLike] | Iterable[Embeddings | PathLike],
+    models: Mapping[str, TextEmbedder | PathLike] | Iterable[TextEmbedder | PathLike],
     tasks: Task | Iterable[Task] | None = None,
     *,
     by: str | None = None,
     seeds: int = 3,
     restrict: int | None = 300_000,
+    pooling: SentencePooling | None = None,
+    pairs: PairKind | None = None,
     text_column: Column | None = None,
     label_column: Column | None = None,
     encoding: str | None = None,
@@ -176,12 +188,15 @@ def compare(
     """Score models on the same items, with paired bootstrap intervals for their differences (Efron 1979).
 
     Args:
-        models: Two or more models or their files; in a dictionary, to name them.
+        models: Two or more models or their files; in a dictionary, to name them. On pairs of sentences, a
+            Transformer or any other object with `embed` can take part.
         tasks: Names or files of sets, as `evaluate` takes them; named tasks such as "sst2"; a `Classification` or a
             `Tagging`. By default, the usual sets of the first model's language.
         by: The task that matters, or the start of its name. The ranking follows it.
         seeds: How often a classifier or a tagger is trained for each model.
         restrict: For similarity and analogies, use only so many of each model's first words; None for all.
+        pooling: For pairs of sentences, how they get their vectors, as in `evaluate`.
+        pairs: Whether your files pair "words" or "sentences". By default each file's headings or texts tell.
         text_column: The column of texts, for a classification task that names none.
         label_column: The column of labels, for a classification task that names none.
         encoding: The encoding of the tasks' files, if they have no byte-order mark; UTF-8 by default.
@@ -214,16 +229,25 @@ def compare(
         restrict = require_whole("restrict", restrict, 1)
 
     if tasks is None:
+        _require_word_vectors(models_by_name, "the usual sets")
         tasks = language_of(models_by_name[model_names[0]])
     if isinstance(tasks, str | os.PathLike | Classification | Tagging):
         tasks = [tasks]
+    requests = list(tasks)
+    check_pair_kind(pairs, requests)
     loaded_tasks: list[LoadedTask] = []
-    for request in tasks:
-        loaded_tasks += load_tasks(request, text_column=text_column, label_column=label_column, encoding=encoding)
+    for request in requests:
+        loaded_tasks += load_tasks(
+            request, text_column=text_column, label_column=label_column, encoding=encoding, pairs=pairs
+        )
     task_names = [task.name for task in loaded_tasks]
     if not task_names or len(set(task_names)) < len(task_names):
         raise SettingsError(f"Give at least one task, and none twice or under the same name: {', '.join(task_names)}.")
     by = _choose_ranking_task(by, task_names)
+    check_pooling(pooling, has_sentences=any(task.has_sentence_pairs for task in loaded_tasks))
+    for task in loaded_tasks:
+        if not task.has_sentence_pairs:
+            _require_word_vectors(models_by_name, task.name)
 
     total_runs = sum(len(model_names) * seeds if task.needs_training else 1 for task in loaded_tasks)
     finished_runs = itertools.count()
@@ -235,6 +259,7 @@ def compare(
         models=list(models_by_name.values()),
         seeds=range(1, seeds + 1),
         restrict=restrict,
+        pooling=pooling,
         threads=threads,
         on_run_finished=report_next_run,
     )
@@ -254,25 +279,45 @@ def compare(
 
 
 def _load_models(
-    models: Mapping[str, Embeddings | PathLike] | Iterable[Embeddings | PathLike],
-) -> dict[str, Embeddings]:
+    models: Mapping[str, TextEmbedder | PathLike] | Iterable[TextEmbedder | PathLike],
+) -> dict[str, Any]:
     """Return the models, each under its name: its key in a dictionary, its path, or "model 1" and so on."""
     names = []
     sources = []
     if isinstance(models, Mapping):
         names = list(map(str, models))
         sources = list(models.values())
-    elif not isinstance(models, str | os.PathLike | Embeddings):  # which are one model, though two are iterable
+    elif not isinstance(models, str | os.PathLike | TextEmbedder):  # which are one model, though two are iterable
         for number, source in enumerate(models, 1):
             names.append(os.fspath(source) if isinstance(source, str | os.PathLike) else f"model {number}")
             sources.append(source)
     if len(names) < 2 or len(set(names)) < len(names):
         raise SettingsError("Give at least two models to compare, each of them once.")
 
-    loaded = [load_embeddings(source) if isinstance(source, str | os.PathLike) else source for source in sources]
+    loaded = [_load_model(source) if isinstance(source, str | os.PathLike) else source for source in sources]
     for model in loaded:
-        require_model(model)
+        if not isinstance(model, TextEmbedder):
+            require_model(model)
     return dict(zip(names, loaded, strict=True))
+
+
+def _load_model(path: PathLike) -> Any:
+    """Open word vectors or a Transformer. A file with any other kind of model is an error."""
+    return load(path) if is_transformer(path) else load_embeddings(path)
+
+
+def is_transformer(path: PathLike) -> bool:
+    """Return whether a file or a folder holds a Transformer, of wordvane's own or pretrained."""
+    return kind_of_model(as_path(path)) is kinds.TRANSFORMER
+
+
+def _require_word_vectors(models_by_name: Mapping[str, object], task_name: str) -> None:
+    """Raise `SettingsError` if one of the models can only embed texts."""
+    for name, model in models_by_name.items():
+        if not isinstance(model, Embeddings):
+            raise SettingsError(
+                f"{name} has no word vectors to score on {task_name}. Compare it on pairs of sentences, such as stsb."
+            )
 
 
 def _choose_ranking_task(by: str | None, task_names: Sequence[str]) -> str | None:
@@ -297,6 +342,7 @@ def _rank_models(task_name: str, trial: Trial, model_names: Sequence[str]) -> Ta
         total=trial.total,
         scores=(),
         differences=(),
+        tfidf=trial.tfidf,
     )
     if len(np.unique(trial.clusters)) < MIN_CLUSTERS:
         return unranked
@@ -312,6 +358,7 @@ def _rank_models(task_name: str, trial: Trial, model_names: Sequence[str]) -> Ta
             interval=tuple(intervals[model].tolist()),
             coverage=trial.coverage[model],
             runs=tuple(estimates.runs[model].tolist()),
+            pooling=trial.poolings[model] if trial.poolings else None,
         )
         for model in best_first
     ]

@@ -1,7 +1,7 @@
 """The public sets and tasks that can be asked for by name. They are fetched on first use, and checked by SHA-256.
 
-Three tables beside this file list them: sets.tsv (similarity and analogies), uses.tsv (words in context) and
-tasks.tsv (classification and named entities).
+Three tables beside this file list them: sets.tsv (pairs of words or of sentences, and analogies), uses.tsv (words in
+context) and tasks.tsv (classification and named entities).
 """
 
 import hashlib
@@ -48,7 +48,7 @@ def _files_by_name(table: str) -> dict[str, list[NamedSet]]:
 
 @cache
 def named_sets() -> dict[str, NamedSet]:
-    """Return the similarity and analogy sets, by name."""
+    """Return the sets of pairs and of analogies, by name."""
     return {entry.name: entry for entry in _read_table("sets.tsv")}
 
 
@@ -81,6 +81,21 @@ def find_use_set_name(request: PathLike) -> str | None:
     return name if name in named_uses() else None
 
 
+def find_set_name(request: PathLike) -> str | None:
+    """Return the name of the public set of pairs or analogies that the user asked for; None if it is no such name."""
+    if not isinstance(request, str):
+        return None
+    return next((name for name in named_sets() if _simplify_name(name) == _simplify_name(request)), None)
+
+
+def is_public(request: object) -> bool:
+    """Return whether the user asked for a public set or task, or for a language's usual sets, and so for no file."""
+    if not isinstance(request, str):
+        return False
+    is_set = find_set_name(request) or find_use_set_name(request)
+    return bool(is_set) or request in _USUAL_SETS or request.lower() in named_tasks()
+
+
 def language_of(model: Embeddings) -> str:
     """Return "zh" if over a third of the model's first words have Chinese characters, and otherwise "en"."""
     words = model.words[:_LANGUAGE_SAMPLE]
@@ -93,12 +108,10 @@ def locate(request: PathLike) -> dict[str, Path]:
 
     A name wins over a file that is called the same, which `./name` or a Path reaches.
     """
-    if isinstance(request, str):
-        if request in _USUAL_SETS:
-            return {name: fetch(named_sets()[name]) for name in _USUAL_SETS[request]}
-        for name, entry in named_sets().items():
-            if _simplify_name(name) == _simplify_name(request):
-                return {name: fetch(entry)}
+    if isinstance(request, str) and request in _USUAL_SETS:
+        return {name: fetch(named_sets()[name]) for name in _USUAL_SETS[request]}
+    if name := find_set_name(request):
+        return {name: fetch(named_sets()[name])}
     if use_set := find_use_set_name(request):
         raise InputError(f"{use_set} is a set of words in context, which only wordvane evaluate takes.")
     if not os.path.exists(as_path(request)):

@@ -7,6 +7,7 @@ from wordvane._util import notebook
 from wordvane._util.wording import percent
 
 _SECTION_INDENT = "\u2003"  # an em space, since HTML drops ordinary ones
+_BASELINES = {"control": "Single vector", "tfidf": "tf-idf"}  # the headings of the fields that only some sets have
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,15 @@ class Score:
         metric: What `value` is: Spearman's rho, the share of right answers, or the adjusted Rand index.
         value: The score; None if too few items are covered.
         interval: Its 95% confidence interval, over the choice of words or, for analogies, of word pairs.
-        covered: The number of items whose words all have vectors.
+        covered: The number of items whose words, or whose sentences, all have vectors.
         total: The number of all items.
         pearson: On a similarity set, Pearson's correlation.
         composed: How many of the covered items have an unseen word, whose vector a subword model composed.
         sections: The score of each section of an analogy set, or of each word of a set that is tagged with senses.
         control: On a set of words in context, what their single vectors score.
+        tfidf: On pairs of sentences, what tf-idf of their words scores on the same pairs.
+        pooling: On pairs of sentences, how the model made their vectors: "frequency", "mean" or its "own" rule.
+        token_coverage: On pairs of sentences, the share of a sentence's tokens that the model knows, on average.
     """
 
     name: str
@@ -36,6 +40,9 @@ class Score:
     composed: int = 0
     sections: tuple["Score", ...] = field(default=(), repr=False)
     control: float | None = None
+    tfidf: float | None = None
+    pooling: str | None = None
+    token_coverage: float | None = None
 
     @property
     def coverage(self) -> float:
@@ -50,25 +57,22 @@ class Scores(dict[str, Score]):
     """A dictionary from each set's name to its `Score`. A notebook shows it as a table."""
 
     def _repr_html_(self) -> str:
-        has_control = any(score.control is not None for score in self.values())
-        header = ["Set", "Metric", "Score"]
-        if has_control:
-            header.append("Single vector")
-        header += ["95% interval", "Covered"]
+        baselines = [name for name in _BASELINES if any(getattr(score, name) is not None for score in self.values())]
+        header = ["Set", "Metric", "Score", *(_BASELINES[name] for name in baselines), "95% interval", "Covered"]
 
         rows = []
         for score in self.values():
-            rows.append(_table_row(score.name, score, has_control))
+            rows.append(_table_row(score.name, score, baselines))
             if len(score.sections) > 1:
-                rows += [_table_row(_SECTION_INDENT + section.name, section, has_control) for section in score.sections]
+                rows += [_table_row(_SECTION_INDENT + section.name, section, baselines) for section in score.sections]
         return notebook.table("", header, rows)
 
 
-def _table_row(title: str, score: Score, has_control: bool) -> list[str]:
+def _table_row(title: str, score: Score, baselines: list[str]) -> list[str]:
     """Return the cells of a score's row in the notebook's table."""
-    cells = [title, score.metric, percent(score.value)]
-    if has_control:
-        cells.append(percent(score.control))
+    metric = f"{score.metric}, {score.pooling} pooling" if score.pooling else score.metric
+    cells = [title, metric, percent(score.value)]
+    cells += [percent(getattr(score, name)) for name in baselines]
     cells.append(" to ".join(map(percent, score.interval or ())))
     cells.append(f"{score.covered:,} of {score.total:,}")
     return cells

@@ -10,7 +10,9 @@ An analogy asks "a is to b as c is to what?". The answer is the word x, other th
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -40,11 +42,20 @@ def score_pairs(name: str, similarity_set: SimilaritySet, matcher: Matcher, coun
 
     With `count_unknown`, a pair with an unknown word has a cosine of 0. Otherwise it is skipped.
     """
-    pairs = similarity_set.pairs
-    all_cosines = pair_cosines(similarity_set, matcher)
-    covered = [pair for pair, cosine in zip(pairs, all_cosines, strict=True) if cosine is not None]
-    counted = pairs if count_unknown else covered
-    cosines = [cosine or 0.0 for cosine in all_cosines if cosine is not None or count_unknown]
+    cosines = np.array(pair_cosines(similarity_set, matcher), float)  # None becomes NaN
+    covered = compress(similarity_set.pairs, ~np.isnan(cosines))
+    composed = sum(not matcher.rows(first) or not matcher.rows(second) for first, second, _ in covered)
+    return replace(score_cosines(name, similarity_set.pairs, cosines, count_unknown), composed=composed)
+
+
+def score_cosines(
+    name: str, pairs: Sequence[tuple[str, str, float]], all_cosines: intervals.Numbers, count_unknown: bool
+) -> Score:
+    """Score rated pairs by their cosines, which are NaN where the model does not cover a pair."""
+    is_covered = ~np.isnan(all_cosines)
+    is_counted = is_covered | count_unknown
+    counted = list(compress(pairs, is_counted))
+    cosines = np.nan_to_num(all_cosines[is_counted])
     ratings = [rating for _, _, rating in counted]
 
     rho = metrics.spearman(ratings, cosines)
@@ -56,10 +67,9 @@ def score_pairs(name: str, similarity_set: SimilaritySet, matcher: Matcher, coun
         metric="spearman",
         value=rho,
         interval=interval,
-        covered=len(covered),
+        covered=int(is_covered.sum()),
         total=len(pairs),
         pearson=metrics.pearson(ratings, cosines),
-        composed=sum(not matcher.rows(first) or not matcher.rows(second) for first, second, _ in covered),
     )
 
 

@@ -11,8 +11,9 @@ from wordvane._io.outputs import PathLike
 from wordvane.errors import SettingsError
 from wordvane.evaluation import trials
 from wordvane.evaluation.classification import read_split
-from wordvane.evaluation.named import fetch, locate, named_sets, named_tasks
-from wordvane.evaluation.word_sets import SimilaritySet, read_set
+from wordvane.evaluation.named import fetch, locate, named_tasks
+from wordvane.evaluation.sentence_sets import PairKind, SentencePairs, read_any_set
+from wordvane.evaluation.word_sets import SimilaritySet
 from wordvane.sources.labelled import Labelled
 from wordvane.sources.table import Column
 
@@ -81,10 +82,11 @@ class LoadedTask(NamedTuple):
     name: str
     needs_training: bool  # of a classifier or a tagger, once for each model and seed
     run: Callable[[trials.TrialSettings], trials.Trial]
+    has_sentence_pairs: bool = False
 
 
 def load_tasks(
-    task: Task, *, text_column: Column | None, label_column: Column | None, encoding: str | None
+    task: Task, *, text_column: Column | None, label_column: Column | None, encoding: str | None, pairs: PairKind | None
 ) -> list[LoadedTask]:
     """Read a task's files, so that a bad one is found before any work. A language stands for several sets.
 
@@ -104,14 +106,14 @@ def load_tasks(
     if isinstance(task, Tagging):
         return [_load_tagging(task, encoding)]
     if isinstance(task, str | os.PathLike):
-        return [_load_set(name, path, encoding) for name, path in locate(task).items()]
+        return [_load_set(name, path, encoding, pairs) for name, path in locate(task).items()]
     raise SettingsError(f"A task is a name, a file, a Classification or a Tagging, not {task!r:.60}.")
 
 
 def _parse_task(text: str) -> Task:
     """Return the task that a name such as `sst2`, `classify:TRAIN[,TEST]` or `ner:TRAIN,DEV,TEST` stands for.
 
-    Any other text names a similarity or analogy set, and is returned as it is.
+    Any other text names a set of pairs or of analogies, and is returned as it is.
     """
     files: list[Any]
     if text.lower() in named_tasks():
@@ -148,9 +150,11 @@ def _load_tagging(task: Tagging, encoding: str | None) -> LoadedTask:
     return LoadedTask(task.name, needs_training=True, run=partial(trials.run_tagging, (train, dev, test), settings))
 
 
-def _load_set(name: str, path: PathLike, encoding: str | None) -> LoadedTask:
-    """Read a similarity or analogy set. `encoding` applies only to the user's own files."""
-    items = read_set(path, None if name in named_sets() else encoding)
+def _load_set(name: str, path: PathLike, encoding: str | None, pairs: PairKind | None) -> LoadedTask:
+    """Read a set of pairs or of analogies."""
+    items = read_any_set(name, path, encoding, pairs)
+    if isinstance(items, SentencePairs):
+        return LoadedTask(name, needs_training=False, run=partial(trials.run_sentences, items), has_sentence_pairs=True)
     if isinstance(items, SimilaritySet):
         return LoadedTask(name, needs_training=False, run=partial(trials.run_similarity, items))
     return LoadedTask(name, needs_training=False, run=partial(trials.run_analogies, items))

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics
-from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError
 from wordvane.evaluation import intervals
 from wordvane.evaluation.bootstrap import MIN_CLUSTERS, Numbers, Statistic, rank_correlation, weighted_accuracy
 from wordvane.evaluation.classification import LinearProbe, Split
 from wordvane.evaluation.matching import Matcher
 from wordvane.evaluation.scoring import mark_analogies, pair_cosines
+from wordvane.evaluation.sentence_scoring import SentencePooling, embed_pairs, tfidf_cosines
+from wordvane.evaluation.sentence_sets import SentencePairs
 from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet
 from wordvane.text.letter_case import caseless
 
@@ -23,9 +24,10 @@ from wordvane.text.letter_case import caseless
 class TrialSettings(NamedTuple):
     """What all tasks of a comparison are run with."""
 
-    models: Sequence[Embeddings]
+    models: Sequence[Any]  # `Embeddings`; or, if all tasks are pairs of sentences, anything with `embed`
     seeds: Sequence[int]  # a classifier or a tagger is trained once with each
     restrict: int | None
+    pooling: SentencePooling | None
     threads: int | None
     on_run_finished: Callable[[], object]  # called after each training of a classifier or a tagger
 
@@ -41,6 +43,8 @@ class Trial(NamedTuple):
         statistics: For each model, the statistic of each of its runs.
         coverage: For each model, the share of the items, or of their words, that it knows.
         intervals: Each model's interval as `evaluate` gives it; None where the bootstrap is to give them.
+        tfidf: On pairs of sentences, what tf-idf scores on those that are scored.
+        poolings: On pairs of sentences, how each model made their vectors.
     """
 
     metric: str
@@ -50,24 +54,52 @@ class Trial(NamedTuple):
     statistics: list[list[Statistic]]
     coverage: list[float]
     intervals: list[tuple[float, float]] | None = None
+    tfidf: float | None = None
+    poolings: list[str] | None = None
 
 
 def run_similarity(similarity_set: SimilaritySet, settings: TrialSettings) -> Trial:
     """Score the pairs that all models cover. Pairs with a word in common err together, so words are the clusters."""
-    pairs = similarity_set.pairs
-    cosines_by_model = [
-        pair_cosines(similarity_set, Matcher(model, settings.restrict, match_case=False, compose=True))
-        for model in settings.models
-    ]
-    is_scored = [None not in cosines for cosines in zip(*cosines_by_model, strict=True)]
+    matchers = (Matcher(model, settings.restrict, match_case=False, compose=True) for model in settings.models)
+    cosines = np.array([pair_cosines(similarity_set, matcher) for matcher in matchers], float)  # None becomes NaN
+    return _correlate(similarity_set.pairs, cosines)
+
+
+def run_sentences(sentence_set: SentencePairs, settings: TrialSettings) -> Trial:
+    """Score the pairs of sentences that all models cover, and tf-idf on the same ones."""
+    pairs = sentence_set.pairs
+    embedded = [embed_pairs(sentence_set, model, settings.pooling) for model in settings.models]
+    cosines = np.array([result.cosines for result in embedded])
+    trial = _correlate(pairs, cosines)
+    is_scored = ~np.isnan(cosines).any(axis=0)
+    ratings = np.array([rating for _, _, rating in pairs])[is_scored]
+
+    # Most sentences are in one pair only. Drawing both of a pair's sentences would triple the variance then, so a
+    # pair is drawn with just one: the one that more pairs have.
+    sizes = np.bincount(trial.clusters.ravel())[trial.clusters]  # (pairs, 2)
+    commoner_sentences = np.take_along_axis(trial.clusters, sizes.argmax(axis=1)[:, None], axis=1)
+    return trial._replace(
+        clusters=intervals.number_clusters(commoner_sentences.tolist(), width=1),
+        coverage=[
+            share if result.token_coverage is None else result.token_coverage
+            for share, result in zip(trial.coverage, embedded, strict=True)
+        ],
+        tfidf=metrics.spearman(ratings, tfidf_cosines(sentence_set)[is_scored]),
+        poolings=[result.pooling for result in embedded],
+    )
+
+
+def _correlate(pairs: Sequence[tuple[str, str, float]], cosines_by_model: Numbers) -> Trial:
+    """Score rated pairs by their cosines, (models, pairs), which are NaN where a model does not cover a pair."""
+    is_covered = ~np.isnan(cosines_by_model)
+    is_scored = np.asarray(is_covered.all(axis=0))
     scored_pairs = list(compress(pairs, is_scored))
     clusters = intervals.word_clusters(scored_pairs)
     ratings = np.array([rating for _, _, rating in scored_pairs])
 
     statistics = []
     model_intervals = []
-    for all_cosines in cosines_by_model:
-        cosines = np.array(list(compress(all_cosines, is_scored)), float)
+    for cosines in cosines_by_model[:, is_scored]:
         statistics.append([rank_correlation(ratings, cosines)])
         rho = metrics.spearman(ratings, cosines)
         if rho is None:
@@ -80,7 +112,7 @@ def run_similarity(similarity_set: SimilaritySet, settings: TrialSettings) -> Tr
         total=len(pairs),
         clusters=clusters,
         statistics=statistics,
-        coverage=[1 - cosines.count(None) / len(pairs) for cosines in cosines_by_model],
+        coverage=is_covered.mean(axis=1).tolist(),
         intervals=model_intervals,
     )
 

@@ -40,6 +40,8 @@ _FIELDS = ("word", "word1", "word2", "context", "context1", "context2", "sense",
 _TAGGED_FIELDS = {"sense", "context"}
 _RATED_FIELDS = {"context1", "context2", "score"}
 
+_CONTEXT_HEADINGS = ("context", "上下文", "语境")  # unlike "sentence" and "text", these speak of a word within
+
 _MARKED_WORD = re.compile(r"<b>\s*(.*?)\s*</b>", re.IGNORECASE | re.DOTALL)
 _SCWS_LINE = re.compile(r"^(?:[^\t\n]*\t){5}[^\t\n]*<b>[^\t\n]*\t[^\t\n]*<b>", re.MULTILINE)
 _SCWS_COLUMNS = {"word1": 1, "word2": 3, "context1": 5, "context2": 6, "score": 7}
@@ -115,6 +117,8 @@ def _read_table(table: Table) -> UseSet | None:
     if any(map(_is_header, first_rows)):
         header, rows = split_at_header(table, text_rows(table), _is_header)
         columns = _find_columns(header)
+        if _are_whole_sentences(header, columns, rows):
+            return None
     elif table.format == "delimited" and any(map(_SCWS_LINE.match, islice(table.lines(), MAX_TITLE_ROWS))):
         # SCWS has no header, and its quotes are the texts' own.
         header = []
@@ -154,6 +158,14 @@ def _find_columns(header: Sequence[str]) -> dict[str, int]:
         if matches:
             columns[field] = names.index(field) if field in names else matches[0]
     return columns
+
+
+def _are_whole_sentences(header: Sequence[str], columns: dict[str, int], rows: Sequence[Row]) -> bool:
+    """Return whether rated pairs of sentences single out no word: by a column, by marks, or as its contexts."""
+    if columns.keys() & {"word", "word1", "word2"} or not columns.keys() >= _RATED_FIELDS:
+        return False
+    marked_rows = sum(any(map(_MARKED_WORD.search, row.cells)) for row in rows)
+    return 2 * marked_rows < len(rows) and not normalize_name(header[columns["context1"]]).startswith(_CONTEXT_HEADINGS)
 
 
 def _is_header(cells: Sequence[str]) -> bool:

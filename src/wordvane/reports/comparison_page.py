@@ -74,8 +74,9 @@ def _model_row(task: TaskResult, score: ModelScore) -> str:
     if gap:
         margin = gap.interval[1] - gap.value
         difference = f"{-100 * gap.value:+.1f} <small>± {100 * margin:.1f}</small>"
+    pooling = f" <small>{score.pooling} pooling</small>" if score.pooling else ""
     return (
-        f'<tr><td class="left">{escape(score.model)}</td>'
+        f'<tr><td class="left">{escape(score.model)}{pooling}</td>'
         f"<td>{100 * score.value:.1f} <small>{100 * low:.1f} to {100 * high:.1f}</small></td>"
         f"<td>{score.coverage:.0%}</td>"
         f"<td>{difference}</td>"
@@ -96,6 +97,8 @@ def _task_section(task: TaskResult) -> str:
     headings = ["Model", _METRIC_HEADINGS[task.metric], "Coverage", "From the highest", "", ""]
     table = _table(headings, [_model_row(task, score) for score in task.scores]) if task.scores else ""
     size = f"Scored on {task.scored:,} of {task.total:,} {task.items}."
+    if task.tfidf is not None:
+        size += f" On those, tf-idf scores {100 * task.tfidf:.1f}."
     return f'<h2>{escape(task.name)}</h2><p>{escape(task.verdict)} <span class="soft">{size}</span></p>{table}'
 
 

@@ -7,7 +7,7 @@ import typer
 
 import wordvane
 from wordvane._util.wording import percent
-from wordvane.cli.shared import options
+from wordvane.cli.shared import options, sentence_options
 from wordvane.cli.shared.models import open_vectors
 from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.output_files import check_output
@@ -54,6 +54,8 @@ def compare(
     ] = None,
     seeds: Annotated[int, typer.Option(help="How often a classifier or a tagger is trained for each model.")] = 3,
     restrict: options.Restrict = 300_000,
+    pooling: sentence_options.Pooling = None,
+    pairs: sentence_options.Pairs = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="Write a page with charts too.")] = None,
@@ -72,7 +74,7 @@ def compare(
         check_output(html, inputs, results.force)
     # A dict would hide that a model is named twice, which the library refuses when it gets the paths.
     has_duplicates = len(set(model_paths)) < len(model_paths)
-    models = model_paths if has_duplicates else {path: open_vectors(path) for path in model_paths}
+    models = model_paths if has_duplicates else {path: _open_model(path) for path in model_paths}
     with Monitor(quiet) as monitor:
         comparison = wordvane.compare(
             models,
@@ -80,6 +82,8 @@ def compare(
             by=by,
             seeds=seeds,
             restrict=restrict or None,
+            pooling=pooling,
+            pairs=pairs,
             text_column=text_column,
             label_column=label_column,
             encoding=encoding,
@@ -92,6 +96,13 @@ def compare(
         write_page(comparison, verdict, html)
         print_status(f"Wrote the report to {html}.")
     _show(comparison, verdict, results)
+
+
+def _open_model(path: str) -> Any:
+    """Open word vectors, and print their notes; or a Transformer."""
+    from wordvane.evaluation.comparison import is_transformer
+
+    return wordvane.load(path) if is_transformer(path) else open_vectors(path)
 
 
 def _possible_files(tasks: list[str]) -> list[str]:
@@ -118,13 +129,15 @@ def _task_row(task: "TaskResult") -> dict[str, Any]:
     description = f"{task.metric} on {task.scored:,} of {task.total:,} {task.items}"
     if not task.scores:
         description += ", too few"
+    elif task.tfidf is not None:
+        description += f"; tf-idf {percent(task.tfidf)}"
     return {"label": task.name, "standing": description}
 
 
 def _model_row(task: "TaskResult", score: "ModelScore") -> dict[str, Any]:
     low, high = score.interval
     return {
-        "label": f"  {score.model}",
+        "label": f"  {score.model}, {score.pooling} pooling" if score.pooling else f"  {score.model}",
         "task": task.name,
         "metric": task.metric,
         "model": score.model,

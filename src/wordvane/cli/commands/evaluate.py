@@ -9,7 +9,7 @@ import typer
 import wordvane
 from wordvane._io.outputs import as_path
 from wordvane._util.wording import percent
-from wordvane.cli.shared import options
+from wordvane.cli.shared import options, sentence_options
 from wordvane.cli.shared.models import open_any_model, open_vectors, unsuitable_model
 from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.printing import print_status
@@ -21,12 +21,17 @@ if TYPE_CHECKING:
     from wordvane.embeddings.in_context import InContext
     from wordvane.evaluation.scores import Score
 
-_CONTROL = Number("Single vector", "control", percent)  # shown only for words in context
+# These are shown only for the sets that have them.
+_CONTROL = Number("Single vector", "control", percent)
+_TFIDF = Number("tf-idf", "tfidf", percent)
+_POOLING = Text("Pooling", "pooling")
 _PRINTED_COLUMNS: list[Column] = [
     Text("Set", "set"),
     Text("Metric", "metric"),
+    _POOLING,
     Number("Score", "value", percent),
     _CONTROL,
+    _TFIDF,
     Number("95% interval", "interval", percent_range),
     Text("Covered", "covered_of_total", align="right"),
     Number("", "coverage", lambda share: f"{int(100 * share)}%"),  # rounded down, so that 100% means all
@@ -41,6 +46,8 @@ _SHEET_COLUMNS: list[Column] = [
     Number("Covered", "covered"),
     Number("Items", "total"),
     _CONTROL,
+    _TFIDF,
+    _POOLING,
 ]
 
 
@@ -56,7 +63,8 @@ def evaluate(
         typer.Argument(
             metavar="[SET]...",
             help="Files, names such as simlex999, men, google-analogies or wordsim240, or en or zh for a language's "
-            "usual sets; scws, wic and senseval2 have words in context. [default: those that suit the model]",
+            "usual sets; stsb and stsb-zh have pairs of sentences; scws, wic and senseval2 have words in context. "
+            "[default: those that suit the model]",
         ),
     ] = None,
     *,
@@ -69,6 +77,8 @@ def evaluate(
         bool, typer.Option("--compose/--no-compose", help="Let a subword model make vectors for unseen words.")
     ] = True,
     method: options.AnalogyMethod = "3cosadd",
+    pooling: sentence_options.Pooling = None,
+    pairs: sentence_options.Pairs = None,
     vectors: options.Vectors = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the sets' files. [default: utf-8]")] = None,
     control: Annotated[
@@ -80,14 +90,14 @@ def evaluate(
     layer: options.Layer = None,
     results: ResultOptions,
 ) -> None:
-    """Score a model on similarity and analogy sets, or on words in context."""
+    """Score a model on pairs of words or sentences, analogies, or words in context."""
     results.check(model_name, control, *sets or ())
     if _is_hub_name(model_name):
         # A mistyped file's name must not be sent to Hugging Face, so something else must point to a Transformer.
-        if layer is None and not any(_has_words_in_context(name, encoding) for name in sets or ()):
+        if layer is None and not any(_suits_transformer(name, encoding, pairs) for name in sets or ()):
             raise MissingFileError(
                 f"There is no file {model_name}. "
-                "For a model on Hugging Face, name a set of words in context, such as wic."
+                "For a model on Hugging Face, name a set of words in context or of sentences, such as wic or stsb."
             )
         model = wordvane.contextual.load(model_name)
     else:
@@ -101,6 +111,8 @@ def evaluate(
             unknown=unknown,
             compose=compose,
             method=method,
+            pooling=pooling,
+            pairs=pairs,
             encoding=encoding,
             control=None if control is None else open_vectors(control),
             progress=monitor,
@@ -117,14 +129,21 @@ def _is_hub_name(model_name: str) -> bool:
     return not as_path(model_name).exists() and could_be_hub_name(model_name)
 
 
-def _has_words_in_context(set_name: str, encoding: str | None) -> bool:
+def _suits_transformer(set_name: str, encoding: str | None, pairs: sentence_options.Pairs) -> bool:
     """Return whether a set, given by its name or its file, is of the sort that a Transformer is scored on."""
-    from wordvane.evaluation.named import find_use_set_name
+    from wordvane.evaluation.named import find_set_name, find_use_set_name, locate
+    from wordvane.evaluation.sentence_sets import SentencePairs, read_any_set
     from wordvane.evaluation.use_sets import read_uses
 
     if find_use_set_name(set_name):
         return True
-    return os.path.isfile(set_name) and bool(read_uses(set_name, encoding))
+    if not find_set_name(set_name):
+        if not os.path.isfile(set_name):
+            return False
+        if pairs is None and read_uses(set_name, encoding):
+            return True
+    [(name, path)] = locate(set_name).items()
+    return isinstance(read_any_set(name, path, encoding, pairs), SentencePairs)
 
 
 def _ready_to_score(model: Any, name: str, vectors: options.Vectors, layer: int | None) -> "Embeddings | InContext":
@@ -149,6 +168,8 @@ def _row(score: "Score") -> dict[str, Any]:
         "metric": score.metric,
         "value": score.value,
         "control": score.control,
+        "tfidf": score.tfidf,
+        "pooling": score.pooling,
         "interval": score.interval,
         "low": low,
         "high": high,
@@ -177,9 +198,10 @@ def _show(scores: "list[Score]", results: ResultOptions) -> None:
             if len(score.sections) > 1:
                 printed_rows.append(_row(section) | {"set": f"  {section.name}", "metric": ""})
 
-    has_control = any(score.control is not None for score in scores)
-    printed_columns = [column for column in _PRINTED_COLUMNS if has_control or column is not _CONTROL]
-    sheet_columns = [column for column in _SHEET_COLUMNS if has_control or column is not _CONTROL]
+    optional = {"control": _CONTROL, "tfidf": _TFIDF, "pooling": _POOLING}
+    unused = [column for field, column in optional.items() if all(row[field] is None for row in sheet_rows)]
+    printed_columns = [column for column in _PRINTED_COLUMNS if column not in unused]
+    sheet_columns = [column for column in _SHEET_COLUMNS if column not in unused]
     results.show(
         Table(printed_columns, printed_rows),
         sheet=Table(sheet_columns, sheet_rows),
@@ -188,11 +210,14 @@ def _show(scores: "list[Score]", results: ResultOptions) -> None:
 
 
 def _note_caveats(scores: "list[Score]") -> None:
-    """Say which scores rest on composed words, or on few of their set's items."""
+    """Say which scores rest on composed words or on few of their set's items, and how much of sentences is known."""
     composed = [f"{score.composed:,} in {score.name}" for score in scores if score.composed]
     if composed:
         print_status(f"Note: some items have an unseen word, composed from n-grams: {', '.join(composed)}.")
-    poorly_covered = [score.name for score in scores if score.coverage < 0.5]
+    for score in scores:
+        if score.token_coverage is not None:
+            print_status(f"The model knows {score.token_coverage:.0%} of the tokens in the sentences of {score.name}.")
+    poorly_covered = [score.name for score in scores if min(score.coverage, score.token_coverage or 1) < 0.5]
     if poorly_covered:
         names = ", ".join(poorly_covered)
         print_status(f"Note: the model knows under half of the items in {names}, so those scores say little.")
