@@ -13,7 +13,7 @@ _MIN_BATCH = 32  # queries for each thread. Fewer would leave most of the kernel
 _MAX_BATCH = 512
 _MIN_SCORES = 1 << 21  # fewer would not repay starting threads
 _MIN_CANDIDATES_FOR_EACH_RESULT = 80  # with fewer, the kernel would spend its time on its heaps
-_SECONDS_SAVED_ON_A_SCORE = 1.5e-9  # on one thread
+_SECONDS_SAVED_ON_A_SCORE = 2e-9  # on one thread
 
 
 def is_quicker(vectors: NDArray[np.float32], queries: int, k: int, threads: int) -> bool:

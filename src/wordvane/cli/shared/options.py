@@ -23,7 +23,7 @@ Vectors = Annotated[
     limits.Table | None,
     typer.Option(
         help="Answer from the word (input) or context (output) table, or both. "
-        "[default: the model's; input, but mean for cbow and sum for glove]"
+        "[default: the model's; input, but mean for cbow and items, and sum for glove]"
     ),
 ]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Load only the model's first N words.")]
