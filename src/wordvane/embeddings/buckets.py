@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._io.storage import is_mapped
+
 NO_ROW = -1
 _NO_ROW_ARRAY = np.array(NO_ROW, np.int32)  # NumPy takes an array sooner than a scalar
 
@@ -28,7 +30,7 @@ class BucketIndex:
         self._buckets = buckets
         self._used_buckets = used_buckets
         self._bucket_rows = bucket_rows
-        self._is_shared = not bucket_rows.flags.writeable
+        self._is_shared = is_mapped(bucket_rows)
         self._searches = 0
         self._divisor = np.array(buckets, np.uint32)
         self._table = bucket_rows if len(used_buckets) == buckets else None

@@ -6,20 +6,22 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from wordvane.embeddings.search import RowNumbers
-from wordvane.text.vocabulary import INTEGER_STARTS, Vocabulary
+from wordvane.text.vocabulary import Vocabulary, other_form
 
 UNKNOWN = -1  # in place of a row
 
 # A dict takes True and 1.0 for the key 1, so only keys of exactly these types may be looked up without a check.
 _PLAIN_KEY_TYPES = frozenset({str, int})
 _ASCII_OR_COMMON_HAN = "[\x00-\x7f\u4e00-\u9fff]*"  # Unicode's normalization changes none of these
+_AFTER_DIGITS = ":"  # a string that may spell an integer, and so find an id, sorts before this
+_WORDS_FOLDED_TOGETHER = 64  # if a longer list has a word that takes the slow way
 
 
 class WordFinder:
@@ -64,22 +66,30 @@ class WordFinder:
         text = "".join(words)
         if self._lowers_ascii if text.isascii() else self._folds_by_lowering(text):
             return words if text.lower() == text else list(map(str.lower, words))
-        return list(map(self.fold, words))
+        if len(words) <= _WORDS_FOLDED_TOGETHER:
+            return list(map(self.fold, words))
+        starts = range(0, len(words), _WORDS_FOLDED_TOGETHER)
+        return list(chain.from_iterable(self.fold_all(words[i : i + _WORDS_FOLDED_TOGETHER]) for i in starts))
 
     def find(self, word: Any) -> int | None:
         """Return a word's row, or None if it has none or is no key."""
         if type(word) is str:
             row = self.rows.get(word)
             return self.find_inexact(word) if row is None else row
-        if type(word) is int and (row := self.rows.get(word)) is not None:
-            return row
+        if type(word) is int:
+            row = self.rows.get(word)
+            return self.rows.get(other_form(word) or word) if row is None else row
         return self._vocabulary.find(word)
 
     def find_inexact(self, word: str) -> int | None:
         """Return the row of a string that is not a key as it stands, or None."""
-        if self._is_folding_enough and word[:1] not in INTEGER_STARTS:
-            return self.rows.get(self.fold(word))
-        return self._vocabulary.find(word)
+        if not self._is_folding_enough or word < _AFTER_DIGITS:
+            return self._vocabulary.find(word)
+        if self._tokenizer is None:
+            return None
+        if word.isascii() and self._lowers_ascii:  # as in `fold`, but without the cost of a call
+            return self.rows.get(word.lower())
+        return self.rows.get(self.fold(word))
 
     def find_all(self, words: Sequence[Any]) -> RowNumbers:
         """Return each word's row, or `UNKNOWN` if it has none or is no key."""
@@ -94,9 +104,10 @@ class WordFinder:
         if int in types or not self._is_folding_enough:
             rows[missed] = self._find_each(missed_words)
             return rows
-        if (folded := self.fold_all(missed_words)) is not missed_words:
+        if (folded := self.fold_all(missed_words)) != missed_words:
             rows[missed] = self._exact_rows(folded)
-        if numbers := [i for i, word in enumerate(missed_words) if word[:1] in INTEGER_STARTS]:  # "301" finds 301
+        if min(missed_words) < _AFTER_DIGITS:  # "301" finds 301
+            numbers = [i for i, word in enumerate(missed_words) if word < _AFTER_DIGITS]
             rows[missed[numbers]] = self._find_each([missed_words[i] for i in numbers])
         return rows
 

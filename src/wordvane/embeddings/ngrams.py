@@ -54,6 +54,8 @@ def truncate_words(words: Sequence[Key]) -> list[Key]:
 
 def mask_line_end(words: Sequence[Key]) -> list[Key]:
     """Return the words with an integer in place of fastText's line end, so that it gets no n-grams, as in fastText."""
+    if LINE_END not in words:
+        return list(words)
     return [0 if word == LINE_END else word for word in words]
 
 

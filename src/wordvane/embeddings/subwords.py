@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util.limits import MAX_BUCKETS, MAX_NGRAM
+from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.buckets import NO_ROW, BucketIndex, search_sorted
 from wordvane.embeddings.ngrams import buckets_of, hashes_of, hashes_of_word
@@ -21,6 +22,7 @@ from wordvane.embeddings.search import Floats
 from wordvane.text.vocabulary import Key
 
 _WORDS_PER_BLOCK = 4_096
+_MAX_THREADS = 4  # more would wait for each other
 _MIN_BATCH = 16  # fewer words are composed sooner one by one
 _MAX_LENGTH_ALONE = 48  # characters. A longer word is composed sooner as a batch
 
@@ -149,12 +151,17 @@ class Subwords:
 
     def compose_in_place(self, words: Sequence[Key], own_rows: Floats) -> None:
         """Turn known words' own rows into their vectors: the mean of that row and their n-grams' rows."""
-        for start in range(0, len(words), _WORDS_PER_BLOCK):
-            sums = self.sum_ngrams(words[start : start + _WORDS_PER_BLOCK])
-            block = own_rows[start : start + len(sums.totals)]
+        from wordvane._util.parallel import run_on_threads
+
+        def compose_block(_: int, start: int) -> None:
+            span = slice(start, start + _WORDS_PER_BLOCK)
+            sums = self._sum_block(words[span])
             with np.errstate(over="ignore", invalid="ignore"):  # the caller looks for damage
-                block += sums.totals
-                block /= sums.ngram_counts + 1
+                own_rows[span] += sums.totals
+                own_rows[span] /= sums.ngram_counts + 1
+
+        starts = range(0, len(words), _WORDS_PER_BLOCK)
+        run_on_threads(starts, compose_block, min(_MAX_THREADS, usable_threads(None)) if len(starts) > 1 else 1)
 
     def own_rows(self, words: Sequence[Key], vectors: Floats) -> Floats:
         """Return the own rows with which the words would have these vectors: the inverse of `compose_in_place`."""

@@ -110,11 +110,11 @@ def _read_dictionary(stream: Stream, codec: str, has_version: bool) -> _Dictiona
     blocks = []
     what = f"the {entry_count:,} entries of its dictionary"
     for keys, fields in stream.records(entry_count, terminator=b"\0", width=_ENTRY_FIELDS.itemsize, what=what):
-        words += [key[:-1].decode(codec, "surrogateescape") for key in keys]
+        words += b"".join(keys).decode(codec, "surrogateescape").split("\0")[:-1]
         blocks.append(fields.view(_ENTRY_FIELDS).ravel())
     entries = np.concatenate(blocks)
     should_be_label = np.arange(entry_count) >= word_count
-    if (entries["is_label"] != should_be_label).any():
+    if len(words) != entry_count or (entries["is_label"] != should_be_label).any():
         raise stream.damaged("its dictionary cannot be read")
 
     pruned_ngrams = None

@@ -4,9 +4,10 @@ Many methods take `what`: the part of the file that is being read, such as "its 
 """
 
 import math
+import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike, NDArray
 
 from wordvane.errors import FormatError
+from wordvane.formats.fresh_memory import filled_array
 from wordvane.sources.files import reading_errors
 
 CHUNK_BYTES = 1 << 20
@@ -112,19 +114,62 @@ class Stream:
 
     def skip(self, size: int, what: str) -> None:
         """Move past `size` bytes, which must be there."""
+        if self._can_jump(size):
+            self.require(size, what)
+            self._jump(size)
+            return
         for _ in self._read_exactly(size, what):
             pass
 
-    def array(self, dtype: DTypeLike, shape: tuple[int, ...], what: str) -> NDArray[Any]:
-        """Read an array of that type and shape, in C order."""
+    def array(
+        self, dtype: DTypeLike, shape: tuple[int, ...], what: str, check: Callable[[NDArray[Any]], object] | None = None
+    ) -> NDArray[Any]:
+        """Read an array of that type and shape, in C order.
+
+        `check` is called with each flat part of it, perhaps on another thread, while that is still in the cache.
+        """
         size = math.prod(shape) * np.dtype(dtype).itemsize
         if min(shape) < 0:
             size = -1  # the product of two negative lengths would pass for a size
         self.require(size, what)
+        if self._can_jump(size):
+            offset = self._jump(size)
+
+            def read_part(start: int, part: NDArray[np.uint8]) -> None:
+                self._read_at(offset + start, part, what)
+                if check:
+                    check(part.view(dtype))
+
+            return filled_array(size, read_part).view(dtype).reshape(shape)
         buffer = ByteBuffer(0 if self.size is None else size)
         for data in self._read_exactly(size, what):
             buffer.append(np.frombuffer(data, np.uint8))
+            if check:
+                check(np.frombuffer(data, dtype))
         return buffer.content().view(dtype).reshape(shape)
+
+    def _can_jump(self, size: int) -> bool:
+        """Return whether the next bytes are many, and lie in a plain file, of which any part can be read at any time."""
+        return self.size is not None and size > max(CHUNK_BYTES, len(self._lookahead)) and hasattr(os, "preadv")
+
+    def _jump(self, size: int) -> int:
+        """Move past `size` bytes without reading them, and return where they begin in the file."""
+        with reading_errors(self.name):
+            offset = self._file.tell() - len(self._lookahead)
+            self._file.seek(offset + size)
+        self._lookahead = b""
+        self._position += size
+        return offset
+
+    def _read_at(self, offset: int, target: NDArray[np.uint8], what: str) -> None:
+        """Fill an array from that place in the file, without moving in it. Several threads may do so at once."""
+        while len(target):
+            with reading_errors(self.name):
+                count = os.preadv(self._file.fileno(), [target.data], offset)
+            if not count:
+                raise self.cut_off(f"it ends within {what}")
+            offset += count
+            target = target[count:]
 
     def unpack(self, layout: str, what: str) -> tuple[Any, ...]:
         """Read little-endian values, whose `layout` is as the module `struct` has it."""
