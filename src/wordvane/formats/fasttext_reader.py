@@ -28,6 +28,7 @@ from wordvane.formats.fasttext_settings import (
     Arguments,
     to_imported_settings,
 )
+from wordvane.formats.fresh_memory import filled_array
 from wordvane.formats.stream import Stream
 
 _ENTRY_FIELDS = np.dtype([("count", "<i8"), ("is_label", "u1")])  # what follows each word in the dictionary
@@ -203,13 +204,20 @@ def _decode_with_quantizer(stream: Stream, codes: NDArray[np.uint8], dim: int, w
     covers_row = (subvectors - 1) * width + last_width == dim and min(width, last_width) >= 1
     if stored_dim != dim or subvectors != codes.shape[1] or not covers_row:
         raise stream.damaged(f"the quantizer of {what} does not fit it")
-    matrix = np.empty((len(codes), dim), np.float32)
-    for subvector in range(subvectors):
-        start = subvector * width
-        stop = dim if subvector == subvectors - 1 else start + width
-        centroids = stream.array("<f4", (_CENTROIDS, stop - start), what)
-        matrix[:, start:stop] = centroids[codes[:, subvector]]
-    return matrix
+    centroids = stream.array("<f4", (_CENTROIDS * dim,), what)
+    # The last subvector may be narrower than the others. Each of the two kinds has a table of all its centroids.
+    last_start = dim - last_width
+    last_centroids = centroids[_CENTROIDS * last_start :].reshape(_CENTROIDS, last_width)
+    other_centroids = centroids[: _CENTROIDS * last_start].reshape(-1, width)
+    first_centroids = _CENTROIDS * np.arange(subvectors - 1)  # of each of the other subvectors
+
+    def decode_part(first_row: int, part: Floats) -> None:
+        part_codes = codes[first_row : first_row + len(part)]
+        others = other_centroids.take(part_codes[:, :-1] + first_centroids, axis=0)
+        part[:, :last_start] = others.reshape(len(part), last_start)
+        part[:, last_start:] = last_centroids.take(part_codes[:, -1], axis=0)
+
+    return filled_array((len(codes), dim), np.float32, decode_part)
 
 
 def _make_subwords(

@@ -8,45 +8,61 @@ be asked, so the array is filled in parts, and each part takes the kind that was
 import math
 import mmap
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import run_on_threads
 
-PART_BYTES = 1 << 22  # two huge pages, which are still in the cache when they have been filled
-
+_PART_BYTES = 1 << 22  # two huge pages, which are still in the cache when they have been filled
 _MAX_THREADS = 8
 _HUGE_PAGE_ADVANTAGE = 1.5  # they may take so much longer to fill, since they are then quicker to read from
+_FADING = 0.97  # of the other kind's cost with each part, so that one slow try does not rule it out for good
 
 
-def filled_array(size: int, fill: Callable[[int, NDArray[np.uint8]], object]) -> NDArray[np.uint8]:
-    """Return a new array of `size` bytes. Threads call `fill` with the start of each part, and the part itself."""
-    starts = range(0, size, PART_BYTES)
-    threads = min(_MAX_THREADS, usable_threads(None))
-    if len(starts) == 1 or not hasattr(mmap, "MADV_HUGEPAGE"):
-        array = np.empty(size, np.uint8)
-        run_on_threads(starts, lambda _, start: fill(start, array[start : start + PART_BYTES]), threads)
-        return array
-
-    try:
-        memory = mmap.mmap(-1, math.ceil(size / PART_BYTES) * PART_BYTES, flags=mmap.MAP_PRIVATE)
-    except OSError as error:
-        raise MemoryError(f"Unable to allocate {size:,} bytes") from error
-    array = np.frombuffer(memory, np.uint8, size)
-    costs = {mmap.MADV_HUGEPAGE: 0.0, mmap.MADV_NOHUGEPAGE: 0.0}  # of the latest part of each kind
+def filled_array(
+    shape: tuple[int, ...], dtype: DTypeLike, fill: Callable[[int, NDArray[Any]], object]
+) -> NDArray[Any]:
+    """Return a new array. Threads call `fill` for each part of its rows, with the first one's number and the part."""
+    row_bytes = math.prod(shape[1:]) * np.dtype(dtype).itemsize
+    size = shape[0] * row_bytes
+    starts = range(0, size, _PART_BYTES)
+    pages = _Pages(size) if len(starts) > 1 and hasattr(mmap, "MADV_HUGEPAGE") else None
+    array = np.ndarray(shape, dtype, pages.memory if pages else None)
 
     def fill_part(_: int, start: int) -> None:
-        kind = min(costs, key=costs.__getitem__)
-        with suppress(OSError):  # the system has no huge pages
-            memory.madvise(kind, start, PART_BYTES)
-        began = time.perf_counter()
-        fill(start, array[start : start + PART_BYTES])
-        seconds = time.perf_counter() - began
-        costs[kind] = seconds / _HUGE_PAGE_ADVANTAGE if kind == mmap.MADV_HUGEPAGE else seconds
+        first_row = start // row_bytes
+        stop_row = (start + _PART_BYTES) // row_bytes
+        with pages.of_quicker_kind(start) if pages else nullcontext():
+            fill(first_row, array[first_row:stop_row])
 
+    threads = min(_MAX_THREADS, usable_threads(None)) if len(starts) > 1 else 1
     run_on_threads(starts, fill_part, threads)
     return array
+
+
+class _Pages:
+    """Memory whose parts can each have huge or small pages, as on Linux."""
+
+    def __init__(self, size: int) -> None:
+        try:
+            self.memory = mmap.mmap(-1, math.ceil(size / _PART_BYTES) * _PART_BYTES, flags=mmap.MAP_PRIVATE)
+        except OSError as error:
+            raise MemoryError(f"Unable to allocate {size:,} bytes") from error
+        self._costs = {mmap.MADV_HUGEPAGE: 0.0, mmap.MADV_NOHUGEPAGE: 0.0}  # in seconds, of the latest part of each
+
+    @contextmanager
+    def of_quicker_kind(self, start: int) -> Iterator[None]:
+        """Choose the pages of the part at `start`, which the block is to fill, and note how long that takes."""
+        kind, other_kind = sorted(self._costs, key=self._costs.__getitem__)
+        with suppress(OSError):  # the system has no huge pages
+            self.memory.madvise(kind, start, _PART_BYTES)
+        began = time.perf_counter()
+        yield
+        seconds = time.perf_counter() - began
+        self._costs[kind] = seconds / _HUGE_PAGE_ADVANTAGE if kind == mmap.MADV_HUGEPAGE else seconds
+        self._costs[other_kind] *= _FADING

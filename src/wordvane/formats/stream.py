@@ -135,12 +135,12 @@ class Stream:
         if self._can_jump(size):
             offset = self._jump(size)
 
-            def read_part(start: int, part: NDArray[np.uint8]) -> None:
-                self._read_at(offset + start, part, what)
+            def read_part(first: int, part: NDArray[Any]) -> None:
+                self._read_at(offset + first * part.itemsize, part.view(np.uint8), what)
                 if check:
-                    check(part.view(dtype))
+                    check(part)
 
-            return filled_array(size, read_part).view(dtype).reshape(shape)
+            return filled_array((math.prod(shape),), dtype, read_part).reshape(shape)
         buffer = ByteBuffer(0 if self.size is None else size)
         for data in self._read_exactly(size, what):
             buffer.append(np.frombuffer(data, np.uint8))
@@ -149,7 +149,7 @@ class Stream:
         return buffer.content().view(dtype).reshape(shape)
 
     def _can_jump(self, size: int) -> bool:
-        """Return whether the next bytes are many, and lie in a plain file, of which any part can be read at any time."""
+        """Return whether the next bytes are many, and lie in a plain file, whose parts can be read in any order."""
         return self.size is not None and size > max(CHUNK_BYTES, len(self._lookahead)) and hasattr(os, "preadv")
 
     def _jump(self, size: int) -> int:
