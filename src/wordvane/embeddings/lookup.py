@@ -377,9 +377,10 @@ class Lookup:
             n = require_whole("n", n, min_n, max_n)
             min_n = n
             max_n = n
-        if isinstance(word, str) and word not in self:
+        row = self._finder.find(word)
+        if row is None and isinstance(word, str):
             return ngrams(self._fold(word), min_n, max_n)
-        key = self._vocabulary.words[self.index(word)]
+        key = self._vocabulary.words[self.index(word) if row is None else row]
         was_trained_by_us = subwords.seen_hashes is not None
         if was_trained_by_us:
             [key] = truncate_words([key])

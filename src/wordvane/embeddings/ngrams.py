@@ -35,13 +35,10 @@ def ngrams(word: Key, min_n: int, max_n: int) -> list[str]:
     if not isinstance(word, str):
         return []
     text = f"<{word}>"
-    grams: list[str] = []
-    for length in range(min_n, max_n + 1):
-        if length == 1:
-            grams += list(word)
-        else:
-            grams += [text[start : start + length] for start in range(len(text) - length + 1)]
-    return grams
+    size = len(text)
+    lengths = range(max(2, min_n), max_n + 1)
+    longer_grams = [text[start : start + length] for length in lengths for start in range(size - length + 1)]
+    return [*word, *longer_grams] if min_n == 1 <= max_n else longer_grams
 
 
 def truncate_words(words: Sequence[Key]) -> list[Key]:

@@ -25,9 +25,15 @@ def softmax(scores: Doubles) -> Doubles:
     return probabilities
 
 
-def softmax_probabilities(hidden: Floats, outputs: Floats) -> Doubles:
-    """Return each word's probability under the full softmax: in proportion to exp(u·v)."""
-    return softmax((outputs @ hidden).astype(float))
+def _exponentiate(scores: Floats) -> Floats:
+    """Replace the scores by numbers in proportion to exp(score), of which the largest is 1, and return them."""
+    scores -= scores.max()
+    return np.exp(scores, out=scores)
+
+
+def softmax_weights(hidden: Floats, outputs: Floats) -> Floats:
+    """Return numbers in proportion to the words' probabilities under the full softmax: to exp(u·v)."""
+    return _exponentiate(outputs @ hidden)
 
 
 def hierarchical_probabilities(hidden: Floats, node_vectors: Floats, links: Links) -> Doubles:
@@ -40,17 +46,19 @@ def hierarchical_probabilities(hidden: Floats, node_vectors: Floats, links: Link
     return np.exp(log_probabilities)
 
 
-def negative_sampling_probabilities(hidden: Floats, outputs: Floats, noise: Doubles, own_rows: set[int]) -> Doubles:
-    """Return each word's probability after negative sampling: in proportion to P(noise) · exp(u·v).
+def negative_sampling_weights(hidden: Floats, outputs: Floats, log_noise: Floats, own_rows: set[int]) -> Floats:
+    """Return numbers in proportion to the words' probabilities after negative sampling: to P(noise) · exp(u·v).
 
     Two kinds of word get 0, unless that would leave none. Those that `hidden` was made from, `own_rows`, score far too
     high. An output vector that was never trained is all zeros and scores exactly 0, which is more than most others do.
     """
-    scores = (outputs @ hidden).astype(float)
-    zero_scores = np.flatnonzero(scores == 0)
-    untrained = zero_scores[~outputs[zero_scores].any(axis=1)]
-    excluded = own_rows.union(untrained.tolist())
-    scores += np.log(noise)
+    scores = outputs @ hidden
+    [zero_scores] = (scores == 0).nonzero()
+    excluded = own_rows
+    if len(zero_scores):
+        untrained = zero_scores[~outputs[zero_scores].any(axis=1)]
+        excluded = own_rows.union(untrained.tolist())
+    scores += log_noise
     if len(excluded) < len(scores):
-        scores[list(excluded)] = -np.inf
-    return softmax(scores)
+        scores.put(list(excluded), -np.inf)
+    return _exponentiate(scores)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations  # so that `help` shows types by their short names
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,9 +12,11 @@ from wordvane.embeddings import prediction, sampling
 from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.embeddings.search import top_rows
+from wordvane.embeddings.search import Floats, top_rows
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
+
+_PLAINLY_UNCANCELLED = 0.01  # a sum's squared length, as a share of its terms' squared lengths
 
 
 class Predictor(Lookup):
@@ -76,8 +80,7 @@ class Predictor(Lookup):
         tokens = self.tokenize(context)
         if not tokens:
             raise SettingsError("The context has no words.")
-        composed = self._compose(tokens, raw_inputs=True)
-        usable = [token for token in tokens if token in self or (isinstance(token, str) and token in composed)]
+        usable = [token for token in tokens if token in self or self._has_input_vector(token)]
         return self._predict(usable or tokens[:1], k, raw)  # if none is usable, the error names the first
 
     def pair_score(self, word: Key, context: Key) -> float:
@@ -157,10 +160,7 @@ class Predictor(Lookup):
             >>> model.keep_probability("the") < model.keep_probability("water")
             True
         """
-        record, counts = self._require_trained()
-        threshold = record.settings.get("sample", 0)
-        rule = record.settings.get("sample_rule", "paper")
-        return float(sampling.keep_probabilities(counts, threshold, rule)[self.index(word)])
+        return float(self._keep_probabilities[self.index(word)])
 
     def noise_probability(self, word: Key) -> float:
         """Return the chance that a negative sample was this word.
@@ -181,7 +181,7 @@ class Predictor(Lookup):
             True
         """
         row = self.index(word)
-        noise = self._noise_distribution()
+        noise = self._noise_distribution
         return 0.0 if noise is None else float(noise[row])
 
     def _require_trained(self) -> tuple[TrainingRecord, NDArray[np.int64]]:
@@ -200,31 +200,63 @@ class Predictor(Lookup):
             )
         return record
 
+    def _has_input_vector(self, unseen_word: Key) -> bool:
+        """Return whether n-grams give a word an input vector."""
+        _, has_vector = self._compose_all([unseen_word], raw_inputs=True)
+        return bool(has_vector[0])
+
+    @cached_property
+    def _keep_probabilities(self) -> NDArray[np.float64]:
+        """Each word's chance that subsampling kept an occurrence of it."""
+        record, counts = self._require_trained()
+        threshold = record.settings.get("sample", 0)
+        rule = record.settings.get("sample_rule", "paper")
+        return sampling.keep_probabilities(counts, threshold, rule)
+
+    @cached_property
     def _noise_distribution(self) -> NDArray[np.float64] | None:
-        """Return each word's chance of being a negative sample, or None if training drew none."""
+        """Each word's chance of being a negative sample, or None if training drew none."""
         record, counts = self._require_trained()
         exponent = record.settings.get("noise_exponent")
         return None if exponent is None else sampling.noise_probabilities(counts, exponent)
+
+    @cached_property
+    def _log_noise(self) -> Floats | None:
+        """The logarithms of `_noise_distribution`."""
+        noise = self._noise_distribution
+        return None if noise is None else np.log(noise).astype(np.float32)
 
     def _predict(self, words: list[Key], k: int | None, raw: bool) -> Hits:
         """Return the `k` likeliest words, predicted from the mean input vector of `words`."""
         self._require_predictive()
         vectors, rows = self._look_up(words, raw_inputs=True)
-        if not sum_terms(vectors).any():
-            raise no_direction_error(words, vectors)
-        hidden = vectors.mean(axis=0)
+        hidden = _mean_direction(words, vectors)
 
         tables = self._tables
-        noise = None if raw else self._noise_distribution()
+        log_noise = None if raw else self._log_noise
+        weights: NDArray[np.floating]  # in proportion to the probabilities
         if tables.outputs is not None and tables.tree is not None:
-            probabilities = prediction.hierarchical_probabilities(hidden, tables.outputs, tables.tree)
-        elif noise is None:
-            probabilities = prediction.softmax_probabilities(hidden, tables.word_outputs())
+            weights = prediction.hierarchical_probabilities(hidden, tables.outputs, tables.tree)
+        elif log_noise is None:
+            weights = prediction.softmax_weights(hidden, tables.word_outputs())
         else:
             own_rows = {row for row in rows if row != COMPOSED}
-            probabilities = prediction.negative_sampling_probabilities(hidden, tables.word_outputs(), noise, own_rows)
+            weights = prediction.negative_sampling_weights(hidden, tables.word_outputs(), log_noise, own_rows)
 
         k = len(self) if k is None else require_whole("k", k, 1)
-        pairs = [(self._vocabulary.words[row], float(probabilities[row])) for row in top_rows(probabilities, k)]
+        best = top_rows(weights, k)
+        total = float(np.add.reduce(weights, dtype=float))
+        keys = self._vocabulary.words
+        pairs = [(keys[row], weight / total) for row, weight in zip(best.tolist(), weights[best].tolist(), strict=True)]
         composed = (word for word, row in zip(words, rows, strict=True) if row == COMPOSED)
         return Hits(pairs, composed)
+
+
+def _mean_direction(words: list[Key], vectors: Floats) -> Floats:
+    """Return the mean of the words' vectors, or raise if they are all zeros or cancel."""
+    total: Floats = np.add.reduce(vectors)
+    # Mostly the sum is plainly no residue of rounding, which spares the exact test.
+    is_long = total.dot(total) > _PLAINLY_UNCANCELLED * np.vdot(vectors, vectors)
+    if not is_long and not sum_terms(vectors).any():
+        raise no_direction_error(words, vectors)
+    return total / np.float32(len(vectors))

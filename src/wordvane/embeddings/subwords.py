@@ -210,10 +210,6 @@ class Subwords:
         vectors[~sums.is_seen] = 0
         return vectors, sums.is_seen
 
-    def compose(self, words: Sequence[str], origin: Floats) -> Iterator[Floats | None]:
-        """Return what `compose_word` gives for each of the words."""
-        return (self.compose_word(word, origin) for word in words)
-
 
 def _sizes(starts: NDArray[np.int64]) -> Floats:
     """Return the size of each group, as a column."""

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -15,7 +16,8 @@ from wordvane.embeddings.tables import Tables
 from wordvane.formats.fasttext_settings import ARGUMENTS_LAYOUT, MAGIC, NOT_PRUNED, VERSION, header_for
 from wordvane.formats.keys import fasttext_keys
 
-_ROWS_PER_BLOCK = 16_384
+_ROWS_PER_BLOCK = 4_096
+_NUMBERS_PER_BLOCK = 1 << 18  # of the buckets' rows, which are then still in the cache when they are written
 
 
 def can_hold_ngrams(subwords: Subwords) -> bool:
@@ -52,7 +54,7 @@ def write(model: Embeddings, file: IO[bytes]) -> None:
 def _write_matrix(file: IO[bytes], rows: int, dim: int, blocks: Iterable[Floats]) -> None:
     is_quantized = False
     file.write(struct.pack("<?2q", is_quantized, rows, dim))
-    file.writelines(block.astype("<f4").tobytes() for block in blocks)
+    file.writelines(np.ascontiguousarray(block, "<f4").data.cast("B") for block in blocks)
 
 
 def _input_blocks(model: Embeddings, subwords: Subwords | None) -> Iterator[Floats]:
@@ -68,12 +70,25 @@ def _input_blocks(model: Embeddings, subwords: Subwords | None) -> Iterator[Floa
         else:
             yield model.vectors[span]
     if subwords:
-        for start in range(0, subwords.buckets, _ROWS_PER_BLOCK):
-            buckets = np.arange(start, min(subwords.buckets, start + _ROWS_PER_BLOCK), dtype=np.int32)
-            rows, has_row = subwords.rows_of(buckets)
-            block = np.zeros((len(buckets), model.dim), np.float32)
-            block[has_row] = subwords.rows[rows]
-            yield block
+        yield from _bucket_blocks(subwords)
+
+
+def _bucket_blocks(subwords: Subwords) -> Iterator[Floats]:
+    """Yield a row for every bucket, with zeros for the unused ones. A block is valid only until the next is taken."""
+    dim = subwords.rows.shape[1]
+    block = np.zeros((max(1, _NUMBERS_PER_BLOCK // dim), dim), np.float32)
+    starts = range(0, subwords.buckets, len(block))
+    bounds = subwords.used_buckets.searchsorted([*starts, subwords.buckets]).tolist()
+    for start, (first, last) in zip(starts, pairwise(bounds), strict=True):
+        size = min(len(block), subwords.buckets - start)
+        rows = subwords.bucket_rows[first:last]
+        if len(rows) == size and (np.diff(rows) == 1).all():  # they lie in the table as the file has them
+            yield subwords.rows[rows[0] : rows[0] + size]
+            continue
+        places = subwords.used_buckets[first:last] - start
+        block[places] = subwords.rows.take(rows, axis=0)
+        yield block[:size]
+        block[places] = 0
 
 
 def _output_blocks(model: Embeddings) -> Iterator[Floats]:

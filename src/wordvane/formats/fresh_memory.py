@@ -24,9 +24,7 @@ _HUGE_PAGE_ADVANTAGE = 1.5  # they may take so much longer to fill, since they a
 _FADING = 0.97  # of the other kind's cost with each part, so that one slow try does not rule it out for good
 
 
-def filled_array(
-    shape: tuple[int, ...], dtype: DTypeLike, fill: Callable[[int, NDArray[Any]], object]
-) -> NDArray[Any]:
+def filled_array(shape: tuple[int, ...], dtype: DTypeLike, fill: Callable[[int, NDArray[Any]], object]) -> NDArray[Any]:
     """Return a new array. Threads call `fill` for each part of its rows, with the first one's number and the part."""
     row_bytes = math.prod(shape[1:]) * np.dtype(dtype).itemsize
     size = shape[0] * row_bytes

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike, NDArray
 
 from wordvane.errors import FormatError
@@ -218,5 +217,5 @@ def fields_after(words: list[bytes], data: bytes, width: int) -> tuple[NDArray[n
     """Return the `width` bytes that follow each word in `data`, as rows; and the size of all these records."""
     word_sizes = np.fromiter(map(len, words), np.intp, len(words))
     record_ends = np.cumsum(word_sizes + width)
-    windows = sliding_window_view(np.frombuffer(data, np.uint8), width)  # windows[i] is data[i : i + width]
+    windows = np.ndarray((len(data) - width + 1, width), np.uint8, data, strides=(1, 1))  # row i is data[i : i + width]
     return windows[record_ends - width], int(record_ends[-1])

@@ -1,7 +1,9 @@
 """word2vec's binary format: a header line, then for each word its bytes, a space, floats and perhaps a line feed."""
 
 import re
-from typing import IO
+from typing import IO, Any
+
+import numpy as np
 
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.search import Floats
@@ -13,6 +15,7 @@ from wordvane.formats.stream import Stream, fields_after
 from wordvane.formats.word2vec_text import parse_header
 
 _PEEK_BYTES = 100  # more than a header has
+_BLOCK_BYTES = 1 << 18  # that are written at a time
 
 
 def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
@@ -74,6 +77,12 @@ def write(model: Embeddings, file: IO[bytes]) -> None:
     """Write the words and their vectors, with a line feed after each vector, as word2vec.c does."""
     keys = word2vec_keys(model.words)
     file.write(b"%d %d\n" % model.vectors.shape)
-    file.writelines(
-        b"%b %b\n" % (key, vector.astype("<f4").tobytes()) for key, vector in zip(keys, model.vectors, strict=True)
-    )
+    row_type = np.dtype((np.void, 4 * model.dim))  # whose `tolist` gives each row's bytes
+    rows_per_block = max(1, _BLOCK_BYTES // row_type.itemsize)
+    for start in range(0, len(keys), rows_per_block):
+        span = slice(start, start + rows_per_block)
+        rows: list[Any] = np.ascontiguousarray(model.vectors[span], "<f4").view(row_type).ravel().tolist()
+        pieces = [b"", b" ", b"", b"\n"] * len(rows)
+        pieces[0::4] = keys[span]
+        pieces[2::4] = rows
+        file.write(b"".join(pieces))

@@ -1,0 +1,139 @@
+"""The quick ways to hash n-grams, find their rows and add them up, against the plain ways."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wordvane as wv
+from wordvane.embeddings import row_sums, subwords
+from wordvane.embeddings.buckets import NO_ROW, BucketIndex
+from wordvane.embeddings.ngrams import hash_of, hashes_of, hashes_of_word, ngrams
+from wordvane.embeddings.subwords import Subwords
+from wordvane.embeddings.tables import Tables
+
+BUCKETS = 5_003
+KNOWN = ["where", "there", "词向量", "naïve"]
+UNSEEN = ["wherever", "here", "向量", "词向量化", "naïf", "x", "жжж", "😀a", "w\udcffere", "here" * 30]
+
+
+@given(
+    st.lists(st.text(["a", "<", "\0", "é", "语", "😀", "\udc80", "\udcff"], max_size=9), max_size=4),
+    st.integers(1, 5),
+    st.integers(0, 4),
+    st.sampled_from(["utf-8", "gb18030"]),
+)
+def test_one_word_has_the_hashes_that_it_has_in_a_batch(words, min_n, more, encoding):
+    words = [*words, "a" + "\udc80" * 6 + "b"]  # with a "character" of more bytes than UTF-8 allows
+    starts, hashes = hashes_of(words, min_n, min_n + more, encoding)
+    for i, word in enumerate(words):
+        alone = hashes_of_word(word, min_n, min_n + more, encoding)
+        assert alone.view(np.int32).tolist() == hashes[starts[i] : starts[i + 1]].tolist()
+
+
+@pytest.mark.parametrize("numbers_per_step", [7, 40, 1 << 17])
+def test_groups_of_rows_are_added_up(numbers_per_step, monkeypatch):
+    monkeypatch.setattr(row_sums, "_NUMBERS_PER_STEP", numbers_per_step)
+    random = np.random.default_rng(0)
+    table = random.standard_normal((50, 5), np.float32)
+    groups = [random.integers(50, size=size) for size in [3, 0, 30, *random.integers(5, size=40), 0]]
+    starts = np.cumsum([0, *map(len, groups)])
+    sums = row_sums.sum_rows(table, np.concatenate(groups), starts)
+    np.testing.assert_allclose(sums, [table[group].sum(axis=0) for group in groups], atol=1e-5)
+    assert row_sums.sum_rows(table, np.zeros(0, int), np.zeros(1, int)).shape == (0, 5)
+
+
+@pytest.mark.parametrize("used_count", [0, 3_000, 100_000])
+def test_buckets_have_the_same_rows_before_and_after_their_table_is_made(used_count):
+    random = np.random.default_rng(0)
+    used = np.sort(random.permutation(100_000)[:used_count]).astype(np.int32)
+    rows = random.permutation(used_count).astype(np.int32)
+    row_of = dict(zip(used.tolist(), rows.tolist(), strict=True))
+    index = BucketIndex(100_000, used, rows)
+    for size in (50, 500, 5_000, 50):
+        buckets = np.append(random.integers(100_000, size=size), [0, 99_999]).astype(np.int32)
+        assert index.find(buckets).tolist() == [row_of.get(bucket, NO_ROW) for bucket in buckets.tolist()]
+    assert len(pickle.dumps(index)) < 8 * used_count + 1_000
+
+
+def make_subwords(kind, min_n):
+    """Return n-gram rows as fastText has them, as its pruning leaves them, or as our training does."""
+    random = np.random.default_rng(0)
+    seen = np.unique(hashes_of(KNOWN, min_n, 4)[1])
+    used = np.arange(BUCKETS) if kind == "whole" else np.unique(seen.view(np.uint32) % BUCKETS)
+    rows = used if kind == "whole" else random.permutation(len(used))
+    return Subwords(
+        min_n=min_n,
+        max_n=4,
+        buckets=BUCKETS,
+        used_buckets=used.astype(np.int32),
+        bucket_rows=rows.astype(np.int32),
+        rows=random.standard_normal((len(used), 6), np.float32),
+        seen_hashes=seen if kind == "ours" else None,
+        pruned=kind == "pruned",
+    )
+
+
+def plain_vector(table, word, origin):
+    row_of = dict(zip(table.used_buckets.tolist(), table.rows[table.bucket_rows], strict=True))
+    hashes = [hash_of(gram, "utf-8") for gram in ngrams(word, table.min_n, table.max_n)]
+    buckets = [ngram_hash % 2**32 % BUCKETS for ngram_hash in hashes]
+    rows = [row_of[bucket] - origin for bucket in buckets if bucket in row_of]
+    is_seen = rows if table.seen_hashes is None else np.isin(hashes, table.seen_hashes).any()
+    return np.sum(rows, axis=0) / len(rows if table.pruned else hashes) if is_seen else None
+
+
+@pytest.mark.parametrize("kind", ["whole", "pruned", "ours"])
+@pytest.mark.parametrize("min_n", [1, 4])
+def test_a_word_gets_the_same_vector_alone_and_in_any_batch(kind, min_n, monkeypatch):
+    monkeypatch.setattr(subwords, "_WORDS_PER_BLOCK", 23)
+    table = make_subwords(kind, min_n)
+    origin = np.arange(6, dtype=np.float32)
+    for words in (UNSEEN, 2 * UNSEEN, 7 * UNSEEN):
+        vectors, has_vector = table.compose_all(words, origin)
+        for word, vector, has in zip(words, vectors, has_vector, strict=True):
+            expected = plain_vector(table, word, origin)
+            alone = table.compose_word(word, origin)
+            assert has == (alone is not None) == (expected is not None)
+            np.testing.assert_allclose(vector, expected if has else 0, atol=1e-5)
+            np.testing.assert_array_equal(vector, alone if has else 0)
+
+
+@pytest.fixture
+def model():
+    plain = wv.Embeddings(KNOWN, np.eye(4, 6), tokenizer=wv.Tokenizer())
+    tables = Tables(np.eye(4, 6, dtype=np.float32), subwords=make_subwords("whole", 1))
+    return wv.Embeddings.from_data(plain.data._replace(tables=tables))
+
+
+def test_a_long_list_of_known_and_unseen_words_is_folded_and_kept_in_order(model):
+    words = 20 * ["WHERE", "Wherever", "向量", "Ｈere", "there"]
+    np.testing.assert_array_equal(model[words], [model[word] for word in words])
+    np.testing.assert_array_equal(model["Ｈere"], model["here"])
+    assert list(model.composed([*words, " ", 7, None])) == ["Wherever", "向量", "Ｈere"]
+    for bad in (" ", "", 7):
+        with pytest.raises(wv.UnknownWordError):
+            model[[*words, bad]]
+        with pytest.raises(wv.UnknownWordError):
+            model[bad]
+
+
+def test_damaged_rows_are_noticed_alone_and_in_a_batch(model):
+    model.data.tables.subwords.rows[:] = np.nan
+    for query in ("here", ["here"], 50 * ["here"]):
+        with pytest.raises(wv.FormatError, match="damaged"):
+            model[query]
+
+
+@pytest.mark.slow
+def test_loading_and_composing_import_neither_numba_nor_scipy(model, tmp_path):
+    wv.export(model, tmp_path / "model.bin", "fasttext-bin")
+    program = (
+        "import sys, wordvane as wv; model = wv.load('model.bin'); model['here']; "
+        "model[[f'here{i}' for i in range(10_000)]]; assert not {'numba', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
