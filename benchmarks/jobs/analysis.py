@@ -9,7 +9,7 @@ import wordvane as wv
 from jobs.inputs import kept, made, modules
 from jobs.job import call, command
 
-modules("scipy.linalg", "sklearn.manifold")
+modules("scipy.linalg", "scipy.stats", "sklearn.manifold")
 
 
 @made
@@ -45,6 +45,12 @@ def alignment(source, target):
     return wv.align(source, target)
 
 
+def scipy_weat(scipy_stats, axis, model, words):
+    """The permutation test alone, with as many splits as `weat` draws."""
+    sets = [model[words[10:35]] @ axis.direction, model[words[35:60]] @ axis.direction]
+    return scipy_stats.permutation_test(sets, lambda x, _y, axis: x.sum(axis), n_resamples=100_000, batch=10_000)
+
+
 def open_explorer(model_file):
     with exploring(model_file) as address, urlopen(address) as page:
         return page.read()
@@ -54,7 +60,7 @@ JOBS = [
     call("Axis", lambda model, words: wv.Axis(model, words[:5], words[5:10])),
     call("Axis.extremes", lambda axis: axis.extremes()),
     call("Axis.place", lambda axis, batch: axis.place(batch)),
-    call("Axis.weat", lambda axis, words: axis.weat(words[10:35], words[35:60])),
+    call("Axis.weat", lambda axis, words: axis.weat(words[10:35], words[35:60]), SciPy=scipy_weat),
     call(
         "group_words: 10 groups",
         lambda model, batch: wv.group_words(model, batch, groups=10),

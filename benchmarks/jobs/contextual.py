@@ -1,15 +1,13 @@
 """Transformers: a small one of our own, and a pretrained one from Hugging Face."""
 
 import wordvane as wv
-from jobs.inputs import kept, made, modules
+from jobs.inputs import kept, made
 from jobs.job import call, command
 from jobs.shared import write_lines
 
 PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
 SETTINGS = {"dim": 64, "layers": 2, "pieces": 1_000, "epochs": 1}
 OPTIONS = " ".join(f"--{name} {value}" for name, value in SETTINGS.items())
-
-modules("sentence_transformers")
 
 
 @kept(".txt")
@@ -63,6 +61,13 @@ JOBS = [
     ),
     call(
         "Contextual.vector_in_context", lambda transformer, sentence: transformer.vector_in_context("state", sentence)
+    ),
+    call(
+        "Contextual.embed",
+        lambda pretrained, some_sentences, size: pretrained.embed(some_sentences[: size.batch // 5]),
+        sentence_transformers=lambda peer_encoder, some_sentences, size: peer_encoder.encode(
+            some_sentences[: size.batch // 5]
+        ),
     ),
     call("Contextual.senses_of", lambda transformer, uses: transformer.senses_of(uses)),
     call("Contextual.single_vectors", lambda transformer, batch: transformer.single_vectors(batch)),

@@ -1,11 +1,9 @@
 """Scoring and comparing models."""
 
 import wordvane as wv
-from jobs.inputs import kept, made, modules
+from jobs.inputs import kept, made
 from jobs.job import call, command
 from jobs.shared import draw, read_lines, write_lines
-
-modules("sklearn.linear_model")
 
 
 @kept(".tsv")
@@ -50,6 +48,11 @@ JOBS = [
         ),
     ),
     call("evaluate: Chinese sets", lambda chinese_model: wv.evaluate(chinese_model)),
+    call("evaluate: sentence pairs", lambda trained: wv.evaluate(trained, "stsb")),
+    call(
+        "evaluate: Chinese sentence pairs",
+        lambda chinese_model, data: wv.evaluate(chinese_model, data / "tasks/sts/stsb-zh-test.csv"),
+    ),
     call("classify", lambda trained, labelled_file: wv.classify(trained, labelled_file)),
     call("compare", lambda trained, subword_model: wv.compare({"a": trained, "b": subword_model}, "en")),
     call("write_report", lambda comparison, out: wv.write_report(comparison, out / "report.html")),

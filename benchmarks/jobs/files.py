@@ -1,9 +1,11 @@
 """Saving, loading and converting models, and writing tables. Text files hold a tenth of the synthetic model."""
 
+import numpy as np
+
 import wordvane as wv
 from jobs.inputs import kept, made
 from jobs.job import call, command
-from jobs.shared import as_gensim
+from jobs.shared import as_gensim, write_lines
 
 
 @made
@@ -34,6 +36,27 @@ def gensim_subwords(gensim, bin_file):
 @made
 def table_rows(model):
     return [(word, row, row / 7) for row, word in enumerate(model.words[: len(model) // 10])]
+
+
+@kept(".npz")
+def npz_file(path, model):
+    wv.export(model, path, "npz")
+
+
+@kept(".parquet")
+def parquet_file(path, model):
+    wv.export(model, path, "parquet")
+
+
+def numpy_save(model, out):
+    np.save(out / "theirs.npy", model.vectors)
+    write_lines(out / "theirs.txt", model.words)
+
+
+def numpy_load(npz_file):
+    """It numbers the words too, without which none can be looked up."""
+    with np.load(npz_file) as arrays:
+        return arrays["vectors"], {word: row for row, word in enumerate(arrays["words"].tolist())}
 
 
 def write_table(ending):
@@ -91,6 +114,20 @@ JOBS = [
         "export: fastText",
         lambda subword_model, out: wv.export(subword_model, out / "ours.bin", "fasttext-bin"),
         fastText=lambda fasttext_model, out: fasttext_model.save_model(str(out / "theirs.bin")),
+    ),
+    call("export: .npy", lambda model, out: wv.export(model, out / "ours.npy", "npy"), NumPy=numpy_save),
+    call(
+        "export: Parquet",
+        lambda model, out: wv.export(model, out / "ours.parquet", "parquet"),
+        pandas=lambda pandas, model, out: pandas.DataFrame(
+            {"key": model.words, "vector": list(model.vectors)}
+        ).to_parquet(out / "theirs.parquet"),
+    ),
+    call("load: .npz", lambda npz_file: wv.load(npz_file), NumPy=numpy_load),
+    call(
+        "load: Parquet",
+        lambda parquet_file: wv.load(parquet_file),
+        pandas=lambda pandas, parquet_file: np.stack(pandas.read_parquet(parquet_file).iloc[:, -1]),
     ),
     call("lost_in", lambda model: wv.lost_in(model, "word2vec-text")),
     call(

@@ -15,7 +15,9 @@ JOBS = [
     call("plots.analogies", lambda model, pairs, out: wv.plots.analogies(model, pairs[:10]).save(out / "arrows.png")),
     call(
         "plots.similarities",
-        lambda model, batch, out: wv.plots.similarities(model, batch[: max(5, len(batch) // 20)]).save(out / "cosines.png"),
+        lambda model, batch, out: wv.plots.similarities(model, batch[: max(5, len(batch) // 20)]).save(
+            out / "cosines.png"
+        ),
     ),
     call("plots.losses", lambda trained, out: wv.plots.losses(trained).save(out / "loss.png")),
     call(

@@ -77,6 +77,23 @@ JOBS = [
         sklearn=lambda sklearn_index, model, batch: sklearn_index.kneighbors(model[batch], 11),
     ),
     call(
+        "Embeddings.most_similar: above a threshold",
+        lambda model, word: model.most_similar(word, k=None, threshold=0.4),
+        gensim=lambda gensim_keyed, word: [
+            gensim_keyed.index_to_key[row] for row in (gensim_keyed.most_similar(word, topn=None) >= 0.4).nonzero()[0]
+        ],
+    ),
+    call(
+        "Embeddings.similar_pairs",
+        lambda tenth: tenth.similar_pairs(0.6),
+        sklearn=lambda sklearn_neighbors, tenth: sklearn_neighbors.radius_neighbors_graph(
+            tenth.vectors, 0.4, mode="distance", metric="cosine"
+        ),
+        sentence_transformers=lambda sentence_transformers, torch, tenth: (
+            sentence_transformers.util.paraphrase_mining_embeddings(torch.tensor(tenth.vectors), top_k=10)
+        ),
+    ),
+    call(
         "Embeddings.analogy",
         lambda model, words: model.analogy(*words[:3]),
         gensim=lambda gensim_keyed, words: gensim_keyed.most_similar(words[1:3], words[:1]),

@@ -17,7 +17,7 @@ from jobs.inputs import kept, made, modules
 THREADS = len(os.sched_getaffinity(0))
 CALLS = 1_000  # in a job that loops over a call of some microseconds
 
-modules("gensim", "fasttext", "pandas", "torch", "scipy.sparse", "scipy.special")
+modules("gensim", "fasttext", "pandas", "torch", "sentence_transformers", "scipy.sparse")
 modules("sklearn.cluster", "sklearn.decomposition", "sklearn.metrics", "sklearn.neighbors")
 modules("sklearn.feature_extraction.text")
 

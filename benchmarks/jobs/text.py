@@ -64,8 +64,8 @@ JOBS = [
         gensim=lambda gensim, some_sentences: list(map(gensim.utils.simple_preprocess, some_sentences)),
     ),
     call(
-        "Embeddings.tokenize: Chinese, loop",
-        lambda chinese_model, some_chinese: list(map(chinese_model.tokenize, some_chinese)),
+        "Embeddings.tokenize: Chinese, loop, first sight",
+        lambda chinese_file, some_chinese: list(map(wv.load(chinese_file).tokenize, some_chinese)),
         jieba=lambda jieba, some_chinese: list(map(jieba.lcut, some_chinese)),
     ),
     call("Vocabulary.split: loop", lambda vocabulary, some_sentences: list(map(vocabulary.split, some_sentences))),
