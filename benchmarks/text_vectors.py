@@ -3,9 +3,9 @@
     python benchmarks/text_vectors.py en.txt en_fasttext.wv --plain en.wv --prose prose.txt
     python benchmarks/text_vectors.py zh.txt zh_fasttext.wv --plain zh.wv --prose zh.txt
 
-The text is split into words beforehand, for all sides, and cut into paragraphs and short texts. fastText gets the subword
-model as a .bin, unless `--bin` names another. model2vec gets the plain model's words and vectors, with a WordPiece
-tokenizer, which is its fastest.
+The text is split into words beforehand, for all sides, and cut into paragraphs and short texts. fastText gets the
+subword model as a .bin, unless `--bin` names another. model2vec gets the plain model's words and vectors, with a
+WordPiece tokenizer, which is its fastest.
 
 wordvane remembers the words that it has met, so it is timed twice. At *first sight* the model has embedded nothing. *In
 use*, it has embedded other texts of the same amount. No timing is of texts that the model has seen.

@@ -18,11 +18,12 @@ import numpy as np
 import pytest
 
 import wordvane as wv
+from wordvane.corpus import pretoken_cache
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import LINE_END, hash_of, ngrams
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.embeddings.texts import api, batches, compiled, embedder, plain
+from wordvane.embeddings.texts import api, batches, compiled, compiled_reader, embedder, plain
 from wordvane.text import splitter
 from wordvane.text import tokenizer as rules
 from wordvane.text.chinese import find_han, judge_spacing
@@ -179,7 +180,7 @@ def plain_embedding(model, text):
 @pytest.fixture(params=["plain", "compiled"])
 def path(request, monkeypatch):
     """Send every job down one path."""
-    monkeypatch.setattr(embedder, "MIN_COMPILED_SIZE", 0 if request.param == "compiled" else np.inf)
+    monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: request.param == "compiled")
     return request.param
 
 
@@ -188,8 +189,9 @@ def tiny_limits(monkeypatch):
     """Make batches so short, and caches so small, that texts are cut and everything is forgotten often."""
     monkeypatch.setattr(batches, "BATCH_SIZE", 60)
     monkeypatch.setattr(embedder, "BATCH_SIZE", 60)
-    monkeypatch.setattr(compiled, "_MAX_BYTES", 12_000)
-    monkeypatch.setattr(compiled, "_FIRST_SLOTS", 2)
+    monkeypatch.setattr(compiled, "_MAX_BYTES", 3_000)
+    monkeypatch.setattr(compiled_reader, "MAX_PRELOADED_KEYS", 20)
+    monkeypatch.setattr(pretoken_cache, "_MAX_PRETOKENS", 50)
     monkeypatch.setattr(plain, "_MAX_BYTES", 3_000)
     monkeypatch.setattr(splitter, "_MAX_REMEMBERED", 9)
 
@@ -233,7 +235,7 @@ def test_batches_threads_and_full_caches_change_nothing(name, path, tiny_limits)
 
 @pytest.mark.parametrize("name", ["default", "phrases", "own words", "fasttext"])
 def test_ordinary_texts_never_leave_the_compiled_path(name, monkeypatch):
-    monkeypatch.setattr(embedder, "MIN_COMPILED_SIZE", 0)
+    monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: True)
     monkeypatch.setattr(plain.PlainPooler, "pool", None)
     strings, lists, integers, *_ = random_texts(seed=1)
     for texts in (strings, lists, integers, list(map(np.array, integers))):
@@ -390,7 +392,7 @@ def test_threads_may_share_a_model(path, tiny_limits):
 
 
 def test_an_interrupted_call_spoils_no_later_one(monkeypatch):
-    monkeypatch.setattr(embedder, "MIN_COMPILED_SIZE", 0)
+    monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: True)
     model = MODELS["default"]()
     texts = random_texts(seed=5)[0]
 
@@ -405,7 +407,7 @@ def test_an_interrupted_call_spoils_no_later_one(monkeypatch):
 
 
 def test_a_forked_process_waits_for_no_lock_of_its_parent(monkeypatch):
-    monkeypatch.setattr(embedder, "MIN_COMPILED_SIZE", 0)
+    monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: True)
     model = MODELS["default"]()
     model.embed(["cat"])
     parents = api.embedder_for(model, None, None, None)._compiled

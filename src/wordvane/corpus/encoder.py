@@ -12,8 +12,10 @@ A passage takes three steps. Only the second, whose work follows the vocabulary,
 3. `Coded.to_ids` replaces the pre-tokens by their words.
 """
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -67,15 +69,10 @@ class Compounds:
         return iter(self._found)
 
 
-class ListEncoder:
-    """Numbers the tokens of lists, and the integers of arrays, in order of first appearance.
-
-    Attributes:
-        word_ids: The words so far.
-    """
+class ListEncoder(ABC):
+    """Looks up the tokens of lists, and the integers of arrays. A subclass gives the new ones their ids."""
 
     def __init__(self) -> None:
-        self.word_ids = WordIds()
         self._strings = PretokenCache(_VERBATIM, self._ids_of_strings)
         self._integers = PretokenCache(_VERBATIM, self._ids_of_integers)
 
@@ -86,23 +83,6 @@ class ListEncoder:
         if found is None:
             return passage
         return found._replace(is_unfinished=passage.is_unfinished)
-
-    def complete(self, found: LookedUp | Sequences) -> Coded | Ids:
-        """Take the second step. Afterwards, all the passage's words are in `word_ids`."""
-        if isinstance(found, LookedUp):
-            return found.cache.complete(found)
-        id_of = self.word_ids.dictionary()
-        ids: list[int] = []
-        for tokens in found.lists.tolist() if isinstance(found.lists, np.ndarray) else found.lists:
-            try:
-                ids += map(id_of.__getitem__, tokens)
-            except TypeError:  # it is not hashable
-                raise InputError(
-                    f"A token list holds something that is not a token: {tokens!r:.80}. Tokens are strings or "
-                    "integers; flatten documents that are lists of sentences."
-                ) from None
-            ids.append(DOCUMENT_END)
-        return np.array(ids[: len(ids) - found.is_unfinished], np.int32)
 
     def _look_up_strings(self, lists: Any) -> LookedUp | None:
         """Look up token lists as one text, with tabs between the tokens. Return None unless that keeps them intact."""
@@ -141,26 +121,51 @@ class ListEncoder:
         padded.flags.writeable = False
         return self._integers.look_up(padded.view(np.uint8), lengths)
 
+    def _ids_with_simple_words(
+        self, pretokens: Bytes, splitting: Splitting, keeps_chinese: bool, tokenize: Callable[[str], list[str]]
+    ) -> Ids:
+        """Return the ids and marks of pre-tokens that stand one to a line. `tokenize` gets all but simple ones."""
+        others = np.empty_like(pretokens)
+        size = simple_words.set_aside(others, pretokens, splitting, keeps_chinese)
+        words = tokenize(decode(others[:size])) if size else []
+        tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
+        text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
+        size = simple_words.write_words(text, pretokens, tokenized, splitting, keeps_chinese)
+        text.flags.writeable = False
+        return self._ids_of_tabbed_words(text[: size + SLACK])
+
+    def _ids_of_tabbed_words(self, text: Bytes) -> Ids:
+        """Return the ids and marks of a padded text in the form that `simple_words.write_words` writes."""
+        ids = self._strings.complete(self._strings.look_up(text)).to_ids()
+        ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
+        return ids
+
+    @abstractmethod
+    def _ids_of_words(self, words: list[Any], are_new: bool) -> Ids:
+        """Return the ids of distinct words. They `are_new` if none can have come this way before."""
+
     def _ids_of_strings(self, spellings: Bytes) -> Ids:
         """Return the ids of words that stand one to a line."""
         words = decode(spellings[:-1]).split("\n")
-        return self.word_ids.add(words, are_new=not self._strings.has_forgotten)
+        return self._ids_of_words(words, are_new=not self._strings.has_forgotten)
 
     def _ids_of_integers(self, spellings: Bytes) -> Ids:
         """Do likewise for integers."""
         words = spellings.view(_INTEGER_SPELLING)["value"].tolist()
-        return self.word_ids.add(words, are_new=not self._integers.has_forgotten)
+        return self._ids_of_words(words, are_new=not self._integers.has_forgotten)
 
 
 class Encoder(ListEncoder):
-    """Numbers the words of texts too.
+    """Numbers the words of texts and of lists in order of first appearance.
 
     Attributes:
+        word_ids: The words so far.
         compounds: The pre-tokens with a hyphen, by which hyphens at the ends of lines are judged.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__()
+        self.word_ids = WordIds()
         self.compounds = Compounds(tokenizer)
         self._tokenizer = tokenizer
         self._splitting = splitting_for(tokenizer)
@@ -172,6 +177,26 @@ class Encoder(ListEncoder):
             return self.look_up_lists(passage)
         return self._texts.look_up(as_padded(block.spaced_out() for block in passage))
 
+    def complete(self, found: LookedUp | Sequences) -> Coded | Ids:
+        """Take the second step. Afterwards, all the passage's words are in `word_ids`."""
+        if isinstance(found, LookedUp):
+            return found.cache.complete(found)
+        id_of = self.word_ids.dictionary()
+        ids: list[int] = []
+        for tokens in found.lists.tolist() if isinstance(found.lists, np.ndarray) else found.lists:
+            try:
+                ids += map(id_of.__getitem__, tokens)
+            except TypeError:  # it is not hashable
+                raise InputError(
+                    f"A token list holds something that is not a token: {tokens!r:.80}. Tokens are strings or "
+                    "integers; flatten documents that are lists of sentences."
+                ) from None
+            ids.append(DOCUMENT_END)
+        return np.array(ids[: len(ids) - found.is_unfinished], np.int32)
+
+    def _ids_of_words(self, words: list[Any], are_new: bool) -> Ids:
+        return self.word_ids.add(words, are_new=are_new)
+
     def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
         """Return the words and marks of pre-tokens that stand one to a line, from a single call of the tokenizer."""
         self.compounds.add_from(pretokens)
@@ -180,18 +205,8 @@ class Encoder(ListEncoder):
             words = find_words_and_breaks(self._tokenizer, decode(pretokens))
             marked = [UNIT_END if word == "\n" else id_of[word] if word else PUNCTUATION for word in words]
             return np.fromiter(marked, np.int32, len(marked))
-
-        keeps_chinese = not self._tokenizer.simplify
-        others = np.empty_like(pretokens)
-        size = simple_words.set_aside(others, pretokens, self._splitting, keeps_chinese)
-        words = find_words_and_breaks(self._tokenizer, decode(others[:size])) if size else []
-        tokenized = np.frombuffer("\t".join(words).encode("utf-8", "surrogatepass"), np.uint8)
-        text = np.empty(2 * len(pretokens) + len(tokenized) + SLACK, np.uint8)
-        size = simple_words.write_words(text, pretokens, tokenized, self._splitting, keeps_chinese)
-        text.flags.writeable = False
-        ids = self._strings.complete(self._strings.look_up(text[: size + SLACK])).to_ids()
-        ids[ids == DOCUMENT_END] = PUNCTUATION  # both are written as a NUL
-        return ids
+        tokenize = partial(find_words_and_breaks, self._tokenizer)
+        return self._ids_with_simple_words(pretokens, self._splitting, not self._tokenizer.simplify, tokenize)
 
 
 def decode(spellings: Bytes) -> str:

@@ -109,6 +109,15 @@ class PretokenCache:
             missed = kernels.look_up_integers(codes, misses, content, lengths, table, known)
         return LookedUp(self, text, lengths, codes[:size], misses[:missed], separators, clearings)
 
+    def preload(self, text: Bytes, ids: Ids) -> None:
+        """Start an empty cache with distinct pre-tokens that are one word each, and those words' ids."""
+        found = self.look_up(text)
+        table = _with_room(self._view.table, 0, len(ids) + _MISSES_AT_A_TIME, len(text))
+        known = kernels.insert_misses(found.codes, found.misses[: len(ids)], text, self._splitting, table, 0)
+        assert known == len(ids) == len(found.misses)
+        self._view = _View(table, known, self._view.clearings)
+        self._add_meanings(0, known, ids)
+
     def complete(self, found: LookedUp) -> Coded:
         """Add the pre-tokens that were missing, and find their words. Only one thread at a time may call this."""
         table, known, clearings = self._view

@@ -1,7 +1,7 @@
 """The words of a corpus that is being read, numbered in order of first appearance."""
 
 from collections import defaultdict
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,6 @@ class WordIds:
     def words(self) -> list[Any]:
         """Return the words, in the order of their ids."""
         return self._words if self._id_of is None else list(self._id_of)
-
-    def words_from(self, first_id: int) -> list[Any]:
-        """Return the words whose ids are this one or higher, in order."""
-        words = self._words if self._id_of is None else self._id_of
-        return list(islice(reversed(words), len(words) - first_id))[::-1]
 
     def dictionary(self) -> defaultdict[Any, int]:
         """Return the id of each word. Looking up a new word there adds it."""

@@ -1,7 +1,7 @@
-"""Averaging the records of each text's tokens. `embeddings/texts/rules.py` says what a record holds.
+"""The weighted mean of each text's vectors. The texts come as ids and marks, with DOCUMENT_END after each.
 
-The texts come as ids, with DOCUMENT_END after each. A token's id leads to a *slot*, which is a row of the table of
-records. Slot 0 holds zeros.
+A token's *entry* says where its vector is and what it weighs. Most vectors are read from the model's own table, whose
+rows are not padded. So a row's last SIMD vector starts early, and overlaps the one before it; the sum keeps them apart.
 """
 
 from typing import Any
@@ -9,120 +9,121 @@ from typing import Any
 import numpy as np
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.pretokens import DOCUMENT_END
+from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION
 from wordvane.kernels.tiles import prefetch_row_to_read
-from wordvane.kernels.vector import Code, Pointer, Value, advance, operation, pointer
+from wordvane.kernels.vector import LANES, LINE, Code, Pointer, Value, advance, operation, pointer
 
-NO_SLOT = -1  # of a token that has no record yet
-AHEAD = 12  # tokens between prefetching a record and adding it. So many slots may be read beyond the last
-_GROUP = 4  # records that are added at once
-_BLOCK = 512  # records whose sum is kept in float32. Those sums are added up in float64
+ENTRY = np.dtype(
+    [
+        ("row", np.int32),  # of the model's vectors, or beyond those, of the extra ones
+        ("scale", np.float32),  # by which the vector is multiplied
+        ("weight", np.float32),  # which is added to the divisor
+        ("is_token", np.uint8),
+        ("is_known", np.uint8),
+        ("has_vector", np.uint8),
+    ],
+    align=True,
+)
+FIRST_ENTRY = -PUNCTUATION  # that of id 0. Those before it are the marks', and hold zeros
 
-
-@kernel
-def find_slots(slots: Any, ends: Any, unplaced: Any, ids: Any, slot_of: Any) -> tuple[int, int]:
-    """Write each token's slot to `slots`, and where each text ends among those to `ends`. Other marks are passed over.
-
-    The ids of tokens with NO_SLOT are written to `unplaced`. Returns how many texts there are, and how many such ids.
-    Each result has room for as many as there are ids, and `slots` for AHEAD more.
-    """
-    slot_of_id = pointer(slot_of)
-    target = pointer(slots)
-    text_ends = pointer(ends)
-    written = 0
-    texts = 0
-    missing = 0
-    for token in ids:
-        slot = slot_of_id[max(token, 0)]
-        target[written] = slot  # it is overwritten unless it is counted
-        written += token >= 0
-        text_ends[texts] = written
-        texts += token == DOCUMENT_END
-        if slot == NO_SLOT and token >= 0:
-            unplaced[missing] = token
-            missing += 1
-    for i in range(AHEAD):
-        target[written + i] = 0
-    return texts, missing
+_AHEAD = 16  # tokens between prefetching a vector and adding it
+_BLOCK = 512  # tokens whose sum is kept in float32. Those sums are added up in float64
 
 
 @kernel
-def average_records(means: Any, tallies: Any, total: Any, long_total: Any, slots: Any, ends: Any, table: Any) -> None:
-    """Add up each text's records. Write the tallies, and the vector over the first tally; or zeros if that is 0.
+def average_texts(
+    means: Any, tallies: Any, total: Any, long_total: Any, ids: Any, entries: Any, vectors: Any, extra_vectors: Any
+) -> None:
+    """Write each text's Σ scale · vector / Σ weight, or zeros if its weights are all 0.
 
     Args:
-        means: Of shape (texts, dim).
-        tallies: Of shape (texts, tallies). In a record they follow the vector.
-        total: Scratch space for one record.
+        means: The result, of shape (texts, dim).
+        tallies: Another, of shape (texts, 4): the sums of `weight`, `is_token`, `is_known` and `has_vector`.
+        total: Scratch space of zeros, for `dim` floats rounded up to whole cache lines.
         long_total: The same in float64.
-        slots: As `find_slots` wrote them.
-        ends: Likewise.
-        table: The records, each padded to whole cache lines.
+        ids: The texts.
+        entries: That of an id is at FIRST_ENTRY + id.
+        vectors: The model's.
+        extra_vectors: Those of tokens that have none there.
     """
     dim = means.shape[1]
-    stride = table.shape[1]
     sums = pointer(total)
-    start = 0
+    tokens = pointer(ids)
+    position = 0
     for text in range(len(means)):
-        stop: Any = np.int64(ends[text])
-        if stop - start <= _BLOCK:
-            _add_up(sums, pointer(table), stride, pointer(slots), start, stop)
-        else:
-            for d in range(stride):
+        weight = 0.0
+        count = 0
+        known = 0
+        with_vector = 0
+        start = position
+        while tokens[position] != DOCUMENT_END:
+            later = entries[np.uint32(FIRST_ENTRY + tokens[min(position + _AHEAD, len(ids) - 1)])]
+            prefetch_row_to_read(_vector_of(later.row, vectors, extra_vectors), dim + LINE - 1)
+            entry = entries[np.uint32(FIRST_ENTRY + tokens[position])]
+            _add_scaled(sums, _vector_of(entry.row, vectors, extra_vectors), entry.scale, dim)
+            weight += entry.weight
+            count += entry.is_token
+            known += entry.is_known
+            with_vector += entry.has_vector
+            position += 1
+            if (position - start) & (_BLOCK - 1) == 0:
+                for d in range(len(total)):
+                    long_total[d] += total[d]
+                    total[d] = 0
+        if position - start >= _BLOCK:
+            for d in range(len(total)):
+                total[d] += long_total[d]
                 long_total[d] = 0
-            for first in range(start, stop, _BLOCK):
-                _add_up(sums, pointer(table), stride, pointer(slots), first, min(first + _BLOCK, stop))
-                for d in range(stride):
-                    long_total[d] += sums[d]
-            for d in range(stride):
-                sums[d] = long_total[d]
-        start = stop
+        position += 1
 
-        for i in range(tallies.shape[1]):
-            tallies[text, i] = sums[dim + i]
-        weight = sums[dim] if sums[dim] > 0 else np.float32(np.inf)
-        _divide(sums, weight, stride)
-        mean = advance(pointer(means), text * dim)
-        for d in range(dim):
-            mean[d] = sums[d]
+        _move_mean(advance(pointer(means), text * dim), sums, weight if weight > 0 else np.inf, dim)
+        tallies[text, 0] = weight
+        tallies[text, 1] = count
+        tallies[text, 2] = known
+        tallies[text, 3] = with_vector
 
 
 @inline
-def _add_up(total: Pointer, table: Pointer, stride: int, slots: Pointer, start: int, stop: int) -> None:
-    """Set `total` to the sum of the records in slots[start:stop]."""
-    _clear(total, stride)
-    for first in range(start, stop, _GROUP):
-        for i in range(min(_GROUP, stop - first)):
-            prefetch_row_to_read(advance(table, slots[first + i + AHEAD] * stride), stride)
-        # Beyond the text's end, the slot is 0.
-        group = (
-            advance(table, slots[first] * stride),
-            advance(table, slots[first + 1] * (first + 1 < stop) * stride),
-            advance(table, slots[first + 2] * (first + 2 < stop) * stride),
-            advance(table, slots[first + 3] * (first + 3 < stop) * stride),
-        )
-        _add_four(total, group, stride)
+def _vector_of(row: int, vectors: Any, extra_vectors: Any) -> Pointer:
+    """Return the address of a row of the two tables, taken as one."""
+    is_extra = row >= len(vectors)
+    table = pointer(extra_vectors) if is_extra else pointer(vectors)
+    return advance(table, (row - is_extra * len(vectors)) * vectors.shape[1])
+
+
+@inline
+def _add_scaled(total: Pointer, vector: Pointer, scale: float, dim: int) -> None:
+    """Do total += scale · vector."""
+    if dim < LANES:
+        for d in range(dim):
+            total[d] += scale * vector[d]
+        return
+    d = 0
+    while d < dim:
+        _add_lanes(advance(total, d), advance(vector, min(d, dim - LANES)), scale)
+        d += LANES
+
+
+@inline
+def _move_mean(mean: Pointer, total: Pointer, weight: float, dim: int) -> None:
+    """Set mean = total / weight, and then total = 0."""
+    if dim < LANES:
+        for d in range(dim):
+            mean[d] = total[d] / weight
+            total[d] = 0
+        return
+    for d in range(0, dim, LANES):
+        _move_lanes(advance(mean, min(d, dim - LANES)), advance(total, d), weight)
 
 
 @operation
-def _clear(code: Code, total: Value, stride: Value) -> None:
-    """Set total = 0."""
-    with code.loop(stride) as d:
-        code.store(total, d, code.splat(0.0))
+def _add_lanes(code: Code, total: Value, source: Value, scale: Value) -> None:
+    """Do total += scale · source, for one SIMD vector."""
+    code.store(total, 0, code.load(total, 0) + code.splat(scale) * code.load(source, 0))
 
 
 @operation
-def _add_four(code: Code, total: Value, records: Value, stride: Value) -> None:
-    """Add four records to the total."""
-    starts = code.unpack(records)
-    with code.loop(stride) as d:
-        first, second, third, fourth = (code.load(start, d) for start in starts)
-        code.store(total, d, code.load(total, d) + ((first + second) + (third + fourth)))
-
-
-@operation
-def _divide(code: Code, total: Value, weight: Value, stride: Value) -> None:
-    """Set total /= weight."""
-    weights = code.splat(weight)
-    with code.loop(stride) as d:
-        code.store(total, d, code.load(total, d) / weights)
+def _move_lanes(code: Code, mean: Value, total: Value, weight: Value) -> None:
+    """Set mean = total / weight, and then total = 0, for one SIMD vector."""
+    code.store(mean, 0, code.load(total, 0) / code.splat(weight))
+    code.store(total, 0, code.splat(0.0))

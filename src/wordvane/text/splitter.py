@@ -112,7 +112,7 @@ class Splitter:
         Nothing is remembered. This is for the compiled reader, whose lines are the new runs between ASCII spaces.
         """
         pretokens = text.split("\n")[:-1]
-        if compile_once(r"[^\S\n]").search(text):
+        if not text.replace("\n", " ").isprintable():  # it may have other spaces
             runs = list(map(str.split, pretokens))
             words = iter(self._words_of_each(list(chain.from_iterable(runs))))
             found: list[Words] = [tuple(chain.from_iterable(islice(words, len(run)))) for run in runs]

@@ -3,7 +3,6 @@
 `PhraseJoiner.join` is the plain form. It also serves the rare texts and models that this cannot.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from wordvane._util.frozen import read_only
 from wordvane.corpus.pretoken_cache import Ids
+from wordvane.embeddings.texts.compiled_tokens import TokenTable
 from wordvane.kernels import sequences as kernels
 from wordvane.kernels.pretokens import UNIT_END
 from wordvane.text.phrases import MAX_CONNECTORS, PHRASE_DELIMITER, Phrase
@@ -23,18 +23,19 @@ class CompiledPhrases:
 
     Args:
         splitter: It has the phrases and the vocabulary's keys.
-        id_of: The numbering of tokens, which is still empty. The phrases and their words get the first ids.
+        tokens: Where those of the phrases' words that are no keys get their ids.
     """
 
-    def __init__(self, splitter: Splitter, id_of: defaultdict[Any, int]) -> None:
+    def __init__(self, splitter: Splitter, tokens: TokenTable) -> None:
         assert splitter.phrases
-        assert not id_of
-        id_of[()]  # id 0 is no token, so that marks can be looked up as if they were it
         self._ends_at_lines = splitter.ends_phrases_at_lines
         self._parts: dict[int, list[int]] = {}  # the ids of the words of each phrase that is not in the vocabulary
 
         passes = splitter.phrases.passes
-        words_of_phrases = set(chain.from_iterable(chain.from_iterable(passes)))
+        words = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(passes))))
+        id_of = dict(zip(words, tokens.number(list(words)).tolist(), strict=True))
+        tokens.reserved.update((word, number) for word, number in id_of.items() if word not in splitter.rows)
+        own_ids = iter(tokens.new_ids(sum(map(len, passes))).tolist())
         joined_ids = []
         self._is_exact = True
         for phrases in passes:
@@ -43,14 +44,15 @@ class CompiledPhrases:
                 parts = [id_of[word] for word in phrase]
                 joined = PHRASE_DELIMITER.join(phrase)
                 # An id of its own tells a phrase that is to be split from the same token in a text, which is not.
-                is_known = joined in splitter.rows
-                ids.append(id_of[joined if is_known or joined in words_of_phrases else phrase])
-                if not is_known:
+                row = splitter.rows.get(joined)
+                ids.append(id_of.get(joined, next(own_ids)) if row is None else row)
+                if row is None:
                     self._is_exact &= self._parts.setdefault(ids[-1], parts) == parts
             joined_ids.append(np.array(ids, np.int32))
 
-        self._is_to_split = np.zeros(len(id_of) + 1, bool)  # the last stands for all later ids
-        self._is_to_split[list(self._parts)] = True
+        self._words = int(tokens.new_ids(1)[0])  # above every id so far
+        self._is_to_split = np.zeros(self._words + 2, bool)  # at id + 1: marks and later ids are clipped to a False
+        self._is_to_split[np.fromiter(self._parts, np.intp) + 1] = True
         self._passes = [
             self._index(phrases, ids, id_of, splitter.phrases.pairs_first)
             for phrases, ids in zip(passes, joined_ids, strict=True)
@@ -67,7 +69,7 @@ class CompiledPhrases:
         number_of = {word: number for number, word in enumerate(connectors, 1)}
         base = len(number_of) + 1
         runs = base**MAX_CONNECTORS
-        words = len(id_of)
+        words = self._words
 
         role_of = np.full(words, kernels.OUTSIDE, np.int32)
         role_of[firsts] = kernels.PLAIN
@@ -108,7 +110,7 @@ class CompiledPhrases:
 
     def _places_to_split(self, ids: Ids) -> np.ndarray[Any, Any]:
         """Return where the ids have phrases that are not in the vocabulary."""
-        return np.flatnonzero(self._is_to_split.take(ids, mode="clip") if self._parts else ())
+        return np.flatnonzero(self._is_to_split.take(ids + 1, mode="clip") if self._parts else ())
 
     def _split(self, token: int) -> Iterator[int]:
         """Yield the ids of an unknown phrase's words and known phrases."""

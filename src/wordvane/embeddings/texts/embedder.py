@@ -47,6 +47,7 @@ class Embedder:
         self.dim = rule.dim
         self.takes_ids = splitter.tokenizer is not None and splitter.tokenizer.kind == "items"
         self._plain = PlainPooler(splitter, rule)
+        self._size_so_far = 0
         self._compiled: CompiledPooler | None = None
         # Whether a text's records are those of its pieces together.
         self._can_cut = not (splitter.phrases or splitter.marks_user_words or rule.has_word_ngrams)
@@ -92,7 +93,7 @@ class Embedder:
         sizes = sizes_of(texts)
         spans = batch_spans(sizes)
         size = int(sizes.sum())
-        is_compiled = size >= MIN_COMPILED_SIZE and repays_compiling(size * _SECONDS_SAVED_PER_CHARACTER)
+        is_compiled = self._repays_compiling(size)
         threads = usable_threads(threads) if is_compiled and size > BATCH_SIZE else 1  # plain pooling holds the GIL
         result = TextVectors(np.empty((len(texts), self.dim), np.float32), np.empty(len(texts), np.float32))
 
@@ -121,6 +122,13 @@ class Embedder:
         else:
             run_on_threads(reported_spans(), embed_span, threads, partial(self._compile_for, texts))
         return result
+
+    def _repays_compiling(self, size: int) -> bool:
+        """Return whether to use the kernels for a job. A character saves about what a word costs to set up."""
+        if size < MIN_COMPILED_SIZE:
+            return False
+        self._size_so_far += size
+        return repays_compiling(size * _SECONDS_SAVED_PER_CHARACTER) and self._size_so_far >= len(self._rule.words)
 
     def _compile_for(self, texts: Texts) -> None:
         """Have the kernels for such texts compiled on this thread, where Ctrl-C reaches, and not on a worker."""

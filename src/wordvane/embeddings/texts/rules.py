@@ -17,7 +17,7 @@ from wordvane.embeddings.frequency import FrequencyRule
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.ngrams import LINE_END, mask_line_end, run_buckets, word_hashes
 from wordvane.embeddings.row_sums import sum_rows
-from wordvane.embeddings.search import Floats, RowNumbers, normalized
+from wordvane.embeddings.search import Floats, RowNumbers, inverse_lengths, normalized
 from wordvane.text.vocabulary import Key
 
 # The tallies, in their order after the vector
@@ -51,6 +51,9 @@ class Rule:
     """The mean of the vectors that the model gives to a text's tokens. Subclasses change the vectors and the weights.
 
     Attributes:
+        vectors: The model's.
+        words: Its keys.
+        finder: What finds their rows.
         dim: The length of a vector.
         blank: The record of a token that has no vector.
         has_word_ngrams: Whether a text's vector depends on the order of its tokens, through `add_text_rows`.
@@ -62,8 +65,9 @@ class Rule:
 
     def __init__(self, model: Lookup) -> None:
         self._model = model
-        self._vectors = model.vectors
-        self._finder = model._finder
+        self.vectors = model.vectors
+        self.words = model.data.vocabulary.words
+        self.finder = model._finder
         self._composes = model.data.tables.subwords is not None
         self.dim = model.dim
         self.blank = np.zeros(self.dim + TALLIES, np.float32)
@@ -73,9 +77,9 @@ class Rule:
 
     def records(self, tokens: Sequence[Key]) -> Records:
         """Return the records of distinct tokens."""
-        rows = self._finder.find_all(tokens)
+        rows = self.finder.find_all(tokens)
         known = np.flatnonzero(rows != UNKNOWN)
-        unknown = np.flatnonzero(rows == UNKNOWN) if self._counts_unknown_tokens() else known[:0]
+        unknown = np.flatnonzero(rows == UNKNOWN) if self.counts_unknown_tokens() else known[:0]
 
         values = np.empty((len(known) + len(unknown), self.dim + TALLIES), np.float32)
         vectors = values[:, : self.dim]
@@ -95,22 +99,27 @@ class Rule:
 
     def quick_record(self, token: Key) -> bytes | None:
         """Return the bytes of one token's record, or None if it takes `records`, which costs some 20 µs a call."""
-        row = self._finder.find(token)
+        row = self.finder.find(token)
         if row is None:
-            return None if self._counts_unknown_tokens() else self._blank_bytes
+            return None if self.counts_unknown_tokens() else self._blank_bytes
         return self._quick_known(row)
 
     def _quick_known(self, row: int) -> bytes | None:
-        vector: Floats = self._vectors[row]
+        vector: Floats = self.vectors[row]
         return vector.tobytes() + self._known_tallies
 
-    def _counts_unknown_tokens(self) -> bool:
+    def row_factors(self) -> tuple[Floats, Floats] | None:
+        """Return what each row of `vectors` is multiplied by in its word's record, and its weight; if that is all."""
+        ones = np.ones(len(self.vectors), np.float32)
+        return ones, ones
+
+    def counts_unknown_tokens(self) -> bool:
         """Return whether a token that is not in the vocabulary may add anything to a text's vector."""
         return self._composes
 
     def _known(self, rows: RowNumbers) -> tuple[Floats, Floats]:
         """Return the vectors and the weights of the words in these rows."""
-        return self._vectors.take(rows, axis=0), np.ones(len(rows), np.float32)
+        return self.vectors.take(rows, axis=0), np.ones(len(rows), np.float32)
 
     def _unknown(self, tokens: list[Key]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Return the vectors and the weights of unknown tokens, and which of them the model has a vector for."""
@@ -136,24 +145,33 @@ class WeightedRule(Rule):
         super().__init__(model)
         self._weights = weights
 
+    def row_factors(self) -> tuple[Floats, Floats]:
+        """Return the weights, as both."""
+        return self._weights, self._weights
+
     def _quick_known(self, row: int) -> bytes:
         weight: np.float32 = self._weights[row]
-        return bytes(self._vectors[row] * weight) + weight.tobytes() + self._known_tallies[weight.nbytes :]
+        return bytes(self.vectors[row] * weight) + weight.tobytes() + self._known_tallies[weight.nbytes :]
 
     def _known(self, rows: RowNumbers) -> tuple[Floats, Floats]:
-        return self._vectors.take(rows, axis=0), self._weights[rows]
+        return self.vectors.take(rows, axis=0), self._weights[rows]
 
 
 class UnitRule(Rule):
     """fastText's mean of the vectors at length 1, in which a vector of zeros does not count."""
 
+    def row_factors(self) -> tuple[Floats, Floats]:
+        """Return each vector's inverse length, and 1; or 0 for both."""
+        scales = inverse_lengths(self.vectors)
+        return scales, np.sign(scales)
+
     def _quick_known(self, row: int) -> bytes | None:
-        vector = self._vectors[row]
+        vector = self.vectors[row]
         length = math.hypot(*vector.tolist())
         return bytes(vector / np.float32(length)) + self._known_tallies if length else None
 
     def _known(self, rows: RowNumbers) -> tuple[Floats, Floats]:
-        vectors = self._vectors.take(rows, axis=0)
+        vectors = self.vectors.take(rows, axis=0)
         return normalized(vectors), np.asarray(vectors.any(axis=1), np.float32)
 
     def _unknown(self, tokens: list[Key]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
@@ -173,7 +191,12 @@ class FrequencyWeightedRule(Rule):
     def _quick_known(self, row: int) -> None:
         return None
 
-    def _counts_unknown_tokens(self) -> bool:
+    def row_factors(self) -> tuple[Floats, Floats] | None:
+        """Return None, since a word's spelling is added to its vector."""
+        return None
+
+    def counts_unknown_tokens(self) -> bool:
+        """Return True, since any token has a spelling."""
         return True
 
     def _known(self, rows: RowNumbers) -> tuple[Floats, Floats]:
@@ -200,20 +223,23 @@ class ClassifierRule(Rule):
     def __init__(self, model: Lookup) -> None:
         super().__init__(model)
         self._subwords = model.data.tables.subwords
-        self._words = model.data.vocabulary.words
+        self._has_ngrams = self._subwords is not None and self._subwords.max_n > 0
         self.has_word_ngrams = self._subwords is not None and self._subwords.word_ngrams > 1
         places, values = self.records([LINE_END])
         self._line_end = values[0] if len(places) else self.blank
 
+    def row_factors(self) -> tuple[Floats, Floats] | None:
+        """Return None if a word's weight takes the counting of its n-grams."""
+        return None if self._has_ngrams else super().row_factors()
+
     def _quick_known(self, row: int) -> bytes | None:
-        has_ngrams = self._subwords is not None and self._subwords.max_n > 0
-        return None if has_ngrams else super()._quick_known(row)
+        return None if self._has_ngrams else super()._quick_known(row)
 
     def _known(self, rows: RowNumbers) -> tuple[Floats, Floats]:
         # A known word's vector is the mean of its own row and its n-grams', so their sum is a multiple of it.
         vectors, weights = super()._known(rows)
         if self._subwords and self._subwords.max_n:
-            words = [self._words[row] for row in rows.tolist()]
+            words = [self.words[row] for row in rows.tolist()]
             weights += self._subwords.sum_ngrams(mask_line_end(words)).ngram_counts[:, 0]
         return vectors, weights
 
