@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stored_files import STORED
+from stored_files import STORED, lines
 
 import wordvane as wv
 from wordvane._io import storage
@@ -217,3 +217,32 @@ def test_words_are_decoded_while_the_tables_are_read(tmp_path, monkeypatch):
         path.write_bytes(content[:position] + bytes([content[position] ^ 0x80]) + content[position + 1 :])
         with pytest.raises(wv.FormatError, match="checksum"):
             wv.load(path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["skipgram.wv", "phrases.wv", "fasttext.wv"])
+def test_a_mapped_model_can_be_used_as_any_other(name, tmp_path):
+    model = wv.load(VERSION_5 / name)
+    loaded = mapped(model, tmp_path)
+
+    def exported(one, file_format):
+        wv.export(one, tmp_path / "exported", file_format)
+        return (tmp_path / "exported").read_bytes()
+
+    def senses_of(one):
+        senses = wv.senses.train(lines(), one, threads=1)
+        return senses.words, senses.chances("bank", "mud on the river bank")
+
+    for use in (
+        lambda one: wv.update(one, ["the ferry left the river bank"] * 20, threads=1).model.vectors.tolist(),
+        lambda one: one.shrink(words=5, dim=2).most_similar("bank"),
+        lambda one: one.embed(lines() * 3).round(4).tolist(),
+        lambda one: one.most_similar("river", among=["mud", "Loan"]),
+        lambda one: (one.completions("r"), one.phrases, one.summary(), one.predict_context("river")),
+        lambda one: wv.hit_rate(one, [["river", "water"]]).covered,
+        lambda one: [exported(one, file_format) for file_format in ("word2vec-text", "word2vec-binary", "wordvane")],
+        senses_of,
+    ):
+        assert use(loaded) == use(model)
+    with pytest.raises(wv.UnknownWordError, match="'河水'"):
+        loaded.index("河水水")

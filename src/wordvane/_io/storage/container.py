@@ -161,8 +161,8 @@ def _checked_metadata(path: PathLike, texts: dict[str, str]) -> dict[str, Any]:
             raise damaged(path, "its metadata does not match its checksum")
     elif _METADATA not in texts:
         raise FormatError(
-            f"{path} is a safetensors file from another program, such as model2vec or a Transformer, whose rows "
-            "belong to word pieces. It is not read."
+            f"{path} is a safetensors file from another program, such as model2vec or a Transformer. "
+            "Load the folder that holds it."
         )
     return msgspec.convert(json.loads(texts[_METADATA]), dict[str, Any])
 
