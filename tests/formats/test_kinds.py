@@ -79,7 +79,7 @@ def test_the_header_is_read_no_more_often_than_needed(options):
 def test_a_folder_that_is_no_transformer_is_refused(config, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     (tmp_path / "tokenizer_config.json").write_text("{}")
-    with pytest.raises(wv.FormatError, match="Load the folder"):
+    with pytest.raises(wv.FormatError, match="It is not read"):
         wv.load(tmp_path)
 
 

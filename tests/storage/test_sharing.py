@@ -3,6 +3,7 @@
 import copy
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
 
@@ -246,3 +247,12 @@ def test_a_mapped_model_can_be_used_as_any_other(name, tmp_path):
         assert use(loaded) == use(model)
     with pytest.raises(wv.UnknownWordError, match="'河水'"):
         loaded.index("河水水")
+
+
+def test_threads_share_a_mapped_model(tmp_path):
+    """There are more words than a process remembers, so the threads keep replacing each other's."""
+    model = made_up(centre=True)
+    loaded = mapped(model, tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: [loaded.index(word) for word in model], range(4)))
+    assert results == [list(range(len(model)))] * 4

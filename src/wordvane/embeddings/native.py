@@ -78,7 +78,9 @@ def _serving_arrays(data: ModelData, packed_words: NDArray[np.uint8]) -> dict[st
     """Return what follows from the other arrays, and is stored so that processes can share it by mapping the file."""
     if data.tables.precision != "float32":  # such a file is meant to be small, and is unpacked when it is loaded
         return {}
-    arrays = {**stored_words.index_arrays(packed_words), **stored_vectors.to_arrays(data.tables, data.counts)}
+    arrays = stored_vectors.to_arrays(data.tables, data.counts)
+    if data.vocabulary.pieces is None:  # a static model's tokenizer holds its pieces in memory anyway
+        arrays |= stored_words.index_arrays(packed_words)
     if data.counts is not None:
         arrays["counts"] = data.counts  # at the width that they have in memory
     return arrays

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import as_query_list
-from wordvane.embeddings.search import Floats, RowNumbers, inverse_lengths, normalized, top_rows
+from wordvane.embeddings.search import Floats, RowNumbers, cosine, inverse_lengths, normalized, top_rows
 from wordvane.errors import SettingsError
 from wordvane.gensim.vector_store import VectorStore, unit_vector
 from wordvane.text.vocabulary import Key, is_key
@@ -29,12 +29,6 @@ _MIN_KEYS_TOGETHER = 4  # fewer are looked up sooner one at a time
 def _is_key(query: Any) -> bool:
     """Whether a query is a key. It answers for the usual ones sooner than `is_key`."""
     return type(query) is str or (type(query) is not np.ndarray and is_key(query))
-
-
-def _cosine(first: Floats, second: Floats) -> np.float32:
-    """The cosine of two vectors, or 0 if one is zeros."""
-    lengths = math.sqrt(float(first.dot(first)) * float(second.dot(second)))
-    return np.float32(float(first.dot(second)) / lengths if lengths else 0)
 
 
 def _sum_of(terms: Floats) -> Floats:
@@ -135,9 +129,7 @@ class VectorQueries(VectorStore):
     def _cosines(self, vector: Floats, restrict_vocab: int | None = None) -> Floats:
         """The cosine of a vector with each key, or with so many of the first."""
         candidates = self._index.part(0, restrict_vocab or len(self))
-        scores: Floats = candidates.scores(unit_vector(vector), "dot")
-        scores *= candidates.scales
-        return scores
+        return candidates.prepared_scores(unit_vector(vector), "cosine")
 
     def similar_by_key(self, key: Any, topn: int | None = 10, restrict_vocab: int | None = None) -> Neighbours:
         """Find the keys nearest to one key.
@@ -286,8 +278,8 @@ class VectorQueries(VectorStore):
             row1 = self.key_to_index.get(w1)
             row2 = self.key_to_index.get(w2)
             if row1 is not None and row2 is not None:
-                return _cosine(self.vectors[row1], self.vectors[row2])
-        return _cosine(self._query_vector(w1, norm=False), self._query_vector(w2, norm=False))
+                return np.float32(cosine(self.vectors[row1], self.vectors[row2]))
+        return np.float32(cosine(self._query_vector(w1, norm=False), self._query_vector(w2, norm=False)))
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         """Compute 1 minus the cosine between two keys' vectors.
@@ -490,7 +482,9 @@ class VectorQueries(VectorStore):
             >>> print(f"{vectors.n_similarity(['cat', 'car'], ['dog']):.2f}")
             0.99
         """
-        return _cosine(self.get_mean_vector(ws1, pre_normalize=False), self.get_mean_vector(ws2, pre_normalize=False))
+        first = self.get_mean_vector(ws1, pre_normalize=False)
+        second = self.get_mean_vector(ws2, pre_normalize=False)
+        return np.float32(cosine(first, second))
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         """Find the odd one out.

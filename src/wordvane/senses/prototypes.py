@@ -12,6 +12,7 @@ from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
+from wordvane._util.frozen import FrozenList
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.embeddings.embeddings import Embeddings
@@ -83,7 +84,7 @@ class Prototypes(InContext):
     """
 
     def __init__(self, vocabulary: Vocabulary, contexts: Contexts, inventory: Inventory) -> None:
-        self.words = vocabulary.words
+        self.words = FrozenList(vocabulary.words)  # a mapped model's are no list
         self.tokenizer = vocabulary.tokenizer
         self.settings = contexts.settings
         self._vocabulary = vocabulary
