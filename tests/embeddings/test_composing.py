@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import wordvane as wv
 from wordvane.embeddings import row_sums, subwords
 from wordvane.embeddings.buckets import NO_ROW, BucketIndex
-from wordvane.embeddings.ngrams import hash_of, hashes_of, hashes_of_word, ngrams
+from wordvane.embeddings.ngrams import hash_of, hashes_of, hashes_of_word, ngrams, run_buckets, word_hashes
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 
@@ -33,6 +33,23 @@ def test_one_word_has_the_hashes_that_it_has_in_a_batch(words, min_n, more, enco
     for i, word in enumerate(words):
         alone = hashes_of_word(word, min_n, min_n + more, encoding)
         assert alone.view(np.int32).tolist() == hashes[starts[i] : starts[i + 1]].tolist()
+
+
+def test_whole_words_and_their_runs_are_hashed_as_one_at_a_time():
+    texts = [["a", "语言", "", "long" * 16], [], ["b"], ["long" * 17, "é", "a"]]
+    words = [word for text in texts for word in text]
+    hashes = word_hashes(words, "utf-8")
+    assert hashes.view(np.uint32).tolist() == list(map(wv.reference.ngram_hash, words))
+
+    expected = []
+    for number, text in enumerate(texts):
+        for start, word in enumerate(text):
+            run_hash = hash_of(word, "utf-8")
+            for next_word in text[start + 1 : start + 3]:
+                run_hash = (run_hash * 116049371 + hash_of(next_word, "utf-8")) % 2**64
+                expected.append((run_hash % BUCKETS, number))
+    buckets, owners = run_buckets(hashes, np.cumsum([0, *map(len, texts)]), 3, BUCKETS)
+    assert list(zip(buckets.tolist(), owners.tolist(), strict=True)) == expected
 
 
 @pytest.mark.parametrize("numbers_per_step", [7, 40, 1 << 17])

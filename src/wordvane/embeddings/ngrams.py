@@ -76,17 +76,6 @@ def _hash_bytes(encoded: bytes) -> int:
     return state - 2**32 if state >= 2**31 else state
 
 
-def word_ngram_buckets(words: Sequence[str], max_n: int, buckets: int, encoding: str) -> list[int]:
-    """Return the buckets of all runs of 2 to `max_n` words. fastText's classifiers have rows for those."""
-    hashes = [hash_of(word, encoding) for word in words]
-    found = []
-    for start, run_hash in enumerate(hashes):
-        for next_hash in hashes[start + 1 : start + max_n]:
-            run_hash = (run_hash * _WORD_NGRAM_MULTIPLIER + next_hash) % 2**64
-            found.append(run_hash % buckets)
-    return found
-
-
 def word_hashes(words: Sequence[str], encoding: str) -> NDArray[np.int32]:
     """Return `hash_of` each of the words."""
     encoded_words = [_encode(word, encoding) for word in words]
@@ -112,6 +101,7 @@ def run_buckets(
 ) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     """Return the buckets of all runs of 2 to `max_n` words in many texts, and the text that each is in, in order.
 
+    fastText's classifiers have rows for those.
     The words of text t have the hashes hashes[text_starts[t] : text_starts[t + 1]].
     """
     text_lengths = np.diff(text_starts)

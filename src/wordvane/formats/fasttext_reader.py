@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wordvane._util.limits import MAX_NGRAM
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.ngrams import mask_line_end
-from wordvane.embeddings.search import Floats
+from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
@@ -46,6 +46,14 @@ class _Dictionary(NamedTuple):
     pruned_ngrams: NDArray[np.int32] | None  # (bucket, row) for each n-gram that pruning left; None if not pruned
 
 
+class _Matrices(NamedTuple):
+    """What is used of fastText's two matrices."""
+
+    inputs: Floats
+    outputs: Floats | None  # None unless they are wanted, and are the words'
+    are_known_finite: bool  # if not, they may still be
+
+
 def is_fasttext(head: bytes) -> bool:
     """Return whether a file that begins with these bytes is fastText's. The oldest have no magic number."""
     if head.startswith(MAGIC):
@@ -65,13 +73,13 @@ def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
         arguments = arguments._replace(max_n=0)  # as fastText does: classifiers had no n-grams of characters then
     has_version = version is not None
     dictionary = _read_dictionary(stream, codec, has_version)
-    inputs, outputs = _read_matrices(stream, arguments, dictionary, has_version=has_version, wants_outputs=not limit)
+    matrices = _read_matrices(stream, arguments, dictionary, has_version=has_version, wants_outputs=not limit)
     if stream.peek(1):
         raise stream.damaged("it goes on after its output matrix")
 
     words = dictionary.words[:limit]
-    vectors = inputs[: len(words)]
-    ngram_rows = inputs[len(dictionary.words) :]
+    vectors = matrices.inputs[: len(words)]
+    ngram_rows = matrices.inputs[len(dictionary.words) :]
     subwords = _make_subwords(stream, arguments, ngram_rows, dictionary.pruned_ngrams, codec=codec)
     if subwords:
         subwords.compose_in_place(mask_line_end(words), vectors)
@@ -81,10 +89,11 @@ def read(stream: Stream, codec: str, limit: int | None) -> Embeddings:
     return assemble(
         stream.name,
         words,
-        Tables(vectors, outputs, subwords=subwords, pooling="rows" if is_classifier else "unit"),
+        Tables(vectors, matrices.outputs, subwords=subwords, pooling="rows" if is_classifier else "unit"),
         counts=dictionary.counts[:limit],
         settings=to_imported_settings(arguments, dictionary.tokens),
         notes=notes,
+        are_others_finite=matrices.are_known_finite,
     )
 
 
@@ -132,7 +141,7 @@ def _read_dictionary(stream: Stream, codec: str, has_version: bool) -> _Dictiona
 
 def _read_matrices(
     stream: Stream, arguments: Arguments, dictionary: _Dictionary, *, has_version: bool, wants_outputs: bool
-) -> tuple[Floats, Floats | None]:
+) -> _Matrices:
     """Read the input matrix; and the output matrix if it is wanted and has the words' rows, or else move past it."""
     dim = arguments.dim
     is_classifier = arguments.model == SUPERVISED
@@ -143,12 +152,19 @@ def _read_matrices(
     def read_quantized_flag(what: str) -> bool:
         return has_version and bool(stream.unpack("?", what)[0])
 
-    if read_quantized_flag("its input matrix"):
+    verdicts: list[bool] = []  # on whether each part is finite, which is quickest to see as it is read
+
+    def read_dense_matrix(rows: int, what: str) -> Floats:
+        _require_shape(stream, rows, dim, what)
+        return stream.array("<f4", (rows, dim), what, check=lambda part: verdicts.append(is_finite(part)))
+
+    are_inputs_quantized = read_quantized_flag("its input matrix")
+    if are_inputs_quantized:
         inputs = _read_quantized_matrix(stream, input_rows, dim, "its input matrix")
         are_outputs_quantized = read_quantized_flag("its output matrix")
     else:
         stream.require(4 * dim * (input_rows + output_rows), "its matrices")
-        inputs = _read_dense_matrix(stream, input_rows, dim, "its input matrix")
+        inputs = read_dense_matrix(input_rows, "its input matrix")
         read_quantized_flag("its output matrix")  # fastText heeds it only if the inputs are quantized
         are_outputs_quantized = False
     if output_rows < 1:
@@ -158,12 +174,12 @@ def _read_matrices(
     if are_outputs_quantized:
         _read_quantized_matrix(stream, output_rows, dim, "its output matrix")
     elif is_classifier:  # whose output rows are the labels'
-        _read_dense_matrix(stream, output_rows, dim, "its output matrix")
+        read_dense_matrix(output_rows, "its output matrix")
     elif not wants_outputs or arguments.loss == HIERARCHICAL:  # whose output rows are the tree's nodes'
         stream.skip(_SHAPE_BYTES + 4 * dim * output_rows, "its output matrix")
     else:
-        outputs = _read_dense_matrix(stream, output_rows, dim, "its output matrix")
-    return inputs, outputs
+        outputs = read_dense_matrix(output_rows, "its output matrix")
+    return _Matrices(inputs, outputs, are_known_finite=not are_inputs_quantized and all(verdicts))
 
 
 def _require_shape(stream: Stream, rows: int, dim: int, what: str) -> None:
@@ -171,11 +187,6 @@ def _require_shape(stream: Stream, rows: int, dim: int, what: str) -> None:
     stored_rows, stored_dim = stream.unpack("2q", what)
     if stored_rows != rows or stored_dim != dim:
         raise stream.damaged(f"{what} is {stored_rows:,} × {stored_dim:,}, and should be {rows:,} × {dim:,}")
-
-
-def _read_dense_matrix(stream: Stream, rows: int, dim: int, what: str) -> Floats:
-    _require_shape(stream, rows, dim, what)
-    return stream.array("<f4", (rows, dim), what)
 
 
 def _read_quantized_matrix(stream: Stream, rows: int, dim: int, what: str) -> Floats:
