@@ -1,7 +1,9 @@
 """With `mmap=True`, what queries use stays in the file, and the answers are those of a model in memory."""
 
 import copy
+import io
 import pickle
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -16,6 +18,7 @@ from stored_files import STORED, lines
 import wordvane as wv
 from wordvane._io import storage
 from wordvane._io.storage import container, is_mapped
+from wordvane.embeddings import native
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.tables import Tables
 from wordvane.text.vocabulary import Vocabulary
@@ -212,6 +215,7 @@ def test_words_are_decoded_while_the_tables_are_read(tmp_path, monkeypatch):
     loaded = wv.load(path)
     assert loaded.words == words
     np.testing.assert_array_equal(loaded[words], model.vectors)
+    assert wv.gensim.KeyedVectors.load(path, mmap="r").index_to_key == words
 
     content = path.read_bytes()
     for position in (len(content) // 4, len(content) - 100):  # in a table, and in the words
@@ -247,6 +251,18 @@ def test_a_mapped_model_can_be_used_as_any_other(name, tmp_path):
         assert use(loaded) == use(model)
     with pytest.raises(wv.UnknownWordError, match="'河水'"):
         loaded.index("河水水")
+
+
+def test_an_error_of_the_thread_that_reads_reaches_the_caller(tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "_MIN_BYTES_FOR_THREAD", 0)
+    made_up().save(tmp_path / "model.wv")
+
+    class FailingFile(io.BytesIO):
+        def readinto(self, buffer):
+            return super().readinto(buffer) if threading.current_thread() is threading.main_thread() else 0
+
+    with pytest.raises(wv.FormatError, match="became shorter"):
+        native.read("model.wv", FailingFile((tmp_path / "model.wv").read_bytes()))
 
 
 def test_threads_share_a_mapped_model(tmp_path):

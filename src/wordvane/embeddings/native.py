@@ -118,8 +118,11 @@ def to_contents(data: ModelData) -> storage.Contents:
     return storage.Contents(metadata, {name: array for name, array in arrays.items() if array is not None})
 
 
-def read(path: PathLike, file: BufferedIOBase, *, mmap: bool = False) -> ModelData:
-    """Return the model in a file that is open at its start. `path` names it in errors."""
+def read(path: PathLike, file: BufferedIOBase, *, mmap: bool = False, maps_words: bool = True) -> ModelData:
+    """Return the model in a file that is open at its start. `path` names it in errors.
+
+    With `mmap` the words stay in the file too, unless `maps_words` is off and the file is large.
+    """
     decoded_words = None
 
     # Making Python's strings of the words takes about as long as reading the tables, so both go on at once.
@@ -128,7 +131,8 @@ def read(path: PathLike, file: BufferedIOBase, *, mmap: bool = False) -> ModelDa
         if "words" in byte_arrays:
             decoded_words = stored_words.decode_words(byte_arrays["words"])
 
-    contents = storage.read(path, file, storage.kinds.EMBEDDINGS, mmap=mmap, meanwhile=decode_words)
+    meanwhile = None if mmap and maps_words else decode_words
+    contents = storage.read(path, file, storage.kinds.EMBEDDINGS, mmap=mmap, meanwhile=meanwhile)
     return from_contents(path, contents, decoded_words)
 
 

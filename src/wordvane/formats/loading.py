@@ -86,11 +86,17 @@ def kind_of_model(path: Path) -> storage.kinds.Kind:
 
 
 def load_embeddings(
-    path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    limit: int | None = None,
+    mmap: bool = False,
+    maps_words: bool = True,
 ) -> Embeddings:
     """Open word vectors as `load` does. For a model of another kind, raise an error that says what to do with it.
 
-    One of wordvane's files is opened once, and its header is read once.
+    One of wordvane's files is opened once, and its header is read once. A caller that is going to need all words of
+    a mapped file in memory gets them sooner with `maps_words=False`.
     """
     require_choice("mmap", mmap, (True, False))
     path = as_path(path)
@@ -101,7 +107,7 @@ def load_embeddings(
             with path.open("rb") as file:
                 if storage.is_container(file.read(16)):
                     file.seek(0)
-                    return _read_native_file(path, file, limit, mmap)
+                    return _read_native_file(path, file, limit, mmap, maps_words)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     model = _read_stream(path, encoding, limit, mmap)
@@ -110,7 +116,9 @@ def load_embeddings(
     return model
 
 
-def _read_native_file(path: Path, file: io.BufferedIOBase, limit: int | None, mmap: bool) -> Embeddings:
+def _read_native_file(
+    path: Path, file: io.BufferedIOBase, limit: int | None, mmap: bool, maps_words: bool
+) -> Embeddings:
     """Read an uncompressed file of wordvane's, which is open at its start."""
     if limit is not None and not mmap:
         # The wanted rows are copied out of the mapped file, so that only they take memory.
@@ -120,7 +128,7 @@ def _read_native_file(path: Path, file: io.BufferedIOBase, limit: int | None, mm
             tables, counts, filters = copy.deepcopy((data.tables, data.counts, data.sequence_filters))
             return Embeddings.from_data(data._replace(tables=tables, counts=counts, sequence_filters=filters))
         file.seek(0)
-    model = _first_words(native.read(path, file, mmap=mmap), limit)
+    model = _first_words(native.read(path, file, mmap=mmap, maps_words=maps_words), limit)
     if mmap:
         model.notes += sharing_notes(model.data)
     return model

@@ -27,7 +27,7 @@ def open_model(path: PathLike, mmap: str | bool | None) -> Embeddings:
         require_choice("mmap", mmap, ("r", "c", "r+"))
     if mmap == "r+":
         warnings.warn("Changes never reach a mapped file, so mmap='r+' is taken as 'c'. Call save.", stacklevel=3)
-    model = load_embeddings(path, mmap=True)
+    model = load_embeddings(path, mmap=True, maps_words=False)
     if model.input_vectors.nbytes >= _MIN_BYTES_TO_WARN:
         for note in sharing_notes(model.data):
             warnings.warn(f"{path}: {note}", stacklevel=3)
@@ -45,9 +45,10 @@ def take_table(table: Floats, mmap: str | bool | None) -> Floats:
     if mmap and storage.is_mapped(table):
         return table if mmap in ("r", True) else _copy_on_write(table)
     owner = table.base if isinstance(table.base, np.ndarray) else table
-    if not owner.flags.owndata:
+    try:
+        owner.flags.writeable = True
+    except ValueError:  # it lies in a pickle's bytes, or in a temporary copy of its file
         return table.copy()
-    owner.flags.writeable = True
     view = table.view()
     view.flags.writeable = True
     return view

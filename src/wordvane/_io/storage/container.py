@@ -6,8 +6,10 @@ can neither write an array a block at a time nor checksum it on the way, so that
 
 import json
 import math
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from io import BufferedIOBase
 from typing import IO, Any, Literal, NamedTuple, Protocol
 
@@ -198,12 +200,37 @@ def read_header(path: PathLike, file: BufferedIOBase) -> Header:
     return Header(metadata, entries, data_start, texts.get(_DATA_CHECKSUM))
 
 
+def _run_beside(background: Callable[[], str], foreground: Callable[[], None]) -> str:
+    """Return what `background` returns on another thread, while `foreground` runs on this one.
+
+    `concurrent.futures` would do it, but importing that takes as long as loading a small model.
+    """
+    outcomes: list[str | Exception] = []
+
+    def run() -> None:
+        try:
+            outcomes.append(background())
+        except Exception as error:
+            outcomes.append(error)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        foreground()
+    finally:
+        thread.join()
+    [outcome] = outcomes
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
 def read_arrays(
     path: PathLike, file: BufferedIOBase, header: Header, mmap: bool, meanwhile: Meanwhile | None = None
 ) -> Arrays:
     """Read the arrays into memory, or map them from the file, as read-only. Raise if their checksum is wrong.
 
-    While a large file is read into memory, `meanwhile` is called with its arrays of bytes, which are not yet verified.
+    While a large file is read and verified, `meanwhile` is called with its arrays of bytes, which are not yet verified.
     """
     dtypes = {name: np.dtype(_DTYPES[entry.dtype]) for name, entry in header.entries.items()}
     spans = {name: slice(*header.entries[name].data_offsets) for name in _storage_order(dtypes)}
@@ -234,16 +261,11 @@ def read_arrays(
                 checksum.update(block.data)
         return checksum.hexdigest()
 
-    if meanwhile and sum(contents[name].size for name in unread) >= _MIN_BYTES_FOR_THREAD:
-        from concurrent.futures import ThreadPoolExecutor
-
+    if meanwhile and sum(content.size for content in contents.values()) >= _MIN_BYTES_FOR_THREAD:
         byte_arrays = {name: contents[name] for name in spans if dtypes[name] == np.uint8}
         for name in byte_arrays:
             list(read_blocks(name, _THREAD_BLOCK_BYTES))
-        with ThreadPoolExecutor(1) as pool:
-            reading = pool.submit(read_and_hash, _THREAD_BLOCK_BYTES)
-            meanwhile(byte_arrays)
-        checksum = reading.result()
+        checksum = _run_beside(partial(read_and_hash, _THREAD_BLOCK_BYTES), partial(meanwhile, byte_arrays))
     else:
         checksum = read_and_hash(_BLOCK_BYTES)
     if header.data_checksum not in (None, checksum):

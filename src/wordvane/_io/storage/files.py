@@ -65,7 +65,7 @@ def read(
 ) -> Contents:
     """Return what `load` returns, from a file that is open at its start. `path` names it in errors.
 
-    While a large file is read into memory, `meanwhile` is called with its arrays of bytes, which are not yet verified.
+    While a large file is read and verified, `meanwhile` is called with its arrays of bytes, which are not yet verified.
     """
     if not is_container(file.read(16)):
         raise FormatError(f"{path} is not {kind.what}.")
@@ -73,7 +73,7 @@ def read(
     version = _usable_version(path, header, kind)
     metadata = {name: value for name, value in header.metadata.items() if name not in ("kind", "version")}
     if mmap:
-        arrays = container.read_arrays(path, file, header, mmap=True)
+        arrays = container.read_arrays(path, file, header, mmap=True, meanwhile=meanwhile)
     else:
         arrays = _read_independent_arrays(path, file, header, meanwhile)
     contents = Contents(metadata, arrays)
