@@ -80,7 +80,7 @@ class Method(BaseSettings):
     vectors: Table | Auto = setting(
         None,
         "What the model answers from: the input (word) table, the output (context) table, or their mean or sum.",
-        default_text="input, but mean for cbow and sum for glove",
+        default_text="input, but mean for cbow and for items, and sum for glove",
     )
     centre: bool = centre_setting(True)
 

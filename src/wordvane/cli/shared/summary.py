@@ -76,6 +76,14 @@ def _main_settings(record: "TrainingRecord") -> list[str]:
     return descriptions
 
 
+def _has_item_defaults(model: "Embeddings") -> bool:
+    """Return whether the settings that were left open were chosen as for items."""
+    from wordvane.training.core.items import are_items
+
+    assert model.training is not None
+    return model.training.method in ("skipgram", "cbow") and are_items(model.words, model.tokenizer)
+
+
 def _describe_run(record: "TrainingRecord", kept_tokens: int, seconds: float) -> str:
     """Describe how long training took, with its speed or, for a factorization, its singular values."""
     took = f"in {duration(seconds)} ({record.execution_summary})"
@@ -111,7 +119,8 @@ def summarize_training(model: "Embeddings", monitor: Monitor, output: str | None
     summarize_vocabulary(record.corpus, len(model), kept_tokens, record.settings["min_count"])
     if record.matrix and record.settings["window"]:
         summarize_counting(record.matrix.cells, record.settings, monitor)
-    print_step("Trained", ", ".join([record.method, f"dimension {model.dim}", *_main_settings(record)]))
+    method = f"{record.method} with the defaults for items" if _has_item_defaults(model) else record.method
+    print_step("Trained", ", ".join([method, f"dimension {model.dim}", *_main_settings(record)]))
     print_step("", _describe_run(record, kept_tokens, monitor.seconds("training")))
     if output:
         print_step("Saved", output)

@@ -14,6 +14,7 @@ from wordvane.corpus.id_file import spans
 from wordvane.corpus.windows import LARGE_CORPUS_TOKENS, frequent_words
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
+from wordvane.training.core.items import are_items
 from wordvane.training.core.padded import require_table_memory
 from wordvane.training.settings import Method
 
@@ -27,6 +28,7 @@ class CorpusStatistics(NamedTuple):
     counts: NDArray[np.int64]  # of the words that reach the minimum count
     tokens: int  # of those words
     is_large: bool  # by all of the corpus's tokens
+    are_items: bool = False  # and not the words of a text
 
 
 def resolve(
@@ -43,6 +45,7 @@ def resolve(
         counts=counts,
         tokens=int(counts.sum()),
         is_large=bool(all_counts.sum() >= LARGE_CORPUS_TOKENS),
+        are_items=corpus is not None and are_items(corpus.words[: len(counts)], corpus.tokenizer),
     )
     defaults = resolve_name(method.implementation.defaults)(method, statistics)
     chosen = {name: value for name, value in defaults.items() if getattr(method, name) is None}
@@ -52,13 +55,12 @@ def resolve(
     return replace(method, **chosen), counts
 
 
-def sample_threshold(usual: float, statistics: CorpusStatistics) -> float:
+def sample_threshold(usual: float, statistics: CorpusStatistics, times_the_average: float = 2) -> float:
     """The threshold for subsampling, to one significant digit: the usual one, or a higher one for few words.
 
     In a small vocabulary every word is frequent, and only those well above the average should be thinned out.
     """
-    twice_the_average = 2 / len(statistics.counts)
-    threshold = min(1, max(usual, twice_the_average))
+    threshold = min(1, max(usual, times_the_average / len(statistics.counts)))
     return float(f"{threshold:.1g}")
 
 

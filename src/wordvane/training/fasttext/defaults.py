@@ -33,7 +33,7 @@ def defaults_for(settings: FastText, statistics: CorpusStatistics) -> dict[str, 
     """A value for each setting that may be left as None, and that applies."""
     epochs = _default_epochs(statistics)
     shortest, longest = _ngram_lengths(statistics)
-    return word2vec.defaults_for(settings, statistics) | {
+    return word2vec.defaults_for_text(settings, statistics) | {
         "epochs": epochs,
         "lr": word2vec.default_learning_rate(settings, epochs, _MIN_LEARNING_RATES[settings.architecture]),
         "vectors": "input",

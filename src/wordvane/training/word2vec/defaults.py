@@ -8,6 +8,7 @@ from wordvane.training.word2vec.settings import Word2Vec
 
 _MAX_LEARNING_RATE = 0.05
 _HIERARCHICAL_LEARNING_RATE = 0.025
+_MIN_LEARNING_RATE_FOR_ITEMS = 0.04
 
 
 def default_epochs(tokens: int) -> int:
@@ -33,6 +34,14 @@ def default_learning_rate(settings: Word2Vec, epochs: int, min_learning_rate: fl
 
 def defaults_for(settings: Word2Vec, statistics: CorpusStatistics) -> dict[str, Any]:
     """A value for each setting that may be left as None, and that applies."""
+    defaults = defaults_for_text(settings, statistics)
+    if statistics.are_items:
+        defaults |= _defaults_for_items(settings, statistics)
+    return defaults
+
+
+def defaults_for_text(settings: Word2Vec, statistics: CorpusStatistics) -> dict[str, Any]:
+    """The defaults for a corpus of words."""
     architecture = ARCHITECTURES[settings.architecture]
     epochs = default_epochs(statistics.tokens)
     words_have_outputs = settings.loss != "hierarchical"
@@ -47,3 +56,40 @@ def defaults_for(settings: Word2Vec, statistics: CorpusStatistics) -> dict[str, 
     if settings.loss == "negative":
         defaults |= {"negatives": 5, "noise_exponent": 0.75}  # as in Mikolov et al. 2013
     return defaults
+
+
+def _defaults_for_items(settings: Word2Vec, statistics: CorpusStatistics) -> dict[str, Any]:
+    """What differs for items. Most occur a few times only, and are to be ranked above thousands of others."""
+    epochs = _epochs_for_items(statistics)
+    defaults: dict[str, Any] = {
+        "epochs": epochs,
+        "lr": default_learning_rate(settings, epochs, _MIN_LEARNING_RATE_FOR_ITEMS),
+        "window": 5,
+        "sample": sample_threshold(5e-5, statistics, times_the_average=1),
+    }
+    if settings.loss != "hierarchical":
+        defaults["vectors"] = "mean"  # whose cosines also show which items go together, and not only which are alike
+    if settings.loss == "negative":
+        defaults["negatives"] = _negatives_for_items(statistics.tokens)
+    return defaults
+
+
+def _epochs_for_items(statistics: CorpusStatistics) -> int:
+    """The number of epochs, which follows how often the average item occurs.
+
+    occurrences   3    13   50   200   1,000   5,000 and more
+    epochs        54   30   18   10    5       3
+
+    A tiny corpus gets more, as text does. A large one gets at most twice as many as text, to bound the time.
+    """
+    occurrences = statistics.tokens / len(statistics.counts)
+    by_occurrences = 30 * (13 / occurrences) ** 0.4
+    for_tiny_corpus = min(200, 1e6 / statistics.tokens)
+    return round(min(2 * default_epochs(statistics.tokens), max(3, by_occurrences, for_tiny_corpus)))
+
+
+def _negatives_for_items(tokens: int) -> int:
+    """The number of negatives. More rank better at any size, but the time grows with them."""
+    if tokens < 1_000_000:
+        return 30
+    return 20 if tokens < 10_000_000 else 10

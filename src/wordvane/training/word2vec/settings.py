@@ -48,7 +48,11 @@ class Word2Vec(Method):
         "negative", "The objective: negative sampling, hierarchical softmax, or the full softmax for few words."
     )
     negatives: int | Auto = setting(
-        None, "How many noise words negative sampling draws for each example.", low=1, high=10_000, default_text="5"
+        None,
+        "How many noise words negative sampling draws for each example.",
+        low=1,
+        high=10_000,
+        default_text="5; for items, 10 to 30",
     )
     noise_exponent: float | Auto = setting(
         None,

@@ -1,0 +1,69 @@
+"""What counts as items, and the defaults that they get."""
+
+import hashlib
+
+import numpy as np
+import pytest
+
+import wordvane as wv
+from wordvane.training.core.defaults import CorpusStatistics, resolve
+from wordvane.training.word2vec.defaults import defaults_for
+
+NUMBERS = np.random.default_rng(0).integers(300, size=(200, 6)).tolist()
+
+
+def spelt(spell):
+    return [[spell(number) for number in row] for row in NUMBERS]
+
+
+def negatives(source, method=None, **reading):
+    corpus = wv.Corpus.read(source, **reading)
+    settings, _ = resolve(method or wv.SkipGram(), corpus.counts, corpus)
+    return settings.negatives
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [int, str, "B00X{}Z".format, "shoe-{}".format, "tt{:07}".format, "item{}".format, "spotify:track:{}x".format],
+)
+def test_ids_are_items(spell):
+    assert negatives(spelt(spell)) == negatives(spelt(spell), wv.CBOW()) == 30
+
+
+def test_hashes_and_lines_of_numbers_are_items():
+    assert negatives(spelt(lambda number: hashlib.sha256(b"%d" % number).hexdigest()[:24])) == 30
+    assert negatives(list(map(" ".join, spelt(str)))) == 30
+
+
+@pytest.mark.parametrize("spell", [lambda number: "ab"[number % 2] * (number // 2 + 1), "w{}".format, "第{}".format])
+def test_words_are_text_unless_the_tokenizer_says_otherwise(spell):
+    assert negatives(spelt(spell)) == 5
+    assert negatives(spelt(spell), tokenizer="items") == 30
+
+
+def test_text_with_many_numbers_is_text():
+    assert negatives(spelt(lambda number: str(1700 + number) if number % 3 else "x" * (number // 3 + 1))) == 5
+
+
+def test_what_is_given_is_kept_and_other_losses_draw_no_noise():
+    assert negatives(NUMBERS, wv.SkipGram(negatives=2)) == 2
+    assert negatives(NUMBERS, wv.SkipGram(loss="hierarchical")) is None
+
+
+def test_rarer_items_get_more_epochs_and_large_corpora_less_work():
+    def chosen(items, occurrences):
+        counts = np.full(items, occurrences)
+        statistics = CorpusStatistics((), counts, items * occurrences, is_large=False, are_items=True)
+        defaults = defaults_for(wv.SkipGram(), statistics)
+        return defaults["epochs"], defaults["negatives"]
+
+    assert chosen(12_000, 13) == (30, 30)
+    assert chosen(12_000, 200) == (10, 20)
+    assert chosen(10_000_000, 13) == (16, 10)
+
+
+@pytest.mark.slow
+def test_the_defaults_recommend_well_on_real_histories(data):
+    path = data / "tasks" / "sessions" / "amazon_beauty.txt"
+    model = wv.train(wv.Corpus.read(path, tokenizer="items").without_last(), threads=1)
+    assert wv.hit_rate(model, path).value >= 0.075
