@@ -1,4 +1,4 @@
-"""Loading, neighbours, phrases, shrinking and item sequences, beside gensim. docs/benchmarks.md has the method."""
+"""Loading, neighbours, phrases, and shrinking, beside gensim. docs/benchmarks.md has the method."""
 
 import json
 import statistics
@@ -11,11 +11,11 @@ import common
 import measure
 import numpy as np
 from common import HERE, REPEATS, show, show_header, spread
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors
 
 import wordvane as wv
 
-JOBS = ["load", "neighbours", "phrases", "shrink", "items"]
+JOBS = ["load", "neighbours", "phrases", "shrink"]
 WORDS, DIM = 400_000, 300
 
 
@@ -78,28 +78,9 @@ class Switching(common.Bench):
                 stored = how.get("precision") or f"dimension {how['dim']}"
                 show(f"{name}, {len(model):,} × {DIM}", stored, size, f"{whole / size:.2f}×", *scores)
 
-    def items(self) -> None:
-        if not (path := self.options.sequences):
-            return
-        show_header("Recommended by", "Hit rate at 10, %", "95% interval")
-        corpus = wv.Corpus.read(path, tokenizer="items").without_last()
-        theirs = Word2Vec(list(corpus), workers=self.threads).wv
-        ours = wv.train(corpus, threads=self.threads)
-        tuned = wv.train(corpus, wv.SkipGram(sample=0, negatives=20), threads=self.threads)
-        for name, model, ranking in [
-            ("gensim's defaults", wv.Embeddings(theirs.index_to_key, theirs.vectors), "cosine"),
-            ("Our defaults", ours, "cosine"),
-            ("Our defaults, `--ranking prediction`", ours, "prediction"),
-            ("`--sample 0 --negatives 20`, `--ranking prediction`", tuned, "prediction"),
-        ]:
-            rate = wv.hit_rate(model, path, ranking=ranking)
-            show(name, f"{100 * rate.value:.2f}", " to ".join(f"{100 * end:.2f}" for end in rate.interval))
-        show("Popularity", f"{100 * rate.popular:.2f}", "")
-
 
 def main() -> None:
     parser = common.make_parser(__doc__, JOBS)
-    parser.add_argument("--sequences", type=Path, help="lines of item ids, oldest first")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Switching(options, Path(folder), ["gensim", "numpy"])

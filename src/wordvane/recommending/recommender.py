@@ -1,0 +1,247 @@
+"""The rule that `recommend` serves and `hit_rate` scores.
+
+A history's query is the weighted mean of its items' vectors, in which each item counts `decay` times as much as the one
+after it. Every item then gets a score against the query:
+
+    cosine      cos(query, vector), from the vectors that `most_similar` uses, each at length 1
+    prediction  query · output + log P_noise(item), from input vectors. That is log P(item | history) up to a constant,
+                since negative sampling makes the product approach log P(item | context) - log P_noise(item)
+                (Levy and Goldberg 2014)
+    auto        as prediction, with the weight of popularity corrected for subsampling and for short training;
+                or as cosine, if the model predicts nothing
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._util.validation import require_choice, require_real, require_whole
+from wordvane.embeddings.embeddings import Embeddings, require_model
+from wordvane.embeddings.finding import UNKNOWN
+from wordvane.embeddings.lookup import as_query_list
+from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
+from wordvane.embeddings.search import Floats, Index, Metric
+from wordvane.embeddings.selection import Excluded, Neighbours
+from wordvane.errors import InputError, SettingsError
+from wordvane.recommending.histories import Histories, find_rows
+
+Ranking = Literal["auto", "cosine", "prediction"]
+
+DEFAULT_DECAY = 0.45
+
+# A few epochs leave some of an item's popularity in its output vector, so all of log P_noise would count that twice.
+# The "auto" ranking takes this much off the noise's exponent.
+_POPULARITY_DISCOUNT = 0.25
+
+_MIN_WEIGHT = 1e-6  # of an item in a query, where the latest has 1. Less is lost in float32's rounding
+_ROUNDING_ERROR = 1e-6  # a mean of unit vectors that is shorter than this has no direction
+_MAX_GATHERED = 1 << 18  # numbers of the histories' vectors that are held at a time, so that they stay in the cache
+
+# Copying a candidate's vector costs about as much as scoring it against so many queries.
+_QUERIES_THAT_COST_A_COPY = 3
+_MAX_COPIED = 1 << 22  # numbers
+
+
+class _Scoring(NamedTuple):
+    """What a ranking needs of a model. The tables are the model's own, and not copies.
+
+    Attributes:
+        metric: How a query meets a candidate.
+        query_table: The vectors of which queries are made.
+        candidates: The vectors that are scored.
+        offsets: What is added to each candidate's score, if anything.
+    """
+
+    metric: Metric
+    query_table: Floats
+    candidates: Index
+    offsets: Floats | None = None
+
+
+_scorings: WeakKeyDictionary[Embeddings, dict[Ranking, _Scoring]] = WeakKeyDictionary()
+
+# A server passes the same `among` with every call, and looking it up takes longer than the search.
+_latest_among: WeakKeyDictionary[Embeddings, tuple[list[Any], NDArray[np.intp]]] = WeakKeyDictionary()
+
+
+def predicts(model: Embeddings) -> bool:
+    """Return whether the model has an output vector for each item, and the counts that it was trained with."""
+    tables = model.data.tables
+    has_outputs = tables.outputs is not None and tables.tree is None
+    return has_outputs and model.counts is not None and model.training is not None and not model.training.matrix
+
+
+def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
+    if ranking == "prediction" and not predicts(model):
+        raise SettingsError(
+            "This model predicts nothing: it was fitted to counts, trained with the hierarchical loss, shrunk, or made "
+            "by another tool. Leave out `ranking`, and it recommends by the cosine."
+        )
+    if ranking == "cosine" or not predicts(model):
+        scales = model.data.tables.stored_scales(model.counts)
+        return _Scoring("cosine", model.vectors, Index(model.vectors, scales))
+
+    assert model.training
+    assert model.counts is not None
+    settings = model.training.settings
+    query_table = model.input_vectors
+    candidates = model.output_vectors
+    noise_exponent = settings["noise_exponent"]
+    if noise_exponent is None:  # the full softmax draws no noise
+        return _Scoring("dot", query_table, Index(candidates))
+    if ranking == "auto":
+        noise_exponent -= _POPULARITY_DISCOUNT
+        if settings["direction"] == "backward":  # items learnt to predict earlier ones, so the tables change places
+            query_table, candidates = candidates, query_table
+    priors = noise_probabilities(model.counts, noise_exponent)
+    if ranking == "auto":  # training saw only this share of each item's occurrences, and so underrates it by as much
+        priors /= keep_probabilities(model.counts, settings["sample"], settings["sample_rule"])
+    offsets = np.log(priors).astype(np.float32)
+    offsets[~candidates.any(axis=1)] = -np.inf  # an untrained vector would get 0, which is a high score
+    return _Scoring("dot", query_table, Index(candidates), offsets)
+
+
+def _scoring_of(model: Embeddings, ranking: Ranking) -> _Scoring:
+    """Return a model's scoring, which is made once and kept for as long as the model is."""
+    by_ranking = _scorings.setdefault(model, {})
+    if ranking not in by_ranking:
+        by_ranking[ranking] = _make_scoring(model, ranking)
+    return by_ranking[ranking]
+
+
+def _rows_among(model: Embeddings, among: Iterable[Any]) -> NDArray[np.intp]:
+    """Return the distinct rows of the known items, in ascending order. Raise if there are items, and none is known."""
+    items = among.tolist() if isinstance(among, np.ndarray) and among.ndim == 1 else as_query_list(among)
+    if latest := _latest_among.get(model):
+        latest_items, latest_rows = latest
+        with suppress(ValueError, TypeError):  # it holds an array, or something else that `find_rows` explains
+            if items == latest_items:
+                return latest_rows
+
+    rows = find_rows(model, items)
+    is_chosen = np.zeros(len(model), bool)
+    is_chosen[rows[rows != UNKNOWN]] = True
+    if items and not is_chosen.any():
+        raise InputError(f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check their ids.")
+    rows = np.flatnonzero(is_chosen)
+    _latest_among[model] = (items, rows)
+    return rows
+
+
+class Recommender:
+    """A model with the choices of how it is to recommend. The arguments are those of `recommend`."""
+
+    def __init__(
+        self,
+        model: Embeddings,
+        *,
+        among: Iterable[Any] | None = None,
+        history: int | None = None,
+        decay: float | None = None,
+        ranking: Ranking = "auto",
+        repeats: bool = False,
+    ) -> None:
+        require_model(model)
+        require_choice("ranking", ranking, get_args(Ranking))
+        require_choice("repeats", repeats, (True, False))
+        self._max_items = None if history is None else require_whole("history", history, 1)
+        if decay is None:
+            decay = DEFAULT_DECAY if history is None else 1.0
+        self._decay = require_real("decay", decay, 0, 1)
+        self._repeats = repeats
+        self._scoring = _scoring_of(model, ranking)
+        self._among = None if among is None else _rows_among(model, among)
+
+    def best_items(self, histories: Histories, k: int, threads: int) -> Neighbours:
+        """Return the `k` best rows for each history of known rows. One whose query has no direction gets none."""
+        queries = self._queries(histories)
+        has_query = queries.any(axis=1)
+        if has_query.all():
+            return self._search(queries, histories, k, threads)
+
+        rows = histories.rows[np.repeat(has_query, histories.lengths)]
+        starts = np.concatenate([[0], histories.lengths[has_query].cumsum()])
+        found = self._search(queries[has_query], Histories(starts, rows), k, threads)
+        queries_before = np.concatenate([[0], has_query.cumsum()])
+        return found._replace(starts=found.starts[queries_before])
+
+    def _weights(self, longest: int) -> Floats:
+        """Return the weights of the items that count in a history of so many, oldest first."""
+        ages = np.arange(min(longest, self._max_items or longest))
+        weights = self._decay**ages
+        return weights[weights >= _MIN_WEIGHT][::-1].astype(np.float32)
+
+    def _queries(self, histories: Histories) -> Floats:
+        """Return each history's query: (histories, dim). It is all zeros if the history has no direction."""
+        dim = self._scoring.query_table.shape[1]
+        lengths = histories.lengths
+        all_weights = self._weights(int(lengths.max(initial=0)))
+        if len(lengths) == 1 and len(all_weights):
+            return self._weighted_means(histories.rows[None, -len(all_weights) :], all_weights)
+
+        # Histories of which equally many items count have the same weights, so they are averaged together.
+        counted = np.minimum(lengths, len(all_weights))
+        queries = np.zeros((len(lengths), dim), np.float32)
+        for length in np.flatnonzero(np.bincount(counted)[1:]) + 1:
+            group = np.flatnonzero(counted == length)
+            step = max(1, _MAX_GATHERED // (length * dim))
+            for start in range(0, len(group), step):
+                members = group[start : start + step]
+                places = histories.starts[members + 1, None] + np.arange(-length, 0)
+                queries[members] = self._weighted_means(histories.rows[places], all_weights[-length:])
+        return queries
+
+    def _weighted_means(self, rows: NDArray[np.intp], weights: Floats) -> Floats:
+        """Return the weighted means of the rows' vectors: (histories, items) and (items,) -> (histories, dim)."""
+        scoring = self._scoring
+        shares = weights / weights.sum()
+        vectors = scoring.query_table.take(rows, axis=0)
+        if scoring.metric == "dot":
+            return np.asarray(shares @ vectors)
+        scaled_shares = shares * scoring.candidates.scales[rows]  # so that each vector counts as if of length 1
+        means: Floats = (scaled_shares[:, None] @ vectors)[:, 0]
+        means[np.linalg.norm(means, axis=1) <= _ROUNDING_ERROR] = 0
+        return means
+
+    def _search(self, queries: Floats, histories: Histories, k: int, threads: int) -> Neighbours:
+        """Return the `k` best rows for each query, without those of its history unless repeats are wanted."""
+        scoring = self._scoring
+        among = self._among
+        if not len(queries) or (among is not None and not len(among)):
+            return Neighbours(np.zeros(len(queries) + 1, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))
+
+        candidates = scoring.candidates
+        offsets = scoring.offsets
+        is_copied = among is not None and self._repays_copying(among, len(queries))
+        if among is not None and is_copied:
+            candidates = Index(candidates.vectors[among])
+            offsets = None if offsets is None else offsets[among]
+            positions = np.minimum(np.searchsorted(among, histories.rows), len(among) - 1)
+            histories = histories._replace(rows=positions).only(among[positions] == histories.rows)
+        elif among is not None:
+            offsets = self._offsets_among
+
+        excluded = None if self._repeats else Excluded(*histories)
+        found = candidates.nearest(
+            queries, k, metric=scoring.metric, excluded=excluded, offsets=offsets, threads=threads
+        )
+        return found._replace(rows=among[found.rows]) if among is not None and is_copied else found
+
+    def _repays_copying(self, among: NDArray[np.intp], queries: int) -> bool:
+        """Return whether scoring a copy of these candidates is quicker than scoring all, and takes little memory."""
+        items, dim = self._scoring.candidates.vectors.shape
+        is_quicker = len(among) * (queries + _QUERIES_THAT_COST_A_COPY) < items * queries
+        return bool(is_quicker and len(among) * dim <= _MAX_COPIED)
+
+    @cached_property
+    def _offsets_among(self) -> Floats:
+        """The offsets, with -inf for every item that is not among the chosen ones."""
+        scoring = self._scoring
+        offsets = np.full(len(scoring.query_table), -np.inf, np.float32)
+        offsets[self._among] = 0 if scoring.offsets is None else scoring.offsets[self._among]
+        return offsets
