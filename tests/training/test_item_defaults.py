@@ -9,7 +9,7 @@ import wordvane as wv
 from wordvane.training.core.defaults import CorpusStatistics, resolve
 from wordvane.training.word2vec.defaults import defaults_for
 
-NUMBERS = np.random.default_rng(0).integers(300, size=(200, 6)).tolist()
+NUMBERS = np.random.default_rng(0).integers(800, size=(400, 6)).tolist()
 
 
 def spelt(spell):
@@ -59,6 +59,7 @@ def test_rarer_items_get_more_epochs_and_large_corpora_less_work():
 
     assert chosen(12_000, 13) == (30, 30)
     assert chosen(12_000, 200) == (10, 20)
+    assert chosen(200, 500) == (10, 10)
     assert chosen(10_000_000, 13) == (16, 10)
 
 

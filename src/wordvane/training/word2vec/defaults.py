@@ -70,7 +70,7 @@ def _defaults_for_items(settings: Word2Vec, statistics: CorpusStatistics) -> dic
     if settings.loss != "hierarchical":
         defaults["vectors"] = "mean"  # whose cosines also show which items go together, and not only which are alike
     if settings.loss == "negative":
-        defaults["negatives"] = _negatives_for_items(statistics.tokens)
+        defaults["negatives"] = _negatives_for_items(statistics)
     return defaults
 
 
@@ -88,8 +88,13 @@ def _epochs_for_items(statistics: CorpusStatistics) -> int:
     return round(min(2 * default_epochs(statistics.tokens), max(3, by_occurrences, for_tiny_corpus)))
 
 
-def _negatives_for_items(tokens: int) -> int:
-    """The number of negatives. More rank better at any size, but the time grows with them."""
-    if tokens < 1_000_000:
-        return 30
-    return 20 if tokens < 10_000_000 else 10
+def _negatives_for_items(statistics: CorpusStatistics) -> int:
+    """The number of negatives. More rank better, unless there are few items to rank, but the time grows with them."""
+    if statistics.tokens < 1_000_000:
+        by_size = 30
+    elif statistics.tokens < 10_000_000:
+        by_size = 20
+    else:
+        by_size = 10
+    by_items = max(5, len(statistics.counts) // 20)
+    return min(by_size, by_items)

@@ -52,7 +52,7 @@ class Word2Vec(Method):
         "How many noise words negative sampling draws for each example.",
         low=1,
         high=10_000,
-        default_text="5; for items, 10 to 30",
+        default_text="5; for items, up to 30",
     )
     noise_exponent: float | Auto = setting(
         None,
