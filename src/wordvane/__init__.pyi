@@ -31,6 +31,7 @@ from .evaluation.classification import classify as classify
 from .evaluation.comparison import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.next_item import hit_rate as hit_rate
+from .recommending.api import recommend as recommend
 from .evaluation.tasks import Classification as Classification
 from .evaluation.tasks import Tagging as Tagging
 from .formats.exporting import export as export

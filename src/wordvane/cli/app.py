@@ -28,6 +28,7 @@ COMMANDS = {
     "embed": "Write a vector for each line of a file, or row of a table.",
     "groups": "Sort words into groups of like meaning.",
     "evaluate": "Score a model on similarity, analogies, sentences or uses.",
+    "recommend": "Recommend items from users' histories.",
     "hit-rate": "Score a model of items by finding each sequence's last one.",
     "classify": "Score a model by a linear classifier on labelled texts.",
     "compare": "Score models on the same tasks, and test their differences.",
