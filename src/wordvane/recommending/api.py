@@ -17,8 +17,6 @@ from wordvane.text.vocabulary import Key
 if TYPE_CHECKING:
     from wordvane.sources.table import Column, Where
 
-_MIN_BATCH_FOR_THREADS = 32  # histories. Even counting the cores takes longer than answering one
-
 
 @draws_progress
 def recommend(
@@ -80,7 +78,7 @@ def recommend(
     recommender = Recommender(model, among=among, history=history, decay=decay, ranking=ranking, repeats=repeats)
     k = require_whole("k", k, 1)
     if threads is not None:
-        usable_threads(threads)
+        threads = usable_threads(threads)
     report = reporter(progress)
     options = {"column": column, "where": where, "plain": plain or None, "encoding": encoding}
     reading = {name: value for name, value in options.items() if value is not None}
@@ -89,8 +87,7 @@ def recommend(
 
     answers: list[list[tuple[Key, float]]] = []
     for batch in read_batches(histories, reading):
-        batch_threads = usable_threads(threads) if len(batch) >= _MIN_BATCH_FOR_THREADS else 1
-        found = recommender.best_items(Histories.look_up(model, batch).known(), k, batch_threads)
+        found = recommender.best_items(Histories.look_up(model, batch).known(), k, threads)
         words: Sequence[Key] = model.data.vocabulary.words
         if len(found.rows) > len(model):  # a mapped model decodes a word whenever it is asked for, so do that once
             words = words[:]

@@ -157,7 +157,7 @@ class Recommender:
         self._scoring = _scoring_of(model, ranking)
         self._among = None if among is None else _rows_among(model, among)
 
-    def best_items(self, histories: Histories, k: int, threads: int) -> Neighbours:
+    def best_items(self, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each history of known rows. One whose query has no direction gets none."""
         queries = self._queries(histories)
         has_query = queries.any(axis=1)
@@ -208,7 +208,7 @@ class Recommender:
         means[np.linalg.norm(means, axis=1) <= _ROUNDING_ERROR] = 0
         return means
 
-    def _search(self, queries: Floats, histories: Histories, k: int, threads: int) -> Neighbours:
+    def _search(self, queries: Floats, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each query, without those of its history unless repeats are wanted."""
         scoring = self._scoring
         among = self._among
