@@ -57,3 +57,12 @@ def test_a_comparison_keeps_them_apart(tmp_path):
 
 def test_words_in_context_are_grouped_by_their_letters():
     assert normalize_name(" Maße") == normalize_name("maße") != normalize_name("Masse")
+
+
+def test_all_spellings_are_found_in_order_among_the_first_words():
+    model = model_of("PARIS", "rome", "paris", "Paris", "a\0B", "pariS")
+    assert Matcher(model, 5, False, False).rows("Paris") == [0, 2, 3]
+    assert Matcher(model, 2, False, False).rows("paris") == [0]
+    assert Matcher(model, None, True, False).rows("Paris") == [3]
+    assert Matcher(model, None, False, False).rows("A\0b") == [4]
+    assert Matcher(model_of("Cat", 301), None, False, False).rows("301") == [1]

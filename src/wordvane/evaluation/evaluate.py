@@ -13,6 +13,7 @@ from wordvane.embeddings.search import AnalogyMethod
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.matching import Matcher
 from wordvane.evaluation.named import find_use_set_name, language_of, locate, named_sets, named_uses
+from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.evaluation.scores import Score, Scores
 from wordvane.evaluation.scoring import score_analogies, score_pairs
 from wordvane.evaluation.sentence_scoring import SentencePooling, TextEmbedder, check_pooling, score_sentences
@@ -162,10 +163,10 @@ def _read_sets(
         sets[use_set_name] = load_use_set(use_set_name)
     else:
         for name, path in locate(request).items():
-            is_named = name in named_sets()
-            may_have_uses = not is_named and pairs is None and not path.is_fifo()  # a pipe can be read only once
-            use_set = read_uses(path, encoding) if may_have_uses else None
-            sets[name] = use_set or read_any_set(name, path, encoding, pairs)
+            items: EvaluationSet | None = None
+            if name not in named_sets() and pairs is None and not path.is_fifo():  # a pipe can be read only once
+                items = read_plain_set(path, encoding) or read_uses(path, encoding)
+            sets[name] = items or read_any_set(name, path, encoding, pairs)
     for name, items in sets.items():
         _require_suitable(name, items, model)
     return sets

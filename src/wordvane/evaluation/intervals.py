@@ -5,7 +5,10 @@ have a cluster in common succeed and fail together, so a set tells only as much 
 its effective size. The usual intervals are then taken at that size (Korn and Graubard 1998).
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, count
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,30 +20,39 @@ from wordvane.text.letter_case import caseless
 Clusters = NDArray[np.intp]  # (items, 2): the numbers of each item's two clusters
 Members = list[NDArray[np.intp]]  # for each section, the indexes of its items
 Numbers = NDArray[np.float64]
+Value = TypeVar("Value")
 
 _MIN_CLUSTERS = 8  # from which a variance can be estimated
 _ANCHOR_SHARE = 0.2  # of its section's items, that an anchor is in at least
 _ANCHOR_RATIO = 4  # an anchor is in at least this many times as many items as the cluster that it is paired with
 
 
+def number_values(values: Sequence[Value]) -> tuple[list[Value], NDArray[np.intp]]:
+    """Return the distinct values in the order in which they first occur, and each value's place among them."""
+    numbers = defaultdict[Value, int](count().__next__)
+    places = np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
+    return list(numbers), places
+
+
 def number_clusters(items: Iterable[Sequence[Hashable]], width: int = 2) -> Clusters:
     """Return (items, width): each item's clusters, as numbers from 0."""
-    numbers: dict[Hashable, int] = {}
-    flat = [numbers.setdefault(cluster, len(numbers)) for item in items for cluster in item]
-    return np.array(flat, np.intp).reshape(-1, width)
+    _, numbers = number_values(list(chain.from_iterable(items)))
+    return numbers.reshape(-1, width)
 
 
 def word_clusters(pairs: Iterable[Sequence[object]]) -> Clusters:
     """Return the clusters of items that begin with two words: those words, in any case."""
-    return number_clusters((caseless(str(pair[0])), caseless(str(pair[1]))) for pair in pairs)
+    words, places = number_values([word for pair in pairs for word in pair[:2]])
+    _, clusters = number_values([caseless(str(word)) for word in words])
+    return clusters[places].reshape(-1, 2)
 
 
 def pair_clusters(questions: Iterable[Sequence[str]]) -> Clusters:
     """Return the clusters of analogy questions `a b c d`: the pairs (a, b) and (c, d), in any case and either order."""
-    halves = [(tuple(question[:2]), tuple(question[2:])) for question in questions]
-    distinct = {pair for pairs in halves for pair in pairs}
-    keys = {pair: frozenset(map(caseless, pair)) for pair in distinct}
-    return number_clusters((keys[first], keys[second]) for first, second in halves)
+    words = list(chain.from_iterable(questions))
+    pairs, places = number_values(list(zip(words[0::2], words[1::2], strict=True)))
+    _, clusters = number_values([frozenset(map(caseless, pair)) for pair in pairs])
+    return clusters[places].reshape(-1, 2)
 
 
 def accuracy_interval(marks: ArrayLike, clusters: Clusters, sections: ArrayLike | None = None) -> tuple[float, float]:

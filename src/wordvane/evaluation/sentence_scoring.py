@@ -13,7 +13,7 @@ from wordvane._util.validation import require_choice
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.in_context import InContext
 from wordvane.errors import SettingsError
-from wordvane.evaluation.intervals import Numbers, number_clusters
+from wordvane.evaluation.intervals import Numbers, number_clusters, number_values
 from wordvane.evaluation.scores import Score
 from wordvane.evaluation.scoring import score_cosines
 from wordvane.evaluation.sentence_sets import SentencePairs
@@ -90,7 +90,7 @@ def embed_pairs(
     progress: OnProgress | None = None,
 ) -> EmbeddedPairs:
     """Embed each distinct sentence once, and return the pairs' cosines."""
-    sentences, sentence_numbers = _number_sentences(sentence_set)
+    sentences, places = number_values([sentence for pair in sentence_set.pairs for sentence in pair[:2]])
     pooling = pooling or _default_pooling(model)
     token_coverage = None
     if isinstance(model, Embeddings | InContext):
@@ -101,7 +101,7 @@ def embed_pairs(
     else:
         vectors = _embed_by_other_model(model, sentences, pooling)
 
-    blocks = np.split(sentence_numbers, range(_PAIRS_PER_BLOCK, len(sentence_numbers), _PAIRS_PER_BLOCK))
+    blocks = np.split(places.reshape(-1, 2), range(_PAIRS_PER_BLOCK, len(sentence_set.pairs), _PAIRS_PER_BLOCK))
     cosines = np.concatenate([_cosines(vectors[block]) for block in blocks])
     return EmbeddedPairs(cosines, pooling, token_coverage)
 
@@ -128,12 +128,6 @@ def _embed_by_other_model(model: TextEmbedder, sentences: list[str], pooling: Se
             f"texts. It returned shape {vectors.shape} of {vectors.dtype}."
         )
     return vectors
-
-
-def _number_sentences(sentence_set: SentencePairs) -> tuple[list[str], Any]:
-    """Return the distinct sentences, and (pairs, 2): where among them each pair's are."""
-    sentences = list(dict.fromkeys(sentence for pair in sentence_set.pairs for sentence in pair[:2]))
-    return sentences, number_clusters(pair[:2] for pair in sentence_set.pairs)
 
 
 def _cosines(pairs: Numbers) -> Numbers:

@@ -16,6 +16,7 @@ from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.layout import Layout, find_layout, has_heading, heads_sentences, is_number, unexpected
 from wordvane.evaluation.named import is_public, named_sets
+from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet, open_set, parse_set
 from wordvane.sources.small_tables import MAX_TITLE_ROWS, column_of, report_columns, text_rows
 from wordvane.sources.table import Row, Table, as_number, has_role
@@ -57,6 +58,8 @@ def read_any_set(
     if name in named_sets():
         encoding = None
         kind = None
+    if kind != "sentences" and (plain_set := read_plain_set(path, encoding)):
+        return plain_set
     table = open_set(path, encoding)
     if kind != "words" and _is_sts_benchmark(table):
         return _parse_sts_benchmark(table)

@@ -5,12 +5,13 @@ The header, and which columns hold numbers, tell whether a table has rated pairs
 
 import re
 import unicodedata
-from dataclasses import dataclass
 
 from wordvane._io.outputs import PathLike
 from wordvane._util.wording import count
 from wordvane.errors import InputError
+from wordvane.evaluation.items import AnalogySet, Question, SimilaritySet
 from wordvane.evaluation.layout import EXPECTED_LINES, Layout, find_layout, is_number, section_of, unexpected
+from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.sources.small_tables import (
     column_of,
     read_small_table,
@@ -20,28 +21,16 @@ from wordvane.sources.small_tables import (
 from wordvane.sources.table import Row, Table, as_number
 from wordvane.text.letter_case import caseless
 
-Question = tuple[str, ...]  # four words: a is to b as c is to d
+__all__ = ["AnalogySet", "Question", "SimilaritySet", "open_set", "parse_set", "read_set"]
 
 _MAX_CATEGORIES = 10  # a column with more values may hold words
 _ID = re.compile(r"[A-Za-z_-]{1,10}\d+")  # such as q17
 
 
-@dataclass(frozen=True)
-class SimilaritySet:
-    """Pairs of words, each with people's rating of how alike they are."""
-
-    pairs: list[tuple[str, str, float]]
-
-
-@dataclass(frozen=True)
-class AnalogySet:
-    """Analogy questions, under the names of their sections."""
-
-    sections: dict[str, list[Question]]
-
-
 def read_set(path: PathLike, encoding: str | None = None) -> SimilaritySet | AnalogySet:
     """Read a file of rated pairs or of analogy questions, whichever it holds."""
+    if plain_set := read_plain_set(path, encoding):
+        return plain_set
     table = open_set(path, encoding)
     return parse_set(table, text_rows(table))
 
