@@ -29,9 +29,7 @@ def problem(candidates, queries, dim, seed):
     random = np.random.default_rng(seed)
     vectors = random.integers(-2, 3, (candidates, dim)).astype(np.float32)  # so few values give many ties
     query_vectors = random.integers(-2, 3, (queries, dim)).astype(np.float32)
-    excluded = [
-        random.integers(max(1, candidates), size=random.integers(9))[:candidates].tolist() for _ in range(queries)
-    ]
+    excluded = [random.integers(candidates + 3, size=random.integers(9)).tolist() for _ in range(queries)]
     offsets = random.choice([0, 0, 1, -np.inf], candidates).astype(np.float32)
     return vectors, query_vectors, excluded, offsets
 

@@ -20,8 +20,8 @@ Metric = Literal["cosine", "dot"]
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 ScoreFunction = Callable[["Index", Floats], Floats]  # from candidates and queries to scores: (queries, candidates)
 
-_MAX_SCORES = 1 << 19  # in a tile, so that they stay in the processor's cache
-_MIN_TILE = 2_048  # candidates that a batch of queries is scored against at a time
+_MAX_SCORES = 1 << 21  # in a tile, so that they stay in the processor's cache
+_MIN_TILE = 16_384  # candidates that a batch of queries is scored against at a time
 _MIN_SCORES_FOR_THREADS = 1 << 24  # fewer would not repay starting threads and limiting those of BLAS
 _MIN_BATCHES_FOR_EACH_THREAD = 2
 _MAX_QUERIES_ONE_BY_ONE = 6  # BLAS copies the matrix for a product of matrices, and not for one with a vector
@@ -198,7 +198,7 @@ class Index:
             score: It scores a batch of queries against a part of this index.
             queries: One along the first axis for each search.
             k: How many candidates each query gets at most; None for all.
-            excluded: The candidates that each query must not get.
+            excluded: The candidates that each query must not get. It may name rows beyond the last.
             offsets: A number for each candidate, which is added to its scores. -inf rules it out.
             threshold: The lowest score that counts.
             threads: How many share the batches of a large search. With one, BLAS uses its own threads as it likes.
@@ -276,7 +276,10 @@ def _best_of_each(
     all_rows = [np.empty(0, np.intp)]
     best_scores = [np.empty(0, np.float32)]
     for query, query_scores in enumerate(all_scores):
-        own_excluded = () if excluded is None else excluded.rows[excluded.starts[query] : excluded.starts[query + 1]]
+        own_excluded = np.empty(0, np.intp)
+        if excluded is not None:
+            own_excluded = excluded.rows[excluded.starts[query] : excluded.starts[query + 1]]
+            own_excluded = own_excluded[own_excluded < len(query_scores)]
         rows, scores = best_of(query_scores, k, own_excluded, offsets, threshold)
         starts.append(starts[-1] + len(rows))
         all_rows.append(rows)
