@@ -115,6 +115,12 @@ def test_a_header_of_several_lines_is_no_row_and_a_repeated_one_is_reported(writ
     assert "header recurs" in reader.notes()[-1]
 
 
+def test_a_first_row_without_text_is_no_title(write):
+    rows = "1,\n2,the cat sat\n3,a dog ran\n4,the end came\n"
+    assert texts(write(rows, "t.csv"), column=2) == ["", "the cat sat", "a dog ran", "the end came"]
+    assert texts(write("\n\n", "t.csv"), column=2) == []
+
+
 def test_missing_cells_are_empty_texts_in_every_format(write, tmp_path):
     pandas = pytest.importorskip("pandas")
     records = [{"id": 1, "text": None}, {"id": 2, "text": "a b"}, {}, {"id": 4, "text": "c d"}]

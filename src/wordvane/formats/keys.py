@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from wordvane.errors import OutputError
 from wordvane.text.vocabulary import Key
@@ -23,6 +24,8 @@ def fasttext_keys(words: Sequence[Key], encoding: str = "utf-8") -> list[bytes]:
 
 def _encode_keys(words: Sequence[Key], forbidden: str, description: str, encoding: str) -> list[bytes]:
     """Return the keys' bytes, or raise if one matches the pattern `forbidden`, which `description` puts in words."""
+    if encoding == "utf-8" and (plain_keys := _encode_plain_keys(words)):
+        return plain_keys
     pattern = re.compile(f"{forbidden}|{_UNENCODABLE}")
     strings = [str(word) for word in words]
     refused = [word for word in strings if pattern.search(word)]
@@ -36,3 +39,15 @@ def _encode_keys(words: Sequence[Key], forbidden: str, description: str, encodin
             "This format cannot tell the id 7 from the word '7', and the model has such keys. Save the native file."
         )
     return [word.encode(encoding, "surrogateescape") for word in strings]
+
+
+def _encode_plain_keys(words: Sequence[Any]) -> list[bytes] | None:
+    """Return the keys' bytes if they are all strings that any format holds, as is usual; else None. It is quick."""
+    try:
+        joined = " ".join(words).encode()
+    except (TypeError, UnicodeEncodeError):
+        return None
+    if any(byte in joined for byte in b"\t\r\n\0"):
+        return None
+    encoded = joined.split(b" ")
+    return encoded if len(encoded) == len(words) and all(encoded) else None

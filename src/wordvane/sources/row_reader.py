@@ -146,7 +146,7 @@ class RowReader(DocumentReader):
     def _from_table(self, table: Table, part: FileRange | None = None) -> Iterator[Batch]:
         """Yield a text for each of a table's chosen rows."""
         self._require_no_unit(table.name)
-        table.keeps_every_row = True
+        table.keep_every_row()
         converters = self._converters_for(table)
         id_readers = {str(column): IdReader(table, column) for column in self._kept_columns}
         where = self._row_filter
@@ -163,6 +163,8 @@ class RowReader(DocumentReader):
 
     def _from_lines(self, file: TextFile, head: str) -> Iterator[Batch]:
         """Yield a text for each line or paragraph of a text file, or one for all of it."""
+        if self._columns:  # with which only a blank file is not read as a table
+            return
         if head.strip():
             self._require_no_table_options(file.name)
         if not self.plain and not self.are_ids:

@@ -52,15 +52,13 @@ class Table(ABC):
         header: The names of its columns, or none.
         width: The number of its columns.
         notes: What a summary should say beside the `description`. Reading may add to them.
-        keeps_every_row: Whether a row of empty cells, and one that repeats the header, count as rows. Set it before
-            reading if results are to line up with the rows that other programs see.
     """
 
     format: Literal["delimited", "json", "parquet", "sheet", "memory"]
     delimiter: str | None = None
     header: list[str]
     width: int
-    keeps_every_row = False
+    _keeps_every_row = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -84,6 +82,13 @@ class Table(ABC):
     @abstractmethod
     def _read_columns(self, columns: Sequence[Column]) -> Iterator[list[list[Any]]]:
         """Yield the cells of those columns, for some rows at a time. Raise `_no_column` for one that is not there."""
+
+    def keep_every_row(self) -> None:
+        """From now on, give the rows that other programs see, so that results line up with theirs.
+
+        Those include a row of empty cells, a repeated header, and what looks like a title where there is no header.
+        """
+        self._keeps_every_row = True
 
     def is_evident(self, are_ids: bool = False) -> bool:
         """Return whether this is surely a table, and not prose; or with `are_ids`, not lines of sequences."""

@@ -124,6 +124,11 @@ class DelimitedTable(Table):
         table._is_continued = True
         return table
 
+    def keep_every_row(self) -> None:
+        """From now on, give the rows that other programs see."""
+        super().keep_every_row()
+        self._grid.take_titles_for_data()
+
     def rows(self, everything: bool = False) -> Iterator[Row]:
         """Yield the rows, of any width. `everything` adds titles, the header, and blank rows, which have no cells."""
         if everything and (self._has_row_names or self._last_header_line):  # the header does not stand as one row
@@ -155,7 +160,7 @@ class DelimitedTable(Table):
             return self._last_header_line + 1
         if self._has_row_names or (self.header and self.width == 1):  # `_is_data` would not know these headers
             return self._grid.first_number + 1
-        if self.header and self.keeps_every_row:  # nor any header then. A heading may have several lines
+        if self.header and self._keeps_every_row:  # nor any header then. A heading may have several lines
             return self._grid.first_number + 1 + sum(cell.count("\n") for cell in self._grid.rows[0])
         return self._grid.first_number if self.header or self._grid.skips_titles else 1 + self._declares_delimiter
 
@@ -170,9 +175,9 @@ class DelimitedTable(Table):
         """Return whether a row is neither blank nor the header, which recurs where files were joined end to end.
 
         In a single column of words, a later cell that equals the heading is data, as "word" may well be.
-        With `keeps_every_row`, only a blank line among rows of several cells is no data.
+        After `keep_every_row`, only a blank line among rows of several cells is no data.
         """
-        if self.keeps_every_row:
+        if self._keeps_every_row:
             return self._is_kept(cells)
         return not is_blank(cells) and not self._is_header(cells)
 
@@ -282,7 +287,7 @@ class DelimitedTable(Table):
 
         def parse(text: str, first_line: int, is_last: bool) -> tuple[list[list[Any]], int, int]:
             needs_care = is_last or self.delimiter == " " or (not self._is_quoting_known and '"' in text)
-            if self.keeps_every_row and self.width == 1:  # an empty line is then a cell, which blocks pass over
+            if self._keeps_every_row and self.width == 1:  # an empty line is then a cell, which blocks pass over
                 needs_care = needs_care or text.startswith("\n") or "\n\n" in text
             block = None if needs_care else find_cells(text, self._dialect, self.width)
             if block is not None:
@@ -296,7 +301,7 @@ class DelimitedTable(Table):
     def _columns_of_rows(self, rows: list[Row], indexes: list[int]) -> list[list[str]]:
         """Return some columns of the rows of data. A row may lack other cells at its end, or have more empty ones."""
         rows = [row for row in rows if self._is_data(row.cells)]
-        if self.keeps_every_row:
+        if self._keeps_every_row:
             rows = [Row(row.number, [""] * self.width) if is_blank(row.cells) else row for row in rows]
         last_index = max(indexes)
         for number, cells in rows:

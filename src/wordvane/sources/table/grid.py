@@ -145,6 +145,11 @@ class Grid:
         are_full = self.width > 1 and all(_count_filled(row) > 1 for row in self.rows)
         return are_full and len(self.rows) > 2 and all(_count_filled(row.cells) == 1 for row in self.titles)
 
+    def take_titles_for_data(self) -> None:
+        """Skip no rows above a table without a header, if they are as wide as it. They may just have empty cells."""
+        if not self.has_header and all(len(row.cells) == self.width for row in self.titles):
+            self.skips_titles = False
+
     @property
     def header(self) -> list[str]:
         """The names of the columns, or none."""

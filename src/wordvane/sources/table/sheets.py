@@ -99,6 +99,11 @@ class _SheetTable(Table):
         """The sheet's title, and its header."""
         return f"the sheet {self._title!r}, with {self._grid.describe_header()}" if self._title else "an empty workbook"
 
+    def keep_every_row(self) -> None:
+        """From now on, give the rows that other programs see."""
+        super().keep_every_row()
+        self._grid.take_titles_for_data()
+
     def rows(self, everything: bool = False) -> Iterator[Row]:
         """Yield the rows. `everything` adds titles, the header, and blank rows, which have no cells."""
         if self._title is None:
@@ -108,7 +113,9 @@ class _SheetTable(Table):
         with self._open() as book:
             for row in _rows_of(book[self._title]):
                 if everything or (row.number >= first_number and row.cells):
-                    if self.keeps_every_row and not everything:  # the blank rows above it. Those at the end are no rows
+                    if (
+                        self._keeps_every_row and not everything
+                    ):  # the blank rows above it. Those at the end are no rows
                         yield from (Row(number, [""] * self.width) for number in range(next_number, row.number))
                     next_number = row.number + 1
                     yield _padded(row, self.width) if row.cells else row
