@@ -16,7 +16,24 @@ from wordvane.tagger.settings import Settings
 
 Weights = dict[str, NDArray[Any]]
 
-_WINDOWS_PER_BATCH = 2_048
+_MAX_OUTPUTS = 1 << 22  # of the first layer, for a batch of windows
+_MIN_WINDOWS_TO_SHARE = 500  # in fewer, too few tokens recur
+
+
+def _multiply_windows(features: Floats, windows: NDArray[np.int64], matrix: Floats) -> Floats:
+    """Return `matrix` times each window's concatenated features: (windows, width) -> (windows, the matrix's rows).
+
+    That is a sum of one product for each place in the window. Tokens recur, so each place's product is taken only
+    once for each distinct token (Devlin et al. 2014).
+    """
+    if len(windows) < _MIN_WINDOWS_TO_SHARE:
+        return np.asarray(features[windows].reshape(len(windows), -1) @ matrix.T)
+    distinct, numbers = np.unique(windows, return_inverse=True)
+    distinct_features = features[distinct]
+    sums = np.zeros((len(windows), len(matrix)), np.float32)
+    for tokens, block in zip(numbers.reshape(windows.shape).T, np.hsplit(matrix, windows.shape[1]), strict=True):
+        sums += (distinct_features @ block.T)[tokens]
+    return sums
 
 
 class TrainedNetwork(NamedTuple):
@@ -36,16 +53,19 @@ class TrainedNetwork(NamedTuple):
         affixes = weights["affixes"][encoded.affixes].sum(axis=1)
         features = np.hstack([vectors, capitals, affixes])  # (distinct tokens, features)
 
+        first_layer = "hidden" if self.settings.hidden else "output"
+        batch_size = max(1, _MAX_OUTPUTS // len(weights[f"{first_layer}.bias"]))
         offsets = np.arange(-self.settings.window, self.settings.window + 1)
         scores = np.empty((len(encoded.positions), len(self.tags)), np.float32)
-        for start in range(0, len(scores), _WINDOWS_PER_BATCH):
-            batch = slice(start, start + _WINDOWS_PER_BATCH)
+        for start in range(0, len(scores), batch_size):
+            batch = slice(start, start + batch_size)
             windows = encoded.rows[encoded.positions[batch, None] + offsets]  # (batch, width)
-            x = features[windows].reshape(len(windows), -1)  # (batch, width × features)
+            x = _multiply_windows(features, windows, weights[f"{first_layer}.weight"])
             if self.settings.hidden:
-                x = x @ weights["hidden.weight"].T + weights["hidden.bias"]  # (batch, hidden)
-                x = np.tanh(x) if self.settings.activation == "tanh" else np.maximum(x, 0)
-            scores[batch] = x @ weights["output.weight"].T + weights["output.bias"]
+                x += weights["hidden.bias"]  # (batch, hidden)
+                x = np.tanh(x, out=x) if self.settings.activation == "tanh" else np.maximum(x, 0, out=x)
+                x = x @ weights["output.weight"].T
+            scores[batch] = x + weights["output.bias"]
         return scores
 
     def spans(self, encoded: Encoded, sentences: Sequence[Sequence[str]], documents: Sequence[int]) -> list[list[Span]]:
