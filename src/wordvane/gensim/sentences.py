@@ -17,6 +17,8 @@ from wordvane.sources.table import lines_of
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
 
+_LINES_AT_A_TIME = 64  # that Text8Corpus splits in one call
+
 
 class LineSentence:
     r"""The lines of a file, or of the files in a folder, each as a list of words. It can be iterated again and again.
@@ -80,8 +82,9 @@ class Text8Corpus(LineSentence):
 
     def __iter__(self) -> Iterator[list[str]]:
         words: list[str] = []
-        for line in self._lines():
-            words += line.split()
+        lines = self._lines()
+        while some_lines := list(islice(lines, _LINES_AT_A_TIME)):
+            words += " ".join(some_lines).split()
             if len(words) > self.max_sentence_length:
                 *full_parts, words = self._in_parts(words)
                 yield from full_parts
