@@ -91,6 +91,7 @@ def test_queries_keep_nothing_for_each_word(tmp_path):
         model.analogy("w1", "w2", "w5")
         model.similarity("w1", "w2")
         model.embed(["W1 w2, and 猫"])
+        wv.recommend(model, [["w1", "w2"]])
 
     serve(mapped(made_up(centre=True), tmp_path))  # for the imports
     made_up(words, use="mean", centre=True).save(tmp_path / "large.wv")
@@ -101,7 +102,7 @@ def test_queries_keep_nothing_for_each_word(tmp_path):
         kept, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert kept < 2 * words
+    assert kept < 10 * words  # a string and its row take over 100 bytes, and a vector here 32
 
 
 KEYS = st.text(st.characters(), max_size=3) | st.sampled_from(["\udcc3", "\0", "7"]) | st.integers(-9, 9)
@@ -236,7 +237,7 @@ def test_a_mapped_model_can_be_used_as_any_other(name, tmp_path):
 
     def senses_of(one):
         senses = wv.senses.train(lines(), one, threads=1)
-        return senses.words, senses.chances("bank", "mud on the river bank")
+        return senses.words, senses.chances("bank", "mud on the river bank").tolist()
 
     for use in (
         lambda one: wv.update(one, ["the ferry left the river bank"] * 20, threads=1).model.vectors.tolist(),

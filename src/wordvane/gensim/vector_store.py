@@ -1,10 +1,8 @@
 """The part of `KeyedVectors` that holds keys and vectors. Unlike `Embeddings`, it can be changed."""
 
 import itertools
-import math
 import weakref
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -22,6 +20,8 @@ from wordvane.embeddings.tables import Tables
 from wordvane.errors import SettingsError, UnknownWordError
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
+_MINUS_HALF = np.float32(-0.5)
+
 
 class VectorStore:
     """Keys with their vectors. `KeyedVectors` describes the arguments and the attributes."""
@@ -37,22 +37,28 @@ class VectorStore:
         self.subwords: Subwords | None = None
         self.sequence_filters: tuple[SequenceFilter, ...] = ()  # for wordvane.hit_rate
         self._ngram_centring: NgramCentring | None = None  # it is applied on lookup, so that mapped rows stay shared
+        self._kept_index: Index | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Scripts assign to `vectors`, and searches must then see it."""
         if name == "vectors":
-            self.__dict__.pop("_index", None)
+            super().__setattr__("_kept_index", None)
         super().__setattr__(name, value)
 
-    @cached_property
+    # A `cached_property` would give the instance a dict, in which Python 3.11 finds every attribute more slowly.
+    @property
     def _index(self) -> Index:
         """The index for searches. Like gensim's norms, it does not see writes into `vectors` until `fill_norms`."""
-        return Index(self.vectors)
+        index = self._kept_index
+        if index is None:
+            index = Index(self.vectors)
+            self._kept_index = index
+        return index
 
     def _drop_index(self) -> None:
         """Forget the vectors' lengths, unless the vectors lie read-only in a file and so cannot have changed."""
         if self.vectors.flags.writeable or not storage.is_mapped(self.vectors):
-            self.__dict__.pop("_index", None)
+            self._kept_index = None
 
     @property
     def wv(self) -> Self:
@@ -139,7 +145,7 @@ class VectorStore:
         elif self.subwords:
             self._ngram_centring = ngram_centring(data)
         if not vectors.flags.writeable:
-            self._index = Index(vectors, data.tables.stored_scales(data.counts))
+            self._kept_index = Index(vectors, data.tables.stored_scales(data.counts))
 
     def _take(self, data: ModelData, vectors: Floats, rows: dict[Key, int]) -> None:
         """Replace all keys and vectors with a model's. `vectors` and `rows` become the store's own."""
@@ -423,8 +429,9 @@ def number_keys(keys: Iterable[Key], first: int = 0) -> dict[Key, int]:
 
 def unit_vector(vector: Floats) -> Floats:
     """Return one vector at length 1, or zeros if it is zeros. For one vector it is far quicker than `normalized`."""
-    length = math.sqrt(vector.dot(vector))
-    return vector / length if length else vector * 0
+    squared_length = vector.dot(vector)
+    unit: Floats = vector.dot(squared_length**_MINUS_HALF if squared_length else squared_length)  # sooner than `*`
+    return unit
 
 
 class _Buffer(np.ndarray[Any, Any]):

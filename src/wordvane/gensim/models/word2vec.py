@@ -377,7 +377,7 @@ class Word2Vec(Arguments):
         """Replace the words and both tables with the model's. `vectors` and `rows` become those of `wv`."""
         self.wv._take(data, vectors, rows)
         if not vectors.flags.writeable and data.tables.use == "input" and not data.tables.centre:
-            self.wv._index = Index(vectors, data.tables.stored_scales(data.counts))
+            self.wv._kept_index = Index(vectors, data.tables.stored_scales(data.counts))
         self.syn1neg = data.tables.outputs
         self._tree = data.tables.tree
 
