@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from wordvane._io import storage
 from wordvane._io.storage.container import Arrays
 from wordvane._util.frozen import FrozenList
-from wordvane.text.pieces.vocabulary import PieceVocabulary
 from wordvane.text.vocabulary import _BETWEEN_KEYS, Key, Vocabulary, _pack_key, _unpack_key, _unpack_keys
 
 _WORD_STARTS = "serving.word_starts"
@@ -88,6 +87,8 @@ def read_vocabulary(contents: storage.Contents, decoded: DecodedWords | None = N
     """Return a file's vocabulary: left in the file if that is mapped and has the hash table, and else in memory."""
     metadata, arrays = contents
     if metadata.get("pieces"):
+        from wordvane.text.pieces.vocabulary import PieceVocabulary  # here, as its imports would slow every load
+
         return PieceVocabulary.from_arrays(metadata, arrays)
     words: Any
     rows: Any
