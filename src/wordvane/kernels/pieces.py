@@ -61,6 +61,7 @@ OPTION_COUNT = 9
 VALUE_BITS = 22
 PREFIX_ONLY = (1 << VALUE_BITS) - 1  # the value of a string that is no piece, but begins one
 MISSING = -1
+HINT_BITS = 20  # of a fingerprint. There is a bit for each of their values, and those stay in the cache
 MAX_MERGED_BYTES = 1_024  # merging takes time in the square of a word's length
 
 _MULTIPLIER = np.uint64(0x9E37_79B9_7F4A_7C15)  # 2⁶⁴ over the golden ratio
@@ -78,8 +79,7 @@ def _extend(fingerprint: int, symbol: int) -> int:
 @inline
 def _mix(fingerprint: int, number: int) -> int:
     """Return a hash with one more number in it. It multiplies without a sign, or LLVM would assume no overflow."""
-    product = np.uint64(fingerprint ^ number) * _MULTIPLIER
-    return int(np.int64(product ^ (product >> np.uint64(32))))
+    return int(np.int64((np.uint64(fingerprint) + np.uint64(number)) * _MULTIPLIER))
 
 
 @inline
@@ -101,8 +101,14 @@ def _find(slots: Array, fingerprint: int) -> int:
     return entry & PREFIX_ONLY if entry != 0 else MISSING
 
 
+@inline
+def _hint_of(fingerprint: int) -> int:
+    """Return the place of a fingerprint's bit among the hints. If that is not set, it is not in the hash table."""
+    return (fingerprint >> (64 - HINT_BITS)) & ((1 << HINT_BITS) - 1)
+
+
 @kernel
-def insert_strings(text: Array, starts: Array, values: Array, seed: int, with_prefixes: bool, slots: Array) -> None:
+def insert_strings(text: Array, starts: Array, values: Array, seed: int, with_prefixes: bool, slots: Array, hints: Array) -> None:
     """Put strings into the hash table, which must have room. String i is text[starts[i] : starts[i + 1]]."""
     for i in range(len(values)):
         fingerprint = seed
@@ -111,6 +117,8 @@ def insert_strings(text: Array, starts: Array, values: Array, seed: int, with_pr
             slot = _slot_of(slots, fingerprint)
             if position == starts[i + 1] - 1:
                 slots[slot] = fingerprint << VALUE_BITS | values[i]
+                hint = _hint_of(fingerprint)
+                hints[hint >> 6] |= 1 << (hint & 63)
             elif with_prefixes and slots[slot] == 0:
                 slots[slot] = fingerprint << VALUE_BITS | PREFIX_ONLY
 
@@ -172,56 +180,84 @@ def _has_added_token(symbols: Pointer, count: int, slots: Array) -> bool:
 
 
 @inline
-def _wordpiece(symbols: Pointer, count: int, slots: Array, options: Array, scratch: Pointer, ids: Pointer) -> int:
-    """Write the ids of a text's pieces by WordPiece (Wu et al. 2016), and return their number."""
-    symbols[count] = SPACE  # which ends the last word
-    max_word = options[MAX_WORD]
-    found = 0
-    start = 0
-    while start < count:
-        kind = symbols[start] & KIND_MASK
-        if kind == SPACE:
-            start += 1
-            continue
-        fingerprint = _extend(BEGINS_WORD, symbols[start])
-        end = start + 1
-        if kind != ALONE:
-            while symbols[end] & KIND_MASK == kind:
-                fingerprint = _extend(fingerprint, symbols[end])
-                end += 1
+def _find_words(symbols: Pointer, count: int, words: Pointer) -> int:
+    """Write each word's fingerprint and its end, in turn, and return the number of words.
 
-        piece = _find(slots, fingerprint)
-        if piece != MISSING and end - start <= max_word:  # most words are one piece
-            ids[found] = piece
-            found += 1
-        else:
-            found += _longest_pieces(advance(symbols, start), end - start, slots, options, scratch, advance(ids, found))
-        start = end + (symbols[end] & KIND_MASK == SPACE)
+    Where a word ends cannot be predicted, so no branch depends on it. Each symbol writes as if it were the last of its
+    word, and the next one writes over that unless it was.
+    """
+    symbols[count] = SPACE
+    found = 0
+    fingerprint = 0
+    goes_on = 0  # all bits if the symbol goes on with a word, and none if it begins one
+    for position in range(count):
+        kind = symbols[position] & KIND_MASK
+        is_last = (kind != symbols[position + 1] & KIND_MASK) | (kind == ALONE)
+        # This is `_extend`, arranged so that each step waits for only one product and one sum of the step before.
+        own_part = np.uint64(_extend(BEGINS_WORD & ~goes_on, symbols[position]))
+        fingerprint = np.int64(np.uint64(fingerprint) * (_MULTIPLIER & np.uint64(goes_on)) + own_part)
+        words[2 * found] = fingerprint
+        words[2 * found + 1] = position + 1
+        found += is_last & (kind != SPACE)
+        goes_on = is_last - 1
     return found
 
 
 @inline
-def _longest_pieces(word: Pointer, length: int, slots: Array, options: Array, prefixes: Pointer, ids: Pointer) -> int:
+def _wordpiece(
+    symbols: Pointer, count: int, slots: Array, hints: Array, options: Array, lone_ids: Array, words: Pointer, ids: Pointer
+) -> int:
+    """Write the ids of a text's pieces by WordPiece (Wu et al. 2016), and return their number.
+
+    `lone_ids` has the id of each of the first code points as a word by itself, which a Chinese character always is.
+    """
+    word_count = _find_words(symbols, count, words)
+    prefixes = advance(words, 2 * word_count)
+    found = 0
+    start = 0  # of the spaces before the word
+    for word in range(word_count):
+        end = words[2 * word + 1]
+        code = symbols[end - 1] & CODE_MASK
+        if 0x80 <= code < len(lone_ids) and end == start + 1:
+            piece = lone_ids[code]
+        else:
+            piece = _find(slots, words[2 * word])
+        if piece != MISSING:  # most words are one piece
+            ids[found] = piece
+            found += 1
+        else:
+            while symbols[start] & KIND_MASK == SPACE:
+                start += 1
+            own_symbols = advance(symbols, start)
+            found += _longest_pieces(own_symbols, end - start, slots, hints, options, prefixes, advance(ids, found))
+        start = end
+    return found
+
+
+@inline
+def _longest_pieces(word: Pointer, length: int, slots: Array, hints: Array, options: Array, prefixes: Pointer, ids: Pointer) -> int:
     """Cut the longest piece off a word until none is left, and return their number. If that fails, it is unknown."""
     found = 0
     start = 0
     while start < length <= options[MAX_WORD]:
         fingerprint = BEGINS_WORD if start == 0 else GOES_ON
-        size = min(length - start, options[LONGEST_PIECE])
+        size = min(length - (start if start else 1), options[LONGEST_PIECE])  # the whole word is no piece
+        candidates = 0
         for i in range(size):
             fingerprint = _extend(fingerprint, word[start + i])
-            prefixes[i] = fingerprint
+            prefixes[2 * candidates] = fingerprint
+            prefixes[2 * candidates + 1] = i + 1
+            hint = _hint_of(fingerprint)
+            candidates += pointer(hints)[hint >> 6] >> (hint & 63) & 1
         piece = MISSING
-        while size > 0:
-            piece = _find(slots, prefixes[size - 1])
-            if piece != MISSING:
-                break
-            size -= 1
+        while candidates > 0 and piece == MISSING:
+            candidates -= 1
+            piece = _find(slots, prefixes[2 * candidates])
         if piece == MISSING:
             break
         ids[found] = piece
         found += 1
-        start += size
+        start += prefixes[2 * candidates + 1]
     if start == length:
         return found
     ids[0] = options[UNKNOWN_ID]
@@ -420,6 +456,7 @@ def split_texts(
     characters: Array,
     expansions: Array,
     slots: Array,
+    hints: Array,
     options: Array,
     scores: Array,
     made_ids: Array,
@@ -437,12 +474,13 @@ def split_texts(
         characters: The entry of every code point.
         expansions: `MAX_EXPANSION` places for every code point's symbols.
         slots: The hash table of pieces, merges and added tokens.
+        hints: Bits that rule out most strings that are not in it.
         options: Numbers, at the places that are named above.
         scores: Unigram's log probabilities.
-        made_ids: BPE's ids of bytes and of merges.
+        made_ids: WordPiece's ids of lone characters, or BPE's of bytes and of merges.
         symbols: Scratch space for the longest text's symbols, and three more.
-        scratch: As many 64-bit integers, or `MAX_MERGED_BYTES` if that is more.
-        best: As many float64.
+        scratch: Four times as many 64-bit integers, or `MAX_MERGED_BYTES` if that is more.
+        best: As many float64 as `symbols`.
         ids: For the ids of the pieces, end to end.
         counts: For each text's number of pieces, or `MISSING` if it was left.
     """
@@ -457,7 +495,7 @@ def split_texts(
         if count == MISSING:
             pass
         elif options[METHOD] == WORDPIECE:
-            count = _wordpiece(own_symbols, count, slots, options, pointer(scratch), own_ids)
+            count = _wordpiece(own_symbols, count, slots, hints, options, made_ids, pointer(scratch), own_ids)
         elif options[METHOD] == UNIGRAM:
             count = _unigram(own_symbols, count, slots, options, scores, pointer(scratch), pointer(best), own_ids)
         else:

@@ -43,7 +43,8 @@ class CompiledPooler:
 
         # The kernels are compiled on this thread, where Ctrl-C reaches, and not on a worker.
         out = TextVectors(np.empty((1, table.shape[1]), np.float32), np.empty(1, np.float32))
-        self.pool([""], lengths_of([""]), False, 1, out)
+        for text in ("a", "é"):  # whose code points are of different types
+            self.pool([text], lengths_of([text]), False, 1, out)
 
     def pool_short(self, text: str, normalize: bool) -> tuple[Floats, float] | None:
         """Return the vector and the coverage of one text, or None if that takes `pool`."""

@@ -11,14 +11,19 @@ from wordvane.text.pieces.description import SPACE_MARK, Description, byte_lette
 from wordvane.text.pieces.recipe import Recipe, recipe_for
 from wordvane.text.pieces.tokenizer import PieceTokenizer, lengths_of
 
+CodePoints = NDArray[np.uint8] | NDArray[np.uint32]
+
 _UNKNOWN_PENALTY = 10.0  # by which SentencePiece scores an unknown character below its rarest piece
 _METHODS = {"WordPiece": kernels.WORDPIECE, "Unigram": kernels.UNIGRAM, "BPE": kernels.BYTE_PAIRS}
+_LONE_CODES = 1 << 16  # the code points whose ids WordPiece finds without a hash
 _MAX_BYTES = 4  # of a character in UTF-8
 
 
-def code_points(text: str) -> NDArray[np.uint32]:
-    """Return a text's code points, or a space's if it is empty."""
-    return np.array([text or " "]).view(np.uint32)
+def code_points(text: str) -> CodePoints:
+    """Return a text's code points. ASCII is copied several times sooner as bytes."""
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.array([text]).view(np.uint32)
 
 
 class Workspace:
@@ -34,7 +39,7 @@ class Workspace:
         symbols = kernels.MAX_EXPANSION * longest + 3
         self.ids = np.empty(_MAX_BYTES * (kernels.MAX_EXPANSION * characters + texts), np.int32)
         self.counts = np.empty(texts, np.int64)
-        scratch = np.empty(max(symbols, kernels.MAX_MERGED_BYTES), np.int64)
+        scratch = np.empty(max(4 * symbols, kernels.MAX_MERGED_BYTES), np.int64)
         self.arrays = (np.empty(symbols, np.int32), scratch, np.empty(symbols), self.ids, self.counts)
 
 
@@ -43,6 +48,7 @@ class CompiledTokenizer:
 
     def __init__(self, description: Description, recipe: Recipe, characters: CharacterTable, unknown_id: int) -> None:
         self._characters = characters
+        self._hints = np.zeros((1 << kernels.HINT_BITS) // 64, np.int64)
         self._scores = np.zeros(0)
         self._made_ids = np.zeros(0, np.int32)
         self._options = np.zeros(kernels.OPTION_COUNT, np.int64)
@@ -57,7 +63,7 @@ class CompiledTokenizer:
         fill = {"WordPiece": self._fill_wordpiece, "Unigram": self._fill_unigram, "BPE": self._fill_byte_pairs}
         fill[recipe.method](description["model"])
         self._insert(dict.fromkeys(characters.added_tokens, 0), kernels.ADDED, with_prefixes=True)
-        own_tables = (self._slots, self._options, self._scores, self._made_ids)
+        own_tables = (self._slots, self._hints, self._options, self._scores, self._made_ids)
         self._tables = (characters.entries, characters.expansions, *own_tables)
 
     @classmethod
@@ -82,17 +88,24 @@ class CompiledTokenizer:
         """Put strings into the hash table. The earlier ones get the slots that are tried first."""
         starts = np.append(0, lengths_of(list(values)).cumsum())
         numbers = np.fromiter(values.values(), np.int64, len(values))
-        kernels.insert_strings(code_points("".join(values)), starts, numbers, seed, with_prefixes, self._slots)
+        text = code_points("".join(values)).astype(np.uint32)
+        kernels.insert_strings(text, starts, numbers, seed, with_prefixes, self._slots, self._hints)
 
     def _fill_wordpiece(self, model: Description) -> None:
         ids: dict[str, int] = model["vocab"]
         prefix = model["continuing_subword_prefix"]
         later_ids = {piece[len(prefix) :]: piece_id for piece, piece_id in ids.items() if piece.startswith(prefix)}
         self._make_slots(len(ids) + len(later_ids))
-        self._insert(ids, kernels.BEGINS_WORD)
+        max_word = min(model["max_input_chars_per_word"], sys.maxsize)
+        first_ids = {piece: piece_id for piece, piece_id in ids.items() if len(piece) <= max_word}
+        self._insert(first_ids, kernels.BEGINS_WORD)
         self._insert(later_ids, kernels.GOES_ON)
-        self._options[kernels.MAX_WORD] = min(model["max_input_chars_per_word"], sys.maxsize)
+        self._options[kernels.MAX_WORD] = max_word
         self._options[kernels.LONGEST_PIECE] = max(map(len, ids))
+        self._made_ids = np.full(_LONE_CODES, ids[model["unk_token"]], np.int32)
+        for piece, piece_id in first_ids.items():
+            if len(piece) == 1 and ord(piece) < _LONE_CODES:
+                self._made_ids[ord(piece)] = piece_id
 
     def _fill_unigram(self, model: Description) -> None:
         pieces, scores = zip(*model["vocab"], strict=True)
@@ -109,7 +122,7 @@ class CompiledTokenizer:
         kernels.insert_merges(pairs, self._slots)
         self._made_ids = np.array([ids[piece] for piece in [*byte_letters(), *map("".join, merges)]], np.int32)
 
-    def split(self, text: NDArray[np.uint32], lengths: NDArray[np.int64], workspace: Workspace) -> int:
+    def split(self, text: CodePoints, lengths: NDArray[np.int64], workspace: Workspace) -> int:
         """Cut the texts, whose code points lie end to end, into the workspace. Return how many were left."""
         left = kernels.split_texts(text, lengths, *self._tables, *workspace.arrays)
         if left:
