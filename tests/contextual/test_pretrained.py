@@ -173,8 +173,10 @@ def hub(tmp_path):
                 path = tmp_path.joinpath(parts[2], *parts[5:])
                 content = path.read_bytes() if path.is_file() else None
             self.send_response(404 if content is None else 200)
-            self.send_header("X-Repo-Commit", COMMIT)
-            if content is None:
+            is_bare = content is None and parts[-1] == "modules.json"  # as a mirror may answer
+            if not is_bare:
+                self.send_header("X-Repo-Commit", COMMIT)
+            if content is None and not is_bare:
                 self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("ETag", sha1(content or b"").hexdigest())
             self.send_header("Content-Length", str(len(content or b"")))
@@ -205,7 +207,9 @@ def stay_on_loopback(event, arguments):
 sys.addaudithook(stay_on_loopback)
 import wordvane as wv
 
-print(wv.contextual.load("someone/sharded", device="cpu").word_vectors("a bank").vectors.tolist())
+model = wv.contextual.load("someone/sharded", device="cpu")
+print(model.word_vectors("a bank").vectors.tolist())
+assert model.embed("a bank").shape == (8,)
 before = dict(os.environ)
 try:
     wv.contextual.load("someone/pickled")

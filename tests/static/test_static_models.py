@@ -223,3 +223,14 @@ def test_a_few_texts_need_neither_numba_nor_pytorch(tmp_path):
     command = [sys.executable, "-c", program, write_model2vec(tmp_path)]
     modules = subprocess.run(command, capture_output=True, check=True, text=True).stdout.split()
     assert not {"numba", "torch", "transformers"} & set(modules)
+
+
+def test_exporting_says_that_the_tokenizer_is_lost(model, tmp_path):
+    assert "word pieces" in " ".join(wv.lost_in(model, "word2vec-text"))
+    wv.export(model, tmp_path / "pieces.txt")
+    np.testing.assert_allclose(wv.load(tmp_path / "pieces.txt")["##s"], model["##s"], atol=1e-6)
+
+
+def test_the_vectorizer_gives_the_models_own_vectors(model):
+    vectorizer = wv.TextVectorizer(model).fit(TEXTS)
+    np.testing.assert_allclose(vectorizer.transform(TEXTS), model.embed(TEXTS), atol=1e-6)

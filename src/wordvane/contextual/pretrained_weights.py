@@ -5,6 +5,7 @@ can send it to a pickle; and for a model without safetensors, it asks a hosted s
 """
 
 import json
+from http import HTTPStatus
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -48,7 +49,7 @@ class ModelFiles:
         try:
             return Path(hf_hub_download(self._name, file, revision=self._commit))
         except Exception as error:  # the library and its client raise many kinds
-            if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+            if _says_not_found(error):
                 return None
             raise InputError(
                 f"Cannot tell how {self._name} makes a text's vector, as Hugging Face cannot be asked for its {file}. "
@@ -66,6 +67,14 @@ class ModelFiles:
         if path is None:
             raise InputError(f"it names the weights {file!r}, which could not be had")
         return path
+
+
+def _says_not_found(error: Exception) -> bool:
+    """Return whether the server answered that there is no such file. A mirror may do so with a bare 404."""
+    if isinstance(error, LocalEntryNotFoundError):
+        response = getattr(error.__cause__, "response", None)
+        return getattr(response, "status_code", None) == HTTPStatus.NOT_FOUND
+    return isinstance(error, EntryNotFoundError)
 
 
 def _weight_files(files: ModelFiles, named: str | None) -> list[Path]:

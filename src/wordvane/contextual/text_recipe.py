@@ -1,8 +1,10 @@
 """How a pretrained Transformer makes a text's vector, as sentence-transformers wrote it in the model's folder."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordvane.errors import FormatError
+from wordvane.errors import FormatError, InputError
 from wordvane.formats import sentence_modules
 from wordvane.formats.sentence_modules import Dense, FindFile, Module, read_json, read_limit
 
@@ -102,6 +104,14 @@ def _poolings_of(config: dict[str, Any], name: str) -> tuple[str, ...]:
     return names or ("mean",)
 
 
+def _find_if_reachable(find: FindFile, file: str) -> Path | None:
+    """Find a file that few models have, and that must not keep the others from working without the network."""
+    try:
+        return find(file)
+    except InputError:
+        return None
+
+
 def _read_steps(
     find: FindFile, name: str, modules: list[Module], dim: int
 ) -> tuple[tuple[Dense | Normalize, ...], int]:
@@ -109,7 +119,7 @@ def _read_steps(
     steps: list[Dense | Normalize] = []
     for module in modules:
         if module.kind == "Normalize":
-            sentence_modules.read_step_config(find, module)
+            sentence_modules.read_step_config(partial(_find_if_reachable, find), module)
             steps.append(Normalize())
             continue
         dense = sentence_modules.read_dense(find, module, dim)

@@ -22,8 +22,8 @@ FindFile = Callable[[str], Path | None]  # from a file's name within a model to 
 
 _LIBRARY = "sentence_transformers."
 _TEXT_VECTOR = "sentence_embedding"  # the name under which steps hand it on
-_NUMPY_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "I16": "<i2", "I8": "i1"}
-_NUMPY_TYPES |= {"U64": "<u8", "U32": "<u4", "U16": "<u2", "U8": "u1"}
+_TYPES = {"F64", "F32", "F16", "BF16", "I64", "I32", "I16", "I8", "U64", "U32", "U16", "U8"}
+_LFS_POINTER = b"version https://git-lfs"  # how one begins
 
 
 class Module(NamedTuple):
@@ -66,13 +66,14 @@ def read_json(path: Path | None, shape: type = dict) -> Any:
     return content
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return the content of one of a model's files."""
+def read_bytes(path: Path, size: int = -1) -> bytes:
+    """Return the content of one of a model's files, or only so many bytes of it."""
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(size)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if content.startswith(b"version https://git-lfs"):
+    if content.startswith(_LFS_POINTER):
         raise FormatError(f"{path} is a Git LFS pointer, and not the model itself. Run git lfs pull.")
     return content
 
@@ -89,19 +90,20 @@ def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
     """Return the arrays of a safetensors file, without PyTorch. NumPy has no bfloat16, so that comes as float32."""
     import safetensors
 
+    read_bytes(path, len(_LFS_POINTER))  # for its errors
     try:
-        tensors = safetensors.deserialize(read_bytes(path))
+        with safetensors.safe_open(path, "numpy") as file:
+            types = {name: file.get_slice(name).get_dtype() for name in file.keys()}  # noqa: SIM118  (it is no dict)
+            if unknown_types := set(types.values()) - _TYPES:
+                raise FormatError(f"{path} holds numbers of the type {min(unknown_types)}, which is not read.")
+            arrays = {name: file.get_tensor(name) for name, dtype in types.items() if dtype != "BF16"}
+        if len(arrays) < len(types):
+            for name, tensor in safetensors.deserialize(read_bytes(path)):
+                if name not in arrays:  # each number is the upper half of a float32
+                    bits = np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16
+                    arrays[name] = bits.view(np.float32).reshape(tensor["shape"])
     except safetensors.SafetensorError as error:
         raise FormatError(f"{path} is damaged or cut off: {error}. Download the model again.") from error
-    arrays = {}
-    for name, tensor in tensors:
-        if tensor["dtype"] == "BF16":  # the upper half of a float32
-            array = (np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
-        elif tensor["dtype"] in _NUMPY_TYPES:
-            array = np.frombuffer(tensor["data"], _NUMPY_TYPES[tensor["dtype"]])
-        else:
-            raise FormatError(f"{path} holds numbers of the type {tensor['dtype']}, which is not read.")
-        arrays[name] = array.reshape(tensor["shape"])
     return arrays
 
 

@@ -15,7 +15,7 @@ from wordvane.formats.arrays import npy
 from wordvane.formats.stream import CHUNK_BYTES, Stream
 from wordvane.sources.decoding import find_encoding
 from wordvane.sources.files import is_zip, open_plain, reading_errors
-from wordvane.sources.table import is_parquet
+from wordvane.sources.parquet_files import is_parquet
 
 ReadableFormat = Literal["wordvane", "fasttext", "pickle", "npy", "parquet", "word2vec-binary", "word2vec-text"]
 

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from wordvane._util.extras import require_packages
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import ModelData
-from wordvane.embeddings.search import Floats
+from wordvane.embeddings.search import Floats, is_finite
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
 from wordvane.formats import sentence_modules
@@ -80,10 +80,11 @@ def read(folder: Path) -> Embeddings:
                 f"truncate_dim out of its {sentence_modules.SETTINGS_FILE}, and cut the vectors yourself."
             )
         table = table[:, : settings.max_dim]
+    pieces.size = size
     pieces.rule = replace(rule, prompt=settings.prompt, normalizes=rule.normalizes or normalizes)
 
     tables = Tables(_aligned_floats(weights_path, table), precision="float16" if table.dtype == "<f2" else "float32")
-    return Embeddings.from_data(ModelData(PieceVocabulary.from_tokenizer(pieces, size), tables))
+    return Embeddings.from_data(ModelData(PieceVocabulary.from_tokenizer(pieces, ids), tables))
 
 
 def _find_in(folder: Path, name: str) -> Path | None:
@@ -180,6 +181,6 @@ def _aligned_floats(path: Path, table: NDArray[Any]) -> Floats:
     floats = memory[start : start + 4 * table.size].view(np.float32).reshape(table.shape)
     with np.errstate(over="ignore"):
         floats[:] = table
-    if not np.isfinite(floats).all():
+    if not is_finite(floats):
         raise FormatError(f"{path} is damaged: its vectors hold NaN or infinity. Download the model again.")
     return floats

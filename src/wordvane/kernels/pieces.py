@@ -36,7 +36,7 @@ EXPANDS = -2  # this minus n: it has n symbols, which are in `expansions`
 MAX_EXPANSION = 4
 
 # Where a fingerprint starts, so that several sets of strings can share one table
-BEGINS_WORD = 0x1234_5678_9ABC_DEF1
+BEGINS_WORD = 0
 GOES_ON = 0x2FED_CBA9_8765_4321
 ADDED = 0x3141_5926_5358_9793
 MERGE = 0x2718_2818_2845_9045
@@ -73,7 +73,7 @@ _NO_RANK = 1 << 30
 @inline
 def _extend(fingerprint: int, symbol: int) -> int:
     """Return the fingerprint of a string with one more symbol."""
-    return _mix(fingerprint, symbol & CODE_MASK)
+    return _mix(fingerprint, symbol | ~CODE_MASK)  # never 0, or a NUL at the start would change nothing
 
 
 @inline
@@ -108,7 +108,9 @@ def _hint_of(fingerprint: int) -> int:
 
 
 @kernel
-def insert_strings(text: Array, starts: Array, values: Array, seed: int, with_prefixes: bool, slots: Array, hints: Array) -> None:
+def insert_strings(
+    text: Array, starts: Array, values: Array, seed: int, with_prefixes: bool, slots: Array, hints: Array
+) -> None:
     """Put strings into the hash table, which must have room. String i is text[starts[i] : starts[i + 1]]."""
     for i in range(len(values)):
         fingerprint = seed
@@ -188,24 +190,28 @@ def _find_words(symbols: Pointer, count: int, words: Pointer) -> int:
     """
     symbols[count] = SPACE
     found = 0
-    fingerprint = 0
-    goes_on = 0  # all bits if the symbol goes on with a word, and none if it begins one
+    fingerprint = BEGINS_WORD
     for position in range(count):
         kind = symbols[position] & KIND_MASK
         is_last = (kind != symbols[position + 1] & KIND_MASK) | (kind == ALONE)
-        # This is `_extend`, arranged so that each step waits for only one product and one sum of the step before.
-        own_part = np.uint64(_extend(BEGINS_WORD & ~goes_on, symbols[position]))
-        fingerprint = np.int64(np.uint64(fingerprint) * (_MULTIPLIER & np.uint64(goes_on)) + own_part)
+        fingerprint = _extend(fingerprint, symbols[position])
         words[2 * found] = fingerprint
         words[2 * found + 1] = position + 1
         found += is_last & (kind != SPACE)
-        goes_on = is_last - 1
+        fingerprint &= is_last - 1  # all its bits are kept, or none: which is BEGINS_WORD
     return found
 
 
 @inline
 def _wordpiece(
-    symbols: Pointer, count: int, slots: Array, hints: Array, options: Array, lone_ids: Array, words: Pointer, ids: Pointer
+    symbols: Pointer,
+    count: int,
+    slots: Array,
+    hints: Array,
+    options: Array,
+    lone_ids: Array,
+    words: Pointer,
+    ids: Pointer,
 ) -> int:
     """Write the ids of a text's pieces by WordPiece (Wu et al. 2016), and return their number.
 
@@ -235,7 +241,9 @@ def _wordpiece(
 
 
 @inline
-def _longest_pieces(word: Pointer, length: int, slots: Array, hints: Array, options: Array, prefixes: Pointer, ids: Pointer) -> int:
+def _longest_pieces(
+    word: Pointer, length: int, slots: Array, hints: Array, options: Array, prefixes: Pointer, ids: Pointer
+) -> int:
     """Cut the longest piece off a word until none is left, and return their number. If that fails, it is unknown."""
     found = 0
     start = 0

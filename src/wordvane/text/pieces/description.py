@@ -2,16 +2,34 @@
 
 from typing import Any
 
+import msgspec
+
 Description = dict[str, Any]  # of a tokenizer, or of one of its steps
 
 SPACE_MARK = "▁"  # SentencePiece's stand-in for a space
+
+
+class ModelOutline(msgspec.Struct):
+    """How a model of pieces names the one for unknown text."""
+
+    unk_id: int | None = None
+    unk_token: str | None = None
+
+
+class Outline(msgspec.Struct):
+    """The short parts of a tokenizer.json."""
+
+    model: ModelOutline
+    added_tokens: list[Description] = msgspec.field(default_factory=list)
+    normalizer: Description | None = None
+    pre_tokenizer: Description | None = None
 
 
 def steps_of(step: Description | None) -> list[Description]:
     """Return the steps of a normalizer or a pre-tokenizer in order, however its sequences are nested."""
     if step is None:
         return []
-    if step["type"] != "Sequence":
+    if step.get("type") != "Sequence":
         return [step]
     parts = step.get("normalizers") or step.get("pretokenizers") or []
     return [inner for part in parts for inner in steps_of(part)]
@@ -20,7 +38,7 @@ def steps_of(step: Description | None) -> list[Description]:
 def is_byte_level(description: Description) -> bool:
     """Return whether the pieces are runs of UTF-8 bytes, as GPT-2's are."""
     steps = steps_of(description["normalizer"]) + steps_of(description["pre_tokenizer"])
-    return any(step["type"] == "ByteLevel" for step in steps)
+    return any(step.get("type") == "ByteLevel" for step in steps)
 
 
 def marks_spaces(description: Description) -> bool:

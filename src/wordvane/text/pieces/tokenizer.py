@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.extras import require_packages
 from wordvane.errors import FormatError, InputError
-from wordvane.text.pieces.description import SPACE_MARK, Description, byte_letters, is_byte_level, marks_spaces
+from wordvane.text.pieces.description import SPACE_MARK, Description, Outline, byte_letters, is_byte_level, marks_spaces
 from wordvane.text.pieces.spelling import ids_by_spelling, is_unspaced
 
 NO_PIECE = -1  # in place of an id
@@ -109,10 +109,10 @@ class PieceTokenizer:
 
     @cached_property
     def _outline(self) -> Description:
-        """The description without its long lists."""
-        description = self.describe()
-        description["model"] |= {"vocab": None, "merges": None}
-        return description
+        """The description without the pieces and the merges, which are passed over and not decoded."""
+        self.backend  # noqa: B018  (it raises if the source is no tokenizer)
+        outline: Description = msgspec.to_builtins(msgspec.json.decode(self.source, type=Outline))
+        return outline
 
     @cached_property
     def unknown_id(self) -> int:
@@ -166,9 +166,9 @@ class PieceTokenizer:
         """Whether a word has other pieces at the start of a text than after a space."""
         return is_byte_level(self._outline)
 
-    def spellings(self, size: int) -> list[str]:
-        """Return a different name for each id below `size`. A piece that cannot be spelt is named as `[piece7]` is."""
-        ids: dict[str, int] = self.backend.get_vocab()
+    def spellings(self, ids: dict[str, int]) -> list[str]:
+        """Return a different name for each id, given the pieces' ids. One that cannot be spelt is like `[piece7]`."""
+        size = max(ids.values()) + 1
         if is_byte_level(self._outline) or marks_spaces(self._outline):
             added = {token["content"]: token["id"] for token in self._outline["added_tokens"]}
             pieces = sorted(ids.keys() - added.keys(), key=ids.__getitem__)

@@ -24,9 +24,9 @@ class PieceVocabulary(Vocabulary):
     pieces: PieceTokenizer
 
     @classmethod
-    def from_tokenizer(cls, pieces: PieceTokenizer, size: int) -> Self:
-        """Make the vocabulary of a tokenizer whose ids are all below `size`."""
-        vocabulary = cls(pieces.spellings(size), None)
+    def from_tokenizer(cls, pieces: PieceTokenizer, ids: dict[str, int]) -> Self:
+        """Make the vocabulary of a tokenizer, whose pieces have these ids."""
+        vocabulary = cls(pieces.spellings(ids), None)
         vocabulary.pieces = pieces
         return vocabulary
 
