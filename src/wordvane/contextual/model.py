@@ -18,7 +18,7 @@ from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.texts.api import embed_with
 from wordvane.errors import InputError, SettingsError
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.text.uses import Sentence, Tokens, Use, as_text
 from wordvane.text.vocabulary import Key
@@ -171,6 +171,7 @@ class Contextual(InContext):
         model = self if layer is None else self.using(layer)
         return InContext.vector_in_context(model, word, sentence, position)
 
+    @draws_progress
     def embed(
         self,
         texts: Any,
@@ -179,7 +180,7 @@ class Contextual(InContext):
         normalize: bool = False,
         return_coverage: bool = False,
         threads: int | None = None,
-        progress: OnProgress | None = None,
+        progress: ProgressOption = None,
         **reading_options: Any,
     ) -> Any:
         """Return a vector for each text, or zeros if it is empty.
@@ -196,7 +197,7 @@ class Contextual(InContext):
             normalize: Scale each vector to length 1, so that dot products are cosines.
             return_coverage: Also return the share of each text's pieces that do not stand for unknown text.
             threads: The most to use; by default, as many as PyTorch does.
-            progress: It is called from time to time with a `Progress`.
+            progress: True draws a bar. A function is called from time to time with a `Progress`.
             **reading_options: For files and frames, as in `Embeddings.embed`.
 
         Returns:

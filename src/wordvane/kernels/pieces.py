@@ -224,10 +224,8 @@ def _wordpiece(
     for word in range(word_count):
         end = words[2 * word + 1]
         code = symbols[end - 1] & CODE_MASK
-        if 0x80 <= code < len(lone_ids) and end == start + 1:
-            piece = lone_ids[code]
-        else:
-            piece = _find(slots, words[2 * word])
+        is_lone = 0x80 <= code < len(lone_ids) and end == start + 1  # not ASCII, where it could not be predicted
+        piece = lone_ids[code] if is_lone else _find(slots, words[2 * word])
         if piece != MISSING:  # most words are one piece
             ids[found] = piece
             found += 1
