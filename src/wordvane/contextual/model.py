@@ -18,7 +18,7 @@ from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.texts.api import embed_with
 from wordvane.errors import InputError, SettingsError
-from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.text.uses import Sentence, Tokens, Use, as_text
 from wordvane.text.vocabulary import Key
@@ -217,7 +217,8 @@ class Contextual(InContext):
             if reading_options.pop(name, None) is not None:
                 raise SettingsError(f"`{name}` applies to word vectors, and not to a Transformer. Leave it out.")
         embedder = ContextualEmbedder(self._encoder, self._text_layer, pooling, threads)
-        return embed_with(embedder, texts, normalize, return_coverage, threads, progress, reading_options)
+        report = reporter(progress)
+        return embed_with(embedder, texts, normalize, return_coverage, threads, report, reading_options)
 
     def word_vectors(self, sentence: Sentence, *, layer: int | None = None) -> WordVectors:
         """Return the vector of every word in a sentence.
@@ -269,6 +270,7 @@ class Contextual(InContext):
         text, tokenized, spans = self._split_sentence(sentence)
         return attention_between_words(self._encoder, layer, text, tokenized, spans)
 
+    @draws_progress
     def nearest(
         self,
         word: Key,
@@ -278,7 +280,7 @@ class Contextual(InContext):
         *,
         position: int | None = None,
         any_word: bool = False,
-        progress: OnProgress | None = None,
+        progress: ProgressOption = None,
         **reading: Any,
     ) -> list[Occurrence]:
         """Find the uses of a word in a corpus whose vectors are nearest to its vector in a sentence.
@@ -290,7 +292,7 @@ class Contextual(InContext):
             k: How many uses to return, at most.
             position: Needed if the word is in the sentence twice, as for `vector_in_context`.
             any_word: Search the uses of all words, which runs the model over the whole corpus.
-            progress: Called with a `Progress` as the search goes on.
+            progress: True draws a bar. A function is called with a `Progress` as the search goes on.
             reading: `column`, `where`, `plain`, `encoding` and `encoding_errors`, as for `Corpus.read`.
 
         Returns:
@@ -311,18 +313,19 @@ class Contextual(InContext):
         uses = uses_in_corpus(self._encoder, corpus, None if any_word else word, reading)
         return nearest_uses(self, query, uses, k, reporter(progress))
 
-    def vectors_of(self, uses: Sequence[Use], progress: OnProgress | None = None) -> Floats:
+    @draws_progress
+    def vectors_of(self, uses: Sequence[Use], progress: ProgressOption = None) -> Floats:
         """Return the vectors of many uses, far faster than `vector_in_context` does in a loop.
 
         Args:
             uses: Words in their sentences, from `find`.
-            progress: Called with a `Progress` as the work goes on.
+            progress: True draws a bar. A function is called with a `Progress` as the work goes on.
 
         Returns:
             An array of shape (uses, dim), with zeros for a word that has a character that the model lacks.
 
         Raises:
-            SettingsError: `progress` is not a function.
+            SettingsError: `progress` is neither a function nor True or False.
 
         Example:
             >>> model = wv.contextual.load("corpus.wvt")

@@ -16,7 +16,7 @@ from wordvane.contextual.model import Contextual
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.errors import SettingsError
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
 
@@ -29,6 +29,7 @@ _JOB = "Training a Transformer"  # the subject of the message that asks for PyTo
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
+@draws_progress
 def train(
     source: Corpus | Source,
     settings: Settings | None = None,
@@ -39,7 +40,7 @@ def train(
     device: str | None = None,
     seed: int = 1,
     threads: int | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **reading: Any,
 ) -> Contextual:
     """Train a small Transformer from random weights to guess masked word pieces. It needs the extra [neural].
@@ -54,7 +55,8 @@ def train(
         device: `cpu`, `cuda` or `cuda:1`; by default a GPU if there is one.
         seed: It decides the first weights, the order of the text and the masks.
         threads: All usable cores by default.
-        progress: Called after each step with a `Progress`, whose `held_out` has the held-out losses so far.
+        progress: True draws a bar. A function is called after each step with a `Progress`, whose `held_out` has
+            the held-out losses so far.
         reading: Options of `Corpus.read`, such as `column`. Phrases do not apply.
 
     Returns:
@@ -85,7 +87,7 @@ def train(
     require_usable(checkpoint, checkpoint_every, resume)
     from wordvane.contextual.run import Run
 
-    corpus = as_corpus(source, reading, progress, threads)
+    corpus = as_corpus(source, reading, report, threads)
     checkpoints = Checkpoints(checkpoint, checkpoint_every, max_interval=_MAX_CHECKPOINT_INTERVAL)
     with torch_state(_JOB, seed, threads):
         run = Run(corpus, settings, checkpoints, seed=seed, device=choose_device(device))
