@@ -13,7 +13,7 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.pooling import frequency_weights
-from wordvane.embeddings.search import Floats, normalized
+from wordvane.embeddings.search import Floats
 from wordvane.errors import SettingsError
 from wordvane.formats.loading import load_embeddings
 from wordvane.sources.table import is_missing
@@ -38,7 +38,7 @@ def _as_texts(X: Any) -> list[Any]:
         X = X[:, 0]
     if isinstance(X, str | bytes) or not isinstance(X, Iterable):
         raise SettingsError(f"Give a list or a column of texts, not {X!r:.60}.")
-    return ["" if is_missing(text) else text for text in X]
+    return [text if type(text) is str or not is_missing(text) else "" for text in X]
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,7 +61,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         epochs: For training: how many passes are made over the texts.
         min_count: For training: how often a word must occur to get a vector.
         seed: For training: the seed of all random choices.
-        threads: For training; by default, all that there are. With one, a seed gives the same vectors each time.
+        threads: By default, all that there are. With one, a seed gives the same training each time.
 
     Attributes:
         model_: The model in use, after `fit`.
@@ -243,7 +243,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return None  # it is the one that was given, with what it has learnt from the texts
         if self.tokenizer:
             return as_tokenizer(self.tokenizer)
-        return None if self.model_.tokenizer else Tokenizer()
+        vocabulary = self.model_.data.vocabulary
+        return None if vocabulary.tokenizer or vocabulary.pieces else Tokenizer()
 
     def _frequency_weights(self, texts: list[Any]) -> Floats:
         """Return each word's weight for the weighting "frequency"."""
@@ -254,5 +255,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return frequency_weights(self.model_, token_lists, self.smoothing)
 
     def _embed(self, texts: list[Any]) -> Floats:
-        vectors = self.model_.embed(texts, tokenizer=self._tokenizer_override(), weights=self.weights_)
-        return normalized(vectors) if self.normalize else vectors
+        tokenizer = self._tokenizer_override()
+        return self.model_.embed(
+            texts, normalize=self.normalize, tokenizer=tokenizer, weights=self.weights_, threads=self.threads
+        )

@@ -19,7 +19,7 @@ from wordvane.embeddings.summary import summarize
 from wordvane.embeddings.tables import Tables
 from wordvane.embeddings.texts import TextPooling
 from wordvane.errors import SettingsError
-from wordvane.progress import OnProgress
+from wordvane.progress import ProgressOption, draws_progress
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
 
@@ -95,7 +95,7 @@ class Embeddings(Searcher, Predictor):
         tokenizer: Tokenizer | None = ...,
         weights: "ArrayLike | None" = ...,
         threads: int | None = ...,
-        progress: OnProgress | None = ...,
+        progress: ProgressOption = ...,
         **reading_options: Any,
     ) -> "Floats": ...
 
@@ -110,10 +110,11 @@ class Embeddings(Searcher, Predictor):
         tokenizer: Tokenizer | None = ...,
         weights: "ArrayLike | None" = ...,
         threads: int | None = ...,
-        progress: OnProgress | None = ...,
+        progress: ProgressOption = ...,
         **reading_options: Any,
     ) -> "tuple[Floats, Floats]": ...
 
+    @draws_progress
     def embed(
         self,
         texts: Any,
@@ -124,7 +125,7 @@ class Embeddings(Searcher, Predictor):
         tokenizer: Tokenizer | None = None,
         weights: "ArrayLike | None" = None,
         threads: int | None = None,
-        progress: OnProgress | None = None,
+        progress: ProgressOption = None,
         **reading_options: Any,
     ) -> "Floats | tuple[Floats, Any]":
         """Return a vector for each text: the mean over its words that have vectors, or zeros if none has.
@@ -144,7 +145,7 @@ class Embeddings(Searcher, Predictor):
             weights: One for each of the model's words, to take a weighted mean. An unseen word whose vector is
                 composed from n-grams weighs 1.
             threads: The most to use; by default, all that there are.
-            progress: It is called from time to time with a `Progress`.
+            progress: True draws a bar. A function is called from time to time with a `Progress`.
             **reading_options: For files and frames: `column`, `where`, `plain`, `encoding` and `encoding_errors`, as
                 in `Corpus.read`; and `unit`, which is "line", "paragraph" or "file".
 

@@ -30,6 +30,7 @@ Rows = Mapping[Any, int]  # the row of each key
 Words = Sequence[str]  # of one pre-token, with a `BREAK` for each mark of punctuation
 
 _MAX_REMEMBERED = 1 << 16  # pre-tokens. Beyond that, the dictionary starts again
+_MAX_REMEMBERED_IF_MAPPED = 1 << 10  # if the keys stay in a file, since every process of a server has its own
 _MAX_REMEMBERED_LENGTH = 40  # a longer pre-token, such as a line of raw Chinese, is unlikely to come again
 
 # Chinese characters and their punctuation one by one, and whatever else lies between them
@@ -99,9 +100,10 @@ class Splitter:
             return words
         new = list({pretoken for pretoken, found in zip(pretokens, words, strict=True) if found is None})
         words_of = dict(zip(new, self._words_of_each(new), strict=True))
-        if len(self._remembered) + len(new) > _MAX_REMEMBERED:
+        limit = _MAX_REMEMBERED if isinstance(self.rows, dict) else _MAX_REMEMBERED_IF_MAPPED
+        if len(self._remembered) + len(new) > limit:
             self._remembered = {}
-        for pretoken in new[:_MAX_REMEMBERED]:
+        for pretoken in new[:limit]:
             if len(pretoken) <= _MAX_REMEMBERED_LENGTH:
                 self._remembered[pretoken] = words_of[pretoken]
         return list(map(words_of.get, pretokens, words))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wordvane._io import storage
 from wordvane._util.machine import usable_threads
-from wordvane._util.parallel import in_order
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.lookup import Lookup, as_floats
 from wordvane.embeddings.search import Floats
@@ -17,9 +17,9 @@ from wordvane.embeddings.texts import TextPooling, rules
 from wordvane.embeddings.texts.batches import Texts, as_texts
 from wordvane.embeddings.texts.embedder import MIN_COMPILED_SIZE, Embedder, TextVectors
 from wordvane.embeddings.texts.interface import AnyEmbedder
-from wordvane.embeddings.texts.streaming import needs_reader, text_batches
+from wordvane.embeddings.texts.streaming import check_reading_options, needs_reader, text_batches
 from wordvane.errors import SettingsError
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import Progress, ProgressOption, reporter
 from wordvane.text.pieces.vocabulary import PieceVocabulary
 from wordvane.text.prose_splitter import ProseSplitter
 from wordvane.text.splitter import FastTextSplitter, Splitter
@@ -50,7 +50,7 @@ def embed(
     tokenizer: Tokenizer | None,
     weights: ArrayLike | None,
     threads: int | None,
-    progress: OnProgress | None,
+    progress: ProgressOption,
     reading_options: dict[str, Any],
 ) -> Floats | tuple[Floats, Any]:
     """Do what `Embeddings.embed` describes."""
@@ -64,10 +64,12 @@ def embed_with(
     normalize: bool,
     return_coverage: bool,
     threads: int | None,
-    progress: OnProgress | None,
+    progress: ProgressOption,
     reading_options: dict[str, Any],
 ) -> Floats | tuple[Floats, Any]:
     """Do what `Embeddings.embed` describes, once the embedder is chosen."""
+    if reading_options:
+        check_reading_options(reading_options)
     if threads is not None:
         usable_threads(threads)  # it is checked even if a small job uses none
     is_one_text = isinstance(texts, str) and not reading_options
@@ -111,7 +113,8 @@ def _new_embedder(
 
         return StaticEmbedder(vocabulary, model.vectors, pooling, tokenizer, weights)
     rule = _rule_for(weakref.proxy(model), pooling, weights)  # or the model would never be freed
-    return Embedder(_splitter_for(model, pooling, tokenizer, weights), rule)
+    is_mapped = storage.is_mapped(model.data.tables.inputs)
+    return Embedder(_splitter_for(model, pooling, tokenizer, weights), rule, is_mapped=is_mapped)
 
 
 def _check_weights(model: Lookup, weights: ArrayLike, pooling: TextPooling | None) -> Floats:
@@ -154,7 +157,7 @@ def _embed_all(
     reading_options: dict[str, Any],
     normalize: bool,
     threads: int | None,
-    progress: OnProgress | None,
+    progress: ProgressOption,
 ) -> TextVectors:
     """Return the vectors of a list, an array or a stream of texts."""
     texts = None if reading_options else _in_memory(source)
@@ -164,11 +167,11 @@ def _embed_all(
 
     def report(done: int) -> None:
         if progress:
-            tell(Progress("encoding", done, total, unit="texts"))
+            tell(Progress("embedding", done, total, unit="texts"))
 
     if texts is None:
         batches = text_batches(source, reading_options, are_ids=embedder.takes_ids)
-        result = _collect(_embed_batches(embedder, batches, normalize, threads), embedder.dim, report)
+        result = _collect(embed_batches(embedder, batches, normalize, threads), embedder.dim, report)
     else:
         result = embedder.embed(texts, normalize=normalize, threads=threads, report=report)
     report(len(result.vectors))
@@ -187,7 +190,7 @@ def _in_memory(source: Any) -> Texts | None:
     return as_texts(source if type(source) is list else list(source))
 
 
-def _embed_batches(
+def embed_batches(
     embedder: AnyEmbedder, batches: Iterator[list[Any]], normalize: bool, threads: int | None
 ) -> Iterator[TextVectors]:
     """Yield the vectors of each batch. This thread reads the next ones while others embed."""
@@ -207,6 +210,11 @@ def _embed_batches(
         yield embed(job, threads)
         if embedder.is_compiled and threads != 1:
             break
+    else:
+        return
+
+    from wordvane._util.parallel import in_order
+
     with closing(in_order(jobs, embed, usable_threads(threads))) as results:
         for _, result in results:
             yield result

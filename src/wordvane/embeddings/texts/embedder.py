@@ -12,7 +12,6 @@ import numpy as np
 
 from wordvane._util.compiling import repays_compiling
 from wordvane._util.machine import usable_threads
-from wordvane._util.parallel import in_order, run_on_threads
 from wordvane.embeddings.search import Floats, normalized
 from wordvane.embeddings.texts.batches import BATCH_SIZE, Texts, as_keys, batch_spans, pieces_of, size_of, sizes_of
 from wordvane.embeddings.texts.plain import PlainPooler
@@ -36,17 +35,24 @@ class TextVectors(NamedTuple):
 class Embedder:
     """Gives texts their vectors, and keeps what it has worked out about their tokens. Threads may share one.
 
+    Args:
+        splitter: What finds a text's tokens.
+        rule: What each adds to its vector.
+        is_mapped: Whether processes share the model, so that each should keep little of its own. Then small jobs never
+            add up to a reason for loading Numba.
+
     Attributes:
         dim: The length of a vector.
         takes_ids: Whether the texts of files are sequences of items' ids, and not prose.
     """
 
-    def __init__(self, splitter: Splitter, rule: Rule) -> None:
+    def __init__(self, splitter: Splitter, rule: Rule, *, is_mapped: bool = False) -> None:
         self._splitter = splitter
         self._rule = rule
         self.dim = rule.dim
         self.takes_ids = splitter.tokenizer is not None and splitter.tokenizer.kind == "items"
-        self._plain = PlainPooler(splitter, rule)
+        self._plain = PlainPooler(splitter, rule, is_mapped=is_mapped)
+        self._is_mapped = is_mapped
         self._size_so_far = 0
         self._compiled: CompiledPooler | None = None
         # Whether a text's records are those of its pieces together.
@@ -120,6 +126,8 @@ class Embedder:
         if len(spans) == 1:
             embed_span(0, spans[0])
         else:
+            from wordvane._util.parallel import run_on_threads  # here, as its imports would cost a server 2 MB
+
             run_on_threads(reported_spans(), embed_span, threads, partial(self._compile_for, texts))
         return result
 
@@ -128,7 +136,8 @@ class Embedder:
         if size < MIN_COMPILED_SIZE:
             return False
         self._size_so_far += size
-        return repays_compiling(size * _SECONDS_SAVED_PER_CHARACTER) and self._size_so_far >= len(self._rule.words)
+        seconds_saved = 0 if self._is_mapped and size < BATCH_SIZE // 2 else size * _SECONDS_SAVED_PER_CHARACTER
+        return repays_compiling(seconds_saved) and self._size_so_far >= len(self._rule.words)
 
     def _compile_for(self, texts: Texts) -> None:
         """Have the kernels for such texts compiled on this thread, where Ctrl-C reaches, and not on a worker."""
@@ -163,6 +172,7 @@ class Embedder:
 
     def _pool_long(self, text: Any, out: Means, position: int, is_compiled: bool, threads: int) -> None:
         """Write the mean of one text from those of its pieces, so that memory does not follow its length."""
+        from wordvane._util.parallel import in_order
 
         def pool_piece(piece: Any) -> Means:
             means = self._new_means(1)

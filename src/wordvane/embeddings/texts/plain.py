@@ -15,10 +15,10 @@ from wordvane.text.splitter import Splitter
 from wordvane.text.vocabulary import Key
 
 _MAX_BYTES = 1 << 25  # of the records that are kept. Beyond that, the dictionary starts again
+_MAX_BYTES_IF_MAPPED = 1 << 19  # since every process of a server has its own
 _BYTES_PER_ENTRY = 150  # besides its record
 _MAX_KEPT_LENGTH = 100  # characters of a token
 _BLOCK = 512  # tokens whose records are joined at a time
-_TOKENS_PER_GROUP = 8_192  # whose new records are worked out together
 _MAX_QUICK_RECORDS = 32  # more are quicker in one batch
 
 _ONES = np.ones(_BLOCK, np.float32)
@@ -28,11 +28,12 @@ _FLOAT = np.dtype(np.float32)
 class PlainPooler:
     """Sums the records of texts' tokens. Threads may share one."""
 
-    def __init__(self, splitter: Splitter, rule: Rule) -> None:
+    def __init__(self, splitter: Splitter, rule: Rule, *, is_mapped: bool) -> None:
         self._splitter = splitter
         self._rule = rule
         self._width = rule.dim + TALLIES
-        self._max_records = _MAX_BYTES // (_FLOAT.itemsize * self._width + _BYTES_PER_ENTRY)
+        max_bytes = _MAX_BYTES_IF_MAPPED if is_mapped else _MAX_BYTES
+        self._max_records = max_bytes // (_FLOAT.itemsize * self._width + _BYTES_PER_ENTRY)
         self._records: dict[Key, bytes] = {}
 
     def total(self, tokens: list[Key]) -> Floats:
@@ -58,8 +59,8 @@ class PlainPooler:
             token_lists = list(map(self._splitter.join_phrases, texts))
         totals = np.empty((len(texts), self._width), np.float32)
         done = 0
-        for group in _groups_of(token_lists):
-            if len(group) > 1:
+        for group in _groups_of(token_lists, self._max_records // 2):
+            if len(group) > 1:  # new records are much quicker together
                 self._learn(set(chain.from_iterable(group)).difference(self._records))
             totals[done : done + len(group)] = list(map(self.total, group))
             done += len(group)
@@ -92,13 +93,13 @@ class PlainPooler:
         return new
 
 
-def _groups_of(token_lists: Iterable[list[Key]]) -> Iterable[list[list[Key]]]:
-    """Yield the lists in groups of at most `_TOKENS_PER_GROUP` tokens, but for a longer list, which is alone."""
+def _groups_of(token_lists: Iterable[list[Key]], max_tokens: int) -> Iterable[list[list[Key]]]:
+    """Yield the lists in groups of at most so many tokens, but for a longer list, which is alone."""
     group: list[list[Key]] = []
     size = 0
     for tokens in token_lists:
         size += len(tokens)
-        if group and size > _TOKENS_PER_GROUP:
+        if group and size > max_tokens:
             yield group
             group = []
             size = len(tokens)

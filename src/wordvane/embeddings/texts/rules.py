@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.embeddings.finding import UNKNOWN
-from wordvane.embeddings.frequency import FrequencyRule
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.ngrams import LINE_END, mask_line_end, run_buckets, word_hashes
 from wordvane.embeddings.row_sums import sum_rows
@@ -185,6 +184,8 @@ class FrequencyWeightedRule(Rule):
     needs_finishing = True
 
     def __init__(self, model: Lookup) -> None:
+        from wordvane.embeddings.frequency import FrequencyRule  # here, as it is slow to import
+
         super().__init__(model)
         self._frequency = FrequencyRule(model)
 

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from wordvane.embeddings.texts.batches import batches_of
 from wordvane.errors import SettingsError
+
+_OWN_KEYWORDS = ("pooling", "normalize", "return_coverage", "tokenizer", "weights", "threads", "progress")
 
 
 def needs_reader(source: Any) -> bool:
@@ -29,11 +31,17 @@ def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool 
     """
     corpus_module = sys.modules.get("wordvane.corpus.corpus")  # which imports Numba
     is_corpus = corpus_module is not None and isinstance(source, corpus_module.Corpus)
-    if reading_options:
-        _check_options(reading_options, is_corpus)
+    if is_corpus and reading_options:
+        name = next(iter(reading_options))
+        raise SettingsError(f"A Corpus has been read already, so `{name}` does not apply. Give it to Corpus.read.")
     if is_corpus:
         return batches_of(_documents_of(source))
-    if reading_options or needs_reader(source):
+    is_for_reader = bool(reading_options) or needs_reader(source)
+    if not is_for_reader and isinstance(source, Iterator):  # it may be of files or frames, as `folder.glob` gives
+        first = list(islice(source, 1))
+        is_for_reader = needs_reader(first)
+        source = chain(first, source)
+    if is_for_reader:
         from wordvane.sources.row_reader import RowReader
 
         return (batch.texts for batch in RowReader(**reading_options, are_ids=are_ids).read(source))
@@ -42,14 +50,12 @@ def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool 
     return batches_of(source)
 
 
-def _check_options(reading_options: dict[str, Any], is_corpus: bool) -> None:
+def check_reading_options(reading_options: dict[str, Any]) -> None:
+    """Raise, with a hint, unless `RowReader` takes each of these further keywords of `embed`."""
+    from wordvane._util.hints import refuse_unknown_keywords
     from wordvane.sources.row_reader import READING_OPTIONS
 
-    for name in reading_options:
-        if name not in READING_OPTIONS:
-            raise SettingsError(f"embed takes no `{name}`. Its options for reading are {', '.join(READING_OPTIONS)}.")
-        if is_corpus:
-            raise SettingsError(f"A Corpus has been read already, so `{name}` does not apply. Give it to Corpus.read.")
+    refuse_unknown_keywords("embed", reading_options, (*_OWN_KEYWORDS, *READING_OPTIONS))
 
 
 def _documents_of(corpus: Any) -> Iterator[list[Any]]:
