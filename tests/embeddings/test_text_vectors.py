@@ -73,6 +73,7 @@ OWN_WORDS = {"user_words": ["machine learning", "C++", "京大"], "aliases": {"U
 MODELS = {
     "default": lambda: make_model(wv.Tokenizer()),
     "keys with capitals and marks": lambda: make_model(wv.Tokenizer(), words=[*WORDS, "The", "cat,"]),
+    "keys that the tokenizer keeps": lambda: make_model(wv.Tokenizer(), words=[*WORDS[:22], *WORDS[25:]]),
     "keep case": lambda: make_model(wv.Tokenizer(keep_case=True), words=[*WORDS, "The", "York"], dim=64),
     "simplify": lambda: make_model(wv.Tokenizer(simplify=True), dim=1),
     "unsegmented": lambda: make_model(wv.Tokenizer(segment=False)),
@@ -225,7 +226,9 @@ def test_one_string_follows_the_plain_form(name):
         assert share == pytest.approx(expected_share)
 
 
-@pytest.mark.parametrize("name", ["default", "phrases", "own words", "fasttext", "classifier"])
+@pytest.mark.parametrize(
+    "name", ["default", "keys that the tokenizer keeps", "phrases", "own words", "fasttext", "classifier"]
+)
 def test_batches_threads_and_full_caches_change_nothing(name, path, tiny_limits):
     model = MODELS[name]()
     for texts in random_texts(seed=3):
@@ -396,11 +399,11 @@ def test_an_interrupted_call_spoils_no_later_one(monkeypatch):
     model = MODELS["default"]()
     texts = random_texts(seed=5)[0]
 
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(splitter.Splitter, "words_of_lines", interrupt)
+        patch.setattr(splitter.TokenizerSplitter, "space_lines", interrupt)
         with pytest.raises(KeyboardInterrupt):
             model.embed(texts)
     assert_follows_plain_form(model, texts)

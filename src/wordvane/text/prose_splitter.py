@@ -20,6 +20,7 @@ from wordvane.text.word_patterns import compiled, prose_pattern
 _RULES = 2  # of the tokenizer, for its words and their plain form. It is fixed, since stored models rely on it
 _SAMPLE_KEYS = 1_000  # the first ones, from which the vocabulary is judged
 _MAX_PARTS = 10  # in one key
+_MAX_APOSTROPHES = 2  # in a word that is split at them, as shouldn't've is
 
 _UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
 _NOT_IN_WORDS = r"[\d_:/|#@=]"
@@ -128,7 +129,7 @@ class ProseSplitter(Splitter):
             return [word] if is_emoji else []
         if key := self._key_in_any_case(word):
             return [key]
-        if "'" in word:
+        if 0 < word.count("'") <= _MAX_APOSTROPHES:
             return self._split_at_apostrophe(word)
         if "." in word:  # U.S. may be u.s. or u.s
             key = self._key_in_any_case(word[:-1] if word.endswith(".") else word + ".")

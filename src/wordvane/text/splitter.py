@@ -6,7 +6,7 @@ table of `corpus/pretoken_cache.py`.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby, islice, repeat
 from typing import Any
@@ -35,7 +35,8 @@ _MAX_REMEMBERED_LENGTH = 40  # a longer pre-token, such as a line of raw Chinese
 
 # Chinese characters and their punctuation one by one, and whatever else lies between them
 _CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
-_CLAUSE = "(?<![^，。、：；！？“”])[\u4e00-\u9fff]+(?![^，。、：；！？“”])"  # of the usual characters, between marks
+_ONE_CLAUSE = "[\u4e00-\u9fff]+"  # of the usual Chinese characters, which folding leaves as they are
+_CLAUSE = f"(?<![^，。、：；！？“”]){_ONE_CLAUSE}(?![^，。、：；！？“”])"  # with marks or nothing around it
 
 
 class Splitter:
@@ -114,7 +115,7 @@ class Splitter:
         Nothing is remembered. This is for the compiled reader, whose lines are the new runs between ASCII spaces.
         """
         pretokens = text.split("\n")[:-1]
-        if not text.replace("\n", " ").isprintable():  # it may have other spaces
+        if _may_have_spaces(text):
             runs = list(map(str.split, pretokens))
             words = iter(self._words_of_each(list(chain.from_iterable(runs))))
             found: list[Words] = [tuple(chain.from_iterable(islice(words, len(run)))) for run in runs]
@@ -195,54 +196,85 @@ class TokenizerSplitter(Splitter):
 
         return _map_by_group(texts, is_raw, mark)
 
+    def space_lines(self, text: str, *, may_be_keys: bool) -> str | None:
+        """Return the lines of a prepared text such that the tokenizer alone finds what `words_of_lines` gives.
+
+        That cannot be done, and the result is None, if the tokenizer would change a key. Unless they `may_be_keys`, no
+        whole line is one.
+        """
+        has_spaces = _may_have_spaces(text)
+        if text.isascii() and not may_be_keys and not has_spaces:
+            return text
+        lines = text.split("\n")[:-1]
+        runs = list(map(str.split, lines)) if has_spaces else None
+        pretokens = lines if runs is None else list(chain.from_iterable(runs))
+        keys = list(filter(self.rows.__contains__, pretokens)) if may_be_keys or has_spaces else []
+        if self._tokenize_each(keys) != list(zip(keys)):
+            return None
+        spaced = self._space_each(pretokens, set(keys))
+        if runs is not None:
+            rest = iter(spaced)
+            spaced = [" ".join(islice(rest, len(run))) for run in runs]
+        return "\n".join(spaced) + "\n"
+
     def _cut_each(self, pretokens: list[str]) -> list[Words]:
+        return self._tokenize_each(self._space_each(pretokens, ()))
+
+    def _space_each(self, pretokens: list[str], keys: Container[str]) -> list[str]:
+        """Return the pre-tokens, with spaces in those that are not of known words. Only `keys` among them are keys."""
         tokenizer = self.tokenizer
-        if not tokenizer.is_for_prose or tokenizer.segment is False or all(map(str.isascii, pretokens)):
-            return self._tokenize_each(pretokens)
+        characters = "".join(pretokens)
+        if characters.isascii() or tokenizer.segment is False or not may_need_spaces(tokenizer, characters):
+            return pretokens
 
-        def cut(group: list[str], is_surely_raw: bool) -> list[Words]:
-            if is_surely_raw:
-                return self._segment_each(group)
-            words = self._tokenize_each(group)
-            raw = [i for i, pretoken in enumerate(group) if self._needs_segmenting(pretoken, words[i])]
-            for i, segmented in zip(raw, self._segment_each([group[i] for i in raw]), strict=True):
-                words[i] = segmented
-            return words
+        raw = []
+        doubtful = []
+        is_one_clause = compile_once(_ONE_CLAUSE).fullmatch
+        replacements = tokenizer.replacements
+        for i, pretoken in enumerate(pretokens):
+            if pretoken.isascii() or pretoken in keys:
+                continue
+            # The first two tests are short cuts, which spare most Chinese from being tokenized twice.
+            is_unknown_word = is_one_clause(pretoken) and pretoken not in replacements
+            if not tokenizer.simplify and (is_unknown_word or self._has_unknown_clause(pretoken)):
+                raw.append(i)
+            elif may_need_spaces(tokenizer, pretoken) and not (tokenizer.rules >= 2 and pretoken[0] == USER_WORD_MARK):
+                doubtful.append(i)
+        for i, words in zip(doubtful, self._tokenize_each([pretokens[i] for i in doubtful]), strict=True):
+            if not all(word == BREAK or word in self.rows for word in words):
+                raw.append(i)
 
-        return _map_by_group(pretokens, self._has_unknown_clause, cut)
-
-    def _needs_segmenting(self, pretoken: str, words: Words) -> bool:
-        """Return whether a pre-token, which has these words as it stands, may have more that no space sets apart."""
-        is_user_word = self.tokenizer.rules >= 2 and pretoken.startswith(USER_WORD_MARK)
-        if pretoken.isascii() or is_user_word or not may_need_spaces(self.tokenizer, pretoken):
-            return False
-        return not all(word == BREAK or word in self.rows for word in words)
+        spaced = pretokens.copy()
+        for i, segmented in zip(raw, self._segment_each([pretokens[i] for i in raw]), strict=True):
+            spaced[i] = segmented
+        return spaced
 
     def _has_unknown_clause(self, pretoken: str) -> bool:
-        """Return True only if `_needs_segmenting` would. This spares raw Chinese from being tokenized twice."""
-        if pretoken.isascii() or self.tokenizer.simplify or USER_WORD_MARK in pretoken:
-            return False
+        """Return whether Chinese characters that stand between marks, and so are one word as it is, are no key."""
         for match in compile_once(_CLAUSE).finditer(pretoken):
             if match[0] not in self.rows and match[0] not in self.tokenizer.replacements:
-                return True
+                return USER_WORD_MARK not in pretoken
         return False
 
-    def _segment_each(self, pretokens: list[str]) -> list[Words]:
-        """Return the words of pre-tokens in a script that has no spaces."""
+    def _segment_each(self, pretokens: list[str]) -> list[str]:
+        """Return pre-tokens of a script that has no spaces, with spaces between their words."""
         tokenizer = self.tokenizer
-        if tokenizer.rules == 1:  # which judge the script of all that they are given at once
-            return self._tokenize_each([space_out(tokenizer, pretoken) for pretoken in pretokens])
+        if tokenizer.rules == 1 or not pretokens:  # those rules judge the script of all that they are given at once
+            return [space_out(tokenizer, pretoken) for pretoken in pretokens]
 
-        def treatment(pretoken: str) -> tuple[bool, bool]:
-            is_chinese = tokenizer.language != "japanese" and find_han(pretoken) >= 0
-            return is_chinese and self.is_of_characters, needs_normalizing_to_cut(pretoken)
+        def treatment(text: str) -> tuple[bool, bool]:
+            is_chinese = tokenizer.language != "japanese" and find_han(text) >= 0
+            return is_chinese and self.is_of_characters, needs_normalizing_to_cut(text)
 
-        def segment(group: list[str], group_treatment: tuple[bool, bool]) -> list[Words]:
+        def segment(group: list[str], group_treatment: tuple[bool, bool]) -> list[str]:
             is_by_character, _ = group_treatment
             lines = "\n".join(group)
             spaced = space_characters(tokenizer.fold(lines)) if is_by_character else space_out(tokenizer, lines)
-            return self._tokenize_each([spaced])
+            return spaced.split("\n")
 
+        usual_treatment = (False, False)
+        if treatment("\n".join(pretokens)) == usual_treatment:
+            return segment(pretokens, usual_treatment)
         return _map_by_group(pretokens, treatment, segment)
 
     def _tokenize_each(self, lines: list[str]) -> list[Words]:
@@ -257,6 +289,11 @@ class TokenizerSplitter(Splitter):
             found.append(tuple(words[start:stop]))
             start = stop + 1
         return found
+
+
+def _may_have_spaces(lines: str) -> bool:
+    """Return whether runs between ASCII spaces, one to a line, may hold other spaces, which are not printable."""
+    return not lines.replace("\n", " ").isprintable()
 
 
 def _map_by_group(

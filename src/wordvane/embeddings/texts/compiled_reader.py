@@ -1,11 +1,13 @@
 """Turning texts into ids with the tables and the kernels of `Corpus.read`. A word's id is its row in the vocabulary.
 
 The table of pre-tokens starts with the vocabulary's keys. So Python sees only the pre-tokens that are no keys, each
-once, and of those the tokenizer only the ones that are not simple (`kernels/simple_words.py`).
+once. With a tokenizer, it only segments those that need it. Then a second table, which is like that of `Corpus.read`,
+finds their words.
 """
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,8 @@ from wordvane.corpus.encoder import AT_SPACES, ListEncoder, as_padded, decode, s
 from wordvane.corpus.pretoken_cache import Bytes, Ids, LookedUp, PretokenCache
 from wordvane.kernels.pretokens import SLACK, Splitting, byte_set
 from wordvane.sources.sampling import Sequences
-from wordvane.text.splitter import FastTextSplitter, Splitter
+from wordvane.text.splitter import FastTextSplitter, Splitter, TokenizerSplitter
+from wordvane.text.tokenizer import find_words_and_breaks
 from wordvane.text.vocabulary import Key
 
 MAX_PRELOADED_KEYS = 1 << 19  # the first ones, which are the commonest. Python finds any others as they come
@@ -37,8 +40,9 @@ class CompiledReader(ListEncoder):
         self._splitter = splitter
         self._number_tokens = number_tokens
         rows, keys = _spell_keys(words)
-        self._splitting = _splitting_of(splitter, keys)
-        self._texts = PretokenCache(self._splitting, self._ids_of_pretokens)
+        self._texts = PretokenCache(_splitting_of(splitter, keys), self._ids_of_pretokens)
+        self._spaced_splitting = splitting_for(splitter.tokenizer) if splitter.tokenizer else None
+        self._spaced = PretokenCache(self._spaced_splitting or AT_SPACES, self._ids_of_spaced)
 
         rows = rows[:MAX_PRELOADED_KEYS]
         self._has_all_keys = len(words) <= MAX_PRELOADED_KEYS
@@ -60,11 +64,26 @@ class CompiledReader(ListEncoder):
 
     def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
         """Return the ids and marks of pre-tokens that stand one to a line, with UNIT_END after those of each."""
+        text = decode(pretokens)
+        spaced = None
+        if isinstance(self._splitter, TokenizerSplitter):
+            spaced = self._splitter.space_lines(text, may_be_keys=not self._has_all_keys or self._texts.has_forgotten)
+        if spaced is None:
+            return self._ids_of_word_list(self._splitter.words_of_lines(text))
+        found = self._spaced.look_up(as_padded([spaced.encode("utf-8", "surrogatepass")]))
+        return self._spaced.complete(found).to_ids()
+
+    def _ids_of_spaced(self, pretokens: Bytes) -> Ids:
+        """Do likewise for pre-tokens that are left to the tokenizer."""
         tokenizer = self._splitter.tokenizer
-        may_be_keys = not self._has_all_keys or self._texts.has_forgotten
-        if tokenizer and self._splitting is not AT_SPACES and not tokenizer.replacements and not may_be_keys:
-            return self._ids_with_simple_words(pretokens, self._splitting, False, self._splitter.words_of_lines)
-        words = self._splitter.words_of_lines(decode(pretokens))
+        assert tokenizer
+        tokenize = partial(find_words_and_breaks, tokenizer)
+        if self._spaced_splitting is None or tokenizer.replacements:
+            return self._ids_of_word_list(tokenize(decode(pretokens)))
+        return self._ids_with_simple_words(pretokens, self._spaced_splitting, not tokenizer.simplify, tokenize)
+
+    def _ids_of_word_list(self, words: list[str]) -> Ids:
+        """Return the ids and marks of words, breaks and line feeds."""
         text = "\t".join([word or "\0" for word in words]).encode("utf-8", "surrogatepass")
         return self._ids_of_tabbed_words(np.frombuffer(text + bytes(SLACK), np.uint8))
 

@@ -167,7 +167,8 @@ def update(
         noise_exponent = trained.training.settings["noise_exponent"] if warm_start.has_outputs else None
         tables = calibrate_new_words(tables, counts, text, noise_exponent=noise_exponent, threads=threads)
 
-    vocabulary = Vocabulary([*model.words, *changes.added], tokenizer, model.data.vocabulary.phrases)
+    old = model.data.vocabulary
+    vocabulary = Vocabulary([*model.words, *changes.added], tokenizer, old.phrases, is_imported=old.is_imported)
     record = _record_of(trained.training, model, tables, corpus, min_count=changes.min_count)
     filters = filters_for(corpus, find_rows(vocabulary, corpus), model.data.sequence_filters)
     new_model = Embeddings.from_data(ModelData(vocabulary, tables, counts, record, sequence_filters=filters))

@@ -1,0 +1,78 @@
+"""Another tool's vectors find their own words in ordinary prose."""
+
+import numpy as np
+import pytest
+
+import wordvane as wv
+
+GLOVE = ["the", ",", ".", '"', "'s", "n't", "do", "ca", "u.s.", "mr.", "well-known", "cat", "dog", "year", "old", "-"]
+LOWER_CASE = ["hello", "world", "don't", "cat", "well", "known", "café", "u.s", "c++", "l'", "eau", "1,000"]
+CASED = ["the", "The", "apple", "Apple", "Paris", "NASA", "us", "US", "hello", "is"]
+CHINESE = [
+    "的",
+    "，",
+    "我们",
+    "北京",
+    "大学",
+    "北京大学",
+    "自然",
+    "语言",
+    "自然语言处理",
+    "学习",
+    "T恤",
+    "研究",
+    "研究生",
+    "生命",
+    "cat",
+]
+
+
+def downloaded(words, folder):
+    path = folder / "vectors.txt"
+    lines = (f"{word} {' '.join(map(str, row))}\n" for word, row in zip(words, np.eye(len(words)), strict=True))
+    path.write_text("".join(lines), "utf-8")
+    return wv.load(path)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "tokens"),
+    [
+        (LOWER_CASE, "Hello, world.", "hello world"),
+        (LOWER_CASE, "“HELLO”—(World)... -- !", "hello world"),
+        (LOWER_CASE, "Don’t, Zebra; cat's well-known", "don't zebra cat well known"),
+        (LOWER_CASE, "CAFE\u0301, Ｃａｔ wor\xadld", "café cat world"),
+        (LOWER_CASE, "U.S. C++, $1,000! L'eau 😀", "u.s c++ 1,000 l' eau 😀"),
+        (LOWER_CASE, "www.cat.com/world", "www.cat.com/world"),
+        (GLOVE, 'The cat, "the Dog".', 'the cat , " the dog " .'),
+        (GLOVE, "Don't, can’t; Mr. Zorg's", "do n't , ca n't mr. zorg 's"),
+        (GLOVE, "(U.S.) U.S.'s Well-known, year-old", "u.s. u.s. 's well-known , year - old"),
+        (CASED, "The Apple, the apple. APPLE US, us!", "The Apple the apple apple US us"),
+        (CASED, "Hello paris, PARIS nasa Zorg.", "hello Paris Paris NASA Zorg"),
+        (CHINESE, "我们学习自然语言处理，北京大学的T恤。", "我们 学习 自然语言处理 ， 北京大学 的 T恤"),
+        (CHINESE, "研究生命 我們學習 北京饕餮的Cat", "研究 生命 我们 学习 北京 饕餮 的 cat"),
+        (["301", "5", "12", "b00x"], "301-5 301, B00X 12", "301-5 301, B00X 12"),
+        (["sku_a", "sku_b", "a"], "SKU_A sku_a. a-b", "SKU_A sku_a. a-b"),
+        (["BRK", "AAPL", "B", "MSFT"], "BRK.B aapl", "BRK.B aapl"),
+    ],
+)
+def test_a_text_is_split_into_the_keys_that_it_holds(words, text, tokens, tmp_path):
+    model = downloaded(words, tmp_path)
+    assert model.tokenize(text) == tokens.split()
+    known = [token for token in tokens.split() if token in words]
+    vector, coverage = model.embed(text, return_coverage=True)
+    np.testing.assert_allclose(vector, model[known].mean(axis=0) if known else 0, atol=1e-6)
+    assert coverage == pytest.approx(len(known) / len(tokens.split()))
+
+
+def test_the_rule_is_kept_by_saving_and_shrinking(tmp_path):
+    downloaded(LOWER_CASE, tmp_path).shrink(words=3).save(tmp_path / "small.wv")
+    for mmap in (False, True):
+        assert wv.load(tmp_path / "small.wv", mmap=mmap).tokenize("Hello, world.") == ["hello", "world"]
+
+
+def test_a_model_of_ones_own_tokens_is_still_split_at_spaces():
+    assert wv.Embeddings(LOWER_CASE, np.eye(len(LOWER_CASE))).tokenize("Hello, world") == ["Hello,", "world"]
+
+
+def test_a_long_run_of_apostrophes_is_one_unknown_word(tmp_path):
+    assert len(downloaded(GLOVE, tmp_path).tokenize("cat" + "'s" * 5_000)) == 1
