@@ -11,6 +11,7 @@ import random
 import statistics
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -26,7 +27,6 @@ import wordvane as wv
 PARTS = ["known", "unseen", "predicting", "formats", "loading"]
 QUERIES = 10_000
 BATCH_SIZES = [100, 1_000, 10_000]
-IDLE_SECONDS = 2.5  # before a load, so that it does not get the pages that the last process has just freed
 
 # Each prints the seconds that have passed after the import, the load, a first lookup and a first search.
 LOADING_PROGRAM = """
@@ -79,24 +79,25 @@ def known_words(model: wv.Embeddings) -> None:
     absent = [f"{word}qx" for word in words]
     fives = [words[start : start + 5] for start in range(0, QUERIES, 5)]
 
-    def race(job: str, queries: Sequence[Any], ours: Callable[[Any], object], theirs: Callable[[Any], object]) -> None:
-        def ask_all(ask: Callable[[Any], object]) -> None:
-            for query in queries:
-                ask(query)
-
-        show_race(job, partial(ask_all, ours), partial(ask_all, theirs), 1e6 / len(queries))
+    def race(job: str, queries: Sequence[Any], ours: str, theirs: str | None = None) -> None:
+        """Time two expressions in `query`. They are compiled into the loops, so that no further call is timed."""
+        names = {"model": model, "items": items, "queries": queries}
+        their_names = {"model": keyed, "items": keyed_items, "queries": queries}
+        our_timer = timeit.Timer(f"for query in queries: {ours}", globals=names)
+        their_timer = timeit.Timer(f"for query in queries: {theirs or ours}", globals=their_names)
+        show_race(job, partial(our_timer.timeit, 1), partial(their_timer.timeit, 1), 1e6 / len(queries))
 
     show_header("Known words", "wordvane, µs", "gensim, µs", "Ratio")
-    race("`model[word]`, the words of a text", words, model.__getitem__, keyed.__getitem__)
-    race("`model[word]`, all words equally often", any_words, model.__getitem__, keyed.__getitem__)
-    race("`model[id]`", ids, items.__getitem__, keyed_items.__getitem__)
-    race("`model[Word]`, against `lower()`", capitalized, lambda word: model[word], lambda word: keyed[word.lower()])
-    race("`model[words]`, 5", fives, model.__getitem__, keyed.__getitem__)
-    race(f"`model[words]`, {QUERIES:,}", [words], model.__getitem__, keyed.__getitem__)
-    race("`word in model`", words, model.__contains__, keyed.__contains__)
-    race("The same for absent words", absent, model.__contains__, keyed.__contains__)
-    race("`index`", words, model.index, keyed.get_index)
-    race("`count`", words, lambda word: model.count(word), lambda word: keyed.get_vecattr(word, "count"))
+    race("`model[word]`, the words of a text", words, "model[query]")
+    race("`model[word]`, all words equally often", any_words, "model[query]")
+    race("`model[id]`", ids, "items[query]")
+    race("`model[Word]`, against `lower()`", capitalized, "model[query]", "model[query.lower()]")
+    race("`model[words]`, 5", fives, "model[query]")
+    race(f"`model[words]`, {QUERIES:,}", [words], "model[query]")
+    race("`word in model`", words, "query in model")
+    race("The same for absent words", absent, "query in model")
+    race("`index`", words, "model.index(query)", "model.get_index(query)")
+    race("`count`", words, "model.count(query)", "model.get_vecattr(query, 'count')")
 
 
 def new_words(model: wv.Embeddings) -> Iterator[str]:
@@ -186,10 +187,9 @@ def loading(paths: list[Path]) -> None:
     """Load each file in a fresh process. The first two ratios leave out the import, and the third does not."""
     show_header("File", "Load, s", "Load", "To the first neighbours", "Import, load and a lookup", "Peak memory")
     for path in paths:
-        runs = []
-        for steps in (OUR_STEPS, FASTTEXT_STEPS):
-            time.sleep(IDLE_SECONDS if path.stat().st_size > 1e8 else 0)
-            runs.append(measure.python("-c", LOADING_PROGRAM, path, *steps))
+        # Memory that a virtual machine has long left unused is slow to get, and whoever came first would pay for that.
+        measure.python("-c", LOADING_PROGRAM, path, *FASTTEXT_STEPS[:2])
+        runs = [measure.python("-c", LOADING_PROGRAM, path, *steps) for steps in (OUR_STEPS, FASTTEXT_STEPS)]
         ours, theirs = (np.array(json.loads(run.output.splitlines()[-1])) for run in runs)
         _, our_load, _, our_search = ours - ours[0]
         _, their_load, _, their_search = theirs - theirs[0]

@@ -48,10 +48,10 @@ def test_the_finder_agrees_with_the_vocabulary(name):
     queries = STRINGS + ABSENT + OTHERS
     assert list(map(finder.find, queries)) == list(map(vocabulary.find, queries))
     batches = [queries, STRINGS, ABSENT, ["KING", 1, 2], ["zebra", "T恤", "國王"], [], *([query] for query in queries)]
-    for batch in batches:
+    for batch in [*batches, *(9 * batch for batch in batches)]:
         expected = [UNKNOWN if row is None else row for row in map(vocabulary.find, batch)]
         assert finder.find_all(batch).tolist() == expected
-    for batch in (STRINGS, ["KING", "國王"], ["king", "国王"]):
+    for batch in (STRINGS, ["KING", "國王"], ["king", "国王"], ["ΟΔΟΣ", "Α", "\u0301a", "é"], ["A\nÉ", "B"]):
         assert finder.fold_all(batch) == [tokenizer.fold(word) if tokenizer else word for word in batch]
 
 
@@ -81,6 +81,7 @@ def test_a_vector_is_the_callers_to_change(model, query):
     np.testing.assert_array_equal(vector, model[query] + 1)
 
 
-def test_a_model_pickles_after_lookups(model):
+@pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
+def test_a_model_pickles_after_lookups(model, protocol):
     assert "国王" not in model
-    assert pickle.loads(pickle.dumps(model)).index("KING") == 1
+    assert pickle.loads(pickle.dumps(model, protocol)).index("KING") == 1

@@ -3,15 +3,13 @@
 `Vocabulary.find` has the whole rule. These are shortcuts that give the same answers for the commonest queries.
 """
 
-import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import chain, repeat
-from string import ascii_lowercase, ascii_uppercase
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from wordvane._util.patterns import compile_once
 from wordvane.embeddings.search import RowNumbers
 from wordvane.text.vocabulary import Vocabulary, other_form
 
@@ -21,7 +19,7 @@ UNKNOWN = -1  # in place of a row
 _PLAIN_KEY_TYPES = frozenset({str, int})
 _ASCII_OR_COMMON_HAN = "[\x00-\x7f\u4e00-\u9fff]*"  # Unicode's normalization changes none of these
 _AFTER_DIGITS = ":"  # a string that may spell an integer, and so find an id, sorts before this
-_WORDS_FOLDED_TOGETHER = 64  # if a longer list has a word that takes the slow way
+_MAX_FOUND_ONE_BY_ONE = 8  # for so few words, that is quicker
 
 
 class WordFinder:
@@ -38,18 +36,15 @@ class WordFinder:
         self._tokenizer = tokenizer if tokenizer and tokenizer.is_for_prose else None  # if it folds at all
         has_other_names = bool(tokenizer and (tokenizer.whole_words or tokenizer.aliases or tokenizer.stop_words))
         self._is_folding_enough = not has_other_names and not vocabulary.phrases and not vocabulary.pieces
+        # Whether folding ASCII is `str.lower`
+        folding = self._tokenizer
+        self._lowers_ascii = folding is not None and not folding.keep_case and folding.language != "turkish"
+        self._lowers_han = folding is not None and self._lowers_ascii and not folding.simplify  # and Chinese with it
+        self._only_lowers_ascii = self._lowers_ascii and self._is_folding_enough
 
-    @cached_property
-    def _lowers_ascii(self) -> bool:
-        """Whether folding ASCII is `str.lower`. It is not if the case is kept, or in Turkish."""
-        return self._tokenizer is not None and self._tokenizer.fold(ascii_uppercase) == ascii_lowercase
-
-    @cached_property
-    def _folds_by_lowering(self) -> Callable[[str], object]:
-        """A quick test of a text beyond ASCII, which it passes only if folding it is `str.lower`."""
-        if self._tokenizer is None or self._tokenizer.simplify or not self._lowers_ascii:
-            return re.compile("").fullmatch
-        return re.compile(_ASCII_OR_COMMON_HAN).fullmatch
+    def _folds_by_lowering(self, text: str) -> bool:
+        """Return whether a quick test shows that folding a text beyond ASCII is `str.lower`."""
+        return self._lowers_han and compile_once(_ASCII_OR_COMMON_HAN).fullmatch(text) is not None
 
     def fold(self, word: str) -> str:
         """Return the word as the tokenizer would have spelled it in the corpus."""
@@ -66,10 +61,8 @@ class WordFinder:
         text = "".join(words)
         if self._lowers_ascii if text.isascii() else self._folds_by_lowering(text):
             return words if text.lower() == text else list(map(str.lower, words))
-        if len(words) <= _WORDS_FOLDED_TOGETHER:
-            return list(map(self.fold, words))
-        starts = range(0, len(words), _WORDS_FOLDED_TOGETHER)
-        return list(chain.from_iterable(self.fold_all(words[i : i + _WORDS_FOLDED_TOGETHER]) for i in starts))
+        folded = self._tokenizer.fold("\n".join(words)).split("\n")  # no rule of folding looks beyond a line
+        return folded if len(folded) == len(words) else list(map(self.fold, words))
 
     def find(self, word: Any) -> int | None:
         """Return a word's row, or None if it has none or is no key."""
@@ -83,16 +76,18 @@ class WordFinder:
 
     def find_inexact(self, word: str) -> int | None:
         """Return the row of a string that is not a key as it stands, or None."""
+        if self._only_lowers_ascii and word.isascii() and word >= _AFTER_DIGITS:  # the commonest case comes first
+            return self.rows.get(word.lower())
         if not self._is_folding_enough or word < _AFTER_DIGITS:
             return self._vocabulary.find(word)
         if self._tokenizer is None:
             return None
-        if word.isascii() and self._lowers_ascii:  # as in `fold`, but without the cost of a call
-            return self.rows.get(word.lower())
         return self.rows.get(self.fold(word))
 
     def find_all(self, words: Sequence[Any]) -> RowNumbers:
         """Return each word's row, or `UNKNOWN` if it has none or is no key."""
+        if len(words) <= _MAX_FOUND_ONE_BY_ONE:
+            return self._find_each(words)
         types = set(map(type, words))
         if not types <= _PLAIN_KEY_TYPES:
             return self._find_each(words)

@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+from numpy import array as new_array  # the quickest way to copy a row
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane._util import notebook
@@ -94,6 +95,9 @@ def _places_without_letters(words: Sequence[Any]) -> list[int]:
 class Lookup:
     """The part of `Embeddings` that holds the data, finds a word's row, and composes an unseen word's vector."""
 
+    # Once a cached property has been used, Python finds an ordinary attribute far more slowly than a slot.
+    __slots__ = ("__dict__", "__weakref__", "_finder", "_rows", "_vectors")
+
     @classmethod
     def from_data(cls, data: ModelData, notes: Iterable[str] = ()) -> Self:
         """Make a model of data that is neither checked nor copied. This is for trainers and for readers of files.
@@ -126,6 +130,11 @@ class Lookup:
         self._finder = WordFinder(data.vocabulary)
         self._rows = self._finder.rows  # only for keys whose type is exactly str or int
         self._tables = data.tables
+        self._vectors: Floats | None = None  # `vectors` again, for `model[word]`
+
+    def __getstate__(self) -> object:
+        """Return the state to pickle. Without this method, pickle's oldest protocols refuse slots."""
+        return super().__getstate__()
 
     # The tables
 
@@ -205,12 +214,13 @@ class Lookup:
             if row is None and type(words) is str:
                 row = self._finder.find_inexact(words)
             if row is not None:
-                vector: Floats = self.vectors[row].copy()
-                return vector
+                if self._vectors is None:
+                    self._vectors = self.vectors
+                return new_array(self._vectors[row])
             if type(words) is str and (composed := self._compose_word(words)) is not None:
                 return composed
         vectors, _ = self._gather(as_query_list(words), raw_inputs=False)
-        return vectors[0] if is_key(words) else vectors
+        return vectors[0] if type(words) is not list and is_key(words) else vectors
 
     def __contains__(self, word: Key) -> bool:
         """Return whether the word is in the vocabulary. A subword model has vectors for others too: see `composed`."""
@@ -247,9 +257,9 @@ class Lookup:
             >>> wv.Embeddings(["cat", "dog"], [[1, 0], [0, 1]]).index("dog")
             1
         """
-        row = self._rows.get(word) if type(word) is str or type(word) is int else None
-        if row is None:
-            row = self._finder.find(word)
+        if (type(word) is str or type(word) is int) and (row := self._rows.get(word)) is not None:
+            return row
+        row = self._finder.find(word)
         return self._vocabulary.row(word) if row is None else row  # which raises, and says why
 
     def spelling(self, word: Key) -> Key:
@@ -285,7 +295,9 @@ class Lookup:
         """
         if self.counts is None:
             return None
-        row = self._finder.find(word)
+        row = self._rows.get(word) if type(word) is str else None
+        if row is None:
+            row = self._finder.find(word)
         return 0 if row is None else self.counts.item(row)
 
     def completions(self, start: str, k: int = 10) -> list[Key]:
@@ -459,7 +471,7 @@ class Lookup:
         if self._tables.subwords is None and not self._vocabulary.pieces:
             return {}
         unknown = compress(words, (self._finder.find_all(words) == UNKNOWN).tolist())
-        unseen = list(dict.fromkeys(word for word in unknown if isinstance(word, str)))
+        unseen = list({word: None for word in unknown if isinstance(word, str)})
         vectors, has_vector = self._compose_all(unseen, raw_inputs=raw_inputs)
         return dict(compress(zip(unseen, vectors, strict=True), has_vector.tolist()))
 

@@ -4,6 +4,7 @@ A known word's vector is the mean of its own row and the rows of its character n
 latter. An n-gram is hashed to a bucket, and the bucket leads to a row.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -22,6 +23,7 @@ from wordvane.embeddings.search import Floats
 from wordvane.text.vocabulary import Key
 
 _WORDS_PER_BLOCK = 4_096
+_NUMBERS_PER_BLOCK = 1 << 19  # so that a block's sums stay in the cache
 _MAX_THREADS = 4  # more would wait for each other
 _MIN_BATCH = 16  # fewer words are composed sooner one by one
 _MAX_LENGTH_ALONE = 48  # characters. A longer word is composed sooner as a batch
@@ -154,13 +156,13 @@ class Subwords:
         from wordvane._util.parallel import run_on_threads
 
         def compose_block(_: int, start: int) -> None:
-            span = slice(start, start + _WORDS_PER_BLOCK)
+            span = slice(start, start + starts.step)
             sums = self._sum_block(words[span])
             with np.errstate(over="ignore", invalid="ignore"):  # the caller looks for damage
                 own_rows[span] += sums.totals
                 own_rows[span] /= sums.ngram_counts + 1
 
-        starts = range(0, len(words), _WORDS_PER_BLOCK)
+        starts = range(0, len(words), min(_WORDS_PER_BLOCK, math.ceil(_NUMBERS_PER_BLOCK / own_rows.shape[1])))
         run_on_threads(starts, compose_block, min(_MAX_THREADS, usable_threads(None)) if len(starts) > 1 else 1)
 
     def own_rows(self, words: Sequence[Key], vectors: Floats) -> Floats:
