@@ -211,8 +211,8 @@ class Lookup:
         """Return a copy of a word's vector, or a matrix for a list of words. `UnknownWordError` if one has none."""
         if type(words) is str or type(words) is int:
             row = self._rows.get(words)
-            if row is None and type(words) is str:
-                row = self._finder.find_inexact(words)
+            if row is None:
+                row = self._finder.find_inexact(words) if type(words) is str else self._finder.find(words)
             if row is not None:
                 if self._vectors is None:
                     self._vectors = self.vectors
