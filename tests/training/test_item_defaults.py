@@ -63,6 +63,15 @@ def test_rarer_items_get_more_epochs_and_large_corpora_less_work():
     assert chosen(10_000_000, 13) == (16, 10)
 
 
+def test_short_sequences_get_more_epochs_and_a_higher_learning_rate():
+    def chosen(length):
+        corpus = wv.Corpus.read(np.arange(60_000).reshape(-1, length) % 10_000)
+        settings, _ = resolve(wv.SkipGram(), corpus.counts, corpus)
+        return settings.epochs, settings.lr
+
+    assert [chosen(length) for length in (2, 10)] == [(91, 0.073), (41, 0.04)]
+
+
 @pytest.mark.slow
 def test_the_defaults_recommend_well_on_real_histories(data):
     path = data / "tasks" / "sessions" / "amazon_beauty.txt"

@@ -1,5 +1,6 @@
 """Filling in the settings that were left as None. Each method has its own rules, which docs/training.md explains."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -29,6 +30,7 @@ class CorpusStatistics(NamedTuple):
     tokens: int  # of those words
     is_large: bool  # by all of the corpus's tokens
     are_items: bool = False  # and not the words of a text
+    unit_length: float = math.inf  # the mean number of those tokens in a line or a sequence
 
 
 def resolve(
@@ -46,6 +48,7 @@ def resolve(
         tokens=int(counts.sum()),
         is_large=bool(all_counts.sum() >= LARGE_CORPUS_TOKENS),
         are_items=corpus is not None and are_items(corpus.words[: len(counts)], corpus.tokenizer),
+        unit_length=math.inf if corpus is None else int(counts.sum()) / max(1, corpus.summary.units),
     )
     defaults = resolve_name(method.implementation.defaults)(method, statistics)
     chosen = {name: value for name, value in defaults.items() if getattr(method, name) is None}

@@ -1,5 +1,6 @@
 """The defaults of skip-gram and CBOW."""
 
+import math
 from typing import Any
 
 from wordvane.training.core.defaults import CorpusStatistics, sample_threshold
@@ -8,7 +9,11 @@ from wordvane.training.word2vec.settings import Word2Vec
 
 _MAX_LEARNING_RATE = 0.05
 _HIERARCHICAL_LEARNING_RATE = 0.025
+
+_WINDOW_FOR_ITEMS = 5
 _MIN_LEARNING_RATE_FOR_ITEMS = 0.04
+_MAX_LEARNING_RATE_FOR_ITEMS = 0.1
+_MIN_STEPS_FOR_AN_ITEM = 40  # the learning rate, times the average item's pairs in all epochs
 
 
 def default_epochs(tokens: int) -> int:
@@ -64,13 +69,14 @@ def _defaults_for_items(settings: Word2Vec, statistics: CorpusStatistics) -> dic
     defaults: dict[str, Any] = {
         "epochs": epochs,
         "lr": default_learning_rate(settings, epochs, _MIN_LEARNING_RATE_FOR_ITEMS),
-        "window": 5,
+        "window": _WINDOW_FOR_ITEMS,
         "sample": sample_threshold(5e-5, statistics, times_the_average=1),
     }
     if settings.loss != "hierarchical":
         defaults["vectors"] = "mean"  # whose cosines also show which items go together, and not only which are alike
     if settings.loss == "negative":
         defaults["negatives"] = _negatives_for_items(statistics)
+        defaults["lr"] = max(defaults["lr"], _learning_rate_for_sparse_items(settings.epochs or epochs, statistics))
     return defaults
 
 
@@ -81,11 +87,29 @@ def _epochs_for_items(statistics: CorpusStatistics) -> int:
     epochs        54   30   18   10    5       3
 
     A tiny corpus gets more, as text does. A large one gets at most twice as many as text, to bound the time.
+    An epoch over short sequences has fewer pairs, so they get more.
     """
     occurrences = statistics.tokens / len(statistics.counts)
     by_occurrences = 30 * (13 / occurrences) ** 0.4
     for_tiny_corpus = min(200, 1e6 / statistics.tokens)
-    return round(min(2 * default_epochs(statistics.tokens), max(3, by_occurrences, for_tiny_corpus)))
+    epochs = min(2 * default_epochs(statistics.tokens), max(3, by_occurrences, for_tiny_corpus))
+    for_short_sequences = math.sqrt(_WINDOW_FOR_ITEMS / _neighbours(statistics))
+    return round(epochs * for_short_sequences)
+
+
+def _neighbours(statistics: CorpusStatistics) -> float:
+    """About how many other items the window of an item holds."""
+    return min(_WINDOW_FOR_ITEMS, max(1, statistics.unit_length - 1))
+
+
+def _learning_rate_for_sparse_items(epochs: int, statistics: CorpusStatistics) -> float:
+    """The learning rate that rare items in short sequences need.
+
+    Negative sampling first learns only how common each item is. With too few or too short steps it never gets further.
+    """
+    occurrences = statistics.tokens / len(statistics.counts)
+    pairs = occurrences * _neighbours(statistics) * epochs
+    return round(min(_MAX_LEARNING_RATE_FOR_ITEMS, _MIN_STEPS_FOR_AN_ITEM / pairs), 3)
 
 
 def _negatives_for_items(statistics: CorpusStatistics) -> int:
