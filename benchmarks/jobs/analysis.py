@@ -51,6 +51,11 @@ def scipy_weat(scipy_stats, axis, model, words):
     return scipy_stats.permutation_test(sets, lambda x, _y, axis: x.sum(axis), n_resamples=100_000, batch=10_000)
 
 
+def numpy_procrustes(source, target):
+    left, _, right = np.linalg.svd(source.vectors.T @ target[source.words])
+    return source.vectors @ (left @ right)
+
+
 def open_explorer(model_file):
     with exploring(model_file) as address, urlopen(address) as page:
         return page.read()
@@ -91,8 +96,9 @@ JOBS = [
         lambda chinese_model, novels_file: wv.find_examples(chinese_model, chinese_model.words[::100], novels_file),
     ),
     call(
-        "align",
-        lambda source, target: wv.align(source, target),
+        "align: and turning all vectors",
+        lambda source, target: wv.align(source, target).source,
+        NumPy=numpy_procrustes,
         SciPy=lambda scipy_linalg, source, target: (
             source.vectors @ scipy_linalg.orthogonal_procrustes(source.vectors, target[source.words])[0]
         ),
