@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -23,6 +24,8 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.progress import OnProgress, Progress
 
 if TYPE_CHECKING:
+    from wordvane.embeddings.search import Floats
+    from wordvane.embeddings.texts import TextPooling
     from wordvane.formats.arrays.batches import VectorBatch
     from wordvane.sources.row_reader import RowBatch
 
@@ -113,7 +116,7 @@ def _format_for(output: str) -> Format:
 
 def _paths_of(sources: list[str] | None) -> list[Path]:
     """Return what is to be read: standard input if nothing is named, unless that would wait for typing."""
-    if not sources and sys.stdin.isatty():
+    if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError("Name the file of texts after the model, or pipe the texts in.")
     return list(map(as_path, sources or ["-"]))
 
@@ -124,13 +127,55 @@ def _embedded(
     """Yield the vectors of each batch of rows, and count them. Raise if there are no rows."""
     from wordvane.formats.arrays.batches import VectorBatch
 
-    for rows in batches:
-        vectors, coverage = model.embed(rows.texts, return_coverage=True, **settings)
+    waiting: deque[RowBatch] = deque()  # read, but not yet embedded
+
+    def texts() -> Iterator[list[Any]]:
+        for rows in batches:
+            waiting.append(rows)
+            yield rows.texts
+
+    def report(done_in_batch: int = 0) -> None:
+        progress(Progress("embedding", tally.texts + done_in_batch, unit="texts"))
+
+    for vectors, coverage in _vectors_of(model, texts(), report, **settings):
+        rows = waiting.popleft()
         tally.add(rows, vectors, coverage)
-        progress(Progress("embedding", tally.texts, unit="texts"))
+        report()
         yield VectorBatch(rows.ids, vectors, {"coverage": coverage})
     if not tally.texts:
         raise InputError("There are no texts to embed: the input has no lines or rows. Nothing was written.")
+
+
+def _vectors_of(
+    model: Any,
+    batches: Iterator[list[Any]],
+    report: Callable[[int], None],
+    *,
+    pooling: "TextPooling | None",
+    normalize: bool,
+    threads: int | None,
+) -> Iterator[tuple["Floats", "Floats"]]:
+    """Return the vectors and the coverage of each batch.
+
+    Word vectors embed the next batches while one is written. A Transformer may take a minute over a batch, so it
+    reports how many of its texts are done.
+    """
+    from wordvane.embeddings.embeddings import Embeddings
+    from wordvane.embeddings.texts.api import embed_batches, embedder_for
+
+    if isinstance(model, Embeddings):
+        return embed_batches(embedder_for(model, pooling, None, None), batches, normalize, threads)
+    return (
+        model.embed(
+            texts,
+            pooling=pooling,
+            normalize=normalize,
+            return_coverage=True,
+            threads=threads,
+            progress=lambda progress: report(progress.tokens),
+        )
+        for texts in batches
+    )
 
 
 def _print_summary(tally: EmbeddingTally, written: list[str]) -> None:
