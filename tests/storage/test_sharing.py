@@ -2,7 +2,10 @@
 
 import copy
 import io
+import os
 import pickle
+import subprocess
+import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -264,6 +267,23 @@ def test_an_error_of_the_thread_that_reads_reaches_the_caller(tmp_path, monkeypa
 
     with pytest.raises(wv.FormatError, match="became shorter"):
         native.read("model.wv", FailingFile((tmp_path / "model.wv").read_bytes()))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_imports_nothing_for_its_queries(tmp_path):
+    made_up(centre=True).save(tmp_path / "model.wv")
+    code = """
+import os, sys, wordvane as wv
+model = wv.load(sys.argv[1], mmap=True)
+if os.fork() == 0:
+    before = set(sys.modules)
+    model["W1"], model.most_similar("w1"), model.embed("W1, w2"), wv.recommend(model, [["w1"]])
+    print(sorted(name for name in set(sys.modules) - before if name.startswith(("wordvane", "numba", "scipy"))))
+else:
+    os.wait()
+"""
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "model.wv"], text=True) == "[]\n"
 
 
 def test_threads_share_a_mapped_model(tmp_path):

@@ -1,7 +1,26 @@
-"""Telling a user who asked for `mmap=True` what processes cannot share, and how to mend that."""
+"""What `mmap=True` does besides mapping: it readies the process for forking, and says what cannot be shared."""
+
+import os
+from functools import cache
+from importlib import import_module
 
 from wordvane._io import storage
 from wordvane.embeddings.native import ModelData
+
+# Queries import these on first use. In a forked worker, that would take some megabytes of its own.
+_QUERY_MODULES = ("wordvane.embeddings.texts.api", "wordvane.recommending.api")
+
+
+@cache  # once is enough
+def prepare_for_forks() -> None:
+    """Have the code of queries imported before this process forks, so that its workers share that too."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_import_query_modules)
+
+
+def _import_query_modules() -> None:
+    for name in _QUERY_MODULES:
+        import_module(name)
 
 
 def sharing_notes(data: ModelData) -> tuple[str, ...]:

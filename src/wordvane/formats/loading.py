@@ -13,7 +13,7 @@ from wordvane._io.outputs import PathLike, as_path
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.sharing import sharing_notes
+from wordvane.embeddings.sharing import prepare_for_forks, sharing_notes
 from wordvane.errors import FormatError, InputError, SettingsError
 
 
@@ -130,6 +130,7 @@ def _read_native_file(
         file.seek(0)
     model = _first_words(native.read(path, file, mmap=mmap, maps_words=maps_words), limit)
     if mmap:
+        prepare_for_forks()
         model.notes += sharing_notes(model.data)
     return model
 
