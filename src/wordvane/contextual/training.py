@@ -16,7 +16,7 @@ from wordvane.contextual.model import Contextual
 from wordvane.contextual.settings import Settings
 from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.errors import SettingsError
-from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
+from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
 
