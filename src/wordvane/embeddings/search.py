@@ -226,7 +226,7 @@ class Index:
                     scores += offsets[first_row : first_row + tile_size]
                 if excluded_cells is not None:
                     numbers, rows = excluded_cells
-                    is_here = (first_row <= rows) & (rows < first_row + tile_size)
+                    is_here = (first_row <= rows) & (rows < first_row + len(tile.vectors))
                     scores[numbers[is_here], rows[is_here] - first_row] = -np.inf
                 best.add(scores, first_row)
             return best.result()
