@@ -92,5 +92,6 @@ def recommend(
         if len(found.rows) > len(model):  # a mapped model decodes a word whenever it is asked for, so do that once
             words = words[:]
         answers += found.pairs(words)
-        report(Progress("recommending", len(answers), unit="histories"))
+        if progress is not None:
+            report(Progress("recommending", len(answers), unit="histories"))
     return answers

@@ -13,13 +13,14 @@ after it. Every item then gets a score against the query:
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.frozen import read_only
 from wordvane._util.validation import require_choice, require_real, require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.finding import UNKNOWN
@@ -133,6 +134,14 @@ def _rows_among(model: Embeddings, among: Iterable[Any]) -> NDArray[np.intp]:
     return rows
 
 
+@lru_cache(maxsize=256)
+def _weights(items: int, decay: float) -> Floats:
+    """Return the weights of those of so many items that count, oldest first. They add up to 1."""
+    weights = decay ** np.arange(items)[::-1]
+    weights = weights[weights >= _MIN_WEIGHT]
+    return read_only((weights / weights.sum()).astype(np.float32))
+
+
 class Recommender:
     """A model with the choices of how it is to recommend. The arguments are those of `recommend`."""
 
@@ -160,51 +169,47 @@ class Recommender:
     def best_items(self, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each history of known rows. One whose query has no direction gets none."""
         queries = self._queries(histories)
+        if len(queries) == 1 and np.count_nonzero(queries):  # the quickest test, for a server's calls
+            return self._search(queries, histories, k, threads)
+
         has_query = queries.any(axis=1)
         if has_query.all():
             return self._search(queries, histories, k, threads)
-
         rows = histories.rows[np.repeat(has_query, histories.lengths)]
         starts = np.concatenate([[0], histories.lengths[has_query].cumsum()])
         found = self._search(queries[has_query], Histories(starts, rows), k, threads)
         queries_before = np.concatenate([[0], has_query.cumsum()])
         return found._replace(starts=found.starts[queries_before])
 
-    def _weights(self, longest: int) -> Floats:
-        """Return the weights of the items that count in a history of so many, oldest first."""
-        ages = np.arange(min(longest, self._max_items or longest))
-        weights = self._decay**ages
-        return weights[weights >= _MIN_WEIGHT][::-1].astype(np.float32)
-
     def _queries(self, histories: Histories) -> Floats:
         """Return each history's query: (histories, dim). It is all zeros if the history has no direction."""
         dim = self._scoring.query_table.shape[1]
         lengths = histories.lengths
-        all_weights = self._weights(int(lengths.max(initial=0)))
-        if len(lengths) == 1 and len(all_weights):
-            return self._weighted_means(histories.rows[None, -len(all_weights) :], all_weights)
+        longest = max(lengths.tolist(), default=0)
+        most_weights = _weights(min(longest, self._max_items or longest), self._decay)
+        if len(lengths) == 1 and longest:
+            return self._weighted_means(histories.rows[None, -len(most_weights) :], most_weights)
 
         # Histories of which equally many items count have the same weights, so they are averaged together.
-        counted = np.minimum(lengths, len(all_weights))
+        counted = np.minimum(lengths, len(most_weights))
         queries = np.zeros((len(lengths), dim), np.float32)
-        for length in np.flatnonzero(np.bincount(counted)[1:]) + 1:
+        for length in np.unique(counted[counted > 0]).tolist():
             group = np.flatnonzero(counted == length)
             step = max(1, _MAX_GATHERED // (length * dim))
             for start in range(0, len(group), step):
                 members = group[start : start + step]
                 places = histories.starts[members + 1, None] + np.arange(-length, 0)
-                queries[members] = self._weighted_means(histories.rows[places], all_weights[-length:])
+                queries[members] = self._weighted_means(histories.rows[places], _weights(length, self._decay))
         return queries
 
     def _weighted_means(self, rows: NDArray[np.intp], weights: Floats) -> Floats:
         """Return the weighted means of the rows' vectors: (histories, items) and (items,) -> (histories, dim)."""
         scoring = self._scoring
-        shares = weights / weights.sum()
         vectors = scoring.query_table.take(rows, axis=0)
         if scoring.metric == "dot":
-            return np.asarray(shares @ vectors)
-        scaled_shares = shares * scoring.candidates.scales[rows]  # so that each vector counts as if of length 1
-        means: Floats = (scaled_shares[:, None] @ vectors)[:, 0]
+            return np.asarray(weights @ vectors)
+        scaled_weights = weights * scoring.candidates.scales[rows]  # so that each vector counts as if of length 1
+        means: Floats = (scaled_weights[:, None] @ vectors)[:, 0]
         means[np.linalg.norm(means, axis=1) <= _ROUNDING_ERROR] = 0
         return means
 
