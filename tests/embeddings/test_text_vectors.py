@@ -260,7 +260,7 @@ def test_pooling_by_frequency_follows_its_plain_form(name, path):
 def test_each_call_follows_its_own_weights_and_tokenizer(path):
     model = wv.Embeddings(["cat", "dog", "Cat"], np.eye(3))
     weights = np.array([3.0, 1, 0])
-    assert model.embed(["cat dog Cat"], weights=weights).tolist() == [[0.75, 0.25, 0]]
+    assert model.embed(["cat dog Cat", "dog"], weights=weights).tolist() == [[0.75, 0.25, 0], [0, 1, 0]]
     weights[:] = [0, 1, 1]
     assert model.embed(["cat dog Cat", "cat"], weights=weights).tolist() == [[0, 0.5, 0.5], [0, 0, 0]]
     assert model.embed(["CAT dog!"], tokenizer=wv.Tokenizer()).tolist() == [[0.5, 0.5, 0]]
@@ -271,6 +271,28 @@ def test_each_call_follows_its_own_weights_and_tokenizer(path):
 def test_another_pooling_reads_prose_with_a_file_of_fasttexts():
     model = MODELS["fasttext"]()
     np.testing.assert_allclose(model.embed("Cat, dog!", pooling="mean"), model[["cat", "dog"]].mean(axis=0), 1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["lee_fasttext_new.bin", "supervised.bin", "supervised_pruned_qnorm.ftz"])
+def test_both_paths_give_fasttexts_own_numbers(name, path):
+    fasttext = pytest.importorskip("fasttext")
+    if "WORDVANE_SAMPLES" not in os.environ:
+        pytest.skip("WORDVANE_SAMPLES is not set")
+    file = os.path.join(os.environ["WORDVANE_SAMPLES"], "fasttext", name)
+    model = wv.load(file)
+    chance = random.Random(0)
+    tokens = [
+        *(word for word in model.words[:200] if word != LINE_END),
+        "Unseen,",
+        "北京",
+        "a\xa0b",
+        "\t",
+        "__label__x",
+    ]
+    texts = [" ".join(chance.choices(tokens, k=length)) for length in range(60)]
+    expected = list(map(fasttext.load_model(file).get_sentence_vector, texts))
+    np.testing.assert_allclose(model.embed(texts), expected, atol=2e-6)
 
 
 def test_normalizing_leaves_zeros(path):
@@ -372,7 +394,7 @@ def test_a_long_text_is_exact_and_takes_memory_like_its_own(name, path):
 
 def test_a_model_that_has_embedded_is_copied_and_freed(path):
     model = MODELS["own words"]()
-    expected = model.embed(["New York, 北京大学"])
+    expected = model.embed(["New York, 北京大学", "cat"])
     copies = [pickle.loads(pickle.dumps(model)), copy.copy(model)]
     reference = weakref.ref(model)
     gc.disable()
@@ -382,7 +404,7 @@ def test_a_model_that_has_embedded_is_copied_and_freed(path):
     finally:
         gc.enable()
     for other in copies:
-        np.testing.assert_array_equal(other.embed(["New York, 北京大学"]), expected)
+        np.testing.assert_array_equal(other.embed(["New York, 北京大学", "cat"]), expected)
 
 
 def test_threads_may_share_a_model(path, tiny_limits):
@@ -390,7 +412,7 @@ def test_threads_may_share_a_model(path, tiny_limits):
     expected = MODELS["subwords"]().embed(texts, threads=1)
     model = MODELS["subwords"]()
     with ThreadPoolExecutor(4) as pool:
-        vectors = list(pool.map(lambda text: model.embed([text])[0], texts))
+        vectors = list(pool.map(lambda text: model.embed([text, text])[0], texts))
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
@@ -412,10 +434,10 @@ def test_an_interrupted_call_spoils_no_later_one(monkeypatch):
 def test_a_forked_process_waits_for_no_lock_of_its_parent(monkeypatch):
     monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: True)
     model = MODELS["default"]()
-    model.embed(["cat"])
+    model.embed(["cat", "the"])
     parents = api.embedder_for(model, None, None, None)._compiled
     monkeypatch.setattr(os, "getpid", lambda: -1)
-    model.embed(["dog"])
+    model.embed(["dog", "the"])
     assert api.embedder_for(model, None, None, None)._compiled is not parents
 
 

@@ -1,9 +1,12 @@
 """Another tool's vectors find their own words in ordinary prose."""
 
+import random
+
 import numpy as np
 import pytest
 
 import wordvane as wv
+from wordvane.text import prose_splitter
 
 GLOVE = ["the", ",", ".", '"', "'s", "n't", "do", "ca", "u.s.", "mr.", "well-known", "cat", "dog", "year", "old", "-"]
 LOWER_CASE = ["hello", "world", "don't", "cat", "well", "known", "café", "u.s", "c++", "l'", "eau", "1,000"]
@@ -62,6 +65,15 @@ def test_a_text_is_split_into_the_keys_that_it_holds(words, text, tokens, tmp_pa
     vector, coverage = model.embed(text, return_coverage=True)
     np.testing.assert_allclose(vector, model[known].mean(axis=0) if known else 0, atol=1e-6)
     assert coverage == pytest.approx(len(known) / len(tokens.split()))
+
+
+def test_the_table_of_longest_keys_changes_no_split(tmp_path, monkeypatch):
+    words = GLOVE + CHINESE[:-1]
+    chance = random.Random(0)
+    texts = ["".join(chance.choices([*words, "Mr", "學", "命", "。"], k=8)) for _ in range(200)]
+    tokens = list(map(downloaded(words, tmp_path).tokenize, texts))
+    monkeypatch.setattr(prose_splitter, "_KEYS_PER_PART", 0)
+    assert list(map(downloaded(words, tmp_path).tokenize, texts)) == tokens
 
 
 def test_the_rule_is_kept_by_saving_and_shrinking(tmp_path):

@@ -20,6 +20,7 @@ from wordvane.text.word_patterns import compiled, prose_pattern
 _RULES = 2  # of the tokenizer, for its words and their plain form. It is fixed, since stored models rely on it
 _SAMPLE_KEYS = 1_000  # the first ones, from which the vocabulary is judged
 _MAX_PARTS = 10  # in one key
+_KEYS_PER_PART = 4  # that `_longest_keys` goes through, in the time that it saves on one part
 _MAX_APOSTROPHES = 2  # in a word that is split at them, as shouldn't've is
 
 _UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
@@ -39,6 +40,14 @@ class ProseSplitter(Splitter):
 
     A mark of punctuation is a token only if it is a key. A vocabulary of ids has its texts split at spaces alone.
     """
+
+    _parts_so_far = 0
+
+    @cached_property
+    def _longest_keys(self) -> dict[str, int]:
+        """The length of the longest key with each first two characters. It only saves time, once much has been cut."""
+        keys = sorted((key for key in self.rows if isinstance(key, str)), key=len)
+        return {key[:2]: len(key) for key in keys}
 
     @cached_property
     def _sample(self) -> list[str]:
@@ -99,6 +108,8 @@ class ProseSplitter(Splitter):
         rows = self.rows
         spellings = [("".join(form), [0, *accumulate(map(len, form))]) for form in _forms_of(parts)]
         count = len(parts)
+        self._parts_so_far += count
+        longest = self._longest_keys if self._parts_so_far * _KEYS_PER_PART > len(rows) else None
         costs = [0.0] * (count + 1)
         keys: list[str | None] = [None] * count
         stops = list(range(1, count + 1))
@@ -109,8 +120,11 @@ class ProseSplitter(Splitter):
             found: set[int] = set()  # the stops that have a key. The first spelling to have one wins
             for text, offsets in spellings:
                 offset = offsets[start]
-                for stop in range(start + 1, min(start + _MAX_PARTS, count) + 1):
+                max_length = longest.get(text[offset : offset + 2], 1) if longest else len(text)
+                for stop in range(start + 1, count + 1):
                     key = text[offset : offsets[stop]]
+                    if len(key) > max_length or stop - start > _MAX_PARTS:
+                        break
                     if key in rows and stop not in found:
                         found.add(stop)
                         cost = costs[stop] + _KEY_COST + _COST_OF_RARITY * math.log(rows[key] + 1)
@@ -155,8 +169,8 @@ class ProseSplitter(Splitter):
         """Return the key that is the word as written, in lower case, with a first capital, or in capitals."""
         if word in self.rows:
             return word
-        for form in (caseless(word), word.capitalize(), word.upper()):
-            if form in self.rows:
+        for in_case in (caseless, str.capitalize, str.upper):
+            if (form := in_case(word)) in self.rows:
                 return form
         return None
 

@@ -66,7 +66,7 @@ class Embedder:
     def embed_short(self, text: str, normalize: bool) -> tuple[Floats, float]:
         """Return the vector and the coverage of one short string, with as few calls of NumPy as can be."""
         if self._rule.has_word_ngrams:
-            vectors, coverage = self.embed([text], normalize=normalize, threads=1)
+            vectors, coverage = self._embed_any([text], normalize, 1, 0, None)
             return vectors[0], float(coverage[0])
         total = self._plain.total(self._splitter.split(text))
         dim = self.dim
@@ -96,6 +96,19 @@ class Embedder:
             first_position: That of the first text among all the user's, for errors.
             report: It is told, on this thread, how many texts have been started on.
         """
+        if len(texts) == 1 and type(texts[0]) is str and len(texts[0]) < MIN_COMPILED_SIZE:
+            vector, share = self.embed_short(texts[0], normalize)
+            return TextVectors(vector[None], np.array([share], np.float32))
+        return self._embed_any(texts, normalize, threads, first_position, report)
+
+    def _embed_any(
+        self,
+        texts: Texts,
+        normalize: bool,
+        threads: int | None,
+        first_position: int,
+        report: Callable[[int], object] | None,
+    ) -> TextVectors:
         sizes = sizes_of(texts)
         spans = batch_spans(sizes)
         size = int(sizes.sum())
