@@ -93,7 +93,7 @@ def race_transformer(name: str, jobs: dict[str, Any], threads: int) -> None:
     torch.set_num_threads(threads)
     peer = SentenceTransformer(name, device="cpu")
     model = wv.contextual.load(name, device="cpu")
-    label = Path(name).name
+    label = name
     for job, texts in jobs.items():
         if job.startswith("English") and "100" not in job:
             texts = texts if isinstance(texts, str) else texts[: 64 if "paragraphs" in job else 400]

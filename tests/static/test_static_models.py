@@ -229,3 +229,8 @@ def test_exporting_says_that_the_tokenizer_is_lost(model, tmp_path):
     assert "word pieces" in " ".join(wv.lost_in(model, "word2vec-text"))
     wv.export(model, tmp_path / "pieces.txt", "word2vec-text")
     np.testing.assert_allclose(wv.load(tmp_path / "pieces.txt")["##s"], model["##s"], atol=1e-6)
+
+
+def test_the_vectorizer_gives_the_models_own_vectors(model):
+    vectorizer = wv.TextVectorizer(model).fit(TEXTS)
+    np.testing.assert_allclose(vectorizer.transform(TEXTS), model.embed(TEXTS), atol=1e-6)

@@ -43,7 +43,7 @@ class CompiledPooler:
 
         # The kernels are compiled on this thread, where Ctrl-C reaches, and not on a worker.
         out = TextVectors(np.empty((1, table.shape[1]), np.float32), np.empty(1, np.float32))
-        for text in ("a", "é"):  # whose code points are of different types
+        for text in ("a", "😀"):  # whose code points are of different types
             self.pool([text], lengths_of([text]), False, 1, out)
 
     def pool_short(self, text: str, normalize: bool) -> tuple[Floats, float] | None:

@@ -1,6 +1,8 @@
 """A tokenizer as the tables of `kernels.pieces`, and the calls that cut texts with them."""
 
+import codecs
 import sys
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from wordvane.text.pieces.description import SPACE_MARK, Description, byte_lette
 from wordvane.text.pieces.recipe import Recipe, recipe_for
 from wordvane.text.pieces.tokenizer import PieceTokenizer, lengths_of
 
-CodePoints = NDArray[np.uint8] | NDArray[np.uint32]
+CodePoints = NDArray[np.uint16] | NDArray[np.uint32]
 
 _UNKNOWN_PENALTY = 10.0  # by which SentencePiece scores an unknown character below its rarest piece
 _METHODS = {"WordPiece": kernels.WORDPIECE, "Unigram": kernels.UNIGRAM, "BPE": kernels.BYTE_PAIRS}
@@ -20,9 +22,11 @@ _MAX_BYTES = 4  # of a character in UTF-8
 
 
 def code_points(text: str) -> CodePoints:
-    """Return a text's code points. ASCII is copied several times sooner as bytes."""
-    if text.isascii():
-        return np.frombuffer(text.encode(), np.uint8)
+    """Return a text's code points. They are copied sooner as 16 bits each, if they all fit."""
+    with suppress(UnicodeEncodeError):  # at half of a broken pair
+        units, _ = codecs.utf_16_le_encode(text)
+        if len(units) == 2 * len(text):
+            return np.frombuffer(units, "<u2")
     return np.array([text]).view(np.uint32)
 
 

@@ -12,7 +12,7 @@ from wordvane._util.extras import require_packages
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import run_on_threads
 from wordvane.embeddings.search import Floats, normalized
-from wordvane.embeddings.texts.batches import BATCH_SIZE, Texts, as_keys, batch_spans
+from wordvane.embeddings.texts.batches import Texts, as_keys, batch_spans
 from wordvane.embeddings.texts.embedder import TextVectors
 from wordvane.errors import SettingsError
 from wordvane.text.pieces.tokenizer import lengths_of
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 _TEXT_SIZE = 64  # the work that a text takes beside its characters, in characters
 _SECONDS_SAVED_PER_CHARACTER = 5e-7
 _SECONDS_PER_PIECE = 1e-6  # that making the kernels' tables takes
-_MANY_SPANS = 8  # a job of fewer is cut finer, so that its threads end together
-_SMALLER_SPANS = 3  # times
+_SPANS_PER_BATCH = 3  # smaller ones leave more of the cache to the table, and share a small job among the threads
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -93,10 +92,9 @@ class StaticEmbedder:
         normalize = normalize or self._normalizes
         lengths = lengths_of(texts)
         sizes = lengths + _TEXT_SIZE
-        size = int(sizes.sum())
         are_strings = all(issubclass(kind, str) for kind in set(map(type, texts)))
-        compiled = (self._compiled or self._compile_if_repaid(size)) if are_strings else None
-        spans = batch_spans(sizes * _SMALLER_SPANS if size < _MANY_SPANS * BATCH_SIZE else sizes)
+        compiled = (self._compiled or self._compile_if_repaid(int(sizes.sum()))) if are_strings else None
+        spans = batch_spans(sizes * _SPANS_PER_BATCH)
         threads = usable_threads(threads) if len(spans) > 1 or (not compiled and len(texts) > 1) else 1
 
         def embed_span(_: int, span: slice) -> None:
