@@ -128,7 +128,7 @@ def test_ids_are_told_from_scores(read):
     ("content", "message"),
     [
         (as_csv([*PAIRS, ("one more of them", "", 1)]), "line 5: expected two sentences and a score"),
-        (as_csv([*PAIRS, ("one more of them", "and one more", "high")]), "line 5: expected two sentences and a score"),
+        (as_csv([*PAIRS, ("one more of them", "and one more", "high")]), "line 5: the score 'high' is no number"),
         (as_csv(PAIRS) + "one more, of them,and one more,1\n", "line 5.*must be in double quotes"),
         (as_csv((*pair, pair[2] / 5) for pair in PAIRS), "2 columns of numbers.*Head the columns"),
         (as_csv((*pair, pair[0]) for pair in PAIRS), "3 columns of sentences"),

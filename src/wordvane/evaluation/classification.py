@@ -1,5 +1,6 @@
 """`wordvane.classify`: how well a linear classifier labels texts from their pooled vectors."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +22,9 @@ from wordvane.sources.table import Column
 from wordvane.text.tokenizer import Tokenizer
 
 Labels = NDArray[np.intp]
+
+_TOKENIZER = Tokenizer()
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 _HOLD_OUT_EVERY = 5  # without test data, every fifth text of each label is held out
 _FOLDS = 3  # of the cross-validation that chooses the penalty
@@ -223,7 +227,7 @@ def _hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
 
 def _duplicate_key(text: str) -> str:
     """Return a key that is the same for texts that differ only in case, spaces, width or punctuation."""
-    return "".join(filter(str.isalnum, Tokenizer().fold(text))) or text
+    return _NOT_ALPHANUMERIC.sub("", _TOKENIZER.fold(text)) or text
 
 
 # The classifiers.
@@ -240,19 +244,20 @@ class LinearProbe:
     """
 
     def __init__(self, model: Embeddings, split: Split) -> None:
-        tokenizer = None if model.tokenizer else Tokenizer()
         vocabulary = model.data.vocabulary
-        train_texts = [vocabulary.split(text, tokenizer) for text in split.train]
-        test_texts = [vocabulary.split(text, tokenizer) for text in split.test]
+        tokenizer = None
+        weights = None
+        if vocabulary.pieces is None:  # a static model has its own tokenizer, and its vectors are weighted already
+            tokenizer = None if model.tokenizer else Tokenizer()
+            weights = frequency_weights(model, (vocabulary.split(text, tokenizer) for text in split.train))
+        train_vectors = model.embed(split.train, tokenizer=tokenizer, weights=weights)
+        test_vectors = model.embed(split.test, tokenizer=tokenizer, weights=weights)
 
-        test_tokens = [token for tokens in test_texts for token in tokens]
-        composed = model.composed(test_tokens)
-        covered_tokens = sum(token in model or token in composed for token in test_tokens)
-        self.coverage = covered_tokens / max(1, len(test_tokens))
+        token_counts = Counter(token for text in split.test for token in vocabulary.split(text, tokenizer))
+        composed = model.composed(list(token_counts))
+        covered_tokens = sum(number for token, number in token_counts.items() if token in model or token in composed)
+        self.coverage = covered_tokens / max(1, token_counts.total())
 
-        weights = frequency_weights(model, train_texts)
-        train_vectors = model.embed(train_texts, weights=weights)
-        test_vectors = model.embed(test_texts, weights=weights)
         mean = train_vectors.mean(axis=0)
         deviation = np.maximum(train_vectors.std(axis=0), 1e-12)
         self._train_features = (train_vectors - mean) / deviation

@@ -26,7 +26,9 @@ _MIN_NUMBERED_ROWS = 3  # fewer may have scores that count up by chance
 # What stands where a score is missing or mistyped, and is no heading: nothing, "about 3", "#DIV/0!", "N/A".
 _BAD_SCORE = re.compile(r"|.*\d.*|#.*|-?(nan|inf.*|n/?a|null|none|[-?]+)", re.IGNORECASE)
 _SENTENCE_HEADING = r"(sentence|sent|text|question|句子|文本|问题)[12ab]|[12]string|premise|hypothesis"
-EXPECTED_LINES = "Lines must be 'word word score', or 'a b c d' for analogies."
+EXPECTED_LINES = (
+    "Lines must be 'word word score', or 'a b c d' for analogies, or two sentences and a score between tabs or commas."
+)
 
 
 class Layout(NamedTuple):

@@ -18,7 +18,7 @@ from wordvane.evaluation.layout import Layout, find_layout, has_heading, heads_s
 from wordvane.evaluation.named import is_public, named_sets
 from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet, open_set, parse_set
-from wordvane.sources.small_tables import MAX_TITLE_ROWS, column_of, report_columns, text_rows
+from wordvane.sources.small_tables import MAX_TITLE_ROWS, column_of, place_of, report_columns, text_rows
 from wordvane.sources.table import Row, Table, as_number, has_role
 from wordvane.text.chinese import HAN, KANA
 
@@ -153,9 +153,12 @@ def _parse_pairs(table: Table, layout: Layout, sentence_columns: list[int], scor
         if any(cells[layout.width :]):
             advice = f" (a sentence with {table.delimiter!r} in it must be in double quotes)" if table.delimiter else ""
             raise unexpected(table, row, f"{layout.width} cells{advice}")
-        score = as_number(cells[score_column]) if len(cells) > last_column else None
-        if score is None or not cells[first] or not cells[second]:
+        if len(cells) <= last_column or not cells[first] or not cells[second]:
             raise unexpected(table, row, "two sentences and a score")
+        score = as_number(cells[score_column])
+        if score is None:
+            place = place_of(table, row.number)
+            raise InputError(f"{place}: the score {cells[score_column]!r:.40} is no number. Mend or remove the row.")
         pairs.append((cells[first], cells[second], score))
     if not pairs:
         raise InputError(f"{table.name} has a header and no pairs.")
