@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics, notebook
-from wordvane._util.thread_limits import within_quota
+from wordvane._util.thread_limits import thread_limit
+from wordvane._util.machine import usable_threads
+from wordvane._util.parallel import in_order
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
@@ -128,11 +130,12 @@ def classify(
     seed = require_whole("seed", seed, 0)
     split = read_split(train, test, text_column=text_column, label_column=label_column, encoding=encoding)
     probe = LinearProbe(model, split)
+    threads = usable_threads(None)
     commonest_label = np.bincount(split.train_labels).argmax()
     return ClassificationScore(
-        vectors=_score_predictions(probe.predict(seed), split),
+        vectors=_score_predictions(probe.predict(seed, threads), split),
         majority=_score_predictions(np.full(len(split.test), commonest_label), split),
-        bag_of_words=_score_predictions(_predict_from_bag_of_words(split, seed), split),
+        bag_of_words=_score_predictions(_predict_from_bag_of_words(split, seed, threads), split),
         labels=tuple(split.label_names),
         train=len(split.train),
         test=len(split.test),
@@ -248,7 +251,7 @@ class LinearProbe:
         tokenizer = None
         weights = None
         if vocabulary.pieces is None:  # a static model has its own tokenizer, and its vectors are weighted already
-            tokenizer = None if model.tokenizer else Tokenizer()
+            tokenizer = None if model.tokenizer else _TOKENIZER
             weights = frequency_weights(model, (vocabulary.split(text, tokenizer) for text in split.train))
         train_vectors = model.embed(split.train, tokenizer=tokenizer, weights=weights)
         test_vectors = model.embed(split.test, tokenizer=tokenizer, weights=weights)
@@ -264,42 +267,50 @@ class LinearProbe:
         self._test_features = (test_vectors - mean) / deviation
         self._train_labels = split.train_labels
 
-    def predict(self, seed: int) -> Labels:
+    def predict(self, seed: int, threads: int) -> Labels:
         """Train the classifier, and return its labels for the test texts."""
-        return _fit_and_predict(self._train_features, self._train_labels, self._test_features, _C_FOR_VECTORS, seed)
+        return _fit_and_predict(self._train_features, self._train_labels, self._test_features, _C_FOR_VECTORS, seed, threads)
 
 
-def _predict_from_bag_of_words(split: Split, seed: int) -> Labels:
+def _predict_from_bag_of_words(split: Split, seed: int, threads: int) -> Labels:
     """Return the labels that the same classifier gives the test texts, from tf-idf of their words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    tokenizer = Tokenizer()
     # A text without words gets an empty one, since scikit-learn refuses an empty vocabulary.
-    vectorizer = TfidfVectorizer(analyzer=lambda text: tokenizer(text) or [""], sublinear_tf=True)
+    vectorizer = TfidfVectorizer(analyzer=lambda text: _TOKENIZER(text) or [""], sublinear_tf=True, dtype=np.float32)
     train_features = vectorizer.fit_transform(split.train)
     test_features = vectorizer.transform(split.test)
-    return _fit_and_predict(train_features, split.train_labels, test_features, _C_FOR_BAG_OF_WORDS, seed)
+    return _fit_and_predict(train_features, split.train_labels, test_features, _C_FOR_BAG_OF_WORDS, seed, threads)
 
 
-def _fit_and_predict(features: Any, labels: Labels, test_features: Any, c_values: Sequence[float], seed: int) -> Labels:
+def _fit_and_predict(
+    features: Any, labels: Labels, test_features: Any, c_values: Sequence[float], seed: int, threads: int
+) -> Labels:
     """Fit logistic regression with the C that cross-validates best, and return its labels for the test features."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import StratifiedKFold, cross_val_score
+    from sklearn.model_selection import StratifiedKFold
 
     tuning_rows = np.random.default_rng(seed).permutation(len(labels))[:_MAX_TUNING_TEXTS]
     label_counts = np.bincount(labels[tuning_rows])
     tuning_rows = tuning_rows[label_counts[labels[tuning_rows]] >= _FOLDS]  # each fold needs a text of each label
     tuning_labels = labels[tuning_rows]
 
-    def cross_validated_accuracy(c: float) -> float:
-        classifier = LogisticRegression(C=c, max_iter=200)
-        accuracies = cross_val_score(classifier, features[tuning_rows], tuning_labels, cv=StratifiedKFold(_FOLDS))
-        return float(accuracies.mean())
+    def accuracies_in(fold: tuple[Labels, Labels]) -> list[float]:
+        """Return the accuracy with each C. Each fit starts from the one before, whose penalty was stronger."""
+        train_rows, held_out_rows = (tuning_rows[part] for part in fold)
+        train = (features[train_rows], labels[train_rows])
+        held_out = (features[held_out_rows], labels[held_out_rows])
+        classifier = LogisticRegression(max_iter=200, warm_start=True)
+        return [classifier.set_params(C=c).fit(*train).score(*held_out) for c in c_values]
 
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), within_quota():
-        can_tune = len(set(tuning_labels.tolist())) > 1
-        best_c = max(c_values, key=cross_validated_accuracy) if can_tune else 1.0
+    # The products are too small to repay BLAS's threads, so the folds get the threads instead.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), thread_limit(1):
+        best_c = 1.0
+        if len(set(tuning_labels.tolist())) > 1:
+            folds = StratifiedKFold(_FOLDS).split(tuning_rows, tuning_labels)
+            accuracies = [result for _, result in in_order(folds, accuracies_in, min(threads, _FOLDS))]
+            best_c = c_values[np.mean(accuracies, axis=0).argmax()]
         classifier = LogisticRegression(C=best_c, max_iter=500).fit(features, labels)
         return np.asarray(classifier.predict(test_features))
 

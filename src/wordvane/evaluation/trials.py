@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics
+from wordvane._util.machine import usable_threads
 from wordvane.errors import InputError
 from wordvane.evaluation import intervals
 from wordvane.evaluation.bootstrap import MIN_CLUSTERS, Numbers, Statistic, rank_correlation, weighted_accuracy
@@ -158,7 +159,8 @@ def run_classification(split: Split, settings: TrialSettings) -> Trial:
         probe = LinearProbe(model, split)
         runs = []
         for seed in settings.seeds:
-            runs.append(weighted_accuracy(probe.predict(seed) == split.test_labels))
+            predicted = probe.predict(seed, usable_threads(settings.threads))
+            runs.append(weighted_accuracy(predicted == split.test_labels))
             settings.on_run_finished()
         statistics.append(runs)
         coverage.append(probe.coverage)

@@ -124,9 +124,11 @@ def evaluate(
 
 def _is_hub_name(model_name: str) -> bool:
     """Return whether the argument is no file, and looks like a model's name on Hugging Face."""
+    if as_path(model_name).exists():
+        return False
     from wordvane.contextual.loading import could_be_hub_name
 
-    return not as_path(model_name).exists() and could_be_hub_name(model_name)
+    return could_be_hub_name(model_name)
 
 
 def _suits_transformer(set_name: str, encoding: str | None, pairs: sentence_options.Pairs) -> bool:
