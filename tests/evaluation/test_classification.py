@@ -88,7 +88,7 @@ def test_test_texts_that_training_has_are_left_out_and_counted(model):
 def test_macro_f1_is_scikit_learns(model):
     noise = wv.Embeddings(model.words, np.random.default_rng(0).normal(size=(40, 2)))
     split = read_split(TOPICS, None)
-    expected = f1_score(split.test_labels, LinearProbe(noise, split).predict(1), average="macro")
+    expected = f1_score(split.test_labels, LinearProbe(noise, split).predict(1, threads=1), average="macro")
     assert wv.classify(noise, TOPICS).vectors.macro_f1 == pytest.approx(expected)
     assert 0.3 < expected < 0.95
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics, notebook
-from wordvane._util.thread_limits import thread_limit
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import in_order
+from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
@@ -269,7 +269,9 @@ class LinearProbe:
 
     def predict(self, seed: int, threads: int) -> Labels:
         """Train the classifier, and return its labels for the test texts."""
-        return _fit_and_predict(self._train_features, self._train_labels, self._test_features, _C_FOR_VECTORS, seed, threads)
+        return _fit_and_predict(
+            self._train_features, self._train_labels, self._test_features, _C_FOR_VECTORS, seed, threads
+        )
 
 
 def _predict_from_bag_of_words(split: Split, seed: int, threads: int) -> Labels:
