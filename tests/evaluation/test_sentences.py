@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -227,3 +228,27 @@ def test_the_commands(model, file, tmp_path):
 def test_tfidf_on_the_sts_benchmark(data, model):
     scores = wv.evaluate(model, ["STS-B", "stsb-zh"], unknown="wrong")
     assert [round(100 * score.tfidf, 1) for score in scores.values()] == [69.3, 60.1]
+
+
+@pytest.mark.slow
+def test_a_transformer_is_scored_and_compared_by_its_own_rule(transformer, ambiguous_model, tmp_path):
+    sentences = [" ".join(transformer.embeddings.words[start : start + 4]) for start in range(5, 35)]
+    rows = [(first, second, rating % 5) for rating, (first, second) in enumerate(pairwise(sentences))]
+    file = tmp_path / "pairs.csv"
+    file.write_text(as_csv(rows))
+    transformer.save(tmp_path / "model.wvt")
+
+    [score] = wv.evaluate(transformer, file).values()
+    cosines = [cosine(*transformer.embed(row[:2])) for row in rows]
+    assert score.value == pytest.approx(spearmanr([row[2] for row in rows], cosines).statistic, abs=0.02)
+    assert score.pooling == "own"
+    [task] = wv.compare([tmp_path / "model.wvt", ambiguous_model], file).tasks.values()
+    assert {score.pooling for score in task.scores} == {"own", "frequency"}
+
+
+@pytest.mark.slow
+def test_a_static_model_keeps_its_own_rule(samples, rated, file):
+    static = wv.load(samples / "model2vec")
+    assert wv.evaluate(static, file)[file].pooling == "own"
+    labelled = [(row[0], "ab"[number % 2]) for number, row in enumerate(rated)]
+    assert wv.classify(static, labelled).test > 0
