@@ -362,6 +362,8 @@ def test_files_tables_and_corpora_give_a_row_for_each_text(tmp_path):
     for source in (tmp_path / "texts.csv", frame):
         np.testing.assert_allclose(model.embed(source, column="text"), expected, atol=1e-6)
         np.testing.assert_allclose(model.embed(source, column="text", where={"kind": "x"}), expected[::2], atol=1e-6)
+    by_line = wv.Corpus.read(tmp_path / "texts.txt", unit="line")
+    np.testing.assert_allclose(model.embed(by_line), expected[::2], atol=1e-6)
     corpus = wv.Corpus.read(texts)
     np.testing.assert_allclose(model.embed(corpus), expected[np.array(corpus.rows.numbers) - 1], atol=1e-6)
     assert model.embed(str(tmp_path / "texts.txt")).shape == (model.dim,)

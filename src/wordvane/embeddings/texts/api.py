@@ -20,7 +20,6 @@ from wordvane.embeddings.texts.interface import AnyEmbedder
 from wordvane.embeddings.texts.streaming import check_reading_options, needs_reader, text_batches
 from wordvane.errors import SettingsError
 from wordvane.progress import Progress, ProgressOption, reporter
-from wordvane.text.pieces.vocabulary import PieceVocabulary
 from wordvane.text.prose_splitter import ProseSplitter
 from wordvane.text.splitter import FastTextSplitter, Splitter
 from wordvane.text.tokenizer import Tokenizer
@@ -108,9 +107,11 @@ def _new_embedder(
     model: Lookup, pooling: TextPooling | None, tokenizer: Tokenizer | None, weights: Floats | None
 ) -> AnyEmbedder:
     vocabulary = model.data.vocabulary
-    if isinstance(vocabulary, PieceVocabulary):
+    if vocabulary.pieces is not None:
         from wordvane.embeddings.static.embedder import StaticEmbedder
+        from wordvane.text.pieces.vocabulary import PieceVocabulary
 
+        assert isinstance(vocabulary, PieceVocabulary)
         return StaticEmbedder(vocabulary, model.vectors, pooling, tokenizer, weights)
     rule = _rule_for(weakref.proxy(model), pooling, weights)  # or the model would never be freed
     is_mapped = storage.is_mapped(model.data.tables.inputs)

@@ -35,7 +35,8 @@ def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool 
         name = next(iter(reading_options))
         raise SettingsError(f"A Corpus has been read already, so `{name}` does not apply. Give it to Corpus.read.")
     if is_corpus:
-        return batches_of(_documents_of(source))
+        is_of_text_files = source.rows is None or source.summary.documents <= source.summary.files
+        return batches_of(source if is_of_text_files else _documents_of(source))  # such a file is one document
     is_for_reader = bool(reading_options) or needs_reader(source)
     if not is_for_reader and isinstance(source, Iterator):  # it may be of files or frames, as `folder.glob` gives
         first = list(islice(source, 1))
