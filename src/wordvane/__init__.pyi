@@ -31,13 +31,13 @@ from .evaluation.classification import classify as classify
 from .evaluation.comparison import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.next_item import hit_rate as hit_rate
-from .recommending.api import recommend as recommend
 from .evaluation.tasks import Classification as Classification
 from .evaluation.tasks import Tagging as Tagging
 from .formats.exporting import export as export
 from .formats.exporting import lost_in as lost_in
 from .formats.loading import load as load
 from .progress.reports import Progress as Progress
+from .recommending.api import recommend as recommend
 from .reports.comparison_page import write_report as write_report
 from .reports.spreadsheets import write_table as write_table
 from .sources.aliases import read_aliases as read_aliases

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import wraps
+from inspect import CO_VARKEYWORDS, unwrap
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -49,10 +50,14 @@ def nearest_name(name: str, known: Iterable[str]) -> str | None:
     return near[0] if near else None
 
 
+def our_keyword(name: str, known: Collection[str]) -> str | None:
+    """Return the known keyword that means what another library calls `name`, if there is one."""
+    return next((ours for ours, theirs in _THEIR_KEYWORDS.items() if name in theirs and ours in known), None)
+
+
 def unknown_keyword(function_name: str, name: str, known: Collection[str]) -> UnknownKeywordError:
     """Return the error for a keyword that a function does not take, with the one that was probably meant."""
-    ours = [our_name for our_name, theirs in _THEIR_KEYWORDS.items() if name in theirs and our_name in known]
-    meant = ours[0] if ours else nearest_name(name, known)
+    meant = our_keyword(name, known) or nearest_name(name, known)
     if meant:
         advice = f"Did you mean `{meant}`?"
     elif 0 < len(known) <= _MAX_KEYWORDS_LISTED:
@@ -89,12 +94,11 @@ def hints_keywords(function: Function) -> Function:
 
 def _keywords_of(function: Callable[..., Any]) -> list[str] | None:
     """Return the names of a function's parameters, or None if it takes any keyword."""
-    from inspect import Parameter, signature
-
-    parameters = signature(function).parameters
-    if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters.values()):
+    code = unwrap(function).__code__  # which is far quicker to ask than `inspect.signature`
+    if code.co_flags & CO_VARKEYWORDS:
         return None
-    return [name for name in parameters if name not in ("self", "cls")]
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return [name for name in names if name not in ("self", "cls")]
 
 
 def hints_in_methods(kind: Class) -> Class:
@@ -102,7 +106,10 @@ def hints_in_methods(kind: Class) -> Class:
     for name, member in list(vars(kind).items()):
         function = member.__func__ if isinstance(member, classmethod) else member
         is_public = name == "__init__" or not name.startswith("_")
-        if is_public and isinstance(function, FunctionType) and (function.__defaults__ or function.__kwdefaults__):
+        if not is_public or not isinstance(function, FunctionType):
+            continue
+        has_options = unwrap(function).__defaults__ or unwrap(function).__kwdefaults__
+        if has_options and _keywords_of(function) is not None:
             hinting = hints_keywords(function)
             setattr(kind, name, classmethod(hinting) if isinstance(member, classmethod) else hinting)
     return kind

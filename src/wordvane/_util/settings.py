@@ -17,6 +17,7 @@ from dataclasses import dataclass, field, fields, replace
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Union, dataclass_transform, get_args, get_origin
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice, require_real, require_whole
 
 # `epochs: int | Auto` may be left as None, and is then filled in before training. Type checkers see Any, so they let
@@ -172,6 +173,6 @@ def settings_class(kind: type[Declared]) -> type[Declared]:
         if "setting" in getattr(declared, "metadata", ()):
             declaration = _with_annotation(declared.metadata["setting"], name, annotation)  # type: ignore[union-attr]
             setattr(kind, name, field(default=declaration.default, metadata={"setting": declaration}))
-    kind = dataclass(frozen=True, kw_only=True)(kind)
+    kind = hints_in_methods(dataclass(frozen=True, kw_only=True)(kind))
     kind.__doc__ = _with_arguments(kind.__doc__ or "", settings_of(kind))
     return kind

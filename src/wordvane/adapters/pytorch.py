@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wordvane._util.extras import missing_extra
+from wordvane._util.hints import hints_keywords
 from wordvane.embeddings.embeddings import Embeddings, require_model
 
 if TYPE_CHECKING:
     from torch import nn
 
 
+@hints_keywords
 def to_torch(model: Embeddings, *, freeze: bool = True, padding: bool = False) -> "nn.Embedding":
     """Return a PyTorch layer that holds a copy of a model's vectors. It needs the extra [neural].
 

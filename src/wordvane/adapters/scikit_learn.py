@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.pooling import frequency_weights
@@ -41,6 +42,7 @@ def _as_texts(X: Any) -> list[Any]:
     return [text if type(text) is str or not is_missing(text) else "" for text in X]
 
 
+@hints_in_methods
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from texts, or token lists, to vectors: the mean of each text's word vectors.
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.directions import NoDirectionError, sum_terms
 from wordvane.embeddings.embeddings import Embeddings, require_model
@@ -58,6 +59,7 @@ class Association:
     is_exact: bool
 
 
+@hints_in_methods
 class Axis:
     """A direction of meaning: from the mean of one pole's words to that of the other's, each word at length 1.
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from wordvane._util.hints import hints_keywords
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.errors import SettingsError
@@ -26,6 +27,7 @@ _CONTEXT_CHARACTERS = 80  # shown on each side of the word; half as many in a de
 _MAX_WORD_LENGTH = 20  # how far a cut is moved, at most, so that it falls between words
 
 
+@hints_keywords
 def find_examples(
     model: Embeddings,
     words: Iterable[Key],

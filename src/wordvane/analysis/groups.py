@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from wordvane._util.hints import hints_keywords
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_whole
 from wordvane.analysis.k_means import Labels, SmallKMeans
@@ -20,6 +21,7 @@ _MAX_GROUPS_TO_TRY = 30  # in that search
 _MAX_WORDS_AT_ONCE = 20_000  # more are clustered in mini-batches (Sculley 2010)
 
 
+@hints_keywords
 def group_words(
     model: Embeddings, words: Iterable[Key] | None = None, *, groups: int | None = None, seed: int = 1
 ) -> list[Hits]:

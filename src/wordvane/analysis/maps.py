@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordvane._util import notebook
+from wordvane._util.hints import hints_keywords
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.analysis.projections import ArrowProjection, fit_pca
@@ -59,6 +60,7 @@ class AnalogyMap(NamedTuple):
     answers: Hits
 
 
+@hints_keywords
 def map_words(
     model: Embeddings,
     words: Iterable[Key] | None = None,
@@ -100,6 +102,7 @@ def map_words(
     return WordMap(words, pca.transform(vectors), explained=(pca.explained[0], pca.explained[1]))
 
 
+@hints_keywords
 def map_pairs(model: Embeddings, pairs: Iterable[Sequence[Key]]) -> WordMap:
     """Place pairs of words on a plane, with x along the mean arrow from a first word to a second.
 
@@ -134,6 +137,7 @@ def map_pairs(model: Embeddings, pairs: Iterable[Sequence[Key]]) -> WordMap:
     return WordMap(words, projection.transform(vectors), projection.explained)
 
 
+@hints_keywords
 def map_analogy(model: Embeddings, a: Key, b: Key, c: Key, k: int = 10) -> AnalogyMap:
     """Answer "a is to b as c is to what?", and map the four words with x along the arrow from a to b.
 

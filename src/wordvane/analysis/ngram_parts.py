@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordvane._util.hints import hints_keywords
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.ngrams import buckets_of, hash_of
 from wordvane.text.vocabulary import Key
@@ -24,6 +25,7 @@ class NgramPart(NamedTuple):
     has_row: bool
 
 
+@hints_keywords
 def ngram_parts(model: Embeddings, word: Key) -> list[NgramPart]:
     """Split a word's vector into the parts that its character n-grams give.
 

@@ -5,6 +5,7 @@ import re
 from wordvane._io import storage
 from wordvane._io.outputs import PathLike, as_path
 from wordvane._util.extras import require_neural
+from wordvane._util.hints import hints_keywords
 from wordvane.contextual.encoder import choose_device
 from wordvane.contextual.model import Contextual
 from wordvane.errors import MissingFileError
@@ -23,6 +24,7 @@ def could_be_hub_name(name_or_path: PathLike) -> bool:
     return not is_in_local_folder
 
 
+@hints_keywords
 def load(
     name_or_path: PathLike, *, layer: int | None = None, device: str | None = None, mmap: bool = False
 ) -> Contextual:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane.contextual.attention import Attention, attention_between_words
 from wordvane.contextual.encoder import Encoder, TokenizedText
@@ -40,6 +41,7 @@ class WordVectors(NamedTuple):
     vectors: Floats
 
 
+@hints_in_methods
 class Contextual(InContext):
     """A Transformer, in which a word's vector is the mean of its pieces' hidden states.
 

@@ -14,12 +14,13 @@ from wordvane._io.outputs import PathLike
 from wordvane._io.spill import SpillingArray
 from wordvane._util import wording
 from wordvane._util.frozen import read_only
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.limits import MAX_WINDOW, Weights
 from wordvane._util.machine import memory_budget, usable_threads
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.corpus.windows import frequent_words
 from wordvane.errors import FormatError, SettingsError
-from wordvane.progress import OnProgress, reporter
+from wordvane.progress import OnProgress, ProgressOption, draws_progress, reporter
 from wordvane.text.vocabulary import Key, Vocabulary, is_key
 
 if TYPE_CHECKING:
@@ -148,6 +149,7 @@ def _read_only_view(array: NDArray[Any] | SpillingArray) -> NDArray[Any]:
     return read_only(array.to_array() if isinstance(array, SpillingArray) else array)
 
 
+@hints_in_methods
 class Cooccurrence:
     """A sparse, symmetric matrix of counts, with words for labels. Get one from `count` or `load`.
 
@@ -172,6 +174,7 @@ class Cooccurrence:
         self.totals: NDArray[np.float64] = read_only(rows.totals)
 
     @classmethod
+    @draws_progress
     def count(
         cls,
         source: "Corpus | Source",
@@ -181,7 +184,7 @@ class Cooccurrence:
         min_count: int | None = None,
         memory: int | str | None = None,
         threads: int | None = None,
-        progress: OnProgress | None = None,
+        progress: ProgressOption = None,
         **reading: Any,
     ) -> Self:
         """Count the pairs of words in a text. Each pair adds to the cell (a, b) and to the cell (b, a).
@@ -193,7 +196,7 @@ class Cooccurrence:
             min_count: Rarer words are left out; by default it suits the corpus.
             memory: The budget, in bytes or as "256MB"; a quarter of the machine's by default. The rest goes to disk.
             threads: The most to use; all usable cores by default. The counts are the same on any number.
-            progress: A function that is called with a `Progress` from time to time.
+            progress: True for a bar, or a function to call with a `Progress` from time to time.
             reading: Options of `Corpus.read`, such as `column`.
 
         Returns:

@@ -9,7 +9,7 @@ memory-mapped.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.hints import hints_in_methods, refuse_unknown_keywords
 from wordvane._util.machine import usable_threads
 from wordvane.corpus.hyphens import count_pairs, judge_hyphens
 from wordvane.corpus.id_file import Breaks, marked_spans, spans, with_punctuation
@@ -27,10 +28,10 @@ from wordvane.corpus.pretoken_cache import Ids
 from wordvane.corpus.reading import EncodedText, encode_source, replace_words, store_ids
 from wordvane.corpus.repeats import count_repeats, without_repeats
 from wordvane.corpus.summary import CorpusSummary, describe_unit, refuse_sentences_as_words, write_notes
-from wordvane.errors import SettingsError
+from wordvane.errors import SettingsError, UnknownKeywordError
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.pretokens import DOCUMENT_END, PUNCTUATION, UNIT_END
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.batches import Rows
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.passages import PassageReader, Unit
@@ -43,6 +44,7 @@ from wordvane.text.vocabulary import Key, Vocabulary
 ShardResult = TypeVar("ShardResult")  # what a function finds in the ids
 
 
+@hints_in_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Text as token ids in a memory-mapped temporary file. Get one from `read`, and train on it as often as you like.
@@ -77,6 +79,7 @@ class Corpus:
     rows: Rows | None = None
 
     @classmethod
+    @draws_progress
     def read(
         cls,
         source: Source,
@@ -92,7 +95,7 @@ class Corpus:
         encoding: str | None = None,
         encoding_errors: str = "strict",
         threads: int | None = None,
-        progress: OnProgress | None = None,
+        progress: ProgressOption = None,
     ) -> Self:
         """Read and tokenize a text, in one pass.
 
@@ -111,7 +114,7 @@ class Corpus:
             encoding: That of files that have no byte-order mark; UTF-8 by default.
             encoding_errors: `strict`, or `replace` to read on past undecodable bytes.
             threads: The most to use; all usable cores by default. The corpus is the same on any number.
-            progress: A function that is called with a `Progress` from time to time.
+            progress: True for a bar, or a function to call with a `Progress` from time to time.
 
         Returns:
             The corpus.
@@ -177,14 +180,15 @@ class Corpus:
         summary = replace(corpus.summary, repeats=0, repeats_are_exact=True, repeats_dropped=dropped)
         return replace(corpus, summary=summary)
 
+    @draws_progress
     def with_phrases(
-        self, phrases: Phrases | None = None, progress: OnProgress | None = None, *, threads: int | None = None
+        self, phrases: Phrases | None = None, progress: ProgressOption = None, *, threads: int | None = None
     ) -> Self:
         """Learn the text's phrases, and join them. A model that is trained on the result joins them in queries too.
 
         Args:
             phrases: How they are learnt; by default, `Phrases()`.
-            progress: A function that is called with a `Progress` from time to time.
+            progress: True for a bar, or a function to call with a `Progress` from time to time.
             threads: The most to use; all usable cores by default. The phrases are the same on any number.
 
         Returns:
@@ -388,17 +392,27 @@ class Corpus:
 
 def require_reading_options(options: dict[str, Any], is_read: bool = False) -> None:
     """Raise unless `Corpus.read` takes each of these keywords. A corpus that `is_read` already takes none."""
-    allowed = () if is_read else signature(Corpus.read).parameters
+    refuse_unknown_options(Corpus.read, options)
+    if is_read and options:
+        raise SettingsError(f"A Corpus has been read already, so `{next(iter(options))}` does not apply to it.")
+
+
+def refuse_unknown_options(function: Callable[..., Any], options: Collection[str], others: Iterable[str] = ()) -> None:
+    """Raise, with a hint, for a keyword that is not the function's own, nor of `Corpus.read`, nor among the others."""
+    if not options:
+        return
+    function_name = function.__name__
+    parameters = [*signature(function).parameters.values(), *signature(Corpus.read).parameters.values()]
+    known = {*others, *(parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD)}
     for name in options:
-        if name not in allowed:
-            raise SettingsError(
-                f"Reading takes no {name} here. A method's settings go in an object such as wordvane.SkipGram(...), "
-                "those of words in tokenizer=wordvane.Tokenizer(...), and a Corpus has been read already."
-            )
+        if name not in known and name in signature(Tokenizer).parameters:
+            advice = f"It belongs to the tokenizer: pass tokenizer=wordvane.Tokenizer({name}=...)."
+            raise UnknownKeywordError(f"{function_name} takes no {name}. {advice}")
+    refuse_unknown_keywords(function_name, options, sorted(known))
 
 
 def as_corpus(
-    source: Corpus | Source, options: dict[str, Any], progress: OnProgress | None, threads: int | None = None
+    source: Corpus | Source, options: dict[str, Any], progress: ProgressOption, threads: int | None = None
 ) -> Corpus:
     """Return a corpus as it is, and read any other source with `options`, which are keywords of `Corpus.read`."""
     require_reading_options(options, is_read=isinstance(source, Corpus))

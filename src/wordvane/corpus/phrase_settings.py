@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.errors import SettingsError
 
@@ -16,6 +17,7 @@ _THRESHOLD_RANGES = {"npmi": (-1, 1), "word2phrase": (0, math.inf)}  # with the 
 _MAX_PASSES = 10
 
 
+@hints_in_methods
 @dataclass(frozen=True, kw_only=True)
 class Phrases:
     """Which neighbouring words are joined into one, as in `new_york`.

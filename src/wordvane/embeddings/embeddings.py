@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from wordvane._io.endings import ending_inside, refuse_promise
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.lookup import as_floats
+from wordvane.embeddings.misnomers import Misnomers
 from wordvane.embeddings.precision import Precision
 from wordvane.embeddings.predictor import Predictor
 from wordvane.embeddings.search import Floats
@@ -24,7 +26,8 @@ from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
 
 
-class Embeddings(Searcher, Predictor):
+@hints_in_methods
+class Embeddings(Searcher, Predictor, Misnomers):
     """Words and their vectors: what `wordvane.train` and `wordvane.load` return.
 
     What you can do with a model:

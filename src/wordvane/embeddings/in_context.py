@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import notebook
+from wordvane._util.hints import hints_in_methods
 from wordvane.embeddings.search import Floats
 from wordvane.errors import UnknownWordError
 from wordvane.progress import OnProgress
@@ -16,6 +17,7 @@ from wordvane.text.uses import Sentence, Use, find_use
 from wordvane.text.vocabulary import Key
 
 
+@hints_in_methods
 class InContext(ABC):
     """A model whose vector for a word depends on the text around it.
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordvane._util import notebook
 from wordvane._util.frozen import FrozenList, read_only
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.limits import Table
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.finding import UNKNOWN, WordFinder
@@ -92,6 +93,7 @@ def _places_without_letters(words: Sequence[Any]) -> list[int]:
     return [place for place, word in enumerate(words) if not (isinstance(word, str) and word.strip())]
 
 
+@hints_in_methods
 class Lookup:
     """The part of `Embeddings` that holds the data, finds a word's row, and composes an unseen word's vector."""
 

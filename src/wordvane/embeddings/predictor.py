@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane.embeddings import prediction, sampling
 from wordvane.embeddings.directions import no_direction_error, sum_terms
@@ -19,6 +20,7 @@ from wordvane.text.vocabulary import Key
 _PLAINLY_UNCANCELLED = 0.01  # a sum's squared length, as a share of its terms' squared lengths
 
 
+@hints_in_methods
 class Predictor(Lookup):
     """The part of `Embeddings` that needs both tables and the settings, and so a whole model that wordvane trained."""
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_choice, require_real, require_whole
 from wordvane.embeddings.candidates import Candidates, RecentCandidates, Term
@@ -52,6 +53,7 @@ def _check_k(k: int | None) -> int | None:
     return None if k is None else require_whole("k", k, 1)
 
 
+@hints_in_methods
 class Searcher(Lookup):
     """The part of `Embeddings` that compares words and finds their neighbours. Every search is exact."""
 

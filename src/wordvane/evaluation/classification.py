@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics, notebook
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import in_order
 from wordvane._util.thread_limits import thread_limit
@@ -87,6 +88,7 @@ class ClassificationScore:
         return notebook.table(f"On {self.test:,} texts", ("", "Accuracy", "95% interval", "Macro F1"), rows)
 
 
+@hints_keywords
 def classify(
     model: Embeddings,
     train: Labelled,

@@ -11,6 +11,7 @@ import numpy as np
 from wordvane._io.outputs import PathLike, as_path
 from wordvane._io.storage import kinds
 from wordvane._util import notebook
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
@@ -24,7 +25,7 @@ from wordvane.evaluation.sentence_sets import PairKind, check_pair_kind
 from wordvane.evaluation.tasks import Classification, LoadedTask, Tagging, Task, load_tasks
 from wordvane.evaluation.trials import Trial, TrialSettings
 from wordvane.formats.loading import kind_of_model, load, load_embeddings
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.table import Column
 
 _BOOTSTRAP_SEED = 0
@@ -170,6 +171,8 @@ def _table_cell(task: TaskResult, model: str) -> str:
     return f"{mark} {percent(value)}"
 
 
+@hints_keywords
+@draws_progress
 def compare(
     models: Mapping[str, TextEmbedder | PathLike] | Iterable[TextEmbedder | PathLike],
     tasks: Task | Iterable[Task] | None = None,
@@ -183,7 +186,7 @@ def compare(
     label_column: Column | None = None,
     encoding: str | None = None,
     threads: int | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
 ) -> Comparison:
     """Score models on the same items, with paired bootstrap intervals for their differences (Efron 1979).
 
@@ -201,7 +204,7 @@ def compare(
         label_column: The column of labels, for a classification task that names none.
         encoding: The encoding of the tasks' files, if they have no byte-order mark; UTF-8 by default.
         threads: How many threads to use; by default, as many as the process has processors.
-        progress: A function that is called with a `Progress` after each run.
+        progress: True for a bar, or a function to call with a `Progress` after each run.
 
     Returns:
         Each task's scores and differences, and the ranking on the task that matters.

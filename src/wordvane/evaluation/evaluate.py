@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.in_context import InContext
@@ -21,13 +22,15 @@ from wordvane.evaluation.sentence_sets import PairKind, SentencePairs, check_pai
 from wordvane.evaluation.use_scoring import StaticModel, score_uses
 from wordvane.evaluation.use_sets import UseSet, load_use_set, read_uses
 from wordvane.evaluation.word_sets import AnalogySet, SimilaritySet
-from wordvane.progress import OnProgress
+from wordvane.progress import ProgressOption, draws_progress, reporter
 
 EvaluationSet = SimilaritySet | AnalogySet | SentencePairs | UseSet
 
 _DEFAULT_CONVENTIONS = (300_000, False, True, "3cosadd")  # of `restrict`, `match_case`, `compose` and `method`
 
 
+@hints_keywords
+@draws_progress
 def evaluate(
     model: Embeddings | InContext | TextEmbedder,
     sets: PathLike | Iterable[PathLike] | None = None,
@@ -41,7 +44,7 @@ def evaluate(
     pairs: PairKind | None = None,
     encoding: str | None = None,
     control: Embeddings | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
 ) -> Scores:
     """Score a model on pairs of words or of sentences, on analogies, or on words in context.
 
@@ -68,7 +71,8 @@ def evaluate(
         pairs: Whether your files pair "words" or "sentences". By default each file's headings or texts tell.
         encoding: The encoding of files that have no byte-order mark; UTF-8 by default.
         control: The single vectors to score beside words in context; by default, the model's own.
-        progress: A function that is called with a `Progress` while sentences or words in context are encoded.
+        progress: True for a bar, or a function to call with a `Progress` while sentences or words in context are
+            encoded.
 
     Returns:
         A dictionary with a `Score` for each set, under its name or its path. A set that is tagged with senses gives
@@ -125,13 +129,13 @@ def evaluate(
     for name, items in sets_by_name.items():  # `_read_sets` has refused those that do not suit the model
         if isinstance(items, SentencePairs):
             assert isinstance(model, TextEmbedder)
-            scores.append(score_sentences(name, items, model, pooling, count_unknown, progress))
+            scores.append(score_sentences(name, items, model, pooling, count_unknown, reporter(progress)))
             continue
         assert isinstance(model, Embeddings | InContext)
         scored_model = as_in_context(model)
         if isinstance(items, UseSet):
             control_model = scored_model if control is None else as_in_context(control)
-            scores += score_uses(name, items, scored_model, control_model, count_unknown, progress)
+            scores += score_uses(name, items, scored_model, control_model, count_unknown, reporter(progress))
             continue
         assert isinstance(scored_model, StaticModel)
         if isinstance(items, SimilaritySet):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._util import metrics, notebook
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import percent
@@ -62,6 +63,7 @@ class HitRate:
         return notebook.table(f"On {self.total:,} sequences", ("", f"Hit rate at {self.k}", "95% interval"), rows)
 
 
+@hints_keywords
 def hit_rate(
     model: Embeddings,
     sequences: Source,

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_in_methods
 from wordvane.errors import SettingsError
 from wordvane.evaluation import trials
 from wordvane.evaluation.classification import read_split
@@ -18,6 +19,7 @@ from wordvane.sources.labelled import Labelled
 from wordvane.sources.table import Column
 
 
+@hints_in_methods
 @dataclass(frozen=True)
 class Classification:
     """A task for `wordvane.compare`: the accuracy of a linear classifier on pooled vectors, as in `wordvane.classify`.
@@ -46,6 +48,7 @@ class Classification:
     name: str = "classify"
 
 
+@hints_in_methods
 @dataclass(frozen=True)
 class Tagging:
     """A task for `wordvane.compare`: the entity F1 of a tagger of named entities.

@@ -7,6 +7,7 @@ from typing import get_args
 from wordvane._io.compressing import open_compressed
 from wordvane._io.endings import COMPRESSED, ending_inside, ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, as_path, check_writable
+from wordvane._util.hints import hints_keywords
 from wordvane._util.limits import ARRAY_FORMATS, Format
 from wordvane._util.machine import describe_bytes
 from wordvane._util.validation import require_choice
@@ -31,6 +32,7 @@ _BYTES_PER_NUMBER = {
 }
 
 
+@hints_keywords
 def export(model: Embeddings, path: PathLike, format: Format) -> None:
     """Write word vectors in another tool's format. `lost_in` tells what that format cannot hold.
 
@@ -84,6 +86,7 @@ def export(model: Embeddings, path: PathLike, format: Format) -> None:
             word2vec_text.write(model, file, header=format == "word2vec-text")
 
 
+@hints_keywords
 def lost_in(model: Embeddings, format: Format) -> list[str]:
     """Say what a model has that a format cannot hold.
 

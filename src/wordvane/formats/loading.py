@@ -10,6 +10,7 @@ from typing import Any
 
 from wordvane._io import storage
 from wordvane._io.outputs import PathLike, as_path
+from wordvane._util.hints import hints_keywords
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.embeddings import native, shrinking
 from wordvane.embeddings.embeddings import Embeddings
@@ -17,6 +18,7 @@ from wordvane.embeddings.sharing import prepare_for_forks, sharing_notes
 from wordvane.errors import FormatError, InputError, SettingsError
 
 
+@hints_keywords
 def load(
     path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
 ) -> Embeddings | Any:

@@ -5,6 +5,7 @@ from itertools import cycle
 
 from matplotlib.ticker import MaxNLocator
 
+from wordvane._util.hints import hints_keywords
 from wordvane.analysis.losses import LossCurve, loss_curves
 from wordvane.contextual.model import Contextual
 from wordvane.embeddings.embeddings import Embeddings
@@ -15,6 +16,7 @@ _ASPECT = 0.62  # the figure's height over its width
 _MAX_MARKED_POINTS = 40  # a curve with more has no markers
 
 
+@hints_keywords
 def losses(
     models: Embeddings | Contextual | Mapping[str, Embeddings | Contextual],
     *,

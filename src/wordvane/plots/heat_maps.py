@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordvane._util.hints import hints_keywords
 from wordvane.contextual.model import Contextual
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
@@ -36,6 +37,7 @@ class _ColourScale(NamedTuple):
     high: float
 
 
+@hints_keywords
 def similarities(
     model: Embeddings,
     words: Iterable[Key],
@@ -80,6 +82,7 @@ def similarities(
     return plot
 
 
+@hints_keywords
 def attention(
     model: Contextual,
     sentence: Sentence,

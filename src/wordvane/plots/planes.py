@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
+from wordvane._util.hints import hints_keywords
 from wordvane._util.wording import display_width
 from wordvane.analysis.groups import group_words
 from wordvane.analysis.maps import MapMethod, WordMap, choose_words, map_pairs, map_words
@@ -39,6 +40,7 @@ _POINTS_PER_ARROW = 80  # along its shaft, that labels keep clear of
 _ARROW_STYLE = {"arrowstyle": "-|>", "color": MUTED_COLOUR, "linewidth": 0.9, "shrinkA": 4, "shrinkB": 4}
 
 
+@hints_keywords
 def word_map(
     model: Embeddings,
     words: Iterable[Key] | None = None,
@@ -112,6 +114,7 @@ def word_map(
     return plot
 
 
+@hints_keywords
 def analogies(
     model: Embeddings,
     pairs: Iterable[Sequence[Key]] | Mapping[Key, Key],

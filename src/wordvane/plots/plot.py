@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from wordvane._io.outputs import PathLike, as_path, replacing
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_real
 from wordvane._util.wording import printable
 from wordvane.errors import SettingsError
@@ -52,6 +53,7 @@ _MAX_LABEL_LENGTH = 40
 _STYLE_LOCK = threading.RLock()  # matplotlib's settings are the whole process's, so threads take turns to change them
 
 
+@hints_in_methods
 @dataclass(eq=False, repr=False)
 class Plot:
     """A figure, with the numbers that it shows. It displays itself in a notebook.

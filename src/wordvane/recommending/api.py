@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from wordvane.sources.table import Column, Where
 
 
+@hints_keywords
 @draws_progress
 def recommend(
     model: Embeddings,

@@ -4,6 +4,7 @@ from html import escape
 
 from wordvane._io.endings import ending_of, refuse_promise
 from wordvane._io.outputs import PathLike, replacing
+from wordvane._util.hints import hints_keywords
 from wordvane.evaluation.comparison import Comparison, ModelScore, TaskResult
 
 _METRIC_HEADINGS = {"spearman": "Spearman × 100", "accuracy": "Accuracy, %", "f1": "Entity F1"}
@@ -146,6 +147,7 @@ def write_page(comparison: Comparison, verdict: str, path: PathLike) -> None:
         draft.write_text(page, "utf-8", "backslashreplace")
 
 
+@hints_keywords
 def write_report(comparison: Comparison, path: PathLike) -> None:
     """Write a comparison of models as one web page, with a table and a chart for each task.
 

@@ -12,6 +12,7 @@ from typing import Any
 from wordvane._io.endings import ending_of
 from wordvane._io.outputs import PathLike, replacing
 from wordvane._util.extras import missing_extra
+from wordvane._util.hints import hints_keywords
 from wordvane.errors import OutputError, SettingsError
 from wordvane.sources.small_tables import FORMULA
 
@@ -137,6 +138,7 @@ def check_table(path: PathLike) -> None:
         raise SettingsError(f"A table is written as .xlsx or .csv, so {str(path)!r} must end in one of those.")
 
 
+@hints_keywords
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a table that a spreadsheet opens as it was meant: no word becomes a formula, a date or a number.
 

@@ -12,6 +12,7 @@ from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
@@ -94,6 +95,7 @@ def sparse_code(vector: Floats, atoms: Floats, max_atoms: int) -> SparseCode:
     return SparseCode(chosen[heaviest_first].tolist(), weights[heaviest_first].astype(np.float32))
 
 
+@hints_in_methods
 class Atoms(InContext):
     """A dictionary of atoms of meaning, of which each word is a weighted sum of a few.
 

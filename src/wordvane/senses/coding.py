@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import for_each
 from wordvane._util.thread_limits import thread_limit
@@ -14,7 +15,7 @@ from wordvane.embeddings.search import Floats, normalized
 from wordvane.errors import NothingToTrainError, SettingsError
 from wordvane.kernels.jit import when_compiling
 from wordvane.kernels.senses import matching_pursuit
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.senses.atoms import Atoms
 
 _DEFAULT_ATOMS = 2_000  # or fewer, so that there are this many words for each:
@@ -102,6 +103,8 @@ def _dictionary_size(atoms: int | None, words: int) -> int:
     return size
 
 
+@hints_keywords
+@draws_progress
 def learn_atoms(
     model: Embeddings,
     *,
@@ -111,7 +114,7 @@ def learn_atoms(
     rounds: int = 30,
     seed: int = 1,
     threads: int | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
 ) -> Atoms:
     """Learn atoms of meaning from finished vectors alone, as Arora et al. 2018 do.
 
@@ -123,7 +126,7 @@ def learn_atoms(
         rounds: How often to code the words and refit the atoms.
         seed: A seed gives the same bytes, on any number of threads.
         threads: All usable cores by default.
-        progress: Called with a `Progress` before each round, and at the end.
+        progress: True for a bar, or a function to call with a `Progress` before each round, and at the end.
 
     Returns:
         The atoms, with the model's vectors.

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from wordvane._util.validation import require_whole
-from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.corpus import Corpus, as_corpus, refuse_unknown_options
 from wordvane.corpus.id_file import spans
 from wordvane.embeddings.search import Floats
 from wordvane.errors import InputError, SettingsError
-from wordvane.progress import OnProgress
+from wordvane.progress import ProgressOption, draws_progress
 from wordvane.senses.clustering import clearest_uses
 from wordvane.senses.contexts import REACH, Longs, row_of
 from wordvane.senses.prototypes import Prototypes
@@ -97,12 +97,13 @@ class _ExampleFinder:
         return [excerpts(self._corpus, positions[sense_uses], self._per_sense) for sense_uses in uses_by_sense]
 
 
+@draws_progress
 def with_examples(
     senses: Prototypes,
     source: Corpus | Source,
     *,
     examples: int = 2,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **reading: Any,
 ) -> Prototypes:
     """Give senses their clearest uses in a corpus as examples.
@@ -111,7 +112,7 @@ def with_examples(
         senses: From `train` or `load`. They are not changed.
         source: A `Corpus`, or anything that `Corpus.read` takes. It need not be the text that they were trained on.
         examples: How many to give for each sense, at most.
-        progress: Called with a `Progress` while the corpus is read.
+        progress: True for a bar, or a function to call with a `Progress` while the corpus is read.
         reading: Options of `Corpus.read`. By default the text is split and folded as that of the senses was.
 
     Returns:
@@ -126,6 +127,7 @@ def with_examples(
         >>> [example for sense in senses.senses("small") for example in sense.examples]
         ['a [small] boat on the lake']
     """
+    refuse_unknown_options(with_examples, reading)
     if not isinstance(senses, Prototypes):
         raise SettingsError("Only prototypes, from `wv.senses.train`, have examples in a corpus. Atoms have none.")
     examples = require_whole("examples", examples, 1, MAX_EXAMPLES)

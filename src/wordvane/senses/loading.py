@@ -2,10 +2,12 @@
 
 from wordvane._io import storage
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane.senses.atoms import Atoms, atoms_from_contents
 from wordvane.senses.prototypes import Prototypes, prototypes_from_contents
 
 
+@hints_keywords
 def load(path: PathLike, *, mmap: bool = False) -> Prototypes | Atoms:
     """Open a file of prototypes or of atoms.
 

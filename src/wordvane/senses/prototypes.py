@@ -13,6 +13,7 @@ from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
 from wordvane._util.frozen import FrozenList
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.embeddings.embeddings import Embeddings
@@ -73,6 +74,7 @@ class SenseList(list[Sense]):
         return notebook.table(title, header, rows)
 
 
+@hints_in_methods
 class Prototypes(InContext):
     """A model in which a word has a vector for each of its senses.
 

@@ -9,14 +9,14 @@ import numpy as np
 from wordvane._util.machine import usable_threads
 from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
-from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.corpus import Corpus, as_corpus, refuse_unknown_options
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.search import Floats
 from wordvane.errors import SettingsError
 from wordvane.kernels.jit import when_compiling
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
 from wordvane.senses.candidates import centred_vectors, content_words, named_words, require_coverage
 from wordvane.senses.contexts import Longs
 from wordvane.senses.inventory import Inventory
@@ -39,6 +39,7 @@ _MIN_EPOCHS = 3
 _LEARNING_RATE = 0.02
 
 
+@draws_progress
 def train(
     source: Corpus | Source,
     vectors: Embeddings | None = None,
@@ -47,7 +48,7 @@ def train(
     only: Iterable[Key] | None = None,
     seed: int = 1,
     threads: int | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **reading: Any,
 ) -> Prototypes:
     """Find the senses of a corpus's words, and train a vector for each.
@@ -60,7 +61,7 @@ def train(
         only: Examine these words and no others.
         seed: With one thread, the same seed gives the same bytes.
         threads: All usable cores by default.
-        progress: Called with a `Progress` as each stage goes on.
+        progress: True for a bar, or a function to call with a `Progress` as each stage goes on.
         reading: Options of `Corpus.read`, such as `column` and `phrases`.
 
     Returns:
@@ -76,6 +77,7 @@ def train(
         >>> sorted(senses.examined)
         ['light', 'plant']
     """
+    refuse_unknown_options(train, reading)
     if settings is None:
         settings = Settings()
     report = reporter(progress)

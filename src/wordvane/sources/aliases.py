@@ -3,12 +3,14 @@
 import re
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane.errors import InputError
 from wordvane.sources.table import Row, read_table
 
 _ALIAS_HEADING = re.compile(r"(alias(es)?|variant|[别別][名称稱])[ _]?\d*", re.IGNORECASE)
 
 
+@hints_keywords
 def read_aliases(path: PathLike, encoding: str | None = None) -> list[tuple[str, str]]:
     r"""Read pairs of an alias and its word from a table in any format.
 

@@ -1,6 +1,7 @@
 """Lists of words, as people type them and as they come back from a spreadsheet."""
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane.sources.dictionary_entries import read_entries
 from wordvane.sources.list_layout import read_plain_list, read_word_column
 from wordvane.sources.small_tables import read_small_table, without_guard
@@ -8,6 +9,7 @@ from wordvane.sources.small_tables import read_small_table, without_guard
 _MAX_BYTES = 300_000_000  # a larger file is no list
 
 
+@hints_keywords
 def read_words(path: PathLike, encoding: str | None = None) -> list[str]:
     """Read a list of words: one on each line, between commas, or a table's column, such as `write_table` makes.
 
@@ -36,6 +38,7 @@ def read_words(path: PathLike, encoding: str | None = None) -> list[str]:
     return list(dict.fromkeys(without_guard(word) for word in map(str.strip, words) if word))
 
 
+@hints_keywords
 def read_user_words(path: PathLike, encoding: str | None = None) -> list[str]:
     """Read a user dictionary, for `Tokenizer(user_words=...)`.
 

@@ -14,15 +14,15 @@ from wordvane.corpus.corpus import Corpus, as_corpus
 from wordvane.corpus.encoder import Ids
 from wordvane.errors import InputError
 from wordvane.kernels.pretokens import DOCUMENT_END
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.stability.blocks import MIN_BLOCKS, Blocks, Resample, choose_blocks
 from wordvane.stability.runs import Runs
-from wordvane.training.api import run
+from wordvane.training.api import run, split_options
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
 from wordvane.training.core.defaults import resolve
 from wordvane.training.core.padded import require_table_memory
-from wordvane.training.methods import as_method, methods_with
+from wordvane.training.methods import as_method
 from wordvane.training.settings import Method
 from wordvane.version import __version__
 
@@ -30,6 +30,7 @@ _CHUNK_SIZE = 1 << 18  # ids that are copied into a sample at a time
 _PROGRESS_STEPS_PER_RUN = 1_000
 
 
+@draws_progress
 def train(
     source: Corpus | Source,
     method: Method | str | None = None,
@@ -42,7 +43,7 @@ def train(
     checkpoint: PathLike | None = None,
     checkpoint_every: float | None = None,
     resume: bool = False,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **options: Any,
 ) -> Runs:
     """Train several models, each on another bootstrap sample of the corpus, to tell a finding from noise.
@@ -64,7 +65,8 @@ def train(
         checkpoint: A file in which to keep the runs that are finished. Delete it once the result is saved.
         checkpoint_every: The least number of seconds between checkpoints; by default, as in `wordvane.train`.
         resume: Continue from the checkpoint, if it exists.
-        progress: Called with a `Progress` of all the runs together. An exception from it stops them.
+        progress: True for a bar, or a function to call with a `Progress` of all the runs together. An exception from it
+            stops them.
         **options: Settings of the method, such as `dim`; and options of `Corpus.read`, such as `column`.
 
     Returns:
@@ -81,8 +83,7 @@ def train(
         >>> runs.similarity("water", "river")
         Estimate(mean=..., low=..., high=..., runs=3)
     """
-    settings = {name: value for name, value in options.items() if methods_with(name)}
-    reading_options = {name: value for name, value in options.items() if name not in settings}
+    settings, reading_options = split_options(train, options)
     method = as_method(method, settings)
     runs = require_whole("runs", runs, 2, 1_000)
     seed = require_whole("seed", seed, 0)

@@ -13,6 +13,7 @@ from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
+from wordvane._util.hints import hints_in_methods, hints_keywords
 from wordvane._util.wording import count
 from wordvane.analysis.axes import Axis, Words
 from wordvane.embeddings.embeddings import Embeddings
@@ -78,6 +79,7 @@ def prediction_interval(values: list[float], *, bound: float = math.inf, blocks:
     return Estimate(mean=mean, low=max(-bound, mean - half_width), high=min(bound, mean + half_width), runs=runs)
 
 
+@hints_in_methods
 class Runs:
     """Models of one corpus, each from as many documents as it has, drawn with replacement (Antoniak and Mimno 2018).
 
@@ -279,6 +281,7 @@ class Runs:
         return prediction_interval(cosines, bound=_MAX_COSINE, blocks=self.metadata["draws"])
 
 
+@hints_keywords
 def load(path: PathLike, *, mmap: bool = False) -> Runs:
     """Read the runs that `Runs.save` or `wordvane stability train` wrote.
 

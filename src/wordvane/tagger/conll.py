@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
@@ -53,6 +54,7 @@ class Sentence(NamedTuple):
     document: int
 
 
+@hints_keywords
 def read_tagged(
     source: Tagged, *, encoding: str | None = None, tag_column: int | None = None, types: Collection[str] | None = None
 ) -> list[Sentence]:

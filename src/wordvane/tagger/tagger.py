@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from wordvane._io import storage
 from wordvane._io.endings import require_native_name
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_in_methods, hints_keywords
 from wordvane._util.wording import count
 from wordvane.embeddings import native
 from wordvane.embeddings.embeddings import Embeddings
@@ -56,6 +57,7 @@ def _batches(sentences: Sequence[Sequence[str]], documents: Sequence[int]) -> It
             tokens = 0
 
 
+@hints_in_methods
 class Tagger:
     """Finds named entities. Get one from `wordvane.tagger.train` or `wordvane.tagger.load`.
 
@@ -275,6 +277,7 @@ class Tagger:
         storage.save(path, storage.kinds.TAGGER, metadata, arrays)
 
 
+@hints_keywords
 def load(path: PathLike, *, mmap: bool = False) -> Tagger:
     """Open a tagger.
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from wordvane._util.extras import torch_state
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.errors import InputError, SettingsError, TrainingError
 from wordvane.kernels.jit import when_compiling
-from wordvane.progress import OnProgress, Progress, reporter
+from wordvane.progress import OnProgress, Progress, ProgressOption, draws_progress, reporter
 from wordvane.tagger.conll import Sentence, Tagged, read_tagged
 from wordvane.tagger.features import Features
 from wordvane.tagger.inference import TrainedNetwork, Weights
@@ -23,6 +24,8 @@ from wordvane.tagger.tagger import Tagger
 _RANDOM_DIM = 100  # of the control's vectors
 
 
+@hints_keywords
+@draws_progress
 def train(
     data: Tagged,
     dev: Tagged,
@@ -33,7 +36,7 @@ def train(
     threads: int | None = None,
     encoding: str | None = None,
     tag_column: int | None = None,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
 ) -> Tagger:
     """Train a tagger of named entities. It needs the extra [neural].
 
@@ -46,7 +49,8 @@ def train(
         threads: All usable cores by default.
         encoding: The files', if it is not UTF-8 and they have no byte-order mark.
         tag_column: The tags' column, from 1. By default it is the one that marks the most tokens.
-        progress: Called after each step with a `Progress`, whose `scores` are the dev split's F1 so far.
+        progress: True for a bar, or a function to call after each step with a `Progress`, whose `scores` are the dev
+            split's F1 so far.
 
     Returns:
         The tagger, with the weights of the epoch that scored best on `dev`.

@@ -19,6 +19,7 @@ from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import Any, Literal, get_args
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice, require_whole
 from wordvane.errors import SettingsError
 from wordvane.text import chinese, word_patterns
@@ -39,6 +40,7 @@ _ALIAS_COUNT = 50_000  # in jieba's dictionary: that of a novel's main figure, w
 _CHARACTER = f"([{chinese.HAN}々{KANA_LETTERS}][\u3099\u309a]?)"  # with a kana's voicing mark, if that is apart
 
 
+@hints_in_methods
 @dataclass(frozen=True, eq=False)
 class Tokenizer:
     """How text becomes words. It is saved with a model, so that queries are treated as the corpus was.

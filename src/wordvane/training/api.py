@@ -1,9 +1,8 @@
 """`wordvane.train`, and the steps that it shares with the command and with what else trains a model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -11,19 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
-from wordvane._util.hints import refuse_unknown_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.settings import settings_of
 from wordvane._util.validation import require_choice, require_whole
-from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.corpus import Corpus, as_corpus, refuse_unknown_options
 from wordvane.corpus.windows import frequent_words
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.record import TrainingRecord
-from wordvane.errors import SettingsError, UnknownKeywordError
+from wordvane.errors import SettingsError
 from wordvane.progress import OnProgress, ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
-from wordvane.text.tokenizer import Tokenizer
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
 from wordvane.training.core.defaults import resolve
 from wordvane.training.core.job import FitResult, Job
@@ -87,9 +84,7 @@ def train(
         >>> sorted(wv.train(sentences, wv.SkipGram(dim=4)).words)
         ['cat', 'dog', 'sat', 'the']
     """
-    settings = {name: value for name, value in options.items() if methods_with(name)}
-    reading = {name: value for name, value in options.items() if name not in settings}
-    _refuse_unknown_keywords(reading)
+    settings, reading = split_options(train, options)
     method = as_method(method, settings)
     seed = require_whole("seed", seed, 0)
     progress = reporter(progress)
@@ -123,16 +118,14 @@ def train(
         return Embeddings.from_data(data._replace(sequence_filters=sequence_filters))
 
 
-def _refuse_unknown_keywords(keywords: Iterable[str]) -> None:
-    """Raise if a keyword that is no method's setting is not an option of `Corpus.read` either."""
-    known = {*signature(train).parameters, *signature(Corpus.read).parameters}
-    known |= {declaration.name for method in METHODS.values() for declaration in settings_of(method)}
-    for name in keywords:
-        if name not in known and name in signature(Tokenizer).parameters:
-            raise UnknownKeywordError(
-                f"train takes no {name}. It belongs to the tokenizer: pass tokenizer=wordvane.Tokenizer({name}=...)."
-            )
-    refuse_unknown_keywords("train", keywords, sorted(known - {"options"}))
+def split_options(function: Callable[..., Any], options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Sort a training function's extra keywords into methods' settings and options of reading, or raise with a hint."""
+    settings = {name: value for name, value in options.items() if methods_with(name)}
+    reading = {name: value for name, value in options.items() if name not in settings}
+    if reading:
+        all_settings = (declaration.name for method in METHODS.values() for declaration in settings_of(method))
+        refuse_unknown_options(function, reading, all_settings)
+    return settings, reading
 
 
 def check_run(

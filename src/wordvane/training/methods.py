@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from wordvane._util.hints import our_keyword
 from wordvane._util.settings import settings_of
 from wordvane.errors import SettingsError
 from wordvane.training.settings import Method
@@ -50,8 +51,9 @@ def as_method(method: Method | str | None, settings: dict[str, Any] | None = Non
     for name, value in (settings or {}).items():
         if method.name not in methods_with(name):
             spelling = f"{name}=False" if value is False else name
+            ours = our_keyword(name, [declaration.name for declaration in settings_of(type(method))])
+            advice = f"Did you mean `{ours}`?" if ours else "Leave it out, or change `method`."
             raise SettingsError(
-                f"`{spelling}` does not apply to {method.name}, only to {', '.join(methods_with(name))}. "
-                "Leave it out, or change `method`."
+                f"`{spelling}` does not apply to {method.name}, only to {', '.join(methods_with(name))}. {advice}"
             )
     return replace(method, **settings) if settings else method

@@ -8,6 +8,7 @@ import numpy as np
 
 from wordvane._io.outputs import PathLike
 from wordvane._util import metrics
+from wordvane._util.hints import hints_keywords
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_real, require_whole
 from wordvane.analysis.alignment.csls import CslsIndex
@@ -30,6 +31,7 @@ _CENTRE_WORDS = 30_000  # with a dictionary: a model's first words, whose mean i
 _HOLD_OUT_EVERY = 5  # every fifth word of a dictionary is held out, to measure the precision
 
 
+@hints_keywords
 @within_quota()
 def align(
     source: Embeddings,

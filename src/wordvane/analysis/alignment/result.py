@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wordvane._util.hints import hints_in_methods
 from wordvane._util.thread_limits import within_quota
 from wordvane._util.validation import require_whole
 from wordvane.analysis.alignment.change import Change, rank_changes
@@ -41,6 +42,7 @@ class Precision:
     unknown: int
 
 
+@hints_in_methods
 class Alignment:
     """A rotation from one model's space to another's. Get one from `wordvane.align`.
 

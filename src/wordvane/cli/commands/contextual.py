@@ -12,12 +12,13 @@ from wordvane._util.wording import count
 from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.checkpoints import CheckpointOptions
 from wordvane.cli.shared.models import export_vectors
-from wordvane.cli.shared.monitor import Monitor, duration
+from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.printing import print_json, print_status
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
 from wordvane.cli.shared.settings_group import SettingsOptions
 from wordvane.cli.shared.summary import print_step
 from wordvane.contextual.settings import Settings
+from wordvane.progress.timing import duration
 
 Transformer = Annotated[
     str,

@@ -12,13 +12,14 @@ from wordvane._util.wording import count
 from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.example_corpus import ExampleOptions
 from wordvane.cli.shared.models import export_vectors, open_vectors
-from wordvane.cli.shared.monitor import Monitor, duration
+from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.output_files import check_output
 from wordvane.cli.shared.printing import print_json, print_status
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text, hits_as_json
 from wordvane.cli.shared.settings_group import SettingsOptions
 from wordvane.cli.shared.summary import print_step
 from wordvane.errors import SettingsError
+from wordvane.progress.timing import duration
 from wordvane.senses.settings import Settings
 
 if TYPE_CHECKING:

@@ -10,10 +10,11 @@ from wordvane._io.endings import require_native_name
 from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.checkpoints import CheckpointOptions
 from wordvane.cli.shared.method import MethodOptions
-from wordvane.cli.shared.monitor import Monitor, duration
+from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.printing import print_notes, print_status
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
 from wordvane.cli.shared.words import as_key, look_up_lists
+from wordvane.progress.timing import duration
 
 if TYPE_CHECKING:
     from wordvane.stability import Estimate

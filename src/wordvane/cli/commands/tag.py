@@ -10,13 +10,14 @@ import wordvane
 from wordvane._io.endings import require_native_name
 from wordvane.cli.shared import options
 from wordvane.cli.shared.models import open_vectors
-from wordvane.cli.shared.monitor import Monitor, duration
+from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.output_files import check_output
 from wordvane.cli.shared.printing import print_json
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Table, Text
 from wordvane.cli.shared.settings_group import SettingsOptions
 from wordvane.cli.shared.summary import print_step
 from wordvane.errors import SettingsError
+from wordvane.progress.timing import duration
 from wordvane.tagger.settings import Settings
 
 TaggerFile = Annotated[str, typer.Argument(metavar="TAGGER", help="A file from wordvane tag train.")]

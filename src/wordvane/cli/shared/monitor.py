@@ -9,8 +9,6 @@ from wordvane.cli.shared.printing import print_status
 from wordvane.progress import Progress
 from wordvane.progress.bars import TerminalBar, share_done
 from wordvane.progress.timing import COMPILING_NOTE, StageClock
-from wordvane.progress.timing import duration as duration
-from wordvane.progress.timing import speed as speed
 
 _SECONDS_BETWEEN_LINES = 30  # where there is no terminal to draw a bar on
 _MAX_EPOCH_LINES = 20  # small corpora get many epochs, and about this many lines show how the loss falls

@@ -4,8 +4,9 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from wordvane._util.wording import count
-from wordvane.cli.shared.monitor import Monitor, duration, speed
+from wordvane.cli.shared.monitor import Monitor
 from wordvane.cli.shared.printing import print_notes, print_status
+from wordvane.progress.timing import duration, speed
 
 if TYPE_CHECKING:
     from wordvane.embeddings.embeddings import Embeddings

@@ -11,14 +11,14 @@ from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
-from wordvane.corpus.corpus import Corpus, as_corpus
+from wordvane.corpus.corpus import Corpus, as_corpus, refuse_unknown_options
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import normalized
 from wordvane.embeddings.tables import Tables
-from wordvane.progress import OnProgress, reporter
+from wordvane.progress import ProgressOption, draws_progress, reporter
 from wordvane.sources.documents import Source
 from wordvane.text.vocabulary import Key, Vocabulary
 from wordvane.training.core.checkpoints import Checkpoints, require_usable
@@ -71,6 +71,7 @@ class Update:
         return notebook.table(caption, ("Word", "Distance", "Uses"), self.moved[:_MOVES_IN_NOTEBOOK])
 
 
+@draws_progress
 def update(
     model: Embeddings,
     source: Corpus | Source,
@@ -84,7 +85,7 @@ def update(
     checkpoint: PathLike | None = None,
     checkpoint_every: float | None = None,
     resume: bool = False,
-    progress: OnProgress | None = None,
+    progress: ProgressOption = None,
     **reading: Any,
 ) -> Update:
     """Continue the training of a model, of any method or tool, on new text.
@@ -104,7 +105,8 @@ def update(
         checkpoint: A file in which to keep the last stage as it goes. Delete it once the model is saved.
         checkpoint_every: The seconds between checkpoints, as in `wordvane.train`.
         resume: Continue from the checkpoint, if it exists.
-        progress: Called with a `Progress` about ten times a second. An exception from it stops the run.
+        progress: True for a bar, or a function to call with a `Progress` about ten times a second. An exception from it
+            stops the run.
         **reading: Options of `Corpus.read`. By default the text is split and folded as the model's was.
 
     Returns:
@@ -126,6 +128,7 @@ def update(
         >>> np.array_equal(result.model["music"], old["music"])
         True
     """
+    refuse_unknown_options(update, reading)
     require_model(model)
     seed = require_whole("seed", seed, 0)
     threads = usable_threads(threads)
