@@ -35,6 +35,10 @@ _EPSILON = 1e-6  # in 3CosMul's divisor, as in gensim
 
 def is_finite(table: Floats) -> bool:
     """Return whether a table is free of NaN and infinity. It takes no memory in proportion to the table."""
+    # A sum of squares takes one pass, and is finite only if all the numbers are. But huge ones overflow it too.
+    is_contiguous = table.flags.c_contiguous and table.flags.aligned  # or else it would be copied
+    if is_contiguous and table.dtype == np.float32 and math.isfinite(np.vdot(table, table)):
+        return True
     return bool(np.isfinite([table.min(initial=0), table.max(initial=0)]).all())
 
 
@@ -233,12 +237,6 @@ class Index:
 
         with _sharing_batches(threads, len(batches), len(queries) * candidates) as own_threads:
             return run_batches(search_batch, batches, own_threads, is_limited=k is not None)
-
-    def top_k(
-        self, score: ScoreFunction, queries: Floats, excluded: Sequence[Sequence[int]], k: int
-    ) -> Iterator[tuple[RowNumbers, Floats]]:
-        """Yield each query's `k` best candidates and their scores, leaving out those that `excluded` lists for it."""
-        return self.search(score, queries, k, excluded=Excluded.from_lists(excluded)).each()
 
     def pairs_above(self, threshold: float, threads: int) -> Neighbours:
         """Return for each candidate the later ones whose cosine with it reaches the threshold."""

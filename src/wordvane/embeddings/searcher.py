@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that `help` shows types by their short names
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
@@ -17,7 +16,16 @@ from wordvane._util.validation import require_choice, require_real, require_whol
 from wordvane.embeddings.candidates import Candidates, RecentCandidates, Term
 from wordvane.embeddings.directions import no_direction_error, pool_terms
 from wordvane.embeddings.lookup import Hits, Lookup, as_floats, as_query_list
-from wordvane.embeddings.search import AnalogyMethod, Floats, Index, Metric, best_of, cosine, normalized_exactly
+from wordvane.embeddings.search import (
+    AnalogyMethod,
+    Floats,
+    Index,
+    Metric,
+    best_of,
+    cosine,
+    is_finite,
+    normalized_exactly,
+)
 from wordvane.embeddings.selection import LOWEST_SCORE, Excluded
 from wordvane.errors import SettingsError
 from wordvane.text.vocabulary import Key
@@ -353,7 +361,7 @@ class Searcher(Lookup):
             raise SettingsError(
                 f"This model's vectors have {self.dim} numbers, but the query has shape {vectors.shape[1:]}."
             )
-        if vectors.dtype == np.float32 and math.isfinite(np.vdot(vectors, vectors)):  # the usual case, tested quickly
+        if vectors.dtype == np.float32 and is_finite(vectors):  # the usual case, tested quickly
             return np.array(vectors, order="C")
         return as_floats(vectors)
 

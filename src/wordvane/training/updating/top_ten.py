@@ -1,7 +1,6 @@
 """Estimating how many places an update's new words take in all words' lists of ten, from a sample of the lists."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from wordvane._util.parallel import thread_pool
 from wordvane.embeddings.search import Floats, Index, RowNumbers, top_rows
+from wordvane.embeddings.selection import Excluded
 
 _LIST_LENGTH = 10
 _MAX_QUERIES = 1_200  # in the sample
@@ -53,13 +53,13 @@ class TopTen:
         # The known words' places, were there no new words; and the scores that a new word has to beat.
         self._known_places = np.zeros(self._known)
         self._to_beat = np.full((len(self._rows), self._length), -np.inf, np.float32)
-        dot = partial(Index.scores, metric="dot")
         index = Index(candidates[:known])
 
         def find_lists(block: slice) -> list[tuple[RowNumbers, Floats]]:
             rows = self._rows[block]
             excluded = rows[:, None].tolist()  # no word is in its own list
-            return list(index.top_k(dot, queries[rows], excluded, self._length))
+            found = index.nearest(queries[rows], self._length, metric="dot", excluded=Excluded.from_lists(excluded))
+            return list(found.each())
 
         with thread_pool(threads) as pool:
             lists = chain.from_iterable(pool.map_slices(len(self._rows), _QUERIES_PER_TASK, find_lists))
