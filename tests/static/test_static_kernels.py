@@ -8,7 +8,7 @@ import pytest
 from static_folders import COMPILED, NOT_COMPILED, TEXTS, TOKENIZERS, odd_texts, write_model2vec
 
 import wordvane as wv
-from wordvane.embeddings.static import embedder
+from wordvane.embeddings.static import embedder, plain
 from wordvane.embeddings.static.compiled import CompiledPooler
 from wordvane.embeddings.static.compiled_tokenizer import CompiledTokenizer, Workspace, code_points
 from wordvane.kernels.piece_means import mean_pieces
@@ -72,7 +72,8 @@ def test_a_texts_vector_is_the_same_by_every_way(kind, tmp_path, monkeypatch):
         patch.setattr(embedder, "repays_compiling", lambda _: False)
         expected, expected_coverage = wv.load(folder).embed(texts, return_coverage=True)
 
-    monkeypatch.setattr(embedder.StaticEmbedder, "_pool_plainly", None)
+    monkeypatch.setattr(embedder, "_SECONDS_PER_PIECE", 0)
+    monkeypatch.setattr(plain.PlainPooler, "_cut", None)
     model = wv.load(folder)
     vectors, coverage = model.embed(texts * 20, return_coverage=True, threads=2)
     np.testing.assert_allclose(vectors, np.tile(expected, (20, 1)), atol=1e-6)

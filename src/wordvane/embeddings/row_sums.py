@@ -1,7 +1,9 @@
 """Adding up groups of a table's rows, with NumPy alone."""
 
-from itertools import pairwise
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, count, pairwise, repeat
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,34 @@ from numpy.typing import NDArray
 from wordvane.embeddings.search import Floats
 
 _NUMBERS_PER_STEP = 1 << 17  # so that the rows that are fetched are still in the cache when they are added
+_MAX_ROWS_PER_STEP = 1_500  # float32 would lose the small terms of a longer sum
+_MIN_GROUPS_TO_SORT = 48  # fewer are added sooner one by one
+_END = -1  # in place of a row, after each group
+
+Key = TypeVar("Key")
+
+
+class Groups(NamedTuple):
+    """Groups of row numbers, end to end. Group i is rows[starts[i] : starts[i + 1]]."""
+
+    rows: NDArray[np.intp]
+    starts: NDArray[np.intp]
+
+
+def number_keys(key_lists: Iterable[Iterable[Key]]) -> tuple[list[Key], Groups]:
+    """Return the distinct keys of some lists, and each list as a group of their places among those.
+
+    No Python code runs for a key or a list, and each list can be freed as soon as it has been read.
+    """
+    numbers: defaultdict[Any, int] = defaultdict(count().__next__, {None: _END})
+    ended_lists = chain.from_iterable(zip(key_lists, repeat([None])))
+    rows = np.fromiter(map(numbers.__getitem__, chain.from_iterable(ended_lists)), np.intp)
+    is_end = rows == _END
+    ends = is_end.nonzero()[0]
+    starts = np.zeros(len(ends) + 1, np.intp)
+    np.subtract(ends, np.arange(len(ends)), out=starts[1:])
+    del numbers[None]
+    return list(numbers), Groups(rows[~is_end], starts)
 
 
 def sum_rows(table: Floats, rows: NDArray[np.integer[Any]], starts: NDArray[np.integer[Any]]) -> Floats:
@@ -19,7 +49,11 @@ def sum_rows(table: Floats, rows: NDArray[np.integer[Any]], starts: NDArray[np.i
     """
     sizes = starts[1:] - starts[:-1]
     sums = np.empty((len(sizes), table.shape[1]), np.float32)
-    if not len(sizes):
+    rows_per_step = min(max(1, _NUMBERS_PER_STEP // table.shape[1]), _MAX_ROWS_PER_STEP)
+    if not len(sizes) or (len(sizes) < _MIN_GROUPS_TO_SORT and len(rows) <= rows_per_step):
+        fetched = table.take(rows, 0)
+        for total, (start, stop) in zip(sums, pairwise(starts.tolist()), strict=True):
+            np.add.reduce(fetched[start:stop], out=total)
         return sums
 
     # Lay the groups out anew, from the smallest to the largest.
@@ -30,7 +64,6 @@ def sum_rows(table: Floats, rows: NDArray[np.integer[Any]], starts: NDArray[np.i
     places += (starts[1:][order] - ends).repeat(sizes)
     rows = rows.take(places)
 
-    rows_per_step = max(1, _NUMBERS_PER_STEP // table.shape[1])
     size_changes = (sizes[1:] != sizes[:-1]).nonzero()[0] + 1
     place = 0
     for first, last in pairwise([0, *size_changes.tolist(), len(sizes)]):
@@ -51,7 +84,7 @@ def sum_rows(table: Floats, rows: NDArray[np.integer[Any]], starts: NDArray[np.i
 
 def _sum_many_rows(table: Floats, rows: NDArray[np.integer[Any]], rows_per_step: int) -> Floats:
     """Return the sum of one group's rows, which are too many to fetch at once."""
-    total = np.zeros(table.shape[1], np.float32)
+    total = np.zeros(table.shape[1])
     for start in range(0, len(rows), rows_per_step):
         total += np.add.reduce(table.take(rows[start : start + rows_per_step], 0))
-    return total
+    return total.astype(np.float32)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from wordvane._util.compiling import repays_compiling
 from wordvane._util.extras import require_packages
 from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import run_on_threads
-from wordvane.embeddings.search import Floats, normalized
-from wordvane.embeddings.texts.batches import Texts, as_keys, batch_spans
+from wordvane.embeddings.search import Floats
+from wordvane.embeddings.static.plain import PlainPooler, is_mostly_spaced
+from wordvane.embeddings.texts.batches import Texts, batch_spans
 from wordvane.embeddings.texts.embedder import TextVectors
 from wordvane.errors import SettingsError
 from wordvane.text.pieces.tokenizer import lengths_of
@@ -22,10 +23,13 @@ if TYPE_CHECKING:
     from wordvane.embeddings.static.compiled import CompiledPooler
 
 _TEXT_SIZE = 64  # the work that a text takes beside its characters, in characters
+_MIN_SIZE_FOR_THREADS = 4_000  # in `tokenizers`
 _SECONDS_SAVED_PER_CHARACTER = 5e-7
+_SECONDS_SAVED_BY_PRETOKEN = 6e-8  # for a character, where `tokenizers` sees only the new pre-tokens
+_SECONDS_SAVED_PER_TEXT = 2e-6
+_SECONDS_SAVED_PER_CALL = 1e-5
 _SECONDS_PER_PIECE = 1e-6  # that making the kernels' tables takes
 _SPANS_PER_BATCH = 3  # smaller ones leave more of the cache to the table, and share a small job among the threads
-_ROWS_PER_BLOCK = 4_096
 
 
 class StaticEmbedder:
@@ -56,7 +60,7 @@ class StaticEmbedder:
             )
         require_packages("static", "A static model", "tokenizers")
         self.dim: int = table.shape[1]
-        self._vocabulary = vocabulary
+        self._plain = PlainPooler(vocabulary, table, weights)
         self._pieces = vocabulary.pieces
         self._table = table
         self._weights = weights
@@ -71,10 +75,9 @@ class StaticEmbedder:
 
     def embed_short(self, text: str, normalize: bool) -> tuple[Floats, float]:
         """Return the vector and the coverage of one short string."""
-        if self._compiled and (found := self._compiled.pool_short(text, normalize or self._normalizes)):
-            return found
-        vectors, coverage = self.embed([text], normalize=normalize, threads=1)
-        return vectors[0], float(coverage[0])
+        normalize = normalize or self._normalizes
+        compiled = self._compiled or self._compile_if_repaid(_SECONDS_SAVED_PER_CALL + self._seconds_saved([text]))
+        return (compiled and compiled.pool_short(text, normalize)) or self._plain.pool_short(text, normalize)
 
     def embed(
         self,
@@ -93,16 +96,17 @@ class StaticEmbedder:
         lengths = lengths_of(texts)
         sizes = lengths + _TEXT_SIZE
         are_strings = all(issubclass(kind, str) for kind in set(map(type, texts)))
-        compiled = (self._compiled or self._compile_if_repaid(int(sizes.sum()))) if are_strings else None
+        compiled = (self._compiled or self._compile_if_repaid(self._seconds_saved(texts))) if are_strings else None
         spans = batch_spans(sizes * _SPANS_PER_BATCH)
-        threads = usable_threads(threads) if len(spans) > 1 or (not compiled and len(texts) > 1) else 1
+        gains_from_threads = len(spans) > 1 or (not compiled and sizes.sum() >= _MIN_SIZE_FOR_THREADS)
+        threads = usable_threads(threads) if gains_from_threads else 1
 
         def embed_span(_: int, span: slice) -> None:
             out = TextVectors(result.vectors[span], result.coverage[span])
             if compiled:
                 compiled.pool(texts[span], lengths[span], normalize, threads, out)
             else:
-                self._pool_plainly(texts[span], first_position + span.start, normalize, threads, out)
+                self._plain.pool(texts[span], first_position + span.start, normalize, threads, out)
 
         def reported_spans() -> Iterator[slice]:
             for span in spans:
@@ -113,37 +117,19 @@ class StaticEmbedder:
         run_on_threads(reported_spans(), embed_span, threads if compiled else 1)
         return result
 
-    def _compile_if_repaid(self, size: int) -> CompiledPooler | None:
+    def _seconds_saved(self, texts: list[str]) -> float:
+        """Return about how much sooner the kernels would embed these texts."""
+        is_by_pretoken = self._pieces.splits_at_spaces and is_mostly_spaced(texts)
+        per_character = _SECONDS_SAVED_BY_PRETOKEN if is_by_pretoken else _SECONDS_SAVED_PER_CHARACTER
+        return per_character * sum(map(len, texts)) + _SECONDS_SAVED_PER_TEXT * len(texts)
+
+    def _compile_if_repaid(self, seconds_saved: float) -> CompiledPooler | None:
         """Make the kernels' tables, if with this job they would have saved more time than making them takes."""
         if self._weights is not None:
             return None
-        seconds_saved = size * _SECONDS_SAVED_PER_CHARACTER
         self._seconds_lost += seconds_saved
         if repays_compiling(seconds_saved) and self._seconds_lost >= len(self._table) * _SECONDS_PER_PIECE:
             from wordvane.embeddings.static.compiled import CompiledPooler
 
             self._compiled = CompiledPooler(self._pieces, self._table)
         return self._compiled
-
-    def _pool_plainly(self, texts: list[Any], position: int, normalize: bool, threads: int, out: TextVectors) -> None:
-        """Write the vectors of texts, of which the first has this position. This is the kernels' plain form."""
-        pieces = self._pieces
-        all_ids = pieces.encode(pieces.prepare([text if isinstance(text, str) else "" for text in texts]), threads)
-        for i, (ids, text) in enumerate(zip(all_ids, texts, strict=True)):
-            if not isinstance(text, str):
-                ids += self._vocabulary.piece_ids(as_keys(text, position + i))  # after those of the prompt
-            counted = pieces.counted(ids)
-            known = [piece for piece in counted if piece != pieces.unknown_id]
-            out.coverage[i] = len(known) / max(1, len(counted))
-            out.vectors[i] = self._mean(np.array(known if pieces.rule.drops_unknown else counted, np.intp))
-        if normalize:
-            out.vectors[:] = normalized(out.vectors)
-
-    def _mean(self, rows: Any) -> Any:
-        """Return the weighted mean of some rows, or zeros if they weigh nothing."""
-        weights = np.ones(len(rows), np.float32) if self._weights is None else self._weights[rows]
-        total = np.zeros(self.dim)
-        for start in range(0, len(rows), _ROWS_PER_BLOCK):
-            block = slice(start, start + _ROWS_PER_BLOCK)
-            total += np.einsum("w,wd->d", weights[block], self._table[rows[block]])
-        return total / (weights.sum() or 1)

@@ -51,6 +51,19 @@ def recipe_for(description: Description) -> Recipe | None:
     return recipe if follow_splitter[recipe.method](recipe, splitters, description["model"]) else None
 
 
+def splits_at_spaces(description: Description) -> bool:
+    """Return whether nothing in a tokenizer looks past a space, and a space is in no piece, as in BERT's."""
+    normalizers = {step.get("type") for step in steps_of(description["normalizer"])}
+    splitters = [step.get("type") for step in steps_of(description["pre_tokenizer"])]
+    added = "".join(token["content"] for token in description["added_tokens"])
+    return (
+        normalizers <= _CHARACTER_STEPS - _COMPOSING_STEPS
+        and len(splitters) == 1
+        and splitters[0] in _WORD_SPLITTERS
+        and all("!" <= character <= "~" for character in added)  # which no normalizer turns into a space
+    )
+
+
 def _follow_normalizer(recipe: Recipe, steps: list[Description]) -> bool:
     """Note the normalizer's steps in the recipe, and return whether the kernels can take them.
 

@@ -1,7 +1,7 @@
 """A static model's tokenizer, with the rule by which its own library turns a text into a vector."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from wordvane._util.extras import require_packages
 from wordvane.errors import FormatError, InputError
 from wordvane.text.pieces.description import SPACE_MARK, Description, Outline, byte_letters, is_byte_level, marks_spaces
+from wordvane.text.pieces.recipe import splits_at_spaces
 from wordvane.text.pieces.spelling import ids_by_spelling, is_unspaced
 
 NO_PIECE = -1  # in place of an id
@@ -58,7 +59,7 @@ class PieceIds(NamedTuple):
         return cls(np.fromiter(chain.from_iterable(lists), np.int32, starts[-1]), starts)
 
 
-def lengths_of(texts: list[str]) -> NDArray[np.int64]:
+def lengths_of(texts: Sequence[Sized]) -> NDArray[np.int64]:
     """Return each text's length."""
     return np.fromiter(map(len, texts), np.int64, len(texts))
 
@@ -122,6 +123,11 @@ class PieceTokenizer:
         if model.get("unk_token") is not None:
             found = self.backend.token_to_id(model["unk_token"])
         return NO_PIECE if found is None else found
+
+    @cached_property
+    def splits_at_spaces(self) -> bool:
+        """Whether a text's pieces are those of the parts between its spaces, each cut by itself."""
+        return splits_at_spaces(self._outline)
 
     def prepare(self, texts: list[str]) -> list[str]:
         """Return the texts as the tokenizer is to see them: after the prompt, and cut to the most characters."""
