@@ -8,7 +8,7 @@ import numpy as np
 import regex
 import tokenizers
 
-from wordvane.kernels import pieces as kernels
+from wordvane.kernels import piece_symbols
 from wordvane.text.pieces.description import SPACE_MARK, Description
 from wordvane.text.pieces.recipe import Recipe
 
@@ -22,7 +22,7 @@ _WHITESPACE = regex.compile(r"\p{White_Space}")
 
 
 class CharacterTable:
-    """What each character becomes, in the form that `kernels.pieces` describes.
+    """What each character becomes, in the form that `kernels.piece_symbols` describes.
 
     Threads need no lock: an entry is written last, and whoever learns a character writes the same.
 
@@ -44,7 +44,7 @@ class CharacterTable:
         self._split = probe.pre_tokenizer.pre_tokenize_str
 
         self.entries = np.zeros(sys.maxunicode + 1, np.int32)
-        self.expansions = np.zeros((sys.maxunicode + 1, kernels.MAX_EXPANSION), np.int32)
+        self.expansions = np.zeros((sys.maxunicode + 1, piece_symbols.MAX_EXPANSION), np.int32)
         normalized = ("".join(map(self._normalize, token["content"])) for token in description["added_tokens"])
         self.added_tokens = [_WHITESPACE.sub("", token) for token in normalized]
         self._added_starts = {token[:1] for token in self.added_tokens}
@@ -54,13 +54,13 @@ class CharacterTable:
         """Fill in the entries of these code points."""
         for code in codes:
             symbols = self._symbols_of(chr(code))
-            if symbols is None or len(symbols) > kernels.MAX_EXPANSION:
-                self.entries[code] = kernels.UNSURE
+            if symbols is None or len(symbols) > piece_symbols.MAX_EXPANSION:
+                self.entries[code] = piece_symbols.UNSURE
             elif len(symbols) == 1:
                 self.entries[code] = symbols[0]
             else:
                 self.expansions[code, : len(symbols)] = symbols
-                self.entries[code] = kernels.EXPANDS - len(symbols)
+                self.entries[code] = piece_symbols.EXPANDS - len(symbols)
 
     def _symbols_of(self, character: str) -> list[int] | None:
         """Return the symbols that a character becomes, or None if they may depend on its neighbours."""
@@ -77,7 +77,7 @@ class CharacterTable:
 
         if recipe.method == "WordPiece" and len(normalized) == 3 and normalized[0] == normalized[2] == " ":
             middle = normalized[1]  # as BERT sets a Chinese character apart
-            return [self._symbol(middle, kernels.SPACE if _WHITESPACE.match(middle) else kernels.ALONE)]
+            return [self._symbol(middle, piece_symbols.SPACE if _WHITESPACE.match(middle) else piece_symbols.ALONE)]
         if recipe.method == "Unigram":
             if recipe.drops_whitespace:
                 normalized = _WHITESPACE.sub(" ", normalized)
@@ -86,17 +86,17 @@ class CharacterTable:
         return [self._symbol(part, self._kind_of(part)) for part in normalized]
 
     def _symbol(self, character: str, kind: int) -> int:
-        return ord(character) | kind | (kernels.MAY_BEGIN_ADDED if character in self._added_starts else 0)
+        return ord(character) | kind | (piece_symbols.MAY_BEGIN_ADDED if character in self._added_starts else 0)
 
     def _kind_of(self, character: str) -> int:
         """Return a normalized character's kind, by which neighbours the pre-tokenizer keeps in one word with it."""
         if self._recipe.method == "Unigram":
-            return kernels.SPACE if character == " " else kernels.LETTER
+            return piece_symbols.SPACE if character == " " else piece_symbols.LETTER
         if self._recipe.method == "WordPiece":
             words = len(self._split(2 * character))
             if words != 1:
-                return kernels.ALONE if words else kernels.SPACE
-        for neighbour, kind in (("a", kernels.LETTER), ("1", kernels.NUMBER), ("!", kernels.OTHER)):
+                return piece_symbols.ALONE if words else piece_symbols.SPACE
+        for neighbour, kind in (("a", piece_symbols.LETTER), ("1", piece_symbols.NUMBER), ("!", piece_symbols.OTHER)):
             if len(self._split(neighbour + character)) == 1:
                 return kind
-        return kernels.SPACE
+        return piece_symbols.SPACE
