@@ -146,7 +146,7 @@ class UnknownWordError(WordvaneError, KeyError):
         if self.suggestions:
             sentences.append(f"Did you mean {', '.join(map(repr, self.suggestions))}?")
         elif not self._cause:
-            sentences.append("It may be absent from the corpus, or below the minimum count.")
+            sentences.append("If the model was trained, it was absent from the corpus or below the minimum count.")
         return " ".join(filter(None, sentences))
 
     def __reduce__(self) -> tuple[Any, ...]:

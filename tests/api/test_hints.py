@@ -72,3 +72,8 @@ def test_every_call_that_reports_progress_can_draw_a_bar():
     assert len(reporting) > 15
     never_report = ("Atoms.vectors_of", "Prototypes.vectors_of")
     assert [name for name, call in reporting.items() if not draws(call) and not name.endswith(never_report)] == []
+
+
+def test_gensims_classes_get_a_hint():
+    with pytest.raises(AttributeError, match=r"wordvane\.gensim\.models\.Word2Vec"):
+        _ = wv.Word2Vec

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wordvane as wv
-from wordvane.embeddings import candidates
+from wordvane.embeddings import candidates, compiled_search
 
 
 @pytest.fixture
@@ -80,3 +80,14 @@ def test_a_threshold_that_is_no_cosine_is_refused(model, threshold):
         model.most_similar("w0", threshold=threshold)
     with pytest.raises(wv.SettingsError, match="threshold must be a number from"):
         model.similar_pairs(threshold)
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_wide_twins_reach_a_threshold_of_one_and_no_cosine_is_higher(is_compiled, monkeypatch):
+    monkeypatch.setattr(compiled_search, "is_quicker", lambda *_: is_compiled)
+    originals = np.random.default_rng(0).standard_normal((150, 1024)) + 3
+    model = wv.Embeddings(range(300), np.vstack([originals, originals]))
+    answers = model.most_similar_each(model.words, 2, threshold=1)
+    answers += [model.most_similar(row, threshold=1) for row in range(300)]
+    assert list(map(words_of, answers)) == [[(row + 150) % 300] for row in range(600)]
+    assert max(score for [(_, score)] in answers) == 1

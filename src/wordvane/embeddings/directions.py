@@ -74,5 +74,6 @@ def no_direction_error(queries: list[Any], vectors: Floats) -> NoDirectionError:
         )
     return NoDirectionError(
         f"{zero_queries[0]!r} has a vector of zeros, so no word is nearer to it than another. "
-        "Training learnt nothing about it: choose another word, or train on text that has it beside other words."
+        "A word gets one if it never stood beside another in training, and a text if none of its words is known. "
+        "Choose another query."
     )

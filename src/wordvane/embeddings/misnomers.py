@@ -4,6 +4,7 @@ They are not given by `__getattr__`, since a class that has one finds all its at
 a fifth to the time of `model[word]`. For any other misspelling, Python's traceback has a suggestion of its own.
 """
 
+from abc import ABCMeta
 from typing import NoReturn
 
 # What to write in place of each name
@@ -37,8 +38,8 @@ class _Misnomer:
         raise AttributeError(message, name=None)  # without a name, the traceback adds no second suggestion
 
 
-class _Unlisted(type):
-    """Keeps the misnomers out of `dir` and `help` of the class."""
+class _Unlisted(ABCMeta):
+    """Keeps the misnomers out of `dir` and `help` of the class. A subclass may have abstract bases too."""
 
     def __dir__(cls) -> list[str]:
         return [name for name in super().__dir__() if name not in _INSTEAD]

@@ -36,7 +36,7 @@ _METRICS = get_args(Metric)
 _ANALOGY_METHODS = get_args(AnalogyMethod)
 _NOTHING = ()
 
-_HIGHEST_COSINE_THRESHOLD = 1 - 1e-6  # in float32, even a vector's cosine with itself can fall short of 1
+_HIGHEST_COSINE_THRESHOLD = 1 - 1e-5  # in float32, even a vector's cosine with itself can fall short of 1
 _LOWEST_PAIR_THRESHOLD = 0.001  # above the 0 of a vector of zeros, which is like no other
 
 
@@ -55,6 +55,11 @@ def _check_threshold(threshold: float | None, metric: Metric) -> float:
         return require_real("threshold", threshold, LOWEST_SCORE, -LOWEST_SCORE)
     threshold = require_real("threshold", threshold, -1, 1)
     return LOWEST_SCORE if threshold == -1 else min(threshold, _HIGHEST_COSINE_THRESHOLD)
+
+
+def _clip_cosines(cosines: Floats) -> Floats:
+    """Bring back between -1 and 1, in place, the cosines that rounding has put just beyond."""
+    return cosines.clip(-1, 1, out=cosines)
 
 
 def _check_k(k: int | None) -> int | None:
@@ -123,8 +128,7 @@ class Searcher(Lookup):
         columns = rows
         if others is not None:
             columns = normalized_exactly(self._resolve_many(others).vectors)
-        cosines: Floats = rows @ columns.T
-        return cosines.clip(-1, 1, out=cosines)
+        return _clip_cosines(rows @ columns.T)
 
     def most_similar(
         self,
@@ -177,7 +181,8 @@ class Searcher(Lookup):
             raise no_direction_error(words_or_vectors, terms.vectors)
         candidates = self._candidates(among)
         scores = candidates.index.prepared_scores(query_vector, metric)
-        return self._best(scores, candidates, terms.kinds, _check_k(k), _check_threshold(threshold, metric))
+        lowest = _check_threshold(threshold, metric)
+        return self._best(scores, candidates, terms.kinds, _check_k(k), lowest, is_cosine=metric == "cosine")
 
     def most_similar_each(
         self,
@@ -227,6 +232,8 @@ class Searcher(Lookup):
             threshold=_check_threshold(threshold, metric),
             threads=threads,
         )
+        if metric == "cosine":
+            _clip_cosines(neighbours.scores)
         lists = neighbours.pairs(candidates.words)
         answers = (candidates.as_hits(pairs, [kind]) for pairs, kind in zip(lists, kinds, strict=True))
         return [next(answers) if is_answered else Hits() for is_answered in has_direction]
@@ -254,7 +261,7 @@ class Searcher(Lookup):
         lowest = min(require_real("threshold", threshold, _LOWEST_PAIR_THRESHOLD, 1), _HIGHEST_COSINE_THRESHOLD)
         neighbours = self._index.pairs_above(lowest, usable_threads(threads))
         first_rows = np.repeat(np.arange(len(self)), np.diff(neighbours.starts))
-        cosines = np.minimum(neighbours.scores, 1)
+        cosines = _clip_cosines(neighbours.scores)
         order = np.argsort(-cosines, kind="stable")
         words = self._vocabulary.words
         firsts = [words[row] for row in first_rows[order].tolist()]
@@ -309,7 +316,9 @@ class Searcher(Lookup):
             if query_vector is None:
                 raise no_direction_error([a, b, c], terms.vectors)
             scores = candidates.index.prepared_scores(query_vector, "cosine")
-        return self._best(scores, candidates, terms.kinds, require_whole("k", k, 1), LOWEST_SCORE)
+        return self._best(
+            scores, candidates, terms.kinds, require_whole("k", k, 1), LOWEST_SCORE, is_cosine=method == "3cosadd"
+        )
 
     @cached_property
     def _index(self) -> Index:
@@ -365,9 +374,21 @@ class Searcher(Lookup):
             return np.array(vectors, order="C")
         return as_floats(vectors)
 
-    def _best(self, scores: Floats, candidates: Candidates, terms: list[Term], k: int | None, lowest: float) -> Hits:
+    def _best(
+        self,
+        scores: Floats,
+        candidates: Candidates,
+        terms: list[Term],
+        k: int | None,
+        lowest: float,
+        *,
+        is_cosine: bool,
+    ) -> Hits:
         """Return the best words by one query's scores, without those that are its own terms."""
         own_positions = candidates.positions_of(terms, self._fold)
         positions, best_scores = best_of(scores, k, own_positions, candidates.offsets, lowest)
         words = [candidates.words[position] for position in positions.tolist()]
-        return candidates.as_hits(zip(words, best_scores.tolist(), strict=True), terms)
+        values = best_scores.tolist()
+        if is_cosine and values and (values[0] > 1 or values[-1] < -1):
+            values = _clip_cosines(best_scores).tolist()
+        return candidates.as_hits(zip(words, values, strict=True), terms)
