@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -108,6 +109,7 @@ def plain_vector(table, word, origin):
 @pytest.mark.parametrize("min_n", [1, 4])
 def test_a_word_gets_the_same_vector_alone_and_in_any_batch(kind, min_n, monkeypatch):
     monkeypatch.setattr(subwords, "_WORDS_PER_BLOCK", 23)
+    monkeypatch.setattr(subwords, "repays_compiling", lambda _: False)
     table = make_subwords(kind, min_n)
     origin = np.arange(6, dtype=np.float32)
     for words in (UNSEEN, 2 * UNSEEN, 7 * UNSEEN):
@@ -118,6 +120,47 @@ def test_a_word_gets_the_same_vector_alone_and_in_any_batch(kind, min_n, monkeyp
             assert has == (alone is not None) == (expected is not None)
             np.testing.assert_allclose(vector, expected if has else 0, atol=1e-5)
             np.testing.assert_array_equal(vector, alone if has else 0)
+
+
+def with_kernel(table, monkeypatch):
+    """Return a copy of the table that composes through the kernel from its first word on."""
+    monkeypatch.setattr(subwords, "repays_compiling", lambda _: True)
+    monkeypatch.setattr(subwords, "_SECONDS_TO_LOAD_KERNEL", 0)
+    return replace(table)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["whole", "pruned", "ours"])
+@pytest.mark.parametrize(("min_n", "encoding"), [(1, "utf-8"), (4, "utf-8"), (2, "gb18030")])
+@pytest.mark.parametrize("has_table", [True, False])
+def test_the_kernel_gives_the_same_numbers_as_numpy(kind, min_n, encoding, has_table, monkeypatch):
+    if not has_table:
+        monkeypatch.setattr("wordvane.embeddings.buckets._MAX_TABLE_SIZE", 0)
+    table = replace(make_subwords(kind, min_n), encoding=encoding)
+    words = [*UNSEEN, *KNOWN, "", "<>", "a\0b", "\udc80x", "a" + "\udc80" * 6 + "b", "\ud800"]
+    origin = np.linspace(-1, 1, 6, dtype=np.float32)
+    expected, has_vector = table.compose_all(words, origin)
+    assert has_vector.any()
+
+    table = with_kernel(table, monkeypatch)
+    monkeypatch.setattr(subwords, "hashes_of", None)  # so that NumPy cannot answer
+    np.testing.assert_equal(table.compose_all(words, origin), (expected, has_vector))
+    for word, vector, has in zip(words, expected, has_vector, strict=True):
+        if len(word) < 40:
+            np.testing.assert_equal(table.compose_word(word, origin), vector if has else None)
+    assert pickle.loads(pickle.dumps(table))._choice.compiled is None
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_the_small_calls_of_a_mapped_model_never_add_up_to_starting_numba(model, mmap, tmp_path, monkeypatch):
+    savings = []
+    monkeypatch.setattr(subwords, "repays_compiling", savings.append)
+    model.save(tmp_path / "model.wv")
+    loaded = wv.load(tmp_path / "model.wv", mmap=mmap)
+    for _ in range(3_000):
+        loaded["wherever"]
+    assert savings
+    assert any(savings) != mmap
 
 
 @pytest.fixture

@@ -24,13 +24,14 @@ class BucketIndex:
 
     Attributes:
         is_identity: Whether bucket b simply has row b, as in fastText's own models.
+        is_shared: Whether the arrays lie in a mapped file.
     """
 
     def __init__(self, buckets: int, used_buckets: NDArray[np.int32], bucket_rows: NDArray[np.int32]) -> None:
         self._buckets = buckets
         self._used_buckets = used_buckets
         self._bucket_rows = bucket_rows
-        self._is_shared = is_mapped(bucket_rows)
+        self.is_shared = is_mapped(bucket_rows)
         self._searches = 0
         self._divisor = np.array(buckets, np.uint32)
         self._table = bucket_rows if len(used_buckets) == buckets else None
@@ -47,20 +48,33 @@ class BucketIndex:
         if self.is_identity:
             return buckets
         if self._table is None:
-            self._searches = len(buckets) + (0 if self._is_shared else self._searches)
+            self._searches = len(buckets) + (0 if self.is_shared else self._searches)
             if self._searches < _SEARCHES_WORTH_A_TABLE * self._buckets or self._buckets > _MAX_TABLE_SIZE:
                 return self._search(buckets)
-            table = np.full(self._buckets, NO_ROW, np.int32)
-            table[self._used_buckets] = self._bucket_rows
-            self._table = table  # only now, as another thread may be looking
+            self._table = self._make_table()
         return self._table.take(buckets)
+
+    def quickest_rows(self) -> NDArray[np.int32]:
+        """Return the table of all buckets' rows; or those of the used ones, if it would be too large or unshared."""
+        if self._table is None and not self.is_shared and self._buckets <= _MAX_TABLE_SIZE:
+            self._table = self._make_table()
+        return self._bucket_rows if self._table is None else self._table
+
+    def _make_table(self) -> NDArray[np.int32]:
+        table = np.full(self._buckets, NO_ROW, np.int32)
+        table[self._used_buckets] = self._bucket_rows
+        return table
 
     def rows_of_word(self, hashes: NDArray[np.uint32]) -> NDArray[np.integer[Any]]:
         """Return the rows of those of a few n-grams that have one."""
         buckets = hashes % self._divisor
         if self.is_identity:
             return buckets
-        rows = self.find(buckets.view(np.int32))
+        signed_buckets = buckets.view(np.int32)
+        if self._table is None and self.is_shared and len(self._used_buckets):
+            places, is_used = search_sorted(signed_buckets, self._used_buckets)
+            return self._bucket_rows.take(places[is_used])
+        rows = self.find(signed_buckets)
         found: NDArray[np.int32] = rows[rows != _NO_ROW_ARRAY]
         return found
 

@@ -56,7 +56,7 @@ def mask_line_end(words: Sequence[Key]) -> list[Key]:
     return [0 if word == LINE_END else word for word in words]
 
 
-def _encode(text: str, encoding: str) -> bytes:
+def encode_key(text: str, encoding: str) -> bytes:
     """Return the bytes that are hashed. Bytes that were not valid text in a key's file come back as they were."""
     try:
         return text.encode(encoding, "surrogateescape")
@@ -66,7 +66,7 @@ def _encode(text: str, encoding: str) -> bytes:
 
 def hash_of(text: str, encoding: str) -> int:
     """Return fastText's hash of one text, as a signed 32-bit number. `word_hashes` is the form for many."""
-    return _hash_bytes(_encode(text, encoding))
+    return _hash_bytes(encode_key(text, encoding))
 
 
 def _hash_bytes(encoded: bytes) -> int:
@@ -78,7 +78,7 @@ def _hash_bytes(encoded: bytes) -> int:
 
 def word_hashes(words: Sequence[str], encoding: str) -> NDArray[np.int32]:
     """Return `hash_of` each of the words."""
-    encoded_words = [_encode(word, encoding) for word in words]
+    encoded_words = [encode_key(word, encoding) for word in words]
     sizes = np.fromiter(map(len, encoded_words), np.intp, len(words))
     text = np.frombuffer(b"".join(encoded_words), np.int8)
     # With the longest words first, those that have a byte at some place are always the first few.
@@ -121,9 +121,8 @@ def buckets_of(hashes: NDArray[np.int32], buckets: int) -> NDArray[np.int32]:
     """Return the bucket of each hash: its remainder, read as unsigned."""
     unsigned = hashes.view(np.uint32)
     divisor = np.uint32(buckets)
-    return (unsigned - unsigned // divisor * divisor).view(
-        np.int32
-    )  # NumPy divides several times faster than it does %
+    remainders = unsigned - unsigned // divisor * divisor  # NumPy divides several times faster than it does %
+    return remainders.view(np.int32)
 
 
 def _ngram_spans(shape: bytes, min_n: int, max_n: int) -> list[tuple[int, int]]:
@@ -173,7 +172,7 @@ def hashes_of_word(word: str, min_n: int, max_n: int, encoding: str) -> NDArray[
     long integers serves as a vector, with a lane of 64 bits for each byte of the word. After k steps, lane i holds the
     hash of the k bytes from byte i on. A state times the prime has 57 bits, so no lane overflows into the next.
     """
-    encoded = _encode(f"<{word}>", encoding)
+    encoded = encode_key(f"<{word}>", encoding)
     ones, states, low_halves, keeps, places = _plan_lanes(encoded.translate(_MARK_FIRST_BYTES), min_n, max_n)
     size = 8 * len(encoded)
     spread = bytearray(size)
@@ -200,7 +199,7 @@ def hashes_of(
     starts = np.zeros(len(words) + 1, np.int64)
     if max_n < min_n:
         return starts, np.empty(0, np.int32)
-    text, lengths = _join_in_brackets(words, encoding)
+    text, lengths = join_in_brackets(words, encoding)
     longest = min(max_n, int(np.maximum.reduce(lengths, initial=0)))
     if longest < min_n:
         return starts, np.empty(0, np.int32)
@@ -223,7 +222,7 @@ def hashes_of(
 
     if len(overlong):
         for word in set(ends.searchsorted(overlong, side="right").tolist()):
-            encoded = _encode(f"<{words[word]}>", encoding)
+            encoded = encode_key(f"<{words[word]}>", encoding)
             spans = _ngram_spans(encoded.translate(_MARK_FIRST_BYTES), min_n, max_n)
             signed_hashes[starts[word] : starts[word + 1]] = [_hash_bytes(encoded[start:end]) for start, end in spans]
     return starts, signed_hashes
@@ -235,13 +234,13 @@ def _which_lengths_fit(min_n: int, max_n: int) -> NDArray[np.bool_]:
     return np.arange(max_n + 1)[:, None] >= np.arange(min_n, max_n + 1)
 
 
-def _join_in_brackets(words: Sequence[Any], encoding: str) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
+def join_in_brackets(words: Sequence[Any], encoding: str) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
     """Return the bytes of "<first><second>...", and how many characters each word has there. An id has none."""
     if encoding == "utf-8" and words:
         with suppress(TypeError, UnicodeEncodeError):  # an id, or a word that is not valid text
             encoded = f"<{'><'.join(words)}>".encode()
             return np.frombuffer(encoded, np.int8), np.fromiter(map(len, words), np.intp, len(words)) + 2
-    encoded_words = [_encode(f"<{word}>", encoding) if isinstance(word, str) else b"" for word in words]
+    encoded_words = [encode_key(f"<{word}>", encoding) if isinstance(word, str) else b"" for word in words]
     text = np.frombuffer(b"".join(encoded_words), np.int8)
     offsets = np.flatnonzero(text >= _MIN_FIRST_BYTE)  # of each character, in bytes
     return text, np.diff(offsets.searchsorted(np.cumsum([0, *map(len, encoded_words)])))

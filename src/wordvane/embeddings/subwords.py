@@ -8,15 +8,17 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.compiling import repays_compiling
 from wordvane._util.limits import MAX_BUCKETS, MAX_NGRAM
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.buckets import NO_ROW, BucketIndex, search_sorted
+from wordvane.embeddings.compiled_ngrams import CompiledNgrams
 from wordvane.embeddings.ngrams import buckets_of, hashes_of, hashes_of_word
 from wordvane.embeddings.row_sums import sum_rows
 from wordvane.embeddings.search import Floats
@@ -27,6 +29,12 @@ _NUMBERS_PER_BLOCK = 1 << 19  # so that a block's sums stay in the cache
 _MAX_THREADS = 4  # more would wait for each other
 _MIN_BATCH = 16  # fewer words are composed sooner one by one
 _MAX_LENGTH_ALONE = 48  # characters. A longer word is composed sooner as a batch
+
+# What the kernel saves, and what it costs to load even where Numba is running
+_SECONDS_SAVED_ALONE = 6e-6  # on a word that comes by itself
+_SECONDS_SAVED_ON_A_BATCH = 100e-6
+_SECONDS_SAVED_IN_A_BATCH = 1e-6  # on each word
+_SECONDS_TO_LOAD_KERNEL = 0.01
 
 
 class NgramSums(NamedTuple):
@@ -43,6 +51,17 @@ class NgramSums(NamedTuple):
     row_counts: Floats
     ngram_counts: Floats
     is_seen: NDArray[np.bool_]
+
+
+class _KernelChoice:
+    """Whether one model composes unseen words through the kernel yet. A pickle or a copy begins anew."""
+
+    def __init__(self) -> None:
+        self.compiled: CompiledNgrams | None = None
+        self.seconds_lost = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +120,34 @@ class Subwords:
     @cached_property
     def _bucket_index(self) -> BucketIndex:
         return BucketIndex(self.buckets, self.used_buckets, self.bucket_rows)
+
+    @cached_property
+    def _choice(self) -> _KernelChoice:
+        return _KernelChoice()
+
+    def _compiled_if_repaid(self, seconds_saved: float) -> CompiledNgrams | None:
+        """Return the way to the kernel, once a job that it would shorten by so much makes it worth loading.
+
+        Numba takes 100 MB that processes cannot share. So a mapped model's small jobs never add up to starting it.
+        """
+        choice = self._choice
+        if choice.compiled is None:
+            choice.seconds_lost += seconds_saved
+            if choice.seconds_lost < _SECONDS_TO_LOAD_KERNEL:
+                return None
+            is_counted = not self._bucket_index.is_shared or seconds_saved >= _SECONDS_TO_LOAD_KERNEL
+            if repays_compiling(seconds_saved if is_counted else 0):
+                choice.compiled = CompiledNgrams(
+                    min_n=self.min_n,
+                    max_n=self.max_n,
+                    buckets=self.buckets,
+                    used_buckets=self.used_buckets,
+                    bucket_rows=self._bucket_index.quickest_rows(),
+                    rows=self.rows,
+                    seen_hashes=self.seen_hashes,
+                    encoding=self.encoding,
+                )
+        return choice.compiled
 
     def rows_of(self, buckets: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
         """Return the rows of those buckets that have one, and a mask of which buckets those are."""
@@ -176,24 +223,29 @@ class Subwords:
         That is None if training saw none of its n-grams. A bucket that it hits by chance says nothing about it.
         """
         if len(word) > _MAX_LENGTH_ALONE:
-            vectors, has_vector = self._compose_together([word], origin)
+            vectors, has_vector = _means(self.sum_ngrams([word]), origin)
             return vectors[0] if has_vector[0] else None
-        hashes = hashes_of_word(word, self.min_n, self.max_n, self.encoding)
-        if self.seen_hashes is not None and not _has_any_of_few(hashes, self.seen_hashes):
+        compiled = self._choice.compiled or self._compiled_if_repaid(_SECONDS_SAVED_ALONE)
+        vector, row_count, ngram_count, is_seen = compiled.sum_word(word) if compiled else self._sum_word(word)
+        if not (row_count if self.seen_hashes is None else is_seen):
             return None
-        rows = self._bucket_index.rows_of_word(hashes)
-        if not len(rows) and self.seen_hashes is None:
-            return None
-        vector: Floats = np.add.reduce(self.rows.take(rows, 0))
         if origin is not None:
-            vector -= _as_array(len(rows)) * origin
-        vector /= _as_array(max(1, len(rows)) if self.pruned else len(hashes))
+            vector -= _as_array(row_count) * origin
+        vector /= _as_array(max(1, row_count) if self.pruned else ngram_count)
         return vector
+
+    def _sum_word(self, word: str) -> tuple[Floats, int, int, bool]:
+        """Do as `CompiledNgrams.sum_word` does, with NumPy."""
+        hashes = hashes_of_word(word, self.min_n, self.max_n, self.encoding)
+        rows = self._bucket_index.rows_of_word(hashes)
+        is_seen = self.seen_hashes is not None and _has_any_of_few(hashes, self.seen_hashes)
+        return np.add.reduce(self.rows.take(rows, 0)), len(rows), len(hashes), is_seen
 
     def compose_all(self, words: Sequence[str], origin: Floats | None = None) -> tuple[Floats, NDArray[np.bool_]]:
         """Return the vectors that `compose_word` gives, with zeros for None, and a mask of the words that have one."""
         if len(words) >= _MIN_BATCH:
-            return self._compose_together(words, origin)
+            compiled = self._compiled_if_repaid(_SECONDS_SAVED_ON_A_BATCH + _SECONDS_SAVED_IN_A_BATCH * len(words))
+            return _means(self._sum_compiled(compiled, words) if compiled else self.sum_ngrams(words), origin)
         vectors = np.zeros((len(words), self.rows.shape[1]), np.float32)
         has_vector = np.zeros(len(words), bool)
         for i, word in enumerate(words):
@@ -203,14 +255,25 @@ class Subwords:
                 has_vector[i] = True
         return vectors, has_vector
 
-    def _compose_together(self, words: Sequence[str], origin: Floats | None) -> tuple[Floats, NDArray[np.bool_]]:
-        sums = self.sum_ngrams(words)
-        vectors = sums.totals
-        if origin is not None:
-            vectors -= sums.row_counts * origin
-        vectors /= np.maximum(1, sums.ngram_counts)
-        vectors[~sums.is_seen] = 0
-        return vectors, sums.is_seen
+    def _sum_compiled(self, compiled: CompiledNgrams, words: Sequence[str]) -> NgramSums:
+        """Do as `sum_ngrams` does, through the kernel."""
+        totals, counts = compiled.sum_words(words)
+        return NgramSums(
+            totals=totals,
+            row_counts=counts[:, :1],
+            ngram_counts=counts[:, :1] if self.pruned else counts[:, 1:2],
+            is_seen=counts[:, 0 if self.seen_hashes is None else 2] > 0,
+        )
+
+
+def _means(sums: NgramSums, origin: Floats | None) -> tuple[Floats, NDArray[np.bool_]]:
+    """Turn the totals into the words' vectors, as `compose_all` returns them."""
+    vectors = sums.totals
+    if origin is not None:
+        vectors -= sums.row_counts * origin
+    vectors /= np.maximum(1, sums.ngram_counts)
+    vectors[~sums.is_seen] = 0
+    return vectors, sums.is_seen
 
 
 def _sizes(starts: NDArray[np.int64]) -> Floats:

@@ -15,6 +15,7 @@ The other files are:
     jit.py          the decorators that compile and cache a kernel
     sampling.py     subsampling, windows and negatives
     subwords.py     fastText's n-gram rows
+    ngram_sums.py   from a word's bytes to the sum of its n-grams' rows
     merging.py      merging the changes of workers that trained their own copies of rows
     counting.py     co-occurrence counts
     glove.py        GloVe's steps
