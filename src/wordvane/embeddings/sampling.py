@@ -35,13 +35,14 @@ def keep_probabilities(counts: NDArray[np.int64], sample: float, rule: str) -> N
     probabilities: NDArray[np.float64] = np.sqrt(ratios)
     if rule == "word2vec":
         probabilities += ratios
-    return np.minimum(1, probabilities)
+    return np.minimum(1, probabilities, out=probabilities)
 
 
 def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
     """Return the distribution that negative samples are drawn from: in proportion to count ** exponent."""
-    weights = counts.astype(float) ** exponent
-    probabilities: NDArray[np.float64] = weights / weights.sum()
+    probabilities = counts.astype(float)
+    probabilities **= exponent
+    probabilities /= probabilities.sum()
     return probabilities
 
 

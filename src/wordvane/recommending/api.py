@@ -11,7 +11,7 @@ from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
-from wordvane.recommending.histories import Histories, read_batches
+from wordvane.recommending.histories import Histories, known_rows, read_batches
 from wordvane.recommending.recommender import Ranking, Recommender
 from wordvane.text.vocabulary import Key
 
@@ -89,11 +89,15 @@ def recommend(
 
     answers: list[list[tuple[Key, float]]] = []
     for batch in read_batches(histories, reading):
-        found = recommender.best_items(Histories.look_up(model, batch).known(), k, threads)
         words: Sequence[Key] = model.data.vocabulary.words
-        if len(found.rows) > len(model):  # a mapped model decodes a word whenever it is asked for, so do that once
-            words = words[:]
-        answers += found.pairs(words)
+        if len(batch) == 1:  # as a server asks
+            rows, scores = recommender.best_for_one(known_rows(model, batch[0]), k)
+            answers.append(list(zip([words[row] for row in rows.tolist()], scores.tolist(), strict=True)))
+        else:
+            found = recommender.best_items(Histories.look_up(model, batch).known(), k, threads)
+            if len(found.rows) > len(model):  # a mapped model decodes a word whenever it is asked for, so do that once
+                words = words[:]
+            answers += found.pairs(words)
         if progress is not None:
             report(Progress("recommending", len(answers), unit="histories"))
     return answers

@@ -69,6 +69,12 @@ def find_rows(model: Embeddings, items: Sequence[Any]) -> NDArray[np.intp]:
     return np.fromiter(map(row_of.__getitem__, items), np.intp, len(items))
 
 
+def known_rows(model: Embeddings, history: Sequence[Any]) -> list[int]:
+    """Return the rows of one history's known items."""
+    rows = [_find_row(model, item) for item in history]
+    return [row for row in rows if row != UNKNOWN]
+
+
 def _find_row(model: Embeddings, item: Any) -> int:
     """Return an item's row, or `UNKNOWN`. In rows of unlike lengths, pandas pads with NaN and makes 7.0 of 7."""
     if type(item) not in (str, int) and not is_key(item):
@@ -79,7 +85,7 @@ def _find_row(model: Embeddings, item: Any) -> int:
         if abs(float(item)) >= 2.0 ** (np.finfo(type(item)).nmant + 1):
             raise InputError(f"The id {item!r} is a float, and has lost digits. Keep ids as integers or strings.")
         item = int(item)
-    row = model.data.vocabulary.find(item)
+    row = model._finder.find(item)
     return UNKNOWN if row is None else row
 
 

@@ -26,12 +26,13 @@ from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.finding import UNKNOWN
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
-from wordvane.embeddings.search import Floats, Index, Metric
-from wordvane.embeddings.selection import Excluded, Neighbours
+from wordvane.embeddings.search import Floats, Index, Metric, RowNumbers, best_of
+from wordvane.embeddings.selection import LOWEST_SCORE, Excluded, Neighbours
 from wordvane.errors import InputError, SettingsError
 from wordvane.recommending.histories import Histories, find_rows
 
 Ranking = Literal["auto", "cosine", "prediction"]
+_RANKINGS = get_args(Ranking)
 
 DEFAULT_DECAY = 0.45
 
@@ -99,10 +100,9 @@ def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
         noise_exponent -= _POPULARITY_DISCOUNT
         if settings["direction"] == "backward":  # items learnt to predict earlier ones, so the tables change places
             query_table, candidates = candidates, query_table
-    priors = noise_probabilities(model.counts, noise_exponent)
+    offsets = np.log(noise_probabilities(model.counts, noise_exponent)).astype(np.float32)
     if ranking == "auto":  # training saw only this share of each item's occurrences, and so underrates it by as much
-        priors /= keep_probabilities(model.counts, settings["sample"], settings["sample_rule"])
-    offsets = np.log(priors).astype(np.float32)
+        offsets -= np.log(keep_probabilities(model.counts, settings["sample"], settings["sample_rule"]))
     offsets[~candidates.any(axis=1)] = -np.inf  # an untrained vector would get 0, which is a high score
     return _Scoring("dot", query_table, Index(candidates), offsets)
 
@@ -156,12 +156,11 @@ class Recommender:
         repeats: bool = False,
     ) -> None:
         require_model(model)
-        require_choice("ranking", ranking, get_args(Ranking))
+        require_choice("ranking", ranking, _RANKINGS)
         require_choice("repeats", repeats, (True, False))
         self._max_items = None if history is None else require_whole("history", history, 1)
-        if decay is None:
-            decay = DEFAULT_DECAY if history is None else 1.0
-        self._decay = require_real("decay", decay, 0, 1)
+        default_decay = DEFAULT_DECAY if history is None else 1.0
+        self._decay = default_decay if decay is None else require_real("decay", decay, 0, 1)
         self._repeats = repeats
         self._scoring = _scoring_of(model, ranking)
         self._among = None if among is None else _rows_among(model, among)
@@ -169,9 +168,6 @@ class Recommender:
     def best_items(self, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each history of known rows. One whose query has no direction gets none."""
         queries = self._queries(histories)
-        if len(queries) == 1 and np.count_nonzero(queries):  # the quickest test, for a server's calls
-            return self._search(queries, histories, k, threads)
-
         has_query = queries.any(axis=1)
         if has_query.all():
             return self._search(queries, histories, k, threads)
@@ -181,14 +177,26 @@ class Recommender:
         queries_before = np.concatenate([[0], has_query.cumsum()])
         return found._replace(starts=found.starts[queries_before])
 
+    def best_for_one(self, rows: list[int], k: int) -> tuple[RowNumbers, Floats]:
+        """Return the rows and the scores that `best_items` gives one history. This is the quicker way to ask."""
+        scoring = self._scoring
+        weights = _weights(min(len(rows), self._max_items or len(rows)), self._decay)
+        history = np.array(rows, np.intp)
+        query = self._weighted_means(history[len(rows) - len(weights) :], weights)
+        if not np.count_nonzero(query):
+            return np.empty(0, np.intp), np.empty(0, np.float32)
+        if self._among is not None:
+            found = self._search(query[None], Histories(np.array([0, len(rows)]), history), k, threads=1)
+            return found.rows, found.scores
+        scores = scoring.candidates.scores(query, scoring.metric)
+        return best_of(scores, k, [] if self._repeats else history, scoring.offsets, LOWEST_SCORE)
+
     def _queries(self, histories: Histories) -> Floats:
         """Return each history's query: (histories, dim). It is all zeros if the history has no direction."""
         dim = self._scoring.query_table.shape[1]
         lengths = histories.lengths
         longest = max(lengths.tolist(), default=0)
         most_weights = _weights(min(longest, self._max_items or longest), self._decay)
-        if len(lengths) == 1 and longest:
-            return self._weighted_means(histories.rows[None, -len(most_weights) :], most_weights)
 
         # Histories of which equally many items count have the same weights, so they are averaged together.
         counted = np.minimum(lengths, len(most_weights))
@@ -203,14 +211,14 @@ class Recommender:
         return queries
 
     def _weighted_means(self, rows: NDArray[np.intp], weights: Floats) -> Floats:
-        """Return the weighted means of the rows' vectors: (histories, items) and (items,) -> (histories, dim)."""
+        """Return the weighted means of the rows' vectors: (..., items) and (items,) -> (..., dim)."""
         scoring = self._scoring
         vectors = scoring.query_table.take(rows, axis=0)
         if scoring.metric == "dot":
             return np.asarray(weights @ vectors)
         scaled_weights = weights * scoring.candidates.scales[rows]  # so that each vector counts as if of length 1
-        means: Floats = (scaled_weights[:, None] @ vectors)[:, 0]
-        means[np.linalg.norm(means, axis=1) <= _ROUNDING_ERROR] = 0
+        means: Floats = (scaled_weights[..., None, :] @ vectors)[..., 0, :]
+        means[np.einsum("...d,...d->...", means, means) <= _ROUNDING_ERROR**2] = 0
         return means
 
     def _search(self, queries: Floats, histories: Histories, k: int, threads: int | None) -> Neighbours:
