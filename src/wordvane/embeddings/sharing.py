@@ -1,7 +1,5 @@
 """What `mmap=True` does besides mapping: it readies the process for forking, and says what cannot be shared."""
 
-import os
-from functools import cache
 from importlib import import_module
 
 from wordvane._io import storage
@@ -11,14 +9,8 @@ from wordvane.embeddings.native import ModelData
 _QUERY_MODULES = ("wordvane.embeddings.texts.api", "wordvane.recommending.api")
 
 
-@cache  # once is enough
 def prepare_for_forks() -> None:
-    """Have the code of queries imported before this process forks, so that its workers share that too."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=_import_query_modules)
-
-
-def _import_query_modules() -> None:
+    """Import the code of queries now, which takes some milliseconds, so that workers forked later share that too."""
     for name in _QUERY_MODULES:
         import_module(name)
 
