@@ -15,9 +15,11 @@ def by_linear_programming(sources, sinks, source_counts, sink_counts):
     return optimize.linprog(costs.ravel(), A_eq=sparse.vstack([outflows, inflows]), b_eq=masses).fun
 
 
+@pytest.mark.parametrize("is_compiled", [False, True])
 @pytest.mark.parametrize("has_ties", [False, True])
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 7), (7, 1), (5, 5), (13, 8), (40, 57)])
-def test_it_finds_the_least_cost(sizes, has_ties):
+def test_it_finds_the_least_cost(sizes, has_ties, is_compiled, monkeypatch):
+    monkeypatch.setattr("wordvane.gensim.transport.repays_compiling", lambda _: is_compiled)
     random = np.random.default_rng(sizes)
     for _ in range(5):
         points = [random.standard_normal((size, 3), np.float32) for size in sizes]

@@ -16,6 +16,7 @@ from wordvane.embeddings.directions import no_direction_error, sum_terms
 from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.search import Floats, RowNumbers, cosine, inverse_lengths, normalized, top_rows
 from wordvane.errors import SettingsError
+from wordvane.gensim.transport import earth_movers_distance
 from wordvane.gensim.vector_store import VectorStore, unit_vector
 from wordvane.text.vocabulary import Key, is_key
 
@@ -538,8 +539,6 @@ class VectorQueries(VectorStore):
         counts2 = Counter(word for word in document2 if word in self)
         if not counts1 or not counts2:
             return math.inf
-        from wordvane.gensim.transport import earth_movers_distance  # it imports Numba
-
         return earth_movers_distance(
             self._query_vectors(list(counts1), norm),
             self._query_vectors(list(counts2), norm),
