@@ -79,10 +79,10 @@ def test_composed_words_are_declared(folder):
         "analogy sub.wv t1w2x t0w1 t1w3",
         "info sub.wv t1w2x t0w1",
     ):
-        assert "composed from n-grams: 't1w2x'" in run(*command.split())[1]
+        assert "composed from subwords: 't1w2x'" in run(*command.split())[1]
     assert json.loads(run("similar", "sub.wv", "t1w2x", "--json")[0])[0]["composed"] == ["t1w2x"]
     assert "<t1 t1w" in run("info", "sub.wv", "t1w2x")[0]
-    assert "composed from n-grams: 1 in pairs" in run("evaluate", "sub.wv", "pairs")[1]
+    assert "composed from subwords: 1 in pairs" in run("evaluate", "sub.wv", "pairs")[1]
     assert "no vectors for unseen words" in run("convert", "sub.wv", "-o", "sub.vec")[1]
     assert "numba" not in run("similar", "sub.wv", "t1w2x", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})[1]
 

@@ -26,7 +26,7 @@ def test_a_table_is_lined_up_by_width_on_the_terminal(capsys):
         "1234         -",
         r"\x1b[2J",
     ]
-    assert err == "Note: not in the vocabulary, and composed from n-grams: 'cats'\n"
+    assert err == "Note: not in the vocabulary, and composed from subwords: 'cats'\n"
 
 
 def test_json_takes_the_place_of_the_text_and_its_note(capsys):

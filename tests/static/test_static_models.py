@@ -234,3 +234,11 @@ def test_exporting_says_that_the_tokenizer_is_lost(model, tmp_path):
 def test_the_vectorizer_gives_the_models_own_vectors(model):
     vectorizer = wv.TextVectorizer(model).fit(TEXTS)
     np.testing.assert_allclose(vectorizer.transform(TEXTS), model.embed(TEXTS), atol=1e-6)
+
+
+def test_a_set_of_word_pairs_is_scored_with_words_of_several_pieces(model, tmp_path):
+    path = tmp_path / "pairs.txt"
+    path.write_text("cat king 1\ncats cat 9\nking queen 8\nthe cat 2\n")
+    assert "cats" not in model
+    [score] = wv.evaluate(model, path).values()
+    assert (score.coverage, score.composed) == (1, 1)

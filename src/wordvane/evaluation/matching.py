@@ -55,7 +55,7 @@ class Matcher:
         has_vector = first_rows >= 0
         vectors = self.index.vectors[first_rows]
         vectors[~has_vector] = 0
-        if self._compose and self._model.data.tables.subwords:
+        if self._compose:
             places = {words[place]: place for place in np.flatnonzero(~has_vector).tolist()}
             for word, vector in self._model.composed(list(places)).items():
                 vectors[places[str(word)]] = vector

@@ -215,7 +215,7 @@ def _note_caveats(scores: "list[Score]") -> None:
     """Say which scores rest on composed words or on few of their set's items, and how much of sentences is known."""
     composed = [f"{score.composed:,} in {score.name}" for score in scores if score.composed]
     if composed:
-        print_status(f"Note: some items have an unseen word, composed from n-grams: {', '.join(composed)}.")
+        print_status(f"Note: some items have an unseen word, composed from subwords: {', '.join(composed)}.")
     for score in scores:
         if score.token_coverage is not None:
             print_status(f"The model knows {score.token_coverage:.0%} of the tokens in the sentences of {score.name}.")

@@ -117,7 +117,7 @@ def nearest_words(model: "Embeddings", words: Sequence[Key], k: int = 4) -> list
 
 
 def note_composed(words: Iterable[Key]) -> None:
-    """Name the words whose vectors were made from n-grams, if there are any."""
+    """Name the words whose vectors were made from n-grams or word pieces, if there are any."""
     distinct = list(dict.fromkeys(words))
     if distinct:
-        print_status(f"Note: not in the vocabulary, and composed from n-grams: {_quote_first(distinct)}")
+        print_status(f"Note: not in the vocabulary, and composed from subwords: {_quote_first(distinct)}")
