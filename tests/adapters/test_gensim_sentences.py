@@ -26,3 +26,9 @@ def test_long_lines_and_the_stream_come_in_parts(path, length):
 
 def test_a_limit_counts_lines(path):
     assert list(Text8Corpus(path, 5, limit=3)) == [list("abcde"), list("fgh")]
+
+
+def test_the_stream_keeps_words_whole_across_the_blocks_of_one_long_line(tmp_path):
+    words = [f"词{number}" for number in range(300_000)]
+    (tmp_path / "text8").write_text(" ".join(words), encoding="utf-8")
+    assert list(Text8Corpus(tmp_path / "text8")) == in_parts(words, 10_000)

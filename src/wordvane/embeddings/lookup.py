@@ -30,8 +30,6 @@ Text = str | Iterable[Key]  # a string, or its tokens
 
 COMPOSED = UNKNOWN  # in place of a row, for an unseen word whose vector was composed from its n-grams
 
-_MAX_NUMBERS_TESTED_EACH = 1 << 20  # for NaN. That is the quicker test, but takes a byte for each
-
 
 class Hits(list[tuple[Key, float]]):
     """A list of (word, score) pairs, best first. A notebook shows it as a table.
@@ -78,8 +76,7 @@ def as_floats(values: ArrayLike) -> Floats:
 
 
 def _require_undamaged(vectors: Floats) -> None:
-    is_small = vectors.size <= _MAX_NUMBERS_TESTED_EACH
-    if not (np.count_nonzero(np.isfinite(vectors)) == vectors.size if is_small else is_finite(vectors)):
+    if not is_finite(vectors):
         raise FormatError("The model's file is damaged: its vectors hold NaN or infinity. Copy or save it again.")
 
 

@@ -5,8 +5,8 @@ reads each byte as signed. So a byte above 127 is sign-extended before it is mix
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -237,9 +237,16 @@ def _which_lengths_fit(min_n: int, max_n: int) -> NDArray[np.bool_]:
 def join_in_brackets(words: Sequence[Any], encoding: str) -> tuple[NDArray[np.int8], NDArray[np.intp]]:
     """Return the bytes of "<first><second>...", and how many characters each word has there. An id has none."""
     if encoding == "utf-8" and words:
-        with suppress(TypeError, UnicodeEncodeError):  # an id, or a word that is not valid text
+        try:
             encoded = f"<{'><'.join(words)}>".encode()
             return np.frombuffer(encoded, np.int8), np.fromiter(map(len, words), np.intp, len(words)) + 2
+        except UnicodeEncodeError:  # a word is not valid text
+            pass
+        except TypeError:  # some are ids
+            is_word = [isinstance(word, str) for word in words]
+            lengths = np.zeros(len(words), np.intp)
+            text, lengths[is_word] = join_in_brackets(list(compress(words, is_word)), encoding)
+            return text, lengths
     encoded_words = [encode_key(f"<{word}>", encoding) if isinstance(word, str) else b"" for word in words]
     text = np.frombuffer(b"".join(encoded_words), np.int8)
     offsets = np.flatnonzero(text >= _MIN_FIRST_BYTE)  # of each character, in bytes

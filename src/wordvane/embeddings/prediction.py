@@ -27,7 +27,7 @@ def softmax(scores: Doubles) -> Doubles:
 
 def _exponentiate(scores: Floats) -> Floats:
     """Replace the scores by numbers in proportion to exp(score), of which the largest is 1, and return them."""
-    scores -= scores.max()
+    scores -= scores[scores.argmax()]  # which NumPy finds sooner than `max`
     return np.exp(scores, out=scores)
 
 

@@ -231,10 +231,12 @@ class Predictor(Lookup):
     def _predict(self, words: list[Key], k: int | None, raw: bool) -> Hits:
         """Return the `k` likeliest words, predicted from the mean input vector of `words`."""
         self._require_predictive()
-        vectors, rows = self._look_up(words, raw_inputs=True)
+        tables = self._tables
+        rows = [COMPOSED if row is None else row for row in map(self._finder.find, words)]
+        composed = [word for word, row in zip(words, rows, strict=True) if row == COMPOSED]
+        vectors = self._gather(words, raw_inputs=True)[0] if composed else tables.inputs.take(rows, 0)
         hidden = _mean_direction(words, vectors)
 
-        tables = self._tables
         log_noise = None if raw else self._log_noise
         weights: NDArray[np.floating]  # in proportion to the probabilities
         if tables.outputs is not None and tables.tree is not None:
@@ -250,12 +252,14 @@ class Predictor(Lookup):
         total = float(np.add.reduce(weights, dtype=float))
         keys = self._vocabulary.words
         pairs = [(keys[row], weight / total) for row, weight in zip(best.tolist(), weights[best].tolist(), strict=True)]
-        composed = (word for word, row in zip(words, rows, strict=True) if row == COMPOSED)
         return Hits(pairs, composed)
 
 
 def _mean_direction(words: list[Key], vectors: Floats) -> Floats:
     """Return the mean of the words' vectors, or raise if they are all zeros or cancel."""
+    if len(vectors) == 1 and np.count_nonzero(vectors):
+        only_vector: Floats = vectors[0]
+        return only_vector
     total: Floats = np.add.reduce(vectors)
     # Mostly the sum is plainly no residue of rounding, which spares the exact test.
     is_long = total.dot(total) > _PLAINLY_UNCANCELLED * np.vdot(vectors, vectors)

@@ -200,7 +200,6 @@ class Subwords:
 
     def compose_in_place(self, words: Sequence[Key], own_rows: Floats) -> None:
         """Turn known words' own rows into their vectors: the mean of that row and their n-grams' rows."""
-        from wordvane._util.parallel import run_on_threads
 
         def compose_block(_: int, start: int) -> None:
             span = slice(start, start + starts.step)
@@ -210,7 +209,12 @@ class Subwords:
                 own_rows[span] /= sums.ngram_counts + 1
 
         starts = range(0, len(words), min(_WORDS_PER_BLOCK, math.ceil(_NUMBERS_PER_BLOCK / own_rows.shape[1])))
-        run_on_threads(starts, compose_block, min(_MAX_THREADS, usable_threads(None)) if len(starts) > 1 else 1)
+        if len(starts) == 1:
+            compose_block(0, 0)
+            return
+        from wordvane._util.parallel import run_on_threads  # here, since a small model loads sooner without it
+
+        run_on_threads(starts, compose_block, min(_MAX_THREADS, usable_threads(None)))
 
     def own_rows(self, words: Sequence[Key], vectors: Floats) -> Floats:
         """Return the own rows with which the words would have these vectors: the inverse of `compose_in_place`."""

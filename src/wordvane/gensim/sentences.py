@@ -12,12 +12,10 @@ from wordvane.errors import InputError, SettingsError
 from wordvane.sources.batches import TextFile
 from wordvane.sources.decoding import UndecodableError
 from wordvane.sources.documents import DocumentReader
-from wordvane.sources.table import lines_of
+from wordvane.sources.table import blocks_of, lines_of
 
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
-
-_LINES_AT_A_TIME = 64  # that Text8Corpus splits in one call
 
 
 class LineSentence:
@@ -54,11 +52,13 @@ class LineSentence:
         for start in range(0, len(words), self.max_sentence_length):
             yield words[start : start + self.max_sentence_length]
 
+    def _files(self) -> Iterator[TextFile]:
+        documents = DocumentReader(plain=True).documents(_rewind(self.source))
+        return (document for document in documents if isinstance(document, TextFile))
+
     def _lines(self) -> Iterator[str]:
         """The lines of all files, up to the limit."""
-        documents = DocumentReader(plain=True).documents(_rewind(self.source))
-        files = (document for document in documents if isinstance(document, TextFile))
-        lines = chain.from_iterable(lines_of(file.name, file.parts) for file in files)
+        lines = chain.from_iterable(lines_of(file.name, file.parts) for file in self._files())
         with _advising_utf8():
             yield from islice(lines, self.limit)
 
@@ -82,14 +82,19 @@ class Text8Corpus(LineSentence):
 
     def __iter__(self) -> Iterator[list[str]]:
         words: list[str] = []
-        lines = self._lines()
-        while some_lines := list(islice(lines, _LINES_AT_A_TIME)):
-            words += " ".join(some_lines).split()
+        for text in self._blocks() if self.limit is None else self._lines():
+            words += text.split()
             if len(words) > self.max_sentence_length:
                 *full_parts, words = self._in_parts(words)
                 yield from full_parts
         if words:
             yield words
+
+    def _blocks(self) -> Iterator[str]:
+        """The text of all files, in blocks that end between two words."""
+        with _advising_utf8():
+            for file in self._files():
+                yield from blocks_of(file.name, (part.replace(" ", "\n") for part in file.parts))
 
 
 @contextmanager

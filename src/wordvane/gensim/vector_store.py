@@ -310,7 +310,11 @@ class VectorStore:
             >>> vectors.add_vector("cat", [1, 0])
             0
         """
-        self.add_vectors([key], np.asarray(vector).reshape(1, -1))
+        weights = np.asarray(vector, np.float32).reshape(1, -1)
+        if key in self.key_to_index or weights.size != self.vector_size:
+            self.add_vectors([key], weights)
+        else:  # the usual case, in half the time
+            self._append({key: len(self.index_to_key)}, weights)
         return self.key_to_index[key]
 
     def add_vectors(self, keys: Iterable[Key], weights: ArrayLike, extras: None = None, replace: bool = False) -> None:
@@ -345,14 +349,16 @@ class VectorStore:
             keys = [key for key in weight_rows if key not in self.key_to_index]
             weights = weights[[weight_rows[key] for key in keys]]
             new_rows = number_keys(keys, first=len(self))
-        if not keys:
-            return
+        if new_rows:
+            self._append(new_rows, weights)
 
+    def _append(self, new_rows: dict[Key, int], weights: Floats) -> None:
+        """Add new keys, whose rows follow the last one, with their vectors."""
         self.vectors = _append_rows(self.vectors, weights)
         self.key_to_index.update(new_rows)
-        self.index_to_key += keys
+        self.index_to_key.extend(new_rows)
         if self.counts is not None:
-            self.counts = _append_rows(self.counts, np.ones(len(keys), np.int64))
+            self.counts = _append_rows(self.counts, np.ones(len(new_rows), np.int64))
 
     def _replace_known(self, weight_rows: dict[Key, int], weights: Floats) -> None:
         """Give the known keys their rows of `weights`. Vectors that lie read-only in a file are copied first."""
