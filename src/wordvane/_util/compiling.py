@@ -1,10 +1,14 @@
 """Whether a job is worth a compiled kernel. The first one in a process has to wait for Numba to start."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _START_UP_SECONDS = 0.6  # importing Numba, and loading a kernel from its cache
 
 _seconds_lost = 0.0  # by all the jobs of this process that went without
+_jobs_to_come: ContextVar[float] = ContextVar("jobs_to_come", default=0.0)
 
 
 def repays_compiling(seconds_saved: float) -> bool:
@@ -17,4 +21,14 @@ def repays_compiling(seconds_saved: float) -> bool:
     if "wordvane.kernels.jit" in sys.modules:
         return True
     _seconds_lost += seconds_saved
-    return _seconds_lost >= _START_UP_SECONDS
+    return _seconds_lost + seconds_saved * _jobs_to_come.get() >= _START_UP_SECONDS
+
+
+@contextmanager
+def expecting_more_jobs(jobs: float) -> Iterator[None]:
+    """Within the block, `repays_compiling` counts on about so many more jobs like the one that it is asked about."""
+    token = _jobs_to_come.set(jobs)
+    try:
+        yield
+    finally:
+        _jobs_to_come.reset(token)

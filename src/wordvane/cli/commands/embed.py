@@ -70,9 +70,9 @@ def embed(
     file_format = _format_for(output)
     paths = _paths_of(sources)
     written = model_files(output, file_format)
-    inputs = [as_path(model_path), *reading.find_all_files(paths)]
+    files = reading.find_all_files(paths)
     for file in written:
-        check_output(file, inputs, force)
+        check_output(file, [as_path(model_path), *files], force)
 
     model = open_any_model(model_path)
     if not hasattr(model, "embed"):
@@ -88,7 +88,7 @@ def embed(
         are_ids=getattr(getattr(model, "tokenizer", None), "kind", None) == "items",
     )
     tally = EmbeddingTally(counts_repeats=id_column is not None)
-    settings = {"pooling": pooling, "normalize": normalize, "threads": threads}
+    settings = {"pooling": pooling, "normalize": normalize, "threads": threads, "files": files}
     with Monitor(quiet) as monitor:
         write_batches(output, file_format, _embedded(model, reader.read(paths), settings, tally, monitor), "id")
 
@@ -154,6 +154,7 @@ def _vectors_of(
     pooling: "TextPooling | None",
     normalize: bool,
     threads: int | None,
+    files: list[Path],
 ) -> Iterator[tuple["Floats", "Floats"]]:
     """Return the vectors and the coverage of each batch.
 
@@ -162,9 +163,12 @@ def _vectors_of(
     """
     from wordvane.embeddings.embeddings import Embeddings
     from wordvane.embeddings.texts.api import embed_batches, embedder_for
+    from wordvane.embeddings.texts.streaming import bytes_of_files
 
     if isinstance(model, Embeddings):
-        return embed_batches(embedder_for(model, pooling, None, None), batches, normalize, threads)
+        return embed_batches(
+            embedder_for(model, pooling, None, None), batches, normalize, threads, bytes_of_files(files)
+        )
     return (
         model.embed(
             texts,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordvane._io import storage
+from wordvane._util.compiling import expecting_more_jobs
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.lookup import Lookup, as_floats
@@ -17,7 +18,7 @@ from wordvane.embeddings.texts import TextPooling, rules
 from wordvane.embeddings.texts.batches import Texts, as_texts
 from wordvane.embeddings.texts.embedder import MIN_COMPILED_SIZE, Embedder, TextVectors
 from wordvane.embeddings.texts.interface import AnyEmbedder
-from wordvane.embeddings.texts.streaming import check_reading_options, needs_reader, text_batches
+from wordvane.embeddings.texts.streaming import bytes_of_files, check_reading_options, needs_reader, text_batches
 from wordvane.errors import SettingsError
 from wordvane.progress import Progress, ProgressOption, reporter
 from wordvane.text.prose_splitter import ProseSplitter
@@ -172,7 +173,8 @@ def _embed_all(
 
     if texts is None:
         batches = text_batches(source, reading_options, are_ids=embedder.takes_ids)
-        result = _collect(embed_batches(embedder, batches, normalize, threads), embedder.dim, report)
+        parts = embed_batches(embedder, batches, normalize, threads, bytes_of_files(source))
+        result = _collect(parts, embedder.dim, report)
     else:
         result = embedder.embed(texts, normalize=normalize, threads=threads, report=report)
     report(len(result.vectors))
@@ -192,9 +194,12 @@ def _in_memory(source: Any) -> Texts | None:
 
 
 def embed_batches(
-    embedder: AnyEmbedder, batches: Iterator[list[Any]], normalize: bool, threads: int | None
+    embedder: AnyEmbedder, batches: Iterator[list[Any]], normalize: bool, threads: int | None, file_bytes: int = 0
 ) -> Iterator[TextVectors]:
-    """Yield the vectors of each batch. This thread reads the next ones while others embed."""
+    """Yield the vectors of each batch. This thread reads the next ones while others embed.
+
+    The `file_bytes` that the texts are read from tell at once whether the kernels are worth loading.
+    """
 
     def with_positions() -> Iterator[tuple[int, list[Any]]]:
         position = 0
@@ -208,7 +213,11 @@ def embed_batches(
 
     jobs = with_positions()
     for job in jobs:  # on this thread, where Ctrl-C reaches, until the kernels are loaded
-        yield embed(job, threads)
+        batch_bytes = _bytes_of_texts(job[1]) if file_bytes else 1
+        file_bytes = max(0, file_bytes - batch_bytes)
+        with expecting_more_jobs(file_bytes / batch_bytes):
+            result = embed(job, threads)
+        yield result
         if embedder.is_compiled and threads != 1:
             break
     else:
@@ -219,6 +228,11 @@ def embed_batches(
     with closing(in_order(jobs, embed, usable_threads(threads))) as results:
         for _, result in results:
             yield result
+
+
+def _bytes_of_texts(texts: list[Any]) -> int:
+    """Return about how many bytes of a file some texts took, which is at least 1."""
+    return len("\n".join(map(str, texts)).encode(errors="replace")) + 1
 
 
 def _collect(parts: Iterator[TextVectors], dim: int, report: Callable[[int], object]) -> TextVectors:

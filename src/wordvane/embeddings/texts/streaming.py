@@ -1,5 +1,6 @@
 """Turning whatever holds texts, but is no list of them, into batches that are read one at a time."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
@@ -49,6 +50,13 @@ def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool 
     if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
         raise SettingsError(f"`texts` is a string, several texts, a pathlib.Path or a table, not {source!r:.60}.")
     return batches_of(source)
+
+
+def bytes_of_files(source: Any) -> int:
+    """Return the size of a source that is a file or a list of files. Anything else, such as a pipe, counts as 0."""
+    parts = source if isinstance(source, list | tuple) else [source]
+    paths = (os.path.expanduser(part) for part in parts if isinstance(part, os.PathLike))
+    return sum(map(os.path.getsize, filter(os.path.isfile, paths)))
 
 
 def check_reading_options(reading_options: dict[str, Any]) -> None:
