@@ -147,3 +147,14 @@ def test_long_runs_of_words_are_read_as_python_reads_them(protocol):
     skimmed = pickles.parse(data, unwanted=["key_to_index"])
     assert skimmed.pop("key_to_index").items() < value.pop("key_to_index").items()
     assert skimmed == value
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_a_large_table_within_the_pickle_is_copied_out_of_it(protocol, tmp_path):
+    keyed = KeyedVectors(20)
+    keyed.add_vectors([f"词{row}" for row in range(20_000)], np.random.default_rng(0).standard_normal((20_000, 20)))
+    keyed.save(str(tmp_path / "model.kv"), pickle_protocol=protocol)
+    model = wv.load(tmp_path / "model.kv")
+    assert model.words == keyed.index_to_key
+    np.testing.assert_array_equal(model.vectors, keyed.vectors)
+    assert model.data.tables.inputs.flags.owndata

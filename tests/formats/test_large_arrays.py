@@ -85,3 +85,28 @@ def test_an_infinite_number_in_a_row_that_no_word_uses_is_found(tmp_path, is_com
     path.write_bytes(gzip.compress(data, 1) if is_compressed else data)
     with pytest.raises(wv.FormatError, match="n-gram or output rows are NaN or infinite"):
         wv.load(path)
+
+
+@pytest.mark.parametrize("rows", [10, 30_000])
+def test_an_uncompressed_npz_is_read_whole_and_verified(rows, tmp_path):
+    path = tmp_path / "vectors.npz"
+    vectors = np.random.default_rng(0).standard_normal((rows, 50), np.float32)
+    np.savez(path, words=np.arange(rows).astype(str), vectors=vectors)
+    np.testing.assert_array_equal(wv.load(path).vectors, vectors)
+
+    content = bytearray(path.read_bytes())
+    content[content.index(vectors[-1].tobytes())] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(wv.WordvaneError, match="damaged"):
+        wv.load(path)
+
+
+@pytest.mark.parametrize("format", ["fasttext-bin", "word2vec-binary"])
+def test_words_far_longer_than_usual_are_all_read(format, tmp_path):
+    words = [f"{row}{'长' * (row % 300)}" for row in range(700)]
+    model = wv.Embeddings(words, np.random.default_rng(0).standard_normal((700, 3)))
+    wv.export(model, tmp_path / "model.bin", format)
+    for limit in (None, 1, 290):
+        loaded = wv.load(tmp_path / "model.bin", limit=limit)
+        assert loaded.words == words[:limit]
+        np.testing.assert_array_equal(loaded.vectors, model.vectors[:limit])

@@ -1,7 +1,6 @@
 """Showing models and results as HTML tables in a notebook."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from itertools import islice
 
 from wordvane._util.wording import printable
@@ -10,6 +9,8 @@ _MAX_ROWS = 100
 
 
 def _escape(text: str) -> str:
+    from html import escape  # here, since its table of entities would slow every load
+
     return escape(printable(text))
 
 

@@ -52,7 +52,7 @@ def assemble(
     ngram_rows = tables.subwords.rows if tables.subwords else None
     if not are_others_finite and not all(table is None or is_finite(table) for table in (tables.outputs, ngram_rows)):
         raise _not_finite_error(name, "some of its n-gram or output rows are")
-    if tables.outputs is not None and not tables.outputs.any():  # a writer had none, and filled in zeros
+    if tables.outputs is not None and _is_all_zeros(tables.outputs):  # a writer had none, and filled in zeros
         tables = replace(tables, outputs=None)
     if counts is not None and counts.min(initial=1) <= 0:
         counts = None
@@ -120,6 +120,11 @@ class VectorCollector:
             self.notes.append(f"The header promises {self.promised:,} vectors; all {len(self.words):,} were read.")
         data = _repair(self.stream.name, self.words, Tables(self.vectors()), counts=None, notes=self.notes)
         return Embeddings.from_data(data, self.notes)
+
+
+def _is_all_zeros(table: Floats) -> bool:
+    """Return whether a table holds nothing but zeros. Its first row mostly settles that."""
+    return not table[:1].any() and not table.any()
 
 
 def _not_finite_error(name: str, subject: str) -> FormatError:

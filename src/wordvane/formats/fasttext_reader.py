@@ -264,6 +264,6 @@ def _make_subwords(
         encoding=codec,
         word_ngrams=word_ngrams,
     )
-    if not subwords.is_consistent(arguments.dim):
+    if subwords.pruned and not subwords.is_consistent(arguments.dim):
         raise stream.damaged("its list of the n-grams that pruning left cannot be read")
     return subwords

@@ -51,14 +51,19 @@ class _Pages:
             self.memory = mmap.mmap(-1, math.ceil(size / _PART_BYTES) * _PART_BYTES, flags=mmap.MAP_PRIVATE)
         except OSError as error:
             raise MemoryError(f"Unable to allocate {size:,} bytes") from error
+        self._advise(mmap.MADV_HUGEPAGE, 0, len(self.memory))  # at once, as each advice holds up the other threads
         self._costs = {mmap.MADV_HUGEPAGE: 0.0, mmap.MADV_NOHUGEPAGE: 0.0}  # in seconds, of the latest part of each
+
+    def _advise(self, kind: int, start: int, size: int) -> None:
+        with suppress(OSError):  # the system has no huge pages
+            self.memory.madvise(kind, start, size)
 
     @contextmanager
     def of_quicker_kind(self, start: int) -> Iterator[None]:
         """Choose the pages of the part at `start`, which the block is to fill, and note how long that takes."""
         kind, other_kind = sorted(self._costs, key=self._costs.__getitem__)
-        with suppress(OSError):  # the system has no huge pages
-            self.memory.madvise(kind, start, _PART_BYTES)
+        if kind != mmap.MADV_HUGEPAGE:
+            self._advise(kind, start, _PART_BYTES)
         began = time.perf_counter()
         yield
         seconds = time.perf_counter() - began

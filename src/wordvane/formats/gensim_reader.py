@@ -84,13 +84,16 @@ class _GensimObject:
         A side file that is missing is an error if `needs_side_file`.
         """
         table = self.get(*names)
-        if table is None:
+        is_in_pickle = table is not None
+        if not is_in_pickle:
             table = self._read_side_file(names, needs_side_file)
         if table is None:
             return None
         if table.ndim != 2 or table.dtype.kind not in "fiu":
             raise ValueError("not a matrix")
         with np.errstate(over="ignore", invalid="ignore"):
+            if is_in_pickle:  # a view would keep all of the pickle in memory
+                return np.array(table, np.float32, order="C")
             return np.require(table, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
     def _read_side_file(self, names: tuple[str, ...], is_needed: bool) -> NDArray[Any] | None:
@@ -126,13 +129,13 @@ class _GensimObject:
 
 def read(location: Location, stream: Stream, codec: str, limit: int | None, mmap: bool = False) -> Embeddings:
     """Read the first `limit` words, or all. `codec` is Python's name for the encoding of Python 2's strings."""
-    data = b"".join(stream.chunks())
+    data = stream.read_rest()
     try:
         return _to_embeddings(location, pickles.parse(data, unwanted=("key_to_index",)), codec, limit, mmap)
     except EOFError:
         raise stream.cut_off("its pickle does not end") from None
     except pickles.DAMAGE_ERRORS as error:
-        if b"joblib.numpy_pickle" in data:
+        if re.search(rb"joblib\.numpy_pickle", data):
             raise FormatError(
                 f"{location} was written by joblib, and is not read. Use the model's own save()."
             ) from None

@@ -5,8 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
-from zipfile import ZipFile
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from wordvane.errors import FormatError
 from wordvane.formats.stream import Stream
@@ -20,6 +19,9 @@ from wordvane.sources.files import (
     reading_errors,
 )
 
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
 # The name of a member that gives a zip file away, and what it then is.
 _UNREADABLE_ARCHIVES = {
     "data.pkl": "a PyTorch file, which is not read",
@@ -27,6 +29,12 @@ _UNREADABLE_ARCHIVES = {
 }
 _MAX_MEMBERS_TRIED = 100
 _MAX_MEMBERS_LISTED = 10
+
+
+def _open_archive(file: Path | IO[bytes]) -> "ZipFile":
+    from zipfile import ZipFile  # here, since its imports would slow the loading of every other file
+
+    return ZipFile(file)
 
 
 class Location(NamedTuple):
@@ -56,7 +64,7 @@ class Location(NamedTuple):
         """Return the location of another file, or member of the same zip file, by its `name`; None if there is none."""
         if self.member is None:
             return Location(Path(name)) if os.path.isfile(name) else None
-        with reading_errors(str(self.path)), ZipFile(self.path) as archive:
+        with reading_errors(str(self.path)), _open_archive(self.path) as archive:
             return Location(self.path, name) if name in archive.namelist() else None
 
     @contextmanager
@@ -68,7 +76,7 @@ class Location(NamedTuple):
         with ExitStack() as stack:
             file = stack.enter_context(open_plain(self.path))
             with reading_errors(str(self)):
-                archive = ZipFile(file) if self.member or is_zip(file) else None
+                archive = _open_archive(file) if self.member or is_zip(file) else None
             location = self
             if archive:
                 stack.enter_context(archive)
@@ -82,7 +90,7 @@ class Location(NamedTuple):
             is_plain_file = content is file and stat.S_ISREG(status.st_mode)
             yield location, Stream(str(location), content, size=status.st_size if is_plain_file else None)
 
-    def _choose_member(self, archive: ZipFile, is_model: Callable[[Stream], bool]) -> "Location":
+    def _choose_member(self, archive: "ZipFile", is_model: Callable[[Stream], bool]) -> "Location":
         """Return the location of the member that was named, or else of the only model. Raise if there is no such."""
         names = list_members(str(self.path), archive)
         if self.member in names:

@@ -1,7 +1,7 @@
 """A pickle read as data. Nothing that it names is imported or called: an object becomes a record of how to make it.
 
 Python's own unpickler is not used, since even with harmless classes one damaged byte makes it allocate gigabytes.
-Tuples and sets become lists. Python 2's strings stay bytes.
+Tuples and sets become lists. Python 2's strings stay bytes. Long runs of bytes, as arrays have, are not copied.
 
 A pickle is a program for a small machine, which the module `pickletools` describes. The machine has a stack of values,
 marks that say where on the stack a group of values begins, and a memo of the values that are used again.
@@ -11,7 +11,6 @@ import pickle as opcodes  # only for the names of its opcodes
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import count
 from struct import Struct
 from typing import Any
 
@@ -55,8 +54,10 @@ _OPERAND_READERS = {
     for opcode, (action, layout) in _OPERANDS.items()
 }
 _MEMOIZE = opcodes.MEMOIZE[0]
-# Items of a dict, each a value from the memo and then an integer; and the starts of frames, which may come between.
-_NUMBERED_ITEMS = re.compile(rb"(?:(?:j....|h.)(?:J....|M..|K.)|\x95.{8})*+", re.DOTALL)
+# Items of a dict, each a value from the memo and then an integer; and the starts of frames, which may come anywhere.
+_NUMBERED_ITEMS = re.compile(rb"(?:(?:j....|h.)(?:\x95.{8})?(?:J....|M..|K.)|\x95.{8})*+", re.DOTALL)
+_LINE = re.compile(rb"(.*+)\n")
+_MAX_BYTES_COPIED = 1 << 16
 _RUN_BYTES = 1 << 14  # that are searched for a run of strings at a time
 _MIN_RUN = 20  # fewer strings do not repay the search
 _BYTES_AFTER_SHORT_RUN = 1_000
@@ -93,7 +94,7 @@ class PickledObject:
         return self.name.rpartition(".")[2]
 
 
-def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
+def parse(data: bytes | memoryview, unwanted: Container[str] = ()) -> Any:
     """Return the value of a pickle of protocol 2 to 5. A large dict in an `unwanted` attribute may lack items.
 
     This loop runs several times for each word of a model, so it handles the commonest opcodes itself, without a call.
@@ -103,19 +104,20 @@ def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
     """
     stack: list[Any] = []
     marks: list[int] = []
-    memo: dict[int, Any] = {}
+    memo: list[Any] = []  # from protocol 4 on, where each value takes the next place
+    numbered_memo: dict[int, Any] = {}  # before that, where the pickle gives its place
     position = 0
     next_run = 0  # the position from which a run of strings is worth looking for again
     while position < len(data):
         byte = data[position]
         position += 1
         if byte == _MEMOIZE:
-            memo[len(memo)] = stack[-1]
+            memo.append(stack[-1])
             # From gensim 4 on, most of a pickle is a list of strings, which is read many at a time.
-            if position >= next_run and data.startswith(opcodes.SHORT_BINUNICODE, position):
+            if position >= next_run and data[position : position + 1] == opcodes.SHORT_BINUNICODE:
                 strings, position = _read_strings(data, position)
                 stack += strings
-                memo.update(zip(count(len(memo)), strings, strict=False))
+                memo += strings
                 if len(strings) < _MIN_RUN:
                     next_run = position + _BYTES_AFTER_SHORT_RUN
         elif byte in _OPERAND_READERS:
@@ -125,25 +127,27 @@ def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
             (number,) = unpack(data, position)
             position += size
             if action == "get":
-                stack.append(memo[number])
+                stack.append((memo or numbered_memo)[number])
             elif action == "push":
                 stack.append(number)
             elif action == "put":
-                memo[number] = stack[-1]
+                numbered_memo[number] = stack[-1]
             elif action != "skip":
                 if position + number > len(data):
                     break
                 content = data[position : position + number]
                 position += number
                 if action == "text":
-                    stack.append(content.decode("utf-8", "surrogatepass"))
+                    stack.append(str(content, "utf-8", "surrogatepass"))
                 elif action == "bytes":
-                    stack.append(content)
+                    stack.append(content if number > _MAX_BYTES_COPIED else bytes(content))
                 else:
                     stack.append(int.from_bytes(content, "little", signed=True))
         else:
-            opcode = data[position - 1 : position]
+            opcode = bytes([byte])
             if opcode == opcodes.STOP:
+                if memo and numbered_memo:
+                    raise ValueError("the memo is filled in two ways")
                 return stack.pop()
             if opcode == opcodes.GLOBAL:
                 module, position = _read_line(data, position)
@@ -160,7 +164,7 @@ def parse(data: bytes, unwanted: Container[str] = ()) -> Any:
     raise EOFError
 
 
-def _read_strings(data: bytes, start: int) -> tuple[list[str], int]:
+def _read_strings(data: bytes | memoryview, start: int) -> tuple[list[str], int]:
     """Return some of the short strings that follow each other from `start`, if any, and the position after them.
 
     Each is an opcode, its length as one byte, its text, and the opcode that puts it in the memo.
@@ -189,10 +193,12 @@ def _is_unwanted_dict(stack: list[Any], unwanted: Container[str]) -> bool:
     return len(stack) > 1 and type(stack[-1]) is dict and type(stack[-2]) is str and stack[-2] in unwanted
 
 
-def _read_line(data: bytes, start: int) -> tuple[str, int]:
+def _read_line(data: bytes | memoryview, start: int) -> tuple[str, int]:
     """Return the line that begins at `start`, and the position after its line feed."""
-    end = data.index(b"\n", start)
-    return data[start:end].decode(), end + 1
+    line = _LINE.match(data, start)
+    if line is None:
+        raise ValueError("a line has no end")
+    return str(line[1], "utf-8"), line.end()
 
 
 def _pop_from(stack: list[Any], start: int) -> list[Any]:

@@ -60,7 +60,9 @@ def detect_format(stream: Stream, encoding: str | None) -> ReadableFormat:
     if is_parquet(head):
         return "parquet"
 
-    text, _ = webencodings.decode(head, find_encoding(encoding), "replace")
+    text, _ = webencodings.decode(head[:_SAMPLE_BYTES], find_encoding(encoding), "replace")
+    if "\0" not in text:  # which would show already that it is no text. Floats' bytes are slow to decode
+        text, _ = webencodings.decode(head, find_encoding(encoding), "replace")
     first_line, second_line, _ = re.split("\r\n?|\n", text.lstrip(" \t\r\n") + "\n\n\n", maxsplit=2)
     header = word2vec_text.parse_header(first_line)
     may_be_text = "\0" not in text

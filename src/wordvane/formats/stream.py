@@ -20,6 +20,7 @@ from wordvane.sources.files import reading_errors
 CHUNK_BYTES = 1 << 20
 
 _MAX_WORD_BYTES = 1 << 20
+_USUAL_WORD_BYTES = 24  # more than most vocabularies have on average
 
 
 class ByteBuffer:
@@ -100,6 +101,12 @@ class Stream:
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         """Read the rest of the file, `size` bytes at a time."""
         return iter(lambda: self.read(size), b"")
+
+    def read_rest(self) -> memoryview:
+        """Read the rest of the file at once."""
+        if self.size is None:
+            return memoryview(b"".join(self.chunks()))
+        return self.array(np.uint8, (self.size - self._position,), "its content").data
 
     def _read_exactly(self, size: int, what: str) -> Iterator[bytes]:
         """Read `size` bytes in chunks, and raise if the file ends first."""
@@ -185,8 +192,10 @@ class Stream:
         """
         data = self.peek(_MAX_WORD_BYTES + width)
         # The second branch takes what is left after the last whole record, and gives an empty word for it.
-        pattern = b"([^%b]*+.).{%d}|.+" % (terminator, width)
-        words = list(filter(None, re.findall(pattern, data, re.DOTALL)))[:max_records]
+        pattern = re.compile(b"([^%b]*+.).{%d}|.+" % (terminator, width), re.DOTALL)
+        # The search stops about where the records do, as what follows them may look like very many more.
+        stop = min(len(data), data.find(terminator) + max_records * (_USUAL_WORD_BYTES + width))
+        words = list(filter(None, pattern.findall(data, 0, stop)))[:max_records]
         if words:
             return data, words
         if len(data) < _MAX_WORD_BYTES + width:

@@ -1,14 +1,11 @@
 """Saving a file of some kind, and opening one: verified, migrated and validated."""
 
-import shutil
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from io import BufferedIOBase
 from typing import IO, Any
 
 from wordvane._io.outputs import PathLike, as_path, replacing
-from wordvane._io.spill import temporary_disk_errors
 from wordvane._io.storage import container
 from wordvane._io.storage.container import Arrays, Contents, Header, Meanwhile, RowSource, damaged, is_container
 from wordvane._io.storage.kinds import KINDS, Kind
@@ -118,6 +115,11 @@ def _read_independent_arrays(
     size = file.seek(0, 2)
     if size < _SMALL_FILE_BYTES or size < usable_memory() / 2:
         return container.read_arrays(path, file, header, mmap=False, meanwhile=meanwhile)
+    import shutil  # here, since these imports would slow every load
+    import tempfile
+
+    from wordvane._io.spill import temporary_disk_errors
+
     need = f"It is too large for memory, and needs {describe_bytes(size)} unless it is loaded with mmap=True"
     with temporary_disk_errors(f"a copy of {path}", need), tempfile.TemporaryFile(prefix="wordvane-") as copy:
         file.seek(0)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZIP_STORED, ZipFile, ZipInfo
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from wordvane.sources.files import is_zip, open_plain, reading_errors
 from wordvane.text.vocabulary import Key
 
 _NUMBERS = "fiu"  # NumPy's kinds of floats and integers
+_LOCAL_HEADER_LAYOUT = "26x2H"  # of a zip member: it ends in the lengths of the name and the extra field, which follow
 _GENSIM_TABLES = (".wv.vectors", ".vectors", ".wv.syn0", ".syn0", ".syn1neg", ".wv.vectors_ngrams", ".wv.vectors_vocab")
 
 
@@ -124,14 +126,15 @@ def read_npz(path: Path, codec: str, limit: int | None) -> Embeddings:
     with reading_errors(str(path)):
         archive = ZipFile(path)
     with archive:
-        return _Archive(str(path), archive, codec, limit).to_model()
+        return _Archive(path, archive, codec, limit).to_model()
 
 
 class _Archive:
     """An open .npz file, of whose arrays only the first `limit` rows are read."""
 
-    def __init__(self, name: str, archive: ZipFile, codec: str, limit: int | None) -> None:
-        self._name = name
+    def __init__(self, path: Path, archive: ZipFile, codec: str, limit: int | None) -> None:
+        self._path = path
+        self._name = str(path)
         self._archive = archive
         self._codec = codec
         self._limit = limit
@@ -151,10 +154,28 @@ class _Archive:
             yield stream, npy.read_header(stream)
 
     def _read(self, array_name: str, limit: int | None) -> NDArray[Any]:
-        with self._open(array_name) as (stream, header):
-            if header.dtype.hasobject:
-                raise _objects_error(f"{self._name} has {array_name!r} as an array")
+        header = self._headers[array_name]
+        if header.dtype.hasobject:
+            raise _objects_error(f"{self._name} has {array_name!r} as an array")
+        member = self._archive.getinfo(f"{array_name}.npy")
+        is_only_the_array = member.compress_type == ZIP_STORED and member.file_size == header.size + header.array_bytes
+        if is_only_the_array and limit is None and not header.is_fortran:
+            return self._read_stored(member, header)
+        with self._open(array_name) as (stream, _):
             return npy.read_array(stream, header, limit)
+
+    def _read_stored(self, member: ZipInfo, header: npy.Header) -> NDArray[Any]:
+        """Read an array that is not compressed straight from the archive, which is twice as quick as unpacking it."""
+        with open_plain(self._path) as file:
+            stream = Stream(f"{self._name}/{member.filename}", file, os.fstat(file.fileno()).st_size)
+            stream.skip(member.header_offset, "the arrays before it")
+            name_bytes, extra_bytes = stream.unpack(_LOCAL_HEADER_LAYOUT, "its header")
+            stream.skip(name_bytes + extra_bytes, "its header")
+            header_checksum = crc32(stream.read(header.size))
+            array = npy.read_array(stream, header)
+        if crc32(array.data, header_checksum) != member.CRC:
+            raise stream.damaged("it does not match its checksum")
+        return array
 
     def _read_keys(self, array_name: str, limit: int | None) -> list[Key | None]:
         array = self._read(array_name, limit).reshape(-1)
