@@ -1,11 +1,14 @@
-"""Saving, loading and converting models, and writing tables. Text files hold a tenth of the synthetic model."""
+"""Saving, loading and converting models, and writing tables. Text files hold a tenth of the synthetic model.
+
+wordvane waits until a file is on the disk, and its peers do not. In the jobs named "both flushed", they are made to.
+"""
 
 import numpy as np
 
 import wordvane as wv
 from jobs.inputs import kept, made
 from jobs.job import call, command
-from jobs.shared import as_gensim, write_lines
+from jobs.shared import as_gensim, flush, write_lines
 
 
 @made
@@ -53,6 +56,22 @@ def numpy_save(model, out):
     write_lines(out / "theirs.txt", model.words)
 
 
+def numpy_save_flushed(model, out):
+    numpy_save(model, out)
+    flush(out, "theirs.npy")
+    flush(out, "theirs.txt")
+
+
+def gensim_save_flushed(gensim_keyed, out):
+    gensim_keyed.save(str(out / "flushed.kv"))
+    flush(out, "flushed.kv*")
+
+
+def fasttext_save_flushed(fasttext_model, out):
+    fasttext_model.save_model(str(out / "theirs.bin"))
+    flush(out, "theirs.bin")
+
+
 def numpy_load(npz_file):
     """It numbers the words too, without which none can be looked up."""
     with np.load(npz_file) as arrays:
@@ -70,6 +89,7 @@ JOBS = [
         lambda model, out: model.save(out / "out.wv"),
         gensim=lambda gensim_keyed, out: gensim_keyed.save(str(out / "out.kv")),
     ),
+    call("Embeddings.save: both flushed", lambda model, out: model.save(out / "out.wv"), gensim=gensim_save_flushed),
     call(
         "load: own file, and a query",
         lambda model_file, word: wv.load(model_file).most_similar(word),
@@ -115,7 +135,17 @@ JOBS = [
         lambda subword_model, out: wv.export(subword_model, out / "ours.bin", "fasttext-bin"),
         fastText=lambda fasttext_model, out: fasttext_model.save_model(str(out / "theirs.bin")),
     ),
+    call(
+        "export: fastText, both flushed",
+        lambda subword_model, out: wv.export(subword_model, out / "ours.bin", "fasttext-bin"),
+        fastText=fasttext_save_flushed,
+    ),
     call("export: .npy", lambda model, out: wv.export(model, out / "ours.npy", "npy"), NumPy=numpy_save),
+    call(
+        "export: .npy, both flushed",
+        lambda model, out: wv.export(model, out / "ours.npy", "npy"),
+        NumPy=numpy_save_flushed,
+    ),
     call(
         "export: Parquet",
         lambda model, out: wv.export(model, out / "ours.parquet", "parquet"),

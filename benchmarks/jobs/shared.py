@@ -31,6 +31,13 @@ def read_lines(path: Path, limit: int | None = None) -> list[str]:
         return [line.rstrip("\n") for line in islice(lines, limit)]
 
 
+def flush(folder: Path, pattern: str) -> None:
+    """Put a peer's files on the disk, as wordvane does with its own before they replace any others."""
+    for path in folder.glob(pattern):
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+
 def draw(words, count: int, seed: int) -> list:
     """Return some of the words, at random; with no repeats if there are enough."""
     rows = np.random.default_rng(seed).choice(len(words), count, replace=count > len(words))

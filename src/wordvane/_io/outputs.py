@@ -6,18 +6,21 @@ An output is written to a hidden draft in its folder (see `drafts.py`), and rena
 import itertools
 import os
 import re
-import shutil
 import stat
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from wordvane._io.drafts import new_draft
+from wordvane._io.background import in_background
 from wordvane._util.machine import describe_bytes
 from wordvane.errors import OutputError, OutputTakenError, SettingsError
 
 PathLike = str | os.PathLike[str]
+
+_FLUSH_BYTES = 1 << 24  # that a draft gains before it is flushed again
+_WATCH_SECONDS = 0.005  # between two looks at its size
 
 _protected: set[Path] = set()  # see `protect`
 
@@ -39,6 +42,8 @@ def _destination(path: PathLike) -> Path:
 @contextmanager
 def _draft_beside(path: PathLike) -> Iterator[Path]:
     """Create a draft for `path`. An error of the system, here or in the block, becomes an `OutputError`."""
+    from wordvane._io.drafts import new_draft  # here, since loading a model does not need its imports
+
     destination = _destination(path)
     try:
         if os.fspath(path).endswith(os.sep) or (destination.exists() and not destination.is_file()):
@@ -57,6 +62,8 @@ def _draft_beside(path: PathLike) -> Iterator[Path]:
 
 def check_writable(path: PathLike, size: int = 0) -> None:
     """Raise now the error that writing `size` bytes to `path` would raise later."""
+    import shutil
+
     with _draft_beside(path) as draft:
         free = shutil.disk_usage(draft.parent).free
     if size > free:
@@ -116,10 +123,39 @@ def _prepare(draft: Path, destination: Path) -> int:
     return mode
 
 
-def _seal(draft: Path, mode: int) -> None:
-    """Put a finished draft on the disk, and give it its permissions."""
+def _flush(draft: Path) -> None:
+    """Wait until all that a draft holds so far is on the disk."""
     with draft.open("rb+") as written:
         os.fsync(written.fileno())
+
+
+@contextmanager
+def _flushing_as_it_grows(draft: Path) -> Iterator[None]:
+    """Let the disk work while the block writes a draft, so that sealing it has little left to wait for.
+
+    A flush that fails makes the block fail, since the system tells of lost data only once.
+    """
+    is_written = threading.Event()
+
+    def watch() -> None:
+        flushed_size = 0
+        while not is_written.wait(_WATCH_SECONDS):
+            size = draft.stat().st_size
+            if size >= flushed_size + _FLUSH_BYTES:
+                _flush(draft)
+                flushed_size = size
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(in_background(watch))
+            yield
+        finally:  # also after a Ctrl-C while the thread starts
+            is_written.set()
+
+
+def _seal(draft: Path, mode: int) -> None:
+    """Put a finished draft on the disk, and give it its permissions."""
+    _flush(draft)
     draft.chmod(mode)  # a writer may have swapped in a file of its own
 
 
@@ -142,7 +178,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     destination = _destination(path)
     with _draft_beside(path) as draft:
         mode = _prepare(draft, destination)
-        yield draft
+        with _flushing_as_it_grows(draft):
+            yield draft
         _seal(draft, mode)
         saved_as = destination
         if destination in _protected:
@@ -160,7 +197,8 @@ def replacing_both(path: PathLike, companion: PathLike) -> Iterator[tuple[Path, 
     with _draft_beside(companion) as companion_draft, _draft_beside(path) as draft:
         drafts = (draft, companion_draft)
         modes = list(map(_prepare, drafts, destinations))
-        yield drafts
+        with _flushing_as_it_grows(draft):
+            yield drafts
         for written, mode in zip(drafts, modes, strict=True):
             _seal(written, mode)
         names = destinations

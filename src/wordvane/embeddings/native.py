@@ -1,7 +1,5 @@
 """All that a model holds, and how wordvane's own file stores it. docs/files.md gives the layout."""
 
-import shutil
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from io import BufferedIOBase
@@ -65,6 +63,9 @@ def write(path: PathLike, data: ModelData) -> None:
     if ending_of(path) not in COMPRESSED:
         storage.save(path, storage.kinds.EMBEDDINGS, metadata, {**arrays, **_serving_arrays(data, arrays["words"])})
         return
+    import shutil  # here, since these imports would slow every load
+    import tempfile
+
     from wordvane._io.compressing import open_compressed
 
     # The header gets its checksum last, and a compressed stream cannot go back to it.
@@ -80,7 +81,7 @@ def _serving_arrays(data: ModelData, packed_words: NDArray[np.uint8]) -> dict[st
         return {}
     arrays = stored_vectors.to_arrays(data.tables, data.counts)
     if data.vocabulary.pieces is None:  # a static model's tokenizer holds its pieces in memory anyway
-        arrays |= stored_words.index_arrays(packed_words)
+        arrays |= stored_words.index_arrays(packed_words, len(data.vocabulary.words))
     if data.counts is not None:
         arrays["counts"] = data.counts  # at the width that they have in memory
     return arrays

@@ -6,8 +6,9 @@ each bucket's first row, and `next_rows` each row's successor in its bucket; 0 e
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from itertools import chain, count
 from numbers import Number
 from typing import Any, NamedTuple, overload
@@ -32,10 +33,29 @@ _WORDS_PER_BLOCK = 4_096
 _BYTES_PER_BLOCK = 1 << 15
 
 
-def index_arrays(packed_words: NDArray[np.uint8]) -> Arrays:
-    """Return the arrays of the hash table for a file's `words`."""
+@dataclass(frozen=True)
+class _IndexArray:
+    """An array of the hash table. That is built when its turn comes, while the table before it is being written."""
+
+    build_index: Callable[[], Arrays]
+    name: str
+    shape: tuple[int]
+    dtype = np.dtype(np.int32)
+
+    def __getitem__(self, span: slice) -> NDArray[np.int32]:
+        return self.build_index()[self.name][span]
+
+
+def index_arrays(packed_words: NDArray[np.uint8], words: int) -> dict[str, storage.RowSource]:
+    """Return the arrays of the hash table for a file's `words`, which are so many."""
     if len(packed_words) > _MAX_PACKED_BYTES:
         return {}
+    build_index = cache(partial(_build_index, packed_words))
+    lengths = {_WORD_STARTS: words + 1, _FIRST_ROWS: words, _NEXT_ROWS: words}
+    return {name: _IndexArray(build_index, name, (length,)) for name, length in lengths.items()}
+
+
+def _build_index(packed_words: NDArray[np.uint8]) -> Arrays:
     separators = np.flatnonzero(packed_words == _BETWEEN_KEYS[0])
     starts = np.concatenate([[0], separators + 1, [len(packed_words) + 1]]).astype(np.int32)
     size = len(starts) - 1

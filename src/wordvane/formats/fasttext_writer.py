@@ -6,7 +6,11 @@ from itertools import pairwise
 from typing import IO
 
 import numpy as np
+from numpy.typing import NDArray
 
+from wordvane._io.background import write_blocks
+from wordvane._util.machine import usable_threads
+from wordvane._util.parallel import in_order
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.ngrams import mask_line_end
 from wordvane.embeddings.search import Floats
@@ -16,8 +20,8 @@ from wordvane.embeddings.tables import Tables
 from wordvane.formats.fasttext_settings import ARGUMENTS_LAYOUT, MAGIC, NOT_PRUNED, VERSION, header_for
 from wordvane.formats.keys import fasttext_keys
 
-_ROWS_PER_BLOCK = 4_096
-_NUMBERS_PER_BLOCK = 1 << 18  # of the buckets' rows, which are then still in the cache when they are written
+_NUMBERS_PER_BLOCK = 1 << 20
+_MAX_THREADS = 4  # more would wait for each other
 
 
 def can_hold_ngrams(subwords: Subwords) -> bool:
@@ -39,22 +43,31 @@ def write(model: Embeddings, file: IO[bytes]) -> None:
     arguments, tokens = header_for(model, subwords)
     words = len(model)
     # fastText expects falling counts, so a model that has none gets its words' ranks in reverse.
-    counts = range(words, 0, -1) if model.counts is None else model.counts.tolist()
+    counts = np.arange(words, 0, -1) if model.counts is None else model.counts
 
     file.write(MAGIC)
     file.write(struct.pack(f"<i{ARGUMENTS_LAYOUT}", VERSION, *arguments))
-    # The dictionary: how many entries, words, labels, tokens and pruned n-grams; then each word, a NUL, its count, and
-    # a zero byte to say that it is no label.
-    file.write(struct.pack("<3i2q", words, words, 0, tokens or sum(counts), NOT_PRUNED))
-    file.writelines(key + struct.pack("<xqx", count) for key, count in zip(keys, counts, strict=True))
+    # The dictionary begins with how many entries, words, labels, tokens and pruned n-grams it has.
+    file.write(struct.pack("<3i2q", words, words, 0, tokens or int(counts.sum()), NOT_PRUNED))
+    file.write(_dictionary_entries(keys, counts))
     _write_matrix(file, words + arguments.buckets, model.dim, _input_blocks(model, subwords))
     _write_matrix(file, words, model.dim, _output_blocks(model))
+
+
+def _dictionary_entries(keys: list[bytes], counts: NDArray[np.int64]) -> bytes:
+    """Return each word, a NUL, its count, and a zero byte to say that it is no label."""
+    fields = np.zeros(len(keys), [("end", "u1"), ("count", "<i8"), ("is_label", "u1")])
+    fields["count"] = counts
+    pieces = [b""] * (2 * len(keys))
+    pieces[0::2] = keys
+    pieces[1::2] = fields.view((np.void, fields.itemsize)).tolist()
+    return b"".join(pieces)
 
 
 def _write_matrix(file: IO[bytes], rows: int, dim: int, blocks: Iterable[Floats]) -> None:
     is_quantized = False
     file.write(struct.pack("<?2q", is_quantized, rows, dim))
-    file.writelines(np.ascontiguousarray(block, "<f4").data.cast("B") for block in blocks)
+    write_blocks(file, (np.ascontiguousarray(block, "<f4") for block in blocks))
 
 
 def _input_blocks(model: Embeddings, subwords: Subwords | None) -> Iterator[Floats]:
@@ -62,39 +75,40 @@ def _input_blocks(model: Embeddings, subwords: Subwords | None) -> Iterator[Floa
 
     Each word's own row is solved for, so that fastText composes the vector that this model answers with.
     """
-    for start in range(0, len(model), _ROWS_PER_BLOCK):
-        span = slice(start, start + _ROWS_PER_BLOCK)
-        if subwords:
-            words = mask_line_end([str(word) for word in model.words[span]])
-            yield subwords.own_rows(words, model.vectors[span])
-        else:
-            yield model.vectors[span]
-    if subwords:
-        yield from _bucket_blocks(subwords)
+    vectors = model.vectors
+    spans = model.data.tables.spans()
+    if not subwords:
+        yield from (vectors[span] for span in spans)
+        return
+    words = mask_line_end(list(map(str, model.words)))
+    if vectors.size <= _NUMBERS_PER_BLOCK:  # too few to repay threads
+        yield subwords.own_rows(words, vectors)
+    else:
+        threads = min(_MAX_THREADS, usable_threads(None))
+        for _, own_rows in in_order(spans, lambda span: subwords.own_rows(words[span], vectors[span]), threads):
+            yield own_rows
+    yield from _bucket_blocks(subwords)
 
 
 def _bucket_blocks(subwords: Subwords) -> Iterator[Floats]:
-    """Yield a row for every bucket, with zeros for the unused ones. A block is valid only until the next is taken."""
+    """Yield a row for every bucket, with zeros for the unused ones."""
     dim = subwords.rows.shape[1]
-    block = np.zeros((max(1, _NUMBERS_PER_BLOCK // dim), dim), np.float32)
-    starts = range(0, subwords.buckets, len(block))
+    starts = range(0, subwords.buckets, max(1, _NUMBERS_PER_BLOCK // dim))
     bounds = subwords.used_buckets.searchsorted([*starts, subwords.buckets]).tolist()
     for start, (first, last) in zip(starts, pairwise(bounds), strict=True):
-        size = min(len(block), subwords.buckets - start)
+        size = min(starts.step, subwords.buckets - start)
         rows = subwords.bucket_rows[first:last]
         if len(rows) == size and (np.diff(rows) == 1).all():  # they lie in the table as the file has them
             yield subwords.rows[rows[0] : rows[0] + size]
             continue
-        places = subwords.used_buckets[first:last] - start
-        block[places] = subwords.rows.take(rows, axis=0)
-        yield block[:size]
-        block[places] = 0
+        block = np.zeros((size, dim), np.float32)
+        block[subwords.used_buckets[first:last] - start] = subwords.rows.take(rows, axis=0)
+        yield block
 
 
 def _output_blocks(model: Embeddings) -> Iterator[Floats]:
     """Yield the output matrix in blocks. It is zeros, unless the model has output rows that can be written."""
     tables = model.data.tables
     outputs = tables.outputs if can_hold_outputs(tables) else None
-    for start in range(0, len(model), _ROWS_PER_BLOCK):
-        span = slice(start, start + _ROWS_PER_BLOCK)
+    for span in tables.spans():
         yield np.zeros_like(tables.inputs[span]) if outputs is None else outputs[span]

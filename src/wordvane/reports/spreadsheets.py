@@ -46,17 +46,20 @@ def _to_cell(value: object) -> Cell:
     return int(number) if number.is_integer() and abs(number) < _MIN_ROUNDED else number
 
 
-def _escape_formulas(row: list[Cell]) -> list[Cell]:
-    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
-    return [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+def _to_csv_cell(value: object) -> Cell:
+    """Return what `_to_cell` does, with an apostrophe before a text that a spreadsheet would run as a formula."""
+    if type(value) is str and value.isalnum():  # as most words are, in any script
+        return value
+    cell = _to_cell(value)
+    return f"'{cell}" if type(cell) is str and _FORMULA.match(cell) else cell
 
 
-def _write_csv(path: Path, rows: list[list[Cell]]) -> None:
+def _write_csv(path: Path, rows: list[Sequence[object]]) -> None:
     """Write CSV with a byte-order mark, without which Excel would not read it as UTF-8."""
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write("\ufeff")  # the codec utf-8-sig would, but runs Python code for every row
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(_escape_formulas, rows))
+        writer.writerows(map(_to_csv_cell, row) for row in rows)
 
 
 def _workbook_class() -> Any:
@@ -161,11 +164,12 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[o
         ['dog', 'apple']
     """
     check_table(path)
-    cells = [list(map(_to_cell, row)) for row in (header, *rows)]
+    all_rows = [header, *rows]
     if ending_of(path) == ".csv":
         with replacing(path) as draft:
-            _write_csv(draft, cells)
+            _write_csv(draft, all_rows)
         return
+    cells = [list(map(_to_cell, row)) for row in all_rows]
     _require_fit(path, cells)
     with replacing(path) as draft:
         _write_xlsx(draft, _long_ids_as_text(cells))

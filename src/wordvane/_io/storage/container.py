@@ -6,7 +6,6 @@ can neither write an array a block at a time nor checksum it on the way, so that
 
 import json
 import math
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64
 
+from wordvane._io.background import in_background, write_blocks
 from wordvane._io.outputs import PathLike
 from wordvane._io.storage.schemas import Count
 from wordvane.errors import DamagedFileError, FormatError
@@ -33,7 +33,8 @@ _DATA_CHECKSUM = "data_xxh3"
 _DTYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _DTYPE_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 _BLOCK_BYTES = 1 << 18  # a block is hashed while it is still in the processor's cache
-_THREAD_BLOCK_BYTES = 1 << 28  # after each call, a thread that reads waits for the GIL
+_COMPUTED_BLOCK_BYTES = 1 << 22  # of rows that take memory only while they are written
+_THREAD_BLOCK_BYTES = 1 << 28  # after each call, a thread that reads or writes waits for the GIL
 _MIN_BYTES_FOR_THREAD = 1 << 24
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 
@@ -120,7 +121,7 @@ def _encode_header(metadata: str, entries: Mapping[str, Entry], data_checksum: s
     return len(header).to_bytes(8, "little") + header
 
 
-def _blocks(array: RowSource, block_bytes: int = _BLOCK_BYTES) -> Iterator[NDArray[Any]]:
+def _blocks(array: RowSource, block_bytes: int) -> Iterator[NDArray[Any]]:
     """Yield the array in contiguous runs of rows, so that it need not fit in memory."""
     row_bytes = math.prod(array.shape[1:]) * array.dtype.itemsize
     rows = max(1, block_bytes // max(1, row_bytes))
@@ -141,12 +142,18 @@ def write(file: IO[bytes], metadata: Mapping[str, Any], arrays: Mapping[str, Row
 
     text = json.dumps(metadata, sort_keys=True)
     checksum = xxh3_64()
+
+    def hashed_blocks() -> Iterator[NDArray[Any]]:
+        for name, entry in entries.items():
+            checksum.update(_description(name, entry))
+            array = arrays[name]
+            is_ready = isinstance(array, np.ndarray) and array.flags.c_contiguous
+            for block in _blocks(array, _THREAD_BLOCK_BYTES if is_ready else _COMPUTED_BLOCK_BYTES):
+                yield block
+                checksum.update(block.data)  # while it is being written
+
     file.write(_encode_header(text, entries, checksum.hexdigest()))  # keeps the room for the header
-    for name, entry in entries.items():
-        checksum.update(_description(name, entry))
-        for block in _blocks(arrays[name]):
-            file.write(block.data)
-            checksum.update(block.data)
+    write_blocks(file, hashed_blocks())
     file.seek(0)
     file.write(_encode_header(text, entries, checksum.hexdigest()))
 
@@ -200,31 +207,6 @@ def read_header(path: PathLike, file: BufferedIOBase) -> Header:
     return Header(metadata, entries, data_start, texts.get(_DATA_CHECKSUM))
 
 
-def _run_beside(background: Callable[[], str], foreground: Callable[[], None]) -> str:
-    """Return what `background` returns on another thread, while `foreground` runs on this one.
-
-    `concurrent.futures` would do it, but importing that takes as long as loading a small model.
-    """
-    outcomes: list[str | Exception] = []
-
-    def run() -> None:
-        try:
-            outcomes.append(background())
-        except Exception as error:
-            outcomes.append(error)
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    try:
-        foreground()
-    finally:
-        thread.join()
-    [outcome] = outcomes
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
-
-
 def read_arrays(
     path: PathLike, file: BufferedIOBase, header: Header, mmap: bool, meanwhile: Meanwhile | None = None
 ) -> Arrays:
@@ -253,22 +235,23 @@ def read_arrays(
                 raise damaged(path, "it became shorter while it was read")
             yield block
 
-    def read_and_hash(block_bytes: int) -> str:
-        checksum = xxh3_64()
+    checksum = xxh3_64()
+
+    def read_and_hash(block_bytes: int) -> None:
         for name in spans:
             checksum.update(_description(name, header.entries[name]))
             for block in read_blocks(name, block_bytes):
                 checksum.update(block.data)
-        return checksum.hexdigest()
 
     if meanwhile and sum(content.size for content in contents.values()) >= _MIN_BYTES_FOR_THREAD:
         byte_arrays = {name: contents[name] for name in spans if dtypes[name] == np.uint8}
         for name in byte_arrays:
             list(read_blocks(name, _THREAD_BLOCK_BYTES))
-        checksum = _run_beside(partial(read_and_hash, _THREAD_BLOCK_BYTES), partial(meanwhile, byte_arrays))
+        with in_background(partial(read_and_hash, _THREAD_BLOCK_BYTES)):
+            meanwhile(byte_arrays)
     else:
-        checksum = read_and_hash(_BLOCK_BYTES)
-    if header.data_checksum not in (None, checksum):
+        read_and_hash(_BLOCK_BYTES)
+    if header.data_checksum not in (None, checksum.hexdigest()):
         raise damaged(path, "its data does not match its checksum")
 
     arrays = {}

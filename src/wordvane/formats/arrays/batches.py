@@ -59,15 +59,35 @@ class IdSpool:
         self._file = file
         self.are_integers = True
         self.has_missing = False
+        self._has_integers = False
 
     def add(self, ids: Sequence[Key | None]) -> None:
         """Take the next ids."""
         self.are_integers = self.are_integers and fit_integers(ids)
-        self.has_missing = self.has_missing or None in ids
-        self._file.write(json.dumps(ids).encode() + b"\n")
+        types = set(map(type, ids))
+        self.has_missing = self.has_missing or type(None) in types
+        self._has_integers = self._has_integers or not types <= {str, type(None)}
+        self._file.write(_as_json_line(ids))
 
-    def batches(self, *, keep_types: bool = False) -> Iterator[list[Any]]:
-        """Yield them again: as strings, unless all are integers or `keep_types` is given."""
+    @property
+    def _are_mixed(self) -> bool:
+        """Whether there are integers that have to become strings."""
+        return self._has_integers and not self.are_integers
+
+    def batches(self) -> Iterator[list[Any]]:
+        """Yield them again: as strings, unless all are integers."""
         self._file.seek(0)
         batches = map(json.loads, self._file)
-        return batches if keep_types or self.are_integers else map(as_strings, batches)
+        return map(as_strings, batches) if self._are_mixed else batches
+
+    def json_items(self, *, keep_types: bool) -> Iterator[bytes]:
+        """Yield each of the `batches` as items of a JSON list, one on each line. `keep_types` converts no integer."""
+        self._file.seek(0)
+        lines = map(_as_json_line, self.batches()) if self._are_mixed and not keep_types else self._file
+        return (line[1:-2].replace(b"\t", b"\n") for line in lines)
+
+
+def _as_json_line(ids: Sequence[Key | None]) -> bytes:
+    """Return a JSON list on one line, with a tab after each comma. JSON escapes the tabs within a string."""
+    text = json.dumps(ids, ensure_ascii=False, separators=(",\t", ":"))
+    return text.encode("utf-8", "backslashreplace") + b"\n"  # which writes a lone surrogate just as JSON does

@@ -1,17 +1,18 @@
 """Writing .npy, with its ids in a JSON file beside it, and .npz. `numpy.load` opens both without pickle."""
 
-import json
 import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from wordvane._io.background import in_background
 from wordvane._io.outputs import PathLike, replacing, replacing_both
 from wordvane.errors import OutputError
 from wordvane.formats.arrays import npy
@@ -56,18 +57,17 @@ def write_npy(path: PathLike, batches: Iterable[VectorBatch]) -> None:
         spool = IdSpool(spool_file)
         keep_types = False
         for batch in batches:
-            matrix.add(batch.vectors)
-            spool.add(batch.ids)
+            with in_background(partial(matrix.add, batch.vectors)):
+                spool.add(batch.ids)
             keep_types = IS_INTEGER in batch.extras  # JSON needs no flags to mix strings and integers
         matrix.finish()
-        _write_json_list(ids_file, spool.batches(keep_types=keep_types))
+        _write_json_list(ids_file, spool.json_items(keep_types=keep_types))
 
 
-def _write_json_list(file: IO[bytes], batches: Iterable[list[Any]]) -> None:
-    for number, ids in enumerate(batches):
-        lines = json.dumps(ids, ensure_ascii=False, separators=(",\n", ":"))[1:-1]
+def _write_json_list(file: IO[bytes], batches: Iterable[bytes]) -> None:
+    for number, items in enumerate(batches):
         file.write(b",\n" if number else b"[\n")
-        file.write(lines.encode("utf-8", "backslashreplace"))  # which writes a lone surrogate just as JSON does
+        file.write(items)
     file.write(b"\n]\n")
 
 
