@@ -50,9 +50,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         model: An `Embeddings`, or its file. If it is None, `fit` trains a model on its texts.
-        weighting: With "mean", a text's vector is that of `model.embed`. With "frequency", a word that is a share p of
-            all tokens weighs smoothing / (smoothing + p), as in Arora, Liang and Ma 2017. The shares come from the
-            model's counts or, if it has none, from the texts of `fit`.
+        weighting: With "mean", a text's vector is that of `model.embed` with `tokenizer`. With "frequency", a word
+            that is a share p of all tokens weighs smoothing / (smoothing + p), as in Arora, Liang and Ma 2017. The
+            shares come from the model's counts or, if it has none, from the texts of `fit`.
         smoothing: For the weighting "frequency". The smaller it is, the less common words weigh.
         normalize: Scale each text's vector to length 1.
         tokenizer: A `Tokenizer`, or the name of a kind. By default it is the model's, or "words" if that has none.
