@@ -23,7 +23,7 @@ from wordvane.embeddings.native import ModelData
 from wordvane.embeddings.ngrams import LINE_END, hash_of, ngrams
 from wordvane.embeddings.subwords import Subwords
 from wordvane.embeddings.tables import Tables
-from wordvane.embeddings.texts import api, batches, compiled, compiled_reader, embedder, plain
+from wordvane.embeddings.texts import api, batches, compiled, embedder, plain
 from wordvane.text import splitter
 from wordvane.text import tokenizer as rules
 from wordvane.text.chinese import find_han, judge_spacing
@@ -191,7 +191,6 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(batches, "BATCH_SIZE", 60)
     monkeypatch.setattr(embedder, "BATCH_SIZE", 60)
     monkeypatch.setattr(compiled, "_MAX_BYTES", 3_000)
-    monkeypatch.setattr(compiled_reader, "MAX_PRELOADED_KEYS", 20)
     monkeypatch.setattr(pretoken_cache, "_MAX_PRETOKENS", 50)
     monkeypatch.setattr(plain, "_MAX_BYTES", 3_000)
     monkeypatch.setattr(splitter, "_MAX_REMEMBERED", 9)

@@ -38,7 +38,7 @@ _SPACES = byte_set(b"\0\t\n ")
 _OPENERS = byte_set(b'"([')
 _CLOSERS = byte_set(b',.;:!?")]')
 AT_SPACES = Splitting(_SPACES, _NO_BYTES, _NO_BYTES, folds_case=False)
-_VERBATIM = Splitting(byte_set(b"\0\t\n"), _NO_BYTES, _NO_BYTES, folds_case=False)  # a list's token may hold spaces
+VERBATIM = Splitting(byte_set(b"\0\t\n"), _NO_BYTES, _NO_BYTES, folds_case=False)  # a list's token may hold spaces
 
 _PADDING = b" " * SLACK
 _MAX_JOINED_BYTES = 1 << 28  # of a passage's tokens, which 32-bit integers must index
@@ -73,8 +73,8 @@ class ListEncoder(ABC):
     """Looks up the tokens of lists, and the integers of arrays. A subclass gives the new ones their ids."""
 
     def __init__(self) -> None:
-        self._strings = PretokenCache(_VERBATIM, self._ids_of_strings)
-        self._integers = PretokenCache(_VERBATIM, self._ids_of_integers)
+        self._strings = PretokenCache(VERBATIM, self._ids_of_strings)
+        self._integers = PretokenCache(VERBATIM, self._ids_of_integers)
 
     def look_up_lists(self, passage: Sequences) -> LookedUp | Sequences:
         """Take the first step, on any thread. Token lists that compiled code cannot take come back as they are."""
@@ -212,6 +212,11 @@ class Encoder(ListEncoder):
 def decode(spellings: Bytes) -> str:
     """Return the text of an array of UTF-8, which may have lone surrogates, as a string from Python may."""
     return spellings.tobytes().decode("utf-8", "surrogatepass")
+
+
+def encode(text: str) -> Bytes:
+    """Return the UTF-8 of a text, and then SLACK bytes."""
+    return np.frombuffer(text.encode("utf-8", "surrogatepass") + _PADDING, np.uint8)
 
 
 def as_padded(blocks: Iterable[bytes]) -> Bytes:

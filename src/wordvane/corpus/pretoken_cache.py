@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels import pretokens as kernels
-from wordvane.kernels.pretokens import MISS_COLUMNS, SLACK, UNIT_END, PretokenTable, Splitting
+from wordvane.kernels.pretokens import MISS_COLUMNS, SLACK, UNIT_END, Keys, PretokenTable, Splitting
 
 Ids = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 
-# It is only a cache: beyond either of these sizes, it starts again.
+# It is only a cache: once it has grown by either of these sizes, it starts again.
 _MAX_PRETOKENS = 1 << 21
 _MAX_SPELLING_BYTES = 1 << 26
 _QUICK_GROWTH_SLOTS = 1 << 20  # up to which the table grows eightfold, as other threads may wait while it is copied
@@ -70,20 +70,57 @@ class PretokenCache:
     def __init__(self, splitting: Splitting, find_ids: Callable[[Bytes], Ids]) -> None:
         self._splitting = splitting
         self._find_ids = find_ids
+        self._keys = b""
+        self._stand_in = -1
+        self._key_ids: Ids = np.empty(0, np.int32)
         self._clear(clearings=0)
+
+    @property
+    def keys(self) -> Keys:
+        """The pre-tokens that it was preloaded with, and their ids."""
+        return Keys(self._view.table, self._key_ids)
 
     @property
     def has_forgotten(self) -> bool:
         """Whether it has ever been cleared, so that a pre-token that is new to it may have come before."""
         return self._view.clearings > 0
 
-    def _clear(self, clearings: int) -> None:
-        """Forget all pre-tokens. The arrays are new ones, as other threads may still be reading the old."""
+    def preload(self, keys: bytes, ids: Ids, unknown_id: int | None = None) -> bool:
+        """Start an unused cache with distinct pre-tokens that are one word each. It never forgets them.
+
+        Args:
+            keys: Each is followed by a line feed.
+            ids: Their words'.
+            unknown_id: That of every other pre-token of small ASCII letters and digits, if they all have the same.
+
+        Returns:
+            Whether texts can find all of them. They cannot find one that the splitting would trim or fold.
+        """
+        if unknown_id is not None:
+            self._stand_in = len(ids)
+            keys += b"\0\n"  # which no pre-token is
+            ids = np.append(ids, np.int32(unknown_id))
+        self._keys = keys
+        self._key_ids = ids
+        return self._clear(clearings=0) == 0
+
+    def _clear(self, clearings: int) -> int:
+        """Forget all pre-tokens but the keys, and return how many of those the splitting would change.
+
+        The arrays are new ones, as other threads may still be reading the old.
+        """
+        known = len(self._key_ids)
         table = PretokenTable(np.zeros((1, 2), np.int64), np.empty(0, np.uint8), np.zeros(1, np.int32))
-        self._view = _View(table, 0, clearings)
-        self._meanings = np.empty(0, np.int32)
+        changed = 0
+        if known:
+            table = _with_room(table, 0, known + _MISSES_AT_A_TIME, len(self._keys))
+            table.spellings[: len(self._keys)] = np.frombuffer(self._keys, np.uint8)
+            changed = kernels.insert_spellings(table, known, self._splitting)
+        self._view = _View(table, known, clearings)
+        self._meanings = self._key_ids  # it has no room to spare, so it is copied before it changes
         self._expansions = np.empty(0, np.int32)
         self._expansions_used = 0
+        return changed
 
     def look_up(self, text: Bytes, lengths: NDArray[np.int64] | None = None) -> LookedUp:
         """Find the codes of the pre-tokens that are known. Any thread may call this at any time.
@@ -95,11 +132,11 @@ class PretokenCache:
         table, known, clearings = self._view
         content = text[:-SLACK]
         if lengths is None:
-            codes = np.empty(len(content), np.int32)
+            codes = np.empty(len(content) + 1, np.int32)
             misses = np.empty((len(content) // 2, MISS_COLUMNS), np.int32)
             scratch = np.empty(kernels.SCRATCH_SHAPE, np.int64)
             size, missed, separators = kernels.look_up_pretokens(
-                codes, misses, scratch, content, self._splitting, table, known
+                codes, misses, scratch, content, self._splitting, table, known, self._stand_in
             )
         else:
             size = len(content) // 8 + len(lengths)
@@ -109,19 +146,10 @@ class PretokenCache:
             missed = kernels.look_up_integers(codes, misses, content, lengths, table, known)
         return LookedUp(self, text, lengths, codes[:size], misses[:missed], separators, clearings)
 
-    def preload(self, text: Bytes, ids: Ids) -> None:
-        """Start an empty cache with distinct pre-tokens that are one word each, and those words' ids."""
-        found = self.look_up(text)
-        table = _with_room(self._view.table, 0, len(ids) + _MISSES_AT_A_TIME, len(text))
-        known = kernels.insert_misses(found.codes, found.misses[: len(ids)], text, self._splitting, table, 0)
-        assert known == len(ids) == len(found.misses)
-        self._view = _View(table, known, self._view.clearings)
-        self._add_meanings(0, known, ids)
-
     def complete(self, found: LookedUp) -> Coded:
         """Add the pre-tokens that were missing, and find their words. Only one thread at a time may call this."""
         table, known, clearings = self._view
-        if known > _MAX_PRETOKENS or table.starts[known] > _MAX_SPELLING_BYTES:
+        if known - len(self._key_ids) > _MAX_PRETOKENS or table.starts[known] - len(self._keys) > _MAX_SPELLING_BYTES:
             self._clear(clearings + 1)
         if found.clearings != self._view.clearings:
             found = self.look_up(found.text, found.lengths)._replace(is_unfinished=found.is_unfinished)
@@ -154,7 +182,7 @@ class PretokenCache:
 
 def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> PretokenTable:
     """Return the table or a larger copy, which can take so many more pre-tokens and have half of its slots empty."""
-    spellings = at_least(table.spellings, int(table.starts[known]) + more_bytes + more)  # with their line feeds
+    spellings = at_least(table.spellings, int(table.starts[known]) + more_bytes + more + SLACK)  # with line feeds
     table = table._replace(spellings=spellings, starts=at_least(table.starts, known + more + 1))
     slots_needed = 2 * (known + more)
     if slots_needed <= len(table.slots):

@@ -22,6 +22,7 @@ The other files are:
     sparse.py       the sparse product that SVD spends its time in
     pretokens.py    from the bytes of a text to ids
     simple_words.py the words of pre-tokens that need no tokenizer
+    prose.py        another tool's keys in prose
     pooling.py      the mean of each text's vectors
     storing.py      counting and renumbering a corpus's ids
     sequences.py    hashes of documents, and phrases

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
 from wordvane.kernels.tiles import prefetch_row_to_read
-from wordvane.kernels.vector import Pointer, advance, load_int64, pointer
+from wordvane.kernels.vector import Pointer, advance, bytes_up_to, load_int64, lowest_bit, pointer
 
 # Marks among the ids.
 UNIT_END = -1  # in the bytes, a line feed
@@ -23,9 +23,9 @@ DOCUMENT_END = -2  # in the bytes, a NUL
 PUNCTUATION = -3  # only in ids that are on their way into a corpus
 
 SLACK = 16  # bytes that may be read past the end of a text
-STRIP = 1024  # bytes whose slots are all prefetched before the first is used
-SCRATCH_SHAPE = (STRIP + 1, 6)
-_END, _START, _HEAD, _TAIL, _FLAGS, _LENGTH = range(6)  # the columns of the scratch space
+STRIP = 1024  # bytes whose pre-tokens take each step together
+SCRATCH_SHAPE = (8, STRIP + 8)  # its rows are not a power of two apart, or they would compete for the cache
+_ENDS, _SLOTS, _PLACES, _STARTS, _LENGTHS, _HEADS, _TAILS, _FLAGS = range(8)  # the rows of the scratch space
 MISS_COLUMNS = 3  # a missing pre-token's place among the numbers, and its start and length in the text
 
 # A pre-token's code is its number times 4, plus these flags for the punctuation that was trimmed from it.
@@ -35,8 +35,12 @@ _CLOSED = 2
 
 _NUL = 0
 _LINE_FEED = 10
+_SPACE = 32
+_SCANNED_BYTES = 64  # that `bytes_up_to` takes
 _FIRST_BYTES = np.array([(1 << (8 * count)) - 1 for count in range(9)], np.uint64).view(np.int64)  # masks of 0 to 8
 _MAX_EXACT_BYTES = 12  # that a key holds. A longer pre-token's key is a hash, so its bytes must be compared too
+_HEAD_MASKS = _FIRST_BYTES[np.minimum(np.arange(_MAX_EXACT_BYTES + 1), 8)]  # for each length
+_TAIL_MASKS = _FIRST_BYTES[np.maximum(np.arange(_MAX_EXACT_BYTES + 1) - 8, 0)]
 _MULTIPLIER = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, as a signed integer. It mixes bits well
 _AHEAD = 32  # integers between prefetching a slot and using it
 
@@ -52,6 +56,9 @@ def byte_set(members: bytes) -> NDArray[np.uint8]:
     return np.isin(np.arange(256), list(members)).astype(np.uint8)
 
 
+IS_SMALL_OR_DIGIT = byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789")
+
+
 class Splitting(NamedTuple):
     """How bytes become pre-tokens.
 
@@ -59,7 +66,7 @@ class Splitting(NamedTuple):
     has two letters or more. With its case folded too, `The`, `(the` and `the,` are one entry of the table.
     """
 
-    is_separator: NDArray[np.uint8]  # like the next two, a `byte_set`
+    is_separator: NDArray[np.uint8]  # like the next two, a `byte_set`. No byte after the space may be one
     is_opener: NDArray[np.uint8]
     is_closer: NDArray[np.uint8]
     folds_case: bool  # of plain pre-tokens
@@ -77,59 +84,124 @@ class PretokenTable(NamedTuple):
     starts: NDArray[np.int32]  # where each begins in `spellings`, and where the next will
 
 
+class Keys(NamedTuple):
+    """A vocabulary's keys, which are the first pre-tokens of a table, and the row of each."""
+
+    table: PretokenTable
+    rows: NDArray[np.int32]
+
+
 @kernel
 def look_up_pretokens(
-    codes: Any, misses: Any, scratch: Any, text: Any, splitting: Splitting, table: PretokenTable, known: int
+    codes: Any,
+    misses: Any,
+    scratch: Any,
+    text: Any,
+    splitting: Splitting,
+    table: PretokenTable,
+    known: int,
+    stand_in: int,
 ) -> tuple[int, int, int]:
     """Write the code of each pre-token of `text` to `codes`, with marks where units and documents end.
 
-    One that is not among the table's first `known` gets a row of `misses` instead. Returns how many codes and marks
-    were written, how many misses, and how many separators the text has.
+    One that is not among the table's first `known` gets a row of `misses` instead. But if it has only small letters
+    and digits, it gets the number `stand_in`, unless that is -1. Returns how many codes and marks were written, how
+    many misses, and how many separators the text has.
 
-    `text` ends with a separator, and is followed by SLACK readable bytes. `codes` is as long, and `misses` half.
+    `text` ends with a separator, and is followed by SLACK readable bytes. `codes` is one longer, `misses` half.
     """
     source = pointer(text)
     target = pointer(codes)
-    is_separator = pointer(splitting.is_separator)
-    rows = pointer(scratch)
-    width = SCRATCH_SHAPE[1]
+    slots = pointer(table.slots)
+    ends = _row(scratch, _ENDS)
+    first_slots = _row(scratch, _SLOTS)
+    places = _row(scratch, _PLACES)
+    starts = _row(scratch, _STARTS)
+    lengths = _row(scratch, _LENGTHS)
+    heads = _row(scratch, _HEADS)
+    tails = _row(scratch, _TAILS)
+    flags = _row(scratch, _FLAGS)
     written = 0
     missed = 0
     separators = 0
     start = 0
     for strip_start in range(0, len(text), STRIP):
-        count = 0
-        for position in range(strip_start, min(strip_start + STRIP, len(text))):
-            rows[width * count + _END] = position  # without a branch, which would be mispredicted once a word
-            count += is_separator[source[position]]
+        count = _find_separators(ends, source, strip_start, min(strip_start + STRIP, len(text)), splitting)
         separators += count
 
+        word_start = start
         for i in range(count):
-            row = advance(rows, width * i)
-            head, tail, flags = _describe(advance(source, start), row[_END] - start, splitting)
-            prefetch_row_to_read(advance(pointer(table.slots), 2 * _first_slot(head, tail, table)), 1)
-            row[_START] = start
-            row[_LENGTH] = row[_END] - start
-            row[_HEAD] = head
-            row[_TAIL] = tail
-            row[_FLAGS] = flags
-            start = row[_END] + 1
+            heads[i], tails[i] = _short_key_of(advance(source, word_start), min(ends[i] - word_start, _MAX_EXACT_BYTES))
+            first_slots[i] = _first_slot(heads[i], tails[i], table)
+            prefetch_row_to_read(advance(slots, 2 * first_slots[i]), 1)
+            word_start = ends[i] + 1
 
+        # Most pre-tokens are short, are in the table as they are written, and have the first slot of their search.
+        # This loop finds those, with no branch. What it writes is overwritten unless it is counted.
+        left = 0
         for i in range(count):
-            row = advance(rows, width * i)
-            if row[_LENGTH]:  # there is nothing between two separators
-                pretoken = advance(source, row[_START])
-                number, _ = _find(row[_HEAD], row[_TAIL], pretoken, row[_LENGTH], table, known)
-                if number < 0:
-                    _note_miss(misses, missed, written, row[_START], row[_LENGTH])
-                    missed += 1
-                target[written] = (number << _FLAG_BITS) + row[_FLAGS]
-                written += 1
-            separator = source[row[_END]]
-            if separator in (_LINE_FEED, _NUL):
-                target[written] = DOCUMENT_END if separator == _NUL else UNIT_END
-                written += 1
+            length = ends[i] - start
+            slot = advance(slots, 2 * first_slots[i])
+            number = (slot[1] ^ tails[i]) - 1  # if the tails differ, this is beyond all numbers, or negative
+            is_found = (slot[0] == heads[i]) & (np.uint64(number) < np.uint64(known)) & (length <= _MAX_EXACT_BYTES)
+            places[left] = written
+            starts[left] = start
+            lengths[left] = length
+            left += (length > 0) & ~is_found
+            target[written] = number << _FLAG_BITS
+            written += length > 0  # there is nothing between two separators
+
+            separator = source[ends[i]]
+            target[written] = DOCUMENT_END if separator == _NUL else UNIT_END
+            written += (separator == _NUL) | (separator == _LINE_FEED)
+            start = ends[i] + 1
+
+        for i in range(left):
+            heads[i], tails[i], flags[i] = _describe(advance(source, starts[i]), lengths[i], splitting)
+            prefetch_row_to_read(advance(slots, 2 * _first_slot(heads[i], tails[i], table)), 1)
+        for i in range(left):
+            number, _ = _find(heads[i], tails[i], advance(source, starts[i]), lengths[i], table, known)
+            if number < 0 and stand_in >= 0 and _has_only_small_or_digits(advance(source, starts[i]), lengths[i]):
+                number = stand_in
+            if number < 0:
+                _note_miss(misses, missed, places[i], starts[i], lengths[i])
+                missed += 1
+            target[places[i]] = (number << _FLAG_BITS) + flags[i]
     return written, missed, separators
+
+
+@inline
+def _has_only_small_or_digits(pretoken: Pointer, length: int) -> bool:
+    """Return whether a pre-token has nothing but ASCII's small letters and digits."""
+    count = 0
+    for i in range(length):
+        count += IS_SMALL_OR_DIGIT[pretoken[i]]
+    return count == length
+
+
+@inline
+def _row(scratch: Any, row: int) -> Pointer:
+    """Return the address of a row of the scratch space."""
+    return advance(pointer(scratch), row * SCRATCH_SHAPE[1])
+
+
+@inline
+def _find_separators(ends: Pointer, text: Pointer, start: int, stop: int, splitting: Splitting) -> int:
+    """Write the positions of the separators from `start` up to `stop`, and return how many there are."""
+    is_separator = pointer(splitting.is_separator)
+    count = 0
+    while start + _SCANNED_BYTES <= stop:
+        candidates = bytes_up_to(advance(text, start), _SPACE)
+        while candidates:
+            position = start + lowest_bit(candidates)
+            ends[count] = position
+            count += is_separator[text[position]]
+            candidates &= candidates - 1  # which clears that bit
+        start += _SCANNED_BYTES
+    for position in range(start, stop):
+        ends[count] = position
+        count += is_separator[text[position]]
+    return count
 
 
 @kernel
@@ -170,6 +242,10 @@ def insert_misses(codes: Any, misses: Any, text: Any, splitting: Splitting, tabl
     spellings = pointer(table.spellings)
     starts = pointer(table.starts)
     for miss in range(len(misses)):
+        later = min(miss + _AHEAD, len(misses) - 1)
+        head, tail, _ = _describe(advance(pointer(text), np.int64(misses[later, 1])), misses[later, 2], splitting)
+        prefetch_row_to_read(advance(slots, 2 * _first_slot(head, tail, table)), 1)
+
         pretoken = advance(pointer(text), np.int64(misses[miss, 1]))
         length: Any = np.int64(misses[miss, 2])
         head, tail, flags = _describe(pretoken, length, splitting)
@@ -187,6 +263,40 @@ def insert_misses(codes: Any, misses: Any, text: Any, splitting: Splitting, tabl
             starts[number + 1] = end + 1
         codes[misses[miss, 0]] = (number << _FLAG_BITS) + flags
     return known
+
+
+@kernel
+def insert_spellings(table: PretokenTable, count: int, splitting: Splitting) -> int:
+    """Fill the empty slots and the starts of a table from its first spellings, which are distinct, just as they are.
+
+    SLACK bytes follow the spellings. Returns how many of them the splitting would trim or fold, and so never find.
+    """
+    slots = pointer(table.slots)
+    spellings = pointer(table.spellings)
+    starts = pointer(table.starts)
+    position = 0
+    number = 0
+    while number < count:
+        starts[number + 1] = position + 1
+        number += spellings[position] == _LINE_FEED
+        position += 1
+
+    changed = 0
+    for number in range(count):
+        later = min(number + _AHEAD, count - 1)
+        head, tail = _key_of(advance(spellings, starts[later]), starts[later + 1] - starts[later] - 1)
+        prefetch_row_to_read(advance(slots, 2 * _first_slot(head, tail, table)), 1)
+
+        spelling = advance(spellings, starts[number])
+        length = starts[number + 1] - starts[number] - 1
+        head, tail = _key_of(spelling, length)
+        changed += _describe(spelling, length, splitting) != (head, tail, 0)
+        slot = _first_slot(head, tail, table)
+        while slots[2 * slot + 1] != 0:
+            slot = (slot + 1) & (len(table.slots) - 1)
+        slots[2 * slot] = head
+        slots[2 * slot + 1] = tail + number + 1
+    return changed
 
 
 @kernel
@@ -217,6 +327,14 @@ def _note_miss(misses: Any, row: int, place: int, start: int, length: int) -> No
 
 
 @inline
+def find_as_written(pretoken: Pointer, length: int, table: PretokenTable, known: int) -> int:
+    """Return the number of a pre-token that is neither trimmed nor folded, or -1. SLACK readable bytes follow it."""
+    head, tail = _key_of(pretoken, length)
+    number, _ = _find(head, tail, pretoken, length, table, known)
+    return number
+
+
+@inline
 def _find(head: int, tail: int, pretoken: Pointer, length: int, table: PretokenTable, known: int) -> tuple[int, int]:
     """Return the pre-token's number and slot; or -1, and the first slot that holds none of the `known`."""
     slots = pointer(table.slots)
@@ -240,8 +358,8 @@ def _describe(pretoken: Pointer, length: int, splitting: Splitting) -> tuple[int
     closed: Any = np.int64(pointer(splitting.is_closer)[pretoken[max(length - 1, 0)]])
     letters = length - opened - closed
     if (opened | closed) < letters <= _MAX_EXACT_BYTES:
-        head_mask = _FIRST_BYTES[min(letters, 8)]
-        tail_mask = _FIRST_BYTES[max(letters - 8, 0)]
+        head_mask = pointer(_HEAD_MASKS)[letters]
+        tail_mask = pointer(_TAIL_MASKS)[letters]
         head = load_int64(advance(pretoken, opened))
         tail = load_int64(advance(pretoken, opened + 8))
         if (_non_letters(head) & head_mask) | (_non_letters(tail) & tail_mask) == 0:
@@ -265,14 +383,21 @@ def _key_of(pretoken: Pointer, length: int) -> tuple[int, int]:
 
     A short pre-token's are its first 8 bytes and its next 4. A long one's are a hash and its length.
     """
-    head = load_int64(pretoken) & _FIRST_BYTES[min(length, 8)]
     if length <= _MAX_EXACT_BYTES:
-        tail = load_int64(advance(pretoken, 8)) & _FIRST_BYTES[max(length - 8, 0)]
-        return head, tail << 32
+        return _short_key_of(pretoken, length)
+    head = load_int64(pretoken)
     for i in range(8, length, 8):
         next_bytes = load_int64(advance(pretoken, i)) & _FIRST_BYTES[min(length - i, 8)]
         head = (head ^ (head >> 29)) * _MULTIPLIER + next_bytes
     tail = 0xFF000000 | (length & 0xFFFFFF)  # no short pre-token has such a tail, as UTF-8 has no byte FF
+    return head, tail << 32
+
+
+@inline
+def _short_key_of(pretoken: Pointer, length: int) -> tuple[int, int]:
+    """Do as `_key_of` does, for a pre-token that its key can hold."""
+    head = load_int64(pretoken) & pointer(_HEAD_MASKS)[length]
+    tail = load_int64(advance(pretoken, 8)) & pointer(_TAIL_MASKS)[length]
     return head, tail << 32
 
 

@@ -4,13 +4,16 @@ A *simple* pre-token is runs of ASCII letters and digits with single hyphens bet
 before closers, as `("well-known",` is. Its words are those runs. With `keeps_chinese`, a pre-token of only the usual
 Chinese characters, U+4E00 to U+9FFF, is simple too, and is one word. All others are set aside for the tokenizer.
 
-Both kernels take pre-tokens that are each followed by a line feed.
+The kernels take pre-tokens that are each followed by a line feed.
 """
 
 from typing import Any
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.pretokens import Splitting, byte_set
+from wordvane.kernels.pretokens import IS_SMALL_OR_DIGIT, Keys, Splitting, byte_set, find_as_written
+from wordvane.kernels.vector import advance, pointer
+
+UNDECIDED = -1  # in place of an id
 
 _NUL = 0
 _TAB = 9
@@ -76,6 +79,33 @@ def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting
             taken += 2  # the line feed and its tab
         words[written] = _LINE_FEED
         written += 1
+        start = end + 1
+    return written
+
+
+@kernel
+def find_keys(ids: Any, others: Any, words: Any, keys: Keys, unknown_id: int) -> int:
+    """Write the row of each word that is a key, and `unknown_id` for any other that no folding would change.
+
+    Those have only small ASCII letters, digits and the usual Chinese characters. The rest are UNDECIDED. All that are
+    so are copied to `others`, and the result is how many bytes they take. SLACK bytes follow the words.
+    """
+    written = 0
+    start = 0
+    for i in range(len(ids)):
+        end = start
+        while IS_SMALL_OR_DIGIT[words[end]] or _is_chinese(words, end):
+            end += 1 if words[end] < _FIRST_CHINESE_LEAD else 3
+        ids[i] = unknown_id if words[end] == _LINE_FEED else UNDECIDED
+        while words[end] != _LINE_FEED:
+            end += 1
+        number = find_as_written(advance(pointer(words), start), end - start, keys.table, len(keys.rows))
+        if number >= 0:
+            ids[i] = keys.rows[number]
+        if ids[i] == UNDECIDED:
+            for position in range(start, end + 1):
+                others[written] = words[position]
+                written += 1
         start = end + 1
     return written
 

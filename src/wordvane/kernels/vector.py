@@ -300,6 +300,21 @@ def load_int64(typing_context: Any, start: Any) -> Any:
 
 
 @intrinsic
+def bytes_up_to(typing_context: Any, start: Any, limit: Any) -> Any:
+    """Return an integer whose bit i says whether start[i] <= limit, for the 64 bytes at any address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
+        address, highest = arguments
+        vector_type = ir.VectorType(ir.IntType(8), 64)
+        values = builder.load(builder.bitcast(address, vector_type.as_pointer()), align=1)
+        in_first_lane = builder.insert_element(ir.Constant(vector_type, None), highest, _INT32(0))
+        limits = builder.shuffle_vector(in_first_lane, in_first_lane, ir.Constant(ir.VectorType(_INT32, 64), None))
+        return builder.bitcast(builder.icmp_unsigned("<=", values, limits), _INT64)
+
+    return types.int64(start, types.uint8), generate
+
+
+@intrinsic
 def lowest_bit(typing_context: Any, bits: Any) -> Any:
     """Return the position of the lowest bit that is set. There must be one."""
 

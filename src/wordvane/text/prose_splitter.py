@@ -19,20 +19,20 @@ from wordvane.text.word_patterns import compiled, prose_pattern
 
 _RULES = 2  # of the tokenizer, for its words and their plain form. It is fixed, since stored models rely on it
 _SAMPLE_KEYS = 1_000  # the first ones, from which the vocabulary is judged
-_MAX_PARTS = 10  # in one key
+MAX_PARTS = 10  # in one key
 _KEYS_PER_PART = 4  # that `_longest_keys` goes through, in the time that it saves on one part
 _MAX_APOSTROPHES = 2  # in a word that is split at them, as shouldn't've is
 
-_UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
+UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
 _NOT_IN_WORDS = r"[\d_:/|#@=]"
 _ENGLISH_ENDING = r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)"  # as the Penn Treebank splits them off
-_CLOSERS = frozenset(',.;:!?")')
+CLOSERS = frozenset(',.;:!?")')
 
 # What each token of a split costs. The cheapest split wins, and of two with as many tokens, that of commoner keys.
-_KEY_COST = 1.0
-_COST_OF_RARITY = 0.01  # times the logarithm of the key's rank
-_UNKNOWN_MARK_COST = 0.9
-_UNKNOWN_WORD_COST = 3.0
+KEY_COST = 1.0
+COST_OF_RARITY = 0.01  # times the logarithm of the key's rank
+UNKNOWN_MARK_COST = 0.9
+UNKNOWN_WORD_COST = 3.0
 
 
 class ProseSplitter(Splitter):
@@ -61,7 +61,7 @@ class ProseSplitter(Splitter):
         return 2 * len(words) >= len(keys)
 
     @cached_property
-    def _is_lower_case(self) -> bool:
+    def is_lower_case(self) -> bool:
         """Whether the words have no capitals. Special keys, such as <UNK> and -LRB-, do not count."""
         return not any(key.isalpha() and key.istitle() for key in self._sample)
 
@@ -77,12 +77,10 @@ class ProseSplitter(Splitter):
                 return (self._as_unknown(pretoken),)
             word = pretoken[:-1]
             mark = pretoken[-1]
-            if mark in _CLOSERS and word.isalpha():
+            if mark in CLOSERS and word.isalpha():
                 token = self._key_in_any_case(word) or self._as_unknown(word)
                 return (token, mark) if mark in self.rows else (token,)
-        elif needs_normalizing_to_cut(pretoken):
-            pretoken = normalize(pretoken, _RULES)
-        return [token for piece in pretoken.split() for token in self._assemble(_cut_into_parts(piece))]
+        return [token for piece in pieces_of(pretoken) for token in self._assemble(_cut_into_parts(piece))]
 
     def _assemble(self, parts: list[str]) -> list[str]:
         """Return the tokens of the cheapest split of these parts."""
@@ -92,10 +90,10 @@ class ProseSplitter(Splitter):
         start = 0
         while start < len(parts):
             key = keys[start]
-            if key is None and compile_once(f"[{_UNSPACED}]").match(parts[start]):
+            if key is None and compile_once(f"[{UNSPACED}]").match(parts[start]):
                 unknown_characters += parts[start]
             else:
-                tokens += [unknown_characters, key] if key else [unknown_characters, *self._split_unknown(parts[start])]
+                tokens += [unknown_characters, key] if key else [unknown_characters, *self.split_unknown(parts[start])]
                 unknown_characters = ""
             start = stops[start]
         return list(filter(None, [*tokens, unknown_characters]))
@@ -106,7 +104,8 @@ class ProseSplitter(Splitter):
         This is the Viterbi algorithm, from the right.
         """
         rows = self.rows
-        spellings = [("".join(form), [0, *accumulate(map(len, form))]) for form in _forms_of(parts)]
+        distinct_forms = [form.split("\n") for form in dict.fromkeys(forms_of(parts))]
+        spellings = [("".join(form), [0, *accumulate(map(len, form))]) for form in distinct_forms]
         count = len(parts)
         self._parts_so_far += count
         longest = self._longest_keys if self._parts_so_far * _KEYS_PER_PART > len(rows) else None
@@ -116,18 +115,18 @@ class ProseSplitter(Splitter):
         for start in reversed(range(count)):
             part = parts[start]
             is_word = part[0].isalnum()
-            best = costs[start + 1] + (_UNKNOWN_WORD_COST if is_word else _UNKNOWN_MARK_COST)
+            best = costs[start + 1] + (UNKNOWN_WORD_COST if is_word else UNKNOWN_MARK_COST)
             found: set[int] = set()  # the stops that have a key. The first spelling to have one wins
             for text, offsets in spellings:
                 offset = offsets[start]
                 max_length = longest.get(text[offset : offset + 2], 1) if longest else len(text)
                 for stop in range(start + 1, count + 1):
                     key = text[offset : offsets[stop]]
-                    if len(key) > max_length or stop - start > _MAX_PARTS:
+                    if len(key) > max_length or stop - start > MAX_PARTS:
                         break
                     if key in rows and stop not in found:
                         found.add(stop)
-                        cost = costs[stop] + _KEY_COST + _COST_OF_RARITY * math.log(rows[key] + 1)
+                        cost = costs[stop] + KEY_COST + COST_OF_RARITY * math.log(rows[key] + 1)
                         if cost < best or keys[start] is None:
                             best = cost
                             keys[start] = key
@@ -135,7 +134,7 @@ class ProseSplitter(Splitter):
             costs[start] = best
         return keys, stops
 
-    def _split_unknown(self, part: str) -> list[str]:
+    def split_unknown(self, part: str) -> list[str]:
         """Return the tokens of a part that is no key in its plain form or in lower case. A mark has none."""
         word = normalize(part, _RULES)
         if not any(map(str.isalnum, word)):
@@ -153,17 +152,17 @@ class ProseSplitter(Splitter):
         """Return "don't" as do n't, "l'eau" as l' eau, or either around its apostrophe, as the vocabulary has them."""
         match = compile_once(_ENGLISH_ENDING).fullmatch(word)
         if match and (ending := self._key_in_any_case(match[2])):
-            return [*self._split_unknown(match[1]), ending]
+            return [*self.split_unknown(match[1]), ending]
         left, _, right = word.rpartition("'")
         if "'" in left:
             return [self._as_unknown(word)]
         if ending := self._key_in_any_case("'" + right):
-            return [*self._split_unknown(left), ending]
+            return [*self.split_unknown(left), ending]
         if article := self._key_in_any_case(left + "'"):
-            return [article, *self._split_unknown(right)]
+            return [article, *self.split_unknown(right)]
         apostrophe = ["'"] if "'" in self.rows else []
         is_idle_ending = right in ("s", "S") and "s" not in self.rows
-        return [*self._split_unknown(left), *apostrophe, *([] if is_idle_ending else self._split_unknown(right))]
+        return [*self.split_unknown(left), *apostrophe, *([] if is_idle_ending else self.split_unknown(right))]
 
     def _key_in_any_case(self, word: str) -> str | None:
         """Return the key that is the word as written, in lower case, with a first capital, or in capitals."""
@@ -176,28 +175,42 @@ class ProseSplitter(Splitter):
 
     def _as_unknown(self, word: str) -> str:
         """Return an unknown word as the vocabulary would spell it, so that n-grams can give it a vector."""
-        return caseless(word) if self._is_lower_case else word
+        return caseless(word) if self.is_lower_case else word
+
+
+def pieces_of(pretoken: str) -> list[str]:
+    """Return a pre-token without what would mislead the cutting. That may leave spaces in it, and so several pieces."""
+    if pretoken.isascii() or not needs_normalizing_to_cut(pretoken):
+        return [pretoken]
+    return normalize(pretoken, _RULES).split()
 
 
 def _cut_into_parts(pretoken: str) -> list[str]:
     """Return the words, the marks and the unspaced characters that add up to a pre-token."""
     parts: list[str] = []
-    for i, run in enumerate(compile_once(f"([{_UNSPACED}]+)").split(pretoken)):
-        position = 0
+    for i, run in enumerate(compile_once(f"([{UNSPACED}]+)").split(pretoken)):
         is_spaced_script = i % 2 == 0
-        if is_spaced_script and len(run) > 1:
-            for match in compiled(prose_pattern(_RULES)).finditer(run.replace("\u2019", "'")):
-                start, end = match.span()
-                if end > start:
-                    parts += [*run[position:start], run[start:end]]
-                    position = end
-        parts += run[position:]
+        parts += cut_spaced_run(run) if is_spaced_script and len(run) > 1 else run
     return parts
 
 
-def _forms_of(parts: list[str]) -> list[list[str]]:
-    """Return the distinct ones of: the parts as written, in their plain form, in lower case, and simplified."""
+def cut_spaced_run(run: str) -> list[str]:
+    """Return the words, and the other characters one by one, that add up to a text in a script with spaces."""
+    parts: list[str] = []
+    position = 0
+    for match in compiled(prose_pattern(_RULES)).finditer(run.replace("\u2019", "'")):
+        start, end = match.span()
+        if end > start:
+            parts += run[position:start]
+            parts.append(run[start:end])
+            position = end
+    parts += run[position:]
+    return parts
+
+
+def forms_of(parts: list[str]) -> list[str]:
+    """Return the parts, one to a line: as written, in their plain form, in lower case, and simplified."""
     lines = "\n".join(parts)
     plain = normalize(lines, _RULES)
     lower = caseless(plain)
-    return [form.split("\n") for form in dict.fromkeys([lines, plain, lower, simplify(lower)])]
+    return [lines, plain, lower, simplify(lower)]

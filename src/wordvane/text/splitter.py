@@ -33,6 +33,11 @@ _MAX_REMEMBERED = 1 << 16  # pre-tokens. Beyond that, the dictionary starts agai
 _MAX_REMEMBERED_IF_MAPPED = 1 << 10  # if the keys stay in a file, since every process of a server has its own
 _MAX_REMEMBERED_LENGTH = 40  # a longer pre-token, such as a line of raw Chinese, is unlikely to come again
 
+# Where `str.split` cuts, besides the space and the line feed
+OTHER_SPACES = "\t\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+
 # Chinese characters and their punctuation one by one, and whatever else lies between them
 _CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
 _ONE_CLAUSE = "[\u4e00-\u9fff]+"  # of the usual Chinese characters, which folding leaves as they are
@@ -115,7 +120,7 @@ class Splitter:
         Nothing is remembered. This is for the compiled reader, whose lines are the new runs between ASCII spaces.
         """
         pretokens = text.split("\n")[:-1]
-        if _may_have_spaces(text):
+        if has_other_spaces(text):
             runs = list(map(str.split, pretokens))
             words = iter(self._words_of_each(list(chain.from_iterable(runs))))
             found: list[Words] = [tuple(chain.from_iterable(islice(words, len(run)))) for run in runs]
@@ -162,10 +167,6 @@ class FastTextSplitter(Splitter):
         """Return the tokens of each text."""
         return list(map(self.split, texts))
 
-    def words_of_lines(self, text: str) -> list[str]:
-        """Return each line as one word, and after each a line feed."""
-        return text.replace("\n", "\0\n\0").split("\0")[:-1]
-
 
 class TokenizerSplitter(Splitter):
     """Splits texts as a tokenizer split the corpus. A pre-token is segmented only if it is not of known words."""
@@ -196,19 +197,18 @@ class TokenizerSplitter(Splitter):
 
         return _map_by_group(texts, is_raw, mark)
 
-    def space_lines(self, text: str, *, may_be_keys: bool) -> str | None:
+    def space_lines(self, text: str) -> str | None:
         """Return the lines of a prepared text such that the tokenizer alone finds what `words_of_lines` gives.
 
-        That cannot be done, and the result is None, if the tokenizer would change a key. Unless they `may_be_keys`, no
-        whole line is one.
+        That cannot be done, and the result is None, if the tokenizer would change a key. No whole line is one.
         """
-        has_spaces = _may_have_spaces(text)
-        if text.isascii() and not may_be_keys and not has_spaces:
+        has_spaces = has_other_spaces(text)
+        if not has_spaces and (text.isascii() or not may_need_spaces(self.tokenizer, text)):
             return text
         lines = text.split("\n")[:-1]
         runs = list(map(str.split, lines)) if has_spaces else None
         pretokens = lines if runs is None else list(chain.from_iterable(runs))
-        keys = list(filter(self.rows.__contains__, pretokens)) if may_be_keys or has_spaces else []
+        keys = list(filter(self.rows.__contains__, pretokens)) if has_spaces else []
         if self._tokenize_each(keys) != list(zip(keys)):
             return None
         spaced = self._space_each(pretokens, set(keys))
@@ -216,6 +216,18 @@ class TokenizerSplitter(Splitter):
             rest = iter(spaced)
             spaced = [" ".join(islice(rest, len(run))) for run in runs]
         return "\n".join(spaced) + "\n"
+
+    @property
+    def cuts_clauses_simply(self) -> bool:
+        """Whether the words of a clause of the usual Chinese characters are just those of `space_clauses`."""
+        tokenizer = self.tokenizer
+        changes_words = tokenizer.simplify or tokenizer.replacements or tokenizer.whole_words
+        return tokenizer.is_for_prose and tokenizer.rules >= 2 and tokenizer.segment is not False and not changes_words
+
+    def space_clauses(self, text: str) -> str:
+        """Return lines of nothing but the usual Chinese characters, none of which is a key, with spaces in them."""
+        is_by_character = self.tokenizer.language != "japanese" and self.is_of_characters
+        return space_characters(text) if is_by_character else space_out(self.tokenizer, text)
 
     def _cut_each(self, pretokens: list[str]) -> list[Words]:
         return self._tokenize_each(self._space_each(pretokens, ()))
@@ -291,9 +303,16 @@ class TokenizerSplitter(Splitter):
         return found
 
 
-def _may_have_spaces(lines: str) -> bool:
-    """Return whether runs between ASCII spaces, one to a line, may hold other spaces, which are not printable."""
-    return not lines.replace("\n", " ").isprintable()
+def has_other_spaces(lines: str) -> bool:
+    """Return whether runs between ASCII spaces, one to a line, hold other spaces."""
+    return any(map(lines.__contains__, OTHER_SPACES))  # several times as fast as a pattern
+
+
+def with_plain_spaces(lines: str) -> str:
+    """Return the lines with ASCII's space in place of every other."""
+    for space in OTHER_SPACES:
+        lines = lines.replace(space, " ")
+    return lines
 
 
 def _map_by_group(

@@ -21,10 +21,8 @@ from wordvane.embeddings.texts.compiled_phrases import CompiledPhrases
 from wordvane.embeddings.texts.compiled_reader import CompiledReader
 from wordvane.embeddings.texts.compiled_tokens import TokenTable
 from wordvane.embeddings.texts.rules import Means, Rule
-from wordvane.kernels.pooling import average_texts
+from wordvane.kernels.pooling import AHEAD, Terms, average_texts
 from wordvane.kernels.pretokens import DOCUMENT_END
-from wordvane.kernels.tiles import aligned_zeros
-from wordvane.kernels.vector import LINE
 from wordvane.text.splitter import Splitter
 
 _MAX_BYTES = 1 << 28  # of the table of tokens. A pooler that has more is replaced. The reader has bounds of its own
@@ -45,7 +43,7 @@ class CompiledPooler:
         self._is_spoilt = False
         self._tokens = TokenTable(splitter, rule)
         self._phrases = CompiledPhrases(splitter, self._tokens) if splitter.phrases else None
-        self._reader = CompiledReader(splitter, rule.words, self._tokens.number)
+        self._reader = CompiledReader(splitter, rule.words, self._tokens)
 
     @property
     def is_usable(self) -> bool:
@@ -64,9 +62,11 @@ class CompiledPooler:
         if ids is None:
             return False
 
-        total = aligned_zeros(1, -(-self._rule.dim // LINE) * LINE)[0]
+        room = len(ids) + AHEAD
+        ends = np.empty(len(texts), np.int64)
+        terms = Terms(np.empty(room, np.int32), np.empty(room, np.float32), ends, np.empty(self._rule.dim))
         entries = self._tokens.entries
-        average_texts(*out, total, np.zeros(len(total)), ids, entries, self._vectors, self._tokens.extra_vectors)
+        average_texts(*out, terms, ids, entries, self._vectors, self._tokens.extra_vectors)
         if self._rule.has_word_ngrams:
             is_token = ids >= 0
             ends = is_token.cumsum()[ids == DOCUMENT_END]

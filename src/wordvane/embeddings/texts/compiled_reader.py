@@ -1,29 +1,31 @@
 """Turning texts into ids with the tables and the kernels of `Corpus.read`. A word's id is its row in the vocabulary.
 
-The table of pre-tokens starts with the vocabulary's keys. So Python sees only the pre-tokens that are no keys, each
-once. With a tokenizer, it only segments those that need it. Then a second table, which is like that of `Corpus.read`,
-finds their words.
+The table of pre-tokens starts with the vocabulary's keys. So only the pre-tokens that are no keys are cut into words,
+each once. Kernels cut the simple ones, and find the words that are keys or plainly unknown. Python sees the rest.
 """
 
-import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from wordvane.corpus.encoder import AT_SPACES, ListEncoder, as_padded, decode, splitting_for
+from wordvane.corpus.encoder import AT_SPACES, ListEncoder, as_padded, decode, encode, splitting_for
 from wordvane.corpus.pretoken_cache import Bytes, Ids, LookedUp, PretokenCache
-from wordvane.kernels.pretokens import SLACK, Splitting, byte_set
+from wordvane.embeddings.texts.compiled_prose import CompiledProse
+from wordvane.embeddings.texts.compiled_tokens import TokenTable
+from wordvane.embeddings.texts.lines import ids_with_clauses_apart
+from wordvane.kernels.pretokens import byte_set
+from wordvane.kernels.simple_words import UNDECIDED, find_keys
 from wordvane.sources.sampling import Sequences
-from wordvane.text.splitter import FastTextSplitter, Splitter, TokenizerSplitter
+from wordvane.text.prose_splitter import ProseSplitter
+from wordvane.text.splitter import FastTextSplitter, Splitter, TokenizerSplitter, has_other_spaces, with_plain_spaces
 from wordvane.text.tokenizer import find_words_and_breaks
 from wordvane.text.vocabulary import Key
 
-MAX_PRELOADED_KEYS = 1 << 19  # the first ones, which are the commonest. Python finds any others as they come
-
 _FASTTEXT_SPLITTING = AT_SPACES._replace(is_separator=byte_set(b"\0\t\n\v\f\r "))
-_PLAIN_PRETOKEN = r'["(\[]?[A-Za-z]{1,12}[,.;:!?")\]]?'  # as `Splitting` has it
+_LINE_FEED = 10
 
 
 class CompiledReader(ListEncoder):
@@ -32,49 +34,94 @@ class CompiledReader(ListEncoder):
     Args:
         splitter: Whose tokens they are.
         words: The vocabulary's keys, in the order of their rows.
-        number_tokens: It returns the ids of distinct tokens.
+        tokens: What numbers the tokens that kernels cannot.
     """
 
-    def __init__(self, splitter: Splitter, words: Any, number_tokens: Callable[[list[Key]], Ids]) -> None:
+    def __init__(self, splitter: Splitter, words: Sequence[Key], tokens: TokenTable) -> None:
         super().__init__()
         self._splitter = splitter
-        self._number_tokens = number_tokens
-        rows, keys = _spell_keys(words)
-        self._texts = PretokenCache(_splitting_of(splitter, keys), self._ids_of_pretokens)
+        self._tokens = tokens
         self._spaced_splitting = splitting_for(splitter.tokenizer) if splitter.tokenizer else None
         self._spaced = PretokenCache(self._spaced_splitting or AT_SPACES, self._ids_of_spaced)
 
-        rows = rows[:MAX_PRELOADED_KEYS]
-        self._has_all_keys = len(words) <= MAX_PRELOADED_KEYS
-        if not self._has_all_keys:
-            keys = " ".join(keys.split(" ", len(rows))[: len(rows)])
-        if len(rows):
-            self._texts.preload(as_padded([keys.encode("utf-8"), b""]), rows)
+        keys, rows = _spell_keys(words)
+        has_all_keys = len(rows) == len(words)  # or else "301" may find an integer, which is not in the table
+        self._unknown_id = tokens.blank_id if has_all_keys else None
+        self._texts = self._cache_of_keys(keys, rows)
+        self._prose = None
+        if isinstance(splitter, ProseSplitter) and splitter.is_of_words and len(rows):
+            self._prose = CompiledProse(splitter, self._texts.keys, self._ids_of_tabbed_words)
+
+    def _cache_of_keys(self, keys: bytes, rows: Ids) -> PretokenCache:
+        """Return the cache for texts, with the keys in it.
+
+        `The`, `(the` and `the,` can be one entry only if the tokenizer decides about all of them. It does not if such
+        a form is a key, or a key is a stop word or an alias, since a key wins over the tokenizer.
+        """
+        splitter = self._splitter
+        replacements = splitter.tokenizer.replacements if splitter.tokenizer else ()
+        may_change_small_words = replacements or isinstance(splitter, ProseSplitter)
+        unknown_id = None if may_change_small_words else self._unknown_id
+        if self._spaced_splitting and not any(word in splitter.rows for word in replacements):
+            cache = PretokenCache(self._spaced_splitting, self._ids_of_pretokens)
+            if cache.preload(keys, rows, unknown_id):
+                return cache
+        splitting = _FASTTEXT_SPLITTING if isinstance(splitter, FastTextSplitter) else AT_SPACES
+        cache = PretokenCache(splitting, self._ids_of_pretokens)
+        cache.preload(keys, rows, unknown_id)
+        return cache
 
     def look_up(self, texts: Any) -> LookedUp | None:
         """Find the known pre-tokens of strings, lists or a matrix. Return None if the lists' tokens are not plain."""
         if not isinstance(texts[0], str):
             found = self.look_up_lists(Sequences(texts, tokens=0))
             return found if isinstance(found, LookedUp) else None
-        joined = "\0".join(self._splitter.prepare(texts)).encode("utf-8", "surrogatepass")
-        return self._texts.look_up(as_padded([joined, b"\0"]))
+        return self._texts.look_up(encode("\0".join([*self._splitter.prepare(texts), ""])))
 
     def _ids_of_words(self, words: list[Key], are_new: bool) -> Ids:
-        return self._number_tokens(words)
+        return self._tokens.number(words)
+
+    def _ids_of_strings(self, spellings: Bytes) -> Ids:
+        """Return the ids of distinct words that stand one to a line."""
+        ids = np.empty(np.count_nonzero(spellings == _LINE_FEED), np.int32)
+        others = np.empty_like(spellings)
+        unknown_id = UNDECIDED if self._unknown_id is None else self._unknown_id
+        size = find_keys(ids, others, as_padded([spellings.tobytes()]), self._texts.keys, unknown_id)
+        if size:
+            ids[ids == UNDECIDED] = super()._ids_of_strings(others[:size])
+        return ids
 
     def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:
-        """Return the ids and marks of pre-tokens that stand one to a line, with UNIT_END after those of each."""
+        """Return the ids and marks of pre-tokens that are no keys, and stand one to a line, as the cache wants them."""
+        splitter = self._splitter
+        if isinstance(splitter, FastTextSplitter):
+            return self._ids_of_strings(pretokens)
         text = decode(pretokens)
+        if isinstance(splitter, TokenizerSplitter) and splitter.cuts_clauses_simply and not text.isascii():
+            return ids_with_clauses_apart(text, partial(self._ids_of_clauses, splitter), self._ids_of_lines)
+        return self._ids_of_lines(text)
+
+    def _ids_of_clauses(self, splitter: TokenizerSplitter, text: str) -> Ids:
+        """Return the ids of lines of the usual Chinese characters, with UNIT_END after those of each."""
+        return self._ids_of_tabbed_words(encode(splitter.space_clauses(text).replace(" ", "\t")))
+
+    def _ids_of_lines(self, text: str) -> Ids:
+        """Do likewise for any pre-tokens."""
         spaced = None
-        if isinstance(self._splitter, TokenizerSplitter):
-            spaced = self._splitter.space_lines(text, may_be_keys=not self._has_all_keys or self._texts.has_forgotten)
+        if self._prose:
+            spaced = with_plain_spaces(text)
+        elif isinstance(self._splitter, TokenizerSplitter):
+            spaced = self._splitter.space_lines(text)
         if spaced is None:
             return self._ids_of_word_list(self._splitter.words_of_lines(text))
-        found = self._spaced.look_up(as_padded([spaced.encode("utf-8", "surrogatepass")]))
-        return self._spaced.complete(found).to_ids()
+        if " " not in spaced:
+            return self._ids_of_spaced(np.frombuffer(bytearray(spaced, "utf-8", "surrogatepass"), np.uint8))
+        return self._spaced.complete(self._spaced.look_up(encode(spaced))).to_ids()
 
     def _ids_of_spaced(self, pretokens: Bytes) -> Ids:
-        """Do likewise for pre-tokens that are left to the tokenizer."""
+        """Do likewise for pre-tokens that hold no space, and need no segmenting."""
+        if self._prose:
+            return self._prose.ids_of(pretokens)
         tokenizer = self._splitter.tokenizer
         assert tokenizer
         tokenize = partial(find_words_and_breaks, tokenizer)
@@ -84,33 +131,25 @@ class CompiledReader(ListEncoder):
 
     def _ids_of_word_list(self, words: list[str]) -> Ids:
         """Return the ids and marks of words, breaks and line feeds."""
-        text = "\t".join([word or "\0" for word in words]).encode("utf-8", "surrogatepass")
-        return self._ids_of_tabbed_words(np.frombuffer(text + bytes(SLACK), np.uint8))
+        return self._ids_of_tabbed_words(encode("\t".join([word or "\0" for word in words])))
 
 
-def _spell_keys(words: Any) -> tuple[Ids, str]:
-    """Return the rows of the keys that are surely one pre-token each, and those keys with a space between each two."""
-    if set(map(type, words)) == {str}:
-        keys = " ".join(words)
-        if keys.isprintable() and keys.count(" ") == len(words) - 1 and all(words):  # no other space is printable
-            return np.arange(len(words), dtype=np.int32), keys
-    plain = {row: word for row, word in enumerate(words) if isinstance(word, str) and word.isprintable()}
-    plain = {row: word for row, word in plain.items() if word and " " not in word}
-    return np.fromiter(plain, np.int32, len(plain)), " ".join(plain.values())
+def _spell_keys(words: Sequence[Any]) -> tuple[bytes, Ids]:
+    """Return the keys that the table can hold, each with a line feed after it, and their rows.
 
-
-def _splitting_of(splitter: Splitter, keys: str) -> Splitting:
-    """Return how compiled code is to cut a splitter's texts, given the keys with spaces between them.
-
-    `The`, `(the` and `the,` can be one entry of its table only if the tokenizer decides about all of them. It does not
-    if such a form is a key, or a key is a stop word or an alias, since a key wins over the tokenizer.
+    Those are the strings with no NUL, and no space but ASCII's own, since a text is cut at any other after its look-up.
     """
-    if isinstance(splitter, FastTextSplitter):
-        return _FASTTEXT_SPLITTING
-    tokenizer = splitter.tokenizer
-    splitting = splitting_for(tokenizer) if tokenizer else None
-    if tokenizer is None or splitting is None or any(word in splitter.rows for word in tokenizer.replacements):
-        return AT_SPACES
-    letters = "a-z" if splitting.folds_case else "A-Za-z"
-    has_such_key = re.search(f" (?![{letters}]++ ){_PLAIN_PRETOKEN} ", f" {keys} ")
-    return AT_SPACES if has_such_key else splitting
+    with suppress(TypeError):  # of an integer
+        keys = "\n".join(words) + "\n"
+        spellings = keys.encode("utf-8", "surrogatepass")
+        is_end = np.frombuffer(spellings, np.uint8) == _LINE_FEED
+        has_empty_key = is_end[0] or (is_end[1:] & is_end[:-1]).any()
+        if np.count_nonzero(is_end) == len(words) and not has_empty_key and not _has_odd_space(keys):
+            return spellings, np.arange(len(words), dtype=np.int32)
+    plain = {row: word for row, word in enumerate(words) if isinstance(word, str) and word and "\n" not in word}
+    plain = {row: word for row, word in plain.items() if word.isprintable() or not _has_odd_space(word)}
+    return "\n".join([*plain.values(), ""]).encode("utf-8", "surrogatepass"), np.fromiter(plain, np.int32, len(plain))
+
+
+def _has_odd_space(text: str) -> bool:
+    return "\0" in text or has_other_spaces(text)

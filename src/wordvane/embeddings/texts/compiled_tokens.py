@@ -33,6 +33,7 @@ class TokenTable:
         extra_vectors: Likewise.
         hashes: For each id, what a rule with n-grams of words needs of its token.
         reserved: The ids of tokens that are no keys, and must keep the id that they have been given.
+        blank_id: That of every token that is no key and that no folding would change; or None if they may differ.
     """
 
     def __init__(self, splitter: Splitter, rule: Rule) -> None:
@@ -44,6 +45,8 @@ class TokenTable:
         self._vector_bytes: int = rule.vectors[0].nbytes
         self._is_by_spelling = rule.has_word_ngrams or bool(splitter.phrases)  # then "King" must not pass for "king"
         self.reserved: dict[Any, int] = {}
+        are_all_blank = not (self._is_by_spelling or rule.counts_unknown_tokens() or rule.has_other_names)
+        self.blank_id = self._words if are_all_blank else None
         self.extra_vectors = np.empty((1, rule.dim), np.float32)
         self.hashes = np.zeros(self._words + 1 if rule.has_word_ngrams else 0, np.int64)
 

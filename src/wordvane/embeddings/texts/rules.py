@@ -53,6 +53,7 @@ class Rule:
         vectors: The model's.
         words: Its keys.
         finder: What finds their rows.
+        has_other_names: Whether a folded word that is no key may still find a row, as an alias does.
         dim: The length of a vector.
         blank: The record of a token that has no vector.
         has_word_ngrams: Whether a text's vector depends on the order of its tokens, through `add_text_rows`.
@@ -67,6 +68,8 @@ class Rule:
         self.vectors = model.vectors
         self.words = model.data.vocabulary.words
         self.finder = model._finder
+        own = model.tokenizer
+        self.has_other_names = bool(model.data.vocabulary.phrases or (own and (own.aliases or own.simplify)))
         self._composes = model.data.tables.subwords is not None
         self.dim = model.dim
         self.blank = np.zeros(self.dim + TALLIES, np.float32)
