@@ -1,7 +1,7 @@
 """The weighted mean of each text's vectors. The texts come as ids and marks, with DOCUMENT_END after each.
 
 A token's *entry* says where its vector is and what it weighs. Most vectors are read from the model's own table, whose
-rows are not padded. So a row's last SIMD vector starts early, and overlaps the one before it. Both give the same sums there.
+rows are not padded. So a row's last SIMD vector starts early, and overlaps the one before it.
 """
 
 from typing import Any, NamedTuple

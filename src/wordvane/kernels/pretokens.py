@@ -378,6 +378,12 @@ def _non_letters(eight_bytes: int) -> int:
 
 
 @inline
+def case_bits_of(eight_bytes: int) -> int:
+    """Return the bit that tells the case of each byte that is a letter, up to the first that is not ASCII."""
+    return (~_non_letters(eight_bytes) >> 2) & _CASE_BITS
+
+
+@inline
 def _key_of(pretoken: Pointer, length: int) -> tuple[int, int]:
     """Return the head and the tail of a pre-token's key. The tail is in the upper half of its integer.
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.pretokens import SLACK, UNIT_END, Keys, byte_set, find_as_written
-from wordvane.kernels.vector import Pointer, advance, load_int64, pointer
+from wordvane.kernels.pretokens import SLACK, UNIT_END, Keys, byte_set, case_bits_of, find_as_written
+from wordvane.kernels.vector import Pointer, advance, load_int64, pointer, store_int64
 
 FORMS = 4  # of a part: as written, plain, in lower case, and simplified
 SPELLINGS = FORMS + 1  # the last is its tokens if it is no key, with tabs between them
@@ -26,7 +26,6 @@ _MULTIPLIER = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, as a signed 
 
 _TAB = 9
 _LINE_FEED = 10
-_CASE_BIT = 0x20  # it is set in small letters
 _IS_LETTER = byte_set(bytes(byte for byte in range(128) if chr(byte).isalpha()))
 _AS_WRITTEN, _LOWER, _CAPITALIZED, _UPPER = range(4)
 _NO_KEY = -1
@@ -35,7 +34,7 @@ _NO_KEY = -1
 class Parts(NamedTuple):
     """The words, marks and unspaced characters that pre-tokens are cut into."""
 
-    spellings: NDArray[np.uint8]  # each with a line feed after it
+    spellings: NDArray[np.uint8]  # each with a line feed after it, and then SLACK bytes
     starts: NDArray[np.int32]  # spelling n of part p begins at starts[p * SPELLINGS + n]
     flags: NDArray[np.uint8]
 
@@ -82,7 +81,7 @@ def write_plain_words(
 
     Args:
         words: With room for twice `pretokens`, and SLACK.
-        others: With room for `pretokens`.
+        others: With room for `pretokens`, SLACK included.
         is_plain: Another result, with an item for each pre-token.
         pretokens: Each is followed by a line feed, and the last by SLACK bytes.
         keys: The vocabulary.
@@ -137,11 +136,12 @@ def _write_key(word: Pointer, pretoken: Pointer, length: int, last_case: int, ke
 
 @inline
 def _write_in_case(word: Pointer, pretoken: Pointer, length: int, case: int) -> None:
-    """Copy a pre-token, with its ASCII letters in that case."""
-    for i in range(length):
-        case_bit = _CASE_BIT * _IS_LETTER[pretoken[i]] * (case != _AS_WRITTEN)
-        is_capital = (case == _UPPER) | ((case == _CAPITALIZED) & (i == 0))
-        word[i] = (pretoken[i] | case_bit) - case_bit * is_capital
+    """Copy a pre-token, with its letters in that case. Unless it stays as written, it is all ASCII."""
+    for i in range(0, length, 8):
+        eight_bytes = load_int64(advance(pretoken, i))
+        case_bits = case_bits_of(eight_bytes) * (case != _AS_WRITTEN)
+        capitals = case_bits if case == _UPPER else case_bits & (0xFF * (case == _CAPITALIZED and i == 0))
+        store_int64(advance(word, i), (eight_bytes | case_bits) - capitals)
 
 
 @inline
@@ -154,7 +154,7 @@ def write_cheapest_splits(words: Any, splits: Splits, text: Any, parts: Parts, k
     """Write the tokens of the cheapest split of each pre-token, and return how many bytes they take.
 
     `text` has the numbers of the parts, with UNIT_END after each pre-token's. No token spans any other mark.
-    `words` has room for all the spellings of those parts, and a byte for each mark.
+    `words` has room for all the spellings of those parts, a byte for each mark, and SLACK.
     """
     for start in range(len(text) - 1, -1, -1):  # the Viterbi algorithm, from the right
         splits.costs[start] = 0
@@ -190,7 +190,10 @@ def _choose_first_token(splits: Splits, start: int, text: Any, parts: Parts, key
     window = pointer(splits.window)
     best = splits.costs[start + 1] + (costs.unknown_word if parts.flags[text[start]] & IS_WORD else costs.unknown_mark)
     found = 0  # a bit for each number of parts that has a key. The first form to have one wins
+    seen_flags = 1
     for form in range(FORMS):
+        if not (seen_flags >> form) & 1:  # it is the same as the one before, as far as that was followed
+            continue
         size = 0
         max_size = len(splits.window) - SLACK
         changes = 0
@@ -198,6 +201,7 @@ def _choose_first_token(splits: Splits, start: int, text: Any, parts: Parts, key
             part = text[start + count - 1]
             if part < 0:
                 break
+            seen_flags |= parts.flags[part]
             spelling = part * SPELLINGS + form
             if size + parts.starts[spelling + 1] - parts.starts[spelling] - 1 > max_size:
                 break
@@ -240,7 +244,10 @@ def _copy_line(target: Pointer, lines: Any, starts: Any, line: int) -> int:
 
 @inline
 def _copy(target: Pointer, source: Pointer, length: int) -> int:
-    """Copy so many bytes, and return that number."""
-    for i in range(length):
-        target[i] = source[i]
+    """Copy so many bytes, and return that number. Up to 8 more are read and written, which is quicker."""
+    store_int64(target, load_int64(source))
+    copied = 8
+    while copied < length:
+        store_int64(advance(target, copied), load_int64(advance(source, copied)))
+        copied += 8
     return length

@@ -300,6 +300,17 @@ def load_int64(typing_context: Any, start: Any) -> Any:
 
 
 @intrinsic
+def store_int64(typing_context: Any, start: Any, value: Any) -> Any:
+    """Write an integer to the eight bytes at any address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Value:
+        builder.store(arguments[1], builder.bitcast(arguments[0], _INT64.as_pointer()), align=1)
+        return ir.Constant(context.get_value_type(types.none), None)
+
+    return types.none(start, types.int64), generate
+
+
+@intrinsic
 def bytes_up_to(typing_context: Any, start: Any, limit: Any) -> Any:
     """Return an integer whose bit i says whether start[i] <= limit, for the 64 bytes at any address."""
 

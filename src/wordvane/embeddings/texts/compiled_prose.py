@@ -69,7 +69,7 @@ class CompiledProse:
     def ids_of(self, pretokens: Bytes) -> Ids:
         """Return the ids of pre-tokens that stand one to a line, with UNIT_END after those of each."""
         words = np.empty(2 * len(pretokens) + SLACK, np.uint8)
-        others = np.empty_like(pretokens)
+        others = np.empty(len(pretokens) + SLACK, np.uint8)
         is_plain = np.empty(np.count_nonzero(pretokens == _LINE_FEED), bool)
         text = as_padded([pretokens.tobytes()])
         size, others_size = kernels.write_plain_words(
@@ -119,7 +119,7 @@ class CompiledProse:
             else "\t".join(self._splitter.split_unknown(part))
             for part, lower in zip(new, forms[2], strict=True)
         ]
-        spellings = encode("\n".join([*chain.from_iterable(zip(*forms, unknown, strict=True)), ""]))[:-SLACK]
+        spellings = encode("\n".join([*chain.from_iterable(zip(*forms, unknown, strict=True)), ""]))
         ends = self._part_bytes + np.flatnonzero(spellings == _LINE_FEED) + 1
 
         first = len(self._numbers) - 1
@@ -128,7 +128,7 @@ class CompiledProse:
             _extended(self._parts.starts, first * SPELLINGS + 1, ends),
             _extended(self._parts.flags, first, flags),
         )
-        self._part_bytes += len(spellings)
+        self._part_bytes += len(spellings) - SLACK
         self._numbers.update(zip(new, range(first, first + len(new)), strict=True))
 
     @staticmethod

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from wordvane.embeddings.texts.compiled import CompiledPooler
 
 MIN_COMPILED_SIZE = 1_500  # characters. Less is quicker without the kernels, even once they are loaded
-_SECONDS_SAVED_PER_CHARACTER = 2e-7
+_SECONDS_SAVED_PER_CHARACTER = 5e-8
 
 
 class TextVectors(NamedTuple):
@@ -68,7 +68,7 @@ class Embedder:
         if self._rule.has_word_ngrams:
             vectors, coverage = self._embed_any([text], normalize, 1, 0, None)
             return vectors[0], float(coverage[0])
-        total = self._plain.total(self._splitter.split(text))
+        total = self._plain.total_of_text(text)
         dim = self.dim
         tallies = total[dim:].tolist()
         vector = total[:dim] / (tallies[WEIGHT] or 1.0)
