@@ -134,3 +134,29 @@ def test_a_small_job_from_a_pipe_imports_nothing_heavy(source):
     imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert "pyarrow.lib" in imported
     assert not imported & {"numba", "torch", "pandas"}
+
+
+@pytest.mark.parametrize("name", ["v.parquet", "v.npy", "v.wv", "v.npz"])
+def test_an_output_among_the_texts_can_be_written_again(folder, name):
+    (folder / "notes").mkdir()
+    (folder / "notes" / "a.txt").write_text("cat\ndog\n")
+    for _ in range(2):
+        summary, _ = embed("notes", "-o", f"notes/{name}", "--force")
+        assert summary["texts"] == 2
+
+
+def test_a_table_of_texts_in_a_folder_is_not_replaced(folder):
+    (folder / "notes").mkdir()
+    parquet.write_table(pytest.importorskip("pyarrow").table({"text": ["cat"]}), "notes/a.parquet")
+    with pytest.raises(wv.WordvaneError, match="also an input"):
+        embed("notes", "--column", "text", "-o", "notes/a.parquet", "--force")
+
+
+def test_no_threads_are_refused():
+    with pytest.raises(wv.SettingsError, match="threads"):
+        embed("texts.txt", "-o", "v.npy", "--threads", "0")
+
+
+def test_markup_in_lines_is_named(folder):
+    (folder / "posts.txt").write_text("<p>cat</p>\n<p>dog</p>\n")
+    assert "was taken as part of the texts" in embed("posts.txt", "-o", "v.npy")[1]

@@ -126,3 +126,17 @@ def test_our_own_transformer_takes_the_mean_of_a_whole_text():
     np.testing.assert_allclose(vectors[0], model.word_vectors(text).vectors.mean(axis=0), atol=1e-5)
     assert not vectors[1].any()
     assert coverage.tolist() == pytest.approx([1, 0, 2 / 3])  # the start of a word is a piece too
+
+
+def test_a_step_without_settings_needs_no_network(tmp_path):
+    from wordvane.contextual.text_recipe import Normalize, read_recipe
+
+    write_modules(tmp_path, ("Transformer", ""), ("Pooling", "1_Pooling"), ("Normalize", "2_Normalize"))
+    write_json(tmp_path / "1_Pooling" / "config.json", {"pooling_mode": "mean"})
+
+    def find_offline(file):
+        if file.startswith("2_Normalize"):  # which a model lacks, so that it is in no cache
+            raise wv.InputError("Hugging Face cannot be reached.")
+        return tmp_path / file if (tmp_path / file).exists() else None
+
+    assert read_recipe(find_offline, "model", 8, "cls").steps == (Normalize(),)

@@ -61,9 +61,9 @@ def test_lines_keep_their_numbers_across_chunks(write):
     assert max(len(batch.texts) for batch in RowReader().read(path)) < 20_000
 
 
-def test_tags_are_stripped_without_adding_rows(write):
+def test_a_line_keeps_its_tags(write):
     path = write("good<br>film\n\n<p>bad</p>\n<b></b>\n")
-    assert [text.split() for text in texts(path)] == [["good", "film"], [], ["bad"], []]
+    assert texts(path) == path.read_text().splitlines()
     assert texts(path, plain=True)[0] == "good<br>film"
 
 

@@ -26,15 +26,20 @@ class TextConverter:
         self._splitter: LineSplitter | None = None
         self._markup: markup.Markup | None = None
 
+    def decide(self, texts: list[str]) -> None:
+        """Decide how to convert, by the sample or else by these texts, unless that has been done."""
+        if self._is_decided:
+            return
+        sample = self._sample or texts
+        self._is_decided = any(map(str.strip, sample))
+        if self.are_ids:
+            self._splitter = LineSplitter.for_lines(sample)
+        else:
+            self._markup = markup.find_markup_in_texts(sample)
+
     def convert(self, texts: list[str]) -> list[Any]:
         """Return the texts as lists of items, or as texts without markup."""
-        if not self._is_decided:
-            sample = self._sample or texts
-            self._is_decided = any(map(str.strip, sample))
-            if self.are_ids:
-                self._splitter = LineSplitter.for_lines(sample)
-            else:
-                self._markup = markup.find_markup_in_texts(sample)
+        self.decide(texts)
         if self._splitter:
             return self._splitter.split(texts)
         return markup.strip_texts(self._markup, texts) if self._markup else texts

@@ -2,6 +2,7 @@
 
 Training may pass over whatever has no words. A vector for each row may not, or every later vector would belong to the
 wrong row. So an empty or missing text is kept, and nothing that is guessed from a file changes the number of its rows.
+Nor may a row's text depend on the other rows, so markup stays in lines and cells.
 """
 
 import io
@@ -23,6 +24,7 @@ from wordvane.sources.fasttext_labels import without_labels
 from wordvane.sources.file_names import refuse_list_of_files
 from wordvane.sources.file_ranges import FileRange
 from wordvane.sources.files import count_members, find_files
+from wordvane.sources.row_documents import TextConverter
 from wordvane.sources.row_ids import IdReader, RowId
 from wordvane.sources.table import Column, Table, Where, blocks_of, is_frame, text_batches
 from wordvane.text import layout
@@ -62,7 +64,8 @@ class RowReader(DocumentReader):
         column: The column, or columns, of a table that hold the text. Those of one row are one text.
         where: Which rows of a table to read.
         unit: What a row of a text file is. An empty line is a row, but there are no empty paragraphs.
-        plain: Markup and fastText's labels are kept, and without `column` no text file is taken for a table.
+        plain: fastText's labels and the markup of paragraphs and files are kept, and without `column` no text file is
+            taken for a table.
         encoding: That of files without a byte-order mark.
         encoding_errors: `strict` or `replace`.
         id_column: The column of a table that holds the ids.
@@ -110,7 +113,11 @@ class RowReader(DocumentReader):
         if stats.rows_tested:
             notes.append(f"`where` chose {stats.rows_chosen:,} of {count(stats.rows_tested, 'row')}.")
         for kind, place in dict(reversed(stats.markup)).items():
-            notes.append(f"Markup ({kind}) was stripped from {place}. To keep it, pass `plain=True`.")
+            if self.unit == "line":
+                advice = "Strip it first; or for whole pages, pass `unit='file'`."
+                notes.append(f"Markup ({kind}) in {place} was taken as part of the texts. {advice}")
+            else:
+                notes.append(f"Markup ({kind}) was stripped from {place}. To keep it, pass `plain=True`.")
         if stats.fasttext_labels:
             notes.append(f"fastText's labels were left out of the texts: {stats.fasttext_labels:,}.")
         if stats.vector_files:
@@ -152,7 +159,7 @@ class RowReader(DocumentReader):
         where = self._row_filter
         for batch in text_batches(table, self._columns, keep=self._kept_columns, where=where, are_ids=self.are_ids):
             columns = [
-                cells if are_tokens else converter.convert(cells)
+                cells if are_tokens else _texts_or_items(converter, cells)
                 for cells, are_tokens, converter in zip(batch.columns, batch.are_tokens, converters, strict=True)
             ]
             rows = self._numbered(table.name, batch.numbers)
@@ -180,14 +187,14 @@ class RowReader(DocumentReader):
     def _texts_of(self, file: TextFile, head: str) -> Iterator[list[Any]]:
         """Yield the texts of a file of prose, some at a time."""
         kind = self.markup_of(head)
+        if kind == "HTML tags" and self.unit == "paragraph":  # which only the other paragraphs may have shown
+            kind = None
         if kind:
             self.stats.markup.append((kind, os.path.basename(file.name)))
         if self.unit == "line":
             self.stats.hard_wrapped += self.stats.files == 1 and layout.is_hard_wrapped(head)
             for block in blocks_of(file.name, file.parts):
-                lines = _lines_of(self._without_labels(block))
-                # Line by line, since a tag such as <br> would otherwise make two rows of one.
-                yield markup.strip_texts("HTML tags", lines) if kind else lines
+                yield _lines_of(self._without_labels(block))
             return
 
         parts = markup.strip_file(kind, file.parts) if kind else file.parts
@@ -229,6 +236,12 @@ def _has_several_files(source: Source) -> bool:
     if isinstance(source, os.PathLike):
         return os.path.isdir(os.path.expanduser(source)) or count_members(find_files(source)[0]) > 1
     return isinstance(source, list | tuple) and is_streamed(source)
+
+
+def _texts_or_items(converter: TextConverter, cells: list[str]) -> list[Any]:
+    """Return cells as lists of items, or else as they are. Their markup is only looked for, to be named in a note."""
+    converter.decide(cells)
+    return converter.convert(cells) if converter.are_ids else cells
 
 
 def _lines_of(block: str) -> list[str]:

@@ -3,9 +3,13 @@
 import re
 import struct
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from wordvane._io import storage
+from wordvane.errors import InputError
+from wordvane.sources.files import open_contents
+from wordvane.sources.parquet_files import is_parquet, open_parquet
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _NUMPY_MAGIC = b"\x93NUMPY"  # gensim saves large tables so, beside the model
@@ -18,6 +22,7 @@ _PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 
 _SAMPLE_BYTES = 100_000
 _SAMPLE_LINES = 10
+_MAX_MEMBERS = 8  # of an .npz file
 _MIN_DIMENSION = 2  # of vectors without a header
 
 
@@ -63,6 +68,20 @@ def holds_vectors(head: bytes, *, may_be_table: bool) -> bool:
 def is_table_of_vectors(header: Sequence[str]) -> bool:
     """Return whether a table has just the columns of the Parquet files that wordvane writes."""
     return list(header[:2]) in (["id", "vector"], ["word", "vector"]) and set(header[2:]) <= {"coverage", "is_integer"}
+
+
+def is_file_of_vectors(path: Path) -> bool:
+    """Return whether a file on disk is passed over when its folder is read, since it has vectors or their keys."""
+    if belongs_to_vectors(path):
+        return True
+    try:
+        heads = [next(chunks, b"") for _, chunks in islice(open_contents(path, whole_workbooks=True), _MAX_MEMBERS + 1)]
+        if len(heads) == 1 and is_parquet(heads[0]):
+            with open_parquet(str(path), path) as parquet:
+                return is_table_of_vectors(parquet.schema_arrow.names)
+    except InputError:
+        return False
+    return 0 < len(heads) <= _MAX_MEMBERS and all(holds_vectors(head, may_be_table=True) for head in heads)
 
 
 def belongs_to_vectors(path: Path) -> bool:

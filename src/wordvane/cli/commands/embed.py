@@ -12,7 +12,7 @@ import typer
 from wordvane._io.endings import ending_inside, refuse_promise
 from wordvane._io.outputs import as_path
 from wordvane._util.limits import ARRAY_FORMATS, Format
-from wordvane._util.machine import describe_bytes
+from wordvane._util.machine import describe_bytes, usable_threads
 from wordvane._util.wording import count, percent, printable
 from wordvane.cli.shared import options, reading
 from wordvane.cli.shared.embedding_tally import EmbeddingTally
@@ -71,8 +71,9 @@ def embed(
     paths = _paths_of(sources)
     written = model_files(output, file_format)
     files = reading.find_all_files(paths)
-    for file in written:
-        check_output(file, [as_path(model_path), *files], force)
+    _check_outputs(written, model_path, paths, files, force)
+    if threads is not None:
+        usable_threads(threads)  # it is checked even if a small job uses none
 
     model = open_any_model(model_path)
     if not hasattr(model, "embed"):
@@ -119,6 +120,15 @@ def _paths_of(sources: list[str] | None) -> list[Path]:
     if not sources and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError("Name the file of texts after the model, or pipe the texts in.")
     return list(map(as_path, sources or ["-"]))
+
+
+def _check_outputs(outputs: list[str], model_path: str, paths: list[Path], files: list[Path], force: bool) -> None:
+    """Raise if an output may not be written. An earlier run's, in a folder of texts, is not read and so is no input."""
+    from wordvane.sources.vector_files import is_file_of_vectors
+
+    for output in outputs:
+        has_vectors = files != paths and as_path(output).is_file() and is_file_of_vectors(as_path(output))
+        check_output(output, [as_path(model_path), *(paths if has_vectors else files)], force)
 
 
 def _embedded(

@@ -15,7 +15,7 @@ from wordvane._util.validation import require_choice
 from wordvane.embeddings.lookup import Lookup, as_floats
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.texts import TextPooling, rules
-from wordvane.embeddings.texts.batches import Texts, as_texts
+from wordvane.embeddings.texts.batches import Texts, as_texts, warn_of_texts_as_tokens
 from wordvane.embeddings.texts.embedder import MIN_COMPILED_SIZE, Embedder, TextVectors
 from wordvane.embeddings.texts.interface import AnyEmbedder
 from wordvane.embeddings.texts.streaming import bytes_of_files, check_reading_options, needs_reader, text_batches
@@ -177,6 +177,7 @@ def _embed_all(
         result = _collect(parts, embedder.dim, report)
     else:
         result = embedder.embed(texts, normalize=normalize, threads=threads, report=report)
+        warn_of_texts_as_tokens(texts, result.coverage)
     report(len(result.vectors))
     return result
 
@@ -209,7 +210,11 @@ def embed_batches(
 
     def embed(job: tuple[int, list[Any]], job_threads: int | None = 1) -> TextVectors:
         position, batch = job
-        return embedder.embed(as_texts(batch), normalize=normalize, threads=job_threads, first_position=position)
+        texts = as_texts(batch)
+        result = embedder.embed(texts, normalize=normalize, threads=job_threads, first_position=position)
+        if position == 0:
+            warn_of_texts_as_tokens(texts, result.coverage)
+        return result
 
     jobs = with_positions()
     for job in jobs:  # on this thread, where Ctrl-C reaches, until the kernels are loaded

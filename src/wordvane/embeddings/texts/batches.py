@@ -1,7 +1,8 @@
 """Checking the texts of a call, and cutting them into batches of about equal work."""
 
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,10 @@ BATCH_SIZE = 1 << 18  # whose arrays stay in the processor's cache
 _PER_TOKEN = 5
 _PER_TEXT = 16  # so that the vectors of a batch of empty texts take little memory
 
+_SAMPLE_TEXTS = 8  # that are looked at for signs of being a table's rows
+_MAX_CELLS = 20  # in such a row
+_SIGN_OF_SENTENCE = re.compile(r"\S\s+\S|\w[，。！？]")
+
 _PLAIN_TEXT_TYPES = frozenset({str, list, tuple})
 _PLAIN_KEY_TYPES = frozenset({str, int})
 _SPACE = re.compile("[ \n]")
@@ -33,6 +38,11 @@ def as_texts(texts: list[Any], first_position: int = 0) -> list[Any]:
 def _as_text(text: Any, position: int) -> str | list[Any]:
     if isinstance(text, str):
         return text
+    if isinstance(text, Mapping):
+        raise SettingsError(
+            f"texts[{position}] is a dictionary, with the keys {list(text)!r:.60}. If the texts are a table's rows, "
+            "name the `column` that holds the text."
+        )
     if isinstance(text, np.ndarray) and text.ndim == 1:
         return list(text.tolist())
     if isinstance(text, Iterable) and not isinstance(text, bytes | bytearray | np.ndarray):
@@ -71,6 +81,25 @@ def _is_missing(value: Any) -> bool:
     from wordvane.sources.table.cells import is_missing  # here, since it brings in all the readers of tables
 
     return is_missing(value)
+
+
+def warn_of_texts_as_tokens(texts: Texts, coverage: NDArray[np.float32]) -> None:
+    """Warn if most of the first lists hold a whole text as an unknown token, as the rows of a query or a frame do."""
+    if not isinstance(texts, list) or not texts or isinstance(texts[0], str):
+        return
+    examples = []
+    for tokens, share in zip(texts[:_SAMPLE_TEXTS], coverage[:_SAMPLE_TEXTS].tolist(), strict=True):
+        if share == 1 or isinstance(tokens, str) or len(tokens) > _MAX_CELLS:
+            continue
+        sentences = [token for token in tokens if isinstance(token, str) and _SIGN_OF_SENTENCE.search(token)]
+        if sentences and round(share * len(tokens)) <= len(tokens) - len(sentences):  # none of them need be known
+            examples.append(sentences[0])
+    if 2 * len(examples) > min(len(texts), _SAMPLE_TEXTS):
+        warnings.warn(
+            f"A list is taken for one text's tokens, and the model has no token such as {examples[0]!r:.60}. If the "
+            "lists are a table's rows, pass only the strings of one column, or give its number as `column`.",
+            stacklevel=1,
+        )
 
 
 def sizes_of(texts: Texts) -> NDArray[np.int64]:

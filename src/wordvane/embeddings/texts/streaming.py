@@ -1,8 +1,9 @@
 """Turning whatever holds texts, but is no list of them, into batches that are read one at a time."""
 
+import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, pairwise
 from typing import Any
 
@@ -38,6 +39,12 @@ def text_batches(source: Any, reading_options: dict[str, Any], *, are_ids: bool 
     if is_corpus:
         is_of_text_files = source.rows is None or source.summary.documents <= source.summary.files
         return batches_of(source if is_of_text_files else _documents_of(source))  # such a file is one document
+    if isinstance(source, Mapping) and "column" not in reading_options:
+        raise SettingsError(
+            "`texts` is a dictionary. Pass its `.values()`; or if it is a table, name the `column` of the texts."
+        )
+    if isinstance(source, io.IOBase) and not reading_options:
+        reading_options = {"plain": True}  # its lines, as iterating over it gives them
     is_for_reader = bool(reading_options) or needs_reader(source)
     if not is_for_reader and isinstance(source, Iterator):  # it may be of files or frames, as `folder.glob` gives
         first = list(islice(source, 1))
