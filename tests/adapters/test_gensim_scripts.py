@@ -261,3 +261,22 @@ def test_a_tree_goes_on_with_other_text_but_takes_no_new_words():
     model.build_vocab(more, update=True)
     with pytest.raises(wv.SettingsError, match="without hs"):
         model.train(more)
+
+
+def test_downloaded_vectors_still_embed_prose_after_the_layer_saved_them(tmp_path):
+    (tmp_path / "en.vec").write_text("3 2\nthe 1 0\ncat 0 1\nsat 1 1\n")
+    vectors = wordvane.gensim.KeyedVectors.load_word2vec_format(tmp_path / "en.vec")
+    vectors.save(tmp_path / "en.kv")
+    for model in (wv.load(tmp_path / "en.kv"), vectors.to_embeddings()):
+        assert model.tokenize("The Cat sat.") == ["the", "cat", "sat"]
+
+
+def test_searches_see_a_change_once_the_norms_are_set_to_none():
+    vectors = wordvane.gensim.KeyedVectors(2)
+    vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+    vectors.most_similar("cat")
+    vectors.vectors[2] = [9, 0]
+    vectors.norms = None
+    assert vectors.most_similar("cat", topn=1) == [("car", pytest.approx(1))]
+    with pytest.raises(wv.SettingsError, match="only be set to None"):
+        vectors.norms = np.ones(3)

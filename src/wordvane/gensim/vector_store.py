@@ -26,6 +26,10 @@ _MINUS_HALF = np.float32(-0.5)
 class VectorStore:
     """Keys with their vectors. `KeyedVectors` describes the arguments and the attributes."""
 
+    _ngram_centring: NgramCentring | None = None  # it is applied on lookup, so that mapped rows stay shared
+    _is_imported = False  # as in `Vocabulary`: it decides how a model of these keys splits a text
+    _kept_index: Index | None = None
+
     def __init__(self, vector_size: int, count: int = 0, dtype: object = np.float32) -> None:
         self.vector_size = require_whole("vector_size", vector_size, 0)
         self.index_to_key: list[Key] = []
@@ -36,8 +40,6 @@ class VectorStore:
         self.counts: NDArray[np.int64] | None = None
         self.subwords: Subwords | None = None
         self.sequence_filters: tuple[SequenceFilter, ...] = ()  # for wordvane.hit_rate
-        self._ngram_centring: NgramCentring | None = None  # it is applied on lookup, so that mapped rows stay shared
-        self._kept_index: Index | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Scripts assign to `vectors`, and searches must then see it."""
@@ -67,8 +69,14 @@ class VectorStore:
 
     @property
     def norms(self) -> Floats:
-        """The length of each vector."""
+        """The length of each vector. Setting it to None, as scripts do after a change, is as `fill_norms`."""
         return np.asarray(np.sqrt(np.einsum("wd,wd->w", self.vectors, self.vectors)))
+
+    @norms.setter
+    def norms(self, value: None) -> None:
+        if value is not None:
+            raise SettingsError("`norms` follow from `vectors`, and can only be set to None. Scale `vectors` instead.")
+        self._drop_index()
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -157,6 +165,7 @@ class VectorStore:
         self.subwords = data.tables.subwords
         self.sequence_filters = data.sequence_filters
         self._ngram_centring = None
+        self._is_imported = data.vocabulary.is_imported
 
     def to_embeddings(self) -> Embeddings:
         """Copy the vectors, for the rest of wordvane. gensim has no such method.
@@ -177,7 +186,7 @@ class VectorStore:
 
     def _to_embeddings(self, vectors: Floats) -> Embeddings:
         """A model of the store's keys with these vectors, which are not copied unless they are not float32."""
-        vocabulary = Vocabulary(self.index_to_key, None)
+        vocabulary = Vocabulary(self.index_to_key, None, is_imported=self._is_imported)
         vectors = np.asarray(vectors)
         is_fit = vectors.dtype == np.float32 and vectors.ndim == 2 and vectors.flags.c_contiguous and vectors.size > 0
         if not is_fit or len(vectors) != len(self) or not is_finite(vectors):
