@@ -170,6 +170,15 @@ def model():
     return wv.Embeddings.from_data(plain.data._replace(tables=tables))
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000", "\x1c"])
+def test_a_space_at_which_fasttext_does_not_split_is_composed_like_any_word(space):
+    table = make_subwords("whole", 1)
+    plain = wv.Embeddings(KNOWN, np.eye(4, 6))
+    model = wv.Embeddings.from_data(plain.data._replace(tables=Tables(plain.vectors, subwords=table)))
+    for vector in (model[space], model[[space]][0]):
+        np.testing.assert_allclose(vector, plain_vector(table, space, 0), atol=1e-6)
+
+
 def test_a_long_list_of_known_and_unseen_words_is_folded_and_kept_in_order(model):
     words = 20 * ["WHERE", "Wherever", "向量", "Ｈere", "there"]
     np.testing.assert_array_equal(model[words], [model[word] for word in words])

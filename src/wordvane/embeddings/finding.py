@@ -1,6 +1,10 @@
 """Finding the rows of words quickly, one at a time or many at once.
 
-`Vocabulary.find` has the whole rule. These are shortcuts that give the same answers for the commonest queries.
+`Vocabulary.find` has the whole rule: a word as it is, then as an integer or its digits, then folded, by its alias, or
+as a phrase. Two shortcuts give the same answers sooner, and every other query is left to it:
+
+- Without aliases, phrases and the like, a string that cannot be a number is found as it is, or folded, or not at all.
+- Most tokenizers fold ASCII and common Chinese characters just as `str.lower` does.
 """
 
 from collections.abc import Sequence
@@ -11,6 +15,7 @@ import numpy as np
 
 from wordvane._util.patterns import compile_once
 from wordvane.embeddings.search import RowNumbers
+from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Vocabulary, other_form
 
 UNKNOWN = -1  # in place of a row
@@ -20,6 +25,18 @@ _PLAIN_KEY_TYPES = frozenset({str, int})
 _ASCII_OR_COMMON_HAN = "[\x00-\x7f\u4e00-\u9fff]*"  # Unicode's normalization changes none of these
 _AFTER_DIGITS = ":"  # a string that may spell an integer, and so find an id, sorts before this
 _MAX_FOUND_ONE_BY_ONE = 8  # for so few words, that is quicker
+
+
+def _has_other_names(vocabulary: Vocabulary) -> bool:
+    """Return whether a word may be found by more than folding it."""
+    tokenizer = vocabulary.tokenizer
+    has_word_lists = tokenizer and (tokenizer.whole_words or tokenizer.aliases or tokenizer.stop_words)
+    return bool(has_word_lists or vocabulary.phrases or vocabulary.pieces)
+
+
+def _only_lowers(tokenizer: Tokenizer) -> bool:
+    """Return whether a tokenizer for prose folds ASCII and common Chinese characters as `str.lower` does."""
+    return not tokenizer.keep_case and not tokenizer.simplify and tokenizer.language != "turkish"
 
 
 class WordFinder:
@@ -34,32 +51,25 @@ class WordFinder:
         self._vocabulary = vocabulary
         tokenizer = vocabulary.tokenizer
         self._tokenizer = tokenizer if tokenizer and tokenizer.is_for_prose else None  # if it folds at all
-        has_other_names = bool(tokenizer and (tokenizer.whole_words or tokenizer.aliases or tokenizer.stop_words))
-        self._is_folding_enough = not has_other_names and not vocabulary.phrases and not vocabulary.pieces
-        # Whether folding ASCII is `str.lower`
-        folding = self._tokenizer
-        self._lowers_ascii = folding is not None and not folding.keep_case and folding.language != "turkish"
-        self._lowers_han = folding is not None and self._lowers_ascii and not folding.simplify  # and Chinese with it
-        self._only_lowers_ascii = self._lowers_ascii and self._is_folding_enough
+        self._lowers = self._tokenizer is not None and _only_lowers(self._tokenizer)
+        self._is_folding_enough = not _has_other_names(vocabulary)
 
     def _folds_by_lowering(self, text: str) -> bool:
-        """Return whether a quick test shows that folding a text beyond ASCII is `str.lower`."""
-        return self._lowers_han and compile_once(_ASCII_OR_COMMON_HAN).fullmatch(text) is not None
+        """Return whether a quick test shows that folding a text is `str.lower`."""
+        return self._lowers and (text.isascii() or compile_once(_ASCII_OR_COMMON_HAN).fullmatch(text) is not None)
 
     def fold(self, word: str) -> str:
         """Return the word as the tokenizer would have spelled it in the corpus."""
         if self._tokenizer is None:
             return word
-        if self._lowers_ascii if word.isascii() else self._folds_by_lowering(word):
-            return word.lower()
-        return self._tokenizer.fold(word)
+        return word.lower() if self._folds_by_lowering(word) else self._tokenizer.fold(word)
 
     def fold_all(self, words: list[str]) -> list[str]:
         """Return the words folded. That may be the same list, if folding changes none of them."""
         if self._tokenizer is None:
             return words
         text = "".join(words)
-        if self._lowers_ascii if text.isascii() else self._folds_by_lowering(text):
+        if self._folds_by_lowering(text):
             return words if text.lower() == text else list(map(str.lower, words))
         folded = self._tokenizer.fold("\n".join(words)).split("\n")  # no rule of folding looks beyond a line
         return folded if len(folded) == len(words) else list(map(self.fold, words))
@@ -76,13 +86,11 @@ class WordFinder:
 
     def find_inexact(self, word: str) -> int | None:
         """Return the row of a string that is not a key as it stands, or None."""
-        if self._only_lowers_ascii and word.isascii() and word >= _AFTER_DIGITS:  # the commonest case comes first
-            return self.rows.get(word.lower())
         if not self._is_folding_enough or word < _AFTER_DIGITS:
             return self._vocabulary.find(word)
-        if self._tokenizer is None:
-            return None
-        return self.rows.get(self.fold(word))
+        if self._lowers and word.isascii():  # the commonest case is spared a call
+            return self.rows.get(word.lower())
+        return None if self._tokenizer is None else self.rows.get(self.fold(word))
 
     def find_all(self, words: Sequence[Any]) -> RowNumbers:
         """Return each word's row, or `UNKNOWN` if it has none or is no key."""

@@ -9,7 +9,6 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-from numpy import array as new_array  # the quickest way to copy a row
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane._util import notebook
@@ -29,6 +28,8 @@ from wordvane.text.vocabulary import Key, is_key
 Text = str | Iterable[Key]  # a string, or its tokens
 
 COMPOSED = UNKNOWN  # in place of a row, for an unseen word whose vector was composed from its n-grams
+
+_BLANKS = " \t\n\r\v\f"  # at which fastText splits. To it, any other space is a letter
 
 
 class Hits(list[tuple[Key, float]]):
@@ -87,7 +88,7 @@ def _places_without_letters(words: Sequence[Any]) -> list[int]:
             return []
     except TypeError:
         pass
-    return [place for place, word in enumerate(words) if not (isinstance(word, str) and word.strip())]
+    return [place for place, word in enumerate(words) if not (isinstance(word, str) and word.strip(_BLANKS))]
 
 
 @hints_in_methods
@@ -95,7 +96,7 @@ class Lookup:
     """The part of `Embeddings` that holds the data, finds a word's row, and composes an unseen word's vector."""
 
     # Once a cached property has been used, Python finds an ordinary attribute far more slowly than a slot.
-    __slots__ = ("__dict__", "__weakref__", "_finder", "_rows", "_vectors")
+    __slots__ = ("__dict__", "__weakref__", "_finder", "_rows", "_vectors", "counts")
 
     @classmethod
     def from_data(cls, data: ModelData, notes: Iterable[str] = ()) -> Self:
@@ -215,7 +216,7 @@ class Lookup:
             if row is not None:
                 if self._vectors is None:
                     self._vectors = self.vectors
-                return new_array(self._vectors[row])
+                return self._vectors[row].copy()  # type: ignore[no-any-return]
             if type(words) is str and (composed := self._compose_word(words)) is not None:
                 return composed
         vectors, _ = self._gather(as_query_list(words), raw_inputs=False)
@@ -428,7 +429,7 @@ class Lookup:
     def _compose_word(self, word: str) -> Floats | None:
         """Return what `_compose_all` gives for one unseen word, or None. This is the quicker way to ask."""
         tables = self._tables
-        if tables.subwords is None or tables.use == "output" or not word.strip():
+        if tables.subwords is None or tables.use == "output" or not word.strip(_BLANKS):
             return None
         vector = tables.subwords.compose_word(self._finder.fold(word), self._input_origin)
         if vector is not None:
