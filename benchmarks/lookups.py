@@ -14,9 +14,10 @@ import time
 import timeit
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import measure
 import numpy as np
@@ -27,6 +28,7 @@ import wordvane as wv
 PARTS = ["known", "unseen", "predicting", "formats", "loading"]
 QUERIES = 10_000
 BATCH_SIZES = [100, 1_000, 10_000]
+KERNEL_CHOICE = "wordvane.embeddings.subwords.repays_compiling"
 
 # Each prints the seconds that have passed after the import, the load, a first lookup and a first search.
 LOADING_PROGRAM = """
@@ -67,7 +69,7 @@ def as_keyed_vectors(model: wv.Embeddings) -> Any:
     return keyed
 
 
-def known_words(model: wv.Embeddings) -> None:
+def known_words(model: wv.Embeddings, mapped: wv.Embeddings) -> None:
     keyed = as_keyed_vectors(model)
     items = wv.Embeddings(range(10**6, 10**6 + len(model)), model.vectors)
     keyed_items = as_keyed_vectors(items)
@@ -81,8 +83,8 @@ def known_words(model: wv.Embeddings) -> None:
 
     def race(job: str, queries: Sequence[Any], ours: str, theirs: str | None = None) -> None:
         """Time two expressions in `query`. They are compiled into the loops, so that no further call is timed."""
-        names = {"model": model, "items": items, "queries": queries}
-        their_names = {"model": keyed, "items": keyed_items, "queries": queries}
+        names = {"model": model, "mapped": mapped, "items": items, "queries": queries, "vector": model.vectors[0]}
+        their_names = names | {"model": keyed, "items": keyed_items}
         our_timer = timeit.Timer(f"for query in queries: {ours}", globals=names)
         their_timer = timeit.Timer(f"for query in queries: {theirs or ours}", globals=their_names)
         show_race(job, partial(our_timer.timeit, 1), partial(their_timer.timeit, 1), 1e6 / len(queries))
@@ -90,6 +92,9 @@ def known_words(model: wv.Embeddings) -> None:
     show_header("Known words", "wordvane, µs", "gensim, µs", "Ratio")
     race("`model[word]`, the words of a text", words, "model[query]")
     race("`model[word]`, all words equally often", any_words, "model[query]")
+    race("The same, and each vector is used", any_words, "model[query].dot(vector)")
+    race("`model[word]`, mapped, the words of a text", words, "mapped[query]", "model[query]")
+    race("`model[word]`, mapped, all words equally often", any_words, "mapped[query]", "model[query]")
     race("`model[id]`", ids, "items[query]")
     race("`model[Word]`, against `lower()`", capitalized, "model[query]", "model[query.lower()]")
     race("`model[words]`, 5", fives, "model[query]")
@@ -113,7 +118,7 @@ def new_words(model: wv.Embeddings) -> Iterator[str]:
 
 
 def unseen_ratio(ask: Callable[[list[str]], object], peer: Any, words: Iterator[str], size: int) -> str:
-    """Return the median ratio over several lists of words, each of which both sides see for the first time."""
+    """Return the median ratio over several lists of words, which neither side has seen lately."""
     get_word_vector = peer.get_word_vector
     ratios = []
     for _ in range(max(3, 2_000 // size)):
@@ -127,6 +132,12 @@ def unseen_ratio(ask: Callable[[list[str]], object], peer: Any, words: Iterator[
     return ratio(statistics.median(ratios), 1)
 
 
+def unseen_ratios(model: wv.Embeddings, peer: Any, words: Iterator[str]) -> list[str]:
+    alone = unseen_ratio(partial(look_up_each, model), peer, words, 500)
+    in_batches = [unseen_ratio(model.__getitem__, peer, words, size) for size in BATCH_SIZES]
+    return [alone, *in_batches, unseen_ratio(model.composed, peer, words, 1_000)]
+
+
 def unseen_words(paths: list[Path], folder: Path) -> None:
     import fasttext
 
@@ -138,12 +149,15 @@ def unseen_words(paths: list[Path], folder: Path) -> None:
         wv.export(own, exported, "fasttext-bin")
         peer = fasttext.load_model(str(exported))
         candidates = list(islice(new_words(own), 100_000))
-        composable = [str(word) for word in wv.load(path, mmap=True).composed(candidates)]  # which leaves `own` unused
-        words = iter(composable)
-        for name, model in ((path.name, own), ("The same as a .bin", wv.load(exported))):
-            cells = [unseen_ratio(partial(look_up_each, model), peer, words, 500)]
-            cells += [unseen_ratio(model.__getitem__, peer, words, size) for size in BATCH_SIZES]
-            show(name, *cells, unseen_ratio(model.composed, peer, words, 1_000))
+        words = cycle(map(str, wv.load(path, mmap=True).composed(candidates)))  # by a third copy, so `own` stays unused
+        models = {path.name: own, f"{path.name}, mapped": wv.load(path, mmap=True), "As a .bin": wv.load(exported)}
+        for name, model in models.items():
+            # A process starts Numba once its unseen words have added up. Here it is told when to.
+            with patch(KERNEL_CHOICE, lambda _: False):
+                show(f"{name}, before Numba starts", *unseen_ratios(model, peer, words))
+            with patch(KERNEL_CHOICE, lambda _: True):
+                unseen_ratios(model, peer, words)  # which loads the kernels
+                show(f"{name}, with Numba", *unseen_ratios(model, peer, words))
         exported.unlink()
 
 
@@ -209,7 +223,7 @@ def main() -> None:
     model = wv.load(options.model)
     with tempfile.TemporaryDirectory() as folder:
         if "known" in options.only:
-            known_words(model)
+            known_words(model, wv.load(options.model, mmap=True))
         if "unseen" in options.only and options.subwords:
             unseen_words(options.subwords, Path(folder))
         if "predicting" in options.only:
