@@ -291,6 +291,25 @@ def test_tables_as_pandas_saves_them():
     check(save_table(word=WORDS, x=VECTORS[:, 0], y=VECTORS[:, 1]), vectors=VECTORS[:, :2])
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_id_of_something_else_gives_way_to_the_keys():
+    check(save_table(sku=WORDS, brand_id=[1, 2, 3, 3], embedding=list(VECTORS)))
+    check(save_table(title=WORDS, shop_ID=list("aabb"), embedding=list(VECTORS)))
+    check(save_table(title=WORDS, product_id=[5, 3, 8, 1], brand_id=[1, 1, 2, 2], e=list(VECTORS)), [5, 3, 8, 1])
+    assert "rows' numbers" in check(save_table(brand_id=[1, 1, 2, 2], embedding=list(VECTORS)), range(4))
+    np.savez("v.npz", names=WORDS, label_ids=[0, 1, 0, 1], X=VECTORS)
+    check("v.npz")
+
+
+@pytest.mark.parametrize(
+    ("ids", "vectors"),
+    [([1, 2, 3, 3], list(VECTORS)), ([1, 2, 3, None], list(VECTORS)), ([1, 2, 3, 4], [*VECTORS[:3], None])],
+)
+def test_rows_that_are_left_out_draw_a_warning(ids, vectors):
+    with pytest.warns(UserWarning, match="Only 3 of 4 rows of v.parquet"):
+        assert wv.load(save_table(id=ids, vector=vectors)).words == [1, 2, 3]
+
+
 def test_labels_are_no_keys():
     np.savez("v.npz", X=VECTORS, y=[0, 1, 0, 1])
     assert "rows' numbers" in check("v.npz", range(4))

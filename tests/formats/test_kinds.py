@@ -62,7 +62,20 @@ def test_a_checkpoint_is_not_a_model(name):
 
 def test_mmap_is_checked_for_every_kind():
     with pytest.raises(wv.SettingsError, match="mmap"):
-        wv.load(LATEST / "text.counts", mmap="r")
+        wv.load(LATEST / "text.counts", mmap="w+")
+
+
+def test_mmap_may_be_spelt_as_in_gensim():
+    assert container.is_mapped(wv.load(LATEST / "skipgram.wv", mmap="r").input_vectors)
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_model_of_items_says_that_a_limit_changes_its_recommendations(mmap, tmp_path):
+    histories = [[(user + step) % 30 for step in range(6)] for user in range(200)]
+    wv.train(histories, dim=4, epochs=1, threads=1).save(tmp_path / "items.wv")
+    assert "go by the cosine" in " ".join(wv.load(tmp_path / "items.wv", limit=29, mmap=mmap).notes)
+    assert not wv.load(tmp_path / "items.wv", limit=30, mmap=mmap).notes
+    assert "cosine" not in " ".join(wv.load(LATEST / "skipgram.wv", limit=3, mmap=mmap).notes)
 
 
 @pytest.mark.parametrize("options", [{}, {"limit": 3}, {"mmap": True}])

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from xopen import xopen
-
 from wordvane._io.endings import COMPRESSED, ending_of
 from wordvane._io.outputs import PathLike, as_path, replacing
 from wordvane._util.wording import printable
@@ -22,7 +20,11 @@ def open_compressed(path: PathLike) -> Iterator[IO[bytes]]:
             member.compress_type = zipfile.ZIP_DEFLATED
             with zipfile.ZipFile(draft, "w") as archive, archive.open(member, "w", force_zip64=True) as file:
                 yield file
+        elif ending in COMPRESSED:
+            from xopen import xopen  # here, since importing it takes longer than writing a small file
+
+            with xopen(draft, "wb", threads=0, format=ending.removeprefix(".")) as file:
+                yield file
         else:
-            compression = ending.removeprefix(".") if ending in COMPRESSED else None
-            with xopen(draft, "wb", threads=0, format=compression) as file:
+            with draft.open("wb") as file:
                 yield file

@@ -6,7 +6,7 @@ import os
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from wordvane._io import storage
 from wordvane._io.outputs import PathLike, as_path
@@ -20,7 +20,7 @@ from wordvane.errors import FormatError, InputError, SettingsError
 
 @hints_keywords
 def load(
-    path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool = False
+    path: PathLike, *, encoding: str | None = None, limit: int | None = None, mmap: bool | Literal["r"] = False
 ) -> Embeddings | Any:
     """Open any model, of wordvane's or of another tool's, by its content and whatever its name.
 
@@ -35,7 +35,7 @@ def load(
         limit: Load only so many of the first words, and only what queries use. This is for word vectors only.
         mmap: Leave the arrays in the file, so that processes share them. That takes an uncompressed file of wordvane's
             or a .npy of float32, which must then not be written into while the model is in use. Otherwise the model
-            does not depend on its file.
+            does not depend on its file. "r", as gensim and NumPy have it, means True.
 
     Returns:
         An `Embeddings` for word vectors; its `notes` say what was repaired or left out. For any other model, the
@@ -59,7 +59,8 @@ def load(
         >>> type(wv.load("names.tagger")).__name__
         'Tagger'
     """
-    require_choice("mmap", mmap, (True, False))
+    require_choice("mmap", mmap, (True, False, "r"))
+    mmap = bool(mmap)
     kind = kind_of_model(as_path(path))
     if kind is storage.kinds.EMBEDDINGS:
         return load_embeddings(path, encoding=encoding, limit=limit, mmap=mmap)
@@ -126,9 +127,11 @@ def _read_native_file(
         # The wanted rows are copied out of the mapped file, so that only they take memory.
         data = native.read(path, file, mmap=True)
         if limit < len(data.vocabulary.words):
-            data = _first_words(data, limit).data
+            mapped = _first_words(data, limit)
+            data = mapped.data
             tables, counts, filters = copy.deepcopy((data.tables, data.counts, data.sequence_filters))
-            return Embeddings.from_data(data._replace(tables=tables, counts=counts, sequence_filters=filters))
+            data = data._replace(tables=tables, counts=counts, sequence_filters=filters)
+            return Embeddings.from_data(data, mapped.notes)
         file.seek(0)
     model = _first_words(native.read(path, file, mmap=mmap, maps_words=maps_words), limit)
     if mmap:
@@ -140,9 +143,16 @@ def _read_native_file(
 def _first_words(data: native.ModelData, limit: int | None) -> Embeddings:
     """Return the model that one of wordvane's files holds, with at most `limit` words."""
     model = Embeddings.from_data(data)
-    if limit and limit < len(model):
-        return Embeddings.from_data(shrinking.data_for_queries(model, limit))
-    return model
+    if not limit or limit >= len(model):
+        return model
+    notes = []
+    is_of_items = bool(data.sequence_filters)
+    if is_of_items and data.tables.outputs is not None and data.tables.tree is None:
+        notes.append(
+            "With `limit` the output vectors are left out, so recommendations go by the cosine, and are mostly worse. "
+            "To recommend only some items, load all of them and use `among`."
+        )
+    return Embeddings.from_data(shrinking.data_for_queries(model, limit), notes)
 
 
 def _read_folder(path: Path, encoding: str | None, limit: int | None) -> Embeddings:

@@ -113,7 +113,7 @@ class _VectorTable:
             notes.append(f"Rows without a vector were dropped: {len(rows_without):,}.")
             all_keys: Sequence[Key | None] = keys or range(len(matrix) + len(rows_without))
             keys = [key for row, key in enumerate(all_keys) if row not in rows_without]
-        return roles.as_model(self._name, keys, matrix, notes)
+        return roles.as_model(self._name, keys, matrix, notes, len(rows_without))
 
     def _choose_vectors(self) -> list[str]:
         """Return the column of lists that holds the vectors, or else the column of each dimension."""

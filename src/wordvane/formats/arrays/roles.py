@@ -1,6 +1,7 @@
 """Which of a file's arrays or columns holds the keys, and which the vectors. Any doubt is an error."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ _KEY_NAME = re.compile(
     r"(?:(?:.*_)?id|key|word|token|term|item|vocab(?:ulary)?|index|itos|index_?(?:to|2)_?(?:key|word))s?"
     r"|[词詞][语語]?|单词|单词表|[编編][号號]"
 )
+_QUALIFIED_ID = re.compile(r".*_ids?", re.IGNORECASE)
 _VECTOR_NAME = re.compile(r"(?:(?:word_?)?(?:vector|vec|embedding|emb)|matrix|weight|syn0|向量|词向量)s?")
 _COUNT_NAME = re.compile(r"(?:.*_)?(?:count|freq|frequency|frequencies|rank|length)s?|词频")
 _MAX_LISTED = 8
@@ -64,7 +66,8 @@ def choose_keys(
 
     Args:
         file_name: What errors call the file.
-        named: Those that are called, or declared, the keys. They come first.
+        named: Those that are called, or declared, the keys. They come first. But one such as brand_id may be the id of
+            something else, and is so taken if its values often recur.
         strings: Those of strings, which come next. Values that often recur are labels, and no keys.
         integers: Those of integers, which come last, likewise.
         read_keys: Returns so many of the first keys in one of them. One that only counts the rows gives way to a rival.
@@ -73,7 +76,9 @@ def choose_keys(
     def read(name: str) -> list[Any]:
         return read_keys(name, _SAMPLE_ROWS)
 
-    candidates = named or [name for name in strings if _are_distinct(read(name))]
+    candidates = [name for name in named if not _QUALIFIED_ID.fullmatch(name.strip()) or _are_distinct(read(name))]
+    if not candidates:
+        candidates = [name for name in strings if _are_distinct(read(name))]
     if not candidates:
         candidates = [
             name for name in integers if not _COUNT_NAME.fullmatch(name.lower()) and _are_distinct(read(name))
@@ -119,12 +124,25 @@ def as_floats(matrix: NDArray[Any]) -> Floats:
         return np.require(matrix, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def as_model(file_name: str, keys: Sequence[Key | None] | None, matrix: NDArray[Any], notes: list[str]) -> Embeddings:
-    """Return the checked model of a matrix. Without keys, those are the rows' numbers from 0."""
+def as_model(
+    file_name: str, keys: Sequence[Key | None] | None, matrix: NDArray[Any], notes: list[str], rows_dropped: int = 0
+) -> Embeddings:
+    """Return the checked model of a matrix. Without keys, those are the rows' numbers from 0.
+
+    It warns if the model has fewer rows than the file, of which the reader itself left out `rows_dropped`.
+    """
     if not matrix.size or matrix.shape[1] > MAX_DIM:
         raise FormatError(f"{file_name} holds no vectors: its matrix has the shape {matrix.shape}.")
     words = range(len(matrix)) if keys is None else keys
-    return assemble(file_name, words, Tables(as_floats(matrix)), counts=None, settings={}, notes=notes)
+    model = assemble(file_name, words, Tables(as_floats(matrix)), counts=None, settings={}, notes=notes)
+    rows = len(matrix) + rows_dropped
+    if len(model) < rows:
+        warnings.warn(
+            f"Only {len(model):,} of {rows:,} rows of {file_name} were loaded. "
+            "A row needs a vector, and a key that no earlier row has.",
+            stacklevel=2,
+        )
+    return model
 
 
 def describe_choice(names: Collection[str], keys_name: str | None, vector_names: Sequence[str]) -> list[str]:
