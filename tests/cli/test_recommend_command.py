@@ -86,3 +86,11 @@ def test_training_names_its_defaults_and_the_hit_rate_its_baselines(shop, tmp_pa
     rate = json.loads(invoke("hit-rate", "items.wv", "sessions.txt", "-k", 2, "--vectors", "output", "--json")[0])
     expected = wv.hit_rate(wv.load("items.wv").using("output"), sessions, k=2, ranking="cosine")
     assert (rate["value"], rate["cooccurring"]) == (expected.value, expected.cooccurring)
+
+
+@pytest.mark.parametrize("command", ["recommend", "hit-rate"])
+def test_prediction_takes_no_choice_of_vectors(shop, tmp_path, command):
+    wv.train([[7, 8, 9]] * 9, dim=4, epochs=1, threads=1).save("trained.wv")
+    (tmp_path / "lines.txt").write_text("7 9\n")
+    with pytest.raises(wv.SettingsError, match="Leave one out"):
+        invoke(command, "trained.wv", "lines.txt", "--vectors", "input", "--ranking", "prediction")

@@ -124,3 +124,15 @@ def test_a_line_that_lacks_fasttexts_label_is_an_error(tmp_path):
     (tmp_path / "file").write_text("__label__pos good film\nbad film\n__label__neg dull film\n")
     with pytest.raises(wv.InputError, match="line 2 has no label that begins with __label__"):
         read_labelled(tmp_path / "file")
+
+
+def test_a_static_model_s_features_are_its_own_vectors_of_the_raw_texts(tmp_path):
+    model = wv.load(pytest.importorskip("static_folders").write_model2vec(tmp_path))
+    train = [("The cat, the DOG!", "a"), ("Water's unbelievable.", "b"), ("北京的 cat?", "a"), ("a (dog)", "b")]
+    split = read_split(train, [("The WATER, cats.", "b")])
+    probe = LinearProbe(model, split)
+    vectors = model.embed(split.train)
+    expected = (model.embed(split.test) - vectors.mean(axis=0)) / vectors.std(axis=0)
+    np.testing.assert_allclose(probe._test_features, expected, rtol=1e-4)
+    _, [coverage] = model.embed(split.test, return_coverage=True)
+    assert probe.coverage == pytest.approx(coverage)

@@ -6,6 +6,7 @@ import json
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import invoke
 from scipy.stats import spearmanr
@@ -252,3 +253,34 @@ def test_a_static_model_keeps_its_own_rule(samples, rated, file):
     assert wv.evaluate(static, file)[file].pooling == "own"
     labelled = [(row[0], "ab"[number % 2]) for number, row in enumerate(rated)]
     assert wv.classify(static, labelled).test > 0
+
+
+def test_a_label_beside_a_similarity_is_in_doubt(read):
+    with pytest.raises(wv.InputError, match="'label' and 'similarity'"):
+        read(as_csv([("sentence1", "sentence2", "label", "similarity"), *((*pair, 0.5) for pair in PAIRS)]))
+    with pytest.raises(wv.InputError, match="2 columns of numbers"):
+        read("word1,word2,label,similarity\ncat,dog,7,0.5\ncat,car,2,0.4\n")
+    for heading in ("score", "gold", "relatedness_score"):
+        header = ("sentence1", "sentence2", heading, "similarity", "label")
+        assert read(as_csv([header, *((*pair, 0.5, 1) for pair in PAIRS)])).pairs == PAIRS
+
+
+@pytest.mark.parametrize("form", ["pandas", "Excel", "no header", "JSON"])
+def test_true_and_false_are_scores(read, form):
+    header = ("sentence1", "sentence2", "label")
+    rows = [(first, second, score > 1) for first, second, score in PAIRS]
+    contents = {
+        "pandas": as_csv([header, *rows]),
+        "Excel": as_csv([header, *((first, second, str(label).upper()) for first, second, label in rows)]),
+        "no header": as_csv(rows),
+        "JSON": "".join(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows),
+    }
+    assert read(contents[form]).pairs == [(first, second, float(label)) for first, second, label in rows]
+
+
+@pytest.mark.parametrize("data", [PAIRS, pd.DataFrame(PAIRS), [pd.DataFrame(PAIRS)]], ids=range(3))
+def test_pairs_that_are_in_no_file_get_advice(model, data):
+    with pytest.raises(wv.SettingsError, match="to_csv"):
+        wv.evaluate(model, data)
+    with pytest.raises(wv.SettingsError, match="to_csv"):
+        wv.compare({"a": model, "b": model}, data)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import wordvane as wv
 from wordvane.recommending import histories as reading
@@ -29,7 +30,7 @@ def train(method="skipgram", sequences=SEQUENCES, **settings):
 
 @pytest.fixture(scope="module")
 def items():
-    return train(epochs=5, negatives=5)
+    return train(epochs=30, negatives=5)
 
 
 def plainly(model, history, k=10, among=None, *, ranking="auto", decay=0.45, latest=None, repeats=False):
@@ -158,6 +159,7 @@ def test_integers_find_a_model_s_strings():
         ([[(3, 0.5)]], {}, r"not \(3, 0.5\)"),
         ([[3.5]], {}, "not 3.5"),
         ([[1e17]], {}, "lost digits"),
+        ([[np.float32(2**24)]], {}, "lost digits"),
         ([[3]], {"among": ["a", "b"]}, "none of the items in `among`"),
         ([[3]], {"k": 0}, "k must"),
         ([[3]], {"decay": 2}, "decay must"),
@@ -177,6 +179,16 @@ def test_a_model_without_output_vectors_recommends_by_the_cosine(items):
         assert_same(wv.recommend(model, HISTORIES[:9], 3), expected)
         with pytest.raises(wv.SettingsError, match="predicts nothing"):
             wv.recommend(model, HISTORIES, ranking="prediction")
+
+
+@pytest.mark.parametrize("method", ["skipgram", "cbow"])
+def test_after_short_training_the_cosine_and_popularity_rank(method):
+    model = train(method, epochs=1, lr=0.02, negatives=20)
+    for history in SEQUENCES[:5]:
+        cosines = plainly(model, history, 90, ranking="cosine")
+        scores = [(item, cosine + 0.04 * np.log(model.counts[model.index(item)])) for item, cosine in cosines]
+        expected = sorted(scores, key=lambda pair: -pair[1])[:10]
+        assert_same(wv.recommend(model, [history]) + wv.recommend(model, [history] * 2), [expected] * 3)
 
 
 def test_a_history_whose_vectors_cancel_gets_nothing():
@@ -266,3 +278,63 @@ def test_the_baseline_of_cooccurring_items_is_the_plain_one(items, k, repeats):
 def test_the_baselines_never_see_a_last_item(items):
     rate = wv.hit_rate(items, [[1, 2]] * 50, allow_seen=True)
     assert (rate.cooccurring, rate.popular) == (0, 0)
+
+
+# Other data than sequences, and other spellings
+
+BOUGHT = np.zeros((3, 90), int)
+BOUGHT[:, [3, 4, 60]] = 1
+
+
+@pytest.mark.parametrize("function", [wv.recommend, wv.hit_rate])
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (sparse.csr_array(BOUGHT), "np.split"),
+        (sparse.csr_matrix(BOUGHT), "np.split"),
+        (list(sparse.csr_array(BOUGHT)), "np.split"),
+        (BOUGHT, "np.flatnonzero"),
+        (np.where(BOUGHT, 4.0, np.nan), "np.flatnonzero"),
+        (pd.DataFrame(FORMS["padded with NaN"]()), "to_numpy"),
+    ],
+    ids=range(6),
+)
+def test_a_matrix_of_users_and_items_is_refused(items, function, data, message):
+    with pytest.raises(wv.InputError, match=message):
+        function(items, data)
+
+
+def test_what_the_refusals_advise_works(items):
+    matrix = sparse.csr_array(BOUGHT)
+    expected = wv.recommend(items, [[3, 4, 60]] * 3)
+    assert wv.recommend(items, np.split(matrix.indices, matrix.indptr[1:-1])) == expected
+    assert wv.recommend(items, pd.DataFrame(FORMS["padded with NaN"]()).to_numpy()) == wv.recommend(items, RAGGED)
+    padded_widely = np.pad([[3, 4, 60]] * 3, [(0, 0), (100, 0)])
+    assert wv.recommend(items, padded_widely, history=3) == wv.recommend(items, padded_widely.tolist(), history=3)
+
+
+def test_true_is_no_id_wherever_it_stands(items):
+    assert len(wv.recommend(items, [[5]], among=[1, 2])[0]) == 2
+    for histories, among in [([[1, True]], None), ([[1], [np.True_]], None), ([[5]], [True, 2])]:
+        with pytest.raises(wv.InputError, match="True"):
+            wv.recommend(items, histories, among=among)
+
+
+@pytest.mark.parametrize("form", [pa.array, lambda ids: pa.chunked_array([ids]), lambda ids: list(pa.array(ids))])
+def test_among_may_be_a_column_of_arrow(items, form):
+    assert wv.recommend(items, [[3]], among=form([4, None, 5])) == wv.recommend(items, [[3]], among=[4, 5])
+
+
+@pytest.mark.parametrize("padding", [np.nan, None, -1])
+def test_the_hit_rate_passes_over_padding(items, padding):
+    padded = np.array([sequence + [padding] * (25 - len(sequence)) for sequence in SEQUENCES])
+    reports = []
+    rate = wv.hit_rate(items, padded, allow_seen=True, progress=reports.append)
+    assert rate == wv.hit_rate(items, SEQUENCES, allow_seen=True)
+    assert reports[-1].tokens == len(SEQUENCES)
+
+
+def test_an_integer_and_its_digits_are_one_item_to_the_baselines(items):
+    sequences = [*SEQUENCES, *[[1, 500, 501]] * 20, *[[500, 501, 2]] * 20]
+    mixed = [list(map(str, sequence)) if number % 2 else sequence for number, sequence in enumerate(sequences)]
+    assert wv.hit_rate(items, mixed, allow_seen=True) == wv.hit_rate(items, sequences, allow_seen=True)

@@ -30,6 +30,16 @@ def test_ids_are_items(spell):
     assert negatives(spelt(spell)) == negatives(spelt(spell), wv.CBOW()) == 30
 
 
+def test_codes_are_items_in_small_letters_too():
+    assert negatives(spelt("b00x{}whp".format)) == 30
+
+
+@pytest.mark.parametrize("keyword", ["sentences", "corpus_file", "input", "sorce"])
+def test_another_name_for_the_source_gets_a_hint(keyword):
+    with pytest.raises(wv.WordvaneError, match=f"train takes no {keyword}. Did you mean `source`"):
+        wv.train(**{keyword: NUMBERS}, dim=4)
+
+
 def test_hashes_and_lines_of_numbers_are_items():
     assert negatives(spelt(lambda number: hashlib.sha256(b"%d" % number).hexdigest()[:24])) == 30
     assert negatives(list(map(" ".join, spelt(str)))) == 30

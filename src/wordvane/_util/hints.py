@@ -83,11 +83,15 @@ def hints_keywords(function: Function) -> Function:
             return function(*args, **kwargs)
         except TypeError:
             known = _keywords_of(function)
-            unknown = [] if known is None else [name for name in kwargs if name not in known]
+            if known is None:  # it judges its keywords itself, but is never called if an argument is missing
+                known = _missing_arguments(function, len(args), kwargs)
+                unknown = [name for name in kwargs if our_keyword(name, known) or nearest_name(name, known)]
+            else:
+                unknown = [name for name in kwargs if name not in known]
             if not unknown:
                 raise
             function_name = type(args[0]).__name__ if function.__name__ == "__init__" else function.__name__
-            raise unknown_keyword(function_name, unknown[0], known or []) from None
+            raise unknown_keyword(function_name, unknown[0], known) from None
 
     return cast(Function, call)
 
@@ -99,6 +103,13 @@ def _keywords_of(function: Callable[..., Any]) -> list[str] | None:
         return None
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     return [name for name in names if name not in ("self", "cls")]
+
+
+def _missing_arguments(function: Callable[..., Any], positional: int, keywords: Collection[str]) -> list[str]:
+    """Return the parameters without a default that so many positional arguments and these keywords leave open."""
+    function = unwrap(function)
+    required = function.__code__.co_argcount - len(function.__defaults__ or ())
+    return [name for name in function.__code__.co_varnames[positional:required] if name not in keywords]
 
 
 def hints_in_methods(kind: Class) -> Class:

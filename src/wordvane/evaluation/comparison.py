@@ -19,7 +19,7 @@ from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.bootstrap import MIN_CLUSTERS, estimate
-from wordvane.evaluation.named import language_of
+from wordvane.evaluation.named import language_of, refuse_data_as_sets
 from wordvane.evaluation.sentence_scoring import SentencePooling, TextEmbedder, check_pooling
 from wordvane.evaluation.sentence_sets import PairKind, check_pair_kind
 from wordvane.evaluation.tasks import Classification, LoadedTask, Tagging, Task, load_tasks
@@ -236,6 +236,7 @@ def compare(
         tasks = language_of(models_by_name[model_names[0]])
     if isinstance(tasks, str | os.PathLike | Classification | Tagging):
         tasks = [tasks]
+    refuse_data_as_sets(tasks)
     requests = list(tasks)
     check_pair_kind(pairs, requests)
     loaded_tasks: list[LoadedTask] = []

@@ -13,7 +13,14 @@ from wordvane.embeddings.in_context import InContext
 from wordvane.embeddings.search import AnalogyMethod
 from wordvane.errors import InputError, SettingsError
 from wordvane.evaluation.matching import Matcher
-from wordvane.evaluation.named import find_use_set_name, language_of, locate, named_sets, named_uses
+from wordvane.evaluation.named import (
+    find_use_set_name,
+    language_of,
+    locate,
+    named_sets,
+    named_uses,
+    refuse_data_as_sets,
+)
 from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.evaluation.scores import Score, Scores
 from wordvane.evaluation.scoring import score_analogies, score_pairs
@@ -147,6 +154,7 @@ def evaluate(
 
 def _list_requests(sets: PathLike | Iterable[PathLike] | None, model: object) -> list[PathLike]:
     """Return the names and paths that the user asked for, or the usual ones for the model."""
+    refuse_data_as_sets(sets)
     if isinstance(sets, str | os.PathLike):
         return [sets]
     if sets is not None:

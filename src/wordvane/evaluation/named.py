@@ -7,6 +7,7 @@ context) and tasks.tsv (classification and named entities).
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +15,8 @@ from typing import NamedTuple
 
 from wordvane._io.outputs import PathLike, as_path
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.errors import InputError
+from wordvane.errors import InputError, SettingsError
+from wordvane.sources.table import is_frame
 from wordvane.text.chinese import find_han
 
 _USUAL_SETS = {
@@ -94,6 +96,17 @@ def is_public(request: object) -> bool:
         return False
     is_set = find_set_name(request) or find_use_set_name(request)
     return bool(is_set) or request in _USUAL_SETS or request.lower() in named_tasks()
+
+
+def refuse_data_as_sets(requests: object) -> None:
+    """Raise if the pairs themselves were given, as a table or as rows, in place of the names or files of sets."""
+    first = requests[0] if isinstance(requests, list | tuple) and requests else requests
+    is_row = first is not requests and isinstance(first, list | tuple | Mapping)
+    if is_frame(first) or is_row:
+        raise SettingsError(
+            "A set is given by its name or its file, and not as a table or as rows. Save them first, as with "
+            "frame.to_csv('pairs.csv', index=False), and pass that path."
+        )
 
 
 def language_of(model: Embeddings) -> str:

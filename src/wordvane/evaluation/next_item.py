@@ -1,7 +1,7 @@
 """`wordvane.hit_rate`: how often a sequence's last item is among those recommended from the items before it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -20,12 +20,13 @@ from wordvane.embeddings.selection import Neighbours
 from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
 from wordvane.evaluation.item_baselines import count_cooccurring_hits, count_popular_hits
-from wordvane.recommending.histories import Histories
+from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
+from wordvane.recommending.histories import Histories, as_id, find_rows, require_sequences
 from wordvane.recommending.recommender import Ranking, Recommender
 from wordvane.sources.batches import TextFile
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.table import Column, Where, lines_of
-from wordvane.text.vocabulary import Key, is_key
+from wordvane.text.vocabulary import Key
 
 _MAX_RESULTS = 1 << 20  # recommendations that are held at a time
 _MAX_BATCH_SIZE = 32_768  # sequences
@@ -64,6 +65,7 @@ class HitRate:
 
 
 @hints_keywords
+@draws_progress
 def hit_rate(
     model: Embeddings,
     sequences: Source,
@@ -75,6 +77,7 @@ def hit_rate(
     repeats: bool = False,
     allow_seen: bool = False,
     threads: int | None = None,
+    progress: ProgressOption = None,
     column: Column | None = None,
     where: Where | None = None,
     plain: bool = False,
@@ -87,7 +90,8 @@ def hit_rate(
 
     Args:
         model: A model whose words are items.
-        sequences: Lists, arrays or lines of ids, oldest first, from anything that `Corpus.read` takes.
+        sequences: Lists, arrays or lines of ids, oldest first, from anything that `Corpus.read` takes. Missing values
+            are padding, and so is -1 unless the model has that item.
         k: How many items are recommended.
         history: Make the query of only so many of the latest known items, as in `recommend`. By default all count.
         decay: How much an item counts beside the one after it, as in `recommend`.
@@ -95,6 +99,7 @@ def hit_rate(
         repeats: Whether an item that the sequence has already may be recommended.
         allow_seen: Score the sequences even if the model was trained on them, which flatters it.
         threads: The most to use; all usable cores by default.
+        progress: True draws a bar. Or a function, which is called with a `Progress` from time to time.
         column: The name or number of the column that holds the sequences, if they are in a table.
         where: Which rows of a table to score, as in `Corpus.read`.
         plain: Take each line for a sequence, even if the file looks like a table.
@@ -117,8 +122,10 @@ def hit_rate(
     recommender = Recommender(model, history=history, decay=decay, ranking=ranking, repeats=repeats)
     k = require_whole("k", k, 1)
     threads = usable_threads(threads)
+    report = reporter(progress)
+    require_sequences(model, sequences, column)
     reader = DocumentReader(encoding, encoding_errors, column, plain, are_ids=True, where=where)
-    all_sequences = list(_read_sequences(reader, sequences))
+    all_sequences = list(filter(None, _read_sequences(model, reader, sequences)))
     test_sequences = [items for items in all_sequences if len(items) > 1]
     if not test_sequences:
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")
@@ -133,9 +140,10 @@ def hit_rate(
         histories = batch.without_last().known()
         covered += int(np.count_nonzero((histories.lengths > 0) & (batch.last_rows != UNKNOWN)))
         hits += _count_hits(recommender.best_items(histories, k + 1, threads), batch.last_rows, k)
+        report(Progress("recommending", start + len(batch.lengths), len(test_sequences), unit="histories"))
 
     total = len(test_sequences)
-    numbered = _numbered(test_sequences)
+    numbered = _numbered(model, test_sequences)
     return HitRate(
         k=k,
         value=hits / total,
@@ -147,15 +155,16 @@ def hit_rate(
     )
 
 
-def _read_sequences(opener: DocumentReader, source: Source) -> Iterator[list[Any]]:
-    """Yield the source's sequences that are not empty: a file's lines, or lists of items."""
+def _read_sequences(model: Embeddings, opener: DocumentReader, source: Source) -> Iterator[list[Any]]:
+    """Yield the source's sequences, without padding: a file's lines, or lists of items."""
+    padding = {None} if -1 in model else {None, -1, "-1"}
     for document in opener.documents(source):
         if isinstance(document, TextFile):
-            yield from filter(None, map(str.split, lines_of(document.name, document.parts)))
-        elif document:
-            if not set(map(type, document)) <= {str, int} and not all(map(is_key, document)):
-                raise InputError(f"Items are strings or integers, but a sequence is {document!r:.80}.")
-            yield list(document)
+            sequences: Iterable[Iterable[Any]] = map(str.split, lines_of(document.name, document.parts))
+        else:
+            sequences = [document if set(map(type, document)) <= {str, int} else map(as_id, document)]
+        for items in sequences:
+            yield [item for item in items if item not in padding]
 
 
 def _require_unseen(model: Embeddings, sequences: Sequence[list[Key]]) -> None:
@@ -195,9 +204,17 @@ def _count_hits(found: Neighbours, last_rows: NDArray[np.intp], k: int) -> int:
     return int(np.count_nonzero(is_last & (found.scores > np.repeat(scores_to_beat, lengths))))
 
 
-def _numbered(sequences: Sequence[list[Key]]) -> Histories:
-    """Return the sequences with a number for each distinct item, whether or not a model knows it."""
+def _numbered(model: Embeddings, sequences: Sequence[list[Key]]) -> Histories:
+    """Return the sequences with a number for each distinct item, whether or not the model knows it.
+
+    Spellings that are one item to the model, as 301 and "301" are, are one to the baselines too.
+    """
     items = list(chain.from_iterable(sequences))
-    number_of = {item: number for number, item in enumerate(dict.fromkeys(items))}
+    spellings = list(dict.fromkeys(items))
+    numbers: dict[Key, int] = {}  # by a known item's row, and by an unknown one's id as a string
+    number_of = {
+        item: numbers.setdefault(str(item) if row == UNKNOWN else row, len(numbers))
+        for item, row in zip(spellings, find_rows(model, spellings).tolist(), strict=True)
+    }
     starts = np.cumsum([0, *map(len, sequences)])
     return Histories(starts, np.fromiter(map(number_of.__getitem__, items), np.intp, len(items)))

@@ -4,9 +4,10 @@ A table pairs sentences if two of its headings say so, or if most cells of its l
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
 from statistics import fmean
 from typing import Literal, get_args
 
@@ -31,6 +32,8 @@ _SAMPLE_ROWS = 1_000  # spread over the file, from which its columns are told
 _MIN_ROWS_FOR_IDS = 12  # fewer may have whole scores that all differ, from 0 to 10
 
 _SCORE_HEADING = r".*(score|similarity|relatedness)|isduplicate|quality"  # as `has_heading` matches it
+_RATING_HEADING = r"(gold|human).*|relatednessscore"  # which no model's prediction has, and SICK has beside a label
+_TRUTH_VALUES = {"true": "1", "false": "0"}
 _STS_BENCHMARK_LINE = re.compile(r"main-\w+\t[^\t]+\t\w+\t\d+\t[\d.]+\t")
 _EXPECTED_COLUMNS = "Head the columns 'sentence1', 'sentence2' and 'score'."
 
@@ -67,7 +70,7 @@ def read_any_set(
     if kind == "words" or (kind is None and table.delimiter == " "):
         return parse_set(table, rows)
 
-    items = [row for row in rows if not _is_comment(row.cells)]
+    items = [row for row in _with_truth_as_numbers(rows) if not _is_comment(row.cells)]
     if table.delimiter == " " or not any(len(row.cells) >= 3 for row in items):
         if kind is None:
             return parse_set(table, rows)
@@ -85,6 +88,20 @@ def _is_comment(cells: Sequence[str]) -> bool:
     if not first.startswith("#") or any(map(is_number, rest)):
         return False
     return not any(heads_sentences(cell) for cell in rest)  # # may head the rows' numbers
+
+
+def _with_truth_as_numbers(rows: list[Row]) -> list[Row]:
+    """Return the rows with 1 and 0 in each column that mostly has True and False, as pandas and Excel write them."""
+    sample = rows[:: len(rows) // _SAMPLE_ROWS + 1]
+    found = Counter(c for row in sample for c, cell in enumerate(row.cells) if cell.lower() in _TRUTH_VALUES)
+    columns = {column for column, cells in found.items() if 2 * cells > len(sample)}
+    if not columns:
+        return rows
+
+    def as_digit(column: int, cell: str) -> str:
+        return _TRUTH_VALUES.get(cell.lower(), cell) if column in columns else cell
+
+    return [Row(row.number, list(starmap(as_digit, enumerate(row.cells)))) for row in rows]
 
 
 def _is_sentence(cell: str) -> bool:
@@ -121,19 +138,24 @@ def _choose_sentence_columns(table: Table, layout: Layout, is_named: bool) -> li
 
 
 def _choose_score_column(table: Table, layout: Layout, sentence_columns: list[int]) -> int:
-    """Return the column of scores: the one that is headed so, or else the only one with numbers that are no ids."""
+    """Return the column of scores: the one that is headed so, or else the only one with numbers that are no ids.
+
+    `label` beside `similarity` is an error, since either may be people's ratings, and the other a model's.
+    """
     numeric = [column for column in layout.numeric_columns if column not in sentence_columns]
     headings = {column: layout.header[column] for column in numeric if column < len(layout.header)}
     named = [column for column in headings if has_heading(headings[column], "score")]
-    scores = [c for c in headings if has_role(headings[c], "score") or has_heading(headings[c], _SCORE_HEADING)]
-    labels = [column for column in headings if has_role(headings[column], "label")]
-    candidates = named or scores or labels or numeric
+    ratings = [column for column in headings if has_heading(headings[column], _RATING_HEADING)]
+    scores = [column for column in headings if has_heading(headings[column], _SCORE_HEADING)]
+    usual = [column for column in headings if has_role(headings[column], "score", "label")]
+    candidates = named or ratings or sorted({*scores, *usual}) or numeric
     if len(candidates) > 1:
         candidates = [column for column in candidates if not _are_ids(column_of(layout.rows, column))] or candidates
     if len(candidates) != 1:
+        names = " and ".join(repr(headings[column]) for column in candidates if column in headings)
         raise InputError(
             f"{table.name} has pairs of sentences, and {count(len(candidates), 'column')} of numbers that can be their "
-            f"scores. {_EXPECTED_COLUMNS}"
+            f"scores{': ' if names else ''}{names}. {_EXPECTED_COLUMNS}"
         )
     return candidates[0]
 

@@ -10,7 +10,15 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.wording import count
 from wordvane.errors import InputError
 from wordvane.evaluation.items import AnalogySet, Question, SimilaritySet
-from wordvane.evaluation.layout import EXPECTED_LINES, Layout, find_layout, is_number, section_of, unexpected
+from wordvane.evaluation.layout import (
+    EXPECTED_LINES,
+    Layout,
+    find_layout,
+    has_heading,
+    is_number,
+    section_of,
+    unexpected,
+)
 from wordvane.evaluation.plain_sets import read_plain_set
 from wordvane.sources.small_tables import (
     column_of,
@@ -169,6 +177,8 @@ def _parse_pairs(table: Table, layout: Layout) -> SimilaritySet:
 def _choose_score_column(table: Table, layout: Layout) -> int:
     """Return the column of scores: the one that is headed so, or else the only one that can be."""
     candidates = [column for column in layout.headed("score") if column in layout.numeric_columns]
+    if len(candidates) == 1 and has_heading(layout.header[candidates[0]], "sim|similarity"):  # it may be a model's
+        candidates += [column for column in layout.headed("label") if column in layout.numeric_columns]
     if not candidates:
         candidates = [column for column in layout.numeric_columns if column not in layout.headed("numbered_word")]
         if len(layout.text_columns) + len(layout.numeric_columns) == 3:  # two are the words, which may be numbers too

@@ -52,7 +52,8 @@ def recommend(
         history: Make the query of only so many of the latest known items. By default all count.
         decay: How much an item counts beside the one after it, from 0 to 1. By default 0.45; but 1 with `history`.
         ranking: "cosine" ranks as `most_similar` does, and "prediction" as `predict_centre` does. "auto" is prediction
-            with less weight on popularity; or the cosine, for a model without word2vec's output vectors.
+            with less weight on popularity. After short training it is the cosine with a little weight on popularity,
+            and for a model without word2vec's output vectors the plain cosine.
         repeats: Whether an item that the history has already may be recommended.
         threads: The most to use; all usable cores by default.
         progress: True draws a bar. Or a function, which is called with a `Progress` from time to time.
@@ -64,10 +65,12 @@ def recommend(
 
     Returns:
         For each history, in order, a list of (item, score) pairs, best first. It is empty if the model knows none of
-        the history's items. A score is a cosine, or else a log-probability up to a constant of that history.
+        the history's items. A score is a cosine, or a log-probability up to a constant of that history; those of
+        "auto" only order the items.
 
     Raises:
-        InputError: If a file cannot be read, an id is no string or integer, or all the items of `among` are unknown.
+        InputError: If a file cannot be read, the histories are a matrix of users and items, an id is no string or
+            integer, or all the items of `among` are unknown.
         SettingsError: If `histories` is one flat list, an argument is out of range, or `ranking` is "prediction" for a
             model that predicts nothing.
 
@@ -88,7 +91,7 @@ def recommend(
         reading["encoding_errors"] = encoding_errors
 
     answers: list[list[tuple[Key, float]]] = []
-    for batch in read_batches(histories, reading):
+    for batch in read_batches(model, histories, reading):
         words: Sequence[Key] = model.data.vocabulary.words
         if len(batch) == 1:  # as a server asks
             rows, scores = recommender.best_for_one(known_rows(model, batch[0]), k)

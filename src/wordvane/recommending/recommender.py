@@ -7,8 +7,8 @@ after it. Every item then gets a score against the query:
     prediction  query · output + log P_noise(item), from input vectors. That is log P(item | history) up to a constant,
                 since negative sampling makes the product approach log P(item | context) - log P_noise(item)
                 (Levy and Goldberg 2014)
-    auto        as prediction, with the weight of popularity corrected for subsampling and for short training;
-                or as cosine, if the model predicts nothing
+    auto        as prediction, with less weight on popularity. If training was too short for the model to predict more
+                than popularity, cos(query, vector) + 0.04 log count. If it predicts nothing, as cosine
 """
 
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
 from wordvane.embeddings.search import Floats, Index, Metric, RowNumbers, best_of
 from wordvane.embeddings.selection import LOWEST_SCORE, Excluded, Neighbours
 from wordvane.errors import InputError, SettingsError
-from wordvane.recommending.histories import Histories, find_rows
+from wordvane.recommending.histories import Histories, as_id, find_rows
 
 Ranking = Literal["auto", "cosine", "prediction"]
 _RANKINGS = get_args(Ranking)
@@ -39,6 +39,12 @@ DEFAULT_DECAY = 0.45
 # A few epochs leave some of an item's popularity in its output vector, so all of log P_noise would count that twice.
 # The "auto" ranking takes this much off the noise's exponent.
 _POPULARITY_DISCOUNT = 0.25
+
+# Negative sampling first moves all input vectors the same way, which predicts how common each item is, and only then
+# apart. While their mean has more than this share of their squared length, predictions are mostly bestsellers, and
+# cosines find more. These are about where the two drew level on purchase histories, without their last items.
+_MAX_SHARE_OF_MEAN = {"cbow": 0.3, "skipgram": 0.45}
+_POPULARITY_BESIDE_COSINE = 0.04  # the weight of an item's log count
 
 _MIN_WEIGHT = 1e-6  # of an item in a query, where the latest has 1. Less is lost in float32's rounding
 _ROUNDING_ERROR = 1e-6  # a mean of unit vectors that is shorter than this has no direction
@@ -67,8 +73,29 @@ class _Scoring(NamedTuple):
 
 _scorings: WeakKeyDictionary[Embeddings, dict[Ranking, _Scoring]] = WeakKeyDictionary()
 
+
+class _Among(NamedTuple):
+    """The items that `among` listed, and their rows.
+
+    Attributes:
+        items: As they were given.
+        rows: Those of the known items, without repeats and in ascending order.
+        zeros_and_ones: The places of the items 0 and 1, which False and True equal although they are no ids.
+    """
+
+    items: list[Any]
+    rows: RowNumbers
+    zeros_and_ones: list[int]
+
+    def lists(self, items: list[Any]) -> bool:
+        """Return whether these are the same items, in the same order."""
+        with suppress(ValueError, TypeError):  # they hold an array, or something else that `find_rows` explains
+            return items == self.items and not any(type(items[i]) in (bool, np.bool_) for i in self.zeros_and_ones)
+        return False
+
+
 # A server passes the same `among` with every call, and looking it up takes longer than the search.
-_latest_among: WeakKeyDictionary[Embeddings, tuple[list[Any], NDArray[np.intp]]] = WeakKeyDictionary()
+_latest_among: WeakKeyDictionary[Embeddings, _Among] = WeakKeyDictionary()
 
 
 def predicts(model: Embeddings) -> bool:
@@ -78,18 +105,38 @@ def predicts(model: Embeddings) -> bool:
     return has_outputs and model.counts is not None and model.training is not None and not model.training.matrix
 
 
+def _is_undertrained(model: Embeddings) -> bool:
+    """Return whether negative sampling stopped so early that the model's cosines are better than its predictions."""
+    assert model.training
+    assert model.counts is not None
+    settings = model.training.settings
+    if settings["noise_exponent"] is None or settings["direction"] != "both":  # an order shows in predictions only
+        return False
+    vectors = model.input_vectors
+    frequencies = (model.counts / model.counts.sum()).astype(np.float32)
+    mean = frequencies @ vectors
+    mean_squared_length = frequencies @ np.einsum("id,id->i", vectors, vectors)
+    return bool(mean @ mean > _MAX_SHARE_OF_MEAN[str(model.training.architecture)] * mean_squared_length)
+
+
+def _by_cosine(model: Embeddings, offsets: Floats | None = None) -> _Scoring:
+    scales = model.data.tables.stored_scales(model.counts)
+    return _Scoring("cosine", model.vectors, Index(model.vectors, scales), offsets)
+
+
 def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
     if ranking == "prediction" and not predicts(model):
         raise SettingsError(
-            "This model predicts nothing: it was fitted to counts, trained with the hierarchical loss, shrunk, or made "
-            "by another tool. Leave out `ranking`, and it recommends by the cosine."
+            "This model predicts nothing: it was fitted to counts, trained with the hierarchical loss, shrunk, loaded "
+            "with `limit`, or made by another tool. Leave out `ranking`, and it recommends by the cosine."
         )
     if ranking == "cosine" or not predicts(model):
-        scales = model.data.tables.stored_scales(model.counts)
-        return _Scoring("cosine", model.vectors, Index(model.vectors, scales))
+        return _by_cosine(model)
 
     assert model.training
     assert model.counts is not None
+    if ranking == "auto" and _is_undertrained(model):
+        return _by_cosine(model, (_POPULARITY_BESIDE_COSINE * np.log(model.counts)).astype(np.float32))
     settings = model.training.settings
     query_table = model.input_vectors
     candidates = model.output_vectors
@@ -117,12 +164,12 @@ def _scoring_of(model: Embeddings, ranking: Ranking) -> _Scoring:
 
 def _rows_among(model: Embeddings, among: Iterable[Any]) -> NDArray[np.intp]:
     """Return the distinct rows of the known items, in ascending order. Raise if there are items, and none is known."""
+    if hasattr(among, "to_pylist"):  # an array of Arrow's
+        among = among.to_pylist()
     items = among.tolist() if isinstance(among, np.ndarray) and among.ndim == 1 else as_query_list(among)
-    if latest := _latest_among.get(model):
-        latest_items, latest_rows = latest
-        with suppress(ValueError, TypeError):  # it holds an array, or something else that `find_rows` explains
-            if items == latest_items:
-                return latest_rows
+    latest = _latest_among.get(model)
+    if latest and latest.lists(items):
+        return latest.rows
 
     rows = find_rows(model, items)
     is_chosen = np.zeros(len(model), bool)
@@ -130,7 +177,8 @@ def _rows_among(model: Embeddings, among: Iterable[Any]) -> NDArray[np.intp]:
     if items and not is_chosen.any():
         raise InputError(f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check their ids.")
     rows = np.flatnonzero(is_chosen)
-    _latest_among[model] = (items, rows)
+    zeros_and_ones = [place for place, item in enumerate(items) if as_id(item) in (0, 1)]
+    _latest_among[model] = _Among(items, rows, zeros_and_ones)
     return rows
 
 

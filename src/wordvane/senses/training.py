@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
@@ -39,6 +40,7 @@ _MIN_EPOCHS = 3
 _LEARNING_RATE = 0.02
 
 
+@hints_keywords
 @draws_progress
 def train(
     source: Corpus | Source,

@@ -1,10 +1,11 @@
-"""Sequences of items' ids that are typed as lines."""
+"""Sequences of items' ids: telling them from other data, and splitting those that are typed as lines."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from wordvane.errors import InputError
 from wordvane.sources.batches import Rows, TextFile, TokenBatch
 from wordvane.sources.reading_stats import ReadingStats
 from wordvane.sources.table import (
@@ -16,10 +17,61 @@ from wordvane.sources.table import (
     split_line,
     whole_id,
 )
+from wordvane.text.tokenizer import Tokenizer
+from wordvane.text.vocabulary import Key
 
 _SAMPLE_LINES = 1_000  # from which the layout is told
 _TABLE_ENDING = re.compile(r"\.[ct]sv\b[^/\\]*$", re.IGNORECASE)
 _PREAMBLE = re.compile(r"(?:(?:\"?# .*|sep=.?|[ \t]*)\n)*+")
+
+# Spellings that no language's words have. A short code such as b12 or mp3 may be a word, and does not count.
+_ID = re.compile(
+    r"""
+      [^a-z\x80-\U0010ffff]* [0-9] [^a-z\x80-\U0010ffff]*    # a number, or a code in capitals: 301, B00X4WHP5E
+    | .* [0-9]{4} .*                                         # a long number: tt0111161
+    | .* [-_:/\#] [0-9] .*                                   # a number with a prefix: shoe-17
+    | (?i: item|product|sku|song|track|movie|page|node ) [0-9]+
+    | (?=.*[0-9].*[0-9]) [0-9a-z]{8,}                        # a long code in small letters: b00x4whp5e
+    | (?=.*[0-9]) [-0-9a-f]{16,}                             # a hash or a UUID
+    """,
+    re.VERBOSE,
+)
+_MAX_ID_LENGTH = 100  # characters that are looked at
+_MIN_SHARE_OF_IDS = 0.8
+_SAMPLE_WORDS = 1_000
+_SAMPLE_CHARACTERS = 10_000
+_MIN_IDS_FOR_REFUSAL = 50  # fewer may be a date or a formula at the start of a text
+
+
+def are_spelt_like_ids(words: Sequence[Key]) -> bool:
+    """Return whether most of the first words are integers, or are spelt as no language's words are."""
+    sample = words[:_SAMPLE_WORDS]
+    ids = sum(isinstance(word, int) or bool(_ID.fullmatch(word[:_MAX_ID_LENGTH])) for word in sample)
+    return ids > _MIN_SHARE_OF_IDS * len(sample)
+
+
+def refuse_ids_as_prose(sample: str, tokenizer: Tokenizer) -> None:
+    """Raise if a sample of a corpus is lines of ids, which a tokenizer for prose would split or put in lower case."""
+    for excerpt in (sample[-_SAMPLE_CHARACTERS:], sample[:_SAMPLE_CHARACTERS]):  # a book may open with a table
+        fields = re.findall(r"[^\s,;|]+", excerpt)
+        if not excerpt.isascii() or len(fields) < _MIN_IDS_FOR_REFUSAL or not are_spelt_like_ids(fields):
+            return
+    words = set(tokenizer(excerpt))
+    altered = [field for field in fields if field not in words]
+    if 2 * len(altered) > len(fields):
+        raise InputError(
+            f"The corpus looks like lines of items' ids, such as {altered[0]!r:.60}, which would be split or altered "
+            "as prose is. To keep them whole, pass `tokenizer='items'`. If it is prose, pass `plain=True`."
+        )
+
+
+def refuse_sparse_matrix(value: Any) -> None:
+    """Raise for a sparse matrix or a row of one. Its values, which are counts or ratings, would be taken for ids."""
+    if hasattr(value, "nnz"):
+        raise InputError(
+            "A sparse matrix of users and items is no list of sequences. Pass each user's ids, oldest first. "
+            "If the ids are the column numbers of a CSR matrix X, those are np.split(X.indices, X.indptr[1:-1])."
+        )
 
 
 def without_preamble(head: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_choice, require_whole
 from wordvane._util.wording import count
@@ -30,6 +31,7 @@ _CHUNK_SIZE = 1 << 18  # ids that are copied into a sample at a time
 _PROGRESS_STEPS_PER_RUN = 1_000
 
 
+@hints_keywords
 @draws_progress
 def train(
     source: Corpus | Source,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.settings import settings_of
 from wordvane._util.validation import require_choice, require_whole
@@ -32,6 +33,7 @@ from wordvane.training.settings import Method
 from wordvane.version import __version__
 
 
+@hints_keywords
 @draws_progress
 def train(
     source: Corpus | Source,

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import typer
 
 from wordvane.cli.shared import options
+from wordvane.errors import SettingsError
 
 Top = Annotated[int, typer.Option("-k", "--top", help="How many items are recommended.")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The sequences' column in a table.")]
@@ -23,7 +24,7 @@ class RecommendingOptions(NamedTuple):
     ranking: Annotated[
         Literal["auto", "cosine", "prediction"],
         typer.Option(
-            help="By nearness, or by what word2vec predicts. auto: the latter, with less weight on popularity."
+            help="By nearness, or by what word2vec predicts. auto: whichever suits the model, with some popularity."
         ),
     ] = "auto"
     repeats: Annotated[bool, typer.Option("--repeats", help="Recommend items that the sequence has already.")] = False
@@ -31,5 +32,7 @@ class RecommendingOptions(NamedTuple):
 
     def keywords(self) -> dict[str, Any]:
         """Return the arguments for `recommend` and `hit_rate`. To choose --vectors is to ask for their cosines."""
-        ranking = "cosine" if self.vectors and self.ranking == "auto" else self.ranking
+        if self.vectors and self.ranking == "prediction":
+            raise SettingsError("--vectors chooses the table for cosines, and prediction uses both. Leave one out.")
+        ranking = "cosine" if self.vectors else self.ranking
         return {"history": self.history, "decay": self.decay, "ranking": ranking, "repeats": self.repeats}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wordvane._io.outputs import PathLike
 from wordvane._util import notebook
+from wordvane._util.hints import hints_keywords
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.corpus.corpus import Corpus, as_corpus, refuse_unknown_options
@@ -71,6 +72,7 @@ class Update:
         return notebook.table(caption, ("Word", "Distance", "Uses"), self.moved[:_MOVES_IN_NOTEBOOK])
 
 
+@hints_keywords
 @draws_progress
 def update(
     model: Embeddings,
