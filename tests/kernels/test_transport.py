@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse, spatial
@@ -33,3 +36,14 @@ def test_it_finds_the_least_cost(sizes, has_ties, is_compiled, monkeypatch):
 def test_a_vector_that_is_not_finite_is_refused():
     with pytest.raises(wv.SettingsError, match="finite"):
         earth_movers_distance(np.float32([[np.nan]]), np.float32([[1], [2]]), [1], [1, 1])
+
+
+@pytest.mark.slow
+def test_short_texts_need_no_numba():
+    code = """
+import sys, wordvane.gensim
+vectors = wordvane.gensim.KeyedVectors(2)
+vectors.add_vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+print(round(vectors.wmdistance(["cat"], ["cat", "car"]), 2), "numba" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0.71 False\n"

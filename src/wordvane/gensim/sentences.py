@@ -17,6 +17,8 @@ from wordvane.sources.table import blocks_of, lines_of
 if TYPE_CHECKING:
     from wordvane.corpus.corpus import Corpus
 
+_CHARACTERS_AT_A_TIME = 8_192  # that Text8Corpus splits in one call
+
 
 class LineSentence:
     r"""The lines of a file, or of the files in a folder, each as a list of words. It can be iterated again and again.
@@ -94,7 +96,19 @@ class Text8Corpus(LineSentence):
         """The text of all files, in blocks that end between two words."""
         with _advising_utf8():
             for file in self._files():
-                yield from blocks_of(file.name, (part.replace(" ", "\n") for part in file.parts))
+                # The file may be one long line, so each part's last space is made to end one.
+                parts = ("\n".join(part.rsplit(" ", 1)) for part in file.parts)
+                for block in blocks_of(file.name, parts):
+                    yield from _cut_at_spaces(block)
+
+
+def _cut_at_spaces(text: str) -> Iterator[str]:
+    """Yield the text in pieces whose words stay in the processor's cache."""
+    start = 0
+    while (end := text.find(" ", start + _CHARACTERS_AT_A_TIME)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 @contextmanager
