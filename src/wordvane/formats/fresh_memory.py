@@ -21,7 +21,7 @@ from wordvane._util.parallel import run_on_threads
 _PART_BYTES = 1 << 22  # two huge pages, which are still in the cache when they have been filled
 _MAX_THREADS = 8
 _HUGE_PAGE_ADVANTAGE = 1.5  # they may take so much longer to fill, since they are then quicker to read from
-_FADING = 0.97  # of the other kind's cost with each part, so that one slow try does not rule it out for good
+_FADING = 0.98  # of the other kind's cost with each part, so that one slow try does not rule it out for good
 
 
 def filled_array(shape: tuple[int, ...], dtype: DTypeLike, fill: Callable[[int, NDArray[Any]], object]) -> NDArray[Any]:
@@ -52,7 +52,8 @@ class _Pages:
         except OSError as error:
             raise MemoryError(f"Unable to allocate {size:,} bytes") from error
         self._advise(mmap.MADV_HUGEPAGE, 0, len(self.memory))  # at once, as each advice holds up the other threads
-        self._costs = {mmap.MADV_HUGEPAGE: 0.0, mmap.MADV_NOHUGEPAGE: 0.0}  # in seconds, of the latest part of each
+        self._costs = {mmap.MADV_HUGEPAGE: 0.0, mmap.MADV_NOHUGEPAGE: 0.0}  # in seconds, of a part of each
+        self._latest_seconds = dict.fromkeys(self._costs, math.inf)
 
     def _advise(self, kind: int, start: int, size: int) -> None:
         with suppress(OSError):  # the system has no huge pages
@@ -66,6 +67,8 @@ class _Pages:
             self._advise(kind, start, _PART_BYTES)
         began = time.perf_counter()
         yield
-        seconds = time.perf_counter() - began
+        latest_seconds = time.perf_counter() - began
+        seconds = min(latest_seconds, self._latest_seconds[kind])  # one slow part may be chance
+        self._latest_seconds[kind] = latest_seconds
         self._costs[kind] = seconds / _HUGE_PAGE_ADVANTAGE if kind == mmap.MADV_HUGEPAGE else seconds
         self._costs[other_kind] *= _FADING
