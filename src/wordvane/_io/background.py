@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any
 
@@ -41,15 +41,19 @@ def in_background(work: Callable[[], object]) -> Iterator[None]:
         raise errors[0]
 
 
+def while_writing(write: Callable[[], object], size: int) -> AbstractContextManager[None]:
+    """Call `write`, which writes `size` bytes: in the background if those are many, and else at once."""
+    if size >= _MIN_BLOCK_BYTES:
+        return in_background(write)
+    write()
+    return nullcontext()
+
+
 def write_blocks(file: IO[bytes], blocks: Iterable[NDArray[Any]]) -> None:
     """Write contiguous arrays. The next is made while a large one is written, so the two must not share a buffer."""
     remaining = iter(blocks)
     block = next(remaining, None)
     while block is not None:
         write = partial(file.write, block.reshape(-1).view("u1").data)
-        if block.nbytes < _MIN_BLOCK_BYTES:
-            write()
+        with while_writing(write, block.nbytes):
             block = next(remaining, None)
-        else:
-            with in_background(write):
-                block = next(remaining, None)

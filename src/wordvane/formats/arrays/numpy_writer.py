@@ -12,7 +12,7 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from wordvane._io.background import in_background
+from wordvane._io.background import while_writing
 from wordvane._io.outputs import PathLike, replacing, replacing_both
 from wordvane.errors import OutputError
 from wordvane.formats.arrays import npy
@@ -57,7 +57,7 @@ def write_npy(path: PathLike, batches: Iterable[VectorBatch]) -> None:
         spool = IdSpool(spool_file)
         keep_types = False
         for batch in batches:
-            with in_background(partial(matrix.add, batch.vectors)):
+            with while_writing(partial(matrix.add, batch.vectors), batch.vectors.nbytes):
                 spool.add(batch.ids)
             keep_types = IS_INTEGER in batch.extras  # JSON needs no flags to mix strings and integers
         matrix.finish()
