@@ -1,6 +1,7 @@
 """`Embeddings`: the object that every training method returns, and that every file of word vectors loads as."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, Literal, Self, get_args, overload
 
 from numpy.typing import ArrayLike
@@ -24,6 +25,14 @@ from wordvane.errors import SettingsError
 from wordvane.progress import ProgressOption, draws_progress
 from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key, Vocabulary
+
+
+@cache
+def _text_api() -> Any:
+    """Import what embeds texts, on first use. An `import` in `embed` would take a tenth of a short text's time."""
+    from wordvane.embeddings.texts import api
+
+    return api
 
 
 @hints_in_methods
@@ -172,11 +181,10 @@ class Embeddings(Searcher, Predictor, Misnomers):
             >>> model.embed(["cat or zebra cat"], normalize=True, return_coverage=True)
             (array([[1., 0.]], dtype=float32), array([0.5], dtype=float32))
         """
-        import wordvane.embeddings.texts.api as api  # here, so that loading a model does not wait for it
-
-        return api.embed(
+        result: Floats | tuple[Floats, Any] = _text_api().embed(
             self, texts, pooling, normalize, return_coverage, tokenizer, weights, threads, progress, reading_options
         )
+        return result
 
     def save(self, path: PathLike) -> None:
         """Write the whole model in wordvane's own format. `wordvane.export` writes other tools' formats.

@@ -69,10 +69,6 @@ class PlainPooler:
         needs_neighbours = bool(splitter.phrases) or splitter.marks_user_words or rule.has_word_ngrams
         self._uses_pretokens = not needs_neighbours and not isinstance(splitter, FastTextSplitter)
 
-    def total(self, tokens: list[Key]) -> Floats:
-        """Return the sum of the tokens' records."""
-        return self._tokens.total(tokens)
-
     def total_of_text(self, text: str) -> Floats:
         """Return the sum of the records of a string's tokens."""
         if self._uses_pretokens:
