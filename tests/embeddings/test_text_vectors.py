@@ -171,6 +171,8 @@ def plain_embedding(model, text):
     tokens = model.tokenize(text)
     rows = [model[token] for token in tokens if token in model or model.composed([token])]
     if rule == "unit":
+        spaces = [token for token in map(str, tokens) if token.isspace() and token.encode().strip() == token.encode()]
+        rows += list(model.data.tables.subwords.compose_all(spaces, None)[0]) if spaces else []
         rows = [row / np.linalg.norm(row) for row in rows if row.any()]
     if rule == "rows":
         rows = classifier_rows(model, tokens)
@@ -286,6 +288,8 @@ def test_both_paths_give_fasttexts_own_numbers(name, path):
         "Unseen,",
         "北京",
         "a\xa0b",
+        "\xa0",
+        "\u3000\x1c",
         "\t",
         "__label__x",
     ]
@@ -391,6 +395,55 @@ def test_a_long_text_is_exact_and_takes_memory_like_its_own(name, path):
     tracemalloc.stop()
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
     assert peak < 30 * len(text)
+
+
+SENTENCES = {
+    "English": "the machine\nlearning of new york city, __label__x bank of america\n",
+    "raw Chinese": "我们喜欢北京大学的月光。林黛玉喜欢学习北京的月光。",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [
+        *((name, "English") for name in ["phrases", "own words", "classifier"]),
+        *((name, "raw Chinese") for name in ["default", "imported", "phrases", "own words"]),
+    ],
+)
+def test_a_long_text_is_pooled_in_short_pieces(name, language, path, tiny_limits, monkeypatch):
+    model = MODELS[name]()
+    text = SENTENCES[language] * 70
+    lengths = []
+    pool = embedder.Embedder._pool_alike
+
+    def noting_pool(self, texts, *arguments):
+        lengths.extend(map(len, texts))
+        pool(self, texts, *arguments)
+
+    monkeypatch.setattr(embedder.Embedder, "_pool_alike", noting_pool)
+    assert_follows_plain_form(model, [text])
+    assert max(lengths) < len(text) / 4
+
+
+def test_a_text_is_cut_at_every_space_that_python_knows():
+    spaces = {character for character in map(chr, range(0x10000)) if character.isspace()}
+    assert set(splitter.OTHER_SPACES) == spaces - {" ", "\n"}
+
+
+@pytest.mark.parametrize(("name", "pooling"), [("default", "frequency"), ("imported", None), ("phrases", None)])
+def test_full_tables_are_replaced_and_freed_at_once(name, pooling, tiny_limits, monkeypatch):
+    monkeypatch.setattr(embedder.Embedder, "_repays_compiling", lambda *_: True)
+    model = MODELS[name]()
+    model.embed(["the cat", "a well-known dog"], pooling=pooling)
+    pooler = api.embedder_for(model, pooling, None, None)._compiled
+    references = [weakref.ref(pooler._reader), weakref.ref(pooler._tokens)]
+    gc.disable()
+    try:
+        del pooler
+        model.embed([f"Order zx-{number}" for number in range(300)], pooling=pooling, threads=1)
+        assert [reference() for reference in references] == [None, None]
+    finally:
+        gc.enable()
 
 
 def test_a_model_that_has_embedded_is_copied_and_freed(path):

@@ -1,12 +1,16 @@
 """Another tool's vectors find their own words in ordinary prose."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
 import wordvane as wv
+from wordvane.embeddings.frequency import FrequencyRule
+from wordvane.embeddings.texts.embedder import Embedder
 from wordvane.text import prose_splitter
+from wordvane.text.vocabulary import Vocabulary
 
 GLOVE = ["the", ",", ".", '"', "'s", "n't", "do", "ca", "u.s.", "mr.", "well-known", "cat", "dog", "year", "old", "-"]
 LOWER_CASE = ["hello", "world", "don't", "cat", "well", "known", "café", "u.s", "c++", "l'", "eau", "1,000"]
@@ -53,6 +57,7 @@ def downloaded(words, folder):
         (CASED, "Hello paris, PARIS nasa Zorg.", "hello Paris Paris NASA Zorg"),
         (CHINESE, "我们学习自然语言处理，北京大学的T恤。", "我们 学习 自然语言处理 ， 北京大学 的 T恤"),
         (CHINESE, "研究生命 我們學習 北京饕餮的Cat", "研究 生命 我们 学习 北京 饕餮 的 cat"),
+        (["THE", "OF", "AND", "THAT", "CAT"], "The cat, that", "THE CAT THAT"),
         (["301", "5", "12", "b00x"], "301-5 301, B00X 12", "301-5 301, B00X 12"),
         (["sku_a", "sku_b", "a"], "SKU_A sku_a. a-b", "SKU_A sku_a. a-b"),
         (["BRK", "AAPL", "B", "MSFT"], "BRK.B aapl", "BRK.B aapl"),
@@ -74,6 +79,52 @@ def test_the_table_of_longest_keys_changes_no_split(tmp_path, monkeypatch):
     tokens = list(map(downloaded(words, tmp_path).tokenize, texts))
     monkeypatch.setattr(prose_splitter, "_KEYS_PER_PART", 0)
     assert list(map(downloaded(words, tmp_path).tokenize, texts)) == tokens
+
+
+@pytest.mark.parametrize("words", [GLOVE + CHINESE[:-1], LOWER_CASE + CHINESE[:-1], [*CASED, "哈", "哈哈", ",", "a b"]])
+def test_the_kernels_find_the_same_keys_as_the_plain_form(words, monkeypatch):
+    monkeypatch.setattr(Embedder, "_repays_compiling", lambda *_: True)
+    monkeypatch.setattr("wordvane.embeddings.texts.plain.PlainPooler.pool", None)
+    model = wv.Embeddings(words, np.eye(len(words)))
+    model = wv.Embeddings.from_data(model.data._replace(vocabulary=Vocabulary(words, None, is_imported=True)))
+    chance = random.Random(0)
+    odd = [
+        "學",
+        "饕",
+        "。",
+        "哈哈哈",
+        "’",
+        "\xad",
+        "\u3164",
+        "¨",
+        "ｶ",
+        "Ｃａｔ",
+        "İ",
+        "😀",
+        "\u3000",
+        "Zorg",
+        "7",
+        "?",
+        "\ud800",
+    ]
+    pieces = [*words, *map(str.upper, words), *map(str.title, words), *odd, *[" "] * 20]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(9))) for _ in range(1_500)]
+    vectors, coverage = model.embed(texts, return_coverage=True)
+    for text, vector, share in zip(texts, vectors, coverage, strict=True):
+        tokens = model.tokenize(text)
+        counts = np.array([tokens.count(word) for word in words])
+        assert np.abs(vector * counts.sum() - counts).max() < 1e-5, ascii(text)
+        assert abs(share * len(tokens) - counts.sum()) < 1e-5, ascii(text)
+
+
+def test_a_sorted_vocabulary_is_not_judged_by_the_numbers_at_its_start():
+    letters = "abcdefghijkl"
+    words = sorted([*map(str, range(1_100)), *map("".join, product(letters, repeat=3)), "Paris", "Ada", "Bob", "the"])
+    model = wv.Embeddings(words, np.eye(len(words), 4) + 1)
+    model = wv.Embeddings.from_data(model.data._replace(vocabulary=Vocabulary(words, None, is_imported=True)))
+    assert model.tokenize("The Cab, paris!") == ["the", "cab", "Paris"]
+    _, weights = FrequencyRule(model).known(range(len(words)))
+    assert (weights == 1).all()
 
 
 def test_the_rule_is_kept_by_saving_and_shrinking(tmp_path):

@@ -1,5 +1,6 @@
 """The cache from pre-tokens to the ids of their words. Many threads read it, while one at a time adds to it."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ Bytes = NDArray[np.uint8]
 # It is only a cache: once it has grown by either of these sizes, it starts again.
 _MAX_PRETOKENS = 1 << 21
 _MAX_SPELLING_BYTES = 1 << 26
+_BYTES_PER_PRETOKEN = 72  # four slots, its start and its meaning
 _QUICK_GROWTH_SLOTS = 1 << 20  # up to which the table grows eightfold, as other threads may wait while it is copied
 _MISSES_AT_A_TIME = 1 << 15  # the table must have room for all of them, although most may be the same
 
@@ -63,13 +65,13 @@ class PretokenCache:
 
     Args:
         splitting: How a text is cut into pre-tokens.
-        find_ids: It is given the new pre-tokens, each followed by a line feed. It returns their words' ids and
-            marks, with UNIT_END after those of each; or, if each is one word, just the ids.
+        find_ids: A method of the cache's owner. It is given the new pre-tokens, each followed by a line feed, and
+            returns their words' ids and marks, with UNIT_END after those of each; or, if each is one word, the ids.
     """
 
     def __init__(self, splitting: Splitting, find_ids: Callable[[Bytes], Ids]) -> None:
         self._splitting = splitting
-        self._find_ids = find_ids
+        self._find_ids = weakly(find_ids)
         self._keys = b""
         self._stand_in = -1
         self._key_ids: Ids = np.empty(0, np.int32)
@@ -79,6 +81,13 @@ class PretokenCache:
     def keys(self) -> Keys:
         """The pre-tokens that it was preloaded with, and their ids."""
         return Keys(self._view.table, self._key_ids)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it has grown by since it was preloaded or cleared."""
+        table, known, _ = self._view
+        spelling_bytes = int(table.starts[known]) - len(self._keys)
+        return _BYTES_PER_PRETOKEN * (known - len(self._key_ids)) + spelling_bytes + 4 * self._expansions_used
 
     @property
     def has_forgotten(self) -> bool:
@@ -178,6 +187,15 @@ class PretokenCache:
         self._expansions = at_least(self._expansions, self._expansions_used)
         self._expansions[used : self._expansions_used] = ids
         kernels.list_meanings(self._meanings[start:stop], self._expansions, used, self._expansions_used)
+
+
+def weakly(method: Callable[[Bytes], Ids]) -> Callable[[Bytes], Ids]:
+    """Return a function that calls the method, but does not keep its object alive.
+
+    Otherwise that object and its tables would be a cycle, and stay in memory until Python's next full collection.
+    """
+    reference: Any = weakref.WeakMethod(method)
+    return lambda spellings: reference()(spellings)
 
 
 def _with_room(table: PretokenTable, known: int, more: int, more_bytes: int) -> PretokenTable:

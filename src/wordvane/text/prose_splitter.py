@@ -6,24 +6,26 @@ script without spaces; and the parts are put together again into as few keys as 
 """
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 from wordvane._util.patterns import compile_once
 from wordvane.text.chinese import HAN, simplify
 from wordvane.text.folding import needs_normalizing_to_cut, normalize
 from wordvane.text.letter_case import caseless
-from wordvane.text.splitter import Splitter, Words
+from wordvane.text.splitter import BETWEEN_CHINESE_SENTENCES, Splitter, Words
 from wordvane.text.unspaced import KANA_LETTERS, THAI_LETTERS
 from wordvane.text.word_patterns import compiled, prose_pattern
 
 _RULES = 2  # of the tokenizer, for its words and their plain form. It is fixed, since stored models rely on it
-_SAMPLE_KEYS = 1_000  # the first ones, from which the vocabulary is judged
+_SAMPLE_KEYS = 1_000  # from which the vocabulary is judged
+_COMMONEST_IN_CAPITALS = ("THE", "OF", "AND", "THAT")  # as the words of speech corpora are. No list of ids has them all
 MAX_PARTS = 10  # in one key
 _KEYS_PER_PART = 4  # that `_longest_keys` goes through, in the time that it saves on one part
 _MAX_APOSTROPHES = 2  # in a word that is split at them, as shouldn't've is
 
-UNSPACED = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
+UNSPACED_LETTERS = f"{HAN}{KANA_LETTERS}{THAI_LETTERS}々"
 _NOT_IN_WORDS = r"[\d_:/|#@=]"
 _ENGLISH_ENDING = r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)"  # as the Penn Treebank splits them off
 CLOSERS = frozenset(',.;:!?")')
@@ -49,21 +51,26 @@ class ProseSplitter(Splitter):
         keys = sorted((key for key in self.rows if isinstance(key, str)), key=len)
         return {key[:2]: len(key) for key in keys}
 
-    @cached_property
-    def _sample(self) -> list[str]:
-        return [str(key) for key in islice(self.rows, _SAMPLE_KEYS)]
+    def _samples(self) -> Iterator[list[str]]:
+        """Yield the first keys, which are the commonest unless they are sorted, and then some from all over."""
+        yield list(map(str, islice(self.rows, _SAMPLE_KEYS)))
+        if len(self.rows) > _SAMPLE_KEYS:
+            yield list(map(str, islice(self.rows, 0, None, math.ceil(len(self.rows) / _SAMPLE_KEYS))))
 
     @cached_property
     def is_of_words(self) -> bool:
-        """Whether at least half of the keys are words, and not ids such as 301, sku_a or AAPL. Marks do not count."""
-        keys = [key for key in self._sample if any(map(str.isalnum, key))]
-        words = [key for key in keys if not compile_once(_NOT_IN_WORDS).search(key) and key[1:] == key[1:].lower()]
-        return 2 * len(words) >= len(keys)
+        """Whether the keys are mostly words, and not ids such as 301, sku_a or AAPL."""
+        is_in_capitals = all(word in self.rows for word in _COMMONEST_IN_CAPITALS)
+        return is_in_capitals or any(map(_are_mostly_words, self._samples()))
 
     @cached_property
     def is_lower_case(self) -> bool:
         """Whether the words have no capitals. Special keys, such as <UNK> and -LRB-, do not count."""
-        return not any(key.isalpha() and key.istitle() for key in self._sample)
+        return not any(key.isalpha() and key.istitle() for key in chain.from_iterable(self._samples()))
+
+    def _cutting_patterns(self) -> list[str]:
+        patterns = super()._cutting_patterns()
+        return [*patterns, BETWEEN_CHINESE_SENTENCES] if self.is_of_words else patterns
 
     def _cut_each(self, pretokens: list[str]) -> list[Words]:
         return list(map(self._cut, pretokens)) if self.is_of_words else super()._cut_each(pretokens)
@@ -90,7 +97,7 @@ class ProseSplitter(Splitter):
         start = 0
         while start < len(parts):
             key = keys[start]
-            if key is None and compile_once(f"[{UNSPACED}]").match(parts[start]):
+            if key is None and compile_once(f"[{UNSPACED_LETTERS}]").match(parts[start]):
                 unknown_characters += parts[start]
             else:
                 tokens += [unknown_characters, key] if key else [unknown_characters, *self.split_unknown(parts[start])]
@@ -178,6 +185,13 @@ class ProseSplitter(Splitter):
         return caseless(word) if self.is_lower_case else word
 
 
+def _are_mostly_words(keys: list[str]) -> bool:
+    """Return whether at least half of some keys are words. Marks do not count."""
+    keys = [key for key in keys if any(map(str.isalnum, key))]
+    words = [key for key in keys if not compile_once(_NOT_IN_WORDS).search(key) and key[1:] == key[1:].lower()]
+    return 2 * len(words) >= len(keys)
+
+
 def pieces_of(pretoken: str) -> list[str]:
     """Return a pre-token without what would mislead the cutting. That may leave spaces in it, and so several pieces."""
     if pretoken.isascii() or not needs_normalizing_to_cut(pretoken):
@@ -188,7 +202,7 @@ def pieces_of(pretoken: str) -> list[str]:
 def _cut_into_parts(pretoken: str) -> list[str]:
     """Return the words, the marks and the unspaced characters that add up to a pre-token."""
     parts: list[str] = []
-    for i, run in enumerate(compile_once(f"([{UNSPACED}]+)").split(pretoken)):
+    for i, run in enumerate(compile_once(f"([{UNSPACED_LETTERS}]+)").split(pretoken)):
         is_spaced_script = i % 2 == 0
         parts += cut_spaced_run(run) if is_spaced_script and len(run) > 1 else run
     return parts

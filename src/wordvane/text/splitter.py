@@ -8,7 +8,7 @@ table of `corpus/pretoken_cache.py`.
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, groupby, islice, pairwise, repeat
 from typing import Any
 
 from wordvane._util.patterns import compile_once
@@ -42,6 +42,8 @@ OTHER_SPACES = "\t\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u
 _CHARACTER_OR_OTHER_RUN = f"[^{HAN}\u3001-\u303f，：；（）！？“”‘’]+|."
 _ONE_CLAUSE = "[\u4e00-\u9fff]+"  # of the usual Chinese characters, which folding leaves as they are
 _CLAUSE = f"(?<![^，。、：；！？“”]){_ONE_CLAUSE}(?![^，。、：；！？“”])"  # with marks or nothing around it
+# A full stop between clauses that are too long to be words, so that the text on each side is sure to be segmented
+BETWEEN_CHINESE_SENTENCES = "。(?<=[\u4e00-\u9fff]{10}.)(?=[\u4e00-\u9fff]{10})"
 
 
 class Splitter:
@@ -98,6 +100,23 @@ class Splitter:
     def prepare(self, texts: list[str]) -> list[str]:
         """Return the texts as they are to be cut into pre-tokens."""
         return texts
+
+    def find_cuts(self, text: str, size: int) -> list[int]:
+        """Return places, at least `size` apart, where a text can be cut with no change to its tokens."""
+        patterns = self._cutting_patterns()
+        cuts: list[int] = []
+        position = size
+        while patterns and position < len(text):
+            # Each search is bounded, or a pattern that never matches would go through the text once for each cut.
+            matches = (compile_once(pattern).search(text, position, position + size) for pattern in patterns)
+            match = next(filter(None, matches), None)
+            cuts += [match.end()] if match else []
+            position = match.end() + size if match else position + size
+        return cuts
+
+    def _cutting_patterns(self) -> list[str]:
+        """Return patterns of what a text may be cut after."""
+        return [] if self.phrases else ["[ \n]"]
 
     def _words_of_all(self, pretokens: list[str]) -> list[Words]:
         """Return the words of each pre-token, from the dictionary if it has them."""
@@ -197,10 +216,28 @@ class TokenizerSplitter(Splitter):
 
         return _map_by_group(texts, is_raw, mark)
 
-    def space_lines(self, text: str) -> str | None:
-        """Return the lines of a prepared text such that the tokenizer alone finds what `words_of_lines` gives.
+    def find_cuts(self, text: str, size: int) -> list[int]:
+        """Return places, at least `size` apart, where a text can be cut with no change to its tokens."""
+        cuts = super().find_cuts(text, size)
+        if not self.marks_user_words:
+            return cuts
+        # Where the user's words are found depends on whether the text looks raw, so each piece must look as all does.
+        pieces = (text[start:stop] for start, stop in pairwise([0, *cuts, len(text)]))
+        is_mixed = len({judge_spacing(piece).is_segmented for piece in chain([text], pieces)}) > 1
+        return [] if is_mixed else cuts
 
-        That cannot be done, and the result is None, if the tokenizer would change a key. No whole line is one.
+    def _cutting_patterns(self) -> list[str]:
+        if not self.ends_phrases_at_lines:
+            return super()._cutting_patterns()
+        patterns = ["\n" if self.phrases or self.marks_user_words else "[ \n]"]
+        is_in_user_word = any("。" in word for word in self.tokenizer.whole_words)
+        return patterns if is_in_user_word else [*patterns, BETWEEN_CHINESE_SENTENCES]
+
+    def space_lines(self, text: str) -> str | None:
+        """Segment the lines of a prepared text, none of which is a key, and make all its spaces ASCII's.
+
+        The tokenizer then finds in the result what `words_of_lines` finds in the text. That fails if a key stands
+        beside a no-break space or the like, and the tokenizer would change that key. Then the result is None.
         """
         has_spaces = has_other_spaces(text)
         if not has_spaces and (text.isascii() or not may_need_spaces(self.tokenizer, text)):
@@ -233,7 +270,11 @@ class TokenizerSplitter(Splitter):
         return self._tokenize_each(self._space_each(pretokens, ()))
 
     def _space_each(self, pretokens: list[str], keys: Container[str]) -> list[str]:
-        """Return the pre-tokens, with spaces in those that are not of known words. Only `keys` among them are keys."""
+        """Return the pre-tokens, with spaces put between the words of those that are raw text.
+
+        One is taken for raw if it is no key, and the tokenizer finds a word in it that is no key either. So "北京，"
+        stays as it is, and "我们喜欢北京" is segmented. `keys` has those of the pre-tokens that are keys.
+        """
         tokenizer = self.tokenizer
         characters = "".join(pretokens)
         if characters.isascii() or tokenizer.segment is False or not may_need_spaces(tokenizer, characters):

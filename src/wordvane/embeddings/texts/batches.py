@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import SettingsError
+from wordvane.text.splitter import Splitter
 from wordvane.text.vocabulary import Key, is_key
 
 Texts = list[Any] | NDArray[np.integer[Any]]  # strings and lists of tokens, or a row of ids for each text
@@ -25,7 +26,6 @@ _SIGN_OF_SENTENCE = re.compile(r"\S\s+\S|\w[，。！？]")
 
 _PLAIN_TEXT_TYPES = frozenset({str, list, tuple})
 _PLAIN_KEY_TYPES = frozenset({str, int})
-_SPACE = re.compile("[ \n]")
 
 
 def as_texts(texts: list[Any], first_position: int = 0) -> list[Any]:
@@ -141,13 +141,11 @@ def batches_of(texts: Iterable[Any]) -> Iterator[list[Any]]:
         yield batch
 
 
-def pieces_of(text: str | list[Any]) -> Iterator[str | list[Any]]:
-    """Yield a long text in pieces of about a batch each. A string is cut only at spaces and line feeds."""
-    start = 0
-    while start < len(text):
-        stop = start + BATCH_SIZE // _PER_TOKEN
-        if isinstance(text, str):
-            space = _SPACE.search(text, start + BATCH_SIZE)
-            stop = space.end() if space else len(text)
-        yield text[start:stop]
-        start = stop
+def pieces_of(text: str | list[Any], splitter: Splitter) -> list[slice]:
+    """Return the spans of a long text's pieces, of about a batch each. Their tokens together are the text's."""
+    if isinstance(text, str):
+        cuts = splitter.find_cuts(text, BATCH_SIZE)
+    else:
+        step = BATCH_SIZE // _PER_TOKEN
+        cuts = [] if splitter.phrases else list(range(step, len(text), step))
+    return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(text)])]

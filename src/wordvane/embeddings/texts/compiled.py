@@ -25,7 +25,7 @@ from wordvane.kernels.pooling import AHEAD, Terms, average_texts
 from wordvane.kernels.pretokens import DOCUMENT_END
 from wordvane.text.splitter import Splitter
 
-_MAX_BYTES = 1 << 28  # of the table of tokens. A pooler that has more is replaced. The reader has bounds of its own
+_MAX_BYTES = 1 << 28  # by which its tables may grow. Then a pooler is replaced
 
 
 class _SpoiltError(Exception):
@@ -48,7 +48,8 @@ class CompiledPooler:
     @property
     def is_usable(self) -> bool:
         """Whether it may take more texts. After a fork it may not, since a thread that is gone may hold its lock."""
-        return self._tokens.size < _MAX_BYTES and not self._is_spoilt and self._process == os.getpid()
+        size = self._tokens.size + self._reader.size
+        return size < _MAX_BYTES and not self._is_spoilt and self._process == os.getpid()
 
     def pool(self, texts: Any, out: Means) -> bool:
         """Write the means of strings, of lists of tokens, or of the rows of a matrix of integers.

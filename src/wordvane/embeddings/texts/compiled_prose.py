@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.encoder import VERBATIM, as_padded, decode, encode
-from wordvane.corpus.pretoken_cache import Bytes, Ids, PretokenCache, at_least
+from wordvane.corpus.pretoken_cache import Bytes, Ids, PretokenCache, at_least, weakly
 from wordvane.embeddings.texts.lines import merge_lines
 from wordvane.kernels import prose as kernels
 from wordvane.kernels.pretokens import SLACK, UNIT_END, Keys, byte_set
@@ -23,12 +23,12 @@ from wordvane.text.code_points import CharacterTable, to_codes, to_text
 from wordvane.text.folding import needs_normalizing_to_cut
 from wordvane.text.prose_splitter import ProseSplitter
 
-_MAX_PART_BYTES = 1 << 26  # of the parts' spellings. Beyond that, they are forgotten
+_BYTES_PER_PART = 150  # besides its spellings
 _TAB = 9
 _LINE_FEED = 10
 _IS_CLOSER = byte_set("".join(rule.CLOSERS).encode())
 
-_is_unspaced = re.compile(f"[{rule.UNSPACED}]").match
+_is_unspaced = re.compile(f"[{rule.UNSPACED_LETTERS}]").match
 _SPACED = 1
 _UNSPACED = 2
 _scripts = CharacterTable(lambda characters: [_UNSPACED if _is_unspaced(one) else _SPACED for one in characters])
@@ -40,13 +40,13 @@ class CompiledProse:
     Args:
         splitter: The rule.
         keys: Its vocabulary.
-        ids_of_words: It returns the ids and marks of a padded text of words, as the kernels write them.
+        ids_of_words: Its owner's method, which gives the ids and marks of a padded text of words from the kernels.
     """
 
     def __init__(self, splitter: ProseSplitter, keys: Keys, ids_of_words: Callable[[Bytes], Ids]) -> None:
         self._splitter = splitter
         self._keys = keys
-        self._ids_of_words = ids_of_words
+        self._ids_of_words = weakly(ids_of_words)
         count = len(keys.rows)
         self._costs = kernels.Costs(
             key=rule.KEY_COST,
@@ -58,13 +58,15 @@ class CompiledProse:
         )
         kernels.measure_keys(self._costs.rarities, self._costs.longest, keys, rule.COST_OF_RARITY)
         self._window = np.empty(max(self._costs.longest.max(), kernels.PREFIX_BYTES) + SLACK, np.uint8)
-        self._forget_parts()
-
-    def _forget_parts(self) -> None:
         self._runs = PretokenCache(VERBATIM, self._parts_of_runs)
         self._numbers = {"\n": UNIT_END}  # of the parts
         self._parts = kernels.Parts(np.empty(0, np.uint8), np.zeros(1, np.int32), np.empty(0, np.uint8))
         self._part_bytes = 0
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it has grown by."""
+        return self._runs.size + _BYTES_PER_PART * len(self._numbers) + self._part_bytes
 
     def ids_of(self, pretokens: Bytes) -> Ids:
         """Return the ids of pre-tokens that stand one to a line, with UNIT_END after those of each."""
@@ -80,8 +82,6 @@ class CompiledProse:
 
     def _ids_of_splits(self, lines: str) -> Ids:
         """Do likewise for pre-tokens that have to be cut into parts."""
-        if self._part_bytes > _MAX_PART_BYTES:
-            self._forget_parts()
         if needs_normalizing_to_cut(lines):  # a NUL gives a mark, which keeps the pieces apart
             lines = "\n".join(["\0".join(rule.pieces_of(line)) for line in lines.split("\n")])
         text = self._runs.complete(self._runs.look_up(encode(_with_tabs_between_runs(lines)))).to_ids()

@@ -52,6 +52,13 @@ class CompiledReader(ListEncoder):
         if isinstance(splitter, ProseSplitter) and splitter.is_of_words and len(rows):
             self._prose = CompiledProse(splitter, self._texts.keys, self._ids_of_tabbed_words)
 
+    @property
+    def size(self) -> int:
+        """About how many bytes it has grown by."""
+        return sum(
+            part.size for part in (self._texts, self._spaced, self._strings, self._integers, self._prose) if part
+        )
+
     def _cache_of_keys(self, keys: bytes, rows: Ids) -> PretokenCache:
         """Return the cache for texts, with the keys in it.
 

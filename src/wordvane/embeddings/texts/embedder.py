@@ -55,8 +55,6 @@ class Embedder:
         self._is_mapped = is_mapped
         self._size_so_far = 0
         self._compiled: CompiledPooler | None = None
-        # Whether a text's records are those of its pieces together.
-        self._can_cut = not (splitter.phrases or splitter.marks_user_words or rule.has_word_ngrams)
 
     @property
     def is_compiled(self) -> bool:
@@ -120,7 +118,7 @@ class Embedder:
             batch = texts[span]
             position = first_position + span.start
             means = Means(result.vectors[span], np.empty((len(batch), TALLIES), np.float32))
-            if len(batch) == 1 and self._can_cut and size_of(batch[0]) > 2 * BATCH_SIZE:
+            if len(batch) == 1 and size_of(batch[0]) > 2 * BATCH_SIZE:
                 self._pool_long(batch[0], means, position, is_compiled, max(1, threads // len(spans)))
             else:
                 self._pool(batch, means, position, is_compiled)
@@ -187,21 +185,42 @@ class Embedder:
         """Write the mean of one text from those of its pieces, so that memory does not follow its length."""
         from wordvane._util.parallel import in_order
 
-        def pool_piece(piece: Any) -> Means:
+        def pool_piece(term: tuple[int, Any]) -> Means:
+            _, piece = term
             means = self._new_means(1)
             self._pool_alike(piece[None] if isinstance(piece, np.ndarray) else [piece], means, [position], is_compiled)
             return means
 
         total = np.zeros(self.dim)
         tallies = np.zeros(TALLIES)
-        pieces = pieces_of(text)
-        first = pool_piece(next(pieces))  # on this thread, which compiles what is needed
-        with closing(in_order(pieces, pool_piece, threads)) as results:
-            for means in chain([first], (means for _, means in results)):
-                total += means.vectors[0] * means.tallies[0, WEIGHT]
-                tallies += means.tallies[0]
+        terms = self._signed_pieces(text, position)
+        first = next(terms)
+        first_means = pool_piece(first)  # on this thread, which compiles what is needed
+        with closing(in_order(terms, pool_piece, threads)) as results:
+            for (sign, _), means in chain([(first, first_means)], results):
+                total += sign * means.vectors[0] * means.tallies[0, WEIGHT]
+                tallies += sign * means.tallies[0]
         out.vectors[0] = total / (tallies[WEIGHT] or 1)
         out.tallies[0] = tallies
+
+    def _signed_pieces(self, text: Any, position: int) -> Iterator[tuple[int, Any]]:
+        """Yield pieces of a text, each after 1 or -1, such that their sums with those signs add up to the text's.
+
+        For n-grams of words, each piece starts with the last tokens of the one before. Those are then counted twice,
+        as are the n-grams among them, so they are subtracted once.
+        """
+        spans = pieces_of(text, self._splitter)
+        if not self._rule.has_word_ngrams or len(spans) == 1:
+            yield from ((1, text[span]) for span in spans)
+            return
+        overlap: list[Any] = []
+        for span in spans:
+            tokens = self._splitter.split(text[span]) if isinstance(text, str) else as_keys(text[span], position)
+            tokens = overlap + tokens
+            yield 1, tokens
+            if span.start:
+                yield -1, overlap
+            overlap = self._rule.last_words(tokens)
 
     def _compiled_pooler(self) -> CompiledPooler:
         """Return the compiled pooler, or a new one if that is full. Threads that have the old one finish there."""

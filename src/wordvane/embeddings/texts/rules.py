@@ -5,8 +5,10 @@ weight, and then four tallies. The sum of a text's records holds all that is nee
 """
 
 import math
+import string
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +138,10 @@ class Rule:
         """Add the n-grams of words to the means. Text t has the hashes hashes[starts[t] : starts[t + 1]]."""
         raise NotImplementedError
 
+    def last_words(self, tokens: list[Key]) -> list[Key]:
+        """Return those of the tokens that an n-gram of words could share with any that follow."""
+        raise NotImplementedError
+
     def finish(self, means: Means) -> None:
         """Take whatever last step the vectors of whole texts need, in place."""
 
@@ -178,6 +184,13 @@ class UnitRule(Rule):
 
     def _unknown(self, tokens: list[Key]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         vectors, has_vector = self._model._compose_all(tokens)
+        # To fastText, a no-break space is a word like any other. To the model it is none.
+        spaces = {
+            place: token for place in np.flatnonzero(~has_vector).tolist() if _is_odd_space(token := tokens[place])
+        }
+        if spaces and (subwords := self._model.data.tables.subwords):
+            places = list(spaces)
+            vectors[places], has_vector[places] = subwords.compose_all(list(map(str, spaces.values())), None)
         return normalized(vectors), np.asarray(vectors.any(axis=1), np.float32), has_vector
 
 
@@ -277,6 +290,12 @@ class ClassifierRule(Rule):
         row_starts = np.searchsorted(owners[has_row], texts)
         _add_to_means(means, sum_rows(subwords.rows, rows, row_starts), np.diff(row_starts).astype(np.float32))
 
+    def last_words(self, tokens: list[Key]) -> list[Key]:
+        """Return the last tokens that are no labels, one fewer than a run has."""
+        assert self._subwords
+        words = (token for token in reversed(tokens) if not str(token).startswith(_LABEL_PREFIX))
+        return list(islice(words, self._subwords.word_ngrams - 1))[::-1]
+
     @cached_property
     def _line_end_hash(self) -> int:
         return int(self.hashes([LINE_END])[0])
@@ -284,6 +303,11 @@ class ClassifierRule(Rule):
     def finish(self, means: Means) -> None:
         """Add the row of LINE_END to each text."""
         _add_to_means(means, self._line_end[: self.dim], self._line_end[self.dim + WEIGHT])
+
+
+def _is_odd_space(token: Key) -> bool:
+    """Return whether a token is nothing but spaces at which fastText does not split."""
+    return isinstance(token, str) and token.isspace() and set(token).isdisjoint(string.whitespace)
 
 
 def _add_to_means(means: Means, sums: Floats, weights: Floats) -> None:
