@@ -7,6 +7,9 @@ The text is split into words beforehand, for all sides, and cut into paragraphs 
 subword model as a .bin, unless `--bin` names another. model2vec gets the plain model's words and vectors, with a
 WordPiece tokenizer, which is its fastest.
 
+With `--prose`, both sides also get raw text. model2vec then has a vocabulary of word pieces, like its published models,
+which is learnt from that text, and takes Chinese characters one by one. Rates count wordvane's tokens for both.
+
 wordvane remembers the words that it has met, so it is timed twice. At *first sight* the model has embedded nothing. *In
 use*, it has embedded other texts of the same amount. No timing is of texts that the model has seen.
 """
@@ -32,6 +35,7 @@ from wordvane.text.vocabulary import Vocabulary
 
 LENGTHS = {"paragraphs": 100, "short texts": 10}  # in words
 SAMPLES = 4  # of different texts, each of which is timed once
+PIECES = 30_000  # about as many as BERT has
 ONE_BY_ONE = 10_000  # short texts in a sample, each with a call of its own
 
 Texts = list[Any]
@@ -97,6 +101,18 @@ def as_model2vec(model: wv.Embeddings) -> Any:
     return StaticModel(np.vstack([model.vectors, np.zeros((1, model.dim), np.float32)]), tokenizer, normalize=False)
 
 
+def model2vec_of_pieces(texts: list[str], dim: int) -> Any:
+    """Return a static model with BERT's kind of tokenizer, learnt from the texts, and random vectors."""
+    from model2vec import StaticModel
+    from tokenizers import BertWordPieceTokenizer, Tokenizer
+
+    learner = BertWordPieceTokenizer()
+    learner.train_from_iterator(texts, vocab_size=PIECES, limit_alphabet=PIECES // 4, show_progress=False)
+    tokenizer = Tokenizer.from_str(learner.to_str())
+    vectors = np.random.default_rng(0).standard_normal((tokenizer.get_vocab_size(), dim), np.float32)
+    return StaticModel(vectors, tokenizer, normalize=False)
+
+
 def one_by_one(embed: Callable[[str], object]) -> Job:
     return lambda texts: list(map(embed, texts))
 
@@ -160,9 +176,11 @@ def main() -> None:
         imported = wv.Embeddings.from_data(
             plain.data._replace(vocabulary=Vocabulary(plain.words, None, is_imported=True))
         )
-        show_header("Raw text, million tokens a second", *columns[:2])
+        static = model2vec_of_pieces(samples[0], plain.dim)
+        theirs = [peer_seconds(partial(static.encode, max_length=None), samples)]
+        show_header("Raw text, million tokens a second", "First sight", "In use", "model2vec", "Against model2vec")
         for name, model in {"plain model": plain, "subword model": subwords, "downloaded vectors": imported}.items():
-            show(name, *(tokens / seconds / 1e6 for seconds in our_seconds(model, batch_job, samples)))
+            race(name, tokens, our_seconds(model, batch_job, samples), theirs)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import wordvane as wv
+from wordvane.embeddings import frequency
 from wordvane.embeddings.frequency import FrequencyRule
 
 WORDS = [
@@ -95,3 +96,13 @@ def test_items_have_no_spelling(items, tokenizer):
     np.testing.assert_array_equal(vectors, model.vectors)
     assert weights[0] < weights[1]
     assert rule.unknown([303, "B303"])[1].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("dim", [1, 21, 300])
+def test_the_kernel_hashes_spellings_as_the_plain_form_does(dim):
+    words = ["", "a", "of", "The", "play", "playing", "İstanbul", "北京", "T恤", "😀", "\ud800x", "ab" * 200]
+    lengths = np.arange(1, len(words) + 1, dtype=np.float32)
+    vectors = np.ones((len(words), dim), np.float32)
+    frequency._add_spellings_compiled(vectors, words, lengths)
+    spellings = np.array([wv.reference.hashed_spelling(word, dim) for word in words])
+    np.testing.assert_allclose(vectors, 1 + lengths[:, None] * spellings, atol=1e-5)

@@ -21,6 +21,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordvane._util.compiling import repays_compiling
 from wordvane.embeddings.lookup import Lookup
 from wordvane.embeddings.search import Floats
 from wordvane.text.chinese import are_han
@@ -40,6 +41,7 @@ _MAX_N = 5
 _MAX_SPELLED = 256  # characters of a token, which bounds the work on one
 _SLOTS_PER_FEATURE = 4  # one for each 16 bits of its hash
 _WORDS_PER_BLOCK = 1_024  # whose arrays stay in the cache
+_MIN_COMPILED_WORDS = 64  # so that no short query waits for the kernel to load
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and near 2**64 over the golden ratio
 
 _SAMPLE_WORDS = 1_000  # spread over the vocabulary
@@ -103,6 +105,9 @@ class FrequencyRule:
         words = list(map(str, keys))
         has_digit = np.fromiter(map(bool, map(_DIGIT.search, words)), bool, len(words))
         lengths = np.where(has_digit, _NUMBER_WEIGHT * self._typical_length, lengths)
+        if len(words) >= _MIN_COMPILED_WORDS and repays_compiling(0):  # the kernel is no reason to load Numba
+            _add_spellings_compiled(vectors, words, lengths)
+            return
         for start in range(0, len(words), _WORDS_PER_BLOCK):
             block = slice(start, start + _WORDS_PER_BLOCK)
             spellings = _hash_spellings(words[block], vectors.shape[1])
@@ -143,6 +148,25 @@ def _lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("wd,wd->w", vectors, vectors)))
 
 
+def _add_spellings_compiled(vectors: Floats, words: Sequence[str], lengths: Floats) -> None:
+    """Add to each word's row its hashed spelling at its length in `lengths`, with a kernel."""
+    from wordvane.kernels.spellings import Hashing, add_spellings
+
+    text, sizes = _in_brackets(words)
+    codes = to_codes(text)
+    is_chinese = np.zeros(len(words), bool)
+    if not text.isascii():
+        is_chinese = np.logical_or.reduceat(are_han(codes), sizes.cumsum() - sizes)
+    hits = np.zeros(vectors.shape[1], np.int32)
+    add_spellings(vectors, hits, codes, sizes, is_chinese, lengths, Hashing(_MIN_N, _MAX_N, _MULTIPLIER))
+
+
+def _in_brackets(words: Sequence[str]) -> tuple[str, Indices]:
+    """Return the words in lower case as one text, each as "<word>", and how many characters each has there."""
+    spellings = [word.lower()[:_MAX_SPELLED] for word in words]
+    return "<" + "><".join(spellings) + ">", np.fromiter(map(len, spellings), np.intp, len(words)) + 2
+
+
 def _hash_spellings(words: Sequence[str], dim: int) -> Floats:
     """Return (words, dim): for each word, the sum over its features of +1 or -1 in the slots that they hash to."""
     hashes, owners = _hash_features(words)
@@ -161,10 +185,8 @@ def _hash_features(words: Sequence[str]) -> tuple[Hashes, Indices]:
     The features are the 3- to 5-grams of "<word>" in lower case, without its endings, such as "ing>", which unrelated
     words share. A short word is a feature as a whole. Those of a Chinese word are its characters.
     """
-    spellings = [word.lower()[:_MAX_SPELLED] for word in words]
-    text = "<" + "><".join(spellings) + ">"
+    text, sizes = _in_brackets(words)
     codes = to_codes(text).astype(np.uint64)
-    sizes = np.fromiter(map(len, spellings), np.intp, len(words)) + 2
     owners = np.arange(len(words)).repeat(sizes)
     size_at = sizes[owners]
     remaining = sizes.cumsum()[owners] - np.arange(len(codes))  # characters from each place to its word's end

@@ -24,6 +24,7 @@ The other files are:
     simple_words.py the words of pre-tokens that need no tokenizer
     prose.py        another tool's keys in prose
     pooling.py      the mean of each text's vectors
+    spellings.py    hashed spellings, for pooling by frequency
     storing.py      counting and renumbering a corpus's ids
     sequences.py    hashes of documents, and phrases
     nearest.py      the nearest rows to each of many queries
