@@ -33,6 +33,8 @@ def test_each_line_is_answered_under_its_number(shop, tmp_path):
     (tmp_path / "lines.txt").write_text("\n".join(map(" ".join, HISTORIES)))
     assert recommended("lines.txt") == list(enumerate(lists(shop, HISTORIES), 1))
     (tmp_path / "stock.txt").write_text("3\n8\n11\n99\n")
+    (tmp_path / "one_line.txt").write_text("3 8 11 99\n")
+    assert recommended("lines.txt", "--among", "one_line.txt") == recommended("lines.txt", "--among", "stock.txt")
     expected = lists(shop, HISTORIES, 2, [3, 8, 11], decay=1)
     assert recommended("lines.txt", "-k", 2, "--among", "stock.txt", "--decay", 1) == list(enumerate(expected, 1))
 
@@ -61,7 +63,7 @@ def test_one_history_may_be_typed(shop, typed):
     [
         ("histries.txt", "Neither one file nor items"),
         ("7", "both a file and an item"),
-        ("./7", "knows none of the 2 items"),
+        ("./7", "no item that the model knows"),
         ("8 --column bought", "only to a file"),
         ("empty.txt", "no history"),
         ("log.csv --column item", "group the rows by user"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wordvane as wv
-from wordvane.embeddings import candidates, compiled_search
+from wordvane.embeddings import candidates, compiled_search, searcher
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_among_gives_the_whole_ranking_without_the_other_words(model, size):
 def test_a_list_is_looked_up_once_and_again_when_it_changes(model, monkeypatch):
     looked_up = []
     choose = candidates.choose_candidates
-    monkeypatch.setattr(candidates, "choose_candidates", lambda *args: looked_up.append(args) or choose(*args))
+    monkeypatch.setattr(searcher, "choose_candidates", lambda *args: looked_up.append(args) or choose(*args))
     among = ["w1", "w2"]
     for given in (among, ["w3"], among.copy(), ("w3",)):
         model.most_similar("w0", among=given)
@@ -91,3 +91,10 @@ def test_wide_twins_reach_a_threshold_of_one_and_no_cosine_is_higher(is_compiled
     answers += [model.most_similar(row, threshold=1) for row in range(300)]
     assert list(map(words_of, answers)) == [[(row + 150) % 300] for row in range(600)]
     assert max(score for [(_, score)] in answers) == 1
+
+
+def test_true_is_no_id_even_after_a_list_with_1():
+    model = wv.Embeddings([1, 2, 5], np.eye(3) + 1)
+    assert len(model.most_similar(5, among=[1, 2])) == 2
+    with pytest.raises(wv.SettingsError, match="True"):
+        model.most_similar(5, among=[True, 2])

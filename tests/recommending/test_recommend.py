@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 import wordvane as wv
-from wordvane.recommending import histories as reading
+from wordvane.recommending import sources as reading
 
 RANDOM = np.random.default_rng(0)
 SEQUENCES = [
@@ -338,3 +338,56 @@ def test_an_integer_and_its_digits_are_one_item_to_the_baselines(items):
     sequences = [*SEQUENCES, *[[1, 500, 501]] * 20, *[[500, 501, 2]] * 20]
     mixed = [list(map(str, sequence)) if number % 2 else sequence for number, sequence in enumerate(sequences)]
     assert wv.hit_rate(items, mixed, allow_seen=True) == wv.hit_rate(items, sequences, allow_seen=True)
+
+
+# Files, which the model's items help to read
+
+TITLES = ["Alien", "Alien 3", "3", "Star Wars", "Up", "Heat", "Hello, Dolly"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    ("content", "histories"),
+    [
+        ("Alien 3\nUp,Star Wars\nHeat\n", [["Alien 3"], ["Up", "Star Wars"], ["Heat"]]),
+        ("Alien 3\nHeat\n", [["Alien 3"], ["Heat"]]),
+        ("Up,Heat\nHeat,Up\nHello, Dolly\n", [["Up", "Heat"], ["Heat", "Up"], ["Hello, Dolly"]]),
+        ("Alien 3\nStar Wars\nAlien 3\nDune;Star Wars\n", [["Alien 3"], ["Star Wars"], ["Alien 3"], ["Star Wars"]]),
+        ('"Up,Heat"\n"Heat,Star Wars"\n', [["Up", "Heat"], ["Heat", "Star Wars"]]),
+    ],
+    ids=range(5),
+)
+def test_ids_with_spaces_and_commas_are_found_in_files_and_cells(tmp_path, name, content, histories):
+    model = wv.Embeddings(TITLES, np.random.default_rng(0).normal(size=(7, 4)))
+    (tmp_path / name).write_text(content)
+    expected = wv.recommend(model, histories)
+    assert wv.recommend(model, tmp_path / name) == expected
+    assert wv.recommend(model, pd.DataFrame({"seen": content.splitlines()}), column="seen") == expected
+
+
+@pytest.mark.parametrize("spell", [str, lambda ids: " ".join(map(str, ids)), lambda ids: ",".join(map(str, ids))])
+@pytest.mark.parametrize(("name", "heading"), [("h.csv", "bought"), ("h.csv", "0"), ("h.txt", "history")])
+def test_the_heading_of_one_column_gets_no_answer(items, tmp_path, name, heading, spell):
+    histories = [[1, 2, 3], [4, 5]] * 5
+    pd.DataFrame({heading: map(spell, histories)}).to_csv(tmp_path / name, index=False)
+    with pytest.raises(wv.InputError, match="column"):
+        wv.recommend(items, tmp_path / name)
+    assert wv.recommend(items, tmp_path / name, column=heading) == wv.recommend(items, histories)
+
+
+def test_a_first_line_that_is_unknown_may_be_a_history(items, tmp_path):
+    expected = wv.recommend(items, [[], [4, 5]])
+    for first_line, plain in [("999", False), ("B00X4WHP5E", False), ("Dune", True)]:
+        (tmp_path / "h.csv").write_text(f"{first_line}\n4,5\n")
+        assert wv.recommend(items, tmp_path / "h.csv", plain=plain) == expected
+
+
+def test_a_log_and_a_file_of_unknown_ids_are_refused(items, tmp_path):
+    log = pd.DataFrame({"user_id": [7, 7, 8], "item": [3, 4, 3]})
+    for function in (wv.recommend, wv.hit_rate):
+        with pytest.raises(wv.InputError, match="is a log"):
+            function(items, log, column="item")
+    (tmp_path / "other.txt").write_text("501 502\n503\n")
+    with pytest.raises(wv.InputError, match="no item that the model knows"):
+        wv.recommend(items, tmp_path / "other.txt")
+    assert wv.recommend(items, pd.DataFrame({"bought": [[501]]}), column="bought") == [[]]

@@ -12,7 +12,7 @@ import numpy as np
 from wordvane._util.frozen import FrozenList
 from wordvane.embeddings.finding import UNKNOWN
 from wordvane.embeddings.lookup import Hits, Lookup, as_query_list
-from wordvane.embeddings.search import Floats, Index
+from wordvane.embeddings.search import Floats, Index, RowNumbers
 from wordvane.text.vocabulary import Key
 
 # What one term of a query turned out to be: a known word's row, an unseen word, or None for a vector.
@@ -34,7 +34,7 @@ class Candidates:
     Attributes:
         index: The vectors to score: the whole vocabulary's, or copies of some rows followed by unseen words' vectors.
         words: The word at each position of the index.
-        offsets: What rules out some of the whole vocabulary: -inf for those words, and 0 for the others.
+        offsets: What is added to the score at each position, if anything. -inf rules a word out.
         rows: The rows that were copied, in ascending order.
         unseen: The position of each unseen word, by its folded spelling.
     """
@@ -45,7 +45,7 @@ class Candidates:
     rows: list[int] | None = None
     unseen: dict[str, int] = field(default_factory=dict)
 
-    def positions_of(self, terms: list[Term], fold: Callable[[str], str]) -> list[int]:
+    def positions_of(self, terms: Sequence[Term], fold: Callable[[str], str] = str) -> list[int]:
         """Return where a query's own words are in the index, if they are there. `fold` spells the unseen ones."""
         rows = [term for term in terms if isinstance(term, int)]
         if self.rows is None:
@@ -70,6 +70,26 @@ class Candidates:
     def _unseen_spellings(self) -> set[Key]:
         return {self.words[position] for position in self.unseen.values()}
 
+    def only(self, rows: RowNumbers) -> "Candidates":
+        """Return the candidates that have these rows, of a whole vocabulary's. The rows may recur, in any order."""
+        is_chosen = np.zeros(len(self.words), bool)
+        is_chosen[rows] = True
+        rows = np.flatnonzero(is_chosen)
+        if len(rows) == len(self.words):
+            return self
+        copied_bytes = len(rows) * self.index.vectors[0].nbytes
+        if len(rows) <= _MAX_COPIED_SHARE * len(self.words) and copied_bytes <= _MAX_COPIED_BYTES:
+            return self.copies_of(rows)
+        offsets = np.where(is_chosen, np.float32(0) if self.offsets is None else self.offsets, np.float32(-np.inf))
+        return Candidates(self.index, self.words, offsets)
+
+    def copies_of(self, rows: RowNumbers) -> "Candidates":
+        """Return candidates with copies of these rows, which are distinct and in ascending order."""
+        row_list = rows.tolist()
+        index = Index(self.index.vectors.take(rows, axis=0))
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return Candidates(index, [self.words[row] for row in row_list], offsets, row_list)
+
     @property
     def size(self) -> int:
         """The bytes of the arrays that these have beside the model's."""
@@ -86,35 +106,33 @@ def choose_candidates(model: Lookup, everything: Candidates, spellings: list[Any
     """
     all_rows = model._finder.find_all(spellings)
     unknown = [spellings[i] for i in np.flatnonzero(all_rows == UNKNOWN).tolist()]
+    rows = all_rows[all_rows != UNKNOWN]
+    if not unknown:
+        return everything.only(rows)
+
     unseen_vectors = model[unknown]
     first_places: dict[str, int] = {}
     for place, word in enumerate(unknown):
         first_places.setdefault(model._fold(word), place)
-
-    is_chosen = np.zeros(len(model), bool)
-    is_chosen[all_rows[all_rows != UNKNOWN]] = True
-    rows = np.flatnonzero(is_chosen)
-    is_few = len(rows) <= _MAX_COPIED_SHARE * len(model) and 4 * model.dim * len(rows) <= _MAX_COPIED_BYTES
-    if not unknown and len(rows) == len(model):
-        return everything
-    if not unknown and not is_few:
-        offsets = np.where(is_chosen, np.float32(0), np.float32(-np.inf))
-        return Candidates(everything.index, everything.words, offsets=offsets)
-
-    vectors = model.vectors.take(rows, axis=0)
     places = list(first_places.values())
-    if places:
-        vectors = np.vstack([vectors, unseen_vectors[places]])
-    row_list = rows.tolist()
-    words = [everything.words[row] for row in row_list] + [unknown[place] for place in places]
-    positions = {folded: position for position, folded in enumerate(first_places, len(rows))}
-    return Candidates(Index(vectors), words, rows=row_list, unseen=positions)
+    known = everything.copies_of(np.unique(rows))
+    vectors = np.vstack([known.index.vectors, unseen_vectors[places]])
+    words = [*known.words, *(unknown[place] for place in places)]
+    positions = {folded: position for position, folded in enumerate(first_places, len(known.words))}
+    return Candidates(Index(vectors), words, rows=known.rows, unseen=positions)
 
 
 class _Entry(NamedTuple):
     spellings: list[Any]
     unchanging: object  # the user's own collection if it cannot change, so that it is known without a comparison
     candidates: Candidates
+    zeros_and_ones: list[int]  # the places of the ids 0 and 1, which False and True equal although they are no ids
+
+    def lists(self, spellings: list[Any]) -> bool:
+        """Return whether these are the same words, in the same order."""
+        if self.spellings != spellings:
+            return False
+        return not any(isinstance(spellings[place], bool | np.bool_) for place in self.zeros_and_ones)
 
 
 class RecentCandidates:
@@ -126,20 +144,22 @@ class RecentCandidates:
     def __init__(self) -> None:
         self._recent: list[_Entry] = []  # the latest first. It is replaced, and never changed
 
-    def find(self, model: Lookup, everything: Candidates, among: Iterable[Key]) -> Candidates:
-        """Return what `choose_candidates` does."""
+    def find(self, among: Iterable[Key], choose: Callable[[list[Any]], Candidates]) -> Candidates:
+        """Return what `choose` gives for a list of the words. It must be the same function for every call."""
         for entry in self._recent:
             if entry.unchanging is among:
                 return entry.candidates
         spellings = among if isinstance(among, list) else as_query_list(among)
         with suppress(ValueError, TypeError):  # it holds an array, or something else that is no word. See below
             for entry in self._recent:
-                if entry.spellings == spellings:
+                if entry.lists(spellings):
                     return entry.candidates
 
-        candidates = choose_candidates(model, everything, spellings)  # which raises for what is no word
+        candidates = choose(spellings)  # which raises for what is no word
         unchanging = among if isinstance(among, tuple | frozenset | FrozenList) else None
-        kept = [_Entry(list(spellings), unchanging, candidates)]
+        numbers = (int, float, np.number)
+        zeros_and_ones = [place for place, word in enumerate(spellings) if isinstance(word, numbers) and word in (0, 1)]
+        kept = [_Entry(list(spellings), unchanging, candidates, zeros_and_ones)]
         size = 0
         for entry in self._recent[: _MAX_LISTS_KEPT - 1]:
             size += entry.candidates.size + _BYTES_FOR_EACH_WORD * len(entry.spellings)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wordvane._util.hints import hints_in_methods
 from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_choice, require_real, require_whole
-from wordvane.embeddings.candidates import Candidates, RecentCandidates, Term
+from wordvane.embeddings.candidates import Candidates, RecentCandidates, Term, choose_candidates
 from wordvane.embeddings.directions import no_direction_error, pool_terms
 from wordvane.embeddings.lookup import Hits, Lookup, as_floats, as_query_list
 from wordvane.embeddings.search import (
@@ -336,7 +336,7 @@ class Searcher(Lookup):
         """Return the words to choose from."""
         if among is None:
             return self._everything
-        return self._recent_candidates.find(self, self._everything, among)
+        return self._recent_candidates.find(among, lambda words: choose_candidates(self, self._everything, words))
 
     def _resolve(self, queries: list[Any]) -> _Terms:
         """Return a new matrix with a row for each word or vector, and what each turned out to be."""

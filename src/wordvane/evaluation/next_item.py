@@ -1,9 +1,10 @@
 """`wordvane.hit_rate`: how often a sequence's last item is among those recommended from the items before it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,12 @@ from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
 from wordvane.evaluation.item_baselines import count_cooccurring_hits, count_popular_hits
 from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
-from wordvane.recommending.histories import Histories, as_id, find_rows, require_sequences
+from wordvane.recommending.histories import Histories, as_id, find_rows
+from wordvane.recommending.reader import HistoryReader
 from wordvane.recommending.recommender import Ranking, Recommender
-from wordvane.sources.batches import TextFile
-from wordvane.sources.documents import DocumentReader, Source
-from wordvane.sources.table import Column, Where, lines_of
+from wordvane.recommending.sources import require_sequences
+from wordvane.sources.documents import Source
+from wordvane.sources.table import Column, Where
 from wordvane.text.vocabulary import Key
 
 _MAX_RESULTS = 1 << 20  # recommendations that are held at a time
@@ -123,9 +125,8 @@ def hit_rate(
     k = require_whole("k", k, 1)
     threads = usable_threads(threads)
     report = reporter(progress)
-    require_sequences(model, sequences, column)
-    reader = DocumentReader(encoding, encoding_errors, column, plain, are_ids=True, where=where)
-    all_sequences = list(filter(None, _read_sequences(model, reader, sequences)))
+    reading = {"column": column, "where": where, "plain": plain, "encoding": encoding}
+    all_sequences = list(filter(None, _read_sequences(model, sequences, encoding_errors=encoding_errors, **reading)))
     test_sequences = [items for items in all_sequences if len(items) > 1]
     if not test_sequences:
         raise InputError("No sequence has two items. Put a sequence on each line, oldest first.")
@@ -155,16 +156,15 @@ def hit_rate(
     )
 
 
-def _read_sequences(model: Embeddings, opener: DocumentReader, source: Source) -> Iterator[list[Any]]:
-    """Yield the source's sequences, without padding: a file's lines, or lists of items."""
+def _read_sequences(model: Embeddings, source: Source, **reading: Any) -> Iterator[list[Any]]:
+    """Yield the source's sequences, without padding. `reading` has the options for files and tables."""
+    require_sequences(model, source, reading["column"])
     padding = {None} if -1 in model else {None, -1, "-1"}
-    for document in opener.documents(source):
-        if isinstance(document, TextFile):
-            sequences: Iterable[Iterable[Any]] = map(str.split, lines_of(document.name, document.parts))
-        else:
-            sequences = [document if set(map(type, document)) <= {str, int} else map(as_id, document)]
-        for items in sequences:
-            yield [item for item in items if item not in padding]
+    reader = HistoryReader(model, is_for_scoring=True, **reading)
+    for batch in reader.read(Path(source) if isinstance(source, str) else source):
+        for items in batch.texts:
+            ids = items if set(map(type, items)) <= {str, int} else map(as_id, items)
+            yield [item for item in ids if item not in padding]
 
 
 def _require_unseen(model: Embeddings, sequences: Sequence[list[Key]]) -> None:

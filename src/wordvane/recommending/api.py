@@ -11,8 +11,9 @@ from wordvane._util.machine import usable_threads
 from wordvane._util.validation import require_whole
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
-from wordvane.recommending.histories import Histories, known_rows, read_batches
+from wordvane.recommending.histories import Histories, known_rows
 from wordvane.recommending.recommender import Ranking, Recommender
+from wordvane.recommending.sources import read_batches
 from wordvane.text.vocabulary import Key
 
 if TYPE_CHECKING:
@@ -69,8 +70,8 @@ def recommend(
         "auto" only order the items.
 
     Raises:
-        InputError: If a file cannot be read, the histories are a matrix of users and items, an id is no string or
-            integer, or all the items of `among` are unknown.
+        InputError: If a file cannot be read, the histories are a log or a matrix of users and items, an id is no string
+            or integer, or all the items of a file or of `among` are unknown.
         SettingsError: If `histories` is one flat list, an argument is out of range, or `ranking` is "prediction" for a
             model that predicts nothing.
 
@@ -92,12 +93,11 @@ def recommend(
 
     answers: list[list[tuple[Key, float]]] = []
     for batch in read_batches(model, histories, reading):
-        words: Sequence[Key] = model.data.vocabulary.words
         if len(batch) == 1:  # as a server asks
-            rows, scores = recommender.best_for_one(known_rows(model, batch[0]), k)
-            answers.append(list(zip([words[row] for row in rows.tolist()], scores.tolist(), strict=True)))
+            answers.append(recommender.best_for_one(known_rows(model, batch[0]), k))
         else:
             found = recommender.best_items(Histories.look_up(model, batch).known(), k, threads)
+            words: Sequence[Key] = model.data.vocabulary.words
             if len(found.rows) > len(model):  # a mapped model decodes a word whenever it is asked for, so do that once
                 words = words[:]
             answers += found.pairs(words)

@@ -12,9 +12,8 @@ after it. Every item then gets a score against the query:
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, Self, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,14 +21,15 @@ from numpy.typing import NDArray
 
 from wordvane._util.frozen import read_only
 from wordvane._util.validation import require_choice, require_real, require_whole
+from wordvane.embeddings.candidates import Candidates, RecentCandidates
 from wordvane.embeddings.embeddings import Embeddings, require_model
 from wordvane.embeddings.finding import UNKNOWN
-from wordvane.embeddings.lookup import as_query_list
 from wordvane.embeddings.sampling import keep_probabilities, noise_probabilities
-from wordvane.embeddings.search import Floats, Index, Metric, RowNumbers, best_of
+from wordvane.embeddings.search import Floats, Index, Metric, best_of
 from wordvane.embeddings.selection import LOWEST_SCORE, Excluded, Neighbours
 from wordvane.errors import InputError, SettingsError
-from wordvane.recommending.histories import Histories, as_id, find_rows
+from wordvane.recommending.histories import Histories, find_rows
+from wordvane.text.vocabulary import Key
 
 Ranking = Literal["auto", "cosine", "prediction"]
 _RANKINGS = get_args(Ranking)
@@ -50,10 +50,6 @@ _MIN_WEIGHT = 1e-6  # of an item in a query, where the latest has 1. Less is los
 _ROUNDING_ERROR = 1e-6  # a mean of unit vectors that is shorter than this has no direction
 _MAX_GATHERED = 1 << 18  # numbers of the histories' vectors that are held at a time, so that they stay in the cache
 
-# Copying a candidate's vector costs about as much as scoring it against so many queries.
-_QUERIES_THAT_COST_A_COPY = 3
-_MAX_COPIED = 1 << 22  # numbers
-
 
 class _Scoring(NamedTuple):
     """What a ranking needs of a model. The tables are the model's own, and not copies.
@@ -61,41 +57,22 @@ class _Scoring(NamedTuple):
     Attributes:
         metric: How a query meets a candidate.
         query_table: The vectors of which queries are made.
-        candidates: The vectors that are scored.
-        offsets: What is added to each candidate's score, if anything.
+        candidates: All items, with the vectors that are scored and what is added to their scores.
+        recent: The candidates of the latest lists that were given as `among`.
     """
 
     metric: Metric
     query_table: Floats
-    candidates: Index
-    offsets: Floats | None = None
+    candidates: Candidates
+    recent: RecentCandidates
+
+    @classmethod
+    def of(cls, model: Embeddings, metric: Metric, query_table: Floats, index: Index, offsets: Floats | None) -> Self:
+        """Make the scoring of all of a model's items."""
+        return cls(metric, query_table, Candidates(index, model.data.vocabulary.words, offsets), RecentCandidates())
 
 
 _scorings: WeakKeyDictionary[Embeddings, dict[Ranking, _Scoring]] = WeakKeyDictionary()
-
-
-class _Among(NamedTuple):
-    """The items that `among` listed, and their rows.
-
-    Attributes:
-        items: As they were given.
-        rows: Those of the known items, without repeats and in ascending order.
-        zeros_and_ones: The places of the items 0 and 1, which False and True equal although they are no ids.
-    """
-
-    items: list[Any]
-    rows: RowNumbers
-    zeros_and_ones: list[int]
-
-    def lists(self, items: list[Any]) -> bool:
-        """Return whether these are the same items, in the same order."""
-        with suppress(ValueError, TypeError):  # they hold an array, or something else that `find_rows` explains
-            return items == self.items and not any(type(items[i]) in (bool, np.bool_) for i in self.zeros_and_ones)
-        return False
-
-
-# A server passes the same `among` with every call, and looking it up takes longer than the search.
-_latest_among: WeakKeyDictionary[Embeddings, _Among] = WeakKeyDictionary()
 
 
 def predicts(model: Embeddings) -> bool:
@@ -121,7 +98,7 @@ def _is_undertrained(model: Embeddings) -> bool:
 
 def _by_cosine(model: Embeddings, offsets: Floats | None = None) -> _Scoring:
     scales = model.data.tables.stored_scales(model.counts)
-    return _Scoring("cosine", model.vectors, Index(model.vectors, scales), offsets)
+    return _Scoring.of(model, "cosine", model.vectors, Index(model.vectors, scales), offsets)
 
 
 def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
@@ -142,7 +119,7 @@ def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
     candidates = model.output_vectors
     noise_exponent = settings["noise_exponent"]
     if noise_exponent is None:  # the full softmax draws no noise
-        return _Scoring("dot", query_table, Index(candidates))
+        return _Scoring.of(model, "dot", query_table, Index(candidates), None)
     if ranking == "auto":
         noise_exponent -= _POPULARITY_DISCOUNT
         if settings["direction"] == "backward":  # items learnt to predict earlier ones, so the tables change places
@@ -151,7 +128,7 @@ def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:
     if ranking == "auto":  # training saw only this share of each item's occurrences, and so underrates it by as much
         offsets -= np.log(keep_probabilities(model.counts, settings["sample"], settings["sample_rule"]))
     offsets[~candidates.any(axis=1)] = -np.inf  # an untrained vector would get 0, which is a high score
-    return _Scoring("dot", query_table, Index(candidates), offsets)
+    return _Scoring.of(model, "dot", query_table, Index(candidates), offsets)
 
 
 def _scoring_of(model: Embeddings, ranking: Ranking) -> _Scoring:
@@ -162,24 +139,22 @@ def _scoring_of(model: Embeddings, ranking: Ranking) -> _Scoring:
     return by_ranking[ranking]
 
 
-def _rows_among(model: Embeddings, among: Iterable[Any]) -> NDArray[np.intp]:
-    """Return the distinct rows of the known items, in ascending order. Raise if there are items, and none is known."""
+def _candidates_among(model: Embeddings, scoring: _Scoring, among: Iterable[Any]) -> Candidates:
+    """Return the known ones of the items. Raise if there are items, and none is known."""
+
+    def choose(items: list[Any]) -> Candidates:
+        rows = find_rows(model, items)
+        if items and (rows == UNKNOWN).all():
+            raise InputError(
+                f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check the ids."
+            )
+        return scoring.candidates.only(rows[rows != UNKNOWN])
+
     if hasattr(among, "to_pylist"):  # an array of Arrow's
         among = among.to_pylist()
-    items = among.tolist() if isinstance(among, np.ndarray) and among.ndim == 1 else as_query_list(among)
-    latest = _latest_among.get(model)
-    if latest and latest.lists(items):
-        return latest.rows
-
-    rows = find_rows(model, items)
-    is_chosen = np.zeros(len(model), bool)
-    is_chosen[rows[rows != UNKNOWN]] = True
-    if items and not is_chosen.any():
-        raise InputError(f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check their ids.")
-    rows = np.flatnonzero(is_chosen)
-    zeros_and_ones = [place for place, item in enumerate(items) if as_id(item) in (0, 1)]
-    _latest_among[model] = _Among(items, rows, zeros_and_ones)
-    return rows
+    elif isinstance(among, np.ndarray) and among.ndim == 1:  # whose floats are ids, and no vector
+        among = among.tolist()
+    return scoring.recent.find(among, choose)
 
 
 @lru_cache(maxsize=256)
@@ -211,7 +186,7 @@ class Recommender:
         self._decay = default_decay if decay is None else require_real("decay", decay, 0, 1)
         self._repeats = repeats
         self._scoring = _scoring_of(model, ranking)
-        self._among = None if among is None else _rows_among(model, among)
+        self._candidates = self._scoring.candidates if among is None else _candidates_among(model, self._scoring, among)
 
     def best_items(self, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each history of known rows. One whose query has no direction gets none."""
@@ -225,19 +200,18 @@ class Recommender:
         queries_before = np.concatenate([[0], has_query.cumsum()])
         return found._replace(starts=found.starts[queries_before])
 
-    def best_for_one(self, rows: list[int], k: int) -> tuple[RowNumbers, Floats]:
-        """Return the rows and the scores that `best_items` gives one history. This is the quicker way to ask."""
-        scoring = self._scoring
+    def best_for_one(self, rows: list[int], k: int) -> list[tuple[Key, float]]:
+        """Return the items that `best_items` gives one history, with their scores. This is the quicker way to ask."""
+        candidates = self._candidates
         weights = _weights(min(len(rows), self._max_items or len(rows)), self._decay)
-        history = np.array(rows, np.intp)
-        query = self._weighted_means(history[len(rows) - len(weights) :], weights)
-        if not np.count_nonzero(query):
-            return np.empty(0, np.intp), np.empty(0, np.float32)
-        if self._among is not None:
-            found = self._search(query[None], Histories(np.array([0, len(rows)]), history), k, threads=1)
-            return found.rows, found.scores
-        scores = scoring.candidates.scores(query, scoring.metric)
-        return best_of(scores, k, [] if self._repeats else history, scoring.offsets, LOWEST_SCORE)
+        query = self._weighted_means(np.array(rows[len(rows) - len(weights) :], np.intp), weights)
+        if not np.count_nonzero(query) or not len(candidates.words):
+            return []
+        scores = candidates.index.scores(query, self._scoring.metric)
+        excluded = [] if self._repeats else candidates.positions_of(rows)
+        positions, best_scores = best_of(scores, k, excluded, candidates.offsets, LOWEST_SCORE)
+        items = [candidates.words[position] for position in positions.tolist()]
+        return list(zip(items, best_scores.tolist(), strict=True))
 
     def _queries(self, histories: Histories) -> Floats:
         """Return each history's query: (histories, dim). It is all zeros if the history has no direction."""
@@ -264,45 +238,23 @@ class Recommender:
         vectors = scoring.query_table.take(rows, axis=0)
         if scoring.metric == "dot":
             return np.asarray(weights @ vectors)
-        scaled_weights = weights * scoring.candidates.scales[rows]  # so that each vector counts as if of length 1
+        scaled_weights = weights * scoring.candidates.index.scales[rows]  # so that each vector counts as if of length 1
         means: Floats = (scaled_weights[..., None, :] @ vectors)[..., 0, :]
         means[np.einsum("...d,...d->...", means, means) <= _ROUNDING_ERROR**2] = 0
         return means
 
     def _search(self, queries: Floats, histories: Histories, k: int, threads: int | None) -> Neighbours:
         """Return the `k` best rows for each query, without those of its history unless repeats are wanted."""
-        scoring = self._scoring
-        among = self._among
-        if not len(queries) or (among is not None and not len(among)):
+        candidates = self._candidates
+        if not len(queries) or not len(candidates.words):
             return Neighbours(np.zeros(len(queries) + 1, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))
 
-        candidates = scoring.candidates
-        offsets = scoring.offsets
-        is_copied = among is not None and self._repays_copying(among, len(queries))
-        if among is not None and is_copied:
-            candidates = Index(candidates.vectors[among])
-            offsets = None if offsets is None else offsets[among]
-            positions = np.minimum(np.searchsorted(among, histories.rows), len(among) - 1)
-            histories = histories._replace(rows=positions).only(among[positions] == histories.rows)
-        elif among is not None:
-            offsets = self._offsets_among
-
+        copied_rows = None if candidates.rows is None else np.array(candidates.rows, np.intp)
+        if copied_rows is not None:
+            positions = np.minimum(np.searchsorted(copied_rows, histories.rows), len(copied_rows) - 1)
+            histories = histories._replace(rows=positions).only(copied_rows[positions] == histories.rows)
         excluded = None if self._repeats else Excluded(*histories)
-        found = candidates.nearest(
-            queries, k, metric=scoring.metric, excluded=excluded, offsets=offsets, threads=threads
+        found = candidates.index.nearest(
+            queries, k, metric=self._scoring.metric, excluded=excluded, offsets=candidates.offsets, threads=threads
         )
-        return found._replace(rows=among[found.rows]) if among is not None and is_copied else found
-
-    def _repays_copying(self, among: NDArray[np.intp], queries: int) -> bool:
-        """Return whether scoring a copy of these candidates is quicker than scoring all, and takes little memory."""
-        items, dim = self._scoring.candidates.vectors.shape
-        is_quicker = len(among) * (queries + _QUERIES_THAT_COST_A_COPY) < items * queries
-        return bool(is_quicker and len(among) * dim <= _MAX_COPIED)
-
-    @cached_property
-    def _offsets_among(self) -> Floats:
-        """The offsets, with -inf for every item that is not among the chosen ones."""
-        scoring = self._scoring
-        offsets = np.full(len(scoring.query_table), -np.inf, np.float32)
-        offsets[self._among] = 0 if scoring.offsets is None else scoring.offsets[self._among]
-        return offsets
+        return found if copied_rows is None else found._replace(rows=copied_rows[found.rows])

@@ -21,7 +21,7 @@ from wordvane.text.tokenizer import Tokenizer
 from wordvane.text.vocabulary import Key
 
 _SAMPLE_LINES = 1_000  # from which the layout is told
-_TABLE_ENDING = re.compile(r"\.[ct]sv\b[^/\\]*$", re.IGNORECASE)
+TABLE_ENDING = re.compile(r"\.[ct]sv\b[^/\\]*$", re.IGNORECASE)
 _PREAMBLE = re.compile(r"(?:(?:\"?# .*|sep=.?|[ \t]*)\n)*+")
 
 # Spellings that no language's words have. A short code such as b12 or mp3 may be a word, and does not count.
@@ -108,7 +108,7 @@ class LineSplitter(NamedTuple):
         if len(lines) > 2:
             lines.pop()  # it is empty, or may be cut off
         splitter = cls.for_lines(lines)
-        if splitter.separator == " " and _TABLE_ENDING.search(name):
+        if splitter.separator == " " and TABLE_ENDING.search(name):
             # Most baskets may have one item, with a space in it. The name then says that the rarer delimiter counts.
             lines_with = {delimiter: sum(delimiter in line.strip() for line in lines) for delimiter in ",\t;"}
             commonest = max(lines_with, key=lines_with.__getitem__)

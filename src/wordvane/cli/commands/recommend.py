@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import wordvane
-from wordvane._util.wording import count
 from wordvane.cli.shared import options, reading, recommending
 from wordvane.cli.shared.models import open_vectors
 from wordvane.cli.shared.printing import print_notes, print_status
 from wordvane.cli.shared.results import Column, Number, ResultOptions, Row, Table, Text
-from wordvane.cli.shared.words import Key, as_key, join_first, read_candidates
+from wordvane.cli.shared.words import Key, as_key, join_first, look_up
 from wordvane.errors import InputError, SettingsError
 
 if TYPE_CHECKING:
@@ -53,17 +52,19 @@ def recommend(
     """Recommend items for each user's history. Recent items count more, and those that it has are left out."""
     results.check(model_path, among, *arguments)
     model = open_vectors(model_path, rule.vectors, encoding)
-    candidates = read_candidates(model, among, encoding)
+    candidates = None
+    if among is not None:
+        candidates = look_up(model, _split(model, wordvane.read_words(among, encoding)), "candidates").known
     is_file = _names_file(model, arguments)
     if is_file:
         table_options = {"column": column, "id_column": id_column, "where": where, "plain": plain}
-        ids, histories = _read(arguments[0], encoding=encoding, encoding_errors=encoding_errors, **table_options)
+        ids, histories = _read(model, arguments[0], encoding=encoding, encoding_errors=encoding_errors, **table_options)
     elif column or id_column or where or plain:
         raise SettingsError(f"--column, --id, --where and --plain apply only to a file, and {arguments[0]} is none.")
     else:
         ids = [1]
-        histories = [_split(model, arguments)]
-    _check_items(model, histories, may_be_mistyped_file=not is_file)
+        histories = [list(_split(model, arguments))]
+    _check_items(model, histories)
 
     answers = wordvane.recommend(model, histories, top, candidates, threads=threads, **rule.keywords())
     reports = [
@@ -89,22 +90,18 @@ def _names_file(model: "Embeddings", arguments: list[str]) -> bool:
     return True
 
 
-def _split(model: "Embeddings", arguments: list[str]) -> list[Key]:
-    """Return the items of a history that was typed. An argument that is no item may be several, as in a file's line."""
-    from wordvane.sources.items import LineSplitter
+def _split(model: "Embeddings", lines: list[str]) -> list[str]:
+    """Return the items of arguments, or of a list's lines. One that is no item may be several, as a history is."""
+    from wordvane.recommending.reader import split_history
 
-    items: list[Key] = []
-    for argument in arguments:
-        is_item = as_key(model, argument) in model
-        items += [argument] if is_item else LineSplitter.for_lines([argument]).split([argument])[0]
-    return items
+    return [item for line in lines for item in split_history(model, line)]
 
 
-def _read(name: str, **reading_options: Any) -> tuple[list[Any], list[list[Key]]]:
+def _read(model: "Embeddings", name: str, **reading_options: Any) -> tuple[list[Any], list[list[Key]]]:
     """Return the users' ids and their histories."""
-    from wordvane.sources.history_reader import HistoryReader
+    from wordvane.recommending.reader import HistoryReader
 
-    reader = HistoryReader(**reading_options)
+    reader = HistoryReader(model, **reading_options)
     ids: list[Any] = []
     histories: list[list[Key]] = []
     for batch in reader.read(Path(name)):
@@ -112,17 +109,11 @@ def _read(name: str, **reading_options: Any) -> tuple[list[Any], list[list[Key]]
         histories += batch.texts
     if not any(histories):
         raise InputError(f"{name} has no history. Put one on each line, oldest first.")
-    named_users = [user for user in ids if user is not None]
-    if max(map(len, histories)) == 1 and len(set(named_users)) < len(named_users):
-        raise InputError(
-            f"{name} is a log: each row has one item, and users recur. A cell must be a whole history, so group the "
-            "rows by user first."
-        )
     print_notes(reader.notes())
     return ids, histories
 
 
-def _check_items(model: "Embeddings", histories: list[list[Any]], may_be_mistyped_file: bool) -> None:
+def _check_items(model: "Embeddings", histories: list[list[Any]]) -> None:
     """Name in a note the items that the model lacks. If it lacks all, that is an error."""
     from wordvane.embeddings.finding import UNKNOWN
     from wordvane.recommending.histories import find_rows
@@ -130,12 +121,7 @@ def _check_items(model: "Embeddings", histories: list[list[Any]], may_be_mistype
     items = list(dict.fromkeys(item for history in histories for item in history))
     unknown = [item for item, row in zip(items, find_rows(model, items), strict=True) if row == UNKNOWN]
     if len(unknown) == len(items):
-        if may_be_mistyped_file:
-            raise InputError(f"Neither one file nor items that the model knows: {join_first(unknown, 5)}. Check them.")
-        raise InputError(
-            f"The model knows none of the {count(len(items), 'item')}, such as {join_first(unknown, 5)}. "
-            "Was it trained on such ids, with --tokenizer items?"
-        )
+        raise InputError(f"Neither one file nor items that the model knows: {join_first(unknown, 5)}. Check them.")
     if unknown:
         print_status(
             f"Note: {len(unknown):,} of {len(items):,} distinct items are not in the model, and were passed over: "
