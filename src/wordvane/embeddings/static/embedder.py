@@ -97,7 +97,7 @@ class StaticEmbedder:
         sizes = lengths + _TEXT_SIZE
         are_strings = all(issubclass(kind, str) for kind in set(map(type, texts)))
         compiled = (self._compiled or self._compile_if_repaid(self._seconds_saved(texts))) if are_strings else None
-        spans = batch_spans(sizes * _SPANS_PER_BATCH)
+        spans = batch_spans(sizes * _SPANS_PER_BATCH if compiled else sizes)
         gains_from_threads = len(spans) > 1 or (not compiled and sizes.sum() >= _MIN_SIZE_FOR_THREADS)
         threads = usable_threads(threads) if gains_from_threads else 1
 
