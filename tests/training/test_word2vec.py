@@ -80,7 +80,8 @@ def test_defaults_converge_on_awkward_vocabularies(method, loss, words, dim):
         [list(range(words))] * (20_000 // words), method(loss=loss, dim=dim, epochs=1 if words > 99 else 20), threads=1
     )
     assert np.isfinite(model.vectors).all()
-    assert model.training.losses[-1] < (6 * np.log(2) if loss == "negative" else np.log(words)) + 0.1
+    decisions = 1 + model.training.settings["negatives"] if loss == "negative" else np.log2(words)
+    assert model.training.losses[-1] < decisions * np.log(2) + 0.1  # the loss of guessing
 
 
 def test_negative_sampling_learns_shifted_pmi():

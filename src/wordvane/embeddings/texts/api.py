@@ -25,6 +25,8 @@ from wordvane.text.prose_splitter import ProseSplitter
 from wordvane.text.splitter import FastTextSplitter, Splitter
 from wordvane.text.tokenizer import Tokenizer
 
+# A notebook or a pipeline that embeds a large list goes on to embed more, so it is given the kernels early.
+_EXPECTED_CALLS = 30
 _GROWTH = 1.25  # of the result of a stream, each time that it is full
 
 
@@ -176,7 +178,8 @@ def _embed_all(
         parts = embed_batches(embedder, batches, normalize, threads, bytes_of_files(source))
         result = _collect(parts, embedder.dim, report)
     else:
-        result = embedder.embed(texts, normalize=normalize, threads=threads, report=report)
+        with expecting_more_jobs(_EXPECTED_CALLS):
+            result = embedder.embed(texts, normalize=normalize, threads=threads, report=report)
         warn_of_texts_as_tokens(texts, result.coverage)
     report(len(result.vectors))
     return result
