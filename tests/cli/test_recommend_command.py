@@ -66,6 +66,7 @@ def test_one_history_may_be_typed(shop, typed):
         ("./7", "no item that the model knows"),
         ("8 --column bought", "only to a file"),
         ("empty.txt", "no history"),
+        ("log.csv", "in each cell. If each row is one event, group"),
         ("log.csv --column item", "group the rows by user"),
     ],
 )

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import wordvane as wv
 from wordvane.training.core.defaults import CorpusStatistics, resolve
@@ -28,6 +29,35 @@ def negatives(source, method=None, **reading):
 )
 def test_ids_are_items(spell):
     assert negatives(spelt(spell)) == negatives(spelt(spell), wv.CBOW()) == 30
+
+
+@pytest.mark.parametrize("spell", ["B00X{}Z".format, "shoe-{}".format, "spotify:track:{}x".format])
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_lines_of_ids_are_not_taken_apart_as_prose(spell, separator, tmp_path):
+    lines = list(map(separator.join, spelt(spell)))
+    (tmp_path / "lines.txt").write_text("\n".join(lines))
+    for source in (lines, tmp_path / "lines.txt"):
+        with pytest.raises(wv.InputError, match="tokenizer='items'"):
+            wv.Corpus.read(source)
+        assert list(wv.Corpus.read(source, tokenizer="items")) == spelt(spell)
+    assert len(wv.Corpus.read(lines, plain=True)) >= 400
+
+
+def test_prose_that_opens_with_a_table_of_codes_is_prose():
+    lines = [*map(" ".join, spelt("shoe-{}".format)), *["The shoes were sold in 1999."] * 500]
+    assert "sold" in wv.Corpus.read(lines).words
+
+
+def test_an_integer_and_its_digits_are_one_item():
+    strings = spelt(str)
+    mostly_integers = wv.Corpus.read([*NUMBERS, *strings[:100], ["007", "x"]])
+    assert list(mostly_integers) == [*NUMBERS, *NUMBERS[:100], ["007", "x"]]
+    assert list(wv.Corpus.read([*NUMBERS[:100], *strings])) == [*strings[:100], *strings]
+
+
+def test_a_sparse_matrix_is_no_corpus():
+    with pytest.raises(wv.InputError, match="sparse matrix"):
+        wv.train(csr_array(np.eye(9, dtype=int)))
 
 
 def test_codes_are_items_in_small_letters_too():

@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
+from itertools import compress
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -39,7 +40,7 @@ from wordvane.sources.reading_stats import ReadingStats
 from wordvane.sources.table import Column, Where
 from wordvane.text.phrases import PhraseJoiner
 from wordvane.text.tokenizer import Tokenizer, as_tokenizer
-from wordvane.text.vocabulary import Key, Vocabulary
+from wordvane.text.vocabulary import Key, Vocabulary, other_form
 
 ShardResult = TypeVar("ShardResult")  # what a function finds in the ids
 
@@ -149,6 +150,8 @@ class Corpus:
             text, compounds = encode_source(source, reader, threads, progress)
             text = _settle_hyphens(text, compounds, reader, threads)
             text = replace_in_token_lists(text, reader, threads)
+            if reader.stats.token_lists:
+                text = _merge_integers_and_digits(text, threads)
             corpus = cls._from_reading(text, reader, threads)
             if drop_repeats:
                 corpus = corpus._without_repeats(threads)
@@ -459,6 +462,21 @@ def replace_in_token_lists(text: EncodedText, reader: PassageReader, threads: in
         # The tokenizer's words are strings, but the alias of an integer must not put "1" beside 1.
         is_integer = new in integers or (isinstance(word, int) and re.fullmatch(r"0|-?[1-9][0-9]*", new))
         spellings[word] = [int(new) if is_integer else new] if new else []
+    return replace_words(text, spellings, threads)
+
+
+def _merge_integers_and_digits(text: EncodedText, threads: int) -> EncodedText:
+    """Return the text with 301 and "301" as one word, as they are in a query. The commoner type is kept."""
+    if len(set(map(type, text.words))) < 2:
+        return text
+    is_integer = np.fromiter((isinstance(word, int) for word in text.words), bool, len(text.words))
+    keeps_integers = 2 * text.counts[is_integer].sum() > text.counts.sum()
+    words = set(text.words)
+    spellings: dict[Key, list[Key]] = {}
+    for integer in compress(text.words, is_integer):
+        digits = other_form(integer)
+        if digits is not None and digits in words:
+            spellings |= {digits: [integer]} if keeps_integers else {integer: [digits]}
     return replace_words(text, spellings, threads)
 
 

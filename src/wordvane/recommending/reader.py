@@ -25,9 +25,7 @@ from wordvane.sources.row_reader import RowBatch, RowReader
 from wordvane.sources.table import DELIMITER_NAMES, Column, Table, blocks_of
 from wordvane.sources.table.headings import can_be_heading, fold_heading, has_role
 
-_HISTORY_HEADING = re.compile(
-    r".*(histor(y|ies)|sequence|basket|session|purchase|playlist|id)s?|.*(历史|歷史|序列).*"
-)
+_HISTORY_HEADING = re.compile(r".*(histor(y|ies)|sequence|basket|session|purchase|playlist|id)s?|.*(历史|歷史|序列).*")
 
 # The headings of a column of ids, the more telling first.
 _ID_HEADINGS = (

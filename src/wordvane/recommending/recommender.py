@@ -145,9 +145,7 @@ def _candidates_among(model: Embeddings, scoring: _Scoring, among: Iterable[Any]
     def choose(items: list[Any]) -> Candidates:
         rows = find_rows(model, items)
         if items and (rows == UNKNOWN).all():
-            raise InputError(
-                f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check the ids."
-            )
+            raise InputError(f"The model knows none of the items in `among`, such as {items[0]!r:.60}. Check the ids.")
         return scoring.candidates.only(rows[rows != UNKNOWN])
 
     if hasattr(among, "to_pylist"):  # an array of Arrow's

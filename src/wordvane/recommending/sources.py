@@ -52,7 +52,7 @@ def require_sequences(model: Embeddings, source: Any, column: object) -> None:
     from wordvane.sources.items import refuse_sparse_matrix
     from wordvane.sources.table import is_frame
 
-    refuse_sparse_matrix(source[0] if isinstance(source, list | tuple) and source else source)
+    refuse_sparse_matrix(source)
     if is_frame(source) and column is None:
         raise InputError(
             "The sequences are a table. If each cell of one column is a whole sequence, name that `column`. If each "

@@ -86,6 +86,7 @@ class DocumentReader:
 
     def batches(self, source: Source) -> Iterator[Batch]:
         """Yield the source's documents in batches, in order. A `TextFile` must be read before the next is asked for."""
+        items.refuse_sparse_matrix(source)
         if elements.is_id_matrix(source) and not self._columns:
             self._require_no_table_options(_UNNAMED)
             yield from elements.matrix_batches(source)  # type: ignore[arg-type]
@@ -288,10 +289,10 @@ class DocumentReader:
             return None
         if table.format == "json" and not table.header:  # its values are themselves texts or token lists
             return table
-        advice = "To read it as it is, pass `plain=True`."
-        if self.are_ids:
-            advice = f"A cell must be a whole sequence, so group a log by user first. {advice}"
-        raise InputError(f"{name} is a table ({table.description}), not plain text. {table.advice_on_text()} {advice}")
+        advice = table.advice_on_sequences() if self.are_ids else table.advice_on_text()
+        raise InputError(
+            f"{name} is a table ({table.description}), not plain text. {advice} To read it as it is, pass `plain=True`."
+        )
 
     def markup_of(self, head: str) -> markup.Markup | None:
         """Return the markup that is to be stripped from a file that begins so and is no table."""

@@ -66,8 +66,9 @@ def refuse_ids_as_prose(sample: str, tokenizer: Tokenizer) -> None:
 
 
 def refuse_sparse_matrix(value: Any) -> None:
-    """Raise for a sparse matrix or a row of one. Its values, which are counts or ratings, would be taken for ids."""
-    if hasattr(value, "nnz"):
+    """Raise for a sparse matrix or a list of its rows. Its counts or ratings would be taken for ids."""
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    if hasattr(first, "nnz"):
         raise InputError(
             "A sparse matrix of users and items is no list of sequences. Pass each user's ids, oldest first. "
             "If the ids are the column numbers of a CSR matrix X, those are np.split(X.indices, X.indptr[1:-1])."

@@ -11,6 +11,7 @@ from wordvane._util.validation import require_choice
 from wordvane.sources.batches import IdMatrix, Rows, TextBatch, TextFile, TokenBatch
 from wordvane.sources.documents import DocumentReader, Source
 from wordvane.sources.fasttext_labels import without_labels
+from wordvane.sources.items import refuse_ids_as_prose
 from wordvane.sources.rows import RowLog
 from wordvane.sources.sampling import MarkedText, Piece, Sequences, take_sample
 from wordvane.sources.spacing import Spacer, TextBlock
@@ -52,6 +53,8 @@ class PassageReader:
                 tokenizer = self.tokenizer
                 learns_words = tokenizer.kind == "words" and tokenizer.learn_words and tokenizer.segment is not False
                 sample, pieces = take_sample(pieces, source, cleanup, may_spread=learns_words)
+                if not self.opener.plain and tokenizer.kind == "words":
+                    refuse_ids_as_prose(sample, tokenizer)
                 self.tokenizer = adapt_to_corpus(tokenizer, sample)
             yield self._gather(pieces)
 

@@ -186,6 +186,13 @@ class Table(ABC):
         example = f", such as `column={likeliest!r}`" if likeliest else ""
         return f"Name the column that holds the text{example}. {self._list_of_columns()}"
 
+    def advice_on_sequences(self) -> str:
+        """Return sentences on which column to name for sequences of items. A log has none to suggest."""
+        return (
+            "Name the `column` that has a whole sequence in each cell. If each row is one event, group the log by user "
+            f"first. {self._list_of_columns()}"
+        )
+
     def _list_of_columns(self) -> str:
         if not self.width:
             return "It is empty."
