@@ -171,8 +171,6 @@ def plain_embedding(model, text):
     tokens = model.tokenize(text)
     rows = [model[token] for token in tokens if token in model or model.composed([token])]
     if rule == "unit":
-        spaces = [token for token in map(str, tokens) if token.isspace() and token.encode().strip() == token.encode()]
-        rows += list(model.data.tables.subwords.compose_all(spaces, None)[0]) if spaces else []
         rows = [row / np.linalg.norm(row) for row in rows if row.any()]
     if rule == "rows":
         rows = classifier_rows(model, tokens)

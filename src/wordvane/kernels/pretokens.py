@@ -56,7 +56,7 @@ def byte_set(members: bytes) -> NDArray[np.uint8]:
     return np.isin(np.arange(256), list(members)).astype(np.uint8)
 
 
-IS_SMALL_OR_DIGIT = byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789")
+_IS_SMALL_OR_DIGIT = byte_set(b"abcdefghijklmnopqrstuvwxyz0123456789")
 
 
 class Splitting(NamedTuple):
@@ -175,7 +175,7 @@ def _has_only_small_or_digits(pretoken: Pointer, length: int) -> bool:
     """Return whether a pre-token has nothing but ASCII's small letters and digits."""
     count = 0
     for i in range(length):
-        count += IS_SMALL_OR_DIGIT[pretoken[i]]
+        count += _IS_SMALL_OR_DIGIT[pretoken[i]]
     return count == length
 
 

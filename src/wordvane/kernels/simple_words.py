@@ -10,7 +10,7 @@ The kernels take pre-tokens that are each followed by a line feed.
 from typing import Any
 
 from wordvane.kernels.jit import inline, kernel
-from wordvane.kernels.pretokens import IS_SMALL_OR_DIGIT, Keys, Splitting, byte_set, find_as_written
+from wordvane.kernels.pretokens import Keys, Splitting, byte_set, find_as_written
 from wordvane.kernels.vector import advance, pointer
 
 UNDECIDED = -1  # in place of an id
@@ -22,6 +22,7 @@ _HYPHEN = ord("-")
 _FIRST_CHINESE_LEAD = 0xE4  # in UTF-8, U+4E00 is E4 B8 80, and U+9FFF is E9 BF BF
 _CASE_BIT = 0x20  # it is set in small letters, and in digits too
 _IS_ALPHANUMERIC = byte_set(bytes(byte for byte in range(128) if chr(byte).isalnum()))
+_IS_NEVER_FOLDED = byte_set(bytes(byte for byte in range(ord("!"), ord("~") + 1) if not chr(byte).isupper()))
 
 
 @kernel
@@ -87,14 +88,15 @@ def write_words(words: Any, pretokens: Any, tokenized: Any, splitting: Splitting
 def find_keys(ids: Any, others: Any, words: Any, keys: Keys, unknown_id: int) -> int:
     """Write the row of each word that is a key, and `unknown_id` for any other that no folding would change.
 
-    Those have only small ASCII letters, digits and the usual Chinese characters. The rest are UNDECIDED. All that are
-    so are copied to `others`, and the result is how many bytes they take. SLACK bytes follow the words.
+    Those have only the usual Chinese characters, and ASCII without capitals or spaces. The rest are UNDECIDED.
+    Words with negative ids are copied to `others`, and the result is how many bytes they take. SLACK bytes follow the
+    words.
     """
     written = 0
     start = 0
     for i in range(len(ids)):
         end = start
-        while IS_SMALL_OR_DIGIT[words[end]] or _is_chinese(words, end):
+        while _IS_NEVER_FOLDED[words[end]] or _is_chinese(words, end):
             end += 1 if words[end] < _FIRST_CHINESE_LEAD else 3
         ids[i] = unknown_id if words[end] == _LINE_FEED else UNDECIDED
         while words[end] != _LINE_FEED:
@@ -102,7 +104,7 @@ def find_keys(ids: Any, others: Any, words: Any, keys: Keys, unknown_id: int) ->
         number = find_as_written(advance(pointer(words), start), end - start, keys.table, len(keys.rows))
         if number >= 0:
             ids[i] = keys.rows[number]
-        if ids[i] == UNDECIDED:
+        if ids[i] < 0:
             for position in range(start, end + 1):
                 others[written] = words[position]
                 written += 1

@@ -26,6 +26,7 @@ from wordvane.text.vocabulary import Key
 
 _FASTTEXT_SPLITTING = AT_SPACES._replace(is_separator=byte_set(b"\0\t\n\v\f\r "))
 _LINE_FEED = 10
+_TO_BE_NUMBERED = UNDECIDED - 1  # in place of the id of an unknown word that gets one of its own
 
 
 class CompiledReader(ListEncoder):
@@ -46,7 +47,9 @@ class CompiledReader(ListEncoder):
 
         keys, rows = _spell_keys(words)
         has_all_keys = len(rows) == len(words)  # or else "301" may find an integer, which is not in the table
-        self._unknown_id = tokens.blank_id if has_all_keys else None
+        self._unknown_id = UNDECIDED  # of the words that are plainly unknown
+        if has_all_keys and tokens.finds_only_by_folding:
+            self._unknown_id = _TO_BE_NUMBERED if tokens.blank_id is None else tokens.blank_id
         self._texts = self._cache_of_keys(keys, rows)
         self._prose = None
         if isinstance(splitter, ProseSplitter) and splitter.is_of_words and len(rows):
@@ -68,7 +71,7 @@ class CompiledReader(ListEncoder):
         splitter = self._splitter
         replacements = splitter.tokenizer.replacements if splitter.tokenizer else ()
         may_change_small_words = replacements or isinstance(splitter, ProseSplitter)
-        unknown_id = None if may_change_small_words else self._unknown_id
+        unknown_id = None if may_change_small_words or self._unknown_id < 0 else self._unknown_id
         if self._spaced_splitting and not any(word in splitter.rows for word in replacements):
             cache = PretokenCache(self._spaced_splitting, self._ids_of_pretokens)
             if cache.preload(keys, rows, unknown_id):
@@ -92,10 +95,11 @@ class CompiledReader(ListEncoder):
         """Return the ids of distinct words that stand one to a line."""
         ids = np.empty(np.count_nonzero(spellings == _LINE_FEED), np.int32)
         others = np.empty_like(spellings)
-        unknown_id = UNDECIDED if self._unknown_id is None else self._unknown_id
-        size = find_keys(ids, others, as_padded([spellings.tobytes()]), self._texts.keys, unknown_id)
+        size = find_keys(ids, others, as_padded([spellings.tobytes()]), self._texts.keys, self._unknown_id)
         if size:
-            ids[ids == UNDECIDED] = super()._ids_of_strings(others[:size])
+            places = np.flatnonzero(ids < 0)
+            words: list[Any] = decode(others[: size - 1]).split("\n")
+            ids[places] = self._tokens.number(words, doubtful=np.flatnonzero(ids[places] == UNDECIDED))
         return ids
 
     def _ids_of_pretokens(self, pretokens: Bytes) -> Ids:

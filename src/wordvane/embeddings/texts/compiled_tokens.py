@@ -13,6 +13,7 @@ import numpy as np
 
 from wordvane.corpus.pretoken_cache import Ids, at_least
 from wordvane.embeddings.finding import UNKNOWN
+from wordvane.embeddings.search import RowNumbers
 from wordvane.embeddings.texts.rules import KNOWN, WEIGHT, WITH_VECTOR, Rule
 from wordvane.kernels.pooling import ENTRY, FIRST_ENTRY
 from wordvane.text.splitter import Splitter
@@ -33,7 +34,8 @@ class TokenTable:
         extra_vectors: Likewise.
         hashes: For each id, what a rule with n-grams of words needs of its token.
         reserved: The ids of tokens that are no keys, and must keep the id that they have been given.
-        blank_id: That of every token that is no key and that no folding would change; or None if they may differ.
+        finds_only_by_folding: Whether a word that is no key, and that folding leaves as it is, is surely unknown.
+        blank_id: That of every unknown token, or None if each has its own.
     """
 
     def __init__(self, splitter: Splitter, rule: Rule) -> None:
@@ -45,8 +47,8 @@ class TokenTable:
         self._vector_bytes: int = rule.vectors[0].nbytes
         self._is_by_spelling = rule.has_word_ngrams or bool(splitter.phrases)  # then "King" must not pass for "king"
         self.reserved: dict[Any, int] = {}
-        are_all_blank = not (self._is_by_spelling or rule.counts_unknown_tokens() or rule.has_other_names)
-        self.blank_id = self._words if are_all_blank else None
+        self.finds_only_by_folding = not (self._is_by_spelling or rule.has_other_names)
+        self.blank_id = None if self._is_by_spelling or rule.counts_unknown_tokens() else self._words
         self.extra_vectors = np.empty((1, rule.dim), np.float32)
         self.hashes = np.zeros(self._words + 1 if rule.has_word_ngrams else 0, np.int64)
 
@@ -68,19 +70,30 @@ class TokenTable:
         """The bytes of all that has been added."""
         return (self._next_id - self._words) * ENTRY.itemsize + self._extra_rows * self._vector_bytes
 
-    def number(self, tokens: list[Key]) -> Ids:
-        """Return the ids of distinct tokens. One that is no key may get a new id each time that it is asked for."""
-        if self._is_by_spelling:
-            ids = np.fromiter(map(self._rows.get, tokens, map(self.reserved.get, tokens, repeat(UNKNOWN))), np.int32)
+    def number(self, tokens: list[Key], doubtful: RowNumbers | None = None) -> Ids:
+        """Return the ids of distinct tokens. One that is no key may get a new id each time that it is asked for.
+
+        If the places of the `doubtful` ones are given, all others are known to be unknown.
+        """
+        ids = np.full(len(tokens), UNKNOWN, np.int32)
+        if doubtful is None:
+            ids[:] = self._find(tokens)
         else:
-            ids = self._rule.finder.find_all(tokens).astype(np.int32)
+            ids[doubtful] = self._find(list(map(tokens.__getitem__, doubtful.tolist())))
         unknown = np.flatnonzero(ids == UNKNOWN)
-        if self._is_by_spelling or self._rule.counts_unknown_tokens():
-            ids[unknown] = self.new_ids(len(unknown))
-            self._describe(ids[unknown], list(map(tokens.__getitem__, unknown.tolist())))
-        else:
-            ids[unknown] = self._words
+        if self.blank_id is not None:
+            ids[unknown] = self.blank_id
+            return ids
+        rows = None if self._is_by_spelling else np.full(len(unknown), UNKNOWN)
+        ids[unknown] = self.new_ids(len(unknown))
+        self._describe(ids[unknown], list(map(tokens.__getitem__, unknown.tolist())), rows)
         return ids
+
+    def _find(self, tokens: list[Key]) -> RowNumbers:
+        """Return the id that each token has already, or UNKNOWN."""
+        if self._is_by_spelling:
+            return np.fromiter(map(self._rows.get, tokens, map(self.reserved.get, tokens, repeat(UNKNOWN))), np.intp)
+        return self._rule.finder.find_all(tokens)
 
     def new_ids(self, count: int) -> Ids:
         """Return so many new ids, of tokens that have no vectors yet."""
@@ -101,15 +114,15 @@ class TokenTable:
         """Fill in the entries of these words, if another thread has not."""
         rows = np.sort(self.missing_rows(rows))
         rows = rows[np.diff(rows, prepend=-1) > 0]
-        self._describe(rows, list(map(self._rule.words.__getitem__, rows.tolist())))
+        self._describe(rows, list(map(self._rule.words.__getitem__, rows.tolist())), rows.astype(np.intp))
         self._is_missing[rows + 1] = False
 
-    def _describe(self, ids: Ids, tokens: Sequence[Key]) -> None:
-        """Fill in the entries of tokens from their records."""
+    def _describe(self, ids: Ids, tokens: Sequence[Key], rows: RowNumbers | None) -> None:
+        """Fill in the entries of tokens from their records. Their rows are found here if they are not given."""
         dim = self._rule.dim
         for start in range(0, len(ids), _RECORDS_AT_A_TIME):
             block = slice(start, start + _RECORDS_AT_A_TIME)
-            places, values = self._rule.records(tokens[block])
+            places, values = self._rule.records(tokens[block], None if rows is None else rows[block])
             first = self._extra_rows
             self._extra_rows += len(places)
             if self._extra_rows > len(self.extra_vectors):

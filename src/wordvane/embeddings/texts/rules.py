@@ -5,7 +5,6 @@ weight, and then four tallies. The sum of a text's records holds all that is nee
 """
 
 import math
-import string
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
@@ -79,9 +78,9 @@ class Rule:
         self._blank_bytes = self.blank.tobytes()
         self._known_tallies = np.ones(TALLIES, np.float32).tobytes()  # of a known word that weighs 1
 
-    def records(self, tokens: Sequence[Key]) -> Records:
-        """Return the records of distinct tokens."""
-        rows = self.finder.find_all(tokens)
+    def records(self, tokens: Sequence[Key], rows: RowNumbers | None = None) -> Records:
+        """Return the records of distinct tokens, whose rows may have been found already."""
+        rows = self.finder.find_all(tokens) if rows is None else rows
         known = np.flatnonzero(rows != UNKNOWN)
         unknown = np.flatnonzero(rows == UNKNOWN) if self.counts_unknown_tokens() else known[:0]
 
@@ -184,13 +183,6 @@ class UnitRule(Rule):
 
     def _unknown(self, tokens: list[Key]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         vectors, has_vector = self._model._compose_all(tokens)
-        # To fastText, a no-break space is a word like any other. To the model it is none.
-        spaces = {
-            place: token for place in np.flatnonzero(~has_vector).tolist() if _is_odd_space(token := tokens[place])
-        }
-        if spaces and (subwords := self._model.data.tables.subwords):
-            places = list(spaces)
-            vectors[places], has_vector[places] = subwords.compose_all(list(map(str, spaces.values())), None)
         return normalized(vectors), np.asarray(vectors.any(axis=1), np.float32), has_vector
 
 
@@ -303,11 +295,6 @@ class ClassifierRule(Rule):
     def finish(self, means: Means) -> None:
         """Add the row of LINE_END to each text."""
         _add_to_means(means, self._line_end[: self.dim], self._line_end[self.dim + WEIGHT])
-
-
-def _is_odd_space(token: Key) -> bool:
-    """Return whether a token is nothing but spaces at which fastText does not split."""
-    return isinstance(token, str) and token.isspace() and set(token).isdisjoint(string.whitespace)
 
 
 def _add_to_means(means: Means, sums: Floats, weights: Floats) -> None:
