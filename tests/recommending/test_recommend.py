@@ -375,6 +375,13 @@ def test_the_heading_of_one_column_gets_no_answer(items, tmp_path, name, heading
     assert wv.recommend(items, tmp_path / name, column=heading) == wv.recommend(items, histories)
 
 
+@pytest.mark.parametrize("title", ["sep=,", "# 3 shops", "```", "Exported from the shop, all users"])
+def test_a_title_gets_no_answer(items, tmp_path, title):
+    (tmp_path / "h.txt").write_text(f"{title}\n4,5\n6,7,8\n")
+    with pytest.raises(wv.InputError, match="remove it"):
+        wv.recommend(items, tmp_path / "h.txt")
+
+
 def test_a_first_line_that_is_unknown_may_be_a_history(items, tmp_path):
     expected = wv.recommend(items, [[], [4, 5]])
     for first_line, plain in [("999", False), ("B00X4WHP5E", False), ("Dune", True)]:

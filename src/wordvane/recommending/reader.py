@@ -26,6 +26,7 @@ from wordvane.sources.table import DELIMITER_NAMES, Column, Table, blocks_of
 from wordvane.sources.table.headings import can_be_heading, fold_heading, has_role
 
 _HISTORY_HEADING = re.compile(r".*(histor(y|ies)|sequence|basket|session|purchase|playlist|id)s?|.*(历史|歷史|序列).*")
+_REMARK_STARTS = ("# ", "sep=", "```")  # of a comment, of Excel's hint, and of a table from Markdown
 
 # The headings of a column of ids, the more telling first.
 _ID_HEADINGS = (
@@ -148,7 +149,7 @@ class HistoryReader(RowReader):
         """Yield the items of each line of a file, for some lines at a time."""
         splitter = LineSplitter.for_file(file.name, head)
         splitter.record(self.stats)
-        if not self.plain and not self._is_for_scoring:
+        if not (self.plain or self._is_for_scoring or splitter.has_pandas_header):
             self._refuse_heading(file.name, head)
         parts = iter(file.parts)
         if splitter.has_pandas_header or self._is_for_scoring:
@@ -160,24 +161,27 @@ class HistoryReader(RowReader):
             yield guesses if splitter.has_pandas_header else _resplit(self._model, lines, guesses)
 
     def _refuse_heading(self, name: str, head: str) -> None:
-        """Raise if a file may be a table of one column. Its heading would get an answer, and shift all the others."""
+        """Raise if a file may open with a heading or a title, which would get an answer and shift all the others."""
         first_line, _, rest = head.partition("\n")
         heading = first_line.strip().strip('"')
-        if not rest.strip():
+        if not heading or not rest.strip():
             return
+        items = split_history(self._model, first_line)
         is_table = bool(TABLE_ENDING.search(name))
         if heading == "0":  # as pandas heads a column without a name
             is_heading = is_table
-        elif not can_be_heading(heading) or are_spelt_like_ids([heading]):
+        elif heading.startswith(_REMARK_STARTS):
+            is_heading = heading not in self._model
+        elif not items or any(item in self._model or are_spelt_like_ids([item]) for item in items):
             is_heading = False
         else:
             is_usual = has_role(heading, "item") or bool(_HISTORY_HEADING.fullmatch(fold_heading(heading)))
-            is_known = any(item in self._model for item in split_history(self._model, heading))
-            is_heading = not is_known and (is_table or is_usual)
+            is_unlike_items = are_spelt_like_ids(self._model.data.vocabulary.words)
+            is_heading = is_unlike_items or (can_be_heading(heading) and (is_table or is_usual))
         if is_heading:
             raise InputError(
-                f"{name} begins with {heading!r}, which looks like a heading. If it is, pass `column={heading!r}`. "
-                "If that line is a history, pass `plain=True`."
+                f"{name} begins with {heading!r:.60}, which looks like no history. If it heads a column, pass "
+                f"`column={heading[:60]!r}`. If it is a title, remove it. If it is a history, pass `plain=True`."
             )
 
     def _from_table(self, table: Table, part: FileRange | None = None) -> Iterator[Batch]:
