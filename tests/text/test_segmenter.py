@@ -156,3 +156,14 @@ def test_raw_text_is_grouped_as_if_each_line_were_judged(monkeypatch):
         groups = groupby(lines, lambda line: chinese._is_raw(line, mostly_segmented=False))
         expected = [(is_raw, "".join(group)) for is_raw, group in groups]
         assert list(chinese.group_raw_lines("".join(lines), mostly_segmented=False)) == expected
+
+
+@pytest.mark.parametrize("learnt_words", [(), (("林黛玉", 900), ("北京", 0))])
+def test_a_short_text_is_cut_as_a_long_one_is(learnt_words, monkeypatch):
+    chance = random.Random(0)
+    pieces = ["我们", "喜欢", "北京大学", "的", "林黛玉", "饕", "学习", "學習", "，", "。", "！", "、", "\n", "a"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(1, 7))) for _ in range(400)]
+    cutter = Segmenter((), learnt_words)
+    spaced = list(map(cutter.space_out, texts))
+    monkeypatch.setattr(segmenter, "_MAX_SHORT_LENGTH", 0)
+    assert list(map(cutter.space_out, texts)) == spaced

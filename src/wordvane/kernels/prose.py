@@ -20,8 +20,6 @@ SPELLINGS = FORMS + 1  # the last is its tokens if it is no key, with tabs betwe
 IS_WORD = 1 << FORMS
 IS_UNSPACED = 2 << FORMS
 
-PREFIX_BYTES = 6  # by which the longest keys are listed
-_PREFIX_MASK = (1 << (8 * PREFIX_BYTES)) - 1
 _MULTIPLIER = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, as a signed integer
 
 _TAB = 9
@@ -47,7 +45,7 @@ class Costs(NamedTuple):
     unknown_word: float
     unknown_mark: float
     max_parts: int  # in one key
-    longest: NDArray[np.int32]  # a power of two: by the hash of its first PREFIX_BYTES, the most bytes that a key has
+    prefixes: NDArray[np.uint8]  # a power of two of bits. Each start of a key and its line feed sets one, by its hash
 
 
 class Splits(NamedTuple):
@@ -60,15 +58,16 @@ class Splits(NamedTuple):
 
 
 @kernel
-def measure_keys(rarities: Any, longest: Any, keys: Keys, cost_of_rarity: float) -> None:
-    """Fill in those two arrays of `Costs`. `longest` starts as zeros."""
+def measure_keys(costs: Costs, keys: Keys, cost_of_rarity: float) -> None:
+    """Fill in the rarities, and the prefixes, which start as zeros."""
     starts = keys.table.starts
     for number in range(len(keys.rows)):
-        rarities[number] = cost_of_rarity * math.log(keys.rows[number] + 1)
-        length = starts[number + 1] - starts[number] - 1
-        if length >= PREFIX_BYTES:
-            place = _place_of_prefix(advance(pointer(keys.table.spellings), starts[number]), longest)
-            longest[place] = max(longest[place], length)
+        costs.rarities[number] = cost_of_rarity * math.log(keys.rows[number] + 1)
+        hashed = 0
+        for position in range(starts[number], starts[number + 1]):
+            hashed = _hash_on(hashed, keys.table.spellings[position])
+            bit = _bit_of(hashed, costs.prefixes)
+            costs.prefixes[bit >> 3] |= 1 << (bit & 7)
 
 
 @kernel
@@ -195,23 +194,24 @@ def _choose_first_token(splits: Splits, start: int, text: Any, parts: Parts, key
         if not (seen_flags >> form) & 1:  # it is the same as the one before, as far as that was followed
             continue
         size = 0
-        max_size = len(splits.window) - SLACK
+        hashed = 0
         changes = 0
         for count in range(1, costs.max_parts + 1):
             part = text[start + count - 1]
             if part < 0:
                 break
             seen_flags |= parts.flags[part]
-            spelling = part * SPELLINGS + form
-            if size + parts.starts[spelling + 1] - parts.starts[spelling] - 1 > max_size:
-                break
-            size += _copy_line(advance(window, size), parts.spellings, parts.starts, spelling)
-            if size >= PREFIX_BYTES:
-                max_size = costs.longest[_place_of_prefix(window, costs.longest)]
-            if size > max_size:
-                break
             changes |= parts.flags[part]
-            if not (changes >> form) & 1 or (found >> count) & 1:
+            spelling = advance(pointer(parts.starts), part * SPELLINGS + form)
+            letters = advance(pointer(parts.spellings), spelling[0])
+            length = spelling[1] - spelling[0] - 1
+            for i in range(length):
+                hashed = _hash_on(hashed, letters[i])
+            if size + length > len(splits.window) - SLACK or (size + length and not _may_start_key(hashed, costs)):
+                break
+            size += _copy(advance(window, size), letters, length)
+            is_new = (changes >> form) & 1 and not (found >> count) & 1
+            if not is_new or not _may_start_key(_hash_on(hashed, _LINE_FEED), costs):
                 continue
             key = find_as_written(window, size, keys.table, len(keys.rows))
             if key >= 0:
@@ -231,9 +231,22 @@ def _is_unknown_character(place: int, text: Any, splits: Splits, parts: Parts) -
 
 
 @inline
-def _place_of_prefix(word: Pointer, longest: Any) -> int:
-    """Return the item of `Costs.longest` for a word of PREFIX_BYTES or more."""
-    return int((((load_int64(word) & _PREFIX_MASK) * _MULTIPLIER) >> 32) & (len(longest) - 1))
+def _hash_on(hashed: int, byte: int) -> int:
+    """Return the hash of some bytes and one more."""
+    return (hashed ^ byte) * _MULTIPLIER
+
+
+@inline
+def _bit_of(hashed: int, prefixes: Any) -> int:
+    """Return which bit of `Costs.prefixes` stands for the bytes with this hash."""
+    return (hashed >> 32) & (8 * len(prefixes) - 1)
+
+
+@inline
+def _may_start_key(hashed: int, costs: Costs) -> bool:
+    """Return False if no key starts with the bytes that have this hash. That spares most searches of the table."""
+    bit = _bit_of(hashed, costs.prefixes)
+    return bool((pointer(costs.prefixes)[bit >> 3] >> (bit & 7)) & 1)
 
 
 @inline

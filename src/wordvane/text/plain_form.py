@@ -5,12 +5,16 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._util.patterns import compile_once
 from wordvane.text import chinese
 from wordvane.text.code_points import CODE_BITS, SPACE, CharacterTable, Codes, to_codes, to_text
 
 # Flags beside a code point
 _IS_HAN = 1 << CODE_BITS
 _IS_TRADITIONAL = 2 << CODE_BITS
+
+_CLAUSES = "(?:[\u4e00-\u9fff]++[，。、：；！？\n]?)++"
+_simplified: set[str] = set()  # the characters of such clauses that are known to be no traditional ones
 
 
 def _describe(characters: str) -> Codes:
@@ -42,6 +46,18 @@ def plain_form(codes: Codes) -> tuple[Codes, NDArray[np.bool_]]:
     if len(traditional):
         _simplify_runs(plain, is_han, traditional)
     return plain, is_han
+
+
+def is_plain_chinese(text: str) -> bool:
+    """Return whether a text has only the usual simplified characters, in clauses with single marks between them."""
+    if not compile_once(_CLAUSES).fullmatch(text):
+        return False
+    if _simplified.issuperset(text):
+        return True
+    if (_descriptions(to_codes(text)) >= _IS_TRADITIONAL).any():
+        return False
+    _simplified.update(text)
+    return True
 
 
 def _simplify_runs(plain: Codes, is_han: NDArray[np.bool_], traditional: NDArray[np.intp]) -> None:

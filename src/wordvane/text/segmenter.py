@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from wordvane.text import chinese
 from wordvane.text.code_points import SPACE, Codes, to_codes, to_text
-from wordvane.text.plain_form import plain_form
+from wordvane.text.plain_form import is_plain_chinese, plain_form
 from wordvane.text.user_words import UserWords, get_user_words
 
 # Changes to jieba's dictionary: each word in simplified characters, with its count there. A count of 0 undoes an entry.
@@ -27,6 +27,7 @@ Positions = NDArray[np.intp]
 USER_WORD_MARK = "\ufdd1"  # a noncharacter. It tells the tokenizer that all up to the next space is one word
 
 _SLICE_CHARACTERS = 1 << 13  # that jieba cuts in one call; so few that their words stay in the processor's cache
+_MAX_SHORT_LENGTH = 300  # characters
 _CLAUSE_END = re.compile("[ ,\n]")  # in what jieba is given
 
 
@@ -43,6 +44,8 @@ class Segmenter:
         """Put a space at each word boundary next to a Chinese character, and mark the user's words."""
         if not self._user_words and chinese.find_han(text) < 0:
             return text
+        if not self._user_words and len(text) <= _MAX_SHORT_LENGTH and is_plain_chinese(text):
+            return " ".join(self._load_jieba().cut(text))  # the same, without the fixed cost of NumPy's calls
         codes = to_codes(text)
         plain, is_han = plain_form(codes)
         spans = self._trie.find(plain, is_raw=True)

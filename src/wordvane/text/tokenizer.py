@@ -464,7 +464,7 @@ def space_characters(text: str) -> str:
 
 def find_words(tokenizer: Tokenizer, text: str) -> list[str]:
     """Return the folded words of text that has been spaced out."""
-    if tokenizer.is_for_prose and text.isascii():
+    if tokenizer.is_for_prose:
         text = text.replace(" ", "\n")  # the patterns' short cuts need a line feed after a word, and halve the time
     return [word for word in find_words_and_breaks(tokenizer, text) if word not in ("\n", BREAK)]
 

@@ -24,6 +24,7 @@ from wordvane.text.folding import needs_normalizing_to_cut
 from wordvane.text.prose_splitter import ProseSplitter
 
 _BYTES_PER_PART = 150  # besides its spellings
+_PREFIX_BYTES_PER_KEY = 4  # at least. Then about one bit in eight is set
 _TAB = 9
 _LINE_FEED = 10
 _IS_CLOSER = byte_set("".join(rule.CLOSERS).encode())
@@ -54,10 +55,10 @@ class CompiledProse:
             unknown_word=rule.UNKNOWN_WORD_COST,
             unknown_mark=rule.UNKNOWN_MARK_COST,
             max_parts=rule.MAX_PARTS,
-            longest=np.zeros(2 << count.bit_length(), np.int32),
+            prefixes=np.zeros(_PREFIX_BYTES_PER_KEY << count.bit_length(), np.uint8),
         )
-        kernels.measure_keys(self._costs.rarities, self._costs.longest, keys, rule.COST_OF_RARITY)
-        self._window = np.empty(max(self._costs.longest.max(), kernels.PREFIX_BYTES) + SLACK, np.uint8)
+        kernels.measure_keys(self._costs, keys, rule.COST_OF_RARITY)
+        self._window = np.empty(np.diff(keys.table.starts[: count + 1]).max() + SLACK, np.uint8)
         self._runs = PretokenCache(VERBATIM, self._parts_of_runs)
         self._numbers = {"\n": UNIT_END}  # of the parts
         self._parts = kernels.Parts(np.empty(0, np.uint8), np.zeros(1, np.int32), np.empty(0, np.uint8))
