@@ -1,10 +1,11 @@
 """Pooling at compiled speed, for large jobs. A batch of texts takes three steps.
 
-1. `CompiledReader` turns it into ids, and `TokenTable` describes the tokens that are new.
-2. `CompiledPhrases` joins the model's phrases, if it has any.
+1. `CompiledReader` turns it into ids, and `CompiledPhrases` joins the model's phrases, if it has any.
+2. `TokenTable` works out the vectors of the tokens that are new.
 3. A kernel takes the mean of each text's vectors.
 
-Only what is new takes a lock, so threads soon work side by side.
+Only what is new holds a lock for long, so threads soon work side by side. The first two steps have a lock each, so that
+one batch's new tokens can be composed while another's are found.
 """
 
 import os
@@ -38,7 +39,8 @@ class CompiledPooler:
     def __init__(self, splitter: Splitter, rule: Rule) -> None:
         self._rule = rule
         self._vectors = read_only(np.ascontiguousarray(rule.vectors))
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # for reading texts
+        self._entries_lock = threading.Lock()
         self._process = os.getpid()
         self._is_spoilt = False
         self._tokens = TokenTable(splitter, rule)
@@ -79,20 +81,21 @@ class CompiledPooler:
         found = self._reader.look_up(texts)
         if found is None:
             return None
-        with self._changing():
+        with self._changing(self._lock):
             coded = found.cache.complete(found)
         if np.count_nonzero(coded.codes == DOCUMENT_END) != len(texts):  # a NUL has passed for the end of one
             return None
         ids = self._phrases.join(coded.to_ids()) if self._phrases else coded.to_ids()
-        if ids is not None and len(missing := self._tokens.missing_rows(ids)):
-            with self._changing():
-                self._tokens.add_rows(missing)
+        if ids is not None:
+            missing = self._tokens.missing_rows(ids)
+            with self._changing(self._entries_lock):
+                self._tokens.fill_in(missing)
         return ids
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
+    def _changing(self, lock: threading.Lock) -> Iterator[None]:
         """Hold the lock. If the block fails or is interrupted, the tables may disagree, and are never used again."""
-        with self._lock:
+        with lock:
             if self._is_spoilt:
                 raise _SpoiltError
             try:

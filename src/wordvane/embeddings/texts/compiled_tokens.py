@@ -5,6 +5,7 @@ other tokens are numbered as they come. Under most rules a word's entry points i
 vector, such as an unseen word's, is copied from the token's record (`rules.py`).
 """
 
+from collections import deque
 from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
@@ -24,7 +25,9 @@ _BLANK = np.array((0, 0, 0, 1, 0, 0), ENTRY)  # of a token that has no vector
 
 
 class TokenTable:
-    """Numbers tokens, and fills in their entries. One thread at a time may change it, while any number read it.
+    """Numbers tokens, and fills in their entries.
+
+    One thread at a time may number tokens, and meanwhile another may fill in entries, while any number read them.
 
     Its arrays have room to spare, and are replaced when they grow. An entry is written after its vector, so a reader
     that takes `entries` first and then `extra_vectors` finds all that it needs.
@@ -43,6 +46,8 @@ class TokenTable:
         self._rows = splitter.rows
         self._words = len(rule.vectors)
         self._next_id = self._words + 1
+        self._entered_ids = self._next_id  # that have entries, if only blank ones
+        self._undescribed: deque[tuple[Ids, list[Key]]] = deque()
         self._extra_rows = 0
         self._vector_bytes: int = rule.vectors[0].nbytes
         self._is_by_spelling = rule.has_word_ngrams or bool(splitter.phrases)  # then "King" must not pass for "king"
@@ -84,9 +89,8 @@ class TokenTable:
         if self.blank_id is not None:
             ids[unknown] = self.blank_id
             return ids
-        rows = None if self._is_by_spelling else np.full(len(unknown), UNKNOWN)
         ids[unknown] = self.new_ids(len(unknown))
-        self._describe(ids[unknown], list(map(tokens.__getitem__, unknown.tolist())), rows)
+        self._undescribed.append((ids[unknown], list(map(tokens.__getitem__, unknown.tolist()))))
         return ids
 
     def _find(self, tokens: list[Key]) -> RowNumbers:
@@ -99,19 +103,32 @@ class TokenTable:
         """Return so many new ids, of tokens that have no vectors yet."""
         first = self._next_id
         self._next_id += count
-        entries = at_least(self.entries, FIRST_ENTRY + self._next_id)
-        entries[FIRST_ENTRY + first : FIRST_ENTRY + self._next_id] = _BLANK
-        self.entries = entries
-        if self._rule.has_word_ngrams:
-            self.hashes = at_least(self.hashes, self._next_id)
         return np.arange(first, self._next_id, dtype=np.int32)
 
     def missing_rows(self, ids: Ids) -> Ids:
         """Return the words among the ids that have no entries yet. Those come late if the rule changes the vectors."""
         return ids[:0] if self._has_all_rows else ids[self._is_missing.take(ids + 1, mode="clip")]
 
-    def add_rows(self, rows: Ids) -> None:
-        """Fill in the entries of these words, if another thread has not."""
+    def fill_in(self, rows: Ids) -> None:
+        """Fill in the entries of all tokens that have been numbered, and of these words, if another thread has not."""
+        undescribed = [self._undescribed.popleft() for _ in range(len(self._undescribed))]
+        self._add_blanks(self._next_id)  # which is beyond all their ids, since it is read after them
+        for ids, tokens in undescribed:
+            self._describe(ids, tokens, None if self._is_by_spelling else np.full(len(ids), UNKNOWN))
+        if len(rows):
+            self._add_rows(rows)
+
+    def _add_blanks(self, stop: int) -> None:
+        """Give blank entries to the ids below `stop` that have none."""
+        entries = at_least(self.entries, FIRST_ENTRY + stop)
+        entries[FIRST_ENTRY + self._entered_ids : FIRST_ENTRY + stop] = _BLANK
+        self.entries = entries
+        self._entered_ids = stop
+        if self._rule.has_word_ngrams:
+            self.hashes = at_least(self.hashes, stop)
+
+    def _add_rows(self, rows: Ids) -> None:
+        """Fill in the entries of those of these words that still have none."""
         rows = np.sort(self.missing_rows(rows))
         rows = rows[np.diff(rows, prepend=-1) > 0]
         self._describe(rows, list(map(self._rule.words.__getitem__, rows.tolist())), rows.astype(np.intp))
