@@ -98,9 +98,10 @@ def test_items_have_no_spelling(items, tokenizer):
     assert rule.unknown([303, "B303"])[1].tolist() == [0, 0]
 
 
+@pytest.mark.parametrize("odd_words", [[], ["İstanbul"], ["ab" * 200]])
 @pytest.mark.parametrize("dim", [1, 21, 300])
-def test_the_kernel_hashes_spellings_as_the_plain_form_does(dim):
-    words = ["", "a", "of", "The", "play", "playing", "İstanbul", "北京", "T恤", "😀", "\ud800x", "ab" * 200]
+def test_the_kernel_hashes_spellings_as_the_plain_form_does(dim, odd_words):
+    words = ["", "a", "of", "The", "play", "playing", "ΟΔΟΣ", "Σ", "北京", "T恤", "😀", "\ud800x", *odd_words]
     lengths = np.arange(1, len(words) + 1, dtype=np.float32)
     vectors = np.ones((len(words), dim), np.float32)
     frequency._add_spellings_compiled(vectors, words, lengths)

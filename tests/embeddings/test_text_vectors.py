@@ -76,7 +76,7 @@ MODELS = {
     "keys that the tokenizer keeps": lambda: make_model(wv.Tokenizer(), words=[*WORDS[:22], *WORDS[25:]]),
     "keep case": lambda: make_model(wv.Tokenizer(keep_case=True), words=[*WORDS, "The", "York"], dim=64),
     "simplify": lambda: make_model(wv.Tokenizer(simplify=True), dim=1),
-    "unsegmented": lambda: make_model(wv.Tokenizer(segment=False)),
+    "unsegmented": lambda: make_model(wv.Tokenizer(segment=False), dim=300),
     "first rules": lambda: make_model(wv.Tokenizer(rules=1), phrases=replace(JOINER, pairs_first=False)),
     "turkish": lambda: make_model(wv.Tokenizer(language="turkish")),
     "japanese": lambda: pytest.importorskip("fugashi") and make_model(wv.Tokenizer(language="japanese")),

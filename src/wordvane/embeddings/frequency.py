@@ -103,7 +103,9 @@ class FrequencyRule:
     def _add_spellings(self, vectors: Floats, keys: Sequence[Key], lengths: Floats) -> None:
         """Add to each token's row its hashed spelling, scaled to its length in `lengths` or to that of a number."""
         words = list(map(str, keys))
-        has_digit = np.fromiter(map(bool, map(_DIGIT.search, words)), bool, len(words))
+        has_digit = np.zeros(len(words), bool)
+        doubtful = np.flatnonzero(~np.fromiter(map(str.isalpha, words), bool, len(words))).tolist()
+        has_digit[doubtful] = [bool(_DIGIT.search(words[place])) for place in doubtful]
         lengths = np.where(has_digit, _NUMBER_WEIGHT * self._typical_length, lengths)
         if len(words) >= _MIN_COMPILED_WORDS and repays_compiling(0):  # the kernel is no reason to load Numba
             _add_spellings_compiled(vectors, words, lengths)
@@ -163,6 +165,10 @@ def _add_spellings_compiled(vectors: Floats, words: Sequence[str], lengths: Floa
 
 def _in_brackets(words: Sequence[str]) -> tuple[str, Indices]:
     """Return the words in lower case as one text, each as "<word>", and how many characters each has there."""
+    sizes = np.fromiter(map(len, words), np.intp, len(words)) + 2
+    text = f"<{'><'.join(words)}>".lower()
+    if len(text) == sizes.sum() and sizes.max() <= _MAX_SPELLED:  # no word has grown, as İ does, or has to be cut
+        return text, sizes
     spellings = [word.lower()[:_MAX_SPELLED] for word in words]
     return "<" + "><".join(spellings) + ">", np.fromiter(map(len, spellings), np.intp, len(words)) + 2
 
