@@ -37,7 +37,7 @@ TOKENIZERS = [
     wv.Tokenizer("whitespace"),
     replace(wv.Tokenizer(), rules=1),
 ]
-STRINGS = st.sampled_from(["a", "A", "a,", "a b", "", "\n", "a\tb", "\0", "é", "\ud800", "longer than twelve", "1"])
+STRINGS = st.sampled_from(["a", "A", "a,", "a b", "", "\n", "a\tb", "\0", "é", "\ud800", "longer than twelve", "7"])
 INTEGERS = st.sampled_from([0, 1, -1, -2, 10, 0x6161616161616161, 0x4141414141414141, 2**63 - 1, -(2**63), 2**64])
 
 

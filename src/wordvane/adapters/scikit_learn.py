@@ -13,8 +13,8 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_choice
 from wordvane.embeddings.embeddings import Embeddings
-from wordvane.embeddings.pooling import frequency_weights
 from wordvane.embeddings.search import Floats
+from wordvane.embeddings.word_weights import frequency_weights
 from wordvane.errors import SettingsError
 from wordvane.formats.loading import load_embeddings
 from wordvane.sources.table import is_missing

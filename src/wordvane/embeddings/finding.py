@@ -16,12 +16,10 @@ import numpy as np
 from wordvane._util.patterns import compile_once
 from wordvane.embeddings.search import RowNumbers
 from wordvane.text.tokenizer import Tokenizer
-from wordvane.text.vocabulary import Vocabulary, other_form
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Vocabulary, other_form
 
 UNKNOWN = -1  # in place of a row
 
-# A dict takes True and 1.0 for the key 1, so only keys of exactly these types may be looked up without a check.
-_PLAIN_KEY_TYPES = frozenset({str, int})
 _ASCII_OR_COMMON_HAN = "[\x00-\x7f\u4e00-\u9fff]*"  # Unicode's normalization changes none of these
 _AFTER_DIGITS = ":"  # a string that may spell an integer, and so find an id, sorts before this
 _MAX_FOUND_ONE_BY_ONE = 8  # for so few words, that is quicker
@@ -97,7 +95,7 @@ class WordFinder:
         if len(words) <= _MAX_FOUND_ONE_BY_ONE:
             return self._find_each(words)
         types = set(map(type, words))
-        if not types <= _PLAIN_KEY_TYPES:
+        if not types <= PLAIN_KEY_TYPES:
             return self._find_each(words)
         rows = self._exact_rows(words)
         missed = (rows == UNKNOWN).nonzero()[0]

@@ -129,9 +129,9 @@ class FrequencyRule:
         return smooth_inverse_frequency(shares)
 
 
-def smooth_inverse_frequency(shares: NDArray[np.float64]) -> Floats:
+def smooth_inverse_frequency(shares: NDArray[np.float64], smoothing: float = SMOOTHING) -> Floats:
     """Return the weights of words that make up these shares of a corpus: near 1 if rare, and near 0 if very common."""
-    return np.asarray(SMOOTHING / (SMOOTHING + shares), np.float32)
+    return np.asarray(smoothing / (smoothing + shares), np.float32)
 
 
 def _lists_commonest_first(words: Sequence[Key]) -> bool:

@@ -18,7 +18,7 @@ from wordvane._util.thread_limits import thread_limit
 from wordvane._util.validation import require_whole
 from wordvane._util.wording import percent
 from wordvane.embeddings.embeddings import Embeddings, require_model
-from wordvane.embeddings.pooling import frequency_weights
+from wordvane.embeddings.word_weights import frequency_weights
 from wordvane.errors import InputError
 from wordvane.sources.labelled import Example, Labelled, read_labelled
 from wordvane.sources.table import Column

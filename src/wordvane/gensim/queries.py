@@ -18,12 +18,11 @@ from wordvane.embeddings.search import Floats, RowNumbers, cosine, inverse_lengt
 from wordvane.errors import SettingsError
 from wordvane.gensim.transport import earth_movers_distance
 from wordvane.gensim.vector_store import VectorStore, unit_vector
-from wordvane.text.vocabulary import Key, is_key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key, is_key
 
 Neighbours = list[tuple[Key, float]] | Floats  # the best keys with their scores; or all scores, if `topn` is None
 
 _COSMUL_EPSILON = np.float32(1e-6)  # keeps the divisor above 0
-_PLAIN_KEY_TYPES = frozenset({str, int})
 _MIN_KEYS_TOGETHER = 4  # fewer are looked up sooner one at a time
 
 
@@ -57,7 +56,7 @@ class VectorQueries(VectorStore):
 
     def _query_vectors(self, queries: Sequence[Any], norm: bool = True) -> Floats:
         """What `_query_vector` gives for each of the queries, as a matrix."""
-        if len(queries) < _MIN_KEYS_TOGETHER or not set(map(type, queries)) <= _PLAIN_KEY_TYPES:
+        if len(queries) < _MIN_KEYS_TOGETHER or not set(map(type, queries)) <= PLAIN_KEY_TYPES:
             vectors = [self._query_vector(query, norm) for query in queries]
             return np.array(vectors, np.float32).reshape(len(queries), self.vector_size)
         return normalized(self._vectors_of(queries)) if norm else self._vectors_of(queries)
@@ -275,7 +274,7 @@ class VectorQueries(VectorStore):
             >>> print(f"{vectors.similarity('cat', 'dog'):.2f}")
             0.80
         """
-        if type(w1) in _PLAIN_KEY_TYPES and type(w2) in _PLAIN_KEY_TYPES:
+        if type(w1) in PLAIN_KEY_TYPES and type(w2) in PLAIN_KEY_TYPES:
             row1 = self.key_to_index.get(w1)
             row2 = self.key_to_index.get(w2)
             if row1 is not None and row2 is not None:

@@ -25,6 +25,9 @@ The other files are:
     prose.py        another tool's keys in prose
     pooling.py      the mean of each text's vectors
     spellings.py    hashed spellings, for pooling by frequency
+    pieces.py       a static model's word pieces, through piece_symbols.py, piece_table.py, and one of wordpiece.py,
+                    unigram.py and byte_pairs.py
+    piece_means.py  the mean of each text's pieces
     storing.py      counting and renumbering a corpus's ids
     sequences.py    hashes of documents, and phrases
     nearest.py      the nearest rows to each of many queries

@@ -24,6 +24,9 @@ from wordvane.text.unknown_words import explain_replacement, explain_split, find
 
 Key = str | int  # a word or an item's id; never a row number
 
+# A dict takes True and 1.0 for the key 1, so only keys of exactly these types may be looked up without a check.
+PLAIN_KEY_TYPES = frozenset({str, int})
+
 _MAX_WORDS_SEARCHED = 200_000  # for near spellings
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,40}")  # as Python spells one. "007" is an id of its own

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wordvane.errors import SettingsError
 from wordvane.text.splitter import Splitter
-from wordvane.text.vocabulary import Key, is_key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key, is_key
 
 Texts = list[Any] | NDArray[np.integer[Any]]  # strings and lists of tokens, or a row of ids for each text
 
@@ -25,7 +25,6 @@ _MAX_CELLS = 20  # in such a row
 _SIGN_OF_SENTENCE = re.compile(r"\S\s+\S|\w[，。！？]")
 
 _PLAIN_TEXT_TYPES = frozenset({str, list, tuple})
-_PLAIN_KEY_TYPES = frozenset({str, int})
 
 
 def as_texts(texts: list[Any], first_position: int = 0) -> list[Any]:
@@ -58,7 +57,7 @@ def _as_text(text: Any, position: int) -> str | list[Any]:
 def as_keys(tokens: Iterable[Any], position: int) -> list[Key]:
     """Return a text's tokens as plain strings and integers, without missing values, which pad ragged rows."""
     keys = list(tokens)
-    if _PLAIN_KEY_TYPES.issuperset(map(type, keys)):
+    if PLAIN_KEY_TYPES.issuperset(map(type, keys)):
         return keys
     return [_as_key(token, position) for token in keys if not _is_missing(token)]
 
