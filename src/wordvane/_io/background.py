@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # `--help` imports this file, and no NumPy
+    from numpy.typing import NDArray
 
 _MIN_BLOCK_BYTES = 1 << 20  # a smaller block is written sooner than a thread starts
 
@@ -49,7 +50,7 @@ def while_writing(write: Callable[[], object], size: int) -> AbstractContextMana
     return nullcontext()
 
 
-def write_blocks(file: IO[bytes], blocks: Iterable[NDArray[Any]]) -> None:
+def write_blocks(file: IO[bytes], blocks: "Iterable[NDArray[Any]]") -> None:
     """Write contiguous arrays. The next is made while a large one is written, so the two must not share a buffer."""
     remaining = iter(blocks)
     block = next(remaining, None)
