@@ -33,7 +33,7 @@ from wordvane.sources.rows import choose_rows
 from wordvane.sources.sampling import MarkedText, Sequences
 from wordvane.sources.spacing import Spacer
 from wordvane.text.tokenizer import Tokenizer
-from wordvane.text.vocabulary import Key, is_key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key, is_key
 
 
 class EncodedText(NamedTuple):
@@ -67,7 +67,7 @@ def encode_source(
             raise NothingToTrainError(
                 f"The corpus is empty: {name} holds no words. Check the source, and that no iterator was used up."
             )
-        if not are_plain and not set(map(type, words)) <= {str, int}:
+        if not are_plain and not set(map(type, words)) <= PLAIN_KEY_TYPES:
             words = [_as_plain_key(word) for word in words]
         return _finish_file(file, words, reader.rows.to_rows(), by_count=True, threads=threads), compounds
 

@@ -135,6 +135,14 @@ class _Entry(NamedTuple):
         return not any(isinstance(spellings[place], bool | np.bool_) for place in self.zeros_and_ones)
 
 
+def _places_of_zeros_and_ones(spellings: list[Any]) -> list[int]:
+    """Return where a list has the number 0 or 1."""
+    if set(map(type, spellings)) == {str}:  # which spares a list of words the loop
+        return []
+    numbers = (int, float, np.number)
+    return [place for place, word in enumerate(spellings) if isinstance(word, numbers) and word in (0, 1)]
+
+
 class RecentCandidates:
     """The candidates of the latest lists. Looking a word up takes several times as long as scoring its vector.
 
@@ -157,9 +165,7 @@ class RecentCandidates:
 
         candidates = choose(spellings)  # which raises for what is no word
         unchanging = among if isinstance(among, tuple | frozenset | FrozenList) else None
-        numbers = (int, float, np.number)
-        zeros_and_ones = [place for place, word in enumerate(spellings) if isinstance(word, numbers) and word in (0, 1)]
-        kept = [_Entry(list(spellings), unchanging, candidates, zeros_and_ones)]
+        kept = [_Entry(list(spellings), unchanging, candidates, _places_of_zeros_and_ones(spellings))]
         size = 0
         for entry in self._recent[: _MAX_LISTS_KEPT - 1]:
             size += entry.candidates.size + _BYTES_FOR_EACH_WORD * len(entry.spellings)

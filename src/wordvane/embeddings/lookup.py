@@ -27,7 +27,6 @@ from wordvane.text.vocabulary import Key, is_key
 
 Text = str | Iterable[Key]  # a string, or its tokens
 
-COMPOSED = UNKNOWN  # in place of a row, for an unseen word whose vector was composed from its n-grams
 
 _BLANKS = " \t\n\r\v\f"  # at which fastText splits. To it, any other space is a letter
 
@@ -483,16 +482,12 @@ class Lookup:
             return ", and n-grams have no output vectors"
         return ", and training saw none of its n-grams"
 
-    def _look_up(self, words: Sequence[Any], *, raw_inputs: bool = False) -> tuple[Floats, list[int]]:
-        """Return a copy of the words' vectors, and their rows or `COMPOSED`. Raise if a word has no vector.
-
-        With `raw_inputs`, the vectors are those of the input table as trained, whatever `using` has chosen.
-        """
-        vectors, rows = self._gather(words, raw_inputs=raw_inputs)
-        return vectors, rows.tolist()
-
     def _gather(self, words: Sequence[Any], *, raw_inputs: bool) -> tuple[Floats, RowNumbers]:
-        """Do as `_look_up` does, with the rows as an array."""
+        """Return a copy of the words' vectors, and their rows, with `UNKNOWN` for those that were composed.
+
+        It raises if a word has no vector. With `raw_inputs`, the vectors are those of the input table as trained,
+        whatever `using` has chosen.
+        """
         rows = self._finder.find_all(words)
         unknown = (rows == UNKNOWN).nonzero()[0]
         if not len(unknown):

@@ -11,7 +11,8 @@ from wordvane._util.hints import hints_in_methods
 from wordvane._util.validation import require_whole
 from wordvane.embeddings import prediction, sampling
 from wordvane.embeddings.directions import no_direction_error, sum_terms
-from wordvane.embeddings.lookup import COMPOSED, Hits, Lookup, Text
+from wordvane.embeddings.finding import UNKNOWN
+from wordvane.embeddings.lookup import Hits, Lookup, Text
 from wordvane.embeddings.record import TrainingRecord
 from wordvane.embeddings.search import Floats, top_rows
 from wordvane.errors import SettingsError
@@ -108,7 +109,7 @@ class Predictor(Lookup):
         """
         outputs = self.output_vectors
         self._require_predictive()
-        (input_vector,), _ = self._look_up([word], raw_inputs=True)
+        (input_vector,), _ = self._gather([word], raw_inputs=True)
         score = np.array(input_vector @ outputs[self.index(context)], float)
         return float(np.exp(prediction.log_sigmoid(score)))
 
@@ -232,8 +233,8 @@ class Predictor(Lookup):
         """Return the `k` likeliest words, predicted from the mean input vector of `words`."""
         self._require_predictive()
         tables = self._tables
-        rows = [COMPOSED if row is None else row for row in map(self._finder.find, words)]
-        composed = [word for word, row in zip(words, rows, strict=True) if row == COMPOSED]
+        rows = [UNKNOWN if row is None else row for row in map(self._finder.find, words)]
+        composed = [word for word, row in zip(words, rows, strict=True) if row == UNKNOWN]
         vectors = self._gather(words, raw_inputs=True)[0] if composed else tables.inputs.take(rows, 0)
         hidden = _mean_direction(words, vectors)
 
@@ -244,7 +245,7 @@ class Predictor(Lookup):
         elif log_noise is None:
             weights = prediction.softmax_weights(hidden, tables.word_outputs())
         else:
-            own_rows = {row for row in rows if row != COMPOSED}
+            own_rows = {row for row in rows if row != UNKNOWN}
             weights = prediction.negative_sampling_weights(hidden, tables.word_outputs(), log_noise, own_rows)
 
         k = len(self) if k is None else require_whole("k", k, 1)

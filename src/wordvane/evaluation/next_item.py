@@ -20,6 +20,7 @@ from wordvane.embeddings.finding import UNKNOWN
 from wordvane.embeddings.selection import Neighbours
 from wordvane.embeddings.sequence_filter import seen_share
 from wordvane.errors import InputError
+from wordvane.evaluation.intervals import number_values
 from wordvane.evaluation.item_baselines import count_cooccurring_hits, count_popular_hits
 from wordvane.progress import Progress, ProgressOption, draws_progress, reporter
 from wordvane.recommending.histories import Histories, as_id, find_rows
@@ -28,7 +29,7 @@ from wordvane.recommending.recommender import Ranking, Recommender
 from wordvane.recommending.sources import require_sequences
 from wordvane.sources.documents import Source
 from wordvane.sources.table import Column, Where
-from wordvane.text.vocabulary import Key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key
 
 _MAX_RESULTS = 1 << 20  # recommendations that are held at a time
 _MAX_BATCH_SIZE = 32_768  # sequences
@@ -163,7 +164,7 @@ def _read_sequences(model: Embeddings, source: Source, **reading: Any) -> Iterat
     reader = HistoryReader(model, is_for_scoring=True, **reading)
     for batch in reader.read(Path(source) if isinstance(source, str) else source):
         for items in batch.texts:
-            ids = items if set(map(type, items)) <= {str, int} else map(as_id, items)
+            ids = items if set(map(type, items)) <= PLAIN_KEY_TYPES else map(as_id, items)
             yield [item for item in ids if item not in padding]
 
 
@@ -211,10 +212,9 @@ def _numbered(model: Embeddings, sequences: Sequence[list[Key]]) -> Histories:
     """
     items = list(chain.from_iterable(sequences))
     spellings = list(dict.fromkeys(items))
-    numbers: dict[Key, int] = {}  # by a known item's row, and by an unknown one's id as a string
-    number_of = {
-        item: numbers.setdefault(str(item) if row == UNKNOWN else row, len(numbers))
-        for item, row in zip(spellings, find_rows(model, spellings).tolist(), strict=True)
-    }
+    rows = find_rows(model, spellings).tolist()
+    # A known item is told by its row, and an unknown one by its id as a string.
+    identities = {item: str(item) if row == UNKNOWN else row for item, row in zip(spellings, rows, strict=True)}
+    _, numbers = number_values([identities[item] for item in items])
     starts = np.cumsum([0, *map(len, sequences)])
-    return Histories(starts, np.fromiter(map(number_of.__getitem__, items), np.intp, len(items)))
+    return Histories(starts, numbers)

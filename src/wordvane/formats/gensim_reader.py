@@ -26,7 +26,7 @@ from wordvane.formats.locations import Location
 from wordvane.formats.pickles import PickledObject, attributes_of, decode_numpy
 from wordvane.formats.stream import Stream
 from wordvane.sources.files import reading_errors
-from wordvane.text.vocabulary import Key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key
 
 _IMPORTED_SETTINGS = (
     "sg",
@@ -163,7 +163,7 @@ def _to_embeddings(location: Location, root: Any, codec: str, limit: int | None,
             "Doc2Vec and KeyedVectors are."
         )
     words = keys[:limit]
-    if type(words) is not list or not set(map(type, words)) <= {str, int}:
+    if type(words) is not list or not set(map(type, words)) <= PLAIN_KEY_TYPES:
         words = [_to_key(name, key, codec) for key in words]
 
     subwords = _read_subwords(keyed_vectors, notes)

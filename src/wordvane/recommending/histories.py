@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordvane.embeddings.embeddings import Embeddings
 from wordvane.embeddings.finding import UNKNOWN
 from wordvane.errors import InputError
-from wordvane.text.vocabulary import Key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key
 
 
 class Histories(NamedTuple):
@@ -56,7 +56,7 @@ class Histories(NamedTuple):
 
 def find_rows(model: Embeddings, items: Sequence[Any]) -> NDArray[np.intp]:
     """Return the row of each item, or `UNKNOWN`. Each distinct item is looked up once."""
-    if not set(map(type, items)) <= {str, int}:  # to a dictionary, True would be 1
+    if not set(map(type, items)) <= PLAIN_KEY_TYPES:  # to a dictionary, True would be 1
         items = list(map(as_id, items))
     row_of = {item: _find_row(model, item) for item in dict.fromkeys(items)}
     return np.fromiter(map(row_of.__getitem__, items), np.intp, len(items))
@@ -70,7 +70,7 @@ def known_rows(model: Embeddings, history: Sequence[Any]) -> list[int]:
 
 def _find_row(model: Embeddings, item: Any) -> int:
     """Return an item's row, or `UNKNOWN`."""
-    key = item if type(item) in (str, int) else as_id(item)
+    key = item if type(item) in PLAIN_KEY_TYPES else as_id(item)
     row = None if key is None else model._finder.find(key)
     return UNKNOWN if row is None else row
 

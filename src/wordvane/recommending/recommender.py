@@ -97,8 +97,7 @@ def _is_undertrained(model: Embeddings) -> bool:
 
 
 def _by_cosine(model: Embeddings, offsets: Floats | None = None) -> _Scoring:
-    scales = model.data.tables.stored_scales(model.counts)
-    return _Scoring.of(model, "cosine", model.vectors, Index(model.vectors, scales), offsets)
+    return _Scoring.of(model, "cosine", model.vectors, model._index, offsets)
 
 
 def _make_scoring(model: Embeddings, ranking: Ranking) -> _Scoring:

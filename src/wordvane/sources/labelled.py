@@ -10,6 +10,7 @@ from wordvane._io.outputs import PathLike
 from wordvane._util.choices import report_choice
 from wordvane._util.wording import count
 from wordvane.errors import InputError, SettingsError
+from wordvane.sources.fasttext_labels import LABEL_PREFIX
 from wordvane.sources.small_tables import as_text, has_records, read_small_table, report_columns
 from wordvane.sources.table import Column, Table, as_number, has_role, is_frame, is_missing, memory_table
 from wordvane.text.letter_case import caseless
@@ -20,8 +21,7 @@ _Pairs = Iterable[Sequence[Any]]  # each should be a text and its label, but has
 _IN_MEMORY = "The data"  # what messages call a source that is no file
 _NO_VALUE = frozenset(["#N/A", "#VALUE!", "#REF!", "<NA>", "\\N"])  # as Excel, pandas and databases write it
 _NO_VALUE_OR_CLASS = frozenset(["NA", "N/A", "NaN", "nan", "NULL"])  # NA may be North America, or "no answer"
-_FASTTEXT_PREFIX = "__label__"
-_FASTTEXT_LABEL = re.compile(rf"(?<!\S){_FASTTEXT_PREFIX}\S+")
+_FASTTEXT_LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}\S+")
 
 
 class Example(NamedTuple):
@@ -60,7 +60,7 @@ def read_labelled(
 
 def _normalize_label(value: Any) -> str:
     """Spell a label alike from any kind of file: 1, 1.0 and "1" agree, as do "Pos", "pos " and "__label__pos"."""
-    label = unicodedata.normalize("NFKC", str(value)).strip().removeprefix(_FASTTEXT_PREFIX)
+    label = unicodedata.normalize("NFKC", str(value)).strip().removeprefix(LABEL_PREFIX)
     return caseless(re.sub(r"(?<=\d)\.0+$", "", label))
 
 
@@ -218,7 +218,7 @@ def _read_lines(table: Table) -> list[Example]:
 
     if any(map(_FASTTEXT_LABEL.search, lines.values())):
         pairs = list(_fasttext_pairs(table.name, lines))
-        layout = f"each line's label begins with {_FASTTEXT_PREFIX}"
+        layout = f"each line's label begins with {LABEL_PREFIX}"
     else:
         # The label ends at a comma if that of every line does, and the text may then have commas of its own.
         has_commas = all(re.match(r"[^\s,]+,", line) for line in lines.values())
@@ -237,6 +237,6 @@ def _fasttext_pairs(name: str, lines: Mapping[int, str]) -> Iterator[tuple[str, 
     for number, line in lines.items():
         labels = _FASTTEXT_LABEL.findall(line)
         if len(labels) != 1:
-            found = "several labels" if labels else f"no label that begins with {_FASTTEXT_PREFIX}"
+            found = "several labels" if labels else f"no label that begins with {LABEL_PREFIX}"
             raise InputError(f"{name}, line {number:,} has {found}. Each text must have one.")
         yield _FASTTEXT_LABEL.sub("", line).strip(), labels[0].rstrip(",")

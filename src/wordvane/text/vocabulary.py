@@ -97,7 +97,7 @@ def _unpack_keys(packed: bytes) -> Iterable[Key]:
 def _check_keys(words: Iterable[Any]) -> FrozenList[Key]:
     """Return the words as plain strings and integers, and raise if one is neither."""
     keys = FrozenList(words)
-    if set(map(type, keys)) <= {str, int}:
+    if set(map(type, keys)) <= PLAIN_KEY_TYPES:
         return keys
     for word in keys:
         if not is_key(word):

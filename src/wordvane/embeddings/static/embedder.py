@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from wordvane._util.machine import usable_threads
 from wordvane._util.parallel import run_on_threads
 from wordvane.embeddings.search import Floats
 from wordvane.embeddings.static.plain import PlainPooler, is_mostly_spaced
-from wordvane.embeddings.texts.batches import Texts, batch_spans
+from wordvane.embeddings.texts.batches import Texts, batch_spans, reported_spans
 from wordvane.embeddings.texts.embedder import TextVectors
 from wordvane.errors import SettingsError
 from wordvane.text.pieces.tokenizer import lengths_of
@@ -108,13 +108,7 @@ class StaticEmbedder:
             else:
                 self._plain.pool(texts[span], first_position + span.start, normalize, threads, out)
 
-        def reported_spans() -> Iterator[slice]:
-            for span in spans:
-                if report:
-                    report(span.start)
-                yield span
-
-        run_on_threads(reported_spans(), embed_span, threads if compiled else 1)
+        run_on_threads(reported_spans(spans, report), embed_span, threads if compiled else 1)
         return result
 
     def _seconds_saved(self, texts: list[str]) -> float:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -123,6 +123,14 @@ def batch_spans(sizes: NDArray[np.int64]) -> list[slice]:
     even_cuts = np.searchsorted(ends, np.arange(BATCH_SIZE, ends[-1], BATCH_SIZE))
     cuts = {0, *even_cuts.tolist(), *long_texts.tolist(), *(long_texts + 1).tolist(), len(sizes)}
     return [slice(start, stop) for start, stop in pairwise(sorted(cuts))]
+
+
+def reported_spans(spans: list[slice], report: Callable[[int], object] | None) -> Iterator[slice]:
+    """Yield the spans. Before each, tell `report` how many texts have been started on."""
+    for span in spans:
+        if report:
+            report(span.start)
+        yield span
 
 
 def batches_of(texts: Iterable[Any]) -> Iterator[list[Any]]:

@@ -13,7 +13,16 @@ import numpy as np
 from wordvane._util.compiling import repays_compiling
 from wordvane._util.machine import usable_threads
 from wordvane.embeddings.search import Floats, normalized
-from wordvane.embeddings.texts.batches import BATCH_SIZE, Texts, as_keys, batch_spans, pieces_of, size_of, sizes_of
+from wordvane.embeddings.texts.batches import (
+    BATCH_SIZE,
+    Texts,
+    as_keys,
+    batch_spans,
+    pieces_of,
+    reported_spans,
+    size_of,
+    sizes_of,
+)
 from wordvane.embeddings.texts.plain import PlainPooler
 from wordvane.embeddings.texts.rules import KNOWN, TALLIES, TOKENS, WEIGHT, Means, Rule
 from wordvane.text.splitter import Splitter
@@ -128,18 +137,12 @@ class Embedder:
                 means.vectors[:] = normalized(means.vectors)
             np.divide(means.tallies[:, KNOWN], np.maximum(means.tallies[:, TOKENS], 1), out=result.coverage[span])
 
-        def reported_spans() -> Iterator[slice]:
-            for span in spans:
-                if report:
-                    report(span.start)
-                yield span
-
         if len(spans) == 1:
             embed_span(0, spans[0])
         else:
             from wordvane._util.parallel import run_on_threads  # here, as its imports would cost a server 2 MB
 
-            run_on_threads(reported_spans(), embed_span, threads, partial(self._compile_for, texts))
+            run_on_threads(reported_spans(spans, report), embed_span, threads, partial(self._compile_for, texts))
         return result
 
     def _repays_compiling(self, size: int) -> bool:

@@ -13,7 +13,7 @@ from wordvane.embeddings.search import Floats
 from wordvane.embeddings.tables import Tables
 from wordvane.errors import FormatError
 from wordvane.formats.assembly import MAX_DIM, assemble
-from wordvane.text.vocabulary import Key
+from wordvane.text.vocabulary import PLAIN_KEY_TYPES, Key
 
 IS_INTEGER = "is_integer"  # flags the keys that are integers, in a column of strings
 HAS_ID = "has_id"  # flags the rows that have an id, in an array that cannot leave one out
@@ -103,7 +103,7 @@ def _counts_rows(keys: list[Any]) -> bool:
 
 def as_keys(values: list[Any], place: str) -> list[Key | None]:
     """Return the key that each value stands for, or None for a missing one. `place` says where they are."""
-    if set(map(type, values)) <= {str, int}:
+    if set(map(type, values)) <= PLAIN_KEY_TYPES:
         return values
     from wordvane.sources.row_ids import as_ids  # which would slow every other load by importing the table readers
 
